@@ -1,0 +1,139 @@
+//! The core as a WebAssembly component: each import serves the core's `World`, and each export calls it.
+
+#![cfg(target_arch = "wasm32")]
+#![allow(unsafe_code, missing_docs, reason = "wit-bindgen writes the canonical ABI")]
+
+use onrecord::core::{env, events, files, git, process, sqlite};
+use onrecord_core::Refusal;
+use onrecord_core::world::*;
+use wasi::clocks::{monotonic_clock, wall_clock};
+
+wit_bindgen::generate!({
+    path: "../../wit",
+    with: {
+        "wasi:clocks/monotonic-clock@0.2.6": generate,
+        "wasi:clocks/wall-clock@0.2.6": generate,
+        "wasi:random/random@0.2.6": generate,
+        "onrecord:core/types@0.1.0/refusal": onrecord_core::Refusal,
+        "onrecord:core/types@0.1.0/refusal-kind": onrecord_core::RefusalKind,
+        "onrecord:core/types@0.1.0/fault": onrecord_core::world::Fault,
+        "onrecord:core/types@0.1.0/fault-kind": onrecord_core::world::FaultKind,
+        "onrecord:core/env@0.1.0/context": onrecord_core::world::Context,
+        "onrecord:core/files@0.1.0/file-kind": onrecord_core::world::FileKind,
+        "onrecord:core/files@0.1.0/file-info": onrecord_core::world::FileInfo,
+        "onrecord:core/files@0.1.0/write-mode": onrecord_core::world::WriteMode,
+        "onrecord:core/process@0.1.0/command": onrecord_core::world::Command,
+        "onrecord:core/process@0.1.0/output": onrecord_core::world::Output,
+        "onrecord:core/process@0.1.0/exit": onrecord_core::world::Exit,
+        "onrecord:core/process@0.1.0/process-event": onrecord_core::world::ProcessEvent,
+        "onrecord:core/git@0.1.0/repository": onrecord_core::world::Repository,
+        "onrecord:core/git@0.1.0/reference": onrecord_core::world::Reference,
+        "onrecord:core/git@0.1.0/object": onrecord_core::world::Object,
+        "onrecord:core/git@0.1.0/tree-entry": onrecord_core::world::TreeEntry,
+        "onrecord:core/git@0.1.0/change": onrecord_core::world::Change,
+        "onrecord:core/git@0.1.0/revision": onrecord_core::world::Revision,
+        "onrecord:core/git@0.1.0/signature-state": onrecord_core::world::SignatureState,
+        "onrecord:core/git@0.1.0/signature": onrecord_core::world::Signature,
+        "onrecord:core/git@0.1.0/dirty-path": onrecord_core::world::DirtyPath,
+        "onrecord:core/git@0.1.0/patch": onrecord_core::world::Patch,
+        "onrecord:core/git@0.1.0/new-file": onrecord_core::world::NewFile,
+        "onrecord:core/sqlite@0.1.0/cell": onrecord_core::world::Cell,
+        "onrecord:core/sqlite@0.1.0/statement": onrecord_core::world::Statement,
+    },
+});
+
+struct Component;
+
+/// Implements methods by passing their arguments to the import of the same name.
+macro_rules! imports {
+    ($interface:ident: $(fn $name:ident($($argument:ident: $type:ty),*) $(-> $answer:ty)?;)*) => {
+        $(fn $name(&self, $($argument: $type),*) $(-> $answer)? {
+            $interface::$name($($argument),*)
+        })*
+    };
+}
+
+impl Env for Component {
+    imports! { env:
+        fn describe() -> Context;
+        fn variables() -> Vec<(String, String)>;
+    }
+    imports! { events: fn emit(event: &str); }
+
+    fn wall_ms(&self) -> u64 {
+        let now = wall_clock::now();
+        now.seconds.saturating_mul(1000).saturating_add(u64::from(now.nanoseconds / 1_000_000))
+    }
+
+    fn monotonic_ms(&self) -> u64 {
+        monotonic_clock::now() / 1_000_000
+    }
+
+    fn random(&self, length: u64) -> Vec<u8> {
+        wasi::random::random::get_random_bytes(length)
+    }
+}
+
+impl Files for Component {
+    imports! { files:
+        fn read(path: &str, limit: u64, follow: bool) -> Effect<Vec<u8>>;
+        fn write(path: &str, bytes: &[u8], mode: WriteMode) -> Effect<()>;
+        fn inspect(path: &str) -> Effect<Option<FileInfo>>;
+        fn entries(path: &str) -> Effect<Vec<String>>;
+        fn resolve(path: &str) -> Effect<String>;
+        fn make_directory(path: &str, private: bool) -> Effect<()>;
+        fn remove(path: &str) -> Effect<()>;
+        fn lock(path: &str, lasting: bool) -> Effect<u32>;
+        fn unlock(handle: u32);
+    }
+}
+
+impl Process for Component {
+    imports! { process:
+        fn start(command: &Command) -> Effect<u32>;
+        fn send(handle: u32, bytes: &[u8], close: bool) -> Effect<()>;
+        fn wait(handles: &[u32], milliseconds: u64) -> Effect<ProcessEvent>;
+        fn stop(handle: u32) -> Effect<()>;
+    }
+}
+
+impl Git for Component {
+    imports! { git:
+        fn open(path: &str) -> Effect<Repository>;
+        fn create(path: &str, options: &[(String, String)]) -> Effect<()>;
+        fn references(repository: &str, patterns: &[String]) -> Effect<Vec<Reference>>;
+        fn objects(repository: &str, names: &[String], limit: u64) -> Effect<Vec<Option<Object>>>;
+        fn tree(repository: &str, commit: &str) -> Effect<Vec<TreeEntry>>;
+        fn history(repository: &str, tip: &str, paths: &[String]) -> Effect<Vec<Revision>>;
+        fn signatures(repository: &str, commits: &[String]) -> Effect<Vec<Signature>>;
+        fn dirty(repository: &str, paths: &[String]) -> Effect<Vec<DirtyPath>>;
+        fn diff(repository: &str, base: &str, head: Option<&str>, paths: &[String], limit: u64) -> Effect<Patch>;
+        fn author(repository: &str) -> Effect<String>;
+        fn commit(repository: &str, parent: Option<&str>, files: &[NewFile], message: &str) -> Effect<String>;
+        fn advance(repository: &str, reference: &str, expected: Option<&str>, commit: &str) -> Effect<()>;
+        fn stage(repository: &str, entries: &[TreeEntry]) -> Effect<()>;
+    }
+}
+
+impl Sqlite for Component {
+    imports! { sqlite: fn query(path: &str, statements: &[Statement]) -> Effect<Vec<Rows>>; }
+}
+
+macro_rules! exports {
+    ($($interface:ident: $($function:ident),*;)*) => {
+        $(impl exports::onrecord::core::$interface::Guest for Component {
+            $(fn $function(request: String) -> Result<String, Refusal> {
+                let operation = concat!(stringify!($interface), ".", stringify!($function)).replace('_', "-");
+                onrecord_core::call(&Component, &operation, &request)
+            })*
+        })*
+    };
+}
+
+exports! {
+    app: new, run, review, demo, doctor;
+    dialogue: init, status, list, show, absent, decide, validate;
+    madp: init, status, next, run, validate, owner_decide, report, canary, claim, prepare, complete, release;
+}
+
+export!(Component);

@@ -1,0 +1,426 @@
+//! What the operations answer.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Absence, FailedAttempt, Finding, Limits, ModelBasis, Summary, Turn};
+use crate::Refusal;
+
+/// A dialogue's stage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub enum Phase {
+    /// A turn is due.
+    Open,
+    /// A turn is under way.
+    Claimed,
+    /// The schedule is used up.
+    ReadyForOwner,
+    /// The owner has closed it.
+    OwnerDecided,
+    /// A person has to look at it.
+    Blocked,
+}
+
+impl Phase {
+    /// Its name in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Open => "OPEN",
+            Self::Claimed => "CLAIMED",
+            Self::ReadyForOwner => "READY_FOR_OWNER",
+            Self::OwnerDecided => "OWNER_DECIDED",
+            Self::Blocked => "BLOCKED",
+        }
+    }
+}
+
+/// Who has a dialogue's turn in hand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Activity {
+    /// Nobody.
+    Idle,
+    /// A live onrecord.
+    Running,
+    /// An onrecord that died. The next `run` takes over.
+    Interrupted,
+    /// MADP, or a manual claim.
+    Claimed,
+}
+
+/// Where a dialogue stands.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Status {
+    /// The name or folder to give to other commands.
+    pub dialogue: String,
+    /// Its branch, if it has one of its own.
+    pub branch: Option<String>,
+    /// The commit that was read.
+    pub commit: String,
+    /// Its id in the definition.
+    pub protocol_id: String,
+    /// Its stage.
+    pub status: Phase,
+    /// Who has its turn in hand.
+    pub activity: Activity,
+    /// Why it is blocked.
+    pub blocked_reason: Option<String>,
+    /// Turns and absences committed.
+    pub turns_done: usize,
+    /// Turns in the schedule.
+    pub turns_total: usize,
+    /// The turn that is due, or each turn of the blind group that is.
+    pub next: Vec<NextTurn>,
+    /// Failed attempts since the last commit.
+    pub recent_failures: Vec<FailedAttempt>,
+    /// What the owner may decide.
+    pub owner_decisions: Vec<String>,
+    /// What the owner decided.
+    pub decision: Option<Decision>,
+    /// The command that moves it on.
+    pub next_command: Option<String>,
+}
+
+/// A turn that is due.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct NextTurn {
+    /// Its place in the schedule.
+    pub round_id: String,
+    /// Whose turn it is.
+    pub actor_id: String,
+    /// Who may stand in.
+    pub substitute_actor_ids: Vec<String>,
+    /// The reasons for which they may.
+    pub substitution_reasons: Vec<String>,
+    /// Whether it is done already, and waits on this machine to be committed.
+    pub kept: bool,
+}
+
+/// The owner's decision.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Decision {
+    /// One of the definition's `owner_decisions`.
+    pub value: String,
+    /// The owner that the definition names.
+    pub owner: String,
+    /// When, in UTC.
+    pub decided_at: String,
+    /// `unverified`, or `externally-verified` if the owner proof command passed.
+    pub caller_identity: String,
+    /// The findings that were open at the time.
+    pub open_findings: Vec<Finding>,
+    /// The text of `OWNER-DECISION.md`.
+    pub text: String,
+    /// Its commit.
+    pub commit: Option<String>,
+}
+
+/// One file of what is reviewed, kept at `subject/PATH`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+#[serde(deny_unknown_fields)]
+pub struct SubjectFile {
+    /// Its path under `subject/`.
+    pub path: String,
+    /// Its digest.
+    pub sha256: String,
+    /// Its size.
+    pub bytes: u64,
+}
+
+/// A dialogue in full.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Show {
+    /// Where it stands.
+    #[serde(flatten)]
+    pub status: Status,
+    /// What the seats were asked.
+    pub question: Option<String>,
+    /// What they were given.
+    pub subject: Vec<SubjectFile>,
+    /// The commit whose files they could read.
+    pub source_commit: Option<String>,
+    /// What they may spend.
+    pub limits: Limits,
+    /// What the turns add up to.
+    pub summary: Summary,
+    /// The turns, in order.
+    pub turns: Vec<Turn>,
+    /// The turns that were missed.
+    pub absences: Vec<Absence>,
+    /// The committed attempts that gave no turn.
+    pub failed_attempts: Vec<FailedAttempt>,
+}
+
+/// The dialogues of a repository.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Listing {
+    /// Named ones first, then folders.
+    pub dialogues: Vec<Listed>,
+}
+
+/// What a dialogue says of itself. Nothing here is validated.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Listed {
+    /// The name or folder to give to other commands.
+    pub dialogue: String,
+    /// Its branch, if it has one of its own.
+    pub branch: Option<String>,
+    /// Its stage; `BLOCKED` if it cannot be read.
+    pub status: Phase,
+    /// Turns and absences committed.
+    pub turns_done: usize,
+    /// Turns in the schedule.
+    pub turns_total: usize,
+    /// What the owner decided.
+    pub decision: Option<String>,
+    /// Its last change, in UTC.
+    pub updated_at: Option<String>,
+}
+
+/// What `run` did, or would do.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct RunReport {
+    /// Whether nothing was started.
+    pub dry_run: bool,
+    /// What a launch would start.
+    pub planned: Vec<PlannedTurn>,
+    /// The turns that this call committed.
+    pub committed: Vec<String>,
+    /// Where the dialogue stands now.
+    #[serde(flatten)]
+    pub status: Status,
+    /// What the turns add up to.
+    pub summary: Summary,
+}
+
+/// A launch that has not happened.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct PlannedTurn {
+    /// Its place in the schedule.
+    pub round_id: String,
+    /// Who would run.
+    pub actor_id: String,
+    /// How.
+    pub transport: String,
+    /// The command.
+    pub argv: Vec<String>,
+    /// Its deadline.
+    pub timeout_seconds: u64,
+}
+
+/// A rule that a record breaks.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Problem {
+    /// The rule, and how it is broken.
+    #[serde(flatten)]
+    pub error: Refusal,
+    /// The commit that breaks it.
+    pub commit: Option<String>,
+}
+
+/// A commit of the record that carries a Git signature.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct CommitSignature {
+    /// The commit.
+    pub commit: String,
+    /// `trusted`, `untrusted` (good, by a key that Git does not know), `unchecked` or `bad`.
+    pub state: String,
+    /// The signer or the key's fingerprint.
+    pub signer: String,
+}
+
+/// The result of replaying a dialogue.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Validation {
+    /// Whether every rule holds.
+    pub ok: bool,
+    /// The name or folder.
+    pub dialogue: String,
+    /// The commit that was checked.
+    pub commit: Option<String>,
+    /// Its stage; `BLOCKED` unless `ok`.
+    pub status: Phase,
+    /// Turns and absences that were replayed.
+    pub turns_done: usize,
+    /// Turns in the schedule.
+    pub turns_total: usize,
+    /// What the owner decided; null unless `ok`.
+    pub decision: Option<String>,
+    /// The broken rules.
+    pub errors: Vec<Problem>,
+    /// What is allowed but worth knowing.
+    pub warnings: Vec<String>,
+    /// The signed commits.
+    pub signatures: Vec<CommitSignature>,
+    /// What the turns add up to; null unless `ok`.
+    pub summary: Option<Summary>,
+}
+
+/// A definition to start from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Template {
+    /// The file that was written.
+    pub output: Option<String>,
+    /// The definition, as TOML.
+    pub text: String,
+}
+
+/// A review, or the plan for one.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct ReviewReport {
+    /// Whether nothing was committed or started.
+    pub dry_run: bool,
+    /// What goes where.
+    pub plan: ReviewPlan,
+    /// The finished dialogue; absent in a dry run.
+    #[serde(flatten)]
+    pub record: Option<Show>,
+}
+
+/// What a review sends to whom.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct ReviewPlan {
+    /// The dialogue's name.
+    pub name: String,
+    /// What every seat is asked to review.
+    pub subject: Vec<SubjectFile>,
+    /// The commit whose files every seat may read besides.
+    pub source_commit: Option<String>,
+    /// How many files that is.
+    pub source_files: usize,
+    /// Their size together.
+    pub source_bytes: u64,
+    /// Untracked files that a change leaves out.
+    pub untracked: Vec<String>,
+    /// The seats and their substitutes.
+    pub seats: Vec<PlannedSeat>,
+    /// Turns in the schedule.
+    pub turns: usize,
+    /// What they may spend.
+    pub limits: Limits,
+    /// The review whose open findings are carried forward.
+    pub carried_from: Option<String>,
+    /// Those findings.
+    pub carried_findings: Vec<Finding>,
+}
+
+/// A seat of a review.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct PlannedSeat {
+    /// Its id.
+    pub actor_id: String,
+    /// How it is launched.
+    pub transport: String,
+    /// Its pinned model.
+    pub model: Option<String>,
+    /// The seat that it may stand in for.
+    pub substitute_for: Option<String>,
+    /// The names of the credential variables that it will see.
+    pub credential_variables: Vec<String>,
+}
+
+/// What the demo did.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Demo {
+    /// Its repository, which is left in place.
+    pub directory: String,
+    /// Its steps, in order.
+    pub steps: Vec<DemoStep>,
+    /// The finished dialogue.
+    pub record: Show,
+    /// Whether it validates.
+    pub ok: bool,
+}
+
+/// One step of the demo.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct DemoStep {
+    /// What it shows.
+    pub title: String,
+    /// The command that does the same.
+    pub command: String,
+    /// What came of it.
+    pub result: String,
+    /// The refusal, where one is the point.
+    pub refusal: Option<Refusal>,
+}
+
+/// What is installed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Checkup {
+    /// Whether a review could start here.
+    pub ok: bool,
+    /// What stands in its way.
+    pub problems: Vec<Refusal>,
+    /// The name that commits would carry.
+    pub git_identity: Option<String>,
+    /// Each agent CLI that onrecord can drive.
+    pub runtimes: Vec<InstalledRuntime>,
+}
+
+/// An agent CLI.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct InstalledRuntime {
+    /// Its name after `--with`.
+    pub name: String,
+    /// Its name in a definition.
+    pub transport: String,
+    /// Where it is; null if it is not installed.
+    pub path: Option<String>,
+    /// What it says its version is.
+    pub version: Option<String>,
+    /// The version that onrecord is tested with.
+    pub tested_version: String,
+    /// Whether those are the same.
+    pub is_tested_version: bool,
+    /// The strongest evidence that it can give.
+    pub model_basis: ModelBasis,
+    /// Where that comes from.
+    pub evidence: String,
+    /// The names of the credential variables that it would see.
+    pub credential_variables: Vec<String>,
+    /// The command that installs it.
+    pub install: String,
+}

@@ -1,0 +1,34 @@
+//! Progress.
+
+use serde::{Deserialize, Serialize};
+
+use super::{ModelBasis, Usage, Verdict};
+use crate::Refusal;
+
+/// Something that happened during a call.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+#[serde(tag = "event", rename_all = "kebab-case")]
+#[allow(missing_docs, reason = "the fields are those of Turn")]
+pub enum Event {
+    /// A dialogue was committed.
+    Created { dialogue: String, turns: usize },
+    /// A worker is being launched; `repair` marks the second try after a malformed reply.
+    TurnStarted { round_id: String, actor_id: String, number: usize, total: usize, repair: bool },
+    /// A turn passed its checks and is safe on disk.
+    TurnAccepted {
+        round_id: String,
+        actor_id: String,
+        model: String,
+        model_basis: ModelBasis,
+        verdict: Option<Verdict>,
+        findings: usize,
+        usage: Usage,
+        duration_ms: u64,
+    },
+    /// An attempt gave no turn.
+    TurnFailed { round_id: String, actor_id: String, error: Refusal },
+    /// These turns became part of the record.
+    Committed { round_ids: Vec<String>, commit: String },
+}

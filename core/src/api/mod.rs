@@ -1,0 +1,48 @@
+//! The requests that the core takes and the answers that it gives. All cross the boundary as JSON.
+
+/// Declares a request. Its fields are optional in JSON and have setters, so new ones break no caller.
+macro_rules! request {
+    ($(#[$meta:meta])* $name:ident { $($(#[$field_meta:meta])* $field:ident: $type:ty),* $(,)? }) => {
+        $(#[$meta])*
+        #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+        #[serde(default, deny_unknown_fields)]
+        #[non_exhaustive]
+        pub struct $name { $($(#[$field_meta])* pub $field: $type),* }
+
+        impl $name {
+            $(
+                #[doc = concat!("Sets `", stringify!($field), "`.")]
+                #[must_use]
+                pub fn $field(mut self, value: impl Into<$type>) -> Self {
+                    self.$field = value.into();
+                    self
+                }
+            )*
+        }
+    };
+}
+
+mod answers;
+mod event;
+pub mod madp;
+mod requests;
+mod summary;
+mod turn;
+
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+
+pub use self::answers::*;
+pub use self::event::*;
+pub use self::requests::*;
+pub use self::summary::*;
+pub use self::turn::*;
+
+/// A request, tied to the export that takes it and the answer that it gets.
+pub trait Operation: Serialize {
+    /// The export, as `interface.function`.
+    const NAME: &'static str;
+    /// What it answers.
+    type Answer: Serialize + DeserializeOwned;
+}

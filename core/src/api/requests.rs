@@ -1,0 +1,198 @@
+//! What can be asked. A `dialogue` is a name or a folder; paths start from the host's directory.
+
+use std::collections::BTreeMap;
+
+request!(
+    /// Writes a definition to start from.
+    NewRequest {
+        /// The file to create. Without one, the text is only returned.
+        output: Option<String>,
+        /// The seats, each `RUNTIME[:MODEL]`.
+        with: Vec<String>,
+        /// `design`, `code` or `challenge`.
+        preset: Option<String>,
+        /// A dialogue whose last turn this one follows on from.
+        continues: Option<String>,
+    }
+);
+
+request!(
+    /// Checks a definition, freezes it and commits it.
+    InitRequest {
+        /// The definition, as a JSON or TOML file.
+        definition: String,
+        /// Keep the dialogue on the branch `onrecord/NAME`.
+        name: Option<String>,
+        /// Keep the dialogue in this folder of the current branch.
+        dialogue: Option<String>,
+        /// Fingerprints of false alarms from the credential scan.
+        allow_secrets: Vec<String>,
+    }
+);
+
+request!(
+    /// Where a dialogue stands.
+    StatusRequest {
+        /// A name or a folder.
+        dialogue: String,
+    }
+);
+
+request!(
+    /// The dialogues of this repository.
+    ListRequest {}
+);
+
+request!(
+    /// A dialogue's summary and turns.
+    ShowRequest {
+        /// A name or a folder.
+        dialogue: String,
+    }
+);
+
+request!(
+    /// Plans or launches the next turn, or the next blind group.
+    RunRequest {
+        /// A name or a folder.
+        dialogue: String,
+        /// Run only this actor. It must be next, or a substitute for one who is.
+        actor: Option<String>,
+        /// Why a substitute runs; one of the turn's frozen reasons.
+        substitution_reason: Option<String>,
+        /// Without this, nothing is started or written.
+        launch: bool,
+        /// Go on until the schedule is used up.
+        all: bool,
+        /// The deadline for each process, in place of the seat's own.
+        timeout_seconds: Option<u64>,
+        /// Fingerprints of false alarms from the credential scan.
+        allow_secrets: Vec<String>,
+    }
+);
+
+request!(
+    /// Records that a seat gave no answer, which uses up its turn.
+    AbsentRequest {
+        /// A name or a folder.
+        dialogue: String,
+        /// The seat. Without one, every seat that has yet to answer.
+        actor: Option<String>,
+        /// Why, for the record.
+        reason: String,
+        /// Its later turns too.
+        remaining: bool,
+    }
+);
+
+request!(
+    /// Records the owner's decision and closes the dialogue.
+    DecideRequest {
+        /// A name or a folder.
+        dialogue: String,
+        /// One of the definition's `owner_decisions`, in any letter case.
+        value: Option<String>,
+        /// The reasons, to go with `value`.
+        message: Option<String>,
+        /// A file with a `Decision:` line, in place of `value`.
+        file: Option<String>,
+        /// Fingerprints of false alarms from the credential scan.
+        allow_secrets: Vec<String>,
+    }
+);
+
+request!(
+    /// Replays a dialogue's history and checks every rule again.
+    ValidateRequest {
+        /// A name or a folder.
+        dialogue: String,
+        /// Also refuse a turn whose records do not show the served model.
+        require_served: bool,
+    }
+);
+
+request!(
+    /// What one seat of a review does differently.
+    SeatOptions {
+        /// Added to this seat's briefings.
+        instructions: Option<String>,
+        /// Reasoning effort, in the runtime's own words.
+        effort: Option<String>,
+        /// Other names that the server may give for the seat's model.
+        model_aliases: Vec<String>,
+        /// Variables that the seat must not inherit.
+        drop_env: Vec<String>,
+        /// A `RUNTIME[:MODEL]` that may stand in.
+        substitute: Option<String>,
+    }
+);
+
+request!(
+    /// What a dialogue may spend, failed attempts included.
+    Limits {
+        /// Input and output tokens together.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        max_tokens: Option<u64>,
+        /// Estimated cost, where the runtime reports one.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        max_cost_usd: Option<f64>,
+        /// Time during which any worker runs.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        max_seconds: Option<u64>,
+    }
+);
+
+request!(
+    /// Starts a review and runs it to its end. What is left out comes from `onrecord.toml`.
+    ReviewRequest {
+        /// Files or folders to review, committed or not. With `diff`, they narrow the change.
+        files: Vec<String>,
+        /// Review the change since this revision.
+        diff: Option<String>,
+        /// Take the files or the change from this revision instead of the working tree.
+        branch: Option<String>,
+        /// The seats, each `RUNTIME[:MODEL]`.
+        with: Vec<String>,
+        /// The dialogue's name. By default, the next free one for this subject.
+        name: Option<String>,
+        /// What the reviewers should answer.
+        question: Option<String>,
+        /// How many times each seat speaks; 2 by default.
+        rounds: Option<u32>,
+        /// `design`, `code` or `challenge`.
+        preset: Option<String>,
+        /// Options by seat.
+        seats: BTreeMap<String, SeatOptions>,
+        /// What the review may spend.
+        limits: Limits,
+        /// The most words in a turn.
+        word_limit: Option<u64>,
+        /// The deadline for each turn.
+        timeout_seconds: Option<u64>,
+        /// Refuse a turn whose records do not show the served model.
+        require_served: bool,
+        /// Refuse a turn by a model that another seat has had.
+        require_distinct_models: bool,
+        /// Carry forward this review's open findings. By default, those of the last review of this subject.
+        after: Option<String>,
+        /// Carry no findings forward.
+        fresh: bool,
+        /// Only say what would go where.
+        dry_run: bool,
+        /// Fingerprints of false alarms from the credential scan.
+        allow_secrets: Vec<String>,
+    }
+);
+
+request!(
+    /// Runs a whole dialogue on scripted runtimes, in a new repository.
+    DemoRequest {
+        /// A new or empty folder. By default, one in the temporary directory.
+        directory: Option<String>,
+    }
+);
+
+request!(
+    /// Looks at Git and the installed agent CLIs. It makes no model call.
+    DoctorRequest {}
+);

@@ -1,0 +1,103 @@
+//! What a dialogue's committed turns add up to.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Finding, Usage, Verdict};
+
+/// Derived from the committed record alone, in the order that it should be read.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Summary {
+    /// Reasons to trust the result less.
+    pub shortfalls: Vec<Shortfall>,
+    /// The findings of each seat's last turn, worst first. No vote removes one.
+    pub open_findings: Vec<Finding>,
+    /// Critical findings that their own author did not repeat.
+    pub withdrawn_findings: Vec<Finding>,
+    /// Each seat's verdicts.
+    pub reviewers: Vec<Reviewer>,
+    /// Who ended on which verdict; empty unless they differ.
+    pub disagreements: Vec<Position>,
+    /// Null if the schedule asks for no verdicts.
+    pub outcome: Option<Outcome>,
+    /// Whether two or more seats, all present and on distinct models, ended on the outcome.
+    pub consensus: bool,
+    /// False if one model sat in two seats.
+    pub distinct_models: bool,
+    /// What it all took.
+    pub spent: Spent,
+}
+
+/// What the reviewers concluded. The decision stays with the owner.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    /// Every seat took every turn and approves, and no critical finding is open.
+    Approve,
+    /// A seat asks for changes, or a critical finding is open.
+    Changes,
+    /// Neither: a seat is absent, abstains or has yet to finish.
+    Inconclusive,
+}
+
+/// A reason to trust the result less.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Shortfall {
+    /// `unfinished`, `absent`, `same-model`, `substitute`, `caller-supplied`, `weak-evidence` or `unpinned`.
+    pub kind: String,
+    /// The seats concerned.
+    pub actor_ids: Vec<String>,
+    /// The same, for a person.
+    pub message: String,
+}
+
+/// One seat's part.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Reviewer {
+    /// The seat.
+    pub actor_id: String,
+    /// The model of its last turn.
+    pub model: Option<String>,
+    /// The verdict of its first turn.
+    pub first_verdict: Option<Verdict>,
+    /// The verdict of its last turn.
+    pub final_verdict: Option<Verdict>,
+    /// Turns taken.
+    pub turns: usize,
+    /// Turns missed.
+    pub absences: usize,
+}
+
+/// The seats that ended on one verdict.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Position {
+    /// The verdict.
+    pub verdict: Verdict,
+    /// The seats.
+    pub actor_ids: Vec<String>,
+}
+
+/// Totals over turns and failed attempts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Default)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Spent {
+    /// The sum of what is known.
+    pub usage: Usage,
+    /// Time during which any worker ran.
+    pub duration_ms: u64,
+    /// Launches that gave no turn.
+    pub failed_attempts: usize,
+    /// Launches missing from the token counts.
+    pub unknown_tokens: usize,
+    /// Launches missing from the cost.
+    pub unknown_cost: usize,
+}

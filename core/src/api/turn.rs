@@ -1,0 +1,249 @@
+//! A turn and its evidence.
+
+use serde::{Deserialize, Serialize};
+
+/// How much the runtime's records show about the model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum ModelBasis {
+    /// They carry the name that the server returned.
+    Served,
+    /// They show only what was asked for.
+    Requested,
+    /// A separate verifier command says so.
+    Attested,
+    /// A scripted stand-in answered.
+    Fake,
+}
+
+impl ModelBasis {
+    /// Its name in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Served => "served",
+            Self::Requested => "requested",
+            Self::Attested => "attested",
+            Self::Fake => "fake",
+        }
+    }
+}
+
+/// What an attempt used. Null is unknown, never zero.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Copy, Default)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Usage {
+    /// Cached tokens included.
+    pub input_tokens: Option<u64>,
+    /// Reasoning tokens included.
+    pub output_tokens: Option<u64>,
+    /// The runtime's own estimate, in millionths of a US dollar.
+    pub cost_micro_usd: Option<u64>,
+}
+
+impl Usage {
+    pub(crate) fn new(input_tokens: Option<u64>, output_tokens: Option<u64>, cost_usd: Option<f64>) -> Self {
+        let usage = Self { input_tokens, output_tokens, cost_micro_usd: None };
+        // A CLI with no price for a model reports zero.
+        let priced = |cost: &f64| *cost > 0.0 || (*cost == 0.0 && usage.tokens() == Some(0));
+        Self { cost_micro_usd: cost_usd.filter(priced).map(micro_usd), ..usage }
+    }
+
+    /// Input and output together, as far as they are known.
+    pub fn tokens(self) -> Option<u64> {
+        sum(self.input_tokens, self.output_tokens)
+    }
+
+    pub(crate) fn plus(self, other: Self) -> Self {
+        Self {
+            input_tokens: sum(self.input_tokens, other.input_tokens),
+            output_tokens: sum(self.output_tokens, other.output_tokens),
+            cost_micro_usd: sum(self.cost_micro_usd, other.cost_micro_usd),
+        }
+    }
+}
+
+fn sum(first: Option<u64>, second: Option<u64>) -> Option<u64> {
+    first.into_iter().chain(second).reduce(u64::saturating_add)
+}
+
+pub(crate) fn micro_usd(usd: f64) -> u64 {
+    ((usd * 1e6).round() as u64).max(u64::from(usd > 0.0))
+}
+
+/// The digest of a record that evidence was read from.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct SourceRecord {
+    /// Which record.
+    pub name: String,
+    /// SHA-256 of what was read from it.
+    pub sha256: String,
+}
+
+/// A launch that gave no turn.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct FailedAttempt {
+    /// Random, and unique to the attempt.
+    pub id: String,
+    /// The turn that it was for.
+    pub round_id: String,
+    /// Who ran.
+    pub actor_id: String,
+    /// The refusal's code, or `interrupted` if its runner died.
+    pub code: String,
+    /// Milliseconds since the Unix epoch.
+    pub started_ms: u64,
+    /// How long it ran.
+    pub duration_ms: u64,
+    /// What it used.
+    pub usage: Usage,
+}
+
+/// A reviewer's conclusion.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// It can go ahead.
+    Approve,
+    /// It needs changes first.
+    Changes,
+    /// The reviewer cannot say.
+    Abstain,
+}
+
+impl Verdict {
+    /// Its name in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Approve => "approve",
+            Self::Changes => "changes",
+            Self::Abstain => "abstain",
+        }
+    }
+}
+
+/// How much a finding matters, worst first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    /// It must not ship.
+    Critical,
+    /// It should be fixed.
+    Major,
+    /// It could be better.
+    Minor,
+}
+
+impl Severity {
+    /// Its name in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Critical => "critical",
+            Self::Major => "major",
+            Self::Minor => "minor",
+        }
+    }
+}
+
+/// Something that a reviewer found.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Finding {
+    /// The turn that reports it.
+    pub round_id: String,
+    /// Who reports it.
+    pub actor_id: String,
+    /// How much it matters.
+    pub severity: Severity,
+    /// One line.
+    pub title: String,
+    /// Where it is.
+    pub file: Option<String>,
+    /// The line in that file.
+    pub line: Option<u64>,
+    /// More about it.
+    pub detail: Option<String>,
+}
+
+/// A committed turn.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Turn {
+    /// Its place in the schedule.
+    pub round_id: String,
+    /// Who ran.
+    pub actor_id: String,
+    /// Whose turn it was.
+    pub scheduled_actor_id: String,
+    /// Why a substitute ran.
+    pub substitution_reason: Option<String>,
+    /// The group within which nobody saw another's answer.
+    pub blind_group: Option<String>,
+    /// How it was launched.
+    pub transport: String,
+    /// A label from the CLI's configuration.
+    pub provider: String,
+    /// The best name that the records give; `model_basis` says how good that is.
+    pub model: String,
+    /// What the CLI asked for.
+    pub requested_model: Option<String>,
+    /// What the server said it ran.
+    pub served_model: Option<String>,
+    /// How much the records show.
+    pub model_basis: ModelBasis,
+    /// Whether there was a name to hold the turn to.
+    pub pinned: bool,
+    /// The runtime's own id for the session.
+    pub session_id: String,
+    /// What the CLI says its version is.
+    pub cli_version: Option<String>,
+    /// The names of the credential variables that the CLI saw.
+    pub credential_variables: Vec<String>,
+    /// `runner-launch` or `caller-supplied`.
+    pub completed_via: String,
+    /// When it was committed, in UTC.
+    pub completed_at: String,
+    /// Milliseconds since the Unix epoch.
+    pub started_ms: Option<u64>,
+    /// How long it ran.
+    pub duration_ms: Option<u64>,
+    /// What it used.
+    pub usage: Usage,
+    /// Whether it is the second try after a malformed or overlong reply.
+    pub repaired: bool,
+    /// Its verdict, if the schedule asks for one.
+    pub verdict: Option<Verdict>,
+    /// Its findings.
+    pub findings: Vec<Finding>,
+    /// Its commit.
+    pub commit: Option<String>,
+    /// Its path in the record.
+    pub file: String,
+    /// What the agent wrote, control characters and all.
+    pub text: String,
+}
+
+/// A turn that was used up with no answer.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+#[serde(deny_unknown_fields)]
+pub struct Absence {
+    /// Its place in the schedule.
+    pub round_id: String,
+    /// The seat.
+    pub actor_id: String,
+    /// The reason that was given.
+    pub reason: String,
+    /// When it was recorded, in UTC.
+    pub recorded_at: String,
+}

@@ -1,0 +1,12 @@
+//! The operations that users call, and whatever loops over an area or spans several.
+
+pub mod demo;
+pub mod doctor;
+pub mod madp;
+mod panel;
+mod project;
+pub mod review;
+pub mod run;
+mod sandbox;
+pub mod steps;
+pub mod template;

@@ -1,0 +1,69 @@
+//! The operations that take one step on one dialogue.
+
+use super::run;
+use crate::api::{
+    AbsentRequest, DecideRequest, InitRequest, ListRequest, Listing, RunReport, Show, ShowRequest, Status,
+    StatusRequest, ValidateRequest, Validation,
+};
+use crate::dialogue::decide::Ruling;
+use crate::dialogue::definition::Draft;
+use crate::dialogue::init::Opening;
+use crate::dialogue::place::{self, Place};
+use crate::dialogue::session::Session;
+use crate::dialogue::store::Record;
+use crate::dialogue::{self, Face, subject, view};
+use crate::refusal::{Code, Result};
+use crate::world::World;
+
+pub fn init(world: &dyn World, request: &InitRequest) -> Result<Status> {
+    let place = match (&request.name, &request.dialogue) {
+        (Some(name), None) => {
+            place::check_name(name).and_then(|()| Ok(Place::named(place::current_repository(world)?, name)))?
+        }
+        (None, Some(folder)) => Place::folder(world, folder)?,
+        _ => return Err(Code::BadRequest.refuse("a dialogue needs either a name or a folder, and not both")),
+    };
+    start(world, &place, Draft::read(world, &request.definition)?, &request.allow_secrets)?;
+    view::status(&Record::read(world, place)?)
+}
+
+/// Commits a definition that a person wrote. Its subject's paths start at the repository's root.
+pub(super) fn start(world: &dyn World, place: &Place, mut draft: Draft, allow_secrets: &[String]) -> Result<()> {
+    let gather = |paths: Vec<String>| subject::files(world, &place.repository, place.git(), &paths, None);
+    let subject = draft.take_subject_paths()?.map(gather).transpose()?;
+    Opening::check(world, place.clone(), Face::Onrecord, draft, subject, allow_secrets)?.commit()
+}
+
+pub fn status(world: &dyn World, request: &StatusRequest) -> Result<Status> {
+    view::status(&Record::find(world, &request.dialogue)?)
+}
+
+pub fn list(world: &dyn World, _: &ListRequest) -> Result<Listing> {
+    view::list(world)
+}
+
+pub fn show(world: &dyn World, request: &ShowRequest) -> Result<Show> {
+    view::show(&Record::find(world, &request.dialogue)?)
+}
+
+pub fn absent(world: &dyn World, request: &AbsentRequest) -> Result<RunReport> {
+    let mut session = Session::open(world, Place::find(world, &request.dialogue)?, Face::Onrecord, &[])?;
+    let committed = session.absent(request.actor.as_deref(), &request.reason, request.remaining)?;
+    run::report(&session.record, None, committed)
+}
+
+pub fn decide(world: &dyn World, request: &DecideRequest) -> Result<Status> {
+    let ruling = match (&request.value, &request.file, &request.message) {
+        (Some(value), None, message) => Ruling::Value { value, message: message.as_deref() },
+        (None, Some(file), None) => Ruling::File(file),
+        _ => return Err(Code::BadRequest.refuse("a decision is either a value with an optional message, or a file")),
+    };
+    let mut session =
+        Session::open(world, Place::find(world, &request.dialogue)?, Face::Onrecord, &request.allow_secrets)?;
+    session.decide(&ruling)?;
+    view::status(&session.record)
+}
+
+pub fn validate(world: &dyn World, request: &ValidateRequest) -> Result<Validation> {
+    dialogue::validate::validate(world, Place::find(world, &request.dialogue)?, request.require_served)
+}

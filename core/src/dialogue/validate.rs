@@ -1,0 +1,142 @@
+//! Checks a dialogue as someone who trusts none of it.
+
+use super::folder::Folder;
+use super::layout::STATE;
+use super::ledger::{self, Ledger};
+use super::place::Place;
+use super::state::CALLER_SUPPLIED;
+use super::{anchor, replay, seat, summary};
+use crate::api::{CommitSignature, Phase, Problem, Validation};
+use crate::paths;
+use crate::refusal::{Code, Doing, Refusal, Result};
+use crate::world::{DirtyPath, SignatureState, World};
+
+#[derive(Default)]
+pub struct Findings {
+    pub tip: Option<String>,
+    /// As much as could be rebuilt.
+    pub ledger: Option<Ledger>,
+    pub problems: Vec<Problem>,
+    pub warnings: Vec<String>,
+    pub signatures: Vec<CommitSignature>,
+}
+
+impl Findings {
+    pub fn add(&mut self, error: Refusal, commit: Option<&String>) {
+        let error = commit.iter().fold(error, |error, commit| error.within(format_args!("commit {commit}")));
+        self.problems.push(Problem { error, commit: commit.cloned() });
+    }
+
+    /// Replays the history, and verifies the commits that are signed.
+    pub fn of_history(world: &dyn World, place: &Place) -> Result<Self> {
+        let mut findings = Self { tip: place.tip(world)?, ..Self::default() };
+        let replayed = findings.tip.as_ref().map(|tip| replay::replay(world, place, tip)).transpose()?;
+        let Some(replayed) = replayed.filter(|found| found.ledger.is_some() || !found.problems.is_empty()) else {
+            findings.add(replay::not_committed(place), None);
+            return Ok(findings);
+        };
+        (findings.ledger, findings.problems) = (replayed.ledger, replayed.problems);
+        if replayed.signed_commits.is_empty() {
+            return Ok(findings);
+        }
+        let signatures =
+            world.signatures(place.git(), &replayed.signed_commits).doing("check the commits' signatures")?;
+        for (commit, signature) in replayed.signed_commits.into_iter().zip(signatures) {
+            let state = match signature.state {
+                SignatureState::Trusted => "trusted",
+                SignatureState::Untrusted => "untrusted",
+                SignatureState::Unchecked => "unchecked",
+                SignatureState::Bad => {
+                    findings.add(Code::BadSignature.refuse("its signature does not verify"), Some(&commit));
+                    "bad"
+                }
+            };
+            findings.signatures.push(CommitSignature { commit, state: state.into(), signer: signature.signer });
+        }
+        Ok(findings)
+    }
+
+    /// Requires that Git shows no change in a folder, but for a claim or its release.
+    pub fn check_clean(&mut self, folder: &Folder<'_>, place: &Place, dirty: &[DirtyPath]) {
+        let state = self.ledger.as_mut().filter(|_| !dirty.is_empty()).map(|ledger| folder.check_state(ledger));
+        let is_transient = |path: &str| {
+            path == place.path(STATE) && matches!(&state, Some(Ok(state)) if state.status != Phase::Blocked)
+        };
+        let (transient, changed): (Vec<_>, Vec<_>) =
+            dirty.iter().map(|file| file.path.as_str()).partition(|path| is_transient(path));
+        if !transient.is_empty() {
+            self.warnings.push(format!("{STATE} has an uncommitted claim or release; the record itself is committed"));
+        }
+        if let Some(first) = changed.first() {
+            let others = if changed.len() > 1 { format!(" and {} more", changed.len() - 1) } else { String::new() };
+            self.add(Code::Uncommitted.refuse(format!("the dialogue has uncommitted changes: {first}{others}")), None);
+        }
+    }
+
+    /// Requires that every turn was launched by a runner, and not handed in.
+    pub fn check_launched(&mut self) {
+        let turns: Vec<_> = self
+            .ledger
+            .iter()
+            .flat_map(Ledger::taken)
+            .filter(|taken| taken.record.completed_via == CALLER_SUPPLIED)
+            .cloned()
+            .collect();
+        for turn in turns {
+            let message =
+                format!("turn {} was completed via {CALLER_SUPPLIED}, not runner-launch", turn.record.round_id);
+            self.add(Code::CallerSupplied.refuse(message), turn.view.commit.as_ref());
+        }
+    }
+}
+
+pub fn dirty_files(world: &dyn World, place: &Place) -> Result<Vec<DirtyPath>> {
+    world.dirty(place.git(), &[paths::tidy(&place.prefix)]).doing("compare the working files with Git")
+}
+
+/// Checks what the definition says of things outside the dialogue. Gives a warning, if one is due.
+pub fn check_surroundings(world: &dyn World, ledger: &Ledger, base: &str) -> Result<Option<String>> {
+    seat::check_hermes_homes(world, &ledger.definition, base)?;
+    let anchored = anchor::check(world, &ledger.definition, base)?.filter(|anchored| !anchored.in_ledger);
+    Ok(anchored.map(|_| {
+        "the continuation's artifact is a plain file, so no ledger confirms its protocol_id and round_id".into()
+    }))
+}
+
+pub fn validate(world: &dyn World, place: Place, require_served: bool) -> Result<Validation> {
+    let mut findings = Findings::of_history(world, &place)?;
+    if let Some(mut ledger) = findings.ledger.clone().filter(|_| findings.problems.is_empty()) {
+        if let Some(folder) = place.folder.as_ref().map(|root| Folder::at(world, root)) {
+            // Git can be told to overlook a file, so its word alone is not enough.
+            match folder.check_files(&ledger).and_then(|()| folder.check_state(&mut ledger)) {
+                Ok(_) => findings.check_clean(&folder, &place, &dirty_files(world, &place)?),
+                Err(refusal) => findings.add(refusal.within("in the working tree"), None),
+            }
+        }
+        match check_surroundings(world, &ledger, place.base()) {
+            Ok(warning) => findings.warnings.extend(warning),
+            Err(refusal) => findings.add(refusal, ledger.init_commit.as_ref()),
+        }
+        findings.check_launched();
+        for taken in ledger.taken().filter(|_| require_served) {
+            ledger::check_served(&taken.view)
+                .unwrap_or_else(|refusal| findings.add(refusal, taken.view.commit.as_ref()));
+        }
+    }
+    let Findings { tip, ledger, problems, mut warnings, signatures } = findings;
+    let valid = ledger.as_ref().filter(|_| problems.is_empty());
+    warnings.extend(ledger.iter().flat_map(|ledger| ledger.warnings.clone()));
+    Ok(Validation {
+        ok: valid.is_some(),
+        dialogue: place.label,
+        commit: tip,
+        status: valid.map_or(Phase::Blocked, Ledger::phase),
+        turns_done: ledger.as_ref().map_or(0, |ledger| ledger.entries.len()),
+        turns_total: ledger.as_ref().map_or(0, |ledger| ledger.definition.schedule.len()),
+        decision: valid.and_then(|ledger| Some(ledger.state.owner_decision.as_ref()?.decision.clone())),
+        summary: valid.map(summary::summarize),
+        errors: problems,
+        warnings,
+        signatures,
+    })
+}

@@ -1,0 +1,27 @@
+//! Every decision that onrecord makes, and no I/O.
+//!
+//! A host implements [`world::World`] and passes it to [`call`] with an operation's name and a JSON
+//! request. The same request and the same replies from the world give the same bytes.
+//! Programs should use the `onrecord` crate, which runs this one as a WebAssembly component.
+
+#![forbid(unsafe_code)]
+
+pub mod api;
+mod app;
+mod dialogue;
+mod digest;
+mod json;
+mod limits;
+mod operations;
+mod paths;
+mod refusal;
+mod runtime;
+#[cfg(test)]
+mod testing;
+mod text;
+pub mod world;
+
+#[cfg(feature = "schema")]
+pub use self::operations::schemas;
+pub use self::operations::{OPERATIONS, call};
+pub use self::refusal::{Code, Refusal, RefusalKind};

@@ -1,0 +1,181 @@
+//! The effects that the core may ask of a host. `wit/effects.wit` states each one's contract.
+#![allow(missing_docs, reason = "the WIT is the one place that documents these")]
+
+/// Declares a type that crosses the component boundary as a WIT record.
+macro_rules! record {
+    ($name:ident { $($field:ident: $type:ty),* $(,)? }) => {
+        #[derive(Clone, Debug, PartialEq)]
+        #[cfg_attr(
+            feature = "wasmtime",
+            derive(wasmtime::component::ComponentType, wasmtime::component::Lift, wasmtime::component::Lower),
+            component(record)
+        )]
+        pub struct $name { $(pub $field: $type),* }
+    };
+}
+
+/// Declares a type that crosses the component boundary as a WIT enum.
+macro_rules! choice {
+    ($(#[$meta:meta])* $name:ident { $($(#[$case_meta:meta])* $case:ident = $wit:literal),* $(,)? }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[cfg_attr(
+            feature = "wasmtime",
+            derive(wasmtime::component::ComponentType, wasmtime::component::Lift, wasmtime::component::Lower),
+            component(enum)
+        )]
+        #[repr(u8)]
+        pub enum $name {
+            $($(#[$case_meta])* #[cfg_attr(feature = "wasmtime", component(name = $wit))] $case),*
+        }
+
+        #[cfg(target_arch = "wasm32")]
+        impl $name {
+            /// What wit-bindgen calls on a type that stands in for one of its own.
+            #[doc(hidden)]
+            pub fn _lift(index: u8) -> Self {
+                #[allow(clippy::indexing_slicing, reason = "the canonical ABI passes no other index")]
+                [$(Self::$case),*][usize::from(index)]
+            }
+        }
+    };
+}
+
+/// Declares a type that crosses the component boundary as a WIT variant.
+macro_rules! variant {
+    ($name:ident { $($case:ident $(($payload:ty))? = $wit:literal),* $(,)? }) => {
+        #[derive(Clone, Debug, PartialEq)]
+        #[cfg_attr(
+            feature = "wasmtime",
+            derive(wasmtime::component::ComponentType, wasmtime::component::Lift, wasmtime::component::Lower),
+            component(variant)
+        )]
+        pub enum $name {
+            $(#[cfg_attr(feature = "wasmtime", component(name = $wit))] $case $(($payload))?),*
+        }
+    };
+}
+
+pub(crate) use choice;
+
+mod helpers;
+
+pub type Effect<T> = Result<T, Fault>;
+
+choice!(FaultKind {
+    NotFound = "not-found",
+    Exists = "exists",
+    Busy = "busy",
+    Irregular = "irregular",
+    TooLarge = "too-large",
+    Unsupported = "unsupported",
+    Other = "other",
+});
+record!(Fault { kind: FaultKind, message: String });
+
+impl Fault {
+    pub fn new(kind: FaultKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into() }
+    }
+}
+
+/// All the effects together.
+pub trait World: Env + Files + Process + Git + Sqlite {}
+
+impl<T: Env + Files + Process + Git + Sqlite> World for T {}
+
+record!(Context { directory: String, temporary: String, pid: u32, executable: Vec<String>, delegated: bool });
+
+/// The `env` and `events` imports, with the WASI clocks and randomness.
+pub trait Env {
+    fn describe(&self) -> Context;
+    fn variables(&self) -> Vec<(String, String)>;
+    fn emit(&self, event: &str);
+    /// Milliseconds since the Unix epoch.
+    fn wall_ms(&self) -> u64;
+    /// Milliseconds on a clock that never runs backwards.
+    fn monotonic_ms(&self) -> u64;
+    fn random(&self, length: u64) -> Vec<u8>;
+}
+
+choice!(FileKind { File = "file", Directory = "directory", Link = "link", Other = "other" });
+record!(FileInfo { kind: FileKind, size: u64, executable: bool });
+choice!(WriteMode {
+    Replace = "replace",
+    Durable = "durable",
+    Create = "create",
+    Scratch = "scratch",
+    Program = "program",
+});
+
+pub trait Files {
+    fn read(&self, path: &str, limit: u64, follow: bool) -> Effect<Vec<u8>>;
+    fn write(&self, path: &str, bytes: &[u8], mode: WriteMode) -> Effect<()>;
+    fn inspect(&self, path: &str) -> Effect<Option<FileInfo>>;
+    fn entries(&self, path: &str) -> Effect<Vec<String>>;
+    fn resolve(&self, path: &str) -> Effect<String>;
+    fn make_directory(&self, path: &str, private: bool) -> Effect<()>;
+    fn remove(&self, path: &str) -> Effect<()>;
+    fn lock(&self, path: &str, lasting: bool) -> Effect<u32>;
+    fn unlock(&self, handle: u32);
+}
+
+record!(Command { argv: Vec<String>, directory: String, environment: Vec<(String, Option<String>)>, supervised: bool });
+record!(Output { handle: u32, bytes: Vec<u8> });
+record!(Exit { handle: u32, status: i32 });
+variant!(ProcessEvent {
+    Stdout(Output) = "stdout",
+    Stderr(Output) = "stderr",
+    Exited(Exit) = "exited",
+    Timeout = "timeout",
+    Cancelled = "cancelled",
+});
+
+pub trait Process {
+    fn start(&self, command: &Command) -> Effect<u32>;
+    fn send(&self, handle: u32, bytes: &[u8], close: bool) -> Effect<()>;
+    fn wait(&self, handles: &[u32], milliseconds: u64) -> Effect<ProcessEvent>;
+    fn stop(&self, handle: u32) -> Effect<()>;
+}
+
+record!(Repository { root: Option<String>, directory: String, common: String });
+record!(Reference { name: String, commit: String, worktree: Option<String> });
+record!(Object { id: String, kind: String, size: u64, bytes: Vec<u8> });
+record!(TreeEntry { path: String, mode: u32, id: String, size: u64 });
+record!(Change { path: String, existed: bool, mode: u32, id: String });
+record!(Revision { id: String, parents: Vec<String>, changes: Vec<Change> });
+choice!(SignatureState { Trusted = "trusted", Untrusted = "untrusted", Unchecked = "unchecked", Bad = "bad" });
+record!(Signature { state: SignatureState, signer: String });
+record!(DirtyPath { path: String, tracked: bool });
+record!(Patch { base: String, bytes: Vec<u8> });
+record!(NewFile { path: String, bytes: Vec<u8> });
+
+/// Git's mode for a regular file.
+pub const FILE_MODE: u32 = 0o100_644;
+/// Git's mode for an executable file.
+pub const PROGRAM_MODE: u32 = 0o100_755;
+
+pub trait Git {
+    fn open(&self, path: &str) -> Effect<Repository>;
+    fn create(&self, path: &str, options: &[(String, String)]) -> Effect<()>;
+    fn references(&self, repository: &str, patterns: &[String]) -> Effect<Vec<Reference>>;
+    fn objects(&self, repository: &str, names: &[String], limit: u64) -> Effect<Vec<Option<Object>>>;
+    fn tree(&self, repository: &str, commit: &str) -> Effect<Vec<TreeEntry>>;
+    fn history(&self, repository: &str, tip: &str, paths: &[String]) -> Effect<Vec<Revision>>;
+    fn signatures(&self, repository: &str, commits: &[String]) -> Effect<Vec<Signature>>;
+    fn dirty(&self, repository: &str, paths: &[String]) -> Effect<Vec<DirtyPath>>;
+    fn diff(&self, repository: &str, base: &str, head: Option<&str>, paths: &[String], limit: u64) -> Effect<Patch>;
+    fn author(&self, repository: &str) -> Effect<String>;
+    fn commit(&self, repository: &str, parent: Option<&str>, files: &[NewFile], message: &str) -> Effect<String>;
+    fn advance(&self, repository: &str, reference: &str, expected: Option<&str>, commit: &str) -> Effect<()>;
+    fn stage(&self, repository: &str, entries: &[TreeEntry]) -> Effect<()>;
+}
+
+variant!(Cell { Null = "null", Integer(i64) = "integer", Real(f64) = "real", Text(String) = "text" });
+record!(Statement { sql: String, parameters: Vec<String> });
+
+pub type Rows = Vec<Vec<Cell>>;
+
+pub trait Sqlite {
+    fn query(&self, path: &str, statements: &[Statement]) -> Effect<Vec<Rows>>;
+}

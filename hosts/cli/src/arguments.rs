@@ -1,0 +1,317 @@
+//! The command line of `onrecord`. Its doc comments are its help.
+
+use std::collections::BTreeMap;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use onrecord::api::{Limits, ReviewRequest, SeatOptions};
+
+/// Puts AI agents on the record: a fixed protocol, the runtime's own evidence, Git, and a person's decision.
+#[derive(Parser)]
+#[command(name = "onrecord", version = concat!(env!("CARGO_PKG_VERSION"), " (WebAssembly component)"), max_term_width = 100)]
+#[command(
+    after_help = "Start with: onrecord demo\n\nExit codes: 0 done, 1 refused or invalid, 2 usage, 3 a runtime failed, 4 --fail-on."
+)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print the result, or the error, as JSON
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Print no progress
+    #[arg(long, short, global = true)]
+    pub quiet: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Have agent CLIs review files or a change, on the record
+    Review(Box<Review>),
+    /// Show a dialogue's summary and turns
+    Show {
+        #[command(flatten)]
+        target: Target,
+        /// Leave out the turns
+        #[arg(long)]
+        summary: bool,
+    },
+    /// Record your decision, which closes the dialogue
+    #[command(visible_alias = "owner-decide")]
+    Decide {
+        #[command(flatten)]
+        target: Target,
+        /// APPROVE, REJECT or NEED_MORE_EVIDENCE, unless the definition lists others
+        #[arg(required_unless_present = "file")]
+        value: Option<String>,
+        /// Your reasons
+        #[arg(long, short, value_name = "TEXT", allow_hyphen_values = true)]
+        message: Option<String>,
+        /// Take the decision from a file with a "Decision:" line
+        #[arg(long, visible_alias = "decision", conflicts_with_all = ["value", "message"])]
+        file: Option<String>,
+        #[command(flatten)]
+        secrets: Secrets,
+    },
+    /// Replay a dialogue's history and check every rule again
+    Validate {
+        #[command(flatten)]
+        target: Target,
+        /// Also refuse a turn whose records do not show the served model
+        #[arg(long)]
+        require_served: bool,
+    },
+    /// Say where a dialogue stands, and what to type next
+    Status(Target),
+    /// List this repository's dialogues
+    List,
+    /// Take a dialogue's next turn, or show what that would start
+    Run(Run),
+    /// Record that a seat gave no answer, and go on without it
+    Absent {
+        #[command(flatten)]
+        target: Target,
+        /// The seat [default: every seat that has yet to answer]
+        #[arg(long)]
+        actor: Option<String>,
+        /// Why, for the record
+        #[arg(long, value_name = "TEXT")]
+        reason: String,
+        /// Its later turns too
+        #[arg(long)]
+        remaining: bool,
+    },
+    /// Write a definition to start from
+    New {
+        /// The file to create, TOML or JSON [default: print it]
+        file: Option<String>,
+        /// The seats [default: claude,codex]
+        #[arg(long, value_name = "RUNTIME[:MODEL],...")]
+        with: Vec<String>,
+        /// design, code or challenge
+        #[arg(long)]
+        preset: Option<String>,
+        /// Follow on from this dialogue's last turn
+        #[arg(long = "continue", value_name = "DIALOGUE")]
+        continues: Option<String>,
+    },
+    /// Check a definition, freeze it and commit it
+    Init {
+        /// The definition, TOML or JSON
+        #[arg(long, value_name = "FILE")]
+        definition: String,
+        /// Keep the dialogue on the branch onrecord/NAME
+        #[arg(long, required_unless_present = "dialogue", conflicts_with = "dialogue")]
+        name: Option<String>,
+        /// Keep the dialogue in this folder of the current branch
+        #[arg(long, value_name = "DIR")]
+        dialogue: Option<String>,
+        #[command(flatten)]
+        secrets: Secrets,
+    },
+    /// Run a whole dialogue on scripted runtimes, with no key or agent CLI
+    Demo {
+        /// A new folder for its repository [default: a temporary one]
+        #[arg(value_name = "DIR")]
+        directory: Option<String>,
+    },
+    /// Show which agent CLIs are installed, and the evidence that each can give
+    Doctor,
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        #[arg(ignore_case = true)]
+        shell: clap_complete::Shell,
+    },
+    /// MADP's commands, output and exit codes
+    Madp {
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true, hide = true)]
+        arguments: Vec<std::ffi::OsString>,
+    },
+}
+
+#[derive(Args)]
+pub struct Target {
+    /// The dialogue's name or folder
+    pub dialogue: String,
+}
+
+#[derive(Args)]
+pub struct Secrets {
+    /// Let a false alarm of the credential scan through
+    #[arg(long, value_name = "FINGERPRINT", value_delimiter = ',')]
+    pub allow_secret: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Run {
+    #[command(flatten)]
+    pub target: Target,
+    /// Start the agents. Without this, nothing is started or written
+    #[arg(long)]
+    pub launch: bool,
+    /// Only show what would be started (the default)
+    #[arg(long, conflicts_with = "launch")]
+    pub dry_run: bool,
+    /// Go on until the schedule is used up
+    #[arg(long)]
+    pub all: bool,
+    /// Run this actor: one who is next, or a substitute for one
+    #[arg(long)]
+    pub actor: Option<String>,
+    /// Why a substitute runs; one of the turn's frozen reasons
+    #[arg(long, value_name = "REASON")]
+    pub substitution_reason: Option<String>,
+    /// The deadline for each turn, in place of the seat's own
+    #[arg(long, value_name = "SECONDS")]
+    pub timeout: Option<u64>,
+    #[command(flatten)]
+    pub secrets: Secrets,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum FailOn {
+    /// A reviewer asks for changes, or a critical finding is open
+    Changes,
+    /// Anything but every reviewer's approval
+    Inconclusive,
+}
+
+#[derive(Args)]
+pub struct Review {
+    /// Files or folders, committed or not. With --diff, they narrow the change
+    #[arg(value_name = "FILE")]
+    files: Vec<String>,
+    /// The reviewers: claude, codex, gemini, hermes or opencode [default: from onrecord.toml]
+    #[arg(long, value_name = "RUNTIME[:MODEL],...")]
+    with: Vec<String>,
+    /// Review the change since BASE, uncommitted edits included; or BASE...BRANCH
+    #[arg(long, value_name = "BASE")]
+    diff: Option<String>,
+    /// Take the files or the change from this branch, without checking it out
+    #[arg(long, value_name = "REVISION")]
+    branch: Option<String>,
+    /// The dialogue's name [default: the next free one for this subject]
+    #[arg(long)]
+    name: Option<String>,
+    /// What the reviewers should answer
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    question: Option<String>,
+    /// How many times each seat speaks [default: 2]
+    #[arg(long, value_name = "N")]
+    rounds: Option<u32>,
+    /// design, code or challenge [default: code for a change, else design]
+    #[arg(long)]
+    preset: Option<String>,
+    /// Only show which files would go to which runtimes
+    #[arg(long)]
+    dry_run: bool,
+    /// Exit 4 on this outcome
+    #[arg(long, value_name = "OUTCOME", ignore_case = true)]
+    pub fail_on: Option<FailOn>,
+    /// Carry this review's open findings forward [default: the last review of this subject]
+    #[arg(long, value_name = "DIALOGUE", conflicts_with = "fresh")]
+    after: Option<String>,
+    /// Carry no findings forward
+    #[arg(long)]
+    fresh: bool,
+    #[command(flatten)]
+    secrets: Secrets,
+
+    /// Extra instructions for a seat; "all" is every seat
+    #[arg(long, value_name = "SEAT=TEXT", value_parser = for_seat, help_heading = "Seats")]
+    instruct: Vec<(String, String)>,
+    /// Reasoning effort, in the runtime's own words
+    #[arg(long, value_name = "[SEAT=]LEVEL", value_parser = for_any_seat, help_heading = "Seats")]
+    effort: Vec<(String, String)>,
+    /// A runtime that may stand in for a seat
+    #[arg(long, value_name = "SEAT=RUNTIME[:MODEL]", value_parser = for_seat, help_heading = "Seats")]
+    substitute: Vec<(String, String)>,
+    /// Another name that the server may give for a seat's model
+    #[arg(long, value_name = "SEAT=MODEL", value_parser = for_seat, help_heading = "Seats")]
+    model_alias: Vec<(String, String)>,
+    /// A variable that a seat must not inherit
+    #[arg(long, value_name = "[SEAT=]VARIABLE", value_parser = for_any_seat, help_heading = "Seats")]
+    drop_env: Vec<(String, String)>,
+
+    /// Refuse a turn whose records do not show the served model
+    #[arg(long, help_heading = "Frozen rules")]
+    require_served: bool,
+    /// Refuse a turn by a model that another seat has had
+    #[arg(long, help_heading = "Frozen rules")]
+    require_distinct_models: bool,
+    /// Launch nothing more once this many tokens are used
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..), help_heading = "Frozen rules")]
+    max_tokens: Option<u64>,
+    /// Launch nothing more once the reported cost reaches this
+    #[arg(long, visible_alias = "max-cost", value_name = "USD", value_parser = dollars, help_heading = "Frozen rules")]
+    max_cost_usd: Option<f64>,
+    /// Stop once workers have run for this long in all
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..), help_heading = "Frozen rules")]
+    max_seconds: Option<u64>,
+    /// The most words in a turn
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..), help_heading = "Frozen rules")]
+    word_limit: Option<u64>,
+    /// The deadline for each turn [default: 1200]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..), help_heading = "Frozen rules")]
+    timeout: Option<u64>,
+}
+
+fn for_seat(typed: &str) -> Result<(String, String), String> {
+    typed
+        .split_once('=')
+        .map(|(seat, value)| (seat.trim().into(), value.into()))
+        .ok_or_else(|| "name the seat first, as in claude=...".into())
+}
+
+fn for_any_seat(typed: &str) -> Result<(String, String), String> {
+    for_seat(typed).or_else(|_| Ok(("all".into(), typed.into())))
+}
+
+fn dollars(typed: &str) -> Result<f64, &'static str> {
+    typed
+        .trim_start_matches('$')
+        .parse()
+        .ok()
+        .filter(|amount: &f64| amount.is_finite() && *amount > 0.0)
+        .ok_or("it must be a number above zero")
+}
+
+impl Review {
+    pub fn into_request(self) -> ReviewRequest {
+        let mut seats = BTreeMap::<String, SeatOptions>::new();
+        let mut apply = |given: Vec<(String, String)>, set: fn(&mut SeatOptions, String)| {
+            given.into_iter().for_each(|(seat, value)| set(seats.entry(seat).or_default(), value));
+        };
+        apply(self.instruct, |seat, text| {
+            seat.instructions =
+                Some(seat.instructions.take().map_or(text.clone(), |earlier| format!("{earlier}\n{text}")))
+        });
+        apply(self.effort, |seat, level| seat.effort = Some(level));
+        apply(self.substitute, |seat, runtime| seat.substitute = Some(runtime));
+        apply(self.model_alias, |seat, name| seat.model_aliases.push(name));
+        apply(self.drop_env, |seat, name| seat.drop_env.push(name));
+        ReviewRequest::default()
+            .files(self.files)
+            .with(self.with)
+            .diff(self.diff)
+            .branch(self.branch)
+            .name(self.name)
+            .question(self.question)
+            .rounds(self.rounds)
+            .preset(self.preset)
+            .seats(seats)
+            .limits(
+                Limits::default()
+                    .max_tokens(self.max_tokens)
+                    .max_cost_usd(self.max_cost_usd)
+                    .max_seconds(self.max_seconds),
+            )
+            .word_limit(self.word_limit)
+            .timeout_seconds(self.timeout)
+            .require_served(self.require_served)
+            .require_distinct_models(self.require_distinct_models)
+            .after(self.after)
+            .fresh(self.fresh)
+            .dry_run(self.dry_run)
+            .allow_secrets(self.secrets.allow_secret)
+    }
+}

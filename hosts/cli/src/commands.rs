@@ -1,0 +1,163 @@
+//! Turns each command into one request, and its answer into output and an exit code.
+
+use std::ffi::OsString;
+
+use clap::{CommandFactory, Parser};
+use onrecord::api::{self, Operation, Outcome};
+use onrecord::{Code, Onrecord, Refusal, RefusalKind};
+use serde_json::json;
+
+use crate::arguments::{Arguments, Command, FailOn, Review};
+use crate::progress::Progress;
+use crate::render::{self, Page};
+use crate::{Exit, interruptible, madp, terminal};
+
+pub fn run(onrecord: Onrecord, words: &[OsString]) -> Exit {
+    let (outcome, json) = match Arguments::try_parse_from([OsString::from("onrecord")].iter().chain(words)) {
+        Ok(Arguments { command, json, quiet }) => (Runner { onrecord, json, quiet }.dispatch(command), json),
+        Err(error) if error.use_stderr() && words.iter().any(|word| word == "--json") => {
+            let text = error.to_string();
+            let message = text.trim_start_matches("error: ").split("\n\n").next().unwrap_or_default();
+            (Err(Code::BadRequest.refuse(message).hint("For the usage: onrecord --help")), true)
+        }
+        Err(error) => {
+            let _ = error.print();
+            return if error.use_stderr() { Exit::Usage } else { Exit::Done };
+        }
+    };
+    outcome.unwrap_or_else(|refusal| {
+        match json {
+            true => drop(terminal::print(&terminal::json(&json!({ "error": refusal }), true))),
+            false => terminal::complain(&render::refusal(&refusal)),
+        }
+        match refusal.kind {
+            RefusalKind::Refused => Exit::Refused,
+            RefusalKind::Usage => Exit::Usage,
+            RefusalKind::Runtime => Exit::RuntimeFailed,
+            RefusalKind::Cancelled => Exit::Interrupted,
+        }
+    })
+}
+
+struct Runner {
+    onrecord: Onrecord,
+    json: bool,
+    quiet: bool,
+}
+
+impl Runner {
+    /// `describe` writes the answer for a person, and says how to exit.
+    fn answer<O: Operation>(
+        &self,
+        request: &O,
+        describe: impl FnOnce(&mut Page, &O::Answer) -> Exit,
+    ) -> Result<Exit, Refusal> {
+        let (answer, mut page) = (self.onrecord.call(request)?, Page::for_stdout());
+        let exit = describe(&mut page, &answer);
+        let printed = terminal::print(&if self.json { terminal::json(&answer, true) } else { page.finish() });
+        Ok(if printed { exit } else { Exit::Refused })
+    }
+
+    /// For a command that can be stopped half way.
+    fn changing(self) -> Self {
+        Self { onrecord: interruptible(self.onrecord), ..self }
+    }
+
+    /// For a command that runs agents.
+    fn launching(self) -> Self {
+        let Some(progress) = Progress::new(self.json).filter(|_| !self.quiet) else { return self.changing() };
+        Self { onrecord: self.onrecord.on_event(move |event| progress.show(event)), ..self }.changing()
+    }
+
+    fn dispatch(self, command: Command) -> Result<Exit, Refusal> {
+        match command {
+            Command::Review(review) => self.review(*review),
+            Command::Show { target, summary } => self.answer(
+                &api::ShowRequest::default().dialogue(target.dialogue),
+                done(|page, show| render::dialogue::show(page, show, !summary)),
+            ),
+            Command::Decide { target, value, message, file, secrets } => {
+                let request =
+                    api::DecideRequest::default().dialogue(target.dialogue).value(value).message(message).file(file);
+                self.changing().answer(&request.allow_secrets(secrets.allow_secret), done(render::dialogue::decided))
+            }
+            Command::Validate { target, require_served } => {
+                let request = api::ValidateRequest::default().dialogue(target.dialogue).require_served(require_served);
+                self.answer(&request, checked(render::dialogue::validation, |validation| validation.ok))
+            }
+            Command::Status(target) => {
+                self.answer(&api::StatusRequest::default().dialogue(target.dialogue), done(render::dialogue::status))
+            }
+            Command::List => self.answer(&api::ListRequest::default(), done(render::dialogue::listing)),
+            Command::Run(run) => {
+                let request = api::RunRequest::default()
+                    .dialogue(run.target.dialogue)
+                    .actor(run.actor)
+                    .substitution_reason(run.substitution_reason);
+                let request = request
+                    .launch(run.launch)
+                    .all(run.all)
+                    .timeout_seconds(run.timeout)
+                    .allow_secrets(run.secrets.allow_secret);
+                self.launching().answer(&request, done(render::dialogue::run))
+            }
+            Command::Absent { target, actor, reason, remaining } => {
+                let request = api::AbsentRequest::default()
+                    .dialogue(target.dialogue)
+                    .actor(actor)
+                    .reason(reason)
+                    .remaining(remaining);
+                self.changing().answer(&request, done(render::dialogue::run))
+            }
+            Command::New { file, with, preset, continues } => self.answer(
+                &api::NewRequest::default().output(file).with(with).preset(preset).continues(continues),
+                done(render::setup::template),
+            ),
+            Command::Init { definition, name, dialogue, secrets } => {
+                let request = api::InitRequest::default().definition(definition).name(name).dialogue(dialogue);
+                self.changing().answer(&request.allow_secrets(secrets.allow_secret), done(render::dialogue::status))
+            }
+            Command::Demo { directory } => self.changing().answer(
+                &api::DemoRequest::default().directory(directory),
+                checked(render::setup::demo, |demo| demo.ok),
+            ),
+            Command::Doctor => self.changing().answer(&api::DoctorRequest::default(), done(render::setup::checkup)),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Arguments::command(), "onrecord", &mut script);
+                let script = String::from_utf8_lossy(&script).into_owned();
+                Ok(Exit::refused_unless(terminal::print(&if self.json {
+                    terminal::json(&json!({ "script": script }), true)
+                } else {
+                    script
+                })))
+            }
+            Command::Madp { arguments } => Ok(madp::run(self.onrecord, &arguments)),
+        }
+    }
+
+    fn review(self, review: Review) -> Result<Exit, Refusal> {
+        let fail_on = review.fail_on;
+        self.launching().answer(&review.into_request(), |page, report| {
+            let Some(record) = &report.record else { return done(render::setup::plan)(page, &report.plan) };
+            render::dialogue::reviewed(page, record, &report.plan);
+            match (fail_on, record.summary.outcome) {
+                (Some(_), Some(Outcome::Changes)) | (Some(FailOn::Inconclusive), Some(Outcome::Inconclusive)) => {
+                    Exit::Tripped
+                }
+                _ => Exit::Done,
+            }
+        })
+    }
+}
+
+fn checked<T>(describe: impl FnOnce(&mut Page, &T), is_ok: fn(&T) -> bool) -> impl FnOnce(&mut Page, &T) -> Exit {
+    move |page, answer| {
+        describe(page, answer);
+        Exit::refused_unless(is_ok(answer))
+    }
+}
+
+fn done<T>(describe: impl FnOnce(&mut Page, &T)) -> impl FnOnce(&mut Page, &T) -> Exit {
+    checked(describe, |_| true)
+}

@@ -1,0 +1,196 @@
+//! A dialogue: where it stands, what was said, and whether its record holds.
+
+use onrecord::api::{
+    Activity, Decision, Listed, Listing, Phase, ReviewPlan, RunReport, Show, Status, Turn, Validation,
+};
+
+use super::summary::{findings, summary, usage};
+use super::{Page, Tone, count, duration, shell_word, short};
+
+fn stage(phase: Phase, decision: Option<&str>) -> String {
+    match (phase, decision) {
+        (Phase::Open, _) => "open".into(),
+        (Phase::Claimed, _) => "running".into(),
+        (Phase::ReadyForOwner, _) => "ready for your decision".into(),
+        (Phase::OwnerDecided, decision) => format!("decided {}", decision.unwrap_or_default()),
+        (Phase::Blocked, _) => "BLOCKED".into(),
+    }
+}
+
+fn headline(page: &mut Page, status: &Status) {
+    let stage = match status.activity {
+        Activity::Interrupted if status.status != Phase::Blocked => "interrupted".into(),
+        Activity::Claimed if status.status != Phase::Blocked => "claimed by hand or by MADP".into(),
+        _ => stage(status.status, status.decision.as_ref().map(|decision| decision.value.as_str())),
+    };
+    page.heading(&format!(
+        "{}: {} of {}, {stage}",
+        status.dialogue,
+        status.turns_done,
+        count(status.turns_total, "turn")
+    ));
+    status.blocked_reason.iter().for_each(|reason| page.item("  ! ", Tone::Bad, reason));
+}
+
+fn pending(page: &mut Page, status: &Status) {
+    for turn in &status.next {
+        let spares = if turn.substitute_actor_ids.is_empty() {
+            String::new()
+        } else {
+            format!(" (or {})", turn.substitute_actor_ids.join(", "))
+        };
+        let (label, note) =
+            if turn.kept { ("  kept    ", ", waiting for its commit") } else { ("  due     ", spares.as_str()) };
+        page.item(label, Tone::Faint, &format!("{} by {}{note}", turn.round_id, turn.actor_id));
+    }
+    for attempt in &status.recent_failures {
+        page.item("  failed  ", Tone::Wary, &format!("{} by {}: {}", attempt.round_id, attempt.actor_id, attempt.code));
+    }
+}
+
+fn next(page: &mut Page, status: &Status, with_show: bool) {
+    page.gap();
+    if with_show && status.status == Phase::ReadyForOwner {
+        page.command("Read: ", &format!("onrecord show {}", shell_word(&status.dialogue)));
+    }
+    status.next_command.iter().for_each(|command| page.command("Next: ", command));
+    page.text.truncate(page.text.trim_end().len() + 1);
+}
+
+pub fn status(page: &mut Page, status: &Status) {
+    headline(page, status);
+    pending(page, status);
+    next(page, status, true);
+}
+
+pub fn run(page: &mut Page, report: &RunReport) {
+    headline(page, &report.status);
+    if report.dry_run {
+        for turn in &report.planned {
+            page.heading(&format!(
+                "{} by {} would run, for at most {} s",
+                turn.round_id, turn.actor_id, turn.timeout_seconds
+            ));
+            page.aside(2, &turn.argv.iter().map(|word| shell_word(word)).collect::<Vec<_>>().join(" "));
+        }
+        page.gap();
+        return page.text("Nothing was started. To start it, add --launch.");
+    }
+    pending(page, &report.status);
+    if report.status.next.is_empty() {
+        summary(page, &report.summary);
+    }
+    next(page, &report.status, true);
+}
+
+pub fn reviewed(page: &mut Page, record: &Show, plan: &ReviewPlan) {
+    headline(page, &record.status);
+    if let Some(earlier) = &plan.carried_from {
+        page.aside(
+            0,
+            &format!(
+                "The reviewers were given the {} left open by {earlier}.",
+                count(plan.carried_findings.len(), "finding")
+            ),
+        );
+    }
+    super::setup::untracked(page, plan);
+    summary(page, &record.summary);
+    next(page, &record.status, true);
+}
+
+pub fn show(page: &mut Page, record: &Show, with_turns: bool) {
+    headline(page, &record.status);
+    record.question.iter().for_each(|question| page.item("Question: ", Tone::Faint, question));
+    let paths: Vec<_> = record.subject.iter().take(8).map(|file| file.path.as_str()).collect();
+    if !paths.is_empty() {
+        let more = if record.subject.len() > paths.len() {
+            format!(" and {} more", record.subject.len() - paths.len())
+        } else {
+            String::new()
+        };
+        page.item("Subject:  ", Tone::Faint, &(paths.join(", ") + &more));
+    }
+    pending(page, &record.status);
+    summary(page, &record.summary);
+    record.turns.iter().filter(|_| with_turns).for_each(|taken| turn(page, taken));
+    if let Some(decided) = &record.status.decision {
+        decision(page, decided);
+        page.quote(&decided.text);
+    }
+    next(page, &record.status, false);
+}
+
+fn turn(page: &mut Page, turn: &Turn) {
+    let verdict = turn.verdict.map(|verdict| format!(": {}", verdict.name())).unwrap_or_default();
+    page.heading(&format!("{} by {}{verdict}", turn.round_id, turn.actor_id));
+    let mut facts = vec![format!("{} ({})", turn.model, turn.model_basis.name())];
+    facts.extend(usage(turn.usage).into_iter().chain(turn.duration_ms.map(duration)));
+    facts.extend(turn.repaired.then(|| "second try".into()));
+    page.aside(2, &facts.join(", "));
+    page.quote(&turn.text);
+}
+
+fn decision(page: &mut Page, decision: &Decision) {
+    page.heading(&format!("Decision: {}", decision.value));
+    let open = count(decision.open_findings.len(), "finding");
+    page.aside(
+        2,
+        &format!("for {} ({}) at {}, with {open} open", decision.owner, decision.caller_identity, decision.decided_at),
+    );
+}
+
+pub fn decided(page: &mut Page, status: &Status) {
+    headline(page, status);
+    status.decision.iter().for_each(|decision| findings(page, "Recorded as still open", &decision.open_findings));
+    page.gap();
+    page.command("Check: ", &format!("onrecord validate {}", shell_word(&status.dialogue)));
+    status.branch.iter().for_each(|branch| page.command("Share: ", &format!("git push origin {branch}")));
+}
+
+pub fn validation(page: &mut Page, validation: &Validation) {
+    let at = validation.commit.as_ref().map(|commit| format!(" at {}", short(commit))).unwrap_or_default();
+    let turns = format!("{} of {}", validation.turns_done, count(validation.turns_total, "turn"));
+    match validation.ok {
+        true => page.item(
+            "valid: ",
+            Tone::Good,
+            &format!(
+                "{}{at}, {turns}, {}",
+                validation.dialogue,
+                stage(validation.status, validation.decision.as_deref())
+            ),
+        ),
+        false => page.item("INVALID: ", Tone::Bad, &format!("{}{at}", validation.dialogue)),
+    }
+    for problem in &validation.errors {
+        page.item("  - ", Tone::Bad, &format!("{} [{}]", problem.error.message, problem.error.code));
+        page.hints(problem.error.hint.as_deref());
+    }
+    validation.warnings.iter().for_each(|warning| page.item("  ! ", Tone::Wary, warning));
+    let signers: std::collections::BTreeSet<_> =
+        validation.signatures.iter().map(|signed| (&signed.signer, &signed.state)).collect();
+    for (signer, state) in signers {
+        let commits =
+            validation.signatures.iter().filter(|signed| (&signed.signer, &signed.state) == (signer, state)).count();
+        page.aside(2, &format!("{} signed by {signer} ({state})", count(commits, "commit")));
+    }
+    validation.summary.iter().for_each(|derived| summary(page, derived));
+}
+
+pub fn listing(page: &mut Page, listing: &Listing) {
+    if listing.dialogues.is_empty() {
+        page.text("There is no dialogue here yet.");
+        return page.command("Start one: ", "onrecord review FILE --with claude,codex");
+    }
+    let row = |listed: &Listed| {
+        let day = listed.updated_at.as_deref().and_then(|time| time.get(..10)).unwrap_or("-");
+        [
+            listed.dialogue.clone(),
+            format!("{}/{}", listed.turns_done, listed.turns_total),
+            day.into(),
+            stage(listed.status, listed.decision.as_deref()),
+        ]
+    };
+    page.table("", &listing.dialogues.iter().map(row).collect::<Vec<_>>());
+}

@@ -1,0 +1,194 @@
+//! Answers as text for a person: wrapped, and with colour only where the reader wants it.
+
+pub mod dialogue;
+pub mod setup;
+mod summary;
+
+use console::{Style, Term};
+use onrecord::{Refusal, RefusalKind};
+use textwrap::{Options, WordSeparator, WordSplitter};
+
+use crate::terminal::harmless;
+
+#[derive(Clone, Copy)]
+pub enum Tone {
+    Plain,
+    Faint,
+    Strong,
+    Good,
+    Wary,
+    Bad,
+}
+
+/// Whatever is put on a page is made harmless first.
+pub struct Page {
+    text: String,
+    width: usize,
+    colours: bool,
+}
+
+impl Page {
+    pub fn for_stdout() -> Self {
+        Self::new(&Term::stdout(), console::colors_enabled())
+    }
+
+    pub fn for_stderr() -> Self {
+        Self::new(&Term::stderr(), console::colors_enabled_stderr())
+    }
+
+    fn new(term: &Term, colours: bool) -> Self {
+        let width = term
+            .size_checked()
+            .filter(|_| term.is_term())
+            .map_or(80, |(_, columns)| usize::from(columns).clamp(40, 100));
+        Self { text: String::new(), width, colours }
+    }
+
+    pub fn finish(self) -> String {
+        self.text
+    }
+
+    fn paint(&self, tone: Tone, text: &str) -> String {
+        let style = Style::new().force_styling(self.colours);
+        let style = match tone {
+            Tone::Plain => style,
+            Tone::Faint => style.dim(),
+            Tone::Strong => style.bold(),
+            Tone::Good => style.green(),
+            Tone::Wary => style.yellow(),
+            Tone::Bad => style.red().bold(),
+        };
+        style.apply_to(text).to_string()
+    }
+
+    /// `first` leads the first line and `rest` the others; both are as wide.
+    fn wrap(&mut self, [first, rest]: [&str; 2], text: &str, tone: Tone) {
+        let room = self.width.saturating_sub(console::measure_text_width(first)).max(20);
+        // A path, an id or a flag is never split, so that it can be copied.
+        let options = Options::new(room)
+            .break_words(false)
+            .word_separator(WordSeparator::AsciiSpace)
+            .word_splitter(WordSplitter::NoHyphenation);
+        for (number, line) in textwrap::wrap(&harmless(text).replace('\t', "    "), options).iter().enumerate() {
+            let line = format!("{}{}", if number == 0 { first } else { rest }, self.paint(tone, line));
+            self.text.extend([line.trim_end(), "\n"]);
+        }
+    }
+
+    pub fn text(&mut self, text: &str) {
+        self.wrap(["", ""], text, Tone::Plain);
+    }
+
+    /// Text that hangs from a label.
+    pub fn item(&mut self, label: &str, tone: Tone, text: &str) {
+        let label = harmless(label);
+        self.wrap([&self.paint(tone, &label), &" ".repeat(console::measure_text_width(&label))], text, Tone::Plain);
+    }
+
+    fn gap(&mut self) {
+        if !self.text.is_empty() && !self.text.ends_with("\n\n") {
+            self.text.push('\n');
+        }
+    }
+
+    fn heading(&mut self, title: &str) {
+        self.gap();
+        self.wrap(["", ""], title, Tone::Strong);
+    }
+
+    fn aside(&mut self, indent: usize, text: &str) {
+        self.wrap([&" ".repeat(indent); 2], text, Tone::Faint);
+    }
+
+    /// Someone else's words, behind a rule that they cannot write over.
+    fn quote(&mut self, text: &str) {
+        self.wrap([&self.paint(Tone::Faint, "  | "); 2], text.trim_end(), Tone::Plain);
+    }
+
+    /// A line that is never wrapped, so that it can be pasted.
+    fn command(&mut self, label: &str, command: &str) {
+        self.text += &format!("{}{}\n", self.paint(Tone::Faint, &harmless(label)), harmless(command));
+    }
+
+    /// Rows whose columns line up. The last column wraps.
+    fn table<const N: usize>(&mut self, indent: &str, rows: &[[String; N]]) {
+        let width = |column| {
+            rows.iter()
+                .filter_map(|row| row.get(column))
+                .map(|cell: &String| console::measure_text_width(cell))
+                .max()
+                .unwrap_or(0)
+        };
+        for (last, cells) in rows.iter().filter_map(|row| row.split_last()) {
+            let padded = cells
+                .iter()
+                .enumerate()
+                .map(|(column, cell)| console::pad_str(cell, width(column) + 2, console::Alignment::Left, None));
+            self.item(&format!("{indent}{}", padded.collect::<String>()), Tone::Plain, last);
+        }
+    }
+
+    fn hints(&mut self, hint: Option<&str>) {
+        for line in hint.into_iter().flat_map(str::lines) {
+            let is_command = |rest: &str| {
+                ["onrecord ", "madp ", "git ", "npm ", "pipx ", "tmux ", "--", "/"]
+                    .iter()
+                    .any(|start| rest.starts_with(start))
+            };
+            match line.split_once(": ").filter(|(_, rest)| is_command(rest)) {
+                Some((lead, command)) if line.len() + 6 > self.width => {
+                    self.item("hint: ", Tone::Wary, &format!("{lead}:"));
+                    self.command("      ", command);
+                }
+                _ => self.item("hint: ", Tone::Wary, line),
+            }
+        }
+    }
+}
+
+pub fn refusal(refusal: &Refusal) -> String {
+    let mut page = Page::for_stderr();
+    // In a log, a message stays on one line, where it can be searched for.
+    page.width = if Term::stderr().is_term() { page.width } else { usize::MAX / 2 };
+    page.item(
+        if refusal.kind == RefusalKind::Cancelled { "stopped: " } else { "error: " },
+        Tone::Bad,
+        &refusal.message,
+    );
+    page.hints(refusal.hint.as_deref());
+    page.finish()
+}
+
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+pub fn thousands(number: u64) -> String {
+    if number < 1000 { number.to_string() } else { format!("{},{:03}", thousands(number / 1000), number % 1000) }
+}
+
+pub fn duration(milliseconds: u64) -> String {
+    match milliseconds / 1000 {
+        0..10 => format!("{:.1} s", milliseconds as f64 / 1000.0),
+        seconds @ 10..60 => format!("{seconds} s"),
+        seconds => format!("{} min {} s", seconds / 60, seconds % 60),
+    }
+}
+
+fn size(bytes: u64) -> String {
+    match bytes {
+        0..1000 => format!("{bytes} B"),
+        1000..1_000_000 => format!("{:.1} kB", bytes as f64 / 1e3),
+        _ => format!("{:.1} MB", bytes as f64 / 1e6),
+    }
+}
+
+fn short(commit: &str) -> &str {
+    commit.get(..10).unwrap_or(commit)
+}
+
+/// A word as a shell must be given it.
+fn shell_word(word: &str) -> String {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "_-./:,=@+".contains(c));
+    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}

@@ -1,0 +1,44 @@
+//! Writes to stdout and stderr. Text from an agent gets here with no power over a terminal.
+
+use std::io::{self, IsTerminal, Write};
+
+use serde::Serialize;
+
+/// Control characters, and those that reorder the text around them.
+fn is_dangerous(c: char) -> bool {
+    (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+pub fn harmless(text: &str) -> String {
+    text.replace("\r\n", "\n").replace(is_dangerous, "\u{fffd}")
+}
+
+/// Pretty JSON. With `escaped`, also without the characters that JSON allows and a terminal obeys.
+pub fn json(value: &impl Serialize, escaped: bool) -> String {
+    let text = serde_json::to_string_pretty(value).unwrap_or_default() + "\n";
+    if !escaped || !text.contains(is_dangerous) {
+        return text;
+    }
+    text.chars().map(|c| if is_dangerous(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() }).collect()
+}
+
+/// Whether the command would go away with its terminal. Under `nohup` neither stream is one.
+pub fn is_attached() -> bool {
+    io::stdout().is_terminal() || io::stderr().is_terminal()
+}
+
+/// False if the output was lost. A reader that has seen enough, as `head` has, is no loss.
+pub fn print(text: &str) -> bool {
+    let mut stdout = io::stdout().lock();
+    let failure = stdout
+        .write_all(text.as_bytes())
+        .and_then(|()| stdout.flush())
+        .err()
+        .filter(|error| error.kind() != io::ErrorKind::BrokenPipe);
+    failure.inspect(|error| complain(&format!("error: cannot write the output: {error}\n"))).is_none()
+}
+
+pub fn complain(text: &str) {
+    // There is nowhere left to say that this failed.
+    let _ = io::stderr().write_all(text.as_bytes());
+}

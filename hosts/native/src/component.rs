@@ -1,0 +1,130 @@
+//! Loads the embedded component, serves its imports from a [`Host`], and calls its exports.
+
+use std::sync::OnceLock;
+
+use onrecord_core::world::{Command, Env, Files, Git, NewFile, Process, Sqlite, Statement, TreeEntry, WriteMode};
+use onrecord_core::{Code, Refusal};
+use wasmtime::component::{Component, ComponentType, InstancePre, Linker, Lower};
+use wasmtime::{Config, Engine, Store};
+
+use crate::effects::Host;
+
+static PRECOMPILED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/onrecord.cwasm"));
+
+fn interface(name: &str) -> String {
+    format!("onrecord:core/{name}@0.1.0")
+}
+
+/// Each call gets a fresh instance, so that none can see or spoil another's memory.
+pub fn call(host: Host, operation: &str, request: &str) -> Result<String, Refusal> {
+    static LOADED: OnceLock<Result<InstancePre<Host>, String>> = OnceLock::new();
+    let loaded = LOADED.get_or_init(|| load().map_err(|error| format!("{error:#}")));
+    let linked =
+        loaded.as_ref().map_err(|error| Code::Internal.refuse(format!("cannot load the component: {error}")))?;
+    let export = operation.split_once('.').and_then(|(area, function)| {
+        let area = linked.component().get_export_index(None, interface(area))?;
+        linked.component().get_export_index(Some(&area), function)
+    });
+    let export =
+        export.ok_or_else(|| Code::BadRequest.refuse(format!("there is no operation called {operation:?}")))?;
+    let mut store = Store::new(linked.engine(), host);
+    // The core bounds what it reads; `show` on 500 large turns passes wasmtime's default.
+    store.set_hostcall_fuel(usize::MAX);
+    let called = linked.instantiate(&mut store).and_then(|instance| {
+        instance.get_typed_func::<(&str,), (Result<String, Refusal>,)>(&mut store, export)?.call(&mut store, (request,))
+    });
+    called
+        .map_err(|trap| Code::Internal.refuse(format!("the component failed, which is a bug in onrecord: {trap:#}")))?
+        .0
+}
+
+fn load() -> wasmtime::Result<InstancePre<Host>> {
+    let engine = Engine::new(Config::new().generate_address_map(false))?;
+    #[allow(unsafe_code, reason = "the bytes are this build's own output, embedded in the binary")]
+    let component = unsafe { Component::deserialize(&engine, PRECOMPILED)? };
+    let mut linker = Linker::new(&engine);
+    link_effects(&mut linker)?;
+    link_wasi(&mut linker)?;
+    linker.instantiate_pre(&component)
+}
+
+/// Serves each function of an interface from the host's method of the same name.
+macro_rules! serve {
+    ($linker:ident, $interface:literal: $($method:ident($($argument:ident: $type:ty = $passed:expr),*);)*) => {
+        let mut instance = $linker.instance(&interface($interface))?;
+        $(instance.func_wrap(&stringify!($method).replace('_', "-"), |store, ($($argument,)*): ($($type,)*)| {
+            Ok((store.data().$method($($passed),*),))
+        })?;)*
+    };
+}
+
+fn link_effects(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
+    serve! { linker, "env":
+        describe();
+        variables();
+    }
+    serve! { linker, "process":
+        start(command: Command = &command);
+        send(handle: u32 = handle, bytes: Vec<u8> = &bytes, close: bool = close);
+        wait(handles: Vec<u32> = &handles, milliseconds: u64 = milliseconds);
+        stop(handle: u32 = handle);
+    }
+    serve! { linker, "git":
+        open(path: String = &path);
+        create(path: String = &path, options: Vec<(String, String)> = &options);
+        references(at: String = &at, patterns: Vec<String> = &patterns);
+        objects(at: String = &at, names: Vec<String> = &names, limit: u64 = limit);
+        tree(at: String = &at, commit: String = &commit);
+        history(at: String = &at, tip: String = &tip, paths: Vec<String> = &paths);
+        signatures(at: String = &at, commits: Vec<String> = &commits);
+        dirty(at: String = &at, paths: Vec<String> = &paths);
+        diff(at: String = &at, base: String = &base, head: Option<String> = head.as_deref(), paths: Vec<String> = &paths, limit: u64 = limit);
+        author(at: String = &at);
+        commit(at: String = &at, parent: Option<String> = parent.as_deref(), files: Vec<NewFile> = &files, message: String = &message);
+        advance(at: String = &at, name: String = &name, expected: Option<String> = expected.as_deref(), commit: String = &commit);
+        stage(at: String = &at, entries: Vec<TreeEntry> = &entries);
+    }
+    serve! { linker, "sqlite":
+        query(path: String = &path, statements: Vec<Statement> = &statements);
+    }
+    serve! { linker, "files":
+        read(path: String = &path, limit: u64 = limit, follow: bool = follow);
+        write(path: String = &path, bytes: Vec<u8> = &bytes, mode: WriteMode = mode);
+        inspect(path: String = &path);
+        entries(path: String = &path);
+        resolve(path: String = &path);
+        make_directory(path: String = &path, private: bool = private);
+        remove(path: String = &path);
+        lock(path: String = &path, lasting: bool = lasting);
+    }
+    linker.instance(&interface("files"))?.func_wrap("unlock", |store, (handle,): (u32,)| {
+        store.data().unlock(handle);
+        Ok(())
+    })?;
+    linker.instance(&interface("events"))?.func_wrap("emit", |store, (event,): (String,)| {
+        store.data().emit(&event);
+        Ok(())
+    })
+}
+
+#[derive(ComponentType, Lower)]
+#[component(record)]
+struct Datetime {
+    seconds: u64,
+    nanoseconds: u32,
+}
+
+fn link_wasi(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
+    linker.instance("wasi:clocks/wall-clock@0.2.6")?.func_wrap("now", |store, (): ()| {
+        let now = std::time::Duration::from_millis(store.data().wall_ms());
+        Ok((Datetime { seconds: now.as_secs(), nanoseconds: now.subsec_nanos() },))
+    })?;
+    linker
+        .instance("wasi:clocks/monotonic-clock@0.2.6")?
+        .func_wrap("now", |store, (): ()| Ok((store.data().monotonic_ms() * 1_000_000,)))?;
+    linker.instance("wasi:random/random@0.2.6")?.func_wrap("get-random-bytes", |store, (length,): (u64,)| {
+        let bytes = store.data().random(length);
+        wasmtime::ensure!(bytes.len() as u64 == length, "the system gave no random bytes");
+        Ok((bytes,))
+    })
+}

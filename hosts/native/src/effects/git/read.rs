@@ -1,0 +1,179 @@
+//! Reads from a repository, and changes nothing in it.
+
+use std::io::{self, Read};
+use std::path::Path;
+
+use onrecord_core::world::{
+    Change, DirtyPath, Effect, Fault, FaultKind, Object, Patch, Reference, Repository, Revision, Signature,
+    SignatureState, TreeEntry,
+};
+
+use super::command::{self, Answers, Batch, git, run, text};
+use crate::effects::{fault, other};
+
+fn fields(output: &[u8]) -> impl Iterator<Item = String> {
+    output.split(|byte| *byte == 0).map(|field| String::from_utf8_lossy(field).into_owned())
+}
+
+pub fn mode(octal: &str) -> u32 {
+    u32::from_str_radix(octal, 8).unwrap_or_default()
+}
+
+pub fn open(path: &str) -> Effect<Repository> {
+    let directory = Path::new(path).ancestors().find(|path| path.is_dir()).and_then(Path::to_str).unwrap_or("/");
+    let output = command::output(&mut git(
+        directory,
+        &["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir", "--show-toplevel"],
+    ))?;
+    // Without a working tree it prints the first two, and then fails.
+    match text(&output.stdout).split('\n').map(String::from).collect::<Vec<_>>().as_slice() {
+        [directory, common, root @ ..] if root.len() <= 1 && directory.starts_with('/') => {
+            Ok(Repository { root: root.first().cloned(), directory: directory.clone(), common: common.clone() })
+        }
+        _ if output.status.success() => Err(other("it needs Git 2.31 or later, and a path with no line break")),
+        _ => {
+            let failure = command::failure(&output.stderr);
+            Err(if failure.message.contains("not a git repository") {
+                Fault { kind: FaultKind::NotFound, ..failure }
+            } else {
+                failure
+            })
+        }
+    }
+}
+
+pub fn references(repository: &str, patterns: &[String]) -> Effect<Vec<Reference>> {
+    let output =
+        run(git(repository, &["for-each-ref", "--format=%(refname)%00%(objectname)%00%(worktreepath)%00", "--"])
+            .args(patterns))?;
+    let fields: Vec<_> = fields(&output).collect();
+    let reference = |[name, commit, worktree]: &[String; 3]| Reference {
+        name: name.trim_start().into(),
+        commit: commit.clone(),
+        worktree: Some(worktree.clone()).filter(|path| !path.is_empty()),
+    };
+    Ok(fields.as_chunks().0.iter().map(reference).collect())
+}
+
+pub fn objects(
+    reader: &mut Option<Batch>,
+    repository: &str,
+    names: &[String],
+    limit: u64,
+) -> Effect<Vec<Option<Object>>> {
+    // A name is one line of the request. One that cannot be is in no ledger.
+    let fits = |name: &String| !name.contains(['\n', '\0']);
+    let requests: String = names.iter().filter(|name| fits(name)).flat_map(|name| [name, "\n"]).collect();
+    let read = |answers: &mut Answers| {
+        names.iter().map(|name| if fits(name) { read_object(answers, limit) } else { Some(None) }).collect()
+    };
+    Batch::ask(reader, || git(repository, &["cat-file", "--batch"]), requests.as_bytes(), read)
+}
+
+fn read_object(answers: &mut Answers, limit: u64) -> Option<Option<Object>> {
+    let header = command::read_line(answers)?;
+    let parts: Vec<_> = header.split(' ').collect();
+    let ([id, kind, _], Some(Ok(size))) = (parts.as_slice(), parts.last().map(|size| size.parse::<u64>())) else {
+        return Some(None);
+    };
+    let mut bytes = vec![0; if size <= limit { size as usize } else { 0 }];
+    answers.read_exact(&mut bytes).ok()?;
+    io::copy(&mut answers.take(size + 1 - bytes.len() as u64), &mut io::sink()).ok().filter(|skipped| *skipped > 0)?;
+    Some(Some(Object { id: (*id).into(), kind: (*kind).into(), size, bytes }))
+}
+
+pub fn tree(repository: &str, commit: &str) -> Effect<Vec<TreeEntry>> {
+    let output = run(&mut git(repository, &["ls-tree", "-r", "-z", "--long", "--full-tree", commit]))?;
+    let entry = |row: String| {
+        let (head, path) = row.split_once('\t')?;
+        let [bits, _, id, size] = <[&str; 4]>::try_from(head.split_whitespace().collect::<Vec<_>>()).ok()?;
+        Some(TreeEntry { path: path.into(), mode: mode(bits), id: id.into(), size: size.parse().unwrap_or_default() })
+    };
+    Ok(fields(&output).filter_map(entry).collect())
+}
+
+pub fn history(repository: &str, tip: &str, paths: &[String]) -> Effect<Vec<Revision>> {
+    let walk =
+        ["log", "--full-history", "--topo-order", "--reverse", "--format=%H %P", "--no-show-signature", "--no-color"];
+    let changes = [
+        "--raw",
+        "-z",
+        "--root",
+        "--full-diff",
+        "--diff-merges=off",
+        "--no-renames",
+        "--no-abbrev",
+        "--ignore-submodules=none",
+        "-O/dev/null",
+    ];
+    let output = run(git(repository, &walk).args(changes).args([tip, "--"]).args(paths))?;
+    let (mut fields, mut revisions) = (fields(&output), Vec::<Revision>::new());
+    while let Some(field) = fields.next() {
+        let words: Vec<_> = field.split_whitespace().collect();
+        match (words.as_slice(), revisions.last_mut()) {
+            ([old, new, _, id, _], Some(revision)) if old.starts_with(':') => {
+                let path = fields.next().unwrap_or_default();
+                revision.changes.push(Change { path, existed: *old != ":000000", mode: mode(new), id: (*id).into() });
+            }
+            ([id, parents @ ..], _) => {
+                revisions.push(Revision {
+                    id: (*id).into(),
+                    parents: parents.iter().map(|parent| (*parent).into()).collect(),
+                    changes: Vec::new(),
+                });
+            }
+            ([], _) => {}
+        }
+    }
+    Ok(revisions)
+}
+
+pub fn signatures(repository: &str, commits: &[String]) -> Effect<Vec<Signature>> {
+    // With no list of signers Git would not check an SSH signature at all.
+    let has_signers = run(&mut git(repository, &["config", "--get", "gpg.ssh.allowedSignersFile"])).is_ok();
+    let mut log = git(repository, if has_signers { &[] } else { &["-c", "gpg.ssh.allowedSignersFile=/dev/null"] });
+    let output = run(log
+        .args(["log", "--no-walk=unsorted", "--no-show-signature", "-z", "--format=%G?%x00%GS%x00%GK"])
+        .args(commits)
+        .arg("--"))?;
+    let signature = |[state, signer, key]: &[String; 3]| Signature {
+        state: match state.as_str() {
+            "G" => SignatureState::Trusted,
+            "U" | "X" | "Y" => SignatureState::Untrusted,
+            "B" | "R" => SignatureState::Bad,
+            _ => SignatureState::Unchecked,
+        },
+        signer: if signer.is_empty() { key } else { signer }.clone(),
+    };
+    Ok(fields(&output).collect::<Vec<_>>().as_chunks().0.iter().map(signature).collect())
+}
+
+pub fn dirty(repository: &str, paths: &[String]) -> Effect<Vec<DirtyPath>> {
+    let status =
+        ["status", "--porcelain=v1", "-z", "--untracked-files=all", "--no-renames", "--ignore-submodules=all", "--"];
+    let output = run(git(repository, &status).args(paths))?;
+    let path = |row: String| {
+        row.split_at_checked(3).map(|(code, path)| DirtyPath { path: path.into(), tracked: code != "?? " })
+    };
+    Ok(fields(&output).filter_map(path).collect())
+}
+
+pub fn diff(repository: &str, base: &str, head: Option<&str>, paths: &[String], limit: u64) -> Effect<Patch> {
+    let shared = run(&mut git(repository, &["merge-base", base, head.unwrap_or("HEAD")]));
+    let base = text(&shared.map_err(|failure| Fault { kind: FaultKind::NotFound, ..failure })?);
+    let mut command = git(repository, if head.is_some() { &["diff-tree", "-r"] } else { &["diff-index"] });
+    command
+        .args(["--patch", "--find-renames", "--no-ext-diff", "--no-textconv", &base])
+        .args(head)
+        .arg("--")
+        .args(paths);
+    // The change must not hide its own files by marking them binary. Its warnings could fill a pipe that nobody reads.
+    let mut child = command::spawn(command.env("GIT_ATTR_SOURCE", &base).stderr(std::process::Stdio::null()))?;
+    let mut bytes = Vec::new();
+    child.stdout.take().map_or(Ok(0), |stdout| stdout.take(limit + 1).read_to_end(&mut bytes)).map_err(fault)?;
+    let finished = command::finish(child);
+    if bytes.len() as u64 > limit {
+        return Err(Fault::new(FaultKind::TooLarge, "the change is too large"));
+    }
+    finished.map(|_| Patch { base, bytes })
+}

@@ -1,0 +1,210 @@
+//! Writes commits through plumbing, so that no hook, filter or staged file has any part in them.
+
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{ErrorKind, Write};
+use std::process::{Command, Stdio};
+
+use onrecord_core::world::{Effect, Fault, FaultKind, NewFile, TreeEntry};
+
+use super::command::{self, Answers, Batch, git, run, text};
+use super::{Helpers, read};
+use crate::effects::{fault, other};
+
+/// A tree's entries by name, each as `mktree` takes it: mode, type and id.
+type Entries = BTreeMap<Vec<u8>, String>;
+
+impl Helpers {
+    pub fn author(&mut self, repository: &str) -> Effect<String> {
+        if let Some(author) = &self.author {
+            return Ok(author.clone());
+        }
+        let [author, committer] = ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"]
+            .map(|name| command::spawn(&mut git(repository, &["var", name])));
+        let signs = self.signs(repository);
+        let (author, committer) = (command::finish(author?), command::finish(committer?));
+        let identity = text(
+            &committer
+                .and(author)
+                .map_err(|_| Fault::new(FaultKind::NotFound, "Git has no identity to commit with"))?,
+        );
+        if signs? {
+            let empty = self.make_tree(repository, &Entries::new())?;
+            let signed = self.commit_tree(repository, &empty, None, "Check that signing works\n");
+            signed
+                .map_err(|failure| other(format!("commit.gpgsign is set, but Git cannot sign: {}", failure.message)))?;
+        }
+        Ok(self.author.insert(identity.split(" <").next().unwrap_or_default().into()).clone())
+    }
+
+    /// Plumbing signs only when it is told to.
+    fn signs(&mut self, repository: &str) -> Effect<bool> {
+        let ask = || {
+            run(&mut git(repository, &["config", "--type=bool", "--default=false", "commit.gpgsign"]))
+                .map(|value| text(&value) == "true")
+        };
+        Ok(*self.signs.insert(self.signs.map_or_else(ask, Ok)?))
+    }
+
+    pub fn commit(
+        &mut self,
+        repository: &str,
+        parent: Option<&str>,
+        files: &[NewFile],
+        message: &str,
+    ) -> Effect<String> {
+        let ids = self.write_blobs(repository, files)?;
+        let blobs: Vec<_> = files.iter().map(|file| file.path.as_str()).zip(ids.iter().map(String::as_str)).collect();
+        let tree = self.write_tree(repository, parent.map(|parent| format!("{parent}^{{tree}}")), &blobs)?;
+        self.commit_tree(repository, &tree, parent, message)
+    }
+
+    fn write_blobs(&mut self, repository: &str, files: &[NewFile]) -> Effect<Vec<String>> {
+        let directory = tempfile::Builder::new().prefix("onrecord-").tempdir().map_err(fault)?;
+        let mut requests = Vec::new();
+        for (number, file) in files.iter().enumerate() {
+            let path = directory.path().join(number.to_string());
+            fs::write(&path, &file.bytes).and_then(|()| writeln!(requests, "{}", path.display())).map_err(fault)?;
+        }
+        let read = |answers: &mut Answers| files.iter().map(|_| command::read_line(answers)).collect();
+        Batch::ask(
+            &mut self.blob_writer,
+            || git(repository, &["hash-object", "-w", "--no-filters", "--stdin-paths"]),
+            &requests,
+            read,
+        )
+    }
+
+    /// Lays blobs, by their paths, over the tree `base`. Only the trees on the way to them are read.
+    fn write_tree(&mut self, repository: &str, base: Option<String>, blobs: &[(&str, &str)]) -> Effect<String> {
+        let mut entries = base.map_or_else(|| Ok(Entries::new()), |base| self.read_tree(repository, base))?;
+        let mut below = BTreeMap::<_, Vec<_>>::new();
+        for (path, id) in blobs {
+            match path.split_once('/') {
+                Some((folder, rest)) => below.entry(folder).or_default().push((rest, *id)),
+                None => drop(entries.insert(path.as_bytes().into(), format!("100644 blob {id}"))),
+            }
+        }
+        for (folder, blobs) in below {
+            let present =
+                entries.get(folder.as_bytes()).map(|entry| entry.strip_prefix("40000 tree ").map(String::from));
+            let base = present
+                .map(|tree| {
+                    tree.ok_or_else(|| other(format!("{folder} is committed as something other than a folder")))
+                })
+                .transpose()?;
+            entries.insert(folder.into(), format!("40000 tree {}", self.write_tree(repository, base, &blobs)?));
+        }
+        self.make_tree(repository, &entries)
+    }
+
+    fn read_tree(&mut self, repository: &str, name: String) -> Effect<Entries> {
+        let unreadable = || other("a tree of the parent commit is missing or damaged");
+        let tree =
+            read::objects(&mut self.reader, repository, &[name], u64::MAX)?.pop().flatten().ok_or_else(unreadable)?;
+        let (mut entries, mut rest) = (Entries::new(), tree.bytes.as_slice());
+        while !rest.is_empty() {
+            let (mode, name, id) = split_entry(&mut rest, tree.id.len() / 2).ok_or_else(unreadable)?;
+            let kind = match mode {
+                0o40000 => "tree",
+                0o160_000 => "commit",
+                _ => "blob",
+            };
+            entries.insert(
+                name.into(),
+                format!("{mode:o} {kind} {}", id.iter().map(|byte| format!("{byte:02x}")).collect::<String>()),
+            );
+        }
+        Ok(entries)
+    }
+
+    fn make_tree(&mut self, repository: &str, entries: &Entries) -> Effect<String> {
+        let mut request: Vec<_> =
+            entries.iter().flat_map(|(name, entry)| [entry.as_bytes(), b"\t", name, b"\0"].concat()).collect();
+        request.push(0);
+        // It remembers which objects were missing, and a partial clone lacks some for good.
+        Batch::ask(
+            &mut self.tree_writer,
+            || git(repository, &["mktree", "--batch", "-z", "--missing"]),
+            &request,
+            command::read_line,
+        )
+    }
+
+    fn commit_tree(&mut self, repository: &str, tree: &str, parent: Option<&str>, message: &str) -> Effect<String> {
+        let mut command = if self.signs(repository)? {
+            command::interactive(repository, &["commit-tree", "-S"])
+        } else {
+            git(repository, &["commit-tree"])
+        };
+        let mut child = command::spawn(
+            command.arg(tree).args(parent.into_iter().flat_map(|parent| ["-p", parent])).stdin(Stdio::piped()),
+        )?;
+        let sent = child.stdin.take().map_or(Ok(()), |mut stdin| stdin.write_all(message.as_bytes()));
+        let id = text(&command::finish(child)?);
+        sent.map(|()| id).map_err(fault)
+    }
+}
+
+fn split_entry<'a>(rest: &mut &'a [u8], id_length: usize) -> Option<(u32, &'a [u8], &'a [u8])> {
+    let mut until = |end: u8| {
+        let field = rest.split_off(..rest.iter().position(|byte| *byte == end)?)?;
+        rest.split_off_first().map(|_| field)
+    };
+    let (mode, name) = (until(b' ')?, until(0)?);
+    Some((read::mode(str::from_utf8(mode).ok()?), name, rest.split_off(..id_length)?))
+}
+
+/// As its stdin, a lock stays held for as long as the command runs.
+fn holding(command: &mut Command, lock: Option<File>) -> &mut Command {
+    command.stdin(lock.map_or_else(Stdio::null, Stdio::from))
+}
+
+pub fn advance(
+    repository: &str,
+    reference: &str,
+    expected: Option<&str>,
+    commit: &str,
+    lock: Option<File>,
+) -> Effect<()> {
+    let mut update =
+        git(repository, &["update-ref", "-m", "onrecord", "--", reference, commit, expected.unwrap_or_default()]);
+    run(holding(&mut update, lock)).map(drop).map_err(|failure| {
+        let says = |phrases: &[&str]| phrases.iter().any(|phrase| failure.message.contains(phrase));
+        match () {
+            () if says(&["File exists", "cannot lock references"]) => Fault { kind: FaultKind::Busy, ..failure },
+            () if says(&["but expected", "reference already exists", "unable to resolve reference"]) => {
+                Fault { kind: FaultKind::Exists, ..failure }
+            }
+            () => failure,
+        }
+    })
+}
+
+/// The caller has the index locked, so Git works on a second name for it, which then replaces the first.
+pub fn stage(
+    repository: &str,
+    git_directory: &str,
+    entries: &[TreeEntry],
+    lock: impl Fn() -> Effect<Option<File>>,
+) -> Effect<()> {
+    let (index, next) = (format!("{git_directory}/index"), format!("{git_directory}/onrecord-index"));
+    let unless_missing = |outcome: std::io::Result<()>| {
+        outcome.or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(fault(error)) })
+    };
+    unless_missing(fs::remove_file(&next))?;
+    unless_missing(fs::remove_file(format!("{next}.lock")))?;
+    // A link keeps the time of the file, by which Git judges whether its entries can be trusted.
+    unless_missing(fs::hard_link(&index, &next).or_else(|_| fs::copy(&index, &next).map(drop)))?;
+    for page in entries.chunks(200) {
+        let mut update = git(repository, &["update-index", "--add", "--replace"]);
+        update.args(
+            page.iter()
+                .flat_map(|entry| ["--cacheinfo".into(), format!("{:o},{},{}", entry.mode, entry.id, entry.path)]),
+        );
+        run(holding(update.env("GIT_INDEX_FILE", &next), lock()?))?;
+    }
+    fs::rename(&next, index).map_err(fault)?;
+    // Renaming does nothing if Git left the two names on one file.
+    unless_missing(fs::remove_file(next))
+}
