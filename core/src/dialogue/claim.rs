@@ -79,10 +79,10 @@ impl Session<'_> {
         }
         // MADP may have taken a whole turn since the state was read.
         let written = self.read_working_state().and_then(|()| {
-            let mut state = self.working.clone();
-            (state.claim, state.status) = (Some(claim), Phase::Claimed);
-            state.touch(world.timestamp());
-            folder.write_state(&state).map(|()| self.working = state)
+            // Held from here on: a write that reports failure may still have happened.
+            (self.working.claim, self.working.status) = (Some(claim), Phase::Claimed);
+            self.working.touch(world.timestamp());
+            folder.write_state(&self.working)
         });
         written.or_else(|refusal| folder.unlock(&nonce).and(Err(refusal)))
     }

@@ -39,7 +39,7 @@ impl Lines {
             DeValue::Array(_) | DeValue::Table(_) if depth >= limits::JSON_DEPTH => {
                 return Err(error(format!("nested deeper than the limit of {}", limits::JSON_DEPTH)));
             }
-            DeValue::String(text) => Json::Text(text.replace("\r\n", "\n")),
+            DeValue::String(text) => Json::Text(text.to_string()),
             DeValue::Integer(integer) => i128::from_str_radix(integer.as_str(), integer.radix())
                 .map(|integer| Json::Integer(integer.to_string()))
                 .map_err(|_| error(format!("{integer} is out of range")))?,

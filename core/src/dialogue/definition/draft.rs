@@ -58,8 +58,11 @@ impl Draft {
     fn forgive_references(&mut self) {
         let mut ids = Vec::new();
         for actor in self.each("actors") {
-            ids.extend(actor.get("actor_id").and_then(Node::text).map(String::from));
             let runtime = actor.get("transport").and_then(Node::text).and_then(runtime::by_transport);
+            if let Some(agent) = runtime.and_then(|runtime| runtime.agent.as_ref()) {
+                actor.set_default("actor_id", &agent.name);
+            }
+            ids.extend(actor.get("actor_id").and_then(Node::text).map(String::from));
             if let (Some(runtime), Some(settings)) = (runtime, actor.get_mut("settings").and_then(Node::members_mut)) {
                 shape::forgive_keys(settings, runtime.setting_names());
             }
@@ -80,10 +83,6 @@ impl Draft {
     pub fn fill_defaults(&mut self, world: &dyn World, name: &str, owner: &str) {
         let mut owner = owner.to_owned();
         for actor in self.each("actors") {
-            let transport = actor.get("transport").and_then(Node::text).and_then(runtime::by_transport);
-            if let Some(agent) = transport.and_then(|runtime| runtime.agent.as_ref()) {
-                actor.set_default("actor_id", &agent.name);
-            }
             actor.set_default("role", &"reviewer");
             if actor.get("actor_id").and_then(Node::text) == Some(&owner) {
                 owner += " (owner)";

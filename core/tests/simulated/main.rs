@@ -1,0 +1,8 @@
+//! The core, natively, against one simulated world that can fail or crash at any effect.
+
+#![allow(clippy::unwrap_used, clippy::indexing_slicing, clippy::panic, reason = "all of this is test code")]
+
+mod crashes;
+mod scene;
+mod tampering;
+mod world;
