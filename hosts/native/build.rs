@@ -17,7 +17,7 @@ fn main() -> Result<()> {
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let component = std::fs::read(build_component(&root, &out)?)?;
     let mut config = wasmtime::Config::new();
-    config.target(&env::var("TARGET")?)?.generate_address_map(false);
+    config.target(&env::var("TARGET")?)?.generate_address_map(false).native_unwind_info(false);
     std::fs::write(out.join("onrecord.cwasm"), wasmtime::Engine::new(&config)?.precompile_component(&component)?)?;
     Ok(std::fs::write(out.join("onrecord.wasm"), component)?)
 }

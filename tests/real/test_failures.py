@@ -33,7 +33,11 @@ def capture(project, name):
         return text.splitlines()
 
     exit = project.stage / "exit"
-    record = {"exit": int(exit.read_text()) if exit.exists() else None, "stdout": lines("stdout"), "stderr": lines("stderr")}
+    record = {
+        "exit": int(exit.read_text()) if exit.exists() else None,
+        "stdout": lines("stdout"),
+        "stderr": lines("stderr"),
+    }
     if name == "hermes":
         rows = "SELECT id, session_id, role, finish_reason, iif(role = 'user', '', content), active FROM messages"
         record["messages"] = sqlite3.connect(project.home / ".hermes/state.db").execute(rows).fetchall()

@@ -147,4 +147,11 @@ mod tests {
             assert!(message.contains(cause), "{message}");
         }
     }
+
+    #[test]
+    fn a_stored_decision_is_read_as_madp_reads_it() {
+        for case in crate::testing::madp_vectors("decision_token") {
+            assert_eq!(case["token"].as_str(), stored(case["text"].as_str().unwrap()), "{case}");
+        }
+    }
 }

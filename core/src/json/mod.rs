@@ -233,4 +233,13 @@ mod tests {
             assert_eq!(parse(&text, Strictness::Typed).is_ok(), theirs, "{text}");
         });
     }
+
+    #[test]
+    fn canonical_json_is_madps() {
+        for case in crate::testing::madp_vectors("canonical_json") {
+            let canonical = parse(case["input"].as_str().unwrap(), Strictness::Stored).unwrap().canonical();
+            assert_eq!(case["canonical"], canonical);
+            assert_eq!(case["sha256"], crate::digest::sha256(canonical));
+        }
+    }
 }

@@ -21,4 +21,11 @@ mod tests {
         assert_eq!((super::madp("Добрый день"), super::unicode("Добрый день")), (0, 2));
         assert_eq!((super::madp("- résumé"), super::unicode("- résumé")), (3, 1));
     }
+
+    #[test]
+    fn the_madp_count_is_madps() {
+        for case in crate::testing::madp_vectors("word_count") {
+            assert_eq!(case["count"], super::madp(case["text"].as_str().unwrap()), "{case}");
+        }
+    }
 }

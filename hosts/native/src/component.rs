@@ -4,12 +4,10 @@ use std::sync::OnceLock;
 
 use onrecord_core::world::{Command, Env, Files, Git, NewFile, Process, Sqlite, Statement, TreeEntry, WriteMode};
 use onrecord_core::{Code, Refusal};
-use wasmtime::component::{Component, ComponentType, InstancePre, Linker, Lower};
-use wasmtime::{Config, Engine, Store};
+use wasmtime::Store;
+use wasmtime::component::{ComponentType, InstancePre, Linker, Lower};
 
 use crate::effects::Host;
-
-static PRECOMPILED: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/onrecord.cwasm"));
 
 fn interface(name: &str) -> String {
     format!("onrecord:core/{name}@0.1.0")
@@ -39,10 +37,8 @@ pub fn call(host: Host, operation: &str, request: &str) -> Result<String, Refusa
 }
 
 fn load() -> wasmtime::Result<InstancePre<Host>> {
-    let engine = Engine::new(Config::new().generate_address_map(false))?;
-    #[allow(unsafe_code, reason = "the bytes are this build's own output, embedded in the binary")]
-    let component = unsafe { Component::deserialize(&engine, PRECOMPILED)? };
-    let mut linker = Linker::new(&engine);
+    let component = crate::precompiled::load()?;
+    let mut linker = Linker::new(component.engine());
     link_effects(&mut linker)?;
     link_wasi(&mut linker)?;
     linker.instantiate_pre(&component)

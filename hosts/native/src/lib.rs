@@ -18,6 +18,7 @@
 mod cancellation;
 mod component;
 mod effects;
+mod precompiled;
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -16,7 +16,7 @@ use super::Host;
 /// What a call keeps running, or has found out, for one repository.
 #[derive(Default)]
 pub struct Helpers {
-    reader: Option<Batch>,
+    readers: [Option<Batch>; 2],
     blob_writer: Option<Batch>,
     tree_writer: Option<Batch>,
     directory: Option<String>,
@@ -50,7 +50,7 @@ impl Git for Host {
     }
 
     fn objects(&self, repository: &str, names: &[String], limit: u64) -> Effect<Vec<Option<Object>>> {
-        read::objects(&mut self.helpers(repository).reader, repository, names, limit)
+        read::objects(&mut self.helpers(repository).readers, repository, names, limit)
     }
 
     fn tree(&self, repository: &str, commit: &str) -> Effect<Vec<TreeEntry>> {

@@ -55,7 +55,27 @@ pub fn references(repository: &str, patterns: &[String]) -> Effect<Vec<Reference
     Ok(fields.as_chunks().0.iter().map(reference).collect())
 }
 
+/// Git inflates one object at a time, so a long list is shared between two of its processes.
 pub fn objects(
+    [first, second]: &mut [Option<Batch>; 2],
+    repository: &str,
+    names: &[String],
+    limit: u64,
+) -> Effect<Vec<Option<Object>>> {
+    const WORTH_SHARING: usize = 10;
+    if names.len() < WORTH_SHARING {
+        return read_objects(first, repository, names, limit);
+    }
+    let (early, late) = names.split_at(names.len() / 2);
+    std::thread::scope(|scope| {
+        let late = scope.spawn(|| read_objects(second, repository, late, limit));
+        let mut objects = read_objects(first, repository, early, limit)?;
+        objects.extend(late.join().map_err(|_| other("a reading thread failed"))??);
+        Ok(objects)
+    })
+}
+
+fn read_objects(
     reader: &mut Option<Batch>,
     repository: &str,
     names: &[String],

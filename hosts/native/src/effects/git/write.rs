@@ -101,7 +101,7 @@ impl Helpers {
     fn read_tree(&mut self, repository: &str, name: String) -> Effect<Entries> {
         let unreadable = || other("a tree of the parent commit is missing or damaged");
         let tree =
-            read::objects(&mut self.reader, repository, &[name], u64::MAX)?.pop().flatten().ok_or_else(unreadable)?;
+            read::objects(&mut self.readers, repository, &[name], u64::MAX)?.pop().flatten().ok_or_else(unreadable)?;
         let (mut entries, mut rest) = (Entries::new(), tree.bytes.as_slice());
         while !rest.is_empty() {
             let (mode, name, id) = split_entry(&mut rest, tree.id.len() / 2).ok_or_else(unreadable)?;

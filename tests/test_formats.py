@@ -1,0 +1,77 @@
+"""What any release stored must open, whole, in every later one. Never regenerate a fixture: add a folder."""
+
+import json
+import shutil
+
+import jsonschema
+import pytest
+
+from support.project import ROOT, verdict
+
+FIXTURES = ROOT / "tests/fixtures"
+
+
+def holds(now, then):
+    """Whether `now` says all that `then` did. It may say more."""
+    if isinstance(then, dict):
+        return all(key in now and holds(now[key], value) for key, value in then.items())
+    return len(now) == len(then) and all(map(holds, now, then)) if isinstance(then, list) else now == then
+
+
+def restore(project, fixture):
+    project.git("clone", "-b", "main", fixture / "repository.bundle", project.base / "stored")
+    project.path = project.base / "stored"
+
+
+def conform(document, schema):
+    jsonschema.validate(document, json.loads((ROOT / f"schemas/{schema}.json").read_text()))
+
+
+@pytest.mark.parametrize("fixture", sorted(FIXTURES.iterdir()), ids=lambda path: path.name)
+def test_stored_ledgers_validate_and_show_what_they_did(project, fixture):
+    restore(project, fixture)
+    for dialogue, shown in json.loads((fixture / "shown.json").read_text()).items():
+        assert project.json("validate", dialogue)["ok"]
+        assert holds(project.json("show", dialogue), shown), dialogue
+
+
+def test_a_stored_journal_gives_up_its_kept_turn(project):
+    restore(project, FIXTURES / "format-1")
+    notes = project.path / ".git/onrecord/names/unfinished"
+    notes.mkdir(parents=True)
+    shutil.copy(FIXTURES / "format-1/journal.json", notes)
+    assert project.json("run", "unfinished", "--launch")["committed"] == ["R01", "R02"]
+    assert [launch["seat"] for launch in project.launches()] == ["claude-2"]
+    assert [attempt["code"] for attempt in project.json("show", "unfinished")["failed_attempts"]] == ["runtime-failed"]
+
+
+@pytest.mark.parametrize("extension", [{"format": 2, "features": []}, {"format": 1, "features": ["time-travel"]}])
+def test_a_newer_format_asks_for_an_upgrade(project, extension):
+    project.review("claude")
+    project.git("checkout", "onrecord/design~1")
+    project.write(
+        "definition.json", json.loads((project.path / "definition.json").read_text()) | {"onrecord": extension}
+    )
+    project.git("commit", "--all", "--amend", "--no-edit")
+    [error] = project.json("validate", ".", exit=1)["errors"]
+    assert (error["code"], error["hint"]) == ("unknown-format", "Upgrade onrecord.")
+
+
+def test_what_is_stored_and_printed_fits_the_schemas(project):
+    project.script(claude={"text": verdict("changes", "major:No cap")}, claude_2=[{}, {"outage": "down"}])
+    conform(project.review(exit=3)["error"], "refusal")
+    conform(project.json("absent", "design", "--reason", "down"), "dialogue.absent.answer")
+    conform(project.json("decide", "design", "REJECT"), "dialogue.decide.answer")
+    for command in ("status", "show", "validate"):
+        conform(project.json(command, "design"), f"dialogue.{command}.answer")
+    for words in (["--dry-run"], []):
+        conform(project.review("claude", *words), "app.review.answer")
+    files = {
+        "definition": "definition",
+        "state": "state",
+        "absence": "evidence/R04-claude-2",
+        "evidence": "evidence/R01-claude",
+    }
+    for schema, file in files.items():
+        conform(document := json.loads(project.git("show", f"onrecord/design:{file}.json")), schema)
+    conform(document["proof"]["onrecord"], "evidence-proof")
