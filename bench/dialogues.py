@@ -57,7 +57,8 @@ def definition(worker: str, seats: int, turns: int, **each_turn: str) -> dict[st
 
 
 def other_commits(count: int) -> str:
-    commit = "commit refs/heads/main\ncommitter B <b@example.invalid> {0} +0000\ndata 1\nx\nM 644 inline src/{1}\ndata 8\n{2:07}\n\n"
+    commit = "commit refs/heads/main\ncommitter B <b@example.invalid> {0} +0000\ndata 1\nx\n"
+    commit += "M 644 inline src/{1}\ndata 8\n{2:07}\n\n"
     return "".join(commit.format(1_600_000_000 + n, n % 50, n) for n in range(count))
 
 

@@ -113,7 +113,8 @@ def test_unruly_workers_are_accepted_and_leave_nothing_behind(project, script):
 def test_the_version_probe_runs_elsewhere_or_not_at_all(project, probe, starts):
     project.program(
         "worker",
-        "import os; print(os.getcwd(), file=open(os.environ['STAGE'] + '/starts', 'a')); open('turn.md', 'a').write('Once.')",
+        "import os; print(os.getcwd(), file=open(os.environ['STAGE'] + '/starts', 'a'))\n"
+        "open('turn.md', 'a').write('Once.')",
     )
     project.madp_init(madp_definition(command_actor("a", "worker", probe_version=probe)))
     project.madp(*launch())

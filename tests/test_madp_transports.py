@@ -28,7 +28,8 @@ if stage == "launch":
     stream = Path(fields["expected_transcript_path"])
     def say(text, **more):
         message = {{"content": [{{"type": "text", "text": text}}]}}
-        stream.write_text(stream.read_text() + json.dumps({{"type": "assistant", "message": message, **more}}, ensure_ascii=False))
+        event = json.dumps({{"type": "assistant", "message": message, **more}}, ensure_ascii=False)
+        stream.write_text(stream.read_text() + event)
     def drop(key):
         manifest.write_text(json.dumps({{**fields, key: None}}))
 audit = json.loads(out) if stage == "audit" else None

@@ -155,7 +155,8 @@ def test_a_turn_may_read_but_not_launch_or_decide(project):
     project.review("claude", "--name", "earlier")
     commands = ["show earlier", "validate earlier", "decide earlier APPROVE", "review docs/design.md --with claude"]
     python = f"""import subprocess
-outputs = [subprocess.run([{ONRECORD!r}, *command.split(), "--json"], cwd={str(project.path)!r}, capture_output=True).stdout for command in {commands!r}]
+os.chdir({str(project.path)!r})
+outputs = [subprocess.run([{ONRECORD!r}, *line.split(), "--json"], capture_output=True).stdout for line in {commands}]
 (stage / "codes").write_text(" ".join(json.loads(output).get("error", {{}}).get("code", "ok") for output in outputs))"""
     project.script(claude={"python": python})
     project.review("claude")

@@ -19,7 +19,10 @@ check_for_update_on_startup = false
 web_search = "disabled"
 analytics.enabled = false
 feedback.enabled = false
-features = { remote_plugin = false, daemon_auto_start = false, daemon_updates = false, unbounded_connection_retries = false }
+features.remote_plugin = false
+features.daemon_auto_start = false
+features.daemon_updates = false
+features.unbounded_connection_retries = false
 """
 CODEX_PROVIDER = """model_provider = "mock"
 [model_providers.mock]
