@@ -1,56 +1,96 @@
+# What is built holds no path of this machine. Every target uses these flags, so that they share one build.
+export RUSTFLAGS += --remap-path-prefix=$(or $(CARGO_HOME),$(HOME)/.cargo)=cargo --remap-path-prefix=$(CURDIR)=onrecord
+
 TOOLS := .tools/python/bin
+NODE_TOOLS := node_modules/.bin
+INSTALLED := $(TOOLS)/.installed node_modules/.installed
 PYTEST := $(TOOLS)/pytest -q -n 2
 CORE_TESTS := cargo test --release --locked -p onrecord-core --features schema
+HOSTS := -p onrecord -p onrecord-cli -p onrecord-node -p onrecord-python
+CLIPPY := cargo clippy --release --locked --all-targets
 
-.PHONY: build demo test test-core test-hosts test-cli test-agents test-runtimes lint format generate bench
+.PHONY: build demo dist web test test-core test-hosts test-cli test-packages test-agents test-runtimes lint format
+.PHONY: generate bench bench-hosts
 
+# The script comes first so that a missing WebAssembly target is an error, and not a natively linked core.
 build:
+	scripts/wasm-sysroot >/dev/null
 	cargo build --release --locked -p onrecord-cli
 
 demo: build
 	target/release/onrecord demo
 
-test: test-core test-cli test-agents test-hosts lint
+dist: build web
+	cargo build --release --locked $(HOSTS)
+	rm -rf target/npm
+	$(NODE_TOOLS)/tsc -p hosts/node
+	scripts/package
+
+web: $(INSTALLED)
+	scripts/cargo-wasm build -p onrecord-web
+	$(NODE_TOOLS)/tsc -p bindings/web
+	cargo run --locked -p onrecord-web-glue -- \
+		target/wasm/wasm32-unknown-unknown/guest/onrecord_web.wasm target/web/check.js target/web/check.html
+
+test: test-core test-cli test-hosts test-packages test-agents lint
 
 test-core:
 	$(CORE_TESTS)
 
-test-hosts:
-	cargo test --release --locked -p onrecord
+test-hosts: build
+	cargo test --release --locked -p onrecord -p onrecord-cli
 
-test-cli: build $(TOOLS)/.installed
+test-cli: build $(INSTALLED)
 	$(PYTEST)
 
+test-packages: dist
+	$(PYTEST) tests/packages
+
 # The real agent CLIs run only inside scripts/isolated.
-test-agents: build $(TOOLS)/.installed
+test-agents: build $(INSTALLED)
 	scripts/install-agent-clis
 	scripts/isolated $(PYTEST) tests/real/test_reviews.py
 
 # Add RECAPTURE=1 to rewrite tests/captured.
-test-runtimes: build $(TOOLS)/.installed
+test-runtimes: build $(INSTALLED)
 	scripts/install-agent-clis
 	scripts/isolated $(PYTEST) tests/real/test_failures.py $(if $(RECAPTURE),--recapture)
 
-lint: $(TOOLS)/.installed
+lint: $(INSTALLED)
 	cargo fmt --check
-	cargo clippy --release --locked --workspace --all-targets --all-features -- -D warnings
-	scripts/lint-wasm
+	cargo clippy --locked --all-targets -p onrecord-core --features schema -- -D warnings
+	cargo clippy --locked --all-targets -p onrecord-web-glue -- -D warnings
+	$(CLIPPY) $(HOSTS) -- -D warnings
+	scripts/cargo-wasm clippy -p onrecord-component -p onrecord-web -- -D warnings
 	$(TOOLS)/ruff format --check
 	$(TOOLS)/ruff check
 	$(TOOLS)/mypy
+	$(NODE_TOOLS)/biome ci --error-on-warnings
+	$(NODE_TOOLS)/tsc -p hosts/node --noEmit
+	$(NODE_TOOLS)/tsc -p bindings/web --noEmit
+	$(TOOLS)/python scripts/generate --check
 
-format: $(TOOLS)/.installed
+format: $(INSTALLED)
 	cargo fmt
 	$(TOOLS)/ruff format
+	$(NODE_TOOLS)/biome check --write
 
-generate:
+generate: $(INSTALLED)
 	GENERATE=1 $(CORE_TESTS) generated
+	$(TOOLS)/python scripts/generate
 
 # Add MADP=/path/to/madp to measure MADP in the same run.
 bench: build
 	python3 bench/dialogues.py target/release $(if $(MADP),--madp $(MADP))
 
+bench-hosts: dist
+	python3 bench/hosts.py dist
+
 $(TOOLS)/.installed: tests/requirements.txt
 	python3 -m venv .tools/python
 	$(TOOLS)/pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+node_modules/.installed: package-lock.json
+	npm ci --silent
 	touch $@

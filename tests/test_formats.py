@@ -75,3 +75,12 @@ def test_what_is_stored_and_printed_fits_the_schemas(project):
     for schema, file in files.items():
         conform(document := json.loads(project.git("show", f"onrecord/design:{file}.json")), schema)
     conform(document["proof"]["onrecord"], "evidence-proof")
+
+
+def test_a_stored_record_file_and_its_signature_still_verify(project):
+    fixture = FIXTURES / "format-1"
+    report = project.json("validate", fixture / "record.json", "--allowed-signers", fixture / "allowed_signers")
+    assert (report["decision"], report["decision_signature"]["principals"]) == ("APPROVE", "owner@example.com")
+    shown = json.loads((fixture / "shown.json").read_text())["signed"]
+    assert holds(project.json("show", fixture / "record.json"), {key: shown[key] for key in ("turns", "decision")})
+    conform(json.loads(project.run("export", fixture / "record.json", "--record", "-").stdout), "record")

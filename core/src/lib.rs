@@ -19,6 +19,7 @@ mod runtime;
 #[cfg(test)]
 mod testing;
 mod text;
+pub mod vector;
 pub mod world;
 
 #[cfg(feature = "schema")]

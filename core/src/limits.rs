@@ -9,6 +9,7 @@ pub const TURN: u64 = 8 * MIB;
 pub const SUBJECT: u64 = 16 * MIB;
 /// Any one file of a ledger.
 pub const LEDGER_FILE: u64 = SUBJECT;
+pub const RECORD_FILE: u64 = 128 * MIB;
 pub const JSON_DEPTH: usize = 64;
 pub const TURNS: usize = 500;
 

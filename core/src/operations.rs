@@ -35,18 +35,25 @@ macro_rules! operations {
         /// The JSON Schema of every stored or exchanged document, by file name.
         #[cfg(feature = "schema")]
         pub fn schemas() -> Vec<(String, Value)> {
+            use schemars::generate::SchemaSettings;
             use schemars::schema_for as of;
-            use crate::dialogue::{definition::Definition, evidence, state::State};
+
+            // What is only ever written has every field that it is written with.
+            let written = || SchemaSettings::default().for_serialize().into_generator();
+
+            use crate::dialogue::{archive, definition::Definition, evidence, seal, state::State};
             let documents = [
                 ("definition", of!(Definition)),
                 ("state", of!(State)),
                 ("evidence", of!(evidence::Evidence)),
                 ("evidence-proof", of!(evidence::Proof)),
+                ("statement", of!(seal::Statement)),
+                ("record", of!(archive::RecordFile)),
                 ("absence", of!(api::Absence)),
                 ("failed-attempt", of!(api::FailedAttempt)),
-                ("event", of!(api::Event)),
-                ("refusal", of!(Refusal)),
-                $((concat!($name, ".request"), of!($request)), (concat!($name, ".answer"), of!($answer)),)*
+                ("event", written().into_root_schema_for::<api::Event>()),
+                ("refusal", written().into_root_schema_for::<Refusal>()),
+                $((concat!($name, ".request"), of!($request)), (concat!($name, ".answer"), written().into_root_schema_for::<$answer>()),)*
             ];
             // MADP's answers are MADP's to describe.
             let ours = documents.into_iter().filter(|(name, _)| !(name.starts_with("madp.") && name.ends_with(".answer")));
@@ -60,6 +67,7 @@ operations! {
     "app.run": api::RunRequest => api::RunReport = app::run::run;
     "app.review": api::ReviewRequest => api::ReviewReport = app::review::review;
     "app.demo": api::DemoRequest => api::Demo = app::demo::demo;
+    "app.export": api::ExportRequest => api::Export = app::export::export;
     "app.doctor": api::DoctorRequest => api::Checkup = app::doctor::doctor;
     "dialogue.init": api::InitRequest => api::Status = app::steps::init;
     "dialogue.status": api::StatusRequest => api::Status = app::steps::status;

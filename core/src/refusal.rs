@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use serde::{Deserialize, Serialize};
 
-use crate::world::{Effect, FaultKind, choice};
+use crate::world::{Effect, Fault, FaultKind, choice};
 
 pub type Result<T, E = Refusal> = std::result::Result<T, E>;
 
@@ -157,7 +157,13 @@ codes! {
     DigestMismatch = "digest-mismatch", Refused, "A file of the record is missing or differs from its digest.";
     InvalidHistory = "invalid-history", Refused, "A commit changes the record in a way that the protocol forbids.";
     ShallowHistory = "shallow-history", Refused, "The clone lacks the record's earlier commits.";
-    BadSignature = "bad-signature", Refused, "A commit of the record has a signature that does not verify.";
+    BadSignature = "bad-signature", Refused, "A signature on a commit or on the decision does not verify, or is for other content.";
+    Unsigned = "unsigned", Refused, "A signed decision is required, and there is none.";
+    UntrustedSigner = "untrusted-signer", Refused, "The decision is signed by a key that is not allowed.";
+    CannotSign = "cannot-sign", Refused, "`ssh-keygen` could not sign with that key.";
+    InvalidSigners = "invalid-signers", Refused, "An allowed-signers file or an owner's key cannot be read.";
+    SubjectChanged = "subject-changed", Refused, "The working tree no longer holds a file that was reviewed.";
+    InvalidRecordFile = "invalid-record-file", Refused, "The file is not an exported record.";
     Uncommitted = "uncommitted", Refused, "The dialogue's folder differs from what is committed.";
     CallerSupplied = "caller-supplied", Refused, "A turn was handed in, and not launched by the runner.";
     RuntimeFailed = "runtime-failed", Runtime, "The agent CLI failed: an outage, a quota, a login or a cut reply.";
@@ -197,13 +203,17 @@ pub trait Doing<T> {
 
 impl<T> Doing<T> for Effect<T> {
     fn doing(self, action: impl Display) -> Result<T> {
-        self.map_err(|fault| {
-            let code = match fault.kind {
-                FaultKind::Unsupported => Code::Unsupported,
-                FaultKind::TooLarge => Code::TooLarge,
-                _ => Code::Io,
-            };
-            code.refuse(format!("cannot {action}: {}", fault.message))
-        })
+        self.map_err(|fault| fault.doing(action))
+    }
+}
+
+impl Fault {
+    pub(crate) fn doing(self, action: impl Display) -> Refusal {
+        let code = match self.kind {
+            FaultKind::Unsupported => Code::Unsupported,
+            FaultKind::TooLarge => Code::TooLarge,
+            _ => Code::Io,
+        };
+        code.refuse(format!("cannot {action}: {}", self.message))
     }
 }

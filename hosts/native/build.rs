@@ -15,14 +15,22 @@ fn main() -> Result<()> {
         println!("cargo::rerun-if-changed={}", root.join(input).display());
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    let component = std::fs::read(build_component(&root, &out)?)?;
+    println!("cargo::rustc-check-cfg=cfg(linked)");
+    let Some(sysroot) = sysroot(&root)? else {
+        println!("cargo::rustc-cfg=linked");
+        println!("cargo::warning=linking the core natively; for the component, run `rustup target add {TARGET}`");
+        // A path that never exists, so that the next build looks for the target again.
+        println!("cargo::rerun-if-changed={}", out.join("never").display());
+        return Ok(());
+    };
+    let component = std::fs::read(build_component(&root, &out, &sysroot)?)?;
     let mut config = wasmtime::Config::new();
     config.target(&env::var("TARGET")?)?.generate_address_map(false).native_unwind_info(false);
     std::fs::write(out.join("onrecord.cwasm"), wasmtime::Engine::new(&config)?.precompile_component(&component)?)?;
     Ok(std::fs::write(out.join("onrecord.wasm"), component)?)
 }
 
-fn build_component(root: &Path, out: &Path) -> Result<PathBuf> {
+fn build_component(root: &Path, out: &Path, sysroot: &str) -> Result<PathBuf> {
     // The outer cargo holds the lock on its own directory. One beside it serves every profile.
     let beside = out.ancestors().nth(4).filter(|target| target.join("CACHEDIR.TAG").exists());
     let directory = beside.unwrap_or(out).join("component");
@@ -31,7 +39,7 @@ fn build_component(root: &Path, out: &Path) -> Result<PathBuf> {
         .to_vec();
     flags.push(format!("--remap-path-prefix={}=onrecord", root.display()));
     flags.extend(env::var("CARGO_HOME").map(|home| format!("--remap-path-prefix={home}=cargo")));
-    flags.extend(sysroot(root)?.map(|sysroot| format!("--sysroot={sysroot}")));
+    flags.extend((!sysroot.is_empty()).then(|| format!("--sysroot={sysroot}")));
     let status = Command::new(env::var("CARGO")?)
         .args([
             "build",
@@ -55,15 +63,12 @@ fn build_component(root: &Path, out: &Path) -> Result<PathBuf> {
     Ok(directory.join(TARGET).join("guest/onrecord_component.wasm"))
 }
 
-/// The private sysroot that holds the target's standard library, if rustc's own does not.
+/// The private sysroot that holds the target's standard library: empty if rustc's own does, `None` if none does.
 fn sysroot(root: &Path) -> Result<Option<String>> {
     let found = Command::new("sh")
         .arg(root.join("scripts/wasm-sysroot"))
         .env_remove("CARGO_ENCODED_RUSTFLAGS")
         .stderr(Stdio::inherit())
         .output()?;
-    if !found.status.success() {
-        return Err(format!("Rust's {TARGET} target is missing; run `rustup target add {TARGET}`").into());
-    }
-    Ok(Some(String::from_utf8(found.stdout)?.trim().to_owned()).filter(|path| !path.is_empty()))
+    Ok(Some(String::from_utf8(found.stdout)?.trim().to_owned()).filter(|_| found.status.success()))
 }

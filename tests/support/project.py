@@ -73,7 +73,7 @@ class Project:
         for folder in (self.path, self.home, self.bin, self.stage, self.base / "tmp"):
             folder.mkdir(parents=True)
         # No agent CLI of this machine is on the path: it holds only what is linked here.
-        for tool in ("git", "sh", "sleep", "cat", "touch", "ssh-keygen", "dirname", "mktemp", "env"):
+        for tool in ("git", "sh", "sleep", "cat", "touch", "ssh-keygen", "dirname", "mktemp", "env", "ps"):
             if found := shutil.which(tool):
                 (self.bin / tool).symlink_to(found)
         self.env = {

@@ -131,7 +131,7 @@ macro_rules! exports {
 }
 
 exports! {
-    app: new, run, review, demo, doctor;
+    app: new, run, review, demo, export, doctor;
     dialogue: init, status, list, show, absent, decide, validate;
     madp: init, status, next, run, validate, owner_decide, report, canary, claim, prepare, complete, release;
 }

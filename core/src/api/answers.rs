@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Absence, FailedAttempt, Finding, Limits, ModelBasis, Summary, Turn};
+use super::{Absence, DecisionSignature, FailedAttempt, Finding, Limits, ModelBasis, Summary, Turn};
 use crate::Refusal;
 
 /// A dialogue's stage.
@@ -117,6 +117,8 @@ pub struct Decision {
     pub caller_identity: String,
     /// The findings that were open at the time.
     pub open_findings: Vec<Finding>,
+    /// Its signature, if it has one.
+    pub signature: Option<DecisionSignature>,
     /// The text of `OWNER-DECISION.md`.
     pub text: String,
     /// Its commit.
@@ -228,58 +230,17 @@ pub struct PlannedTurn {
     pub timeout_seconds: u64,
 }
 
-/// A rule that a record breaks.
+/// A record in another form.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
-pub struct Problem {
-    /// The rule, and how it is broken.
-    #[serde(flatten)]
-    pub error: Refusal,
-    /// The commit that breaks it.
-    pub commit: Option<String>,
-}
-
-/// A commit of the record that carries a Git signature.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct CommitSignature {
-    /// The commit.
-    pub commit: String,
-    /// `trusted`, `untrusted` (good, by a key that Git does not know), `unchecked` or `bad`.
-    pub state: String,
-    /// The signer or the key's fingerprint.
-    pub signer: String,
-}
-
-/// The result of replaying a dialogue.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub struct Validation {
-    /// Whether every rule holds.
+pub struct Export {
+    /// Whether the record is valid. An export for people says so itself if it is not.
     pub ok: bool,
-    /// The name or folder.
-    pub dialogue: String,
-    /// The commit that was checked.
-    pub commit: Option<String>,
-    /// Its stage; `BLOCKED` unless `ok`.
-    pub status: Phase,
-    /// Turns and absences that were replayed.
-    pub turns_done: usize,
-    /// Turns in the schedule.
-    pub turns_total: usize,
-    /// What the owner decided; null unless `ok`.
-    pub decision: Option<String>,
-    /// The broken rules.
-    pub errors: Vec<Problem>,
-    /// What is allowed but worth knowing.
-    pub warnings: Vec<String>,
-    /// The signed commits.
-    pub signatures: Vec<CommitSignature>,
-    /// What the turns add up to; null unless `ok`.
-    pub summary: Option<Summary>,
+    /// The file that was written.
+    pub output: Option<String>,
+    /// The export, if no file was named.
+    pub text: Option<String>,
 }
 
 /// A definition to start from.

@@ -29,6 +29,9 @@ pub mod madp;
 mod requests;
 mod summary;
 mod turn;
+mod validation;
+#[doc(hidden)]
+pub mod wording;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -38,6 +41,7 @@ pub use self::event::*;
 pub use self::requests::*;
 pub use self::summary::*;
 pub use self::turn::*;
+pub use self::validation::*;
 
 /// A request, tied to the export that takes it and the answer that it gets.
 pub trait Operation: Serialize {

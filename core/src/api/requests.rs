@@ -46,7 +46,7 @@ request!(
 request!(
     /// A dialogue's summary and turns.
     ShowRequest {
-        /// A name or a folder.
+        /// A name, a folder or a record file.
         dialogue: String,
     }
 );
@@ -96,6 +96,8 @@ request!(
         message: Option<String>,
         /// A file with a `Decision:` line, in place of `value`.
         file: Option<String>,
+        /// Sign it with this SSH key: a private key, or a public one whose other half an agent holds.
+        sign: Option<String>,
         /// Fingerprints of false alarms from the credential scan.
         allow_secrets: Vec<String>,
     }
@@ -104,10 +106,42 @@ request!(
 request!(
     /// Replays a dialogue's history and checks every rule again.
     ValidateRequest {
-        /// A name or a folder.
+        /// A name, a folder or a record file.
         dialogue: String,
         /// Also refuse a turn whose records do not show the served model.
         require_served: bool,
+        /// Also require a decision signed by a key in this file, which is in OpenSSH's format.
+        allowed_signers: Option<String>,
+        /// Also require that the working tree still holds the files that were reviewed.
+        subject: bool,
+    }
+);
+
+/// What to export a record as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Default, serde::Serialize, serde::Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum ExportFormat {
+    /// For a pull request or a decision log.
+    #[default]
+    Markdown,
+    /// One page that works offline.
+    Html,
+    /// One file that `validate` checks with no repository.
+    Record,
+}
+
+request!(
+    /// Gives a record in a form to pass on.
+    ExportRequest {
+        /// A name, a folder or a record file.
+        dialogue: String,
+        /// Markdown by default.
+        format: ExportFormat,
+        /// The file to write. Without one, the text is only returned.
+        output: Option<String>,
+        /// Name the signer by this file, and require a signature from it.
+        allowed_signers: Option<String>,
     }
 );
 
@@ -173,6 +207,8 @@ request!(
         require_served: bool,
         /// Refuse a turn by a model that another seat has had.
         require_distinct_models: bool,
+        /// Public keys, or `.pub` files. Only a decision signed by one of them is taken.
+        owner_keys: Vec<String>,
         /// Carry forward this review's open findings. By default, those of the last review of this subject.
         after: Option<String>,
         /// Carry no findings forward.

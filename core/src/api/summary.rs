@@ -47,7 +47,7 @@ pub enum Outcome {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Shortfall {
-    /// `unfinished`, `absent`, `same-model`, `substitute`, `caller-supplied`, `weak-evidence` or `unpinned`.
+    /// `unfinished`, `absent`, `same-model`, `substitute`, `caller-supplied`, `delegated`, `weak-evidence` or `unpinned`.
     pub kind: String,
     /// The seats concerned.
     pub actor_ids: Vec<String>,

@@ -220,6 +220,8 @@ pub struct Turn {
     pub usage: Usage,
     /// Whether it is the second try after a malformed or overlong reply.
     pub repaired: bool,
+    /// Whether the caller's own code ran its processes, in place of onrecord.
+    pub delegated: bool,
     /// Its verdict, if the schedule asks for one.
     pub verdict: Option<Verdict>,
     /// Its findings.

@@ -106,12 +106,12 @@ pub fn demo(world: &dyn World, request: &DemoRequest) -> Result<Demo> {
     );
 
     let mut session = Session::open(world, place.clone(), Face::Onrecord, &[])?;
-    session.decide(&Ruling::Value { value: "APPROVE", message: Some(REASONS) })?;
+    session.decide(&Ruling::Value { value: "APPROVE", message: Some(REASONS) }, None)?;
     let record = view::show(&session.record)?;
     let decided = format!("recorded, with {} still open", text::count(record.summary.open_findings.len(), "finding"));
     step("A person decides", &format!("decide demo APPROVE -m {}", text::shell_word(REASONS)), decided, None);
 
-    let validation = validate::validate(world, place, false)?;
+    let validation = validate::validate(world, place, &Default::default())?;
     let verdict =
         validation.errors.first().map_or_else(|| "the record is valid".into(), |problem| problem.error.message.clone());
     step("Anyone can check it", "validate demo", verdict, None);

@@ -26,6 +26,7 @@ const SHAPE: Kind = Record(&[
             Field::optional("rounds", Count),
             Field::optional("word_limit", Count),
             Field::optional("timeout_seconds", Count),
+            Field::optional("owner_keys", List(&Text)),
             Field::optional("require_served", Flag),
             Field::optional("require_distinct_models", Flag),
         ]),
@@ -85,6 +86,7 @@ impl Defaults {
         let (given, review) = (request.clone(), self.review.clone());
         ReviewRequest {
             with: if given.with.is_empty() { review.with } else { given.with },
+            owner_keys: if given.owner_keys.is_empty() { review.owner_keys } else { given.owner_keys },
             preset: given.preset.or(review.preset),
             question: given.question.or(review.question),
             rounds: given.rounds.or(review.rounds),

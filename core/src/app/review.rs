@@ -11,12 +11,12 @@ use crate::dialogue::place::{self, Place};
 use crate::dialogue::seat::Seat;
 use crate::dialogue::store::Record;
 use crate::dialogue::subject::{self, Gathered};
-use crate::dialogue::{Face, summary, view};
-use crate::paths;
+use crate::dialogue::{Face, seal, summary, view};
 use crate::refusal::{Code, Doing, Result};
 use crate::runtime::pool::Pool;
 use crate::runtime::workspace;
 use crate::world::{Repository, World};
+use crate::{limits, paths, text};
 
 pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> {
     let (base, head) = range(given)?;
@@ -24,7 +24,8 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
     let repository = place::current_repository(world)?;
     let base_commit = base.map(|base| subject::resolve(world, &repository, base)).transpose()?;
     let defaults = Defaults::read(world, &repository, base_commit.as_deref())?;
-    let request = defaults.complete(given);
+    let owner_keys = given.owner_keys.iter().map(|key| read_keys(world, key)).collect::<Result<Vec<_>>>()?.concat();
+    let request = defaults.complete(&given.clone().owner_keys(owner_keys));
     let members = panel::members(&request.with, &[&request.seats, &defaults.seats])?;
     let preset = panel::preset(request.preset.as_deref().unwrap_or(if base.is_some() { "code" } else { "design" }))?;
     let schedule = panel::schedule(&members, &preset, request.rounds, request.word_limit)?;
@@ -42,6 +43,7 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
         "schedule": schedule,
         "carried": carried(world, &repository, &request, &earlier, &gathered.subject)?,
         "allow_absences": true,
+        "owner_keys": request.owner_keys,
         "limits": request.limits,
         "require_served": request.require_served,
         "require_distinct_models": request.require_distinct_models,
@@ -56,6 +58,20 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
     opening.commit()?;
     let (record, _) = run::launch(world, place, &RunRequest::default().all(true).allow_secrets(request.allow_secrets))?;
     Ok(ReviewReport { dry_run: false, plan, record: Some(view::show(&record)?) })
+}
+
+/// A public key as it is, or those in a file, less their comments.
+fn read_keys(world: &dyn World, given: &str) -> Result<Vec<String>> {
+    let bytes = match seal::public_key(given) {
+        Some(_) => given.into(),
+        None => world.read_input("owner's key", given, limits::MIB, true)?,
+    };
+    let text = text::decode(&bytes).unwrap_or_default();
+    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let keys: Option<Vec<_>> = lines.map(|line| seal::public_key(line)?.to_openssh().ok()).collect();
+    keys.filter(|keys| !keys.is_empty()).ok_or_else(|| {
+        Code::InvalidSigners.refuse(format!("{given} is not an SSH public key")).hint("Name the .pub file.")
+    })
 }
 
 /// The base of a change, if it is one, and the revision to take the subject from.

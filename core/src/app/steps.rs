@@ -9,9 +9,11 @@ use crate::dialogue::decide::Ruling;
 use crate::dialogue::definition::Draft;
 use crate::dialogue::init::Opening;
 use crate::dialogue::place::{self, Place};
+use crate::dialogue::seal::Signers;
 use crate::dialogue::session::Session;
 use crate::dialogue::store::Record;
-use crate::dialogue::{self, Face, subject, view};
+use crate::dialogue::validate::{self, Demands};
+use crate::dialogue::{Face, archive, subject, view};
 use crate::refusal::{Code, Result};
 use crate::world::World;
 
@@ -43,7 +45,7 @@ pub fn list(world: &dyn World, _: &ListRequest) -> Result<Listing> {
 }
 
 pub fn show(world: &dyn World, request: &ShowRequest) -> Result<Show> {
-    view::show(&Record::find(world, &request.dialogue)?)
+    archive::open(world, &request.dialogue, |source, place| view::show(&Record::read(source, place)?))
 }
 
 pub fn absent(world: &dyn World, request: &AbsentRequest) -> Result<RunReport> {
@@ -56,14 +58,23 @@ pub fn decide(world: &dyn World, request: &DecideRequest) -> Result<Status> {
     let ruling = match (&request.value, &request.file, &request.message) {
         (Some(value), None, message) => Ruling::Value { value, message: message.as_deref() },
         (None, Some(file), None) => Ruling::File(file),
+        (None, None, _) => {
+            let Record { ledger, place, .. } = Record::find(world, &request.dialogue)?;
+            ledger.require_ready()?;
+            let refusal = Code::BadRequest
+                .refuse(format!("a decision needs a value: {}", ledger.definition.owner_decisions.join(", ")));
+            return Err(refusal.hint(format!("To be asked, type in a terminal: {}", place.command("decide"))));
+        }
         _ => return Err(Code::BadRequest.refuse("a decision is either a value with an optional message, or a file")),
     };
     let mut session =
         Session::open(world, Place::find(world, &request.dialogue)?, Face::Onrecord, &request.allow_secrets)?;
-    session.decide(&ruling)?;
+    session.decide(&ruling, request.sign.as_deref())?;
     view::status(&session.record)
 }
 
 pub fn validate(world: &dyn World, request: &ValidateRequest) -> Result<Validation> {
-    dialogue::validate::validate(world, Place::find(world, &request.dialogue)?, request.require_served)
+    let signers = request.allowed_signers.as_ref().map(|path| Signers::read(world, path)).transpose()?;
+    let demands = Demands { served: request.require_served, signers, subject: request.subject.then_some(world) };
+    archive::open(world, &request.dialogue, |source, place| validate::validate(source, place, &demands))
 }

@@ -4,18 +4,20 @@ use std::ops::ControlFlow;
 
 use super::journal::Intent;
 use super::layout::DECISION;
-use super::message::Message;
+use super::message::{Message, Trailers};
+use super::seal::{self, Statement};
 use super::session::Session;
 use super::state::{DecisionRecord, OwnerProof};
 use super::{decision, ledger, publish, summary};
 use crate::refusal::{Code, Result};
-use crate::runtime::pool::{Ending, Pool};
+use crate::runtime::pool::{Channel, Ending, Pool};
 use crate::runtime::workspace::Scratch;
 use crate::runtime::{Call, Places, Settings};
 use crate::world::{Command, NewFile, WriteMode};
-use crate::{digest, limits, paths, runtime, text};
+use crate::{digest, json, limits, paths, runtime, text};
 
-const PROOF_TIMEOUT_MS: u64 = 120_000;
+const PATIENCE_MS: u64 = 120_000;
+const MOST_OUTPUT: usize = 64 * 1024;
 
 pub enum Ruling<'a> {
     Value { value: &'a str, message: Option<&'a str> },
@@ -23,7 +25,8 @@ pub enum Ruling<'a> {
 }
 
 impl Session<'_> {
-    pub fn decide(&mut self, ruling: &Ruling<'_>) -> Result<()> {
+    /// `key` is the file of the SSH key to sign with.
+    pub fn decide(&mut self, ruling: &Ruling<'_>, key: Option<&str>) -> Result<()> {
         let world = self.world();
         let repeated = self.writer.landed.take() == Some(Intent::Decision);
         if !repeated {
@@ -42,6 +45,10 @@ impl Session<'_> {
             return Ok(());
         }
         self.require_ready()?;
+        if key.is_none() {
+            seal::require_unneeded(&self.record.ledger)
+                .map_err(|refusal| refusal.hint("Sign it with onrecord decide, adding: --sign KEYFILE"))?;
+        }
         self.scanner.check("the decision", text.as_bytes())?;
         self.require_unclaimed()?;
         if self
@@ -69,7 +76,14 @@ impl Session<'_> {
         };
         let message = Message::decision(&next, &record);
         next.push_decision(record, text.as_bytes())?.into_iter().next().map_or(Ok(()), Err)?;
-        let proposal = self.propose(&mut next, vec![NewFile { path: DECISION.into(), bytes: text.into() }], &message);
+        let mut proposal =
+            self.propose(&mut next, vec![NewFile { path: DECISION.into(), bytes: text.into() }], &message);
+        if let Some(key) = key {
+            let state = json::pretty(&next.state);
+            let statement = Statement::of(&next, state.as_bytes())?;
+            proposal.message += &statement.trailers(&self.sign(key, &statement)?);
+            next.signer = seal::verify(&next, state.as_bytes(), &Trailers::parse(&proposal.message))?;
+        }
         self.record.ledger.decision_commit = self.commit(next, &[proposal], Intent::Decision)?.pop();
         Ok(())
     }
@@ -110,26 +124,46 @@ impl Session<'_> {
             }
         };
         let argv = |path: &str| template.iter().map(|word| word.replace("{decision_file}", path)).collect::<Vec<_>>();
+        self.run_for_owner(Code::OwnerUnproven, "the owner proof command", &argv(&path), &[])?;
+        if world.read_input("decision file", &path, limits::TURN, false)? != given {
+            return Err(Code::OwnerUnproven
+                .refuse("the owner proof command passed, but the decision file changed while it ran"));
+        }
+        Ok(Some(OwnerProof { argv: argv(&recorded), exit_status: 0 }))
+    }
+
+    fn sign(&self, key: &str, statement: &Statement) -> Result<Vec<u8>> {
+        let path = self.world().absolute(key);
+        if !self.world().exists(&path)? {
+            return Err(Code::FileNotFound.refuse(format!("the key {key} does not exist")));
+        }
+        let argv = ["ssh-keygen", "-q", "-Y", "sign", "-n", seal::NAMESPACE, "-f", &path].map(String::from);
+        self.run_for_owner(Code::CannotSign, "ssh-keygen", &argv, &statement.bytes())
+    }
+
+    /// Runs a command as the owner would type it, free to use a key agent or ask in the terminal. Gives its stdout.
+    fn run_for_owner(&self, code: Code, what: &str, argv: &[String], input: &[u8]) -> Result<Vec<u8>> {
+        let world = self.world();
         let (pool, settings, directory) = (Pool::new(world), serde_json::Map::new(), world.describe().directory);
         let places = Places { work: directory.clone(), programs: directory, ..Places::default() };
         let call = Call::new(world, &pool, runtime::COMMAND, Settings(&settings), places)?;
-        // It may use a key agent or a terminal prompt, as any command that the owner types would.
-        let command = Command { environment: Vec::new(), supervised: false, ..call.command(&argv(&path), &[])? };
-        let mut said = Vec::new();
-        let mut sink = |_, bytes: &[u8]| {
-            said.extend(bytes.iter().take(4096usize.saturating_sub(said.len())));
+        let command = Command { environment: Vec::new(), supervised: false, ..call.command(argv, &[])? };
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let mut sink = |channel, bytes: &[u8]| {
+            let kept = if channel == Channel::Stdout { &mut stdout } else { &mut stderr };
+            kept.extend(bytes.iter().take(MOST_OUTPUT.saturating_sub(kept.len())));
             ControlFlow::Continue(())
         };
-        let problem = match pool.finish(pool.run(&command, &[], PROOF_TIMEOUT_MS, &mut sink))? {
-            Ending::Exited(0) if world.read_input("decision file", &path, limits::TURN, false)? == given => {
-                return Ok(Some(OwnerProof { argv: argv(&recorded), exit_status: 0 }));
-            }
-            Ending::Exited(0) => "passed, but the decision file changed while it ran".into(),
+        let problem = match pool.finish(pool.run(&command, input, PATIENCE_MS, &mut sink))? {
+            Ending::Exited(0) => return Ok(stdout),
             Ending::Exited(status) => {
-                format!("exited with status {status}: {}", text::excerpt(&String::from_utf8_lossy(&said), 500))
+                format!(
+                    "exited with status {status}: {}",
+                    text::excerpt(&String::from_utf8_lossy(&[stderr, stdout].concat()), 500)
+                )
             }
-            Ending::TimedOut | Ending::Abandoned => format!("gave no answer within {} s", PROOF_TIMEOUT_MS / 1000),
+            Ending::TimedOut | Ending::Abandoned => format!("gave no answer within {} s", PATIENCE_MS / 1000),
         };
-        Err(Code::OwnerUnproven.refuse(self.scanner.redact(&format!("the owner proof command {problem}"))))
+        Err(code.refuse(self.scanner.redact(&format!("{what} {problem}"))))
     }
 }

@@ -116,7 +116,7 @@ impl<'w> Folder<'w> {
     /// Checks that every published file is as the ledger has it.
     pub fn check_files(&self, ledger: &Ledger) -> Result<()> {
         check_definition(&self.definition()?, &ledger.digest)?;
-        for (file, sha256) in digests(ledger) {
+        for (file, sha256) in ledger.digests() {
             ledger::check_digest(&file, sha256, Some(&self.published(&file, sha256)?))?;
         }
         ledger.state.absences.iter().try_for_each(|absence| {
@@ -188,18 +188,4 @@ fn check_definition(frozen: &Frozen, expected: &str) -> Result<()> {
     let refusal = Code::DigestMismatch
         .refuse(format!("{DEFINITION} was changed after init: its digest differs from the frozen one"));
     Err(refusal.values("definition_digest", expected, &frozen.digest))
-}
-
-/// Each file that the ledger holds a digest of.
-fn digests(ledger: &Ledger) -> impl Iterator<Item = (String, &String)> {
-    let subject = ledger.definition.subject_files().iter().map(|file| (layout::subject(&file.path), &file.sha256));
-    let turns = ledger.state.completed_turns.iter().flat_map(|record| {
-        [
-            (record.artifact_file.clone(), &record.artifact_sha256),
-            (record.evidence_file.clone(), &record.evidence_sha256),
-        ]
-    });
-    subject
-        .chain(turns)
-        .chain(ledger.state.owner_decision.iter().map(|record| (layout::DECISION.into(), &record.artifact_sha256)))
 }

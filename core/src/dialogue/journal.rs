@@ -129,7 +129,7 @@ pub fn basis(ledger: &Ledger) -> String {
 impl Journal {
     pub fn load(world: &dyn World, place: &Place) -> Result<Self> {
         let path = place.local(FILE);
-        let Some(bytes) = world.read_if_present(&path, u64::MAX)? else { return Ok(Self::default()) };
+        let Some(bytes) = world.read_if_present(&path, u32::MAX.into())? else { return Ok(Self::default()) };
         let damaged = |error| {
             let refusal = Code::InvalidState.refuse(format!("the journal {path} is damaged: {error}"));
             refusal.hint("Deleting it loses only attempts that are not committed.")

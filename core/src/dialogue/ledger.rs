@@ -2,6 +2,8 @@
 //!
 //! Accepting a turn and validating one years later are the same call.
 
+use std::collections::BTreeSet;
+
 use serde_json::value::RawValue;
 
 use super::definition::{Definition, Frozen, Slot};
@@ -24,6 +26,12 @@ pub struct Ledger {
     pub failed_attempts: Vec<FailedAttempt>,
     pub init_commit: Option<String>,
     pub decision_commit: Option<String>,
+    /// The key that signed the decision.
+    pub signer: Option<ssh_key::PublicKey>,
+    /// Of the file's bytes, unlike `digest`. Only a replay fills in this and `commits`.
+    pub definition_sha256: String,
+    /// Each commit of the protocol, with the files that it writes.
+    pub commits: Vec<(String, BTreeSet<String>)>,
     pub warnings: Vec<String>,
     /// Each turn's record as it was last seen written.
     written: Vec<String>,
@@ -142,6 +150,9 @@ impl Ledger {
             failed_attempts,
             init_commit: None,
             decision_commit: None,
+            signer: None,
+            definition_sha256: String::new(),
+            commits: Vec::new(),
             warnings,
             written,
         }
@@ -166,6 +177,20 @@ impl Ledger {
 
     pub fn taken(&self) -> impl DoubleEndedIterator<Item = &Taken> + Clone {
         self.entries.iter().filter_map(Entry::taken)
+    }
+
+    /// Each file that the ledger holds a digest of.
+    pub fn digests(&self) -> impl Iterator<Item = (String, &String)> {
+        let subject = self.definition.subject_files().iter().map(|file| (layout::subject(&file.path), &file.sha256));
+        let turns = self.state.completed_turns.iter().flat_map(|record| {
+            [
+                (record.artifact_file.clone(), &record.artifact_sha256),
+                (record.evidence_file.clone(), &record.evidence_sha256),
+            ]
+        });
+        subject
+            .chain(turns)
+            .chain(self.state.owner_decision.iter().map(|record| (layout::DECISION.into(), &record.artifact_sha256)))
     }
 
     /// The slots that are due: one, or what is left of a blind group.
@@ -234,6 +259,7 @@ impl Ledger {
             duration_ms: proof.as_ref().map(|proof| proof.duration_ms),
             usage: proof.as_ref().map(|proof| proof.usage).unwrap_or_default(),
             repaired: proof.as_ref().is_some_and(|proof| proof.repairs.is_some()),
+            delegated: proof.as_ref().is_some_and(|proof| proof.delegated),
             verdict: None,
             findings: Vec::new(),
             commit: None,

@@ -147,18 +147,18 @@ impl Trailers {
         Self(if counts { trailers } else { Vec::new() })
     }
 
-    pub fn get(&self, key: &str) -> Option<&str> {
-        self.0.iter().find(|(name, _)| name == key).map(|(_, value)| value.as_str())
+    pub fn all<'a>(&'a self, key: &'static str) -> impl Iterator<Item = &'a str> {
+        self.0.iter().filter(move |(name, _)| name == key).map(|(_, value)| value.as_str())
+    }
+
+    pub fn get(&self, key: &'static str) -> Option<&str> {
+        self.all(key).next()
     }
 
     pub fn failed_attempts(&self) -> Result<Vec<FailedAttempt>> {
         let malformed =
             |error| Code::InvalidHistory.refuse(format!("the trailer {FAILED_ATTEMPT} is malformed: {error}"));
-        self.0
-            .iter()
-            .filter(|(key, _)| key == FAILED_ATTEMPT)
-            .map(|(_, value)| serde_json::from_str(value).map_err(malformed))
-            .collect()
+        self.all(FAILED_ATTEMPT).map(|value| serde_json::from_str(value).map_err(malformed)).collect()
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod absence;
 pub mod anchor;
+pub mod archive;
 mod attempt;
 pub mod briefing;
 mod budget;
@@ -12,6 +13,7 @@ mod claim;
 pub mod decide;
 mod decision;
 pub mod definition;
+mod drift;
 pub mod evidence;
 pub mod folder;
 pub mod init;
@@ -26,6 +28,7 @@ pub mod publish;
 mod receipt;
 mod recovery;
 pub mod replay;
+pub mod seal;
 pub mod seat;
 pub mod session;
 pub mod state;
@@ -33,7 +36,7 @@ pub mod store;
 pub mod subject;
 pub mod summary;
 pub mod validate;
-mod verdict;
+pub mod verdict;
 pub mod view;
 
 /// Whose habits a call follows. Both faces drive the same engine.

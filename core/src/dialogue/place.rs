@@ -33,7 +33,7 @@ pub fn open_repository(world: &dyn World, path: &str) -> Result<Repository> {
         FaultKind::NotFound => Code::NoRepository
             .refuse(format!("{path} is not inside a Git repository"))
             .hint("Change into one, or make one with: git init"),
-        _ => Code::Io.refuse(format!("cannot open the Git repository: {}", fault.message)),
+        _ => fault.doing("open the Git repository"),
     })
 }
 
@@ -147,6 +147,11 @@ impl Place {
             }
             _ => Ok(Self { reference: reference.name.clone(), ..Self::named(repository, name) }),
         }
+    }
+
+    /// Whether it was read from an exported file, and so has no repository around it.
+    pub fn is_record_file(&self) -> bool {
+        self.name.is_none() && self.folder.is_none()
     }
 
     pub fn git(&self) -> &str {

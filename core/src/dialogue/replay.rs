@@ -12,6 +12,7 @@ use super::layout::{self, DECISION, DEFINITION, STATE};
 use super::ledger::{self, Entry, Ledger};
 use super::message::{self, Commit, Message};
 use super::place::Place;
+use super::seal;
 use super::state::{self, RawState};
 use crate::api::{Absence, Problem};
 use crate::refusal::{Code, Doing, Refusal, Result};
@@ -303,6 +304,10 @@ impl Replayer<'_> {
         Code::InvalidState.require("state.json's status", ledger.phase().name(), state.status.name())?;
         ledger.adopt(state);
         ledger.failed_attempts.extend(commit.trailers.failed_attempts()?);
+        ledger.commits.push((revision.id.clone(), files.clone()));
+        if event == Some("owner-decision") {
+            ledger.signer = seal::verify(ledger, &bytes, &commit.trailers)?;
+        }
         self.events.push(Event { commit: revision.id.clone(), message, files });
         self.positions.insert(self.snapshot(&revision.id), self.events.len());
         self.states.insert((self.events.len(), state_id));
@@ -311,7 +316,9 @@ impl Replayer<'_> {
     }
 
     fn init(&mut self, revision: &Revision, state: &RawState<'_>) -> Result<Applied> {
-        let mut ledger = Ledger::new(Frozen::read(&self.added(revision, DEFINITION)?)?, state.created_at.clone());
+        let definition = self.added(revision, DEFINITION)?;
+        let mut ledger = Ledger::new(Frozen::read(&definition)?, state.created_at.clone());
+        ledger.definition_sha256 = digest::sha256(definition);
         self.added(revision, layout::IGNORE)?;
         let (mut files, mut faults) = (BTreeSet::from([DEFINITION.into(), layout::IGNORE.into()]), Vec::new());
         if self.added(revision, layout::ATTRIBUTES).is_ok_and(|bytes| bytes == layout::ATTRIBUTES_TEXT.as_bytes()) {

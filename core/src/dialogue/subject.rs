@@ -176,7 +176,7 @@ pub fn change(
                 FaultKind::NotFound => Code::UnknownRevision
                     .refuse(format!("{base} shares no history with the change"))
                     .hint("In a shallow clone: git fetch --unshallow"),
-                _ => Code::Io.refuse(format!("cannot work out the change: {}", fault.message)),
+                _ => fault.doing("work out the change"),
             }
         })?;
     let dirty = if head.is_some() {
@@ -193,15 +193,61 @@ pub fn change(
             refusal.hint("Untracked files count once Git knows of them: git add -N FILE")
         });
     }
-    let subject = Subject { source_commit: Some(source), base_commit: Some(patch.base), ..Subject::default() };
+    let changed = committed_changes(world, git, [&patch.base, &source], &narrowed)?;
+    let subject = Subject { source_commit: Some(source), base_commit: Some(patch.base), changed, ..Subject::default() };
     let mut gathered =
         Gathered { subject, untracked: untracked.into_iter().map(|file| file.path).collect(), ..Gathered::default() };
     gathered.add(CHANGE.into(), patch.bytes)?;
     for file in tracked {
-        match working_file(world, git, &file.path)? {
+        let bytes = working_file(world, git, &file.path)?;
+        if bytes.is_some() || !world.exists(&paths::join(git, &file.path))? {
+            gathered.subject.changed.insert(file.path.clone(), bytes.as_ref().map(digest::sha256));
+        }
+        match bytes {
             Some(bytes) => gathered.add(format!("{TREE}/{}", file.path), bytes)?,
             None => gathered.subject.deleted.push(file.path),
         }
     }
     Ok(gathered)
+}
+
+/// The digests of the regular files that differ between two commits, as the second has them.
+fn committed_changes(
+    world: &dyn World,
+    git: &str,
+    commits: [&str; 2],
+    narrowed: &[String],
+) -> Result<BTreeMap<String, Option<String>>> {
+    let files_of = |commit| {
+        let files = world.tree(git, commit).doing("list the source")?;
+        Ok::<BTreeMap<_, _>, Refusal>(files.into_iter().map(|file| (file.path.clone(), file)).collect())
+    };
+    let ([before, after], mut changed) = (commits.map(files_of), BTreeMap::new());
+    let (before, after) = (before?, after?);
+    let is_asked = |path: &&String| {
+        paths::is_contained(path)
+            && (narrowed.is_empty() || narrowed.iter().any(|part| part == "." || paths::under(part, path).is_some()))
+    };
+    for path in before.keys().filter(|path| !after.contains_key(*path)).chain(after.keys()).filter(is_asked) {
+        let digest = match after.get(path) {
+            None if after
+                .range(format!("{path}/")..)
+                .next()
+                .is_some_and(|(other, _)| paths::under(path, other).is_some()) =>
+            {
+                continue;
+            }
+            None => None,
+            Some(file)
+                if before.get(path) == Some(file)
+                    || file.size > limits::SUBJECT
+                    || ![FILE_MODE, PROGRAM_MODE].contains(&file.mode) =>
+            {
+                continue;
+            }
+            Some(file) => world.object(git, &file.id, limits::SUBJECT)?.map(|blob| digest::sha256(blob.bytes)),
+        };
+        changed.insert(path.clone(), digest);
+    }
+    Ok(changed)
 }

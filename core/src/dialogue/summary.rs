@@ -163,6 +163,9 @@ fn shortfalls(ledger: &Ledger) -> Vec<Shortfall> {
     }
     let supplied = actors_where(&|turn| turn.completed_via == CALLER_SUPPLIED);
     add("caller-supplied", supplied, &|seats| format!("a turn was handed in, not launched, for {seats}"));
+    add("delegated", actors_where(&|turn| turn.delegated), &|seats| {
+        format!("{seats}: the caller's own code ran the process and passed on its output")
+    });
     for (basis, weakness) in [
         (ModelBasis::Fake, "a scripted fake answered, not a model"),
         (ModelBasis::Requested, "the records show only which model was requested"),

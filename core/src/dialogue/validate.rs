@@ -4,9 +4,10 @@ use super::folder::Folder;
 use super::layout::STATE;
 use super::ledger::{self, Ledger};
 use super::place::Place;
+use super::seal::{self, Signers};
 use super::state::CALLER_SUPPLIED;
-use super::{anchor, replay, seat, summary};
-use crate::api::{CommitSignature, Phase, Problem, Validation};
+use super::{anchor, drift, replay, seat, summary};
+use crate::api::{CommitSignature, DecisionSignature, Phase, Problem, SubjectState, Validation, WorkingFile};
 use crate::paths;
 use crate::refusal::{Code, Doing, Refusal, Result};
 use crate::world::{DirtyPath, SignatureState, World};
@@ -73,6 +74,29 @@ impl Findings {
         }
     }
 
+    fn check_signer(&mut self, ledger: &Ledger, signers: Option<&Signers>) -> Option<DecisionSignature> {
+        let vouched = signers.map(|signers| seal::vouch(ledger, signers)).transpose();
+        vouched
+            .map_err(|refusal| self.add(refusal, ledger.decision_commit.as_ref()))
+            .ok()
+            .flatten()
+            .or_else(|| seal::describe(ledger))
+    }
+
+    fn check_subject(&mut self, world: &dyn World, place: &Place, ledger: &Ledger) -> Result<Vec<WorkingFile>> {
+        let near = if place.is_record_file() { world.describe().directory } else { place.git().into() };
+        let files = drift::compare(world, &near, &ledger.definition)?;
+        for WorkingFile { path, state } in files.iter().filter(|file| file.state != SubjectState::Same) {
+            let problem = if *state == SubjectState::Missing {
+                "is missing from the working tree"
+            } else {
+                "is no longer what was reviewed"
+            };
+            self.add(Code::SubjectChanged.refuse(format!("{path} {problem}")), None);
+        }
+        Ok(files)
+    }
+
     /// Requires that every turn was launched by a runner, and not handed in.
     pub fn check_launched(&mut self) {
         let turns: Vec<_> = self
@@ -103,7 +127,17 @@ pub fn check_surroundings(world: &dyn World, ledger: &Ledger, base: &str) -> Res
     }))
 }
 
-pub fn validate(world: &dyn World, place: Place, require_served: bool) -> Result<Validation> {
+/// What a reader asks for beyond the record's own rules.
+#[derive(Default)]
+pub struct Demands<'w> {
+    pub served: bool,
+    pub signers: Option<Signers>,
+    /// The world whose working tree must still hold the subject.
+    pub subject: Option<&'w dyn World>,
+}
+
+pub fn validate(world: &dyn World, place: Place, demands: &Demands<'_>) -> Result<Validation> {
+    let (mut decision_signature, mut subject) = (None, None);
     let mut findings = Findings::of_history(world, &place)?;
     if let Some(mut ledger) = findings.ledger.clone().filter(|_| findings.problems.is_empty()) {
         if let Some(folder) = place.folder.as_ref().map(|root| Folder::at(world, root)) {
@@ -113,15 +147,23 @@ pub fn validate(world: &dyn World, place: Place, require_served: bool) -> Result
                 Err(refusal) => findings.add(refusal.within("in the working tree"), None),
             }
         }
-        match check_surroundings(world, &ledger, place.base()) {
+        let continues = ledger.definition.continuation.is_some() || ledger.definition.continues.is_some();
+        let surroundings = match place.is_record_file() {
+            true => Ok(continues
+                .then(|| "it continues a dialogue that this file does not hold, so that link is unchecked".into())),
+            false => check_surroundings(world, &ledger, place.base()),
+        };
+        match surroundings {
             Ok(warning) => findings.warnings.extend(warning),
             Err(refusal) => findings.add(refusal, ledger.init_commit.as_ref()),
         }
         findings.check_launched();
-        for taken in ledger.taken().filter(|_| require_served) {
+        for taken in ledger.taken().filter(|_| demands.served) {
             ledger::check_served(&taken.view)
                 .unwrap_or_else(|refusal| findings.add(refusal, taken.view.commit.as_ref()));
         }
+        decision_signature = findings.check_signer(&ledger, demands.signers.as_ref());
+        subject = demands.subject.map(|world| findings.check_subject(world, &place, &ledger)).transpose()?;
     }
     let Findings { tip, ledger, problems, mut warnings, signatures } = findings;
     let valid = ledger.as_ref().filter(|_| problems.is_empty());
@@ -137,6 +179,8 @@ pub fn validate(world: &dyn World, place: Place, require_served: bool) -> Result
         summary: valid.map(summary::summarize),
         errors: problems,
         warnings,
+        decision_signature,
+        subject,
         signatures,
     })
 }

@@ -13,10 +13,10 @@ fn malformed(problem: impl AsRef<str>) -> Refusal {
 
 /// Reads the fenced `json` block that ends a turn. Nothing before it counts, so a quoted verdict has no effect.
 pub fn read(text: &str, round_id: &str, actor_id: &str) -> Result<(Verdict, Vec<Finding>)> {
-    let block = last_block(text)
+    let (_, block) = split(text)
         .ok_or_else(|| Code::MalformedTurn.refuse("the turn does not end with a fenced json verdict block"))?;
     let value =
-        json::parse(&block, Strictness::Typed).map_err(|error| malformed(format!("is not JSON: {error}")))?.to_value();
+        json::parse(block, Strictness::Typed).map_err(|error| malformed(format!("is not JSON: {error}")))?.to_value();
     let verdict = choose(&value, "verdict", [Verdict::Approve, Verdict::Changes, Verdict::Abstain], Verdict::name)?;
     let findings = match member(&value, "findings")? {
         Some(Value::Array(findings)) => findings.as_slice(),
@@ -40,17 +40,21 @@ pub fn read(text: &str, round_id: &str, actor_id: &str) -> Result<(Verdict, Vec<
     Ok((verdict, findings.iter().map(finding).collect::<Result<_>>()?))
 }
 
-fn last_block(text: &str) -> Option<String> {
+/// What comes before the closing `json` block, and what is inside it.
+pub fn split(text: &str) -> Option<(&str, &str)> {
     let is_fence = |c| c == '`' || c == '~';
-    let mut lines = text.trim_end().lines().rev().map(str::trim);
-    lines.next().filter(|line| line.len() >= 3 && line.chars().all(is_fence))?;
-    let mut body = Vec::new();
-    for line in lines {
-        if line.starts_with("```") || line.starts_with("~~~") {
-            body.reverse();
-            return line.trim_start_matches(is_fence).trim().eq_ignore_ascii_case("json").then(|| body.join("\n"));
+    let (rest, _) = text
+        .trim_end()
+        .rsplit_once('\n')
+        .filter(|(_, last)| last.trim().len() >= 3 && last.trim().chars().all(is_fence))?;
+    let mut start = rest.len();
+    for line in rest.split_inclusive('\n').rev() {
+        let (end, opening) = (start, line.trim());
+        start -= line.len();
+        if opening.starts_with("```") || opening.starts_with("~~~") {
+            let is_json = opening.trim_start_matches(is_fence).trim().eq_ignore_ascii_case("json");
+            return is_json.then(|| (rest.split_at(start).0, rest.split_at(end).1));
         }
-        body.push(line);
     }
     None
 }

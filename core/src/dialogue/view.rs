@@ -8,7 +8,7 @@ use super::layout::{DECISION, DEFINITION, STATE};
 use super::place::{self, Place};
 use super::state::{self, State};
 use super::store::Record;
-use super::{publish, summary};
+use super::{publish, seal, summary};
 use crate::api::{Activity, Decision, Listed, Listing, NextTurn, Phase, Show, Status, Turn};
 use crate::json::Lookup;
 use crate::refusal::{Doing, Result};
@@ -59,10 +59,12 @@ pub fn status(record: &Record<'_>) -> Result<Status> {
         owner_decisions: definition.owner_decisions.clone(),
         decision: decision(record)?,
         next_command: match (ledger.phase(), activity) {
+            _ if place.is_record_file() => None,
             (_, Activity::Running | Activity::Claimed) => None,
             (Phase::Open, _) => Some(place.resume_command()),
             (Phase::ReadyForOwner, Activity::Idle) => {
-                Some(format!("{} {} -m REASONS", place.command("decide"), choices(&definition.owner_decisions)))
+                let sign = if definition.owner_keys.is_empty() { "" } else { " --sign KEYFILE" };
+                Some(format!("{} {} -m REASONS{sign}", place.command("decide"), choices(&definition.owner_decisions)))
             }
             (_, Activity::Interrupted) => Some(place.resume_command()),
             _ => None,
@@ -82,6 +84,7 @@ fn decision(record: &Record<'_>) -> Result<Option<Decision>> {
         decided_at: decided.decided_at,
         caller_identity: decided.caller_identity,
         open_findings: decided.open_findings.unwrap_or_default(),
+        signature: seal::describe(&record.ledger),
         text: String::from_utf8_lossy(&record.file(DECISION)?).into(),
         commit: record.ledger.decision_commit.clone(),
     }))

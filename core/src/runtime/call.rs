@@ -203,7 +203,9 @@ impl<'a> Call<'a> {
         let candidates =
             search.split(':').map(|folder| paths::join(&paths::join(&self.places.programs, folder), program));
         // `work/ROUND` may not exist yet, and `..` cannot be resolved through it until it does.
-        candidates.flat_map(|path| [paths::normalize(&path), path]).find(runnable).ok_or_else(|| {
+        let found = candidates.flat_map(|path| [paths::normalize(&path), path]).find(runnable);
+        // The caller may run it somewhere else.
+        found.or_else(|| self.world.describe().delegated.then(|| program.into())).ok_or_else(|| {
             let place =
                 if program.contains('/') { "is not an executable file" } else { "is not installed, or not on PATH" };
             let refusal = Code::ProgramNotFound.refuse(format!("{program} {place}"));

@@ -86,7 +86,7 @@ impl dyn World + '_ {
         self.read(&self.absolute(path), limit, follow).map_err(|fault| match fault.kind {
             FaultKind::NotFound => Code::FileNotFound.refuse(format!("the {what} {path} does not exist")),
             FaultKind::TooLarge => crate::limits::too_large(&format!("the {what} {path}"), limit),
-            _ => Code::Io.refuse(format!("cannot read the {what} {path}: {}", fault.message)),
+            _ => fault.doing(format_args!("read the {what} {path}")),
         })
     }
 

@@ -3,7 +3,8 @@
 
 /// Declares a type that crosses the component boundary as a WIT record.
 macro_rules! record {
-    ($name:ident { $($field:ident: $type:ty),* $(,)? }) => {
+    ($(#[$meta:meta])* $name:ident { $($field:ident: $type:ty),* $(,)? }) => {
+        $(#[$meta])*
         #[derive(Clone, Debug, PartialEq)]
         #[cfg_attr(
             feature = "wasmtime",
@@ -11,6 +12,18 @@ macro_rules! record {
             component(record)
         )]
         pub struct $name { $(pub $field: $type),* }
+
+        impl Encode for $name {
+            fn encode(&self) -> Value {
+                json!({ $(stringify!($field): self.$field.encode()),* })
+            }
+        }
+
+        impl Decode for $name {
+            fn decode(value: &Value) -> Option<Self> {
+                Some(Self { $($field: Decode::decode(value.get(stringify!($field))?)?),* })
+            }
+        }
     };
 }
 
@@ -29,6 +42,18 @@ macro_rules! choice {
             $($(#[$case_meta])* #[cfg_attr(feature = "wasmtime", component(name = $wit))] $case),*
         }
 
+        impl crate::vector::wire::Encode for $name {
+            fn encode(&self) -> serde_json::Value {
+                match self { $(Self::$case => $wit.into()),* }
+            }
+        }
+
+        impl crate::vector::wire::Decode for $name {
+            fn decode(value: &serde_json::Value) -> Option<Self> {
+                match value.as_str()? { $($wit => Some(Self::$case),)* _ => None }
+            }
+        }
+
         #[cfg(target_arch = "wasm32")]
         impl $name {
             /// What wit-bindgen calls on a type that stands in for one of its own.
@@ -43,7 +68,7 @@ macro_rules! choice {
 
 /// Declares a type that crosses the component boundary as a WIT variant.
 macro_rules! variant {
-    ($name:ident { $($case:ident $(($payload:ty))? = $wit:literal),* $(,)? }) => {
+    ($name:ident { $($case:ident $(($val:ident: $payload:ty))? = $wit:literal),* $(,)? }) => {
         #[derive(Clone, Debug, PartialEq)]
         #[cfg_attr(
             feature = "wasmtime",
@@ -53,12 +78,41 @@ macro_rules! variant {
         pub enum $name {
             $(#[cfg_attr(feature = "wasmtime", component(name = $wit))] $case $(($payload))?),*
         }
+
+        impl Encode for $name {
+            fn encode(&self) -> Value {
+                match self { $(Self::$case $(($val))? => json!({ "tag": $wit $(, "val": $val.encode())? })),* }
+            }
+        }
+
+        impl Decode for $name {
+            fn decode(value: &Value) -> Option<Self> {
+                match value.get("tag")?.as_str()? {
+                    $($wit => Some(Self::$case $((<$payload>::decode(value.get("val")?)?))?),)*
+                    _ => None,
+                }
+            }
+        }
     };
+}
+
+/// Declares effects that answer `unsupported` in a world that leaves them out.
+macro_rules! optional {
+    ($(fn $name:ident(&self, $($argument:ident: $type:ty),* $(,)?) -> $answer:ty;)*) => {$(
+        #[allow(unused_variables, reason = "the names are for those who implement it")]
+        fn $name(&self, $($argument: $type),*) -> $answer {
+            Err(Fault::new(FaultKind::Unsupported, "this host does not offer that"))
+        }
+    )*};
 }
 
 pub(crate) use choice;
 
 mod helpers;
+
+use serde_json::{Value, json};
+
+use crate::vector::wire::{Decode, Encode};
 
 pub type Effect<T> = Result<T, Fault>;
 
@@ -84,18 +138,29 @@ pub trait World: Env + Files + Process + Git + Sqlite {}
 
 impl<T: Env + Files + Process + Git + Sqlite> World for T {}
 
-record!(Context { directory: String, temporary: String, pid: u32, executable: Vec<String>, delegated: bool });
+record!(#[derive(Default)] Context { directory: String, temporary: String, pid: u32, executable: Vec<String>, delegated: bool });
 
 /// The `env` and `events` imports, with the WASI clocks and randomness.
+/// The defaults are those of a world in which nothing is ever launched or written.
 pub trait Env {
-    fn describe(&self) -> Context;
-    fn variables(&self) -> Vec<(String, String)>;
-    fn emit(&self, event: &str);
+    fn describe(&self) -> Context {
+        Context::default()
+    }
+    fn variables(&self) -> Vec<(String, String)> {
+        Vec::new()
+    }
+    fn emit(&self, _event: &str) {}
     /// Milliseconds since the Unix epoch.
-    fn wall_ms(&self) -> u64;
+    fn wall_ms(&self) -> u64 {
+        0
+    }
     /// Milliseconds on a clock that never runs backwards.
-    fn monotonic_ms(&self) -> u64;
-    fn random(&self, length: u64) -> Vec<u8>;
+    fn monotonic_ms(&self) -> u64 {
+        0
+    }
+    fn random(&self, _length: u64) -> Vec<u8> {
+        Vec::new()
+    }
 }
 
 choice!(FileKind { File = "file", Directory = "directory", Link = "link", Other = "other" });
@@ -109,33 +174,38 @@ choice!(WriteMode {
 });
 
 pub trait Files {
-    fn read(&self, path: &str, limit: u64, follow: bool) -> Effect<Vec<u8>>;
-    fn write(&self, path: &str, bytes: &[u8], mode: WriteMode) -> Effect<()>;
-    fn inspect(&self, path: &str) -> Effect<Option<FileInfo>>;
-    fn entries(&self, path: &str) -> Effect<Vec<String>>;
-    fn resolve(&self, path: &str) -> Effect<String>;
-    fn make_directory(&self, path: &str, private: bool) -> Effect<()>;
-    fn remove(&self, path: &str) -> Effect<()>;
-    fn lock(&self, path: &str, lasting: bool) -> Effect<u32>;
-    fn unlock(&self, handle: u32);
+    optional! {
+        fn read(&self, path: &str, limit: u64, follow: bool) -> Effect<Vec<u8>>;
+        fn write(&self, path: &str, bytes: &[u8], mode: WriteMode) -> Effect<()>;
+        fn inspect(&self, path: &str) -> Effect<Option<FileInfo>>;
+        fn entries(&self, path: &str) -> Effect<Vec<String>>;
+        fn resolve(&self, path: &str) -> Effect<String>;
+        fn make_directory(&self, path: &str, private: bool) -> Effect<()>;
+        fn remove(&self, path: &str) -> Effect<()>;
+        fn lock(&self, path: &str, lasting: bool) -> Effect<u32>;
+    }
+
+    fn unlock(&self, _handle: u32) {}
 }
 
 record!(Command { argv: Vec<String>, directory: String, environment: Vec<(String, Option<String>)>, supervised: bool });
 record!(Output { handle: u32, bytes: Vec<u8> });
 record!(Exit { handle: u32, status: i32 });
 variant!(ProcessEvent {
-    Stdout(Output) = "stdout",
-    Stderr(Output) = "stderr",
-    Exited(Exit) = "exited",
+    Stdout(output: Output) = "stdout",
+    Stderr(output: Output) = "stderr",
+    Exited(exit: Exit) = "exited",
     Timeout = "timeout",
     Cancelled = "cancelled",
 });
 
 pub trait Process {
-    fn start(&self, command: &Command) -> Effect<u32>;
-    fn send(&self, handle: u32, bytes: &[u8], close: bool) -> Effect<()>;
-    fn wait(&self, handles: &[u32], milliseconds: u64) -> Effect<ProcessEvent>;
-    fn stop(&self, handle: u32) -> Effect<()>;
+    optional! {
+        fn start(&self, command: &Command) -> Effect<u32>;
+        fn send(&self, handle: u32, bytes: &[u8], close: bool) -> Effect<()>;
+        fn wait(&self, handles: &[u32], milliseconds: u64) -> Effect<ProcessEvent>;
+        fn stop(&self, handle: u32) -> Effect<()>;
+    }
 }
 
 record!(Repository { root: Option<String>, directory: String, common: String });
@@ -156,26 +226,30 @@ pub const FILE_MODE: u32 = 0o100_644;
 pub const PROGRAM_MODE: u32 = 0o100_755;
 
 pub trait Git {
-    fn open(&self, path: &str) -> Effect<Repository>;
-    fn create(&self, path: &str, options: &[(String, String)]) -> Effect<()>;
-    fn references(&self, repository: &str, patterns: &[String]) -> Effect<Vec<Reference>>;
-    fn objects(&self, repository: &str, names: &[String], limit: u64) -> Effect<Vec<Option<Object>>>;
-    fn tree(&self, repository: &str, commit: &str) -> Effect<Vec<TreeEntry>>;
-    fn history(&self, repository: &str, tip: &str, paths: &[String]) -> Effect<Vec<Revision>>;
-    fn signatures(&self, repository: &str, commits: &[String]) -> Effect<Vec<Signature>>;
-    fn dirty(&self, repository: &str, paths: &[String]) -> Effect<Vec<DirtyPath>>;
-    fn diff(&self, repository: &str, base: &str, head: Option<&str>, paths: &[String], limit: u64) -> Effect<Patch>;
-    fn author(&self, repository: &str) -> Effect<String>;
-    fn commit(&self, repository: &str, parent: Option<&str>, files: &[NewFile], message: &str) -> Effect<String>;
-    fn advance(&self, repository: &str, reference: &str, expected: Option<&str>, commit: &str) -> Effect<()>;
-    fn stage(&self, repository: &str, entries: &[TreeEntry]) -> Effect<()>;
+    optional! {
+        fn open(&self, path: &str) -> Effect<Repository>;
+        fn create(&self, path: &str, options: &[(String, String)]) -> Effect<()>;
+        fn references(&self, repository: &str, patterns: &[String]) -> Effect<Vec<Reference>>;
+        fn objects(&self, repository: &str, names: &[String], limit: u64) -> Effect<Vec<Option<Object>>>;
+        fn tree(&self, repository: &str, commit: &str) -> Effect<Vec<TreeEntry>>;
+        fn history(&self, repository: &str, tip: &str, paths: &[String]) -> Effect<Vec<Revision>>;
+        fn signatures(&self, repository: &str, commits: &[String]) -> Effect<Vec<Signature>>;
+        fn dirty(&self, repository: &str, paths: &[String]) -> Effect<Vec<DirtyPath>>;
+        fn diff(&self, repository: &str, base: &str, head: Option<&str>, paths: &[String], limit: u64) -> Effect<Patch>;
+        fn author(&self, repository: &str) -> Effect<String>;
+        fn commit(&self, repository: &str, parent: Option<&str>, files: &[NewFile], message: &str) -> Effect<String>;
+        fn advance(&self, repository: &str, reference: &str, expected: Option<&str>, commit: &str) -> Effect<()>;
+        fn stage(&self, repository: &str, entries: &[TreeEntry]) -> Effect<()>;
+    }
 }
 
-variant!(Cell { Null = "null", Integer(i64) = "integer", Real(f64) = "real", Text(String) = "text" });
+variant!(Cell { Null = "null", Integer(number: i64) = "integer", Real(number: f64) = "real", Text(text: String) = "text" });
 record!(Statement { sql: String, parameters: Vec<String> });
 
 pub type Rows = Vec<Vec<Cell>>;
 
 pub trait Sqlite {
-    fn query(&self, path: &str, statements: &[Statement]) -> Effect<Vec<Rows>>;
+    optional! {
+        fn query(&self, path: &str, statements: &[Statement]) -> Effect<Vec<Rows>>;
+    }
 }

@@ -6,4 +6,5 @@ mod crashes;
 mod generated;
 mod scene;
 mod tampering;
+mod vectors;
 mod world;

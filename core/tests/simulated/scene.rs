@@ -1,6 +1,9 @@
 //! A project with scripted workers, and the dialogues that the tests hold in it.
 
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+use ssh_key::private::Ed25519Keypair;
+use ssh_key::{HashAlg, LineEnding, PrivateKey};
 
 use crate::world::git::{Commit, MAIN};
 use crate::world::process::{Ending, Launch};
@@ -32,11 +35,24 @@ pub fn project() -> Simulation {
         let report = json!({ "provider": "p", "model": command.argv[1], "session_id": format!("s{number}"), "outcome": "success" });
         Ending { stdout: report.to_string(), ..Ending::default() }
     });
+    machine.install("ssh-keygen", |Launch { command, input, .. }| {
+        let signature = key(command.argv.last().unwrap()).sign("onrecord", HashAlg::Sha512, input.as_bytes()).unwrap();
+        Ending { stdout: signature.to_pem(LineEnding::LF).unwrap(), ..Ending::default() }
+    });
+    for path in ["/in/owner", "/in/stranger"] {
+        machine.disk.put(path, "");
+        machine.disk.put(&format!("{path}.pub"), key(path).public_key().to_openssh().unwrap());
+    }
     machine.disk.put("/in/plain.json", plain().to_string());
     machine.disk.put("/in/panel.json", panel().to_string());
     machine.disk.put("/in/decision.md", "Decision: APPROVE\n\nGood enough.\n");
     drop(machine);
     simulation
+}
+
+/// The key that the scripted `ssh-keygen` finds at a path.
+fn key(path: &str) -> PrivateKey {
+    Ed25519Keypair::from_seed(&Sha256::digest(path).into()).into()
 }
 
 pub fn actor(id: &str) -> Value {

@@ -5,9 +5,13 @@ use std::collections::BTreeMap;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use onrecord::api::{Limits, ReviewRequest, SeatOptions};
 
+pub fn version() -> String {
+    format!("{} ({})", env!("CARGO_PKG_VERSION"), onrecord::ENGINE)
+}
+
 /// Puts AI agents on the record: a fixed protocol, the runtime's own evidence, Git, and a person's decision.
 #[derive(Parser)]
-#[command(name = "onrecord", version = concat!(env!("CARGO_PKG_VERSION"), " (WebAssembly component)"), max_term_width = 100)]
+#[command(name = "onrecord", version = version(), max_term_width = 100)]
 #[command(
     after_help = "Start with: onrecord demo\n\nExit codes: 0 done, 1 refused or invalid, 2 usage, 3 a runtime failed, 4 --fail-on."
 )]
@@ -36,21 +40,7 @@ pub enum Command {
     },
     /// Record your decision, which closes the dialogue
     #[command(visible_alias = "owner-decide")]
-    Decide {
-        #[command(flatten)]
-        target: Target,
-        /// APPROVE, REJECT or NEED_MORE_EVIDENCE, unless the definition lists others
-        #[arg(required_unless_present = "file")]
-        value: Option<String>,
-        /// Your reasons
-        #[arg(long, short, value_name = "TEXT", allow_hyphen_values = true)]
-        message: Option<String>,
-        /// Take the decision from a file with a "Decision:" line
-        #[arg(long, visible_alias = "decision", conflicts_with_all = ["value", "message"])]
-        file: Option<String>,
-        #[command(flatten)]
-        secrets: Secrets,
-    },
+    Decide(Decide),
     /// Replay a dialogue's history and check every rule again
     Validate {
         #[command(flatten)]
@@ -58,6 +48,22 @@ pub enum Command {
         /// Also refuse a turn whose records do not show the served model
         #[arg(long)]
         require_served: bool,
+        /// Also require a decision signed by a key in this OpenSSH allowed-signers file
+        #[arg(long, value_name = "FILE")]
+        allowed_signers: Option<String>,
+        /// Also require that the working tree still holds the files that were reviewed
+        #[arg(long)]
+        subject: bool,
+    },
+    /// Write a dialogue as a page, as Markdown or as a record file; "-" is stdout
+    Export {
+        #[command(flatten)]
+        target: Target,
+        #[command(flatten)]
+        forms: Forms,
+        /// Name the signer by this OpenSSH allowed-signers file, and require its signature
+        #[arg(long, value_name = "FILE")]
+        allowed_signers: Option<String>,
     },
     /// Say where a dialogue stands, and what to type next
     Status(Target),
@@ -130,7 +136,7 @@ pub enum Command {
 
 #[derive(Args)]
 pub struct Target {
-    /// The dialogue's name or folder
+    /// The dialogue's name or folder; for show, validate and export, also a record file
     pub dialogue: String,
 }
 
@@ -139,6 +145,39 @@ pub struct Secrets {
     /// Let a false alarm of the credential scan through
     #[arg(long, value_name = "FINGERPRINT", value_delimiter = ',')]
     pub allow_secret: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Decide {
+    #[command(flatten)]
+    pub target: Target,
+    /// APPROVE, REJECT or NEED_MORE_EVIDENCE, unless the definition lists others [default: ask]
+    pub value: Option<String>,
+    /// Your reasons
+    #[arg(long, short, value_name = "TEXT", allow_hyphen_values = true)]
+    pub message: Option<String>,
+    /// Take the decision from a file with a "Decision:" line
+    #[arg(long, visible_alias = "decision", conflicts_with_all = ["value", "message"])]
+    pub file: Option<String>,
+    /// Sign with this SSH key; a .pub file signs through your agent
+    #[arg(long, value_name = "KEYFILE")]
+    pub sign: Option<String>,
+    #[command(flatten)]
+    pub secrets: Secrets,
+}
+
+#[derive(Args)]
+#[group(required = true, multiple = false)]
+pub struct Forms {
+    /// One page that works offline
+    #[arg(long, value_name = "FILE")]
+    pub html: Option<String>,
+    /// Markdown for a pull request or a decision log
+    #[arg(long, value_name = "FILE")]
+    pub markdown: Option<String>,
+    /// One file that validate checks with no repository
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<String>,
 }
 
 #[derive(Args)]
@@ -238,6 +277,9 @@ pub struct Review {
     /// Refuse a turn by a model that another seat has had
     #[arg(long, help_heading = "Frozen rules")]
     require_distinct_models: bool,
+    /// Take only a decision signed by this SSH public key
+    #[arg(long, value_name = "FILE.pub", help_heading = "Frozen rules")]
+    owner_key: Vec<String>,
     /// Launch nothing more once this many tokens are used
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..), help_heading = "Frozen rules")]
     max_tokens: Option<u64>,
@@ -309,6 +351,7 @@ impl Review {
             .timeout_seconds(self.timeout)
             .require_served(self.require_served)
             .require_distinct_models(self.require_distinct_models)
+            .owner_keys(self.owner_key)
             .after(self.after)
             .fresh(self.fresh)
             .dry_run(self.dry_run)

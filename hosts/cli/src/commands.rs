@@ -1,16 +1,17 @@
 //! Turns each command into one request, and its answer into output and an exit code.
 
 use std::ffi::OsString;
+use std::io::IsTerminal;
 
 use clap::{CommandFactory, Parser};
-use onrecord::api::{self, Operation, Outcome};
+use onrecord::api::{self, ExportFormat, Operation, Outcome, Phase};
 use onrecord::{Code, Onrecord, Refusal, RefusalKind};
 use serde_json::json;
 
-use crate::arguments::{Arguments, Command, FailOn, Review};
+use crate::arguments::{Arguments, Command, Decide, FailOn, Forms, Review};
 use crate::progress::Progress;
 use crate::render::{self, Page};
-use crate::{Exit, interruptible, madp, terminal};
+use crate::{Exit, interruptible, madp, question, terminal};
 
 pub fn run(onrecord: Onrecord, words: &[OsString]) -> Exit {
     let (outcome, json) = match Arguments::try_parse_from([OsString::from("onrecord")].iter().chain(words)) {
@@ -76,14 +77,29 @@ impl Runner {
                 &api::ShowRequest::default().dialogue(target.dialogue),
                 done(|page, show| render::dialogue::show(page, show, !summary)),
             ),
-            Command::Decide { target, value, message, file, secrets } => {
-                let request =
-                    api::DecideRequest::default().dialogue(target.dialogue).value(value).message(message).file(file);
-                self.changing().answer(&request.allow_secrets(secrets.allow_secret), done(render::dialogue::decided))
-            }
-            Command::Validate { target, require_served } => {
+            Command::Decide(decide) => self.decide(decide),
+            Command::Validate { target, require_served, allowed_signers, subject } => {
                 let request = api::ValidateRequest::default().dialogue(target.dialogue).require_served(require_served);
+                let request = request.allowed_signers(allowed_signers).subject(subject);
                 self.answer(&request, checked(render::dialogue::validation, |validation| validation.ok))
+            }
+            Command::Export { target, forms: Forms { html, markdown, record }, allowed_signers } => {
+                let format = match (&html, &record) {
+                    (Some(_), _) => ExportFormat::Html,
+                    (_, Some(_)) => ExportFormat::Record,
+                    _ => ExportFormat::Markdown,
+                };
+                let request = api::ExportRequest::default()
+                    .dialogue(target.dialogue)
+                    .format(format)
+                    .allowed_signers(allowed_signers);
+                let output = html.or(markdown).or(record).filter(|path| path != "-");
+                let exit =
+                    self.answer(&request.output(output), checked(render::dialogue::export, |export| export.ok))?;
+                if exit == Exit::Refused && !self.json {
+                    terminal::complain("warning: the record is not valid; onrecord validate says why\n");
+                }
+                Ok(exit)
             }
             Command::Status(target) => {
                 self.answer(&api::StatusRequest::default().dialogue(target.dialogue), done(render::dialogue::status))
@@ -134,6 +150,23 @@ impl Runner {
             }
             Command::Madp { arguments } => Ok(madp::run(self.onrecord, &arguments)),
         }
+    }
+
+    fn decide(self, Decide { target, mut value, mut message, file, sign, secrets }: Decide) -> Result<Exit, Refusal> {
+        // If it cannot be shown, or is not ready, deciding gives the reason.
+        let shown = (!self.json).then(|| self.onrecord.call(&api::ShowRequest::default().dialogue(&*target.dialogue)));
+        let ready = shown.and_then(Result::ok).filter(|record| record.status.status == Phase::ReadyForOwner);
+        if let Some(record) = ready {
+            let mut page = Page::for_stdout();
+            render::dialogue::overview(&mut page, &record);
+            terminal::print(&(page.finish() + "\n"));
+            if value.is_none() && file.is_none() && std::io::stdin().is_terminal() {
+                value = Some(question::choose(&record.status.owner_decisions)?);
+                message = message.map_or_else(|| question::ask("Your reasons, if any: "), Ok).map(Some)?;
+            }
+        }
+        let request = api::DecideRequest::default().dialogue(target.dialogue).value(value).message(message).file(file);
+        self.changing().answer(&request.sign(sign).allow_secrets(secrets.allow_secret), done(render::dialogue::decided))
     }
 
     fn review(self, review: Review) -> Result<Exit, Refusal> {

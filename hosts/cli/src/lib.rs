@@ -5,6 +5,7 @@ mod commands;
 mod fake;
 mod madp;
 mod progress;
+mod question;
 mod render;
 mod terminal;
 
@@ -52,9 +53,21 @@ pub fn main(program: Program) -> ExitCode {
         .into()
 }
 
+/// Runs `onrecord` as the main job of an interpreter, whose own handling of signals is given up.
+/// `executable` is the command that starts it again.
+pub fn run_in_interpreter(arguments: &[OsString], executable: Vec<String>) -> u8 {
+    for signal in [SIGINT, SIGTERM] {
+        #[allow(unsafe_code, reason = "restoring the default runs no code of ours in a handler")]
+        unsafe {
+            libc::signal(signal, libc::SIG_DFL)
+        };
+    }
+    run(Program::Onrecord, arguments, executable)
+}
+
 /// Runs a command line, less its program name, and gives the exit code.
 /// `executable` is the command that starts this program again.
-pub fn run(program: Program, arguments: &[OsString], executable: Vec<String>) -> u8 {
+fn run(program: Program, arguments: &[OsString], executable: Vec<String>) -> u8 {
     let onrecord = Onrecord::new().executable(executable);
     let exit = match (program, arguments) {
         (_, [first, rest @ ..]) if first == "fake" => return fake::run(rest),

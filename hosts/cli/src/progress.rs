@@ -8,8 +8,9 @@ use std::time::Duration;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use onrecord::RefusalKind;
 use onrecord::api::Event;
+use onrecord::api::wording::{count, duration, thousands};
 
-use crate::render::{Page, Tone, count, duration, thousands};
+use crate::render::{Page, Tone};
 use crate::terminal;
 
 pub struct Progress {

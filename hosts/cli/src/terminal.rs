@@ -2,16 +2,9 @@
 
 use std::io::{self, IsTerminal, Write};
 
+pub use onrecord::api::wording::harmless;
+use onrecord::api::wording::is_dangerous;
 use serde::Serialize;
-
-/// Control characters, and those that reorder the text around them.
-fn is_dangerous(c: char) -> bool {
-    (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-}
-
-pub fn harmless(text: &str) -> String {
-    text.replace("\r\n", "\n").replace(is_dangerous, "\u{fffd}")
-}
 
 /// Pretty JSON. With `escaped`, also without the characters that JSON allows and a terminal obeys.
 pub fn json(value: &impl Serialize, escaped: bool) -> String {

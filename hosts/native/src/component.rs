@@ -1,13 +1,16 @@
-//! Loads the embedded component, serves its imports from a [`Host`], and calls its exports.
+//! Loads the embedded component, serves its imports from a world, and calls its exports.
 
+use std::rc::Rc;
 use std::sync::OnceLock;
 
-use onrecord_core::world::{Command, Env, Files, Git, NewFile, Process, Sqlite, Statement, TreeEntry, WriteMode};
+use onrecord_core::world::{Command, NewFile, Statement, TreeEntry, World, WriteMode};
 use onrecord_core::{Code, Refusal};
 use wasmtime::Store;
 use wasmtime::component::{ComponentType, InstancePre, Linker, Lower};
 
-use crate::effects::Host;
+pub const ENGINE: &str = "WebAssembly component";
+
+type Host = Rc<dyn World>;
 
 fn interface(name: &str) -> String {
     format!("onrecord:core/{name}@0.1.0")
@@ -31,9 +34,7 @@ pub fn call(host: Host, operation: &str, request: &str) -> Result<String, Refusa
     let called = linked.instantiate(&mut store).and_then(|instance| {
         instance.get_typed_func::<(&str,), (Result<String, Refusal>,)>(&mut store, export)?.call(&mut store, (request,))
     });
-    called
-        .map_err(|trap| Code::Internal.refuse(format!("the component failed, which is a bug in onrecord: {trap:#}")))?
-        .0
+    called.map_err(|trap| crate::bug(trap.root_cause()))?.0
 }
 
 fn load() -> wasmtime::Result<InstancePre<Host>> {

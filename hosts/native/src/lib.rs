@@ -16,17 +16,27 @@
 //! ```
 
 mod cancellation;
-mod component;
 mod effects;
+#[cfg_attr(linked, path = "linked.rs")]
+#[cfg_attr(not(linked), path = "component.rs")]
+mod engine;
+#[cfg(not(linked))]
 mod precompiled;
 
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::Arc;
 
 use onrecord_core::api::{Event, Operation};
+use onrecord_core::vector::Vector;
 pub use onrecord_core::{Code, Refusal, RefusalKind, api};
 
 pub use self::cancellation::Cancellation;
+use self::effects::process::delegated::Runner;
+pub use self::effects::process::delegated::{Process, ProcessOutput};
+
+/// How this build runs the core: as the component, or linked natively for want of a WebAssembly target.
+pub const ENGINE: &str = engine::ENGINE;
 
 type Listener = dyn Fn(&Event) + Send + Sync;
 
@@ -37,6 +47,8 @@ pub struct Onrecord {
     executable: Vec<String>,
     listener: Option<Arc<Listener>>,
     cancellation: Option<Cancellation>,
+    stop_when: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
+    runner: Option<Runner>,
 }
 
 impl Onrecord {
@@ -69,6 +81,31 @@ impl Onrecord {
         Self { cancellation: Some(cancellation), ..self }
     }
 
+    /// Stops a call once `asked` is true. It is asked on the calling thread, many times a second while the call waits.
+    #[must_use]
+    pub fn stop_when(self, asked: impl Fn() -> bool + Send + Sync + 'static) -> Self {
+        Self { stop_when: Some(Arc::new(asked)), ..self }
+    }
+
+    /// Has every process but Git run by `run`, on a thread of its own. The evidence of such a turn says so.
+    ///
+    /// ```
+    /// use onrecord::api::DoctorRequest;
+    /// use onrecord::{Onrecord, ProcessOutput};
+    ///
+    /// let onrecord = Onrecord::new().run_process(|process| {
+    ///     assert_eq!(process.argv[1], "--version");
+    ///     Ok(ProcessOutput { stdout: b"1.2.3".into(), ..ProcessOutput::default() })
+    /// });
+    /// let checkup = onrecord.call(&DoctorRequest::default())?;
+    /// assert_eq!(checkup.runtimes[0].version.as_deref(), Some("1.2.3"));
+    /// # Ok::<(), onrecord::Refusal>(())
+    /// ```
+    #[must_use]
+    pub fn run_process(self, run: impl Fn(&Process) -> Result<ProcessOutput, String> + Send + Sync + 'static) -> Self {
+        Self { runner: Some(Arc::new(run)), ..self }
+    }
+
     /// Runs an operation to its end.
     ///
     /// # Errors
@@ -85,6 +122,27 @@ impl Onrecord {
     /// # Errors
     /// Also if there is no such operation, or the request does not fit its schema.
     pub fn call_json(&self, operation: &str, request: &str) -> Result<String, Refusal> {
-        component::call(effects::Host::new(self)?, operation, request)
+        engine::call(Rc::new(effects::Host::new(self)?), operation, request)
     }
+}
+
+/// Runs a file of `vectors/`, with its recorded replies in place of real effects, and gives the answer's JSON.
+///
+/// # Errors
+/// The call's own refusal, or `internal` if it asks for other effects than those recorded.
+pub fn replay(vector: &str) -> Result<String, Refusal> {
+    let vector = Vector::parse(vector)?;
+    let tape = Rc::new(vector.tape());
+    let outcome = engine::call(tape.clone(), &vector.operation, &vector.request);
+    if outcome.as_ref().is_err_and(|refusal| refusal.message.starts_with(BUG)) {
+        outcome
+    } else {
+        tape.finish().and(outcome)
+    }
+}
+
+const BUG: &str = "the core failed, which is a bug in onrecord";
+
+fn bug(cause: impl std::fmt::Display) -> Refusal {
+    Code::Internal.refuse(format!("{BUG}: {cause}"))
 }

@@ -138,7 +138,7 @@ fn dry_run(world: &dyn World, request: &RunRequest) -> Result<Value> {
 
 pub fn owner_decide(world: &dyn World, request: &OwnerDecideRequest) -> Result<Value> {
     let mut session = open(world, &request.dialogue, &request.allow_secrets)?;
-    session.decide(&Ruling::File(&request.decision))?;
+    session.decide(&Ruling::File(&request.decision), None)?;
     Ok(json!({ "status": session.working.status, "owner_decision": session.working.owner_decision }))
 }
 

@@ -4,6 +4,7 @@ mod draft;
 mod rules;
 mod shape;
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
@@ -67,6 +68,9 @@ pub struct Definition {
     pub require_distinct_models: bool,
     #[serde(default)]
     pub word_count: WordCount,
+    /// SSH public keys. If there are any, the decision must be signed by one.
+    #[serde(default)]
+    pub owner_keys: Vec<String>,
     /// Fingerprints of false alarms from the credential scan.
     #[serde(default)]
     pub allowed_secrets: Vec<String>,
@@ -147,6 +151,9 @@ pub struct Subject {
     /// Files of `source_commit` that an uncommitted change deletes.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub deleted: Vec<String>,
+    /// The digest of each regular file as a change leaves it; null for one that it deletes.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub changed: BTreeMap<String, Option<String>>,
 }
 
 /// What an earlier review of the same subject left open.

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use super::shape::{self, Fault};
 use super::{Definition, FORMAT, Slot};
-use crate::dialogue::layout;
+use crate::dialogue::{layout, seal};
 use crate::json::Node;
 use crate::refusal::{Code, Result};
 use crate::text::secrets;
@@ -63,11 +63,15 @@ pub fn stored(definition: &Definition, features: &BTreeSet<&str>) -> Vec<Fault> 
     schedule(definition, &mut faults);
     endings(definition, &mut faults);
     anchors(definition, &mut faults);
-    for file in definition.subject_files() {
+    let changed = definition.subject.iter().flat_map(|subject| subject.changed.keys());
+    for path in definition.subject_files().iter().map(|file| &file.path).chain(changed) {
+        faults.require(paths::is_contained(path), "subject", format!("has the path {path:?}, which leaves its folder"));
+    }
+    for (index, key) in definition.owner_keys.iter().enumerate() {
         faults.require(
-            paths::is_contained(&file.path),
-            "subject",
-            format!("has the path {:?}, which leaves its folder", file.path),
+            seal::public_key(key).is_some(),
+            format!("owner_keys[{index}]"),
+            "must be an SSH public key, as in a .pub file",
         );
     }
     faults.0

@@ -81,6 +81,7 @@ pub const DEFINITION: Kind = Record(&[
     Field::feature("require_served", Flag, "model-rules"),
     Field::feature("require_distinct_models", Flag, "model-rules"),
     Field::feature("word_count", Choice(&["madp", "unicode"]), "word-count"),
+    Field::feature("owner_keys", List(&Text), "signers"),
     Field::feature("allowed_secrets", List(&Text), "allowed-secrets"),
 ]);
 

@@ -34,6 +34,8 @@ pub struct Store {
     pub commits: BTreeMap<String, Rc<Commit>>,
     pub refs: BTreeMap<String, String>,
     pub index: Tree,
+    /// Whether `history` gives only the tip, as a clone of depth 1 would.
+    pub shallow: bool,
 }
 
 fn inside<'a>(folder: &str, path: &'a str) -> Option<&'a str> {
@@ -221,6 +223,10 @@ impl Git for Simulation {
 
     fn history(&self, _: &str, tip: &str, paths: &[String]) -> Effect<Vec<Revision>> {
         self.effect("git.history", |Machine { repository, .. }| {
+            if repository.shallow {
+                let changes = repository.changes(None, &repository.commits[tip].tree);
+                return Ok(vec![Revision { id: tip.into(), parents: Vec::new(), changes }]);
+            }
             let touches = |change: &Change| paths.iter().any(|path| inside(path, &change.path).is_some());
             let revision = |id: String| {
                 let Commit { parents, tree, .. } = &*repository.commits[&id];

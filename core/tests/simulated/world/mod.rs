@@ -46,7 +46,7 @@ pub struct Machine {
 pub struct Simulation(RefCell<Machine>);
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    format!("{:x}", Sha256::digest(bytes))
+    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn fault<T>(kind: FaultKind, message: &str) -> Effect<T> {

@@ -31,6 +31,8 @@ pub struct Table {
     scripts: BTreeMap<String, Script>,
     /// Every command that was started, by its handle.
     pub started: Vec<Command>,
+    /// Whether the caller has asked to stop.
+    pub cancelled: bool,
     /// What each has yet to report, and from when.
     pub running: BTreeMap<u32, (u64, VecDeque<ProcessEvent>)>,
 }
@@ -77,6 +79,9 @@ impl Process for Simulation {
 
     fn wait(&self, handles: &[u32], milliseconds: u64) -> Effect<ProcessEvent> {
         self.effect("process.wait", |Machine { processes, clock_ms, .. }| {
+            if std::mem::take(&mut processes.cancelled) {
+                return Ok(ProcessEvent::Cancelled);
+            }
             let deadline = *clock_ms + milliseconds;
             let watched = processes.running.iter_mut().filter(|(handle, _)| handles.contains(handle));
             let due = watched.map(|(_, state)| state).filter(|(at, events)| *at <= deadline && !events.is_empty());

@@ -1,11 +1,13 @@
 //! A dialogue: where it stands, what was said, and whether its record holds.
 
+use onrecord::api::wording::{count, duration, shell_word, short, signer, usage};
 use onrecord::api::{
-    Activity, Decision, Listed, Listing, Phase, ReviewPlan, RunReport, Show, Status, Turn, Validation,
+    Activity, Decision, Export, Listed, Listing, Phase, ReviewPlan, RunReport, Show, Status, SubjectState, Trust, Turn,
+    Validation,
 };
 
-use super::summary::{findings, summary, usage};
-use super::{Page, Tone, count, duration, shell_word, short};
+use super::summary::summary;
+use super::{Page, Tone};
 
 fn stage(phase: Phase, decision: Option<&str>) -> String {
     match (phase, decision) {
@@ -99,8 +101,8 @@ pub fn reviewed(page: &mut Page, record: &Show, plan: &ReviewPlan) {
     next(page, &record.status, true);
 }
 
-pub fn show(page: &mut Page, record: &Show, with_turns: bool) {
-    headline(page, &record.status);
+/// The question, the subject and the summary.
+pub fn overview(page: &mut Page, record: &Show) {
     record.question.iter().for_each(|question| page.item("Question: ", Tone::Faint, question));
     let paths: Vec<_> = record.subject.iter().take(8).map(|file| file.path.as_str()).collect();
     if !paths.is_empty() {
@@ -113,6 +115,11 @@ pub fn show(page: &mut Page, record: &Show, with_turns: bool) {
     }
     pending(page, &record.status);
     summary(page, &record.summary);
+}
+
+pub fn show(page: &mut Page, record: &Show, with_turns: bool) {
+    headline(page, &record.status);
+    overview(page, record);
     record.turns.iter().filter(|_| with_turns).for_each(|taken| turn(page, taken));
     if let Some(decided) = &record.status.decision {
         decision(page, decided);
@@ -134,15 +141,14 @@ fn turn(page: &mut Page, turn: &Turn) {
 fn decision(page: &mut Page, decision: &Decision) {
     page.heading(&format!("Decision: {}", decision.value));
     let open = count(decision.open_findings.len(), "finding");
-    page.aside(
-        2,
-        &format!("for {} ({}) at {}, with {open} open", decision.owner, decision.caller_identity, decision.decided_at),
-    );
+    let proven = if decision.caller_identity == "unverified" { "" } else { " The owner proof command passed." };
+    page.aside(2, &format!("For {} at {}, with {open} open.{proven}", decision.owner, decision.decided_at));
+    page.aside(2, &signer(decision.signature.as_ref()));
 }
 
 pub fn decided(page: &mut Page, status: &Status) {
     headline(page, status);
-    status.decision.iter().for_each(|decision| findings(page, "Recorded as still open", &decision.open_findings));
+    status.decision.iter().for_each(|decided| decision(page, decided));
     page.gap();
     page.command("Check: ", &format!("onrecord validate {}", shell_word(&status.dialogue)));
     status.branch.iter().for_each(|branch| page.command("Share: ", &format!("git push origin {branch}")));
@@ -168,6 +174,25 @@ pub fn validation(page: &mut Page, validation: &Validation) {
         page.hints(problem.error.hint.as_deref());
     }
     validation.warnings.iter().for_each(|warning| page.item("  ! ", Tone::Wary, warning));
+    match &validation.decision_signature {
+        Some(signed) if signed.trust == Trust::AllowedSigners => page.item("  + ", Tone::Good, &signer(Some(signed))),
+        Some(signed) => page.item(
+            "  ! ",
+            Tone::Wary,
+            &(signer(Some(signed)) + " To check whose it is, add --allowed-signers FILE."),
+        ),
+        None if validation.decision.is_some() => page.aside(2, "The decision is not signed."),
+        None => {}
+    }
+    if let Some(files) =
+        validation.subject.as_ref().filter(|files| files.iter().all(|file| file.state == SubjectState::Same))
+    {
+        page.item(
+            "  + ",
+            Tone::Good,
+            &format!("The working tree still matches the {} reviewed.", count(files.len(), "file")),
+        );
+    }
     let signers: std::collections::BTreeSet<_> =
         validation.signatures.iter().map(|signed| (&signed.signer, &signed.state)).collect();
     for (signer, state) in signers {
@@ -176,6 +201,11 @@ pub fn validation(page: &mut Page, validation: &Validation) {
         page.aside(2, &format!("{} signed by {signer} ({state})", count(commits, "commit")));
     }
     validation.summary.iter().for_each(|derived| summary(page, derived));
+}
+
+pub fn export(page: &mut Page, export: &Export) {
+    export.output.iter().for_each(|path| page.text(&format!("Wrote {path}")));
+    page.text.push_str(export.text.as_deref().unwrap_or_default());
 }
 
 pub fn listing(page: &mut Page, listing: &Listing) {

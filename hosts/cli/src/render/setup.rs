@@ -1,9 +1,10 @@
 //! What comes before a dialogue: a template, a plan, the demo and the checkup.
 
+use onrecord::api::wording::{count, shell_word, short, size, thousands};
 use onrecord::api::{Checkup, Demo, ReviewPlan, Template};
 
 use super::summary::{findings, summary};
-use super::{Page, Tone, count, shell_word, short, size, thousands};
+use super::{Page, Tone};
 
 pub fn template(page: &mut Page, template: &Template) {
     match &template.output {
@@ -86,7 +87,7 @@ pub fn demo(page: &mut Page, demo: &Demo) {
 }
 
 pub fn checkup(page: &mut Page, checkup: &Checkup) {
-    page.text(concat!("onrecord ", env!("CARGO_PKG_VERSION"), ", running as a WebAssembly component"));
+    page.text(&format!("onrecord {}", crate::arguments::version()));
     checkup.git_identity.iter().for_each(|name| page.text(&format!("Commits here would be by {name}.")));
     page.gap();
     for runtime in &checkup.runtimes {

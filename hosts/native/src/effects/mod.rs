@@ -2,7 +2,7 @@
 
 mod files;
 mod git;
-mod process;
+pub mod process;
 mod sqlite;
 
 use std::cell::{Cell, RefCell};
@@ -41,7 +41,7 @@ impl Host {
             temporary: absolute("temporary", &temporary)?,
             pid: std::process::id(),
             executable: options.executable.clone(),
-            delegated: false,
+            delegated: options.runner.is_some(),
         };
         let (last_handle, processes, repositories, locks) = Default::default();
         Ok(Self {

@@ -1,0 +1,58 @@
+//! At least one call of each operation that succeeds.
+
+use onrecord_core::vector::Vector;
+use serde_json::json;
+
+use super::stage::{Stage, d, fakes, handing_in, solo};
+use crate::scene;
+
+pub fn all() -> Vec<(String, Vector)> {
+    let (only_d, by_a) = (|| d(json!({})), || d(json!({ "actor": "a" })));
+    let export = |format| Stage::signed().record("app.export", d(json!({ "format": format })));
+    let scripted = || Stage::new().install("onrecord", fakes(None));
+    let canary = scripted()
+        .install("fake-worker", fakes(None))
+        .install("fake-verifier", fakes(None))
+        .with(|machine| drop(machine.variables.insert("MADP_FAKE_BIN".into(), "/bin".into())));
+    let plain = [
+        Stage::new().record("app.new", json!({ "with": ["claude:opus", "codex"] })),
+        Stage::opened(solo(json!({}))).launch(),
+        Stage::new().record(
+            "app.review",
+            json!({ "files": ["design.md"], "with": ["claude:m-1"], "question": "Prêt? 準備 🚀" }),
+        ),
+        scripted().record("app.demo", json!({})),
+        export("markdown"),
+        Stage::new().record("app.doctor", json!({})),
+        Stage::new().init(scene::panel()),
+        Stage::ready().record("dialogue.status", only_d()),
+        Stage::ready().record("dialogue.list", json!({})),
+        Stage::signed().record("dialogue.show", only_d()),
+        Stage::opened(scene::panel()).record("dialogue.absent", d(json!({ "reason": "outage" }))),
+        Stage::ready()
+            .record("dialogue.decide", d(json!({ "value": "reject", "message": "Add a cap.", "sign": "/in/owner" }))),
+        Stage::signed().validate(json!({ "allowed_signers": "/in/owner.pub", "subject": true })),
+        Stage::madp(0).record("madp.init", d(json!({ "definition": "/in/plain.json" }))),
+        Stage::madp(2).record("madp.status", only_d()),
+        Stage::madp(2).record("madp.next", only_d()),
+        Stage::madp(1).record("madp.run", d(json!({ "actor": "a", "launch": true }))),
+        Stage::madp(5).record("madp.validate", d(json!({ "require_git": true }))),
+        Stage::madp(4).record("madp.owner-decide", d(json!({ "decision": "/in/decision.md" }))),
+        Stage::madp(2).record("madp.report", only_d()),
+        canary.record("madp.canary", json!({ "adapter": "command", "dialogue": "/tmp/canary" })),
+        Stage::madp(1).record("madp.claim", by_a()),
+        Stage::claimed().record("madp.prepare", d(json!({ "actor": "a", "output": "/tmp/task.md" }))),
+        Stage::claimed().record("madp.complete", handing_in()),
+        Stage::claimed().record("madp.release", by_a()),
+    ];
+    let exported = Stage::signed().then("app.export", d(json!({ "format": "record", "output": "/tmp/d.json" })));
+    let variants = [
+        (".blind", Stage::opened(scene::panel()).record("app.run", d(json!({ "launch": true })))),
+        (".dry", Stage::opened(scene::panel()).record("app.run", only_d())),
+        (".html", export("html")),
+        (".record", export("record")),
+        (".record", exported.record("dialogue.validate", json!({ "dialogue": "/tmp/d.json" }))),
+    ];
+    let all = plain.into_iter().map(|vector| ("", vector)).chain(variants);
+    all.map(|(variant, vector)| (vector.operation.clone() + variant, vector)).collect()
+}
