@@ -1,0 +1,201 @@
+// Generated from schemas/ by `make generate`.
+
+import { type CallOptions, call } from "./call.js";
+import type * as types from "./types.js";
+
+/** The options of {@link demo}. */
+export interface DemoOptions extends CallOptions {
+  /** A new or empty folder. By default, one in the temporary directory. */
+  directory?: string | null | undefined;
+}
+
+/** Runs a whole dialogue on scripted runtimes, in a new repository. */
+export function demo(options?: DemoOptions): Promise<types.Demo> {
+  return call("app.demo", {}, options);
+}
+
+/** Looks at Git and the installed agent CLIs. It makes no model call. */
+export function doctor(options?: CallOptions): Promise<types.Checkup> {
+  return call("app.doctor", {}, options);
+}
+
+/** The options of {@link exportDialogue}. */
+export interface ExportDialogueOptions extends CallOptions {
+  /** Name the signer by this file, and require a signature from it. */
+  allowedSigners?: string | null | undefined;
+  /** Markdown by default. */
+  format?: types.ExportFormat | undefined;
+  /** The file to write. Without one, the text is only returned. */
+  output?: string | null | undefined;
+}
+
+/** Gives a record in a form to pass on. */
+export function exportDialogue(dialogue: string, options?: ExportDialogueOptions): Promise<types.Export> {
+  return call("app.export", { dialogue }, options);
+}
+
+/** The options of {@link newDefinition}. */
+export interface NewDefinitionOptions extends CallOptions {
+  /** A dialogue whose last turn this one follows on from. */
+  continues?: string | null | undefined;
+  /** The file to create. Without one, the text is only returned. */
+  output?: string | null | undefined;
+  /** `design`, `code` or `challenge`. */
+  preset?: string | null | undefined;
+  /** The seats, each `RUNTIME[:MODEL]`. */
+  with?: readonly string[] | undefined;
+}
+
+/** Writes a definition to start from. */
+export function newDefinition(options?: NewDefinitionOptions): Promise<types.Template> {
+  return call("app.new", {}, options);
+}
+
+/** The options of {@link review}. */
+export interface ReviewOptions extends CallOptions {
+  /** Carry forward this review's open findings. By default, those of the last review of this subject. */
+  after?: string | null | undefined;
+  /** Fingerprints of false alarms from the credential scan. */
+  allowSecrets?: readonly string[] | undefined;
+  /** Take the files or the change from this revision instead of the working tree. */
+  branch?: string | null | undefined;
+  /** Review the change since this revision. */
+  diff?: string | null | undefined;
+  /** Only say what would go where. */
+  dryRun?: boolean | undefined;
+  /** Carry no findings forward. */
+  fresh?: boolean | undefined;
+  /** What the review may spend. */
+  limits?: types.LimitsOptions | undefined;
+  /** The dialogue's name. By default, the next free one for this subject. */
+  name?: string | null | undefined;
+  /** Public keys, or `.pub` files. Only a decision signed by one of them is taken. */
+  ownerKeys?: readonly string[] | undefined;
+  /** `design`, `code` or `challenge`. */
+  preset?: string | null | undefined;
+  /** What the reviewers should answer. */
+  question?: string | null | undefined;
+  /** Refuse a turn by a model that another seat has had. */
+  requireDistinctModels?: boolean | undefined;
+  /** Refuse a turn whose records do not show the served model. */
+  requireServed?: boolean | undefined;
+  /** How many times each seat speaks; 2 by default. */
+  rounds?: number | null | undefined;
+  /** Options by seat. */
+  seats?: Record<string, types.SeatOptions> | undefined;
+  /** The deadline for each turn. */
+  timeoutSeconds?: number | null | undefined;
+  /** The seats, each `RUNTIME[:MODEL]`. */
+  with?: readonly string[] | undefined;
+  /** The most words in a turn. */
+  wordLimit?: number | null | undefined;
+}
+
+/** Starts a review and runs it to its end. What is left out comes from `onrecord.toml`. */
+export function review(
+  files?: readonly string[],
+  options?: ReviewOptions & { dryRun?: false },
+): Promise<Required<types.ReviewReport>>;
+/** Starts a review and runs it to its end. What is left out comes from `onrecord.toml`. */
+export function review(files?: readonly string[], options?: ReviewOptions): Promise<types.ReviewReport>;
+export function review(files?: readonly string[], options?: ReviewOptions): Promise<types.ReviewReport> {
+  return call("app.review", { files }, options);
+}
+
+/** The options of {@link run}. */
+export interface RunOptions extends CallOptions {
+  /** Run only this actor. It must be next, or a substitute for one who is. */
+  actor?: string | null | undefined;
+  /** Go on until the schedule is used up. */
+  all?: boolean | undefined;
+  /** Fingerprints of false alarms from the credential scan. */
+  allowSecrets?: readonly string[] | undefined;
+  /** Without this, nothing is started or written. */
+  launch?: boolean | undefined;
+  /** Why a substitute runs; one of the turn's frozen reasons. */
+  substitutionReason?: string | null | undefined;
+  /** The deadline for each process, in place of the seat's own. */
+  timeoutSeconds?: number | null | undefined;
+}
+
+/** Plans or launches the next turn, or the next blind group. */
+export function run(dialogue: string, options?: RunOptions): Promise<types.RunReport> {
+  return call("app.run", { dialogue }, options);
+}
+
+/** The options of {@link absent}. */
+export interface AbsentOptions extends CallOptions {
+  /** The seat. Without one, every seat that has yet to answer. */
+  actor?: string | null | undefined;
+  /** Why, for the record. */
+  reason?: string | undefined;
+  /** Its later turns too. */
+  remaining?: boolean | undefined;
+}
+
+/** Records that a seat gave no answer, which uses up its turn. */
+export function absent(dialogue: string, options?: AbsentOptions): Promise<types.RunReport> {
+  return call("dialogue.absent", { dialogue }, options);
+}
+
+/** The options of {@link decide}. */
+export interface DecideOptions extends CallOptions {
+  /** Fingerprints of false alarms from the credential scan. */
+  allowSecrets?: readonly string[] | undefined;
+  /** A file with a `Decision:` line, in place of `value`. */
+  file?: string | null | undefined;
+  /** The reasons, to go with `value`. */
+  message?: string | null | undefined;
+  /** Sign it with this SSH key: a private key, or a public one whose other half an agent holds. */
+  sign?: string | null | undefined;
+}
+
+/** Records the owner's decision and closes the dialogue. */
+export function decide(dialogue: string, value?: string | null, options?: DecideOptions): Promise<types.Status> {
+  return call("dialogue.decide", { dialogue, value }, options);
+}
+
+/** The options of {@link init}. */
+export interface InitOptions extends CallOptions {
+  /** Fingerprints of false alarms from the credential scan. */
+  allowSecrets?: readonly string[] | undefined;
+  /** Keep the dialogue in this folder of the current branch. */
+  dialogue?: string | null | undefined;
+  /** Keep the dialogue on the branch `onrecord/NAME`. */
+  name?: string | null | undefined;
+}
+
+/** Checks a definition, freezes it and commits it. */
+export function init(definition: string, options?: InitOptions): Promise<types.Status> {
+  return call("dialogue.init", { definition }, options);
+}
+
+/** The dialogues of this repository. */
+export function listDialogues(options?: CallOptions): Promise<types.Listing> {
+  return call("dialogue.list", {}, options);
+}
+
+/** A dialogue's summary and turns. */
+export function show(dialogue: string, options?: CallOptions): Promise<types.Show> {
+  return call("dialogue.show", { dialogue }, options);
+}
+
+/** Where a dialogue stands. */
+export function status(dialogue: string, options?: CallOptions): Promise<types.Status> {
+  return call("dialogue.status", { dialogue }, options);
+}
+
+/** The options of {@link validate}. */
+export interface ValidateOptions extends CallOptions {
+  /** Also require a decision signed by a key in this file, which is in OpenSSH's format. */
+  allowedSigners?: string | null | undefined;
+  /** Also refuse a turn whose records do not show the served model. */
+  requireServed?: boolean | undefined;
+  /** Also require that the working tree still holds the files that were reviewed. */
+  subject?: boolean | undefined;
+}
+
+/** Replays a dialogue's history and checks every rule again. */
+export function validate(dialogue: string, options?: ValidateOptions): Promise<types.Validation> {
+  return call("dialogue.validate", { dialogue }, options);
+}

@@ -1,0 +1,20 @@
+"""Puts AI agents on the record.
+
+Each function returns the dictionary that the command of the same name prints with `--json`, or raises an `Error`.
+Calls release the GIL, and may be made from any thread. Ctrl-C stops the workers and keeps the finished turns.
+"""
+
+from . import madp as madp
+from . import types as types
+from ._call import replay as replay
+from ._errors import Cancelled as Cancelled
+from ._errors import Error as Error
+from ._errors import Refused as Refused
+from ._errors import RuntimeFailed as RuntimeFailed
+from ._errors import UsageError as UsageError
+from ._native import ENGINE as ENGINE
+from ._native import VERSION
+from ._native import Process as Process
+from ._operations import *  # noqa: F403
+
+__version__ = VERSION

@@ -1,0 +1,489 @@
+"""One function for each operation. Generated from schemas/ by `make generate`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import cast
+
+from . import types
+from ._call import CancelEvent, RunProcess, StrPath, call
+
+__all__ = [
+    "absent",
+    "decide",
+    "demo",
+    "doctor",
+    "export_dialogue",
+    "init",
+    "list_dialogues",
+    "new_definition",
+    "review",
+    "run",
+    "show",
+    "status",
+    "validate",
+]
+
+
+def demo(
+    *,
+    directory: StrPath | None = None,
+    cwd: StrPath | None = None,
+    on_event: Callable[[types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> types.Demo:
+    """Runs a whole dialogue on scripted runtimes, in a new repository.
+
+    Args:
+        directory: A new or empty folder. By default, one in the temporary directory.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast("types.Demo", call("app.demo", {"directory": directory}, cwd, on_event, cancel, run_process))
+
+
+def doctor(
+    *,
+    cwd: StrPath | None = None,
+    on_event: Callable[[types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> types.Checkup:
+    """Looks at Git and the installed agent CLIs. It makes no model call.
+
+    Args:
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast("types.Checkup", call("app.doctor", {}, cwd, on_event, cancel, run_process))
+
+
+def export_dialogue(
+    dialogue: StrPath,
+    *,
+    allowed_signers: StrPath | None = None,
+    format: types.ExportFormat | None = None,
+    output: StrPath | None = None,
+    cwd: StrPath | None = None,
+    on_event: Callable[[types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> types.Export:
+    """Gives a record in a form to pass on.
+
+    Args:
+        dialogue: A name, a folder or a record file.
+        allowed_signers: Name the signer by this file, and require a signature from it.
+        format: Markdown by default.
+        output: The file to write. Without one, the text is only returned.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast(
+        "types.Export",
+        call(
+            "app.export",
+            {"allowed_signers": allowed_signers, "dialogue": dialogue, "format": format, "output": output},
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+        ),
+    )
+
+
+def new_definition(
+    *,
+    continues: StrPath | None = None,
+    output: StrPath | None = None,
+    preset: str | None = None,
+    with_: Sequence[str] = (),
+    cwd: StrPath | None = None,
+    on_event: Callable[[types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> types.Template:
+    """Writes a definition to start from.
+
+    Args:
+        continues: A dialogue whose last turn this one follows on from.
+        output: The file to create. Without one, the text is only returned.
+        preset: `design`, `code` or `challenge`.
+        with_: The seats, each `RUNTIME[:MODEL]`.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast(
+        "types.Template",
+        call(
+            "app.new",
+            {"continues": continues, "output": output, "preset": preset, "with": with_},
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+        ),
+    )
+
+
+def review(
+    files: Sequence[StrPath] = (),
+    *,
+    after: StrPath | None = None,
+    allow_secrets: Sequence[str] = (),
+    branch: str | None = None,
+    diff: str | None = None,
+    dry_run: bool = False,
+    fresh: bool = False,
+    limits: types.Limits | None = None,
+    name: str | None = None,
+    owner_keys: Sequence[StrPath] = (),
+    preset: str | None = None,
+    question: str | None = None,
+    require_distinct_models: bool = False,
+    require_served: bool = False,
+    rounds: int | None = None,
+    seats: Mapping[str, types.SeatOptions] | None = None,
+    timeout_seconds: int | None = None,
+    with_: Sequence[str] = (),
+    word_limit: int | None = None,
+    cwd: StrPath | None = None,
+    on_event: Callable[[types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> types.ReviewReport:
+    """Starts a review and runs it to its end. What is left out comes from `onrecord.toml`.
+
+    Args:
+        files: Files or folders to review, committed or not. With `diff`, they narrow the change.
+        after: Carry forward this review's open findings. By default, those of the last review of this subject.
+        allow_secrets: Fingerprints of false alarms from the credential scan.
+        branch: Take the files or the change from this revision instead of the working tree.
+        diff: Review the change since this revision.
+        dry_run: Only say what would go where.
+        fresh: Carry no findings forward.
+        limits: What the review may spend.
+        name: The dialogue's name. By default, the next free one for this subject.
+        owner_keys: Public keys, or `.pub` files. Only a decision signed by one of them is taken.
+        preset: `design`, `code` or `challenge`.
+        question: What the reviewers should answer.
+        require_distinct_models: Refuse a turn by a model that another seat has had.
+        require_served: Refuse a turn whose records do not show the served model.
+        rounds: How many times each seat speaks; 2 by default.
+        seats: Options by seat.
+        timeout_seconds: The deadline for each turn.
+        with_: The seats, each `RUNTIME[:MODEL]`.
+        word_limit: The most words in a turn.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast(
+        "types.ReviewReport",
+        call(
+            "app.review",
+            {
+                "after": after,
+                "allow_secrets": allow_secrets,
+                "branch": branch,
+                "diff": diff,
+                "dry_run": dry_run,
+                "files": files,
+                "fresh": fresh,
+                "limits": limits,
+                "name": name,
+                "owner_keys": owner_keys,
+                "preset": preset,
+                "question": question,
+                "require_distinct_models": require_distinct_models,
+                "require_served": require_served,
+                "rounds": rounds,
+                "seats": seats,
+                "timeout_seconds": timeout_seconds,
+                "with": with_,
+                "word_limit": word_limit,
+            },
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+        ),
+    )
+
+
+def run(
+    dialogue: StrPath,
+    *,
+    actor: str | None = None,
+    all: bool = False,
+    allow_secrets: Sequence[str] = (),
+    launch: bool = False,
+    substitution_reason: str | None = None,
+    timeout_seconds: int | None = None,
+    cwd: StrPath | None = None,
+    on_event: Callable[[types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> types.RunReport:
+    """Plans or launches the next turn, or the next blind group.
+
+    Args:
+        dialogue: A name or a folder.
+        actor: Run only this actor. It must be next, or a substitute for one who is.
+        all: Go on until the schedule is used up.
+        allow_secrets: Fingerprints of false alarms from the credential scan.
+        launch: Without this, nothing is started or written.
+        substitution_reason: Why a substitute runs; one of the turn's frozen reasons.
+        timeout_seconds: The deadline for each process, in place of the seat's own.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast(
+        "types.RunReport",
+        call(
+            "app.run",
+            {
+                "actor": actor,
+                "all": all,
+                "allow_secrets": allow_secrets,
+                "dialogue": dialogue,
+                "launch": launch,
+                "substitution_reason": substitution_reason,
+                "timeout_seconds": timeout_seconds,
+            },
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+        ),
+    )
+
+
+def absent(
+    dialogue: StrPath,
+    *,
+    actor: str | None = None,
+    reason: str | None = None,
+    remaining: bool = False,
+    cwd: StrPath | None = None,
+    on_event: Callable[[types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> types.RunReport:
+    """Records that a seat gave no answer, which uses up its turn.
+
+    Args:
+        dialogue: A name or a folder.
+        actor: The seat. Without one, every seat that has yet to answer.
+        reason: Why, for the record.
+        remaining: Its later turns too.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast(
+        "types.RunReport",
+        call(
+            "dialogue.absent",
+            {"actor": actor, "dialogue": dialogue, "reason": reason, "remaining": remaining},
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+        ),
+    )
+
+
+def decide(
+    dialogue: StrPath,
+    value: str | None = None,
+    *,
+    allow_secrets: Sequence[str] = (),
+    file: StrPath | None = None,
+    message: str | None = None,
+    sign: StrPath | None = None,
+    cwd: StrPath | None = None,
+    on_event: Callable[[types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> types.Status:
+    """Records the owner's decision and closes the dialogue.
+
+    Args:
+        dialogue: A name or a folder.
+        value: One of the definition's `owner_decisions`, in any letter case.
+        allow_secrets: Fingerprints of false alarms from the credential scan.
+        file: A file with a `Decision:` line, in place of `value`.
+        message: The reasons, to go with `value`.
+        sign: Sign it with this SSH key: a private key, or a public one whose other half an agent holds.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast(
+        "types.Status",
+        call(
+            "dialogue.decide",
+            {
+                "allow_secrets": allow_secrets,
+                "dialogue": dialogue,
+                "file": file,
+                "message": message,
+                "sign": sign,
+                "value": value,
+            },
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+        ),
+    )
+
+
+def init(
+    definition: StrPath,
+    *,
+    allow_secrets: Sequence[str] = (),
+    dialogue: StrPath | None = None,
+    name: str | None = None,
+    cwd: StrPath | None = None,
+    on_event: Callable[[types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> types.Status:
+    """Checks a definition, freezes it and commits it.
+
+    Args:
+        definition: The definition, as a JSON or TOML file.
+        allow_secrets: Fingerprints of false alarms from the credential scan.
+        dialogue: Keep the dialogue in this folder of the current branch.
+        name: Keep the dialogue on the branch `onrecord/NAME`.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast(
+        "types.Status",
+        call(
+            "dialogue.init",
+            {"allow_secrets": allow_secrets, "definition": definition, "dialogue": dialogue, "name": name},
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+        ),
+    )
+
+
+def list_dialogues(
+    *,
+    cwd: StrPath | None = None,
+    on_event: Callable[[types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> types.Listing:
+    """The dialogues of this repository.
+
+    Args:
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast("types.Listing", call("dialogue.list", {}, cwd, on_event, cancel, run_process))
+
+
+def show(
+    dialogue: StrPath,
+    *,
+    cwd: StrPath | None = None,
+    on_event: Callable[[types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> types.Show:
+    """A dialogue's summary and turns.
+
+    Args:
+        dialogue: A name, a folder or a record file.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast("types.Show", call("dialogue.show", {"dialogue": dialogue}, cwd, on_event, cancel, run_process))
+
+
+def status(
+    dialogue: StrPath,
+    *,
+    cwd: StrPath | None = None,
+    on_event: Callable[[types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> types.Status:
+    """Where a dialogue stands.
+
+    Args:
+        dialogue: A name or a folder.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast("types.Status", call("dialogue.status", {"dialogue": dialogue}, cwd, on_event, cancel, run_process))
+
+
+def validate(
+    dialogue: StrPath,
+    *,
+    allowed_signers: StrPath | None = None,
+    require_served: bool = False,
+    subject: bool = False,
+    cwd: StrPath | None = None,
+    on_event: Callable[[types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> types.Validation:
+    """Replays a dialogue's history and checks every rule again.
+
+    Args:
+        dialogue: A name, a folder or a record file.
+        allowed_signers: Also require a decision signed by a key in this file, which is in OpenSSH's format.
+        require_served: Also refuse a turn whose records do not show the served model.
+        subject: Also require that the working tree still holds the files that were reviewed.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast(
+        "types.Validation",
+        call(
+            "dialogue.validate",
+            {
+                "allowed_signers": allowed_signers,
+                "dialogue": dialogue,
+                "require_served": require_served,
+                "subject": subject,
+            },
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+        ),
+    )

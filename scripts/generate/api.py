@@ -1,0 +1,110 @@
+"""The operations and their types, as schemas/ has them."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[2]
+NOTICE = "Generated from schemas/ by `make generate`."
+
+Schema = dict[str, Any]
+
+# These areas' functions are at the top level. Every other area is a namespace.
+TOP_LEVEL = ("app", "dialogue")
+# For operations whose own name is a keyword or a built-in in one of the languages.
+NAMES = {"app.new": "new_definition", "app.export": "export_dialogue", "dialogue.list": "list_dialogues"}
+# The fields that are passed by position; by default `dialogue`, if there is one.
+POSITIONAL = {
+    "app.review": ["files"],
+    "dialogue.init": ["definition"],
+    "dialogue.decide": ["dialogue", "value"],
+    "madp.init": ["definition", "dialogue"],
+}
+# The positional fields that may be left out.
+OPTIONAL = ("files", "value")
+
+
+@dataclass
+class Operation:
+    name: str
+    request: Schema
+    answer: str | None
+
+    @property
+    def namespace(self) -> str | None:
+        area = self.name.split(".")[0]
+        return None if area in TOP_LEVEL else area
+
+    @property
+    def function(self) -> str:
+        return NAMES.get(self.name, self.name.split(".")[1].replace("-", "_"))
+
+    @property
+    def summary(self) -> str:
+        return str(self.request.get("description", f"`{self.name.replace('.', ' ')}`, with the JSON that it prints."))
+
+    @property
+    def fields(self) -> dict[str, Schema]:
+        return dict(self.request.get("properties", {}))
+
+    @property
+    def positional(self) -> list[str]:
+        return POSITIONAL.get(self.name, ["dialogue"] if "dialogue" in self.fields else [])
+
+    @property
+    def options(self) -> dict[str, Schema]:
+        return {name: schema for name, schema in self.fields.items() if name not in self.positional}
+
+
+@dataclass
+class Api:
+    operations: list[Operation]
+    # The named types of requests, and those of answers, events and refusals.
+    inputs: dict[str, Schema]
+    outputs: dict[str, Schema]
+
+    @staticmethod
+    def read() -> "Api":
+        api = Api([], {}, {})
+        for path in sorted((ROOT / "schemas").glob("*.request.json")):
+            name, request = path.name.removesuffix(".request.json"), json.loads(path.read_text())
+            api.inputs |= request.get("$defs", {})
+            answer = path.with_name(f"{name}.answer.json")
+            api.operations.append(Operation(name, request, api.add_output(answer) if answer.exists() else None))
+        api.add_output(ROOT / "schemas/event.json")
+        api.add_output(ROOT / "schemas/refusal.json")
+        for variant in (variants := api.outputs["Event"]["oneOf"]).copy():
+            name = pascal(variant["properties"]["event"]["const"]) + "Event"
+            api.outputs[name], variants[variants.index(variant)] = variant, {"$ref": name}
+        return api
+
+    def add_output(self, path: Path) -> str:
+        schema = json.loads(path.read_text())
+        self.outputs |= schema.get("$defs", {}) | {schema["title"]: schema}
+        return str(schema["title"])
+
+    def namespaces(self) -> dict[str | None, list[Operation]]:
+        grouped: dict[str | None, list[Operation]] = {}
+        for operation in self.operations:
+            grouped.setdefault(operation.namespace, []).append(operation)
+        return grouped
+
+
+def pascal(name: str) -> str:
+    return name.title().replace("_", "").replace("-", "")
+
+
+def alternatives(schema: Schema) -> list[Schema]:
+    """The members of a union, in any of the ways that a schema can write one."""
+    if isinstance(schema.get("type"), list):
+        return [schema | {"type": kind} for kind in schema["type"]]
+    if "enum" in schema:
+        return [{"const": value} for value in schema["enum"]]
+    if "properties" in schema or not (members := schema.get("oneOf") or schema.get("anyOf")):
+        return [schema]
+    return [each for member in members for each in alternatives(member)]
+
+
+def referred(schema: Schema) -> str:
+    return str(schema["$ref"]).rsplit("/", 1)[-1]

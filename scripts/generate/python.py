@@ -1,0 +1,126 @@
+"""The generated half of the Python package."""
+
+import json
+import keyword
+import textwrap
+
+from api import NOTICE, OPTIONAL, Api, Operation, Schema, alternatives, referred
+
+PACKAGE = "hosts/python/onrecord"
+SCALARS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
+# The request fields that name files, and so also take a `pathlib.Path`.
+PATHS = """after allowed_signers continues decision definition dialogue directory file files output owner_keys
+    runtime_evidence sign turn""".split()  # noqa: SIM905
+CALL_OPTIONS = {
+    "cwd": ("StrPath", "Where paths start from, and whose repository holds the names."),
+    "on_event": ("Callable[[types.Event], object]", "Gets progress. If it raises, the call stops and raises that."),
+    "cancel": ("CancelEvent", "A `threading.Event` that stops the call once it is set."),
+    "run_process": ("RunProcess", "Runs every process but Git, in place of onrecord."),
+}
+
+
+def annotation(schema: Schema, *, argument: bool = False, text: str = "str") -> str:
+    """An argument's type takes any sequence or mapping, and is written outside the `types` module."""
+    members = alternatives(schema)
+    if all("const" in member for member in members):
+        return f"Literal[{', '.join(json.dumps(member['const']) for member in members)}]"
+    if len(members) > 1:
+        return " | ".join(annotation(member, argument=argument, text=text) for member in members)
+    if "$ref" in schema:
+        return ("types." if argument else "") + referred(schema)
+    if schema["type"] == "array":
+        return f"{'Sequence' if argument else 'list'}[{annotation(schema['items'], argument=argument, text=text)}]"
+    if schema["type"] == "object":
+        values = annotation(schema["additionalProperties"], argument=argument)
+        return f"{'Mapping' if argument else 'dict'}[str, {values}]"
+    return text if schema["type"] == "string" else SCALARS[schema["type"]]
+
+
+def wrapped(text: str, indent: str) -> str:
+    return textwrap.fill(text, 112, initial_indent=indent, subsequent_indent=indent)
+
+
+def documented(code: str, schema: Schema, indent: str = "") -> str:
+    description = schema.get("description")
+    return f"{code}\n" + (wrapped(f'"""{description}"""', indent) + "\n" if description else "")
+
+
+def definition(name: str, schema: Schema) -> str:
+    if "properties" not in schema:
+        return documented(f"{name} = {annotation(schema)}", schema)
+
+    def fields(required: bool) -> str:
+        listed = (item for item in schema["properties"].items() if (item[0] in schema.get("required", [])) == required)
+        return "".join(documented(f"    {key}: {annotation(field)}", field, "    ") for key, field in listed)
+
+    if not fields(False):
+        return documented(f"class {name}(TypedDict):", schema, "    ") + fields(True)
+    # `NotRequired` needs Python 3.11.
+    base = f"class _{name}(TypedDict):\n{fields(True)}" if fields(True) else ""
+    head = f"class {name}({f'_{name}' if base else 'TypedDict'}, total=False):"
+    return base + documented(head, schema, "    ") + fields(False)
+
+
+def identifier(field: str) -> str:
+    return field + "_" * keyword.iskeyword(field)
+
+
+def function(operation: Operation) -> str:
+    def parameter(name: str) -> str:
+        schema = operation.fields[name]
+        hint = annotation(schema, argument=True, text="StrPath" if name in PATHS else "str")
+        if name in operation.positional and name not in OPTIONAL:
+            return f"{name}: {hint}"
+        if default := {"boolean": "False", "array": "()"}.get(str(schema.get("type"))):
+            return f"{identifier(name)}: {hint} = {default}"
+        return f"{identifier(name)}: {hint.removesuffix(' | None')} | None = None"
+
+    parameters = [*map(parameter, operation.positional), "*", *map(parameter, operation.options)]
+    parameters += [f"{name}: {hint} | None = None" for name, (hint, _) in CALL_OPTIONS.items()]
+    described = {
+        identifier(name): operation.fields[name].get("description")
+        for name in [*operation.positional, *operation.options]
+    }
+    described |= {name: description for name, (_, description) in CALL_OPTIONS.items()}
+    arguments = "".join(
+        textwrap.fill(f"{name}: {text}", 112, initial_indent=" " * 8, subsequent_indent=" " * 12) + "\n"
+        for name, text in described.items()
+        if text
+    )
+    request = ", ".join(f'"{name}": {identifier(name)}' for name in operation.fields)
+    answer = f"types.{operation.answer}" if operation.answer else "dict[str, Any]"
+    return (
+        f"def {operation.function}({', '.join(parameters)}) -> {answer}:\n"
+        f'    """{operation.summary}\n\n    Args:\n{arguments}    """\n'
+        f'    return cast("{answer}", call("{operation.name}", {{{request}}}, {", ".join(CALL_OPTIONS)}))\n'
+    )
+
+
+def module(operations: list[Operation]) -> str:
+    return f"""\"\"\"One function for each operation. {NOTICE}\"\"\"
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, cast
+
+from . import types
+from ._call import CancelEvent, RunProcess, StrPath, call
+
+__all__ = {json.dumps(sorted(operation.function for operation in operations))}
+
+""" + "".join(map(function, operations))
+
+
+def files(api: Api) -> dict[str, str]:
+    # An alias is evaluated at once, so it comes after the classes that it names.
+    named = sorted((api.inputs | api.outputs).items(), key=lambda item: ("properties" not in item[1], item[0]))
+    types = f"""\"\"\"The dictionaries that the functions take and return. {NOTICE}\"\"\"
+
+from __future__ import annotations
+
+from typing import Literal, TypedDict
+
+""" + "\n".join(definition(*item) for item in named)
+    modules = {f"{PACKAGE}/{name or '_operations'}.py": module(each) for name, each in api.namespaces().items()}
+    return {f"{PACKAGE}/types.py": types, **modules}

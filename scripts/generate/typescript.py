@@ -1,0 +1,98 @@
+"""The generated half of the npm package. Options are in camelCase; answers are the CLI's JSON as it is."""
+
+import json
+
+from api import NOTICE, OPTIONAL, Api, Operation, Schema, alternatives, pascal, referred
+
+SOURCE = "hosts/node/src"
+SCALARS = {"string": "string", "integer": "number", "number": "number", "boolean": "boolean", "null": "null"}
+
+
+def camel(name: str) -> str:
+    return name[0] + pascal(name)[1:]
+
+
+def comment(text: str | None) -> str:
+    return f"/** {text} */\n" if text else ""
+
+
+class Writer:
+    def __init__(self, api: Api) -> None:
+        self.api = api
+
+    def input_name(self, name: str) -> str:
+        return f"{name}Options" if name in self.api.outputs else name
+
+    def annotation(self, schema: Schema, is_input: bool, prefix: str = "") -> str:
+        if len(members := alternatives(schema)) > 1:
+            return " | ".join(self.annotation(member, is_input, prefix) for member in members)
+        if "const" in (schema := members[0]):
+            return json.dumps(schema["const"])
+        if "$ref" in schema:
+            return prefix + (self.input_name(referred(schema)) if is_input else referred(schema))
+        if schema["type"] == "array":
+            return f"{'readonly ' * is_input}({self.annotation(schema['items'], is_input, prefix)})[]"
+        if schema["type"] == "object":
+            return f"Record<string, {self.annotation(schema['additionalProperties'], is_input, prefix)}>"
+        return SCALARS[schema["type"]]
+
+    def members(self, schema: Schema, is_input: bool, prefix: str = "") -> str:
+        def member(name: str, field: Schema) -> str:
+            key = (camel(name) if is_input else name) + "?" * (name not in schema.get("required", []))
+            hint = self.annotation(field, is_input, prefix) + " | undefined" * is_input
+            return f"{comment(field.get('description'))}{key}: {hint};\n"
+
+        return "{\n" + "".join(member(*item) for item in schema["properties"].items()) + "}"
+
+    def definition(self, name: str, schema: Schema, is_input: bool) -> str:
+        if "properties" in schema:
+            return f"{comment(schema.get('description'))}export interface {name} {self.members(schema, is_input)}\n"
+        return f"{comment(schema.get('description'))}export type {name} = {self.annotation(schema, is_input)};\n"
+
+    def function(self, operation: Operation) -> str:
+        name, options, interface = camel(operation.function), "CallOptions", ""
+        if operation.options:
+            options = f"{pascal(operation.function)}Options"
+            body = self.members({"properties": operation.options}, True, "types.")
+            interface = (
+                f"/** The options of {{@link {name}}}. */\nexport interface {options} extends CallOptions {body}\n\n"
+            )
+        parameters = "".join(
+            f"{camel(field)}{'?' * (field in OPTIONAL)}: {self.annotation(operation.fields[field], True, 'types.')}, "
+            for field in operation.positional
+        )
+        given = ", ".join(map(camel, operation.positional))
+        answer = f"types.{operation.answer}" if operation.answer else "Record<string, unknown>"
+        overloads = comment(operation.summary)
+        if "dry_run" in operation.options:
+            # Only a dry run's answer lacks the optional fields.
+            overloads = "".join(
+                f"{overloads}export function {name}({parameters}options?: {given}): Promise<{result}>;\n"
+                for given, result in ((f"{options} & {{ dryRun?: false }}", f"Required<{answer}>"), (options, answer))
+            )
+        return (
+            f"{interface}{overloads}"
+            f"export function {name}({parameters}options?: {options}): Promise<{answer}> {{\n"
+            f'return call("{operation.name}", {{{given}}}, options);\n}}\n'
+        )
+
+    def module(self, operations: list[Operation]) -> str:
+        imports = 'import { type CallOptions, call } from "./call.js";\n'
+        functions = "\n".join(map(self.function, operations))
+        imports += 'import type * as types from "./types.js";\n' * ("types." in functions)
+        return f"{imports}\n{functions}"
+
+
+def files(api: Api) -> dict[str, str]:
+    writer = Writer(api)
+    types = [writer.definition(writer.input_name(name), schema, True) for name, schema in sorted(api.inputs.items())]
+    types += [writer.definition(name, schema, False) for name, schema in sorted(api.outputs.items())]
+    requests = [*api.inputs.values(), *(operation.request for operation in api.operations)]
+    fields = sorted({name for schema in requests for name in schema.get("properties", {}) if "_" in name})
+    modules = {name or "operations": writer.module(operations) for name, operations in api.namespaces().items()}
+    modules["types"] = "\n".join(types)
+    modules["fields"] = (
+        "/** The request field that each option stands for, where the two differ. */\n"
+        f"export const FIELDS = new Map({json.dumps([[camel(name), name] for name in fields])});\n"
+    )
+    return {f"{SOURCE}/{name}.ts": f"// {NOTICE}\n\n{text}" for name, text in modules.items()}

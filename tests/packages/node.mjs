@@ -1,0 +1,173 @@
+// The npm package, as a program uses it. test_node.py runs each scenario in a new project.
+
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { Worker } from "node:worker_threads";
+import * as onrecord from "onrecord";
+
+const require = createRequire(import.meta.url);
+const { STAGE } = process.env;
+
+const script = (seats) => writeFileSync(join(STAGE, "script.json"), JSON.stringify(seats));
+const launches = () => readdirSync(STAGE).filter((name) => name.endsWith(".launch")).length;
+const review = (options) => onrecord.review(["docs/design.md"], { with: ["claude"], rounds: 1, ...options });
+
+async function until(condition) {
+  while (!condition()) await sleep(10);
+}
+
+async function assertUsable() {
+  script({});
+  assert.equal((await review({ name: "afterwards", fresh: true })).status, "READY_FOR_OWNER");
+}
+
+const runProcess = ({ argv: [program, ...words], cwd, env, input, signal }) =>
+  new Promise((resolve) => {
+    const child = execFile(program, words, { cwd, env, signal }, (_, stdout, stderr) =>
+      resolve({ status: child.exitCode ?? -15, stdout, stderr }),
+    );
+    child.stdin.on("error", () => {}).end(input);
+  });
+
+const scenarios = {
+  async esmAndCommonJsAreOneModule() {
+    const [imported, required] = [{ ...onrecord }, require("onrecord")];
+    assert.ok(required.validate && required.madp.status);
+    for (const name of Object.keys(required)) assert.equal(imported[name], required[name], name);
+    assert.equal(onrecord.version, require("onrecord/package.json").version);
+    assert.equal(require("onrecord/schemas/event.json").title, "Event");
+  },
+
+  async everyVectorGivesItsOutput() {
+    const folder = dirname(require.resolve("onrecord/vectors/app.new.json"));
+    for (const name of readdirSync(folder).filter((name) => name.endsWith(".json"))) {
+      const text = readFileSync(join(folder, name), "utf8");
+      const { answer, refusal } = JSON.parse(text);
+      if (refusal) await assert.rejects(onrecord.replay(text), refusal, name);
+      else assert.equal(await onrecord.replay(text), answer, name);
+    }
+  },
+
+  async optionsAreCamelCaseAtEveryDepth() {
+    const options = { dryRun: true, limits: { maxTokens: 5 }, seats: { claude: { dropEnv: ["X"] } }, name: undefined };
+    assert.deepEqual((await review(options)).plan.limits, { max_tokens: 5 });
+    await assert.rejects(review({ dryrun: true }), { code: "bad-request", kind: "usage", message: /`dryrun`/ });
+    await assert.rejects(onrecord.validate("design", "strictly"), TypeError);
+    assert.equal(launches(), 0);
+  },
+
+  async aRefusalIsAnErrorWithItsCodeAndHint() {
+    script({ claude: [{ served: "other-1" }] });
+    const error = await review({ with: ["claude:model-a"] }).catch((error) => error);
+    assert.ok(error instanceof onrecord.OnrecordError && error instanceof Error);
+    assert.deepEqual([error.code, error.expected, error.observed], ["model-mismatch", "model-a", "other-1"]);
+    assert.match(error.hint, /onrecord run design --launch --all/);
+  },
+
+  async eventsComeInOrderBeforeTheAnswer() {
+    const events = [];
+    await review({ onEvent: ({ event }) => events.push(event) });
+    assert.deepEqual(events, ["created", "turn-started", "turn-accepted", "committed"]);
+  },
+
+  async sixteenTurnsRunAtOnceWhileATimerFires() {
+    // No worker answers until the timer has seen all sixteen running.
+    script({ claude: [{ until: "go" }] });
+    const timer = setInterval(() => launches() === 16 && writeFileSync(join(STAGE, "go"), ""), 5);
+    const reviews = await Promise.all(Array.from({ length: 16 }, (_, number) => review({ name: `d${number}` })));
+    clearInterval(timer);
+    for (const { dialogue } of reviews) assert.equal((await onrecord.validate(dialogue)).status, "READY_FOR_OWNER");
+    assert.equal((await onrecord.listDialogues()).dialogues.length, 16);
+  },
+
+  async abortingStopsWorkersAndKeepsFinishedTurns() {
+    script({ "claude-2": [{ sleep: 60 }, {}] });
+    const [controller, reason] = [new AbortController(), new Error("enough")];
+    const onEvent = ({ event }) =>
+      event === "turn-accepted" && until(() => launches() === 2).then(() => controller.abort(reason));
+    const options = { with: ["claude:a-1", "claude:b-1"], signal: controller.signal, onEvent };
+    await assert.rejects(review(options), { name: "AbortError", code: "cancelled", cause: reason });
+    await assert.rejects(onrecord.listDialogues({ signal: controller.signal }), { name: "AbortError" });
+    assert.deepEqual((await onrecord.run("design", { launch: true })).committed, ["R01", "R02"]);
+    assert.equal(launches(), 3);
+  },
+
+  async aListenerThatThrowsStopsTheCall() {
+    script({ claude: [{ sleep: 600 }] });
+    const error = new Error("mine");
+    const throwing = () => {
+      throw error;
+    };
+    for (const onEvent of [throwing, async () => throwing()]) {
+      await assert.rejects(review({ onEvent }), (caught) => caught === error);
+    }
+    await assertUsable();
+  },
+
+  async aTrapIsAnOrdinaryError() {
+    const vector = readFileSync(new URL("trap.json", import.meta.url), "utf8");
+    await assert.rejects(onrecord.replay(vector), { code: "internal", message: /the core failed/ });
+    await assertUsable();
+  },
+
+  async theCallersOwnProcessesAreOnTheRecord() {
+    const { turns, summary } = await review({ runProcess, with: ["claude:a-1", "claude:b-1"] });
+    assert.deepEqual(
+      turns.map((turn) => turn.delegated),
+      [true, true],
+    );
+    assert.ok(summary.shortfalls.some(({ kind }) => kind === "delegated"));
+    assert.equal((await review({})).turns[0].delegated, false);
+  },
+
+  async aProcessCallbackThatFailsIsARuntimeFailure() {
+    const cause = new Error("no sandbox");
+    await assert.rejects(review({ runProcess: () => Promise.reject(cause) }), {
+      kind: "runtime",
+      message: /no sandbox/,
+      cause,
+    });
+    await assert.rejects(review({ runProcess: () => {} }), { kind: "runtime", message: /integer status/ });
+    await assertUsable();
+  },
+
+  async aProcessCallbackIsToldOfItsDeadline() {
+    script({ claude: [{ sleep: 600 }] });
+    await assert.rejects(review({ runProcess, timeoutSeconds: 1 }), { code: "runtime-timeout" });
+  },
+
+  async aCallbackMayCallBackIn() {
+    const seen = [];
+    const watching = async (process) => {
+      seen.push((await onrecord.status("design")).activity);
+      return runProcess(process);
+    };
+    await review({ runProcess: watching });
+    assert.equal(seen.at(-1), "running");
+  },
+
+  async callsLeaveNoDescriptorOpen() {
+    const open = () => readdirSync("/dev/fd").length;
+    const before = open();
+    for (let count = 0; count < 200; count++) await onrecord.newDefinition({ signal: new AbortController().signal });
+    assert.ok(open() < before + 10);
+  },
+
+  async aWorkerThreadMayEndInTheMiddleOfACall() {
+    script({ claude: [{ until: "go" }] });
+    const call = 'review(["docs/design.md"], { with: ["claude"], rounds: 1, onEvent() {} })';
+    const worker = new Worker(`require(${JSON.stringify(require.resolve("onrecord"))}).${call}`, { eval: true });
+    await until(() => launches() === 1);
+    await worker.terminate();
+    writeFileSync(join(STAGE, "go"), "");
+    while ((await onrecord.status("design")).activity === "running") await sleep(10);
+    await assertUsable();
+  },
+};
+
+await scenarios[process.argv[2]]();
+console.log("passed");

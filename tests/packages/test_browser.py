@@ -1,0 +1,112 @@
+"""The checking page and the exported page, in headless Chromium."""
+
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from support import hostile
+from support.project import ROOT, need, verdict
+from support.signing import allow, make_key
+
+CHECKER = ROOT / "dist/onrecord-check.html"
+QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+DROP = """([name, text]) => {
+  const dataTransfer = new DataTransfer();
+  dataTransfer.items.add(new File([text], name));
+  document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+}"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    need(chromium and CHECKER.exists(), "Chromium or dist/")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test if a page asks for anything but itself, breaks its own policy, or throws."""
+    context, faults = browser.new_context(offline=True), []
+    page = context.new_page()
+    page.on(
+        "request",
+        lambda request: (
+            request.is_navigation_request() and request.url.startswith("file:") or faults.append(request.url)
+        ),
+    )
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("pageerror", lambda error: faults.append(error))
+    yield page
+    context.close()
+    assert faults == []
+
+
+@pytest.fixture
+def record(project):
+    project.script(claude=[{"text": "Do not ship.\n" + verdict("changes", "major:No cap")}, {}])
+    project.review()
+    project.run("decide", "design", "APPROVE", "--sign", make_key(project))
+    project.run("export", "design", "--record", "record.json")
+    return project.path / "record.json"
+
+
+def test_it_accepts_an_honest_record_and_says_who_vouches(page, project, record):
+    page.goto(CHECKER.as_uri())
+    page.set_input_files("#record-file", record)
+    expect(page.locator("#result")).to_contain_text("Valid, but nobody you trust vouches for it")
+    page.evaluate(DROP, ["allowed_signers", allow(project, project.base / "owner").read_text()])
+    expect(page.locator("#result h2")).to_have_text("Valid, and signed by owner@example.com")
+    expect(page.locator("#record article")).to_have_count(4)
+
+
+@pytest.mark.parametrize("fault", ["turn", "signer", "file"])
+def test_it_refuses_with_the_clis_reason(page, project, record, fault):
+    page.goto(CHECKER.as_uri())
+    page.set_input_files("#record-file", record)
+    expect(page.locator("#record article")).to_have_count(4)
+    signers = allow(project, make_key(project, "other") if fault == "signer" else project.base / "owner")
+    text = record.read_text()
+    record.write_text({"turn": text.replace("Do not ship", "Do ship"), "file": text[:999]}.get(fault, text))
+    report = project.json("validate", "record.json", "--allowed-signers", signers, exit=1)
+    page.set_input_files("#signers-file", signers)
+    page.evaluate(DROP, ["record.json", record.read_text()])
+    expect(page.locator("#result .bad p")).to_have_text(
+        [error["message"] for error in report.get("errors") or [report["error"]]]
+    )
+    expect(page.locator("#record")).to_be_empty()
+
+
+@pytest.mark.parametrize("shown_by", ["export", "export without its policy", "checker"])
+def test_hostile_text_does_nothing(page, project, shown_by):
+    hostile.hold_review(project)
+    if shown_by == "checker":
+        page.goto(CHECKER.as_uri())
+        page.evaluate(DROP, ["record.json", project.run("export", "design", "--record", "-").stdout])
+    else:
+        html = project.run("export", "design", "--html", "-").stdout
+        html = html if shown_by == "export" else html.replace("Content-Security-Policy", "x")
+        page.goto(project.write("../page.html", html).as_uri())
+    turn = page.locator("article > .prose")
+    expect(turn).to_contain_text(hostile.ATTACKS[0])
+    expect(turn.locator("strong")).to_have_text("Still bold.")
+    assert page.locator("main :is(script, img, iframe, svg, link, meta, a:not([href^='#']))").count() == 0
+    assert page.title() not in ("ran", "1")
+
+
+def test_the_export_fits_a_phone_a_keyboard_and_both_schemes(page, project, record):
+    project.run("export", "design", "--html", "page.html")
+    page.set_viewport_size({"width": 320, "height": 600})
+    page.goto((project.path / "page.html").as_uri())
+    assert page.evaluate("document.documentElement.scrollWidth") <= 320
+    for key in ("Tab", "Tab", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("article:target")).to_contain_text("Do not ship.")
+    backgrounds = []
+    for media, scheme in (("screen", "light"), ("screen", "dark"), ("print", "dark")):
+        page.emulate_media(media=media, color_scheme=scheme)
+        backgrounds.append(page.evaluate("getComputedStyle(document.body).backgroundColor"))
+    assert backgrounds == ["rgb(251, 250, 248)", "rgb(20, 23, 26)", "rgb(255, 255, 255)"]
