@@ -10,7 +10,7 @@ HOSTS := -p onrecord -p onrecord-cli -p onrecord-node -p onrecord-python
 CLIPPY := cargo clippy --release --locked --all-targets
 
 .PHONY: build demo dist web test test-core test-hosts test-cli test-packages test-agents test-runtimes lint format
-.PHONY: generate bench bench-hosts
+.PHONY: generate bench bench-hosts bench-mail
 
 # The script comes first so that a missing WebAssembly target is an error, and not a natively linked core.
 build:
@@ -49,7 +49,7 @@ test-packages: dist
 # The real agent CLIs run only inside scripts/isolated.
 test-agents: build $(INSTALLED)
 	scripts/install-agent-clis
-	scripts/isolated $(PYTEST) tests/real/test_reviews.py
+	scripts/isolated $(PYTEST) tests/real/test_reviews.py tests/real/test_mail.py
 
 # Add RECAPTURE=1 to rewrite tests/captured.
 test-runtimes: build $(INSTALLED)
@@ -82,6 +82,9 @@ generate: $(INSTALLED)
 # Add MADP=/path/to/madp to measure MADP in the same run.
 bench: build
 	python3 bench/dialogues.py target/release $(if $(MADP),--madp $(MADP))
+
+bench-mail: build
+	cargo bench --quiet --locked -p onrecord -p onrecord-cli --bench mail
 
 bench-hosts: dist
 	python3 bench/hosts.py dist

@@ -84,3 +84,17 @@ def test_a_stored_record_file_and_its_signature_still_verify(project):
     shown = json.loads((fixture / "shown.json").read_text())["signed"]
     assert holds(project.json("show", fixture / "record.json"), {key: shown[key] for key in ("turns", "decision")})
     conform(json.loads(project.run("export", fixture / "record.json", "--record", "-").stdout), "record")
+
+
+def test_a_stored_mailbox_opens_whole_and_its_work_carries_on(project):
+    fixture, store = FIXTURES / "format-1", ("--store", project.base / "mail.sqlite3")
+    shutil.copy(fixture / "mail.sqlite3", project.base)
+    for command, shown in json.loads((fixture / "mail.json").read_text()).items():
+        assert holds(project.json("mail", *command.split(), *store), shown), command
+    assert project.json(
+        "mail", "send", "human:ana", "Other.", "--idempotency-key", "once", "--as", "agent:scout", *store
+    )["replayed"]
+    [gate] = (entry["message"] for entry in project.json("mail", "gates", *store)["entries"] if entry["gate"])
+    assert project.json("mail", "answer", gate["id"], "approve", *store)["woken"][0]["replies"][0]["to"] == [
+        "agent:scout"
+    ]

@@ -12,12 +12,19 @@ def test_no_tracked_file_holds_a_credential(project):
 
 
 def test_the_docs_name_every_command_and_flag(project):
-    reference = (ROOT / "docs/commands.md").read_text()
-    commands = re.findall(r"^  ([a-z]+) ", project.run("--help").stdout, re.MULTILINE)
-    assert "review" in commands
-    for command in set(commands) - {"help", "madp"}:
-        flags = set(re.findall(r"^ +(?:-\w, )?(--[a-z-]+)", project.run(command, "--help").stdout, re.MULTILINE))
-        assert [word for word in [f"onrecord {command}", *flags - {"--help"}] if word not in reference] == []
+    def commands(*words):
+        text = project.run(*words, "--help").stdout
+        yield " ".join(("onrecord", *words))
+        yield from re.findall(r"^ +(?:-\w, )?(--[a-z-]+)", text, re.MULTILINE)
+        for name in set(re.findall(r"^  ([a-z]+) ", text, re.MULTILINE)) - {"help", "madp"}:
+            yield from commands(*words, name)
+
+    reference, words = (
+        "".join((ROOT / f"docs/{page}.md").read_text() for page in ("commands", "mail", "dmp")),
+        set(commands()),
+    )
+    assert {"onrecord mail send", "--with"} <= words
+    assert [word for word in words - {"--help", "--version"} if word not in reference] == []
 
 
 def test_links_between_the_docs_lead_somewhere():

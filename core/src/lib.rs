@@ -12,6 +12,7 @@ mod dialogue;
 mod digest;
 mod json;
 mod limits;
+mod mail;
 mod operations;
 mod paths;
 mod refusal;
@@ -24,5 +25,5 @@ pub mod world;
 
 #[cfg(feature = "schema")]
 pub use self::operations::schemas;
-pub use self::operations::{OPERATIONS, call};
+pub use self::operations::{OPERATIONS, call, call_one};
 pub use self::refusal::{Code, Refusal, RefusalKind};

@@ -3,8 +3,9 @@
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::api::{self, Operation, madp};
+use crate::api::{self, Operation, conformance, madp, mail};
 use crate::app;
+use crate::mail::kit;
 use crate::refusal::{Code, Refusal};
 use crate::world::World;
 
@@ -13,6 +14,10 @@ macro_rules! operations {
         $(impl Operation for $request {
             const NAME: &'static str = $name;
             type Answer = $answer;
+
+            fn perform(&self, world: &dyn World) -> Result<$answer, Refusal> {
+                $function(world, self)
+            }
         })*
 
         /// The name of every operation, as `interface.function`.
@@ -24,10 +29,7 @@ macro_rules! operations {
         /// A [`Refusal`] says why it did not happen. An invalid record is an answer of `validate`, not an error.
         pub fn call(world: &dyn World, operation: &str, request: &str) -> Result<String, Refusal> {
             match operation {
-                $($name => {
-                    let answer: $answer = $function(world, &read::<$request>(request)?)?;
-                    serde_json::to_string(&answer).map_err(|error| Code::Internal.refuse(error.to_string()))
-                })*
+                $($name => call_one::<$request>(world, request),)*
                 _ => Err(Code::BadRequest.refuse(format!("there is no operation called {operation:?}"))),
             }
         }
@@ -52,12 +54,14 @@ macro_rules! operations {
                 ("absence", of!(api::Absence)),
                 ("failed-attempt", of!(api::FailedAttempt)),
                 ("event", written().into_root_schema_for::<api::Event>()),
+                ("hook", written().into_root_schema_for::<mail::Hook>()),
                 ("refusal", written().into_root_schema_for::<Refusal>()),
                 $((concat!($name, ".request"), of!($request)), (concat!($name, ".answer"), written().into_root_schema_for::<$answer>()),)*
             ];
             // MADP's answers are MADP's to describe.
             let ours = documents.into_iter().filter(|(name, _)| !(name.starts_with("madp.") && name.ends_with(".answer")));
-            ours.map(|(name, schema)| (format!("{name}.json"), schema.to_value())).collect()
+            let schemas = ours.map(|(name, schema)| (format!("{name}.json"), schema.to_value()));
+            schemas.chain([("dmp-registries.json".into(), crate::mail::registry::as_json())]).collect()
         }
     };
 }
@@ -69,6 +73,7 @@ operations! {
     "app.demo": api::DemoRequest => api::Demo = app::demo::demo;
     "app.export": api::ExportRequest => api::Export = app::export::export;
     "app.doctor": api::DoctorRequest => api::Checkup = app::doctor::doctor;
+    "app.inbox": mail::InboxRequest => mail::Inbox = app::inbox::inbox;
     "dialogue.init": api::InitRequest => api::Status = app::steps::init;
     "dialogue.status": api::StatusRequest => api::Status = app::steps::status;
     "dialogue.list": api::ListRequest => api::Listing = app::steps::list;
@@ -76,6 +81,31 @@ operations! {
     "dialogue.absent": api::AbsentRequest => api::RunReport = app::steps::absent;
     "dialogue.decide": api::DecideRequest => api::Status = app::steps::decide;
     "dialogue.validate": api::ValidateRequest => api::Validation = app::steps::validate;
+    "mail.send": mail::SendRequest => mail::Sent = app::mail::send;
+    "mail.reply": mail::ReplyRequest => mail::Sent = app::mail::reply;
+    "mail.close": mail::CloseRequest => mail::Message = app::mail::close;
+    "mail.wait": mail::WaitRequest => mail::Awaited = app::mail::wait;
+    "mail.inbox": mail::MailboxRequest => mail::Entries = app::mail::inbox;
+    "mail.thread": mail::ThreadRequest => mail::Entries = app::mail::thread;
+    "mail.read": mail::ReadRequest => mail::Entry = app::mail::read;
+    "mail.gates": mail::GatesRequest => mail::Entries = app::mail::gates;
+    "mail.join": mail::JoinRequest => mail::Channels = app::mail::join;
+    "mail.leave": mail::LeaveRequest => mail::Channels = app::mail::leave;
+    "mail.channels": mail::ChannelsRequest => mail::Channels = app::mail::channels;
+    "mail.agents": mail::AgentsRequest => mail::Agents = app::mail::agents;
+    "mail.register": mail::RegisterRequest => mail::Agent = app::mail::register;
+    "mail.set-agent": mail::SetAgentRequest => mail::Agent = app::mail::set_agent;
+    "mail.items": mail::ItemsRequest => mail::Items = app::mail::items;
+    "mail.set-item": mail::SetItemRequest => mail::Item = app::mail::set_item;
+    "mail.wake": mail::WakeRequest => mail::Woken = app::mail::wake;
+    "mail.start-session": mail::StartSessionRequest => mail::SessionReport = app::mail::start_session;
+    "mail.end-session": mail::EndSessionRequest => mail::SessionReport = app::mail::end_session;
+    "mail.recover": mail::RecoverRequest => mail::Recovered = app::mail::recover;
+    "mail.prune": mail::PruneRequest => mail::Pruned = app::mail::prune;
+    "mail.configure": mail::ConfigureRequest => mail::MailSettings = app::mail::configure;
+    "mail.check": mail::CheckRequest => mail::Checked = app::mail::check;
+    "conformance.run": conformance::RunRequest => conformance::ConformanceReport = kit::run;
+    "conformance.adapt": conformance::AdaptRequest => conformance::AdapterLine = kit::adapt;
     "madp.init": madp::InitRequest => Value = app::madp::init;
     "madp.status": madp::StatusRequest => Value = app::madp::status;
     "madp.next": madp::NextRequest => Value = app::madp::next;
@@ -88,6 +118,15 @@ operations! {
     "madp.prepare": madp::PrepareRequest => Value = app::madp::prepare;
     "madp.complete": madp::CompleteRequest => Value = app::madp::complete;
     "madp.release": madp::ReleaseRequest => Value = app::madp::release;
+}
+
+/// As [`call`], for a program that is to hold no other operation's code.
+///
+/// # Errors
+/// The same.
+pub fn call_one<O: Operation + DeserializeOwned>(world: &dyn World, request: &str) -> Result<String, Refusal> {
+    serde_json::to_string(&read::<O>(request)?.perform(world)?)
+        .map_err(|error| Code::Internal.refuse(error.to_string()))
 }
 
 fn read<T: DeserializeOwned>(request: &str) -> Result<T, Refusal> {

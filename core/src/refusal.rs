@@ -166,6 +166,13 @@ codes! {
     InvalidRecordFile = "invalid-record-file", Refused, "The file is not an exported record.";
     Uncommitted = "uncommitted", Refused, "The dialogue's folder differs from what is committed.";
     CallerSupplied = "caller-supplied", Refused, "A turn was handed in, and not launched by the runner.";
+    Invalid = "invalid", Refused, "Mail: the input breaks one of the protocol's rules.";
+    Forbidden = "forbidden", Refused, "Mail: the principal lacks the right.";
+    NotFound = "not-found", Refused, "Mail: it is absent, or hidden from the principal.";
+    Conflict = "conflict", Refused, "Mail: the question has its answer already, or the store's state rules it out.";
+    Limited = "limited", Refused, "Mail: agents have sent too many messages in the thread this hour.";
+    Unavailable = "unavailable", Refused, "Mail: the store stayed locked, or a hook that a send depends on failed.";
+    InvalidKit = "invalid-kit", Refused, "A conformance run cannot finish: a vector file or the adapter's hello is malformed.";
     RuntimeFailed = "runtime-failed", Runtime, "The agent CLI failed: an outage, a quota, a login or a cut reply.";
     RuntimeTimeout = "runtime-timeout", Runtime, "The agent CLI passed its deadline.";
     RuntimeIncompatible = "runtime-incompatible", Runtime, "The agent CLI rejects a flag that onrecord needs.";
@@ -178,6 +185,11 @@ impl Code {
     pub fn refuse(self, message: impl Into<String>) -> Refusal {
         let (kind, code, message) = (self.kind(), self.name().into(), message.into());
         Refusal { kind, code, message, hint: None, field: None, expected: None, observed: None }
+    }
+
+    /// A refusal that names the input at fault.
+    pub(crate) fn on(self, field: impl Display, message: impl Into<String>) -> Refusal {
+        Refusal { field: Some(field.to_string()), ..self.refuse(message) }
     }
 
     /// Refuses unless a field has the expected value.

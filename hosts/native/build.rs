@@ -11,7 +11,8 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 fn main() -> Result<()> {
     let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../..").canonicalize()?;
-    for input in ["core/src", "core/Cargo.toml", "bindings/component", "wit", "Cargo.toml", "Cargo.lock"] {
+    for input in ["core/src", "core/Cargo.toml", "bindings/component", "wit", "vectors/dmp", "Cargo.toml", "Cargo.lock"]
+    {
         println!("cargo::rerun-if-changed={}", root.join(input).display());
     }
     let out = PathBuf::from(env::var("OUT_DIR")?);
@@ -27,7 +28,7 @@ fn main() -> Result<()> {
     let mut config = wasmtime::Config::new();
     config.target(&env::var("TARGET")?)?.generate_address_map(false).native_unwind_info(false);
     std::fs::write(out.join("onrecord.cwasm"), wasmtime::Engine::new(&config)?.precompile_component(&component)?)?;
-    Ok(std::fs::write(out.join("onrecord.wasm"), component)?)
+    Ok(())
 }
 
 fn build_component(root: &Path, out: &Path, sysroot: &str) -> Result<PathBuf> {
@@ -37,6 +38,8 @@ fn build_component(root: &Path, out: &Path, sysroot: &str) -> Result<PathBuf> {
     let mut flags = ["-Clinker=wasm-component-ld", "-Clinker-flavor=wasm-ld", "-Clink-arg=--wasi-adapter=none"]
         .map(String::from)
         .to_vec();
+    // Growing the memory is a system call, and a small operation fits in this.
+    flags.push("-Clink-arg=--initial-heap=262144".into());
     flags.push(format!("--remap-path-prefix={}=onrecord", root.display()));
     flags.extend(env::var("CARGO_HOME").map(|home| format!("--remap-path-prefix={home}=cargo")));
     flags.extend((!sysroot.is_empty()).then(|| format!("--sysroot={sysroot}")));

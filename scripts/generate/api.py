@@ -14,15 +14,22 @@ Schema = dict[str, Any]
 TOP_LEVEL = ("app", "dialogue")
 # For operations whose own name is a keyword or a built-in in one of the languages.
 NAMES = {"app.new": "new_definition", "app.export": "export_dialogue", "dialogue.list": "list_dialogues"}
-# The fields that are passed by position; by default `dialogue`, if there is one.
+# The fields that are passed by position; by default the first of SUBJECTS that there is.
+SUBJECTS = ("dialogue", "message", "channel", "agent", "session", "item")
 POSITIONAL = {
     "app.review": ["files"],
     "dialogue.init": ["definition"],
     "dialogue.decide": ["dialogue", "value"],
+    "conformance.adapt": ["line"],
+    "conformance.run": ["adapter"],
+    "mail.check": ["input"],
+    "mail.send": ["to", "body"],
+    "mail.reply": ["message", "body"],
+    "mail.close": ["message", "reason"],
     "madp.init": ["definition", "dialogue"],
 }
 # The positional fields that may be left out.
-OPTIONAL = ("files", "value")
+OPTIONAL = {("app.review", "files"), ("dialogue.decide", "value"), ("mail.reply", "body")}
 
 
 @dataclass
@@ -50,7 +57,14 @@ class Operation:
 
     @property
     def positional(self) -> list[str]:
-        return POSITIONAL.get(self.name, ["dialogue"] if "dialogue" in self.fields else [])
+        return POSITIONAL.get(self.name, [name for name in SUBJECTS if name in self.fields][:1])
+
+    def is_required(self, field: str) -> bool:
+        return field in self.positional and (self.name, field) not in OPTIONAL
+
+    @property
+    def takes_hooks(self) -> bool:
+        return "store" in self.fields
 
     @property
     def options(self) -> dict[str, Schema]:
@@ -72,11 +86,14 @@ class Api:
             api.inputs |= request.get("$defs", {})
             answer = path.with_name(f"{name}.answer.json")
             api.operations.append(Operation(name, request, api.add_output(answer) if answer.exists() else None))
-        api.add_output(ROOT / "schemas/event.json")
         api.add_output(ROOT / "schemas/refusal.json")
-        for variant in (variants := api.outputs["Event"]["oneOf"]).copy():
-            name = pascal(variant["properties"]["event"]["const"]) + "Event"
-            api.outputs[name], variants[variants.index(variant)] = variant, {"$ref": name}
+        for tag in ("event", "hook"):
+            union = api.outputs[api.add_output(ROOT / f"schemas/{tag}.json")]
+            named = {pascal(f"{each['properties'][tag]['const']}_{tag}"): each for each in union["oneOf"]}
+            api.outputs |= named
+            union["oneOf"] = [{"$ref": name} for name in named]
+        # A stored message is passed back in as it came out.
+        del api.inputs["Message"]
         return api
 
     def add_output(self, path: Path) -> str:
@@ -97,6 +114,8 @@ def pascal(name: str) -> str:
 
 def alternatives(schema: Schema) -> list[Schema]:
     """The members of a union, in any of the ways that a schema can write one."""
+    if isinstance(schema, bool):
+        return [{}]
     if isinstance(schema.get("type"), list):
         return [schema | {"type": kind} for kind in schema["type"]]
     if "enum" in schema:
@@ -108,3 +127,7 @@ def alternatives(schema: Schema) -> list[Schema]:
 
 def referred(schema: Schema) -> str:
     return str(schema["$ref"]).rsplit("/", 1)[-1]
+
+
+def is_any(schema: Schema) -> bool:
+    return not schema.keys() & {"type", "$ref", "const", "enum", "oneOf", "anyOf"}

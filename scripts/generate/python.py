@@ -4,30 +4,36 @@ import json
 import keyword
 import textwrap
 
-from api import NOTICE, OPTIONAL, Api, Operation, Schema, alternatives, referred
+from api import NOTICE, Api, Operation, Schema, alternatives, is_any, pascal, referred
 
 PACKAGE = "hosts/python/onrecord"
 SCALARS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
 # The request fields that name files, and so also take a `pathlib.Path`.
 PATHS = """after allowed_signers continues decision definition dialogue directory file files output owner_keys
-    runtime_evidence sign turn""".split()  # noqa: SIM905
+    runtime_evidence sign turn store vectors report junit tck_attest deviations""".split()  # noqa: SIM905
 CALL_OPTIONS = {
     "cwd": ("StrPath", "Where paths start from, and whose repository holds the names."),
-    "on_event": ("Callable[[types.Event], object]", "Gets progress. If it raises, the call stops and raises that."),
+    "on_event": (
+        "Callable[[onrecord.types.Event], object]",
+        "Gets progress. If it raises, the call stops and raises that.",
+    ),
     "cancel": ("CancelEvent", "A `threading.Event` that stops the call once it is set."),
     "run_process": ("RunProcess", "Runs every process but Git, in place of onrecord."),
 }
+HOOKS = {"hooks": ("onrecord.types.Hooks", "What the engine asks of your program during this call.")}
 
 
 def annotation(schema: Schema, *, argument: bool = False, text: str = "str") -> str:
     """An argument's type takes any sequence or mapping, and is written outside the `types` module."""
     members = alternatives(schema)
+    if is_any(members[0]):
+        return "Any"
     if all("const" in member for member in members):
         return f"Literal[{', '.join(json.dumps(member['const']) for member in members)}]"
     if len(members) > 1:
         return " | ".join(annotation(member, argument=argument, text=text) for member in members)
     if "$ref" in schema:
-        return ("types." if argument else "") + referred(schema)
+        return ("onrecord.types." if argument else "") + referred(schema)
     if schema["type"] == "array":
         return f"{'Sequence' if argument else 'list'}[{annotation(schema['items'], argument=argument, text=text)}]"
     if schema["type"] == "object":
@@ -49,16 +55,30 @@ def definition(name: str, schema: Schema) -> str:
     if "properties" not in schema:
         return documented(f"{name} = {annotation(schema)}", schema)
 
+    plain = {key: field for key, field in schema["properties"].items() if not keyword.iskeyword(key)}
+
     def fields(required: bool) -> str:
-        listed = (item for item in schema["properties"].items() if (item[0] in schema.get("required", [])) == required)
+        listed = (item for item in plain.items() if (item[0] in schema.get("required", [])) == required)
         return "".join(documented(f"    {key}: {annotation(field)}", field, "    ") for key, field in listed)
 
+    # A keyword cannot be a field in a class's body, and `NotRequired` needs Python 3.11.
+    code, base = "", "TypedDict"
+    if keywords := {key: annotation(field) for key, field in schema["properties"].items() if key not in plain}:
+        base = f"_{name}Keywords"
+        code = f'{base} = TypedDict("{base}", {json.dumps(keywords)})\n'
     if not fields(False):
-        return documented(f"class {name}(TypedDict):", schema, "    ") + fields(True)
-    # `NotRequired` needs Python 3.11.
-    base = f"class _{name}(TypedDict):\n{fields(True)}" if fields(True) else ""
-    head = f"class {name}({f'_{name}' if base else 'TypedDict'}, total=False):"
-    return base + documented(head, schema, "    ") + fields(False)
+        return code + documented(f"class {name}({base}):", schema, "    ") + fields(True)
+    if fields(True):
+        code, base = f"{code}class _{name}({base}):\n{fields(True)}", f"_{name}"
+    return code + documented(f"class {name}({base}, total=False):", schema, "    ") + fields(False)
+
+
+def hooks(api: Api) -> str:
+    calls = (api.outputs[referred(member)] for member in api.outputs["Hook"]["oneOf"])
+    named = ((call["properties"]["hook"]["const"], call) for call in calls)
+    fields = (documented(f"    {name}: Callable[[{pascal(name)}Hook], object]", call, "    ") for name, call in named)
+    summary = "What the mail engine asks of your program. A hook may call the API. Raising fails it."
+    return f'class Hooks(TypedDict, total=False):\n    """{summary}"""\n' + "".join(fields)
 
 
 def identifier(field: str) -> str:
@@ -66,33 +86,35 @@ def identifier(field: str) -> str:
 
 
 def function(operation: Operation) -> str:
+    call_options = CALL_OPTIONS | (HOOKS if operation.takes_hooks else {})
+
     def parameter(name: str) -> str:
         schema = operation.fields[name]
         hint = annotation(schema, argument=True, text="StrPath" if name in PATHS else "str")
-        if name in operation.positional and name not in OPTIONAL:
+        if operation.is_required(name):
             return f"{name}: {hint}"
         if default := {"boolean": "False", "array": "()"}.get(str(schema.get("type"))):
             return f"{identifier(name)}: {hint} = {default}"
         return f"{identifier(name)}: {hint.removesuffix(' | None')} | None = None"
 
     parameters = [*map(parameter, operation.positional), "*", *map(parameter, operation.options)]
-    parameters += [f"{name}: {hint} | None = None" for name, (hint, _) in CALL_OPTIONS.items()]
+    parameters += [f"{name}: {hint} | None = None" for name, (hint, _) in call_options.items()]
     described = {
         identifier(name): operation.fields[name].get("description")
         for name in [*operation.positional, *operation.options]
     }
-    described |= {name: description for name, (_, description) in CALL_OPTIONS.items()}
+    described |= {name: description for name, (_, description) in call_options.items()}
     arguments = "".join(
         textwrap.fill(f"{name}: {text}", 112, initial_indent=" " * 8, subsequent_indent=" " * 12) + "\n"
         for name, text in described.items()
         if text
     )
     request = ", ".join(f'"{name}": {identifier(name)}' for name in operation.fields)
-    answer = f"types.{operation.answer}" if operation.answer else "dict[str, Any]"
+    answer = f"onrecord.types.{operation.answer}" if operation.answer else "dict[str, Any]"
     return (
         f"def {operation.function}({', '.join(parameters)}) -> {answer}:\n"
         f'    """{operation.summary}\n\n    Args:\n{arguments}    """\n'
-        f'    return cast("{answer}", call("{operation.name}", {{{request}}}, {", ".join(CALL_OPTIONS)}))\n'
+        f'    return cast("{answer}", call("{operation.name}", {{{request}}}, {", ".join(call_options)}))\n'
     )
 
 
@@ -104,7 +126,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, cast
 
-from . import types
+import onrecord
+
 from ._call import CancelEvent, RunProcess, StrPath, call
 
 __all__ = {json.dumps(sorted(operation.function for operation in operations))}
@@ -119,8 +142,9 @@ def files(api: Api) -> dict[str, str]:
 
 from __future__ import annotations
 
-from typing import Literal, TypedDict
+from collections.abc import Callable
+from typing import Any, Literal, TypedDict
 
 """ + "\n".join(definition(*item) for item in named)
     modules = {f"{PACKAGE}/{name or '_operations'}.py": module(each) for name, each in api.namespaces().items()}
-    return {f"{PACKAGE}/types.py": types, **modules}
+    return {f"{PACKAGE}/types.py": types + hooks(api), **modules}

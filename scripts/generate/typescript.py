@@ -2,7 +2,7 @@
 
 import json
 
-from api import NOTICE, OPTIONAL, Api, Operation, Schema, alternatives, pascal, referred
+from api import NOTICE, Api, Operation, Schema, alternatives, is_any, pascal, referred
 
 SOURCE = "hosts/node/src"
 SCALARS = {"string": "string", "integer": "number", "number": "number", "boolean": "boolean", "null": "null"}
@@ -21,12 +21,17 @@ class Writer:
         self.api = api
 
     def input_name(self, name: str) -> str:
-        return f"{name}Options" if name in self.api.outputs else name
+        is_distinct = name in self.api.outputs and any(
+            "_" in key for key in self.api.inputs.get(name, {}).get("properties", {})
+        )
+        return f"{name}Options" if is_distinct else name
 
     def annotation(self, schema: Schema, is_input: bool, prefix: str = "") -> str:
         if len(members := alternatives(schema)) > 1:
             return " | ".join(self.annotation(member, is_input, prefix) for member in members)
-        if "const" in (schema := members[0]):
+        if is_any(schema := members[0]):
+            return "unknown"
+        if "const" in schema:
             return json.dumps(schema["const"])
         if "$ref" in schema:
             return prefix + (self.input_name(referred(schema)) if is_input else referred(schema))
@@ -50,21 +55,22 @@ class Writer:
         return f"{comment(schema.get('description'))}export type {name} = {self.annotation(schema, is_input)};\n"
 
     def function(self, operation: Operation) -> str:
-        name, options, interface = camel(operation.function), "CallOptions", ""
+        base = "MailOptions" if operation.takes_hooks else "CallOptions"
+        name, options, interface = camel(operation.function), base, ""
         if operation.options:
             options = f"{pascal(operation.function)}Options"
             body = self.members({"properties": operation.options}, True, "types.")
-            interface = (
-                f"/** The options of {{@link {name}}}. */\nexport interface {options} extends CallOptions {body}\n\n"
-            )
+            interface = comment(f"The options of {{@link {name}}}.")
+            interface += f"export interface {options} extends {base} {body}\n\n"
         parameters = "".join(
-            f"{camel(field)}{'?' * (field in OPTIONAL)}: {self.annotation(operation.fields[field], True, 'types.')}, "
+            f"{camel(field)}{'?' * (not operation.is_required(field))}: "
+            f"{self.annotation(operation.fields[field], True, 'types.')}, "
             for field in operation.positional
         )
         given = ", ".join(map(camel, operation.positional))
         answer = f"types.{operation.answer}" if operation.answer else "Record<string, unknown>"
         overloads = comment(operation.summary)
-        if "dry_run" in operation.options:
+        if operation.name == "app.review":
             # Only a dry run's answer lacks the optional fields.
             overloads = "".join(
                 f"{overloads}export function {name}({parameters}options?: {given}): Promise<{result}>;\n"
@@ -77,22 +83,31 @@ class Writer:
         )
 
     def module(self, operations: list[Operation]) -> str:
-        imports = 'import { type CallOptions, call } from "./call.js";\n'
         functions = "\n".join(map(self.function, operations))
+        names = ["type CallOptions", "call", "type MailOptions"]
+        used = ", ".join(name for name in names if name.removeprefix("type ") in functions)
+        imports = f'import {{ {used} }} from "./call.js";\n'
         imports += 'import type * as types from "./types.js";\n' * ("types." in functions)
         return f"{imports}\n{functions}"
 
 
 def files(api: Api) -> dict[str, str]:
     writer = Writer(api)
-    types = [writer.definition(writer.input_name(name), schema, True) for name, schema in sorted(api.inputs.items())]
+    types = [
+        writer.definition(writer.input_name(name), schema, True)
+        for name, schema in sorted(api.inputs.items())
+        if writer.input_name(name) not in api.outputs
+    ]
     types += [writer.definition(name, schema, False) for name, schema in sorted(api.outputs.items())]
     requests = [*api.inputs.values(), *(operation.request for operation in api.operations)]
     fields = sorted({name for schema in requests for name in schema.get("properties", {}) if "_" in name})
+    verbatim = sorted({name for each in api.operations for name, field in each.fields.items() if is_any(field)})
     modules = {name or "operations": writer.module(operations) for name, operations in api.namespaces().items()}
     modules["types"] = "\n".join(types)
     modules["fields"] = (
         "/** The request field that each option stands for, where the two differ. */\n"
-        f"export const FIELDS = new Map({json.dumps([[camel(name), name] for name in fields])});\n"
+        f"export const FIELDS = new Map({json.dumps([[camel(name), name] for name in fields])});\n\n"
+        "/** The options that hold the caller's own JSON, whose keys stay as they are. */\n"
+        f"export const VERBATIM = new Set({json.dumps(verbatim)});\n"
     )
     return {f"{SOURCE}/{name}.ts": f"// {NOTICE}\n\n{text}" for name, text in modules.items()}

@@ -32,7 +32,11 @@ def installed(tmp_path_factory):
     for path in DIST.glob("*.tar.gz"):
         with tarfile.open(path) as archive:
             archive.extractall(base, filter="data")
-    for script in [*Path(__file__).parent.glob("*.mjs"), *ROOT.glob("examples/review.*")]:
+    for script in [
+        *Path(__file__).parent.glob("*.mjs"),
+        Path(__file__).with_name("adapter.py"),
+        *ROOT.glob("examples/review.*"),
+    ]:
         shutil.copy(script, base)
     [cli], [component] = base.glob("onrecord-*/madp"), base.glob("onrecord-*-component")
     return SimpleNamespace(

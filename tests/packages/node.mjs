@@ -150,6 +150,45 @@ const scenarios = {
     assert.equal(seen.at(-1), "running");
   },
 
+  async hooksCarryMailToASessionAndApplyAGate() {
+    const { mail } = onrecord;
+    const [pushed, applied, events] = [[], [], []];
+    const hooks = {
+      push: async ({ text }) => pushed.push(text),
+      onAnswered({ question, answer }) {
+        if (applied.push([question.data.requestId, answer.choice]) === 1) throw new Error("not now");
+      },
+      implicitMembers: () => ["task:docs"],
+    };
+    await mail.send(["channel:crew"], "Held for you.", { hooks, urgent: true });
+    await mail.startSession("s1", { item: "docs", hooks });
+    assert.match(pushed[0], /^\[message from human:owner .*\n│ Held for you\.$/);
+
+    const data = { type: "tool-approval", requestId: "q1", replyTo: null };
+    const options = { principal: "system", kind: "question", blocking: true, choices: ["approve", "deny"], data };
+    const { message } = await mail.send(["human:owner"], "Run it?", options);
+    assert.deepEqual(message.data, data);
+    // As the CLI would, in a process with no hooks.
+    await mail.reply(message.id, "", { choice: "approve" });
+    await mail.send(["task:docs"], "Sent from elsewhere.");
+    const first = await mail.recover({ hooks, onEvent: (event) => events.push(event) });
+    assert.deepEqual([first.retried, first.unapplied, pushed.length], [1, [message.id], 2]);
+    assert.deepEqual(events, [{ event: "hook-failed", hook: "on_answered", message: "not now" }]);
+    for (const replayed of [1, 0]) assert.equal((await mail.recover({ hooks })).replayed, replayed);
+    assert.deepEqual(applied, Array(2).fill(["q1", "approve"]));
+    await assert.rejects(mail.channels({ hooks: { pusj() {} } }), { code: "bad-request", message: /pusj/ });
+  },
+
+  async hooksThatSetEachOtherOffComeToAnEnd() {
+    const hooks = { published: () => onrecord.mail.send(["human:bo"], "Again.", { hooks }) };
+    await hooks.published();
+    assert.equal((await onrecord.mail.inbox({ principal: "human:bo" })).entries.length, 9);
+  },
+
+  async theRegistriesAreExported() {
+    assert.equal(onrecord.registries["gate-types"].length, 8);
+  },
+
   async callsLeaveNoDescriptorOpen() {
     const open = () => readdirSync("/dev/fd").length;
     const before = open();

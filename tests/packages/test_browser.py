@@ -1,5 +1,6 @@
 """The checking page and the exported page, in headless Chromium."""
 
+import json
 import os
 import shutil
 
@@ -110,3 +111,11 @@ def test_the_export_fits_a_phone_a_keyboard_and_both_schemes(page, project, reco
         page.emulate_media(media=media, color_scheme=scheme)
         backgrounds.append(page.evaluate("getComputedStyle(document.body).backgroundColor"))
     assert backgrounds == ["rgb(251, 250, 248)", "rgb(20, 23, 26)", "rgb(255, 255, 255)"]
+
+
+def test_it_checks_a_mail_envelope(page, project):
+    message = project.json("mail", "send", "human:bo", "Hello.")["message"]
+    page.goto(CHECKER.as_uri())
+    for change, said in (({}, "A valid mail envelope"), ({"to": ["human:bo", "bo"]}, 'to[1] is "bo"')):
+        page.evaluate(DROP, ["message.json", json.dumps(message | change)])
+        expect(page.locator("#result")).to_contain_text(said)

@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import tarfile
 import zipfile
 from pathlib import Path
 
 import pytest
 
+from support.conformance import assert_public_vectors_pass
 from support.project import ROOT, madp_definition, verdict
 
 VECTORS = sorted(path.name for path in ROOT.glob("vectors/*.json"))
@@ -46,6 +48,20 @@ def test_the_packages_carry_the_schemas_and_vectors(installed):
     for package in (installed.site / "onrecord", installed.base / "node_modules/onrecord", installed.component):
         for path in [*ROOT.glob("schemas/*"), *ROOT.glob("vectors/**/*.*")]:
             assert (package / path.relative_to(ROOT)).read_bytes() == path.read_bytes()
+
+
+def test_the_component_imports_and_exports_exactly_what_the_wit_names(installed, project):
+    def read(wit):
+        interfaces = re.findall(r"interface (\S+) \{(.*?)(?=interface \S+ \{|\Z)", re.sub(r"//.*", "", wit), re.DOTALL)
+        functions = {name: set(re.findall(r"([\w-]+): func", body)) for name, body in interfaces}
+        named = re.findall(r"^ +(import|export) (?:onrecord:core/)?([\w:/-]+)", wit, re.MULTILINE)
+        return {(way, name): functions[name.split("/")[-1]] for way, name in named if name != "types"}
+
+    built = project.execute(ROOT / "node_modules/.bin/jco", "wit", installed.component / "onrecord.wasm").stdout
+    assert read(built) == read("".join(path.read_text() for path in ROOT.glob("wit/**/*.wit")))
+    assert {"start", "wait"} < read(built)["import", "process"]
+    wasi = ["wasi:clocks/monotonic-clock@0.2.6", "wasi:clocks/wall-clock@0.2.6", "wasi:random/random@0.2.6"]
+    assert sorted(re.findall(r"import (wasi:\S+);", built)) == wasi
 
 
 def test_the_bare_component_replays_every_vector_under_jco(installed, project):
@@ -93,3 +109,18 @@ def test_the_installed_types_take_the_examples_and_catch_mistakes(installed, pro
         project.execute(*checker, example, cwd=installed.base)
         (installed.base / f"wrong_{example}").write_text((installed.base / example).read_text().replace(right, wrong))
         assert "titel" in project.execute(*checker, f"wrong_{example}", cwd=installed.base, exit=None).stdout
+
+
+@pytest.mark.parametrize("language", ["python", "node"])
+def test_the_public_dmp_vectors_pass_through_each_library(installed, project, language):
+    adapter = (
+        f"{installed.python} -I {installed.base}/adapter.py"
+        if language == "python"
+        else f"node {installed.base}/adapter.mjs"
+    )
+    runner = (
+        [installed.commands["npm"] / "dmp-conformance"]
+        if language == "node"
+        else [installed.commands["wheel"] / "onrecord", "conformance", "run"]
+    )
+    assert_public_vectors_pass(project, runner, adapter)

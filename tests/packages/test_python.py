@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import shutil
 import signal
 import subprocess
 import threading
@@ -127,3 +128,62 @@ def test_a_process_callback_is_told_of_its_deadline(onrecord, review):
 
     with pytest.raises(onrecord.RuntimeFailed, match="timed out"):
         review(run_process=slow, timeout_seconds=1)
+
+
+def test_hooks_decide_wake_and_deliver(onrecord):
+    mail, pushed = onrecord.mail, []
+    hooks = {
+        "decide": lambda call: "ask",
+        "owner": lambda call: "human:ana",
+        "wake": lambda call: mail.start_session("s1", item=call["target"], hooks=hooks),
+        "push": lambda call: pushed.append((call["session"], call["message"]["from"])),
+    }
+    mail.set_agent("scout", status="approved")
+    [gate] = mail.send(["task:docs"], "Look.", principal="agent:scout", wake="request", hooks=hooks)["gates"]
+    with pytest.raises(onrecord.Refused, match="only a person"):
+        mail.reply(gate["id"], choice="approve", principal="human:ana", cannot_decide=True)
+    # With no hooks, as from the CLI: the effect waits for the program that has them.
+    mail.reply(gate["id"], choice="approve", principal="human:ana")
+    assert (pushed, mail.recover(hooks=hooks)["replayed"]) == ([("run:s1", "agent:scout")], 1)
+
+
+def test_recovery_does_not_take_a_living_calls_work(onrecord):
+    mail, seen = onrecord.mail, []
+    hooks = {"push": lambda call: seen.append(mail.recover(hooks=hooks)["retried"])}
+    mail.start_session("s1")
+    assert mail.send(["run:s1"], "Hello.", hooks=hooks)["deliveries"][0]["state"] == "pushed"
+    assert seen == [0]
+
+
+def test_external_recipients_are_admitted_by_hooks_and_never_get_a_gate(onrecord):
+    hooks = {"external": lambda call: "client" if call["address"] == "agent:far" else None}
+    hooks["admit_external"] = lambda call: call["message"]["body"]
+    assert [
+        len(onrecord.mail.send(["agent:far"], ruling, hooks=hooks)["deliveries"]) for ruling in ("deliver", "skip")
+    ] == [1, 0]
+    gate = {"principal": "system", "kind": "question", "data": {"type": "overseer-action"}}
+    for body, options, field in (("refuse", {}, "to[0]"), ("deliver", gate, "data")):
+        with pytest.raises(onrecord.Refused) as caught:
+            onrecord.mail.send(["agent:far"], body, hooks=hooks, **options)
+        assert (caught.value.code, caught.value.field) == ("forbidden", field)
+
+
+def test_hooks_may_fail_recurse_or_be_interrupted(onrecord):
+    def interrupt(call):
+        raise KeyboardInterrupt
+
+    mail = onrecord.mail
+    mail.start_session("s1")
+    assert mail.send(["run:s1"], "Hello.", hooks={"push": lambda call: 1 / 0})["deliveries"][0]["state"] == "held"
+    with pytest.raises(KeyboardInterrupt):
+        mail.send(["human:bo"], "Stored all the same.", hooks={"published": interrupt})
+    hooks = {"published": lambda call: mail.send(["human:bo"], "Again.", hooks=hooks)}
+    hooks["published"](None)
+    assert len(mail.inbox(principal="human:bo")["entries"]) == 10
+
+
+def test_a_store_that_is_replaced_is_opened_afresh(onrecord, project):
+    for _ in range(2):
+        onrecord.mail.send(["human:bo"], "Hello.", store=project.base / "box/mail.db")
+        assert len(onrecord.mail.inbox(principal="human:bo", store=project.base / "box/mail.db")["entries"]) == 1
+        shutil.rmtree(project.base / "box")

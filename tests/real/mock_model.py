@@ -71,6 +71,7 @@ def anthropic(n, model, text, call, length):
 def responses(n, model, text, call, length):
     if call:
         item = {"id": f"fc_mock{n}", "call_id": f"call_mock{n}", "name": call["name"], "status": "completed"}
+        item |= {"namespace": call["namespace"]} if "namespace" in call else {}
         if "input" in call:
             item.update(type="custom_tool_call", input=call["input"])
         else:

@@ -3,7 +3,7 @@
 #![cfg(target_arch = "wasm32")]
 #![allow(unsafe_code, missing_docs, reason = "wit-bindgen writes the canonical ABI")]
 
-use onrecord::core::{env, events, files, git, process, sqlite};
+use onrecord::core::{env, events, files, git, hooks, process, sqlite, store};
 use onrecord_core::Refusal;
 use onrecord_core::world::*;
 use wasi::clocks::{monotonic_clock, wall_clock};
@@ -39,6 +39,7 @@ wit_bindgen::generate!({
         "onrecord:core/git@0.1.0/new-file": onrecord_core::world::NewFile,
         "onrecord:core/sqlite@0.1.0/cell": onrecord_core::world::Cell,
         "onrecord:core/sqlite@0.1.0/statement": onrecord_core::world::Statement,
+        "onrecord:core/store@0.1.0/query": onrecord_core::world::Query,
     },
 });
 
@@ -119,6 +120,21 @@ impl Sqlite for Component {
     imports! { sqlite: fn query(path: &str, statements: &[Statement]) -> Effect<Vec<Rows>>; }
 }
 
+impl Store for Component {
+    imports! { store:
+        fn begin(location: &str, write: bool) -> Effect<()>;
+        fn execute(queries: &[Query]) -> Effect<Vec<Rows>>;
+        fn end(commit: bool) -> Effect<()>;
+    }
+}
+
+impl Hooks for Component {
+    imports! { hooks:
+        fn offered() -> Effect<Vec<String>>;
+        fn invoke(call: &str) -> Effect<String>;
+    }
+}
+
 macro_rules! exports {
     ($($interface:ident: $($function:ident),*;)*) => {
         $(impl exports::onrecord::core::$interface::Guest for Component {
@@ -131,7 +147,10 @@ macro_rules! exports {
 }
 
 exports! {
-    app: new, run, review, demo, export, doctor;
+    app: new, run, review, demo, export, doctor, inbox;
+    conformance: run, adapt;
+    mail: send, reply, close, wait, inbox, thread, read, gates, join, leave, channels, agents, register, set_agent,
+        items, set_item, wake, start_session, end_session, recover, prune, configure, check;
     dialogue: init, status, list, show, absent, decide, validate;
     madp: init, status, next, run, validate, owner_decide, report, canary, claim, prepare, complete, release;
 }

@@ -2,7 +2,9 @@
 
 interface Folder {
   add(name: string, bytes: Uint8Array): void;
-  call(operation: string, request: string): string;
+  validate(request: string): string;
+  export(request: string): string;
+  check(request: string): string;
   free(): void;
 }
 
@@ -47,8 +49,8 @@ function announce(tone: "good" | "wary" | "bad", title: string, lines: string[])
   byId("result").replaceChildren(notice);
 }
 
-function ask<Answer>(folder: Folder, operation: string, request: object): Answer {
-  const answer = JSON.parse(folder.call(operation, JSON.stringify(request)));
+function ask<Answer>(folder: Folder, operation: "validate" | "export" | "check", request: object): Answer {
+  const answer = JSON.parse(folder[operation](JSON.stringify(request)));
   if (answer.error) throw new Error(answer.error.message);
   return answer;
 }
@@ -78,20 +80,37 @@ function announceValidation({
   }
 }
 
+/** The file's content, if it is a mail envelope and not a record. */
+function asEnvelope(bytes: Uint8Array): object | undefined {
+  try {
+    const content = JSON.parse(new TextDecoder().decode(bytes));
+    return "to" in content && !("onrecord_record" in content) ? content : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 function check(): void {
   const { record, signers } = chosen;
   if (!record) return;
   const folder = new wasm_bindgen.Folder();
   try {
+    const input = asEnvelope(record.bytes);
+    if (input) {
+      const { problem } = ask<{ problem: Problem | null }>(folder, "check", { input });
+      if (problem) announce("bad", "Not a valid mail envelope", [problem.message]);
+      else announce("wary", "A valid mail envelope", ["Only its form is checked: nothing in it shows who sent it."]);
+      return;
+    }
     // In a folder of its own, since the two files may have one name.
     const allowed_signers = signers ? `signers/${signers.name}` : null;
     if (signers && allowed_signers) folder.add(allowed_signers, signers.bytes);
     folder.add(record.name, record.bytes);
     const request = { dialogue: record.name, allowed_signers };
-    const validation = ask<Validation>(folder, "dialogue.validate", request);
+    const validation = ask<Validation>(folder, "validate", request);
     announceValidation(validation);
     if (validation.ok) {
-      const { text } = ask<{ text: string }>(folder, "app.export", { ...request, format: "html" });
+      const { text } = ask<{ text: string }>(folder, "export", { ...request, format: "html" });
       const page = new DOMParser().parseFromString(text, "text/html");
       byId("record").replaceChildren(...page.querySelectorAll("main > :not(footer)"));
     }

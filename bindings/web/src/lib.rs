@@ -5,7 +5,10 @@
 
 use std::collections::BTreeMap;
 
+use onrecord_core::api::mail::CheckRequest;
+use onrecord_core::api::{ExportRequest, ValidateRequest};
 use onrecord_core::world::*;
+use onrecord_core::{Refusal, call_one};
 use serde_json::json;
 use wasm_bindgen::prelude::wasm_bindgen;
 
@@ -27,10 +30,24 @@ impl Folder {
         self.0.insert(format!("/{name}"), bytes);
     }
 
-    /// Runs an operation here, and gives the JSON that the CLI would print.
-    pub fn call(&self, operation: &str, request: &str) -> String {
-        onrecord_core::call(self, operation, request).unwrap_or_else(|refusal| json!({ "error": refusal }).to_string())
+    /// `onrecord validate`, from a JSON request to the JSON that the CLI would print.
+    pub fn validate(&self, request: &str) -> String {
+        printed(call_one::<ValidateRequest>(self, request))
     }
+
+    /// `onrecord export`, likewise.
+    pub fn export(&self, request: &str) -> String {
+        printed(call_one::<ExportRequest>(self, request))
+    }
+
+    /// Checks a mail envelope or send input, as the operation `mail.check` does.
+    pub fn check(&self, request: &str) -> String {
+        printed(call_one::<CheckRequest>(self, request))
+    }
+}
+
+fn printed(outcome: Result<String, Refusal>) -> String {
+    outcome.unwrap_or_else(|refusal| json!({ "error": refusal }).to_string())
 }
 
 impl Env for Folder {
@@ -60,3 +77,5 @@ impl Files for Folder {
 impl Git for Folder {}
 impl Process for Folder {}
 impl Sqlite for Folder {}
+impl Store for Folder {}
+impl Hooks for Folder {}

@@ -31,4 +31,8 @@ pub enum Event {
     TurnFailed { round_id: String, actor_id: String, error: Refusal },
     /// These turns became part of the record.
     Committed { round_ids: Vec<String>, commit: String },
+    /// A mail hook failed, with this message.
+    HookFailed { hook: String, message: String },
+    /// A conformance adapter wrote this to stderr, or when nobody was waiting for a line.
+    AdapterLog { text: String },
 }

@@ -24,8 +24,10 @@ macro_rules! request {
 }
 
 mod answers;
+pub mod conformance;
 mod event;
 pub mod madp;
+pub mod mail;
 mod requests;
 mod summary;
 mod turn;
@@ -49,4 +51,8 @@ pub trait Operation: Serialize {
     const NAME: &'static str;
     /// What it answers.
     type Answer: Serialize + DeserializeOwned;
+
+    /// Runs it in the natively linked core.
+    #[doc(hidden)]
+    fn perform(&self, world: &dyn crate::world::World) -> Result<Self::Answer, crate::Refusal>;
 }

@@ -3,7 +3,9 @@
 pub mod demo;
 pub mod doctor;
 pub mod export;
+pub mod inbox;
 pub mod madp;
+pub mod mail;
 mod panel;
 mod project;
 pub mod review;
@@ -11,3 +13,4 @@ pub mod run;
 mod sandbox;
 pub mod steps;
 pub mod template;
+mod wake;

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use crate::api::SeatOptions;
 use crate::refusal::{Code, Result};
-use crate::runtime::{self, Agent, Runtime};
+use crate::runtime::{self, Runtime};
 use crate::{limits, text};
 
 pub const PRESETS: &[&str] = &["design", "code", "challenge"];
@@ -66,21 +66,11 @@ pub struct Member {
     substitute: Option<Box<Member>>,
 }
 
-fn parse(seat: &str) -> Result<(&'static Runtime, &'static Agent, Option<String>)> {
-    let (name, model) =
-        seat.split_once(':').map_or((seat, None), |(name, model)| (name, Some(model.trim().to_owned())));
-    let (runtime, agent) = runtime::by_name(name.trim())?;
-    if model.as_ref().is_some_and(String::is_empty) {
-        return Err(Code::BadRequest.refuse(format!("{seat:?} names no model after its colon")));
-    }
-    Ok((runtime, agent, model))
-}
-
 /// The seats in `with`. Each takes its options from the first of these layers that has them.
 pub fn members(with: &[String], layers: &[&BTreeMap<String, SeatOptions>]) -> Result<Vec<Member>> {
     let mut members: Vec<Member> = Vec::new();
     for seat in with.iter().flat_map(|list| list.split(',')).filter(|seat| !seat.trim().is_empty()) {
-        let (runtime, agent, model) = parse(seat)?;
+        let (runtime, agent, model) = runtime::parse_seat(seat)?;
         let id = match members.iter().filter(|member| member.runtime.transport == runtime.transport).count() {
             0 => agent.name.into(),
             earlier => format!("{}-{}", agent.name, earlier + 1),
@@ -94,7 +84,7 @@ pub fn members(with: &[String], layers: &[&BTreeMap<String, SeatOptions>]) -> Re
             };
             Box::new(Member { id: format!("{id}-substitute"), runtime, model, options, substitute: None })
         };
-        let substitute = options.substitute.as_deref().map(parse).transpose()?.map(spare);
+        let substitute = options.substitute.as_deref().map(runtime::parse_seat).transpose()?.map(spare);
         members.push(Member { id, runtime, model, options, substitute });
     }
     let is_known = |key: &&String| {

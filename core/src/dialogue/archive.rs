@@ -213,3 +213,5 @@ impl Files for Archive {
 impl Env for Archive {}
 impl Process for Archive {}
 impl Sqlite for Archive {}
+impl Store for Archive {}
+impl Hooks for Archive {}

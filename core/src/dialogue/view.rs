@@ -13,7 +13,7 @@ use crate::api::{Activity, Decision, Listed, Listing, NextTurn, Phase, Show, Sta
 use crate::json::Lookup;
 use crate::refusal::{Doing, Result};
 use crate::world::{Repository, World};
-use crate::{limits, paths, text};
+use crate::{limits, paths};
 
 pub fn status(record: &Record<'_>) -> Result<Status> {
     let (world, place, ledger) = (record.world, &record.place, &record.ledger);
@@ -64,16 +64,13 @@ pub fn status(record: &Record<'_>) -> Result<Status> {
             (Phase::Open, _) => Some(place.resume_command()),
             (Phase::ReadyForOwner, Activity::Idle) => {
                 let sign = if definition.owner_keys.is_empty() { "" } else { " --sign KEYFILE" };
-                Some(format!("{} {} -m REASONS{sign}", place.command("decide"), choices(&definition.owner_decisions)))
+                // With no value, so that pasting it decides nothing.
+                Some(format!("{}{sign}", place.command("decide")))
             }
             (_, Activity::Interrupted) => Some(place.resume_command()),
             _ => None,
         },
     })
-}
-
-fn choices(decisions: &[String]) -> String {
-    decisions.iter().map(|decision| text::shell_word(decision)).collect::<Vec<_>>().join("|")
 }
 
 fn decision(record: &Record<'_>) -> Result<Option<Decision>> {

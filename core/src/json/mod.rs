@@ -177,7 +177,12 @@ pub trait Lookup {
 
 impl Lookup for Value {
     fn at(&self, pointer: &str) -> &Value {
-        self.pointer(pointer).unwrap_or(&Value::Null)
+        // `Value::pointer` allocates at each step, for escapes that no pointer of ours has.
+        let found = pointer.split('/').skip(1).try_fold(self, |value, step| match value {
+            Value::Array(items) => items.get(step.parse::<usize>().ok()?),
+            _ => value.get(step),
+        });
+        found.unwrap_or(&Value::Null)
     }
 }
 

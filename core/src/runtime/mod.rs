@@ -159,6 +159,17 @@ pub fn by_name(name: &str) -> Result<(&'static Runtime, &'static Agent)> {
     })
 }
 
+/// Reads `RUNTIME[:MODEL]`.
+pub fn parse_seat(seat: &str) -> Result<(&'static Runtime, &'static Agent, Option<String>)> {
+    let (name, model) =
+        seat.split_once(':').map_or((seat, None), |(name, model)| (name, Some(model.trim().to_owned())));
+    let (runtime, agent) = by_name(name.trim())?;
+    if model.as_ref().is_some_and(String::is_empty) {
+        return Err(Code::BadRequest.refuse(format!("{seat:?} names no model after its colon")));
+    }
+    Ok((runtime, agent, model))
+}
+
 fn words<const N: usize>(words: [&str; N]) -> Vec<String> {
     words.map(String::from).into()
 }

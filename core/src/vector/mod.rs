@@ -162,6 +162,15 @@ taped! {
         fn advance(repository: &str, reference: &str, expected: Option<&str>, commit: &str) -> ();
         fn stage(repository: &str, entries: &[TreeEntry]) -> ();
     }
+    Store as "store" {
+        fn begin(location: &str, write: bool) -> ();
+        fn execute(queries: &[Query]) -> Vec<Rows>;
+        fn end(commit: bool) -> ();
+    }
+    Hooks as "hooks" {
+        fn offered() -> Vec<String>;
+        fn invoke(call: &str) -> String;
+    }
     Sqlite as "sqlite" {
         fn query(path: &str, statements: &[Statement]) -> Vec<Rows>;
     }

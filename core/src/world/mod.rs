@@ -134,9 +134,9 @@ impl Fault {
 }
 
 /// All the effects together.
-pub trait World: Env + Files + Process + Git + Sqlite {}
+pub trait World: Env + Files + Process + Git + Sqlite + Store + Hooks {}
 
-impl<T: Env + Files + Process + Git + Sqlite> World for T {}
+impl<T: Env + Files + Process + Git + Sqlite + Store + Hooks> World for T {}
 
 record!(#[derive(Default)] Context { directory: String, temporary: String, pid: u32, executable: Vec<String>, delegated: bool });
 
@@ -251,5 +251,22 @@ pub type Rows = Vec<Vec<Cell>>;
 pub trait Sqlite {
     optional! {
         fn query(&self, path: &str, statements: &[Statement]) -> Effect<Vec<Rows>>;
+    }
+}
+
+record!(Query { sql: String, parameters: Vec<Cell> });
+
+pub trait Store {
+    optional! {
+        fn begin(&self, location: &str, write: bool) -> Effect<()>;
+        fn execute(&self, queries: &[Query]) -> Effect<Vec<Rows>>;
+        fn end(&self, commit: bool) -> Effect<()>;
+    }
+}
+
+pub trait Hooks {
+    optional! {
+        fn offered(&self,) -> Effect<Vec<String>>;
+        fn invoke(&self, call: &str) -> Effect<String>;
     }
 }

@@ -121,6 +121,15 @@ pub enum Command {
     },
     /// Show which agent CLIs are installed, and the evidence that each can give
     Doctor,
+    /// List all that waits for you: decisions, gates, questions and unread mail
+    Inbox(crate::mail::Acting),
+    /// Send and read mail between agents and people, and answer gates
+    Mail(Box<crate::mail::Mail>),
+    /// Serve the mail tools to one agent, over MCP on stdio
+    Mcp(crate::mcp::Mcp),
+    /// Judge an implementation of the mail protocol, DMP
+    #[command(subcommand)]
+    Conformance(crate::conformance::Conformance),
     /// Print a shell's completion script
     Completions {
         /// The shell

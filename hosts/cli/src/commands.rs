@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::arguments::{Arguments, Command, Decide, FailOn, Forms, Review};
 use crate::progress::Progress;
 use crate::render::{self, Page};
-use crate::{Exit, interruptible, madp, question, terminal};
+use crate::{Exit, conformance, interruptible, madp, mail, mcp, question, terminal};
 
 pub fn run(onrecord: Onrecord, words: &[OsString]) -> Exit {
     let (outcome, json) = match Arguments::try_parse_from([OsString::from("onrecord")].iter().chain(words)) {
@@ -40,15 +40,15 @@ pub fn run(onrecord: Onrecord, words: &[OsString]) -> Exit {
     })
 }
 
-struct Runner {
-    onrecord: Onrecord,
-    json: bool,
+pub struct Runner {
+    pub onrecord: Onrecord,
+    pub json: bool,
     quiet: bool,
 }
 
 impl Runner {
     /// `describe` writes the answer for a person, and says how to exit.
-    fn answer<O: Operation>(
+    pub fn answer<O: Operation>(
         &self,
         request: &O,
         describe: impl FnOnce(&mut Page, &O::Answer) -> Exit,
@@ -60,12 +60,12 @@ impl Runner {
     }
 
     /// For a command that can be stopped half way.
-    fn changing(self) -> Self {
+    pub fn changing(self) -> Self {
         Self { onrecord: interruptible(self.onrecord), ..self }
     }
 
     /// For a command that runs agents.
-    fn launching(self) -> Self {
+    pub fn launching(self) -> Self {
         let Some(progress) = Progress::new(self.json).filter(|_| !self.quiet) else { return self.changing() };
         Self { onrecord: self.onrecord.on_event(move |event| progress.show(event)), ..self }.changing()
     }
@@ -148,6 +148,10 @@ impl Runner {
                     script
                 })))
             }
+            Command::Inbox(acting) => mail::inbox(&self, acting),
+            Command::Mail(command) => mail::run(self, *command),
+            Command::Mcp(arguments) => mcp::serve(self.onrecord, arguments),
+            Command::Conformance(command) => conformance::run(self, command),
             Command::Madp { arguments } => Ok(madp::run(self.onrecord, &arguments)),
         }
     }
@@ -184,13 +188,13 @@ impl Runner {
     }
 }
 
-fn checked<T>(describe: impl FnOnce(&mut Page, &T), is_ok: fn(&T) -> bool) -> impl FnOnce(&mut Page, &T) -> Exit {
+pub fn checked<T>(describe: impl FnOnce(&mut Page, &T), is_ok: fn(&T) -> bool) -> impl FnOnce(&mut Page, &T) -> Exit {
     move |page, answer| {
         describe(page, answer);
         Exit::refused_unless(is_ok(answer))
     }
 }
 
-fn done<T>(describe: impl FnOnce(&mut Page, &T)) -> impl FnOnce(&mut Page, &T) -> Exit {
+pub fn done<T>(describe: impl FnOnce(&mut Page, &T)) -> impl FnOnce(&mut Page, &T) -> Exit {
     checked(describe, |_| true)
 }

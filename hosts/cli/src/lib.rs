@@ -2,8 +2,11 @@
 
 mod arguments;
 mod commands;
+mod conformance;
 mod fake;
 mod madp;
+mod mail;
+mod mcp;
 mod progress;
 mod question;
 mod render;
@@ -75,6 +78,7 @@ fn run(program: Program, arguments: &[OsString], executable: Vec<String>) -> u8 
         (Program::Onrecord, _) => commands::run(onrecord, arguments),
         (Program::Madp, _) => madp::run(onrecord, arguments),
     };
+    onrecord::close_stores();
     exit as u8
 }
 

@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use onrecord_core::world::{Command, NewFile, Statement, TreeEntry, World, WriteMode};
+use onrecord_core::world::{Command, NewFile, Query, Statement, TreeEntry, World, WriteMode};
 use onrecord_core::{Code, Refusal};
 use wasmtime::Store;
-use wasmtime::component::{ComponentType, InstancePre, Linker, Lower};
+use wasmtime::component::{ComponentType, Instance, InstancePre, Linker, Lower};
 
 pub const ENGINE: &str = "WebAssembly component";
 
@@ -18,27 +19,41 @@ fn interface(name: &str) -> String {
 
 /// Each call gets a fresh instance, so that none can see or spoil another's memory.
 pub fn call(host: Host, operation: &str, request: &str) -> Result<String, Refusal> {
-    static LOADED: OnceLock<Result<InstancePre<Host>, String>> = OnceLock::new();
-    let loaded = LOADED.get_or_init(|| load().map_err(|error| format!("{error:#}")));
-    let linked =
-        loaded.as_ref().map_err(|error| Code::Internal.refuse(format!("cannot load the component: {error}")))?;
+    let (linked, mut store, instance) = instantiate(host)?;
     let export = operation.split_once('.').and_then(|(area, function)| {
         let area = linked.component().get_export_index(None, interface(area))?;
         linked.component().get_export_index(Some(&area), function)
     });
     let export =
         export.ok_or_else(|| Code::BadRequest.refuse(format!("there is no operation called {operation:?}")))?;
-    let mut store = Store::new(linked.engine(), host);
     // The core bounds what it reads; `show` on 500 large turns passes wasmtime's default.
     store.set_hostcall_fuel(usize::MAX);
-    let called = linked.instantiate(&mut store).and_then(|instance| {
-        instance.get_typed_func::<(&str,), (Result<String, Refusal>,)>(&mut store, export)?.call(&mut store, (request,))
-    });
-    called.map_err(|trap| crate::bug(trap.root_cause()))?.0
+    let function = instance.get_typed_func::<(&str,), (Result<String, Refusal>,)>(&mut store, export);
+    function.and_then(|function| function.call(&mut store, (request,))).map_err(|trap| crate::bug(trap.root_cause()))?.0
 }
 
-fn load() -> wasmtime::Result<InstancePre<Host>> {
-    let component = crate::precompiled::load()?;
+/// A pool makes instances faster, but costs time and address space to set up, and has few places.
+/// So only a process that makes many calls has one, and a call that finds it full does without.
+fn instantiate(host: Host) -> Result<(&'static InstancePre<Host>, Store<Host>, Instance), Refusal> {
+    type Loaded = OnceLock<wasmtime::Result<InstancePre<Host>>>;
+    static PLAIN: Loaded = OnceLock::new();
+    static POOLED: Loaded = OnceLock::new();
+    static CALLS: AtomicU64 = AtomicU64::new(0);
+
+    let attempt = |loaded: &'static Loaded, pooled| {
+        let linked = loaded.get_or_init(|| load(pooled)).as_ref().map_err(|error| format!("{error:#}"))?;
+        let mut store = Store::new(linked.engine(), Rc::clone(&host));
+        let instance = linked.instantiate(&mut store).map_err(|error| format!("{error:#}"))?;
+        Ok::<_, String>((linked, store, instance))
+    };
+    let pooled = (CALLS.fetch_add(1, Ordering::Relaxed) >= 100).then(|| attempt(&POOLED, true).ok()).flatten();
+    pooled
+        .map_or_else(|| attempt(&PLAIN, false), Ok)
+        .map_err(|error| Code::Internal.refuse(format!("cannot load the component: {error}")))
+}
+
+fn load(pooled: bool) -> wasmtime::Result<InstancePre<Host>> {
+    let component = crate::precompiled::load(pooled)?;
     let mut linker = Linker::new(component.engine());
     link_effects(&mut linker)?;
     link_wasi(&mut linker)?;
@@ -84,6 +99,12 @@ fn link_effects(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
     serve! { linker, "sqlite":
         query(path: String = &path, statements: Vec<Statement> = &statements);
     }
+    serve! { linker, "store":
+        begin(location: String = &location, write: bool = write);
+        execute(queries: Vec<Query> = &queries);
+        end(commit: bool = commit);
+    }
+    serve! { linker, "hooks": offered(); invoke(call: String = &call); }
     serve! { linker, "files":
         read(path: String = &path, limit: u64 = limit, follow: bool = follow);
         write(path: String = &path, bytes: Vec<u8> = &bytes, mode: WriteMode = mode);

@@ -23,10 +23,12 @@ mod engine;
 #[cfg(not(linked))]
 mod precompiled;
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use onrecord_core::api::mail::Hook;
 use onrecord_core::api::{Event, Operation};
 use onrecord_core::vector::Vector;
 pub use onrecord_core::{Code, Refusal, RefusalKind, api};
@@ -49,6 +51,7 @@ pub struct Onrecord {
     cancellation: Option<Cancellation>,
     stop_when: Option<Arc<dyn Fn() -> bool + Send + Sync>>,
     runner: Option<Runner>,
+    hooks: BTreeMap<String, effects::hooks::Callback>,
 }
 
 impl Onrecord {
@@ -106,6 +109,29 @@ impl Onrecord {
         Self { runner: Some(Arc::new(run)), ..self }
     }
 
+    /// Gives the mail engine one of [`Hook::NAMES`]. It runs on the calling thread, and may make calls itself.
+    ///
+    /// ```
+    /// use onrecord::Onrecord;
+    /// use onrecord::api::mail::SendRequest;
+    ///
+    /// let folder = tempfile::tempdir()?;
+    /// let onrecord = Onrecord::new().directory(folder.path()).hook("implicit_members", |_| Ok(["human:ana"].into()));
+    /// let request = SendRequest::default().store("mail.sqlite3".to_owned());
+    /// let sent = onrecord.call(&request.to(["channel:on-call".to_owned()]).body("The disk is full."))?;
+    /// assert_eq!(sent.deliveries[0].recipient, "human:ana");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[must_use]
+    pub fn hook(
+        mut self,
+        name: &str,
+        hook: impl Fn(&Hook) -> Result<serde_json::Value, String> + Send + Sync + 'static,
+    ) -> Self {
+        self.hooks.insert(name.into(), Arc::new(hook));
+        self
+    }
+
     /// Runs an operation to its end.
     ///
     /// # Errors
@@ -122,8 +148,19 @@ impl Onrecord {
     /// # Errors
     /// Also if there is no such operation, or the request does not fit its schema.
     pub fn call_json(&self, operation: &str, request: &str) -> Result<String, Refusal> {
+        if let Some(unknown) = self.hooks.keys().find(|name| !Hook::NAMES.contains(&name.as_str())) {
+            return Err(
+                Code::BadRequest.refuse(format!("there is no hook {unknown:?}; there are {}", Hook::NAMES.join(", ")))
+            );
+        }
         engine::call(Rc::new(effects::Host::new(self)?), operation, request)
     }
+}
+
+/// Closes the mail stores that are kept open between calls. Nothing is lost without this,
+/// but until then part of a store may be in the `-wal` file beside it.
+pub fn close_stores() {
+    effects::store::close_idle();
 }
 
 /// Runs a file of `vectors/`, with its recorded replies in place of real effects, and gives the answer's JSON.

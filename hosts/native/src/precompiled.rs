@@ -1,7 +1,7 @@
 //! The component's machine code, embedded at build time.
 
 use wasmtime::component::Component;
-use wasmtime::{Config, Engine};
+use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig};
 
 /// On a page boundary for every page size in use, so that the code can run where it lies.
 #[repr(C, align(65536))]
@@ -9,21 +9,36 @@ struct Aligned<Bytes: ?Sized>(Bytes);
 
 static CODE: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/onrecord.cwasm")));
 
-/// As build.rs has it.
-fn config() -> Config {
+/// How many calls at once can use the pool.
+const POOLED: u32 = 4;
+
+/// The code that it gives is as build.rs has it.
+fn config(pooled: bool) -> Config {
     let mut config = Config::new();
     config.generate_address_map(false).native_unwind_info(false);
+    if pooled {
+        // Each instance is still fresh. Where the kernel can say which pages a call changed, only those are reset.
+        let resident = if PoolingAllocationConfig::is_pagemap_scan_available() { 4 << 20 } else { 0 };
+        let mut pool = PoolingAllocationConfig::new();
+        pool.total_component_instances(POOLED)
+            .total_core_instances(4 * POOLED)
+            .total_memories(POOLED)
+            .total_tables(2 * POOLED);
+        pool.pagemap_scan(Enabled::Auto).linear_memory_keep_resident(resident).table_keep_resident(1 << 16);
+        config.allocation_strategy(pool);
+    }
     config
 }
 
-pub fn load() -> wasmtime::Result<Component> {
+pub fn load(pooled: bool) -> wasmtime::Result<Component> {
+    // Wasmtime takes the code at one address only once.
     #[cfg(target_os = "linux")]
-    if let Ok(component) = in_place::load() {
+    if !pooled && let Ok(component) = in_place::load() {
         return Ok(component);
     }
     #[allow(unsafe_code, reason = "the bytes are this build's own output")]
     unsafe {
-        Component::deserialize(&Engine::new(&config())?, &CODE.0)
+        Component::deserialize(&Engine::new(&config(pooled))?, &CODE.0)
     }
 }
 
@@ -55,7 +70,7 @@ mod in_place {
     }
 
     pub fn load() -> wasmtime::Result<Component> {
-        let engine = Engine::new(super::config().with_custom_code_memory(Some(Arc::new(OwnPages))))?;
+        let engine = Engine::new(super::config(false).with_custom_code_memory(Some(Arc::new(OwnPages))))?;
         unsafe { Component::deserialize_raw(&engine, NonNull::from(&super::CODE.0)) }
     }
 }

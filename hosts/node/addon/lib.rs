@@ -2,9 +2,11 @@
 
 #![allow(unsafe_code, missing_docs, reason = "napi writes the exported glue")]
 
+mod threads;
+
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
@@ -12,8 +14,9 @@ use napi::bindgen_prelude::Buffer;
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use napi::{Result, Status};
 use napi_derive::napi;
+use onrecord::api::mail::Hook;
 use onrecord::{Cancellation, Onrecord, Process, ProcessOutput};
-use serde_json::json;
+use serde_json::{Value, json};
 
 #[napi]
 pub const ENGINE: &str = onrecord::ENGINE;
@@ -37,6 +40,7 @@ pub struct Options {
     pub events: bool,
     pub cancellable: bool,
     pub delegated: bool,
+    pub hooks: Vec<String>,
 }
 
 type Outcome = std::result::Result<ProcessOutput, String>;
@@ -48,7 +52,7 @@ struct Channel {
     last_id: AtomicU32,
 }
 
-/// The processes that JavaScript has yet to answer for.
+/// The processes and hooks that JavaScript has yet to answer for. A hook's reply comes as stdout.
 type Waiting = Arc<Mutex<BTreeMap<u32, Sender<Outcome>>>>;
 
 impl Channel {
@@ -56,11 +60,21 @@ impl Channel {
         self.listener.call(Message { kind: kind.into(), json, id, input }, ThreadsafeFunctionCallMode::NonBlocking);
     }
 
-    fn run(&self, process: &Process) -> Outcome {
+    fn ask(&self, kind: &str, json: String, input: Option<Buffer>) -> (u32, Receiver<Outcome>) {
         let (id, (sender, outcome)) = (self.last_id.fetch_add(1, Ordering::Relaxed), mpsc::channel());
         self.waiting.lock().unwrap_or_else(PoisonError::into_inner).insert(id, sender);
+        self.post(kind, json, id, input);
+        (id, outcome)
+    }
+
+    fn hook(&self, hook: &Hook) -> std::result::Result<Value, String> {
+        let reply = self.ask("hook", json!(hook).to_string(), None).1.recv().map_err(|error| error.to_string())??;
+        serde_json::from_slice(&reply.stdout).map_err(|error| error.to_string())
+    }
+
+    fn run(&self, process: &Process) -> Outcome {
         let command = json!({ "argv": process.argv, "cwd": process.directory, "env": process.environment });
-        self.post("run", command.to_string(), id, Some(process.input.clone().into()));
+        let (id, outcome) = self.ask("run", command.to_string(), Some(process.input.clone().into()));
         while !process.should_stop() {
             match outcome.recv_timeout(Duration::from_millis(25)) {
                 Err(RecvTimeoutError::Timeout) => {}
@@ -130,7 +144,11 @@ pub fn start(
         let channel = Arc::clone(&channel);
         onrecord = onrecord.run_process(move |process| channel.run(process));
     }
-    std::thread::Builder::new().spawn(move || {
+    for name in options.hooks {
+        let channel = Arc::clone(&channel);
+        onrecord = onrecord.hook(&name, move |hook| channel.hook(hook));
+    }
+    threads::run(move || {
         match operation.map_or_else(|| onrecord::replay(&request), |operation| onrecord.call_json(&operation, &request))
         {
             Ok(answer) => channel.post("answer", answer, 0, None),

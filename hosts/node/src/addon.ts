@@ -4,9 +4,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 
 export interface Message {
-  kind: "event" | "run" | "stop" | "answer" | "refusal";
+  kind: "event" | "run" | "stop" | "hook" | "answer" | "refusal";
   json: string;
-  /** Which process a `run` or a `stop` is about. */
+  /** Which process or hook it is about. */
   id: number;
   input?: Uint8Array;
 }
@@ -22,7 +22,14 @@ interface Addon {
   start(
     operation: string | null,
     request: string,
-    options: { cwd: string; executable: string[]; events: boolean; cancellable: boolean; delegated: boolean },
+    options: {
+      cwd: string;
+      executable: string[];
+      events: boolean;
+      cancellable: boolean;
+      delegated: boolean;
+      hooks: string[];
+    },
     listener: (message: Message) => void,
   ): NativeCall;
   runCommand(words: string[], executable: string[]): number;

@@ -1,7 +1,8 @@
 import { resolve as resolvePath } from "node:path";
 import { addon, executable, type Message } from "./addon.js";
 import { OnrecordError } from "./error.js";
-import { FIELDS } from "./fields.js";
+import { FIELDS, VERBATIM } from "./fields.js";
+import { type Hooks, HookTable } from "./hooks.js";
 import { Delegates, type RunProcess } from "./process.js";
 import type { Event, Refusal } from "./types.js";
 
@@ -17,13 +18,19 @@ export interface CallOptions {
   runProcess?: RunProcess | undefined;
 }
 
-export async function call<Answer>(operation: string, given: object, options: CallOptions = {}): Promise<Answer> {
+/** What every function of `mail` takes. */
+export interface MailOptions extends CallOptions {
+  /** What the engine asks of your program during this call. */
+  hooks?: Hooks | undefined;
+}
+
+export async function call<Answer>(operation: string, given: object, options: MailOptions = {}): Promise<Answer> {
   if (typeof options !== "object" || options === null) {
     throw new TypeError("the options must be an object");
   }
-  const { cwd, signal, onEvent, runProcess, ...fields } = options;
+  const { cwd, signal, onEvent, runProcess, hooks, ...fields } = options;
   const request = JSON.stringify(asFields({ ...fields, ...given }));
-  return JSON.parse(await start(operation, request, { cwd, signal, onEvent, runProcess }));
+  return JSON.parse(await start(operation, request, { cwd, signal, onEvent, runProcess, hooks }));
 }
 
 /** Runs a file of `vectors/`, with its recorded replies in place of real effects, and gives the answer's JSON. */
@@ -36,13 +43,19 @@ function asFields(value: unknown): unknown {
   if (typeof value !== "object" || value === null || Array.isArray(value)) {
     return value;
   }
-  return Object.fromEntries(Object.entries(value).map(([key, member]) => [FIELDS.get(key) ?? key, asFields(member)]));
+  return Object.fromEntries(
+    Object.entries(value).map(([key, member]) => [
+      FIELDS.get(key) ?? key,
+      VERBATIM.has(key) ? member : asFields(member),
+    ]),
+  );
 }
 
-function start(operation: string | null, request: string, options: CallOptions): Promise<string> {
+function start(operation: string | null, request: string, options: MailOptions): Promise<string> {
   const { signal, onEvent, runProcess } = options;
   return new Promise((resolve, reject) => {
     const delegates = runProcess && new Delegates(runProcess);
+    const hooks = options.hooks && new HookTable(options.hooks);
     const refuse = (refusal: Refusal) => {
       const isAborted = refusal.kind === "cancelled" && signal?.aborted;
       reject(new OnrecordError(refusal, isAborted ? { cause: signal.reason } : delegates?.failure));
@@ -71,15 +84,16 @@ function start(operation: string | null, request: string, options: CallOptions):
     };
     const listen = (message: Message) => {
       if (message.kind === "run") delegates?.run(native, message);
+      else if (message.kind === "hook") hooks?.run(native, message);
       else if (message.kind === "stop") delegates?.stop(message.id);
       else if (message.kind !== "event") settle(message);
       else if (!thrown) telling.push(tell(JSON.parse(message.json)));
     };
 
     const cancel = () => native.cancel();
-    const cwd = resolvePath(options.cwd ?? "");
+    const cwd = options.cwd ? resolvePath(options.cwd) : process.cwd();
     const needs = { events: Boolean(onEvent), cancellable: Boolean(signal || onEvent), delegated: Boolean(runProcess) };
     signal?.addEventListener("abort", cancel, { once: true });
-    const native = addon.start(operation, request, { cwd, executable, ...needs }, listen);
+    const native = addon.start(operation, request, { cwd, executable, hooks: hooks?.names ?? [], ...needs }, listen);
   });
 }

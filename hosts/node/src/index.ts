@@ -1,8 +1,12 @@
 export { engine, version } from "./addon.js";
-export type { CallOptions } from "./call.js";
+export type { CallOptions, MailOptions } from "./call.js";
 export { replay } from "./call.js";
+export * as conformance from "./conformance.js";
 export { OnrecordError } from "./error.js";
+export type { Hooks } from "./hooks.js";
 export * as madp from "./madp.js";
+export * as mail from "./mail.js";
 export * from "./operations.js";
 export type { Process, ProcessResult, RunProcess } from "./process.js";
+export { registries } from "./registries.js";
 export type * from "./types.js";

@@ -1,6 +1,6 @@
 // Generated from schemas/ by `make generate`.
 
-import { type CallOptions, call } from "./call.js";
+import { type CallOptions, call, type MailOptions } from "./call.js";
 import type * as types from "./types.js";
 
 /** The options of {@link demo}. */
@@ -32,6 +32,21 @@ export interface ExportDialogueOptions extends CallOptions {
 /** Gives a record in a form to pass on. */
 export function exportDialogue(dialogue: string, options?: ExportDialogueOptions): Promise<types.Export> {
   return call("app.export", { dialogue }, options);
+}
+
+/** The options of {@link inbox}. */
+export interface InboxOptions extends MailOptions {
+  /** Treat a person as one who may not answer gates or read others' mail. */
+  cannotDecide?: boolean | undefined;
+  /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */
+  principal?: string | null | undefined;
+  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  store?: string | null | undefined;
+}
+
+/** Lists all that waits for a person: dialogues, gates, questions and unread mail. */
+export function inbox(options?: InboxOptions): Promise<types.Inbox> {
+  return call("app.inbox", {}, options);
 }
 
 /** The options of {@link newDefinition}. */

@@ -42,6 +42,76 @@ export interface Absence {
 /** Who has a dialogue's turn in hand. */
 export type Activity = "idle" | "running" | "interrupted" | "claimed";
 
+/** An adapter's answer. */
+export interface AdapterLine {
+  /** The line to print; null once the runner says goodbye. */
+  line: string | null;
+}
+
+/** A conformance adapter wrote this to stderr, or when nobody was waiting for a line. */
+export interface AdapterLogEvent {
+  event: "adapter-log";
+  text: string;
+}
+
+/** May this message go to an external recipient? Give "deliver", "skip" or "refuse". */
+export interface AdmitExternalHook {
+  hook: "admit_external";
+  message: Message;
+  recipient: string;
+}
+
+/** A registered agent. */
+export interface Agent {
+  /** Its address. */
+  address: string;
+  /** The open gate that asks a person to approve it. */
+  gate: string | null;
+  /** Whether its mail arrives already read. */
+  muted: boolean;
+  /** Whether it may send and read. */
+  status: AgentStatus;
+}
+
+/** Whether an agent may send and read. */
+export type AgentStatus = "pending" | "approved" | "revoked";
+
+/** The registered agents. */
+export interface Agents {
+  /** By address. */
+  agents: Agent[];
+}
+
+/** The result of waiting. */
+export interface Awaited {
+  /** Null if the time ran out with the question still open. */
+  answer: Entry | null;
+}
+
+/** A channel. */
+export interface Channel {
+  /** Those who joined it. */
+  members: string[];
+  /** Without `channel:`. */
+  name: string;
+}
+
+/** The channels. */
+export interface Channels {
+  /** Whether a member joined or left. */
+  changed: boolean;
+  /** By name. After `join` or `leave`, only that one. */
+  channels: Channel[];
+}
+
+/** Whether a send input keeps DMP's rules. */
+export interface Checked {
+  /** Whether it does. */
+  ok: boolean;
+  /** The first rule that it breaks. */
+  problem: Refusal | null;
+}
+
 /** What is installed. */
 export interface Checkup {
   /** The name that commits would carry. */
@@ -52,6 +122,20 @@ export interface Checkup {
   problems: Refusal[];
   /** Each agent CLI that onrecord can drive. */
   runtimes: InstalledRuntime[];
+}
+
+/** How a class of vectors did. */
+export interface ClassCounts {
+  /** Those that failed, adapter errors included. */
+  fail: number;
+  /** Those that do not apply. */
+  notApplicable: number;
+  /** Those that passed. */
+  pass: number;
+  /** The failures at the level SHOULD. */
+  shouldFailures: number;
+  /** Those that were skipped. */
+  skipped: number;
 }
 
 /** A commit of the record that carries a Git signature. */
@@ -71,11 +155,44 @@ export interface CommittedEvent {
   round_ids: string[];
 }
 
+/** The kit's report. */
+export interface ConformanceReport {
+  /** The attested TCK run and its deviations; only with an A2A claim. */
+  a2a?: unknown;
+  /** `pass`, `fail` or `vectors-only` for each claim. */
+  claims: Record<string, string>;
+  /** The counts for each class. */
+  classes: Record<string, ClassCounts>;
+  /** When it ran, in UTC. */
+  date: string;
+  /** As the deviations file has them. */
+  declaredDeviations: unknown[];
+  /** The protocol's version. */
+  dmp: string;
+  /** The name and version in the adapter's hello. */
+  implementation: Record<string, string>;
+  /** The kit's version. */
+  kit: string;
+  /** This runner and its version. */
+  runner: string;
+  /** Whose vectors ran. */
+  vectorSource: VectorSource;
+  /** In the order that they ran. */
+  vectors: VectorResult[];
+}
+
 /** A dialogue was committed. */
 export interface CreatedEvent {
   dialogue: string;
   event: "created";
   turns: number;
+}
+
+/** May this message wake the target? Give "allow", "ask" or "deny". */
+export interface DecideHook {
+  hook: "decide";
+  message: Message;
+  target: string;
 }
 
 /** The owner's decision. */
@@ -110,6 +227,27 @@ export interface DecisionSignature {
   trust: Trust;
 }
 
+/** One recipient's record of one message. */
+export interface Delivery {
+  /** Unique, and greater than every earlier one. */
+  id: string;
+  /** The message's id. */
+  message: string;
+  /** Whose it is. */
+  recipient: string;
+  /** The session that it is bound to. */
+  session: string | null;
+  /** How far it has got. */
+  state: DeliveryState;
+  /** Its last change, in UTC. */
+  updatedAt: string;
+  /** How it was reached. */
+  via: Route;
+}
+
+/** How far a delivery has got. */
+export type DeliveryState = "held" | "sending" | "pushed" | "notified" | "read" | "answered";
+
 /** What the demo did. */
 export interface Demo {
   /** Its repository, which is left in place. */
@@ -134,8 +272,37 @@ export interface DemoStep {
   title: string;
 }
 
+/** Some messages. */
+export interface Entries {
+  /** The `cursor` for the next page; null on the last. */
+  cursor: number | null;
+  /** Newest first for an inbox; otherwise oldest first. */
+  entries: Entry[];
+}
+
+/** A message as one reader sees it. */
+export interface Entry {
+  /** The reader's delivery of it, if there is one. */
+  delivery: Delivery | null;
+  /** Whether its sender is outside this host, and so is not to be trusted as a local one. */
+  external: boolean;
+  /** Whether it is a gate, which only a person may answer. */
+  gate: boolean;
+  /** The message. */
+  message: Message;
+  /** Whether it is a question or a handoff that has no answer yet. */
+  open: boolean;
+}
+
 /** Something that happened during a call. */
-export type Event = CreatedEvent | TurnStartedEvent | TurnAcceptedEvent | TurnFailedEvent | CommittedEvent;
+export type Event =
+  | CreatedEvent
+  | TurnStartedEvent
+  | TurnAcceptedEvent
+  | TurnFailedEvent
+  | CommittedEvent
+  | HookFailedEvent
+  | AdapterLogEvent;
 
 /** A record in another form. */
 export interface Export {
@@ -145,6 +312,12 @@ export interface Export {
   output: string | null;
   /** The export, if no file was named. */
   text: string | null;
+}
+
+/** Give "client" or "peer" for an address that a binding reaches, or else null. */
+export interface ExternalHook {
+  address: string;
+  hook: "external";
 }
 
 /** A launch that gave no turn. */
@@ -183,6 +356,47 @@ export interface Finding {
   title: string;
 }
 
+/** One call of a hook. None is made while a transaction is open, so a hook may call the API. */
+export type Hook =
+  | PushHook
+  | NotifyHook
+  | NotifyHumanHook
+  | PublishedHook
+  | DecideHook
+  | WakeHook
+  | OnAnsweredHook
+  | OwnerHook
+  | ImplicitMembersHook
+  | ExternalHook
+  | AdmitExternalHook;
+
+/** A mail hook failed, with this message. */
+export interface HookFailedEvent {
+  event: "hook-failed";
+  hook: string;
+  message: string;
+}
+
+/** Give a channel's further members. */
+export interface ImplicitMembersHook {
+  channel: string;
+  hook: "implicit_members";
+}
+
+/** All that waits for a person. */
+export interface Inbox {
+  /** Dialogues that are ready for a decision, or blocked. */
+  dialogues: Listed[];
+  /** Whether there are more questions or unread messages than these. */
+  more: boolean;
+  /** Open gates, and open questions to this person, oldest first. */
+  questions: Entry[];
+  /** Other unread mail, newest first. */
+  unread: Entry[];
+  /** Work items whose wake was allowed, and whose turn has not finished. */
+  waking: string[];
+}
+
 /** An agent CLI. */
 export interface InstalledRuntime {
   /** The names of the credential variables that it would see. */
@@ -205,6 +419,37 @@ export interface InstalledRuntime {
   transport: string;
   /** What it says its version is. */
   version: string | null;
+}
+
+/** Work that outlives its sessions. Its address is `task:ID`. */
+export interface Item {
+  /** Its id. */
+  id: string;
+  /** Added to each turn's briefing. */
+  instructions: string | null;
+  /** Its epic. In the Dispatch profile, that makes it a member of `channel:epic/ID`. */
+  parent: string | null;
+  /** What happens when an agent asks to wake it. A person always may. */
+  policy: Ruling;
+  /** Whether a turn needs records that show the served model. */
+  require_served: boolean;
+  /** The `RUNTIME[:MODEL]` that a wake launches. */
+  runtime: string | null;
+  /** Only a `ready` one can be woken. */
+  status: ItemStatus;
+  /** The deadline for a turn; 1200 by default. */
+  timeout_seconds: number | null;
+  /** Whether a wake has been allowed, and its turn has not finished yet. */
+  waking: boolean;
+}
+
+/** A work item's stage. */
+export type ItemStatus = "draft" | "ready" | "landed" | "dropped";
+
+/** The work items. */
+export interface Items {
+  /** By id. */
+  items: Item[];
 }
 
 /** What a dialogue may spend, failed attempts included. */
@@ -241,6 +486,54 @@ export interface Listing {
   dialogues: Listed[];
 }
 
+/** A store's settings. */
+export interface MailSettings {
+  /** How many messages agents may put in one thread in an hour. */
+  agent_turns_per_thread_per_hour: number;
+  /** Who gets gates and notices, and who acts when no principal is named. */
+  owner: string;
+  /** Which ids and system address it uses. */
+  profile: Profile;
+  /** How many urgent messages an agent may send in an hour. */
+  urgent_per_hour: number;
+}
+
+/** A stored message. */
+export interface Message {
+  /** Whether its sender is waiting for the answer. */
+  blocking: boolean;
+  /** Markdown, control characters and all. */
+  body: string;
+  /** What an answer chose. */
+  choice?: string | null;
+  /** What its answer may choose from. */
+  choices?: string[] | null;
+  /** When it was stored, in UTC. */
+  createdAt: string;
+  /** Any JSON. With a `type` that does not start with `x-`, it makes the message a gate. */
+  data?: unknown;
+  /** The sender's address. */
+  from: string;
+  /** Unique, and greater than every earlier one. */
+  id: string;
+  /** `message`, `question`, `answer`, `handoff`, `notice`, or a private kind that starts with `x-`. */
+  kind: string;
+  /** What it points to. */
+  refs: Ref[];
+  /** The message that it replies to. */
+  replyTo: string | null;
+  /** The sender's own label for its session. */
+  session?: string | null;
+  /** The id of its thread's first message. */
+  thread: string;
+  /** The addresses that it was sent to, channels unexpanded. */
+  to: string[];
+  /** Whether it is pushed even through a channel. */
+  urgent: boolean;
+  /** Whether it asks to start a work item that is not running. */
+  wake: Wake;
+}
+
 /** How much the runtime's records show about the model. */
 export type ModelBasis = "served" | "requested" | "attested" | "fake";
 
@@ -258,8 +551,36 @@ export interface NextTurn {
   substitution_reasons: string[];
 }
 
+/** Give the one line `text` to a live session. If this fails, the mail is held. */
+export interface NotifyHook {
+  hook: "notify";
+  message: Message;
+  session: string;
+  text: string;
+}
+
+/** Tell a person that they have mail. A failure is ignored. */
+export interface NotifyHumanHook {
+  actor: string;
+  hook: "notify_human";
+  message: Message;
+}
+
+/** Apply a gate's effect, at least once; `question.id` is its key. Give true to replace a built-in effect. */
+export interface OnAnsweredHook {
+  answer: Message;
+  hook: "on_answered";
+  question: Message;
+}
+
 /** What the reviewers concluded. The decision stays with the owner. */
 export type Outcome = "approve" | "changes" | "inconclusive";
+
+/** Give the address of the person who decides for the target, or null for the store's owner. */
+export interface OwnerHook {
+  hook: "owner";
+  target: string;
+}
 
 /** A dialogue's stage. */
 export type Phase = "OPEN" | "CLAIMED" | "READY_FOR_OWNER" | "OWNER_DECIDED" | "BLOCKED";
@@ -318,6 +639,61 @@ export interface Problem {
   message: string;
   /** What it was. */
   observed?: string | null;
+}
+
+/** One of DMP's profiles. */
+export type Profile = "core" | "dispatch";
+
+/** What was deleted, or would be. */
+export interface Pruned {
+  /** Whether nothing was deleted. */
+  dry_run: boolean;
+  /** Old threads that stay, for an open question, an unapplied gate or mail that is still held. */
+  kept: number;
+  /** How many messages they held. */
+  messages: number;
+  /** How many threads. */
+  threads: number;
+}
+
+/** A message was stored. A failure is ignored. */
+export interface PublishedHook {
+  hook: "published";
+  message: Message;
+}
+
+/** Give `text` to a live session before its next turn. If this fails, the mail is held. */
+export interface PushHook {
+  hook: "push";
+  message: Message;
+  session: string;
+  text: string;
+}
+
+/** What recovery took over. */
+export interface Recovered {
+  /** Gates whose effect was applied. */
+  replayed: number;
+  /** Deliveries that were dispatched again. */
+  retried: number;
+  /** Deliveries that went back to `held`, since their session is gone. */
+  reverted: number;
+  /** Answered gates whose effect is still due: it failed, is in other hands, or needs an `on_answered` hook. */
+  unapplied: string[];
+  /** Answers to gates that were set aside, since no person gave them. */
+  voided: number;
+  /** The work items whose turn was still due. */
+  woken: Woken[];
+}
+
+/** Something that a message points to. */
+export interface Ref {
+  /** A file's commit, or a document's section. */
+  at?: string | null;
+  /** Which one. */
+  id: string;
+  /** `task`, `run`, `file`, `commit`, `message` or `doc`. */
+  type: string;
 }
 
 /** Why an operation did not happen, or what is wrong with a record. */
@@ -435,6 +811,12 @@ export interface Reviewer {
   turns: number;
 }
 
+/** How a recipient was reached. */
+export type Route = "direct" | "channel";
+
+/** What a wake policy says. */
+export type Ruling = "allow" | "ask" | "deny";
+
 /** What `run` did, or would do. */
 export interface RunReport {
   /** Who has its turn in hand. */
@@ -473,6 +855,30 @@ export interface RunReport {
   turns_done: number;
   /** Turns in the schedule. */
   turns_total: number;
+}
+
+/** A message that is safely stored. */
+export interface Sent {
+  /** Its deliveries, as they stand. */
+  deliveries: Delivery[];
+  /** Whether the sender's quota took away `urgent`. */
+  downgraded: boolean;
+  /** The gates that it raised by asking for a wake. */
+  gates: Message[];
+  /** The message. */
+  message: Message;
+  /** Whether its idempotency key was known, so that nothing new was stored. */
+  replayed: boolean;
+  /** The agents and work items that it is held for and that are not registered, as after a typing error. */
+  unknown: string[];
+  /** The work items that it woke. */
+  woken: Woken[];
+}
+
+/** A session that has started or ended. */
+export interface SessionReport {
+  /** The held mail that it claimed. */
+  deliveries: Delivery[];
 }
 
 /** How much a finding matters, worst first. */
@@ -534,6 +940,14 @@ export interface Show {
   turns_done: number;
   /** Turns in the schedule. */
   turns_total: number;
+}
+
+/** The digest of a record that evidence was read from. */
+export interface SourceRecord {
+  /** Which record. */
+  name: string;
+  /** SHA-256 of what was read from it. */
+  sha256: string;
 }
 
 /** Totals over turns and failed attempts. */
@@ -699,6 +1113,32 @@ export interface TurnAcceptedEvent {
   verdict: Verdict | null;
 }
 
+/** What a runtime's own records say about a turn. Each of its replies carries this as `data`. */
+export interface TurnEvidence {
+  /** What the CLI says its version is. */
+  cli_version: string | null;
+  /** Whether the caller's own code ran its processes. */
+  delegated: boolean;
+  /** How long it ran. */
+  duration_ms: number;
+  /** The best name that the records give; `model_basis` says how good that is. */
+  model: string;
+  /** How much the records show. */
+  model_basis: ModelBasis;
+  /** What the CLI asked for. */
+  requested_model: string | null;
+  /** What the server said it ran. */
+  served_model: string | null;
+  /** The runtime's own id for the session. */
+  session_id: string;
+  /** The records that this was read from. */
+  sources: SourceRecord[];
+  /** How it was launched. */
+  transport: string;
+  /** What it used. */
+  usage: Usage;
+}
+
 /** An attempt gave no turn. */
 export interface TurnFailedEvent {
   actor_id: string;
@@ -757,8 +1197,56 @@ export interface Validation {
   warnings: string[];
 }
 
+/** How one vector did. */
+export interface VectorResult {
+  /** Its class. */
+  class: string;
+  /** Its id. */
+  id: string;
+  /** `MUST`, `SHOULD` or `MAY`. */
+  level: string;
+  /** `pass`, `fail`, `skipped`, `not-applicable` or `adapter-error`. */
+  outcome: string;
+  /** `core` or `dispatch`. */
+  profile: string;
+  /** Why, unless it passed. */
+  reasons: string[];
+}
+
+/** Whose vectors ran. */
+export interface VectorSource {
+  /** The same, for a person. */
+  description: string;
+  /** The folder that was named; null for onrecord's own, which are not the specification's. */
+  folder: string | null;
+  /** A digest of all their files. */
+  sha256: string;
+}
+
 /** A reviewer's conclusion. */
 export type Verdict = "approve" | "changes" | "abstain";
+
+/** Whether a message asks to start its recipient. */
+export type Wake = "none" | "request";
+
+/** Start the target. A failure's message goes to the sender. */
+export interface WakeHook {
+  hook: "wake";
+  message: Message;
+  target: string;
+}
+
+/** What came of waking a work item. */
+export interface Woken {
+  /** Why it gave no turn. Its mail is still held. */
+  error: Refusal | null;
+  /** The turn's evidence. Null if it failed, had no mail, was deferred, or waits for a turn that is running. */
+  evidence: TurnEvidence | null;
+  /** Its id. */
+  item: string;
+  /** The mail that the turn sent. */
+  replies: Message[];
+}
 
 /** A reviewed file, as the working tree has it now. */
 export interface WorkingFile {

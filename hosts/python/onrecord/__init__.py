@@ -4,8 +4,8 @@ Each function returns the dictionary that the command of the same name prints wi
 Calls release the GIL, and may be made from any thread. Ctrl-C stops the workers and keeps the finished turns.
 """
 
-from . import madp as madp
-from . import types as types
+from typing import TYPE_CHECKING
+
 from ._call import replay as replay
 from ._errors import Cancelled as Cancelled
 from ._errors import Error as Error
@@ -18,3 +18,16 @@ from ._native import Process as Process
 from ._operations import *  # noqa: F403
 
 __version__ = VERSION
+
+if TYPE_CHECKING:
+    from . import conformance as conformance
+    from . import madp as madp
+    from . import mail as mail
+    from . import types as types
+else:
+
+    def __getattr__(name: str) -> object:
+        """The submodules load on first use, since their types take longer to make than all the rest."""
+        if name not in ("conformance", "madp", "mail", "types"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return __import__(f"{__name__}.{name}", fromlist=[name])

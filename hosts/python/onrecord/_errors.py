@@ -1,6 +1,11 @@
 """Refusals as exceptions."""
 
-from .types import Refusal
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .types import Refusal
 
 
 class Error(Exception):

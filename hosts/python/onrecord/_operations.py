@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import cast
 
-from . import types
+import onrecord
+
 from ._call import CancelEvent, RunProcess, StrPath, call
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "demo",
     "doctor",
     "export_dialogue",
+    "inbox",
     "init",
     "list_dialogues",
     "new_definition",
@@ -29,10 +31,10 @@ def demo(
     *,
     directory: StrPath | None = None,
     cwd: StrPath | None = None,
-    on_event: Callable[[types.Event], object] | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
-) -> types.Demo:
+) -> onrecord.types.Demo:
     """Runs a whole dialogue on scripted runtimes, in a new repository.
 
     Args:
@@ -42,16 +44,16 @@ def demo(
         cancel: A `threading.Event` that stops the call once it is set.
         run_process: Runs every process but Git, in place of onrecord.
     """
-    return cast("types.Demo", call("app.demo", {"directory": directory}, cwd, on_event, cancel, run_process))
+    return cast("onrecord.types.Demo", call("app.demo", {"directory": directory}, cwd, on_event, cancel, run_process))
 
 
 def doctor(
     *,
     cwd: StrPath | None = None,
-    on_event: Callable[[types.Event], object] | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
-) -> types.Checkup:
+) -> onrecord.types.Checkup:
     """Looks at Git and the installed agent CLIs. It makes no model call.
 
     Args:
@@ -60,20 +62,20 @@ def doctor(
         cancel: A `threading.Event` that stops the call once it is set.
         run_process: Runs every process but Git, in place of onrecord.
     """
-    return cast("types.Checkup", call("app.doctor", {}, cwd, on_event, cancel, run_process))
+    return cast("onrecord.types.Checkup", call("app.doctor", {}, cwd, on_event, cancel, run_process))
 
 
 def export_dialogue(
     dialogue: StrPath,
     *,
     allowed_signers: StrPath | None = None,
-    format: types.ExportFormat | None = None,
+    format: onrecord.types.ExportFormat | None = None,
     output: StrPath | None = None,
     cwd: StrPath | None = None,
-    on_event: Callable[[types.Event], object] | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
-) -> types.Export:
+) -> onrecord.types.Export:
     """Gives a record in a form to pass on.
 
     Args:
@@ -87,7 +89,7 @@ def export_dialogue(
         run_process: Runs every process but Git, in place of onrecord.
     """
     return cast(
-        "types.Export",
+        "onrecord.types.Export",
         call(
             "app.export",
             {"allowed_signers": allowed_signers, "dialogue": dialogue, "format": format, "output": output},
@@ -99,6 +101,43 @@ def export_dialogue(
     )
 
 
+def inbox(
+    *,
+    cannot_decide: bool = False,
+    principal: str | None = None,
+    store: StrPath | None = None,
+    cwd: StrPath | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+    hooks: onrecord.types.Hooks | None = None,
+) -> onrecord.types.Inbox:
+    """Lists all that waits for a person: dialogues, gates, questions and unread mail.
+
+    Args:
+        cannot_decide: Treat a person as one who may not answer gates or read others' mail.
+        principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
+        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+        hooks: What the engine asks of your program during this call.
+    """
+    return cast(
+        "onrecord.types.Inbox",
+        call(
+            "app.inbox",
+            {"cannot_decide": cannot_decide, "principal": principal, "store": store},
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+            hooks,
+        ),
+    )
+
+
 def new_definition(
     *,
     continues: StrPath | None = None,
@@ -106,10 +145,10 @@ def new_definition(
     preset: str | None = None,
     with_: Sequence[str] = (),
     cwd: StrPath | None = None,
-    on_event: Callable[[types.Event], object] | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
-) -> types.Template:
+) -> onrecord.types.Template:
     """Writes a definition to start from.
 
     Args:
@@ -123,7 +162,7 @@ def new_definition(
         run_process: Runs every process but Git, in place of onrecord.
     """
     return cast(
-        "types.Template",
+        "onrecord.types.Template",
         call(
             "app.new",
             {"continues": continues, "output": output, "preset": preset, "with": with_},
@@ -144,7 +183,7 @@ def review(
     diff: str | None = None,
     dry_run: bool = False,
     fresh: bool = False,
-    limits: types.Limits | None = None,
+    limits: onrecord.types.Limits | None = None,
     name: str | None = None,
     owner_keys: Sequence[StrPath] = (),
     preset: str | None = None,
@@ -152,15 +191,15 @@ def review(
     require_distinct_models: bool = False,
     require_served: bool = False,
     rounds: int | None = None,
-    seats: Mapping[str, types.SeatOptions] | None = None,
+    seats: Mapping[str, onrecord.types.SeatOptions] | None = None,
     timeout_seconds: int | None = None,
     with_: Sequence[str] = (),
     word_limit: int | None = None,
     cwd: StrPath | None = None,
-    on_event: Callable[[types.Event], object] | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
-) -> types.ReviewReport:
+) -> onrecord.types.ReviewReport:
     """Starts a review and runs it to its end. What is left out comes from `onrecord.toml`.
 
     Args:
@@ -189,7 +228,7 @@ def review(
         run_process: Runs every process but Git, in place of onrecord.
     """
     return cast(
-        "types.ReviewReport",
+        "onrecord.types.ReviewReport",
         call(
             "app.review",
             {
@@ -231,10 +270,10 @@ def run(
     substitution_reason: str | None = None,
     timeout_seconds: int | None = None,
     cwd: StrPath | None = None,
-    on_event: Callable[[types.Event], object] | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
-) -> types.RunReport:
+) -> onrecord.types.RunReport:
     """Plans or launches the next turn, or the next blind group.
 
     Args:
@@ -251,7 +290,7 @@ def run(
         run_process: Runs every process but Git, in place of onrecord.
     """
     return cast(
-        "types.RunReport",
+        "onrecord.types.RunReport",
         call(
             "app.run",
             {
@@ -278,10 +317,10 @@ def absent(
     reason: str | None = None,
     remaining: bool = False,
     cwd: StrPath | None = None,
-    on_event: Callable[[types.Event], object] | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
-) -> types.RunReport:
+) -> onrecord.types.RunReport:
     """Records that a seat gave no answer, which uses up its turn.
 
     Args:
@@ -295,7 +334,7 @@ def absent(
         run_process: Runs every process but Git, in place of onrecord.
     """
     return cast(
-        "types.RunReport",
+        "onrecord.types.RunReport",
         call(
             "dialogue.absent",
             {"actor": actor, "dialogue": dialogue, "reason": reason, "remaining": remaining},
@@ -316,10 +355,10 @@ def decide(
     message: str | None = None,
     sign: StrPath | None = None,
     cwd: StrPath | None = None,
-    on_event: Callable[[types.Event], object] | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
-) -> types.Status:
+) -> onrecord.types.Status:
     """Records the owner's decision and closes the dialogue.
 
     Args:
@@ -335,7 +374,7 @@ def decide(
         run_process: Runs every process but Git, in place of onrecord.
     """
     return cast(
-        "types.Status",
+        "onrecord.types.Status",
         call(
             "dialogue.decide",
             {
@@ -361,10 +400,10 @@ def init(
     dialogue: StrPath | None = None,
     name: str | None = None,
     cwd: StrPath | None = None,
-    on_event: Callable[[types.Event], object] | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
-) -> types.Status:
+) -> onrecord.types.Status:
     """Checks a definition, freezes it and commits it.
 
     Args:
@@ -378,7 +417,7 @@ def init(
         run_process: Runs every process but Git, in place of onrecord.
     """
     return cast(
-        "types.Status",
+        "onrecord.types.Status",
         call(
             "dialogue.init",
             {"allow_secrets": allow_secrets, "definition": definition, "dialogue": dialogue, "name": name},
@@ -393,10 +432,10 @@ def init(
 def list_dialogues(
     *,
     cwd: StrPath | None = None,
-    on_event: Callable[[types.Event], object] | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
-) -> types.Listing:
+) -> onrecord.types.Listing:
     """The dialogues of this repository.
 
     Args:
@@ -405,17 +444,17 @@ def list_dialogues(
         cancel: A `threading.Event` that stops the call once it is set.
         run_process: Runs every process but Git, in place of onrecord.
     """
-    return cast("types.Listing", call("dialogue.list", {}, cwd, on_event, cancel, run_process))
+    return cast("onrecord.types.Listing", call("dialogue.list", {}, cwd, on_event, cancel, run_process))
 
 
 def show(
     dialogue: StrPath,
     *,
     cwd: StrPath | None = None,
-    on_event: Callable[[types.Event], object] | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
-) -> types.Show:
+) -> onrecord.types.Show:
     """A dialogue's summary and turns.
 
     Args:
@@ -425,17 +464,19 @@ def show(
         cancel: A `threading.Event` that stops the call once it is set.
         run_process: Runs every process but Git, in place of onrecord.
     """
-    return cast("types.Show", call("dialogue.show", {"dialogue": dialogue}, cwd, on_event, cancel, run_process))
+    return cast(
+        "onrecord.types.Show", call("dialogue.show", {"dialogue": dialogue}, cwd, on_event, cancel, run_process)
+    )
 
 
 def status(
     dialogue: StrPath,
     *,
     cwd: StrPath | None = None,
-    on_event: Callable[[types.Event], object] | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
-) -> types.Status:
+) -> onrecord.types.Status:
     """Where a dialogue stands.
 
     Args:
@@ -445,7 +486,9 @@ def status(
         cancel: A `threading.Event` that stops the call once it is set.
         run_process: Runs every process but Git, in place of onrecord.
     """
-    return cast("types.Status", call("dialogue.status", {"dialogue": dialogue}, cwd, on_event, cancel, run_process))
+    return cast(
+        "onrecord.types.Status", call("dialogue.status", {"dialogue": dialogue}, cwd, on_event, cancel, run_process)
+    )
 
 
 def validate(
@@ -455,10 +498,10 @@ def validate(
     require_served: bool = False,
     subject: bool = False,
     cwd: StrPath | None = None,
-    on_event: Callable[[types.Event], object] | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
-) -> types.Validation:
+) -> onrecord.types.Validation:
     """Replays a dialogue's history and checks every rule again.
 
     Args:
@@ -472,7 +515,7 @@ def validate(
         run_process: Runs every process but Git, in place of onrecord.
     """
     return cast(
-        "types.Validation",
+        "onrecord.types.Validation",
         call(
             "dialogue.validate",
             {

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
-from . import types
+import onrecord
+
 from ._call import CancelEvent, RunProcess, StrPath, call
 
 __all__ = [
@@ -32,7 +33,7 @@ def canary(
     expected_model: str | None = None,
     expected_provider: str | None = None,
     cwd: StrPath | None = None,
-    on_event: Callable[[types.Event], object] | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
 ) -> dict[str, Any]:
@@ -70,7 +71,7 @@ def claim(
     revision: int | None = None,
     substitution_reason: str | None = None,
     cwd: StrPath | None = None,
-    on_event: Callable[[types.Event], object] | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
 ) -> dict[str, Any]:
@@ -103,7 +104,7 @@ def complete(
     runtime_evidence: StrPath | None = None,
     turn: StrPath | None = None,
     cwd: StrPath | None = None,
-    on_event: Callable[[types.Event], object] | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
 ) -> dict[str, Any]:
@@ -140,7 +141,7 @@ def init(
     *,
     allow_secrets: Sequence[str] = (),
     cwd: StrPath | None = None,
-    on_event: Callable[[types.Event], object] | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
 ) -> dict[str, Any]:
@@ -169,7 +170,7 @@ def next(
     dialogue: StrPath,
     *,
     cwd: StrPath | None = None,
-    on_event: Callable[[types.Event], object] | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
 ) -> dict[str, Any]:
@@ -190,7 +191,7 @@ def owner_decide(
     allow_secrets: Sequence[str] = (),
     decision: StrPath | None = None,
     cwd: StrPath | None = None,
-    on_event: Callable[[types.Event], object] | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
 ) -> dict[str, Any]:
@@ -222,7 +223,7 @@ def prepare(
     output: StrPath | None = None,
     substitution_reason: str | None = None,
     cwd: StrPath | None = None,
-    on_event: Callable[[types.Event], object] | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
 ) -> dict[str, Any]:
@@ -252,7 +253,7 @@ def release(
     *,
     actor: str | None = None,
     cwd: StrPath | None = None,
-    on_event: Callable[[types.Event], object] | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
 ) -> dict[str, Any]:
@@ -274,7 +275,7 @@ def report(
     dialogue: StrPath,
     *,
     cwd: StrPath | None = None,
-    on_event: Callable[[types.Event], object] | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
 ) -> dict[str, Any]:
@@ -298,7 +299,7 @@ def run(
     substitution_reason: str | None = None,
     timeout: int | None = None,
     cwd: StrPath | None = None,
-    on_event: Callable[[types.Event], object] | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
 ) -> dict[str, Any]:
@@ -334,7 +335,7 @@ def status(
     dialogue: StrPath,
     *,
     cwd: StrPath | None = None,
-    on_event: Callable[[types.Event], object] | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
 ) -> dict[str, Any]:
@@ -355,7 +356,7 @@ def validate(
     require_git: bool = False,
     require_runner_completion: bool = False,
     cwd: StrPath | None = None,
-    on_event: Callable[[types.Event], object] | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
 ) -> dict[str, Any]:

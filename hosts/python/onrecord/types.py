@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Literal, TypedDict
+from collections.abc import Callable
+from typing import Any, Literal, TypedDict
 
 
 class Absence(TypedDict):
@@ -18,6 +19,82 @@ class Absence(TypedDict):
     """Its place in the schedule."""
 
 
+class AdapterLine(TypedDict):
+    """An adapter's answer."""
+
+    line: str | None
+    """The line to print; null once the runner says goodbye."""
+
+
+class AdapterLogEvent(TypedDict):
+    """A conformance adapter wrote this to stderr, or when nobody was waiting for a line."""
+
+    event: Literal["adapter-log"]
+    text: str
+
+
+class AdmitExternalHook(TypedDict):
+    """May this message go to an external recipient? Give "deliver", "skip" or "refuse"."""
+
+    hook: Literal["admit_external"]
+    message: Message
+    recipient: str
+
+
+class Agent(TypedDict):
+    """A registered agent."""
+
+    address: str
+    """Its address."""
+    gate: str | None
+    """The open gate that asks a person to approve it."""
+    muted: bool
+    """Whether its mail arrives already read."""
+    status: AgentStatus
+    """Whether it may send and read."""
+
+
+class Agents(TypedDict):
+    """The registered agents."""
+
+    agents: list[Agent]
+    """By address."""
+
+
+class Awaited(TypedDict):
+    """The result of waiting."""
+
+    answer: Entry | None
+    """Null if the time ran out with the question still open."""
+
+
+class Channel(TypedDict):
+    """A channel."""
+
+    members: list[str]
+    """Those who joined it."""
+    name: str
+    """Without `channel:`."""
+
+
+class Channels(TypedDict):
+    """The channels."""
+
+    changed: bool
+    """Whether a member joined or left."""
+    channels: list[Channel]
+    """By name. After `join` or `leave`, only that one."""
+
+
+class Checked(TypedDict):
+    """Whether a send input keeps DMP's rules."""
+
+    ok: bool
+    """Whether it does."""
+    problem: Refusal | None
+    """The first rule that it breaks."""
+
+
 class Checkup(TypedDict):
     """What is installed."""
 
@@ -29,6 +106,22 @@ class Checkup(TypedDict):
     """What stands in its way."""
     runtimes: list[InstalledRuntime]
     """Each agent CLI that onrecord can drive."""
+
+
+_ClassCountsKeywords = TypedDict("_ClassCountsKeywords", {"pass": "int"})
+
+
+class ClassCounts(_ClassCountsKeywords):
+    """How a class of vectors did."""
+
+    fail: int
+    """Those that failed, adapter errors included."""
+    notApplicable: int
+    """Those that do not apply."""
+    shouldFailures: int
+    """The failures at the level SHOULD."""
+    skipped: int
+    """Those that were skipped."""
 
 
 class CommitSignature(TypedDict):
@@ -50,12 +143,50 @@ class CommittedEvent(TypedDict):
     round_ids: list[str]
 
 
+class _ConformanceReport(TypedDict):
+    claims: dict[str, str]
+    """`pass`, `fail` or `vectors-only` for each claim."""
+    classes: dict[str, ClassCounts]
+    """The counts for each class."""
+    date: str
+    """When it ran, in UTC."""
+    declaredDeviations: list[Any]
+    """As the deviations file has them."""
+    dmp: str
+    """The protocol's version."""
+    implementation: dict[str, str]
+    """The name and version in the adapter's hello."""
+    kit: str
+    """The kit's version."""
+    runner: str
+    """This runner and its version."""
+    vectorSource: VectorSource
+    """Whose vectors ran."""
+    vectors: list[VectorResult]
+    """In the order that they ran."""
+
+
+class ConformanceReport(_ConformanceReport, total=False):
+    """The kit's report."""
+
+    a2a: Any
+    """The attested TCK run and its deviations; only with an A2A claim."""
+
+
 class CreatedEvent(TypedDict):
     """A dialogue was committed."""
 
     dialogue: str
     event: Literal["created"]
     turns: int
+
+
+class DecideHook(TypedDict):
+    """May this message wake the target? Give "allow", "ask" or "deny"."""
+
+    hook: Literal["decide"]
+    message: Message
+    target: str
 
 
 class Decision(TypedDict):
@@ -92,6 +223,25 @@ class DecisionSignature(TypedDict):
     """Who says that the key is the owner's."""
 
 
+class Delivery(TypedDict):
+    """One recipient's record of one message."""
+
+    id: str
+    """Unique, and greater than every earlier one."""
+    message: str
+    """The message's id."""
+    recipient: str
+    """Whose it is."""
+    session: str | None
+    """The session that it is bound to."""
+    state: DeliveryState
+    """How far it has got."""
+    updatedAt: str
+    """Its last change, in UTC."""
+    via: Route
+    """How it was reached."""
+
+
 class Demo(TypedDict):
     """What the demo did."""
 
@@ -118,6 +268,30 @@ class DemoStep(TypedDict):
     """What it shows."""
 
 
+class Entries(TypedDict):
+    """Some messages."""
+
+    cursor: int | None
+    """The `cursor` for the next page; null on the last."""
+    entries: list[Entry]
+    """Newest first for an inbox; otherwise oldest first."""
+
+
+class Entry(TypedDict):
+    """A message as one reader sees it."""
+
+    delivery: Delivery | None
+    """The reader's delivery of it, if there is one."""
+    external: bool
+    """Whether its sender is outside this host, and so is not to be trusted as a local one."""
+    gate: bool
+    """Whether it is a gate, which only a person may answer."""
+    message: Message
+    """The message."""
+    open: bool
+    """Whether it is a question or a handoff that has no answer yet."""
+
+
 class Export(TypedDict):
     """A record in another form."""
 
@@ -127,6 +301,13 @@ class Export(TypedDict):
     """The file that was written."""
     text: str | None
     """The export, if no file was named."""
+
+
+class ExternalHook(TypedDict):
+    """Give "client" or "peer" for an address that a binding reaches, or else null."""
+
+    address: str
+    hook: Literal["external"]
 
 
 class FailedAttempt(TypedDict):
@@ -167,6 +348,36 @@ class Finding(TypedDict):
     """One line."""
 
 
+class HookFailedEvent(TypedDict):
+    """A mail hook failed, with this message."""
+
+    event: Literal["hook-failed"]
+    hook: str
+    message: str
+
+
+class ImplicitMembersHook(TypedDict):
+    """Give a channel's further members."""
+
+    channel: str
+    hook: Literal["implicit_members"]
+
+
+class Inbox(TypedDict):
+    """All that waits for a person."""
+
+    dialogues: list[Listed]
+    """Dialogues that are ready for a decision, or blocked."""
+    more: bool
+    """Whether there are more questions or unread messages than these."""
+    questions: list[Entry]
+    """Open gates, and open questions to this person, oldest first."""
+    unread: list[Entry]
+    """Other unread mail, newest first."""
+    waking: list[str]
+    """Work items whose wake was allowed, and whose turn has not finished."""
+
+
 class InstalledRuntime(TypedDict):
     """An agent CLI."""
 
@@ -190,6 +401,36 @@ class InstalledRuntime(TypedDict):
     """Its name in a definition."""
     version: str | None
     """What it says its version is."""
+
+
+class Item(TypedDict):
+    """Work that outlives its sessions. Its address is `task:ID`."""
+
+    id: str
+    """Its id."""
+    instructions: str | None
+    """Added to each turn's briefing."""
+    parent: str | None
+    """Its epic. In the Dispatch profile, that makes it a member of `channel:epic/ID`."""
+    policy: Ruling
+    """What happens when an agent asks to wake it. A person always may."""
+    require_served: bool
+    """Whether a turn needs records that show the served model."""
+    runtime: str | None
+    """The `RUNTIME[:MODEL]` that a wake launches."""
+    status: ItemStatus
+    """Only a `ready` one can be woken."""
+    timeout_seconds: int | None
+    """The deadline for a turn; 1200 by default."""
+    waking: bool
+    """Whether a wake has been allowed, and its turn has not finished yet."""
+
+
+class Items(TypedDict):
+    """The work items."""
+
+    items: list[Item]
+    """By id."""
 
 
 class Limits(TypedDict, total=False):
@@ -229,6 +470,60 @@ class Listing(TypedDict):
     """Named ones first, then folders."""
 
 
+class MailSettings(TypedDict):
+    """A store's settings."""
+
+    agent_turns_per_thread_per_hour: int
+    """How many messages agents may put in one thread in an hour."""
+    owner: str
+    """Who gets gates and notices, and who acts when no principal is named."""
+    profile: Profile
+    """Which ids and system address it uses."""
+    urgent_per_hour: int
+    """How many urgent messages an agent may send in an hour."""
+
+
+_MessageKeywords = TypedDict("_MessageKeywords", {"from": "str"})
+
+
+class _Message(_MessageKeywords):
+    blocking: bool
+    """Whether its sender is waiting for the answer."""
+    body: str
+    """Markdown, control characters and all."""
+    createdAt: str
+    """When it was stored, in UTC."""
+    id: str
+    """Unique, and greater than every earlier one."""
+    kind: str
+    """`message`, `question`, `answer`, `handoff`, `notice`, or a private kind that starts with `x-`."""
+    refs: list[Ref]
+    """What it points to."""
+    replyTo: str | None
+    """The message that it replies to."""
+    thread: str
+    """The id of its thread's first message."""
+    to: list[str]
+    """The addresses that it was sent to, channels unexpanded."""
+    urgent: bool
+    """Whether it is pushed even through a channel."""
+    wake: Wake
+    """Whether it asks to start a work item that is not running."""
+
+
+class Message(_Message, total=False):
+    """A stored message."""
+
+    choice: str | None
+    """What an answer chose."""
+    choices: list[str] | None
+    """What its answer may choose from."""
+    data: Any
+    """Any JSON. With a `type` that does not start with `x-`, it makes the message a gate."""
+    session: str | None
+    """The sender's own label for its session."""
+
+
 class NextTurn(TypedDict):
     """A turn that is due."""
 
@@ -242,6 +537,39 @@ class NextTurn(TypedDict):
     """Who may stand in."""
     substitution_reasons: list[str]
     """The reasons for which they may."""
+
+
+class NotifyHook(TypedDict):
+    """Give the one line `text` to a live session. If this fails, the mail is held."""
+
+    hook: Literal["notify"]
+    message: Message
+    session: str
+    text: str
+
+
+class NotifyHumanHook(TypedDict):
+    """Tell a person that they have mail. A failure is ignored."""
+
+    actor: str
+    hook: Literal["notify_human"]
+    message: Message
+
+
+class OnAnsweredHook(TypedDict):
+    """Apply a gate's effect, at least once; `question.id` is its key. Give true to replace a built-in
+    effect."""
+
+    answer: Message
+    hook: Literal["on_answered"]
+    question: Message
+
+
+class OwnerHook(TypedDict):
+    """Give the address of the person who decides for the target, or null for the store's owner."""
+
+    hook: Literal["owner"]
+    target: str
 
 
 class PlannedSeat(TypedDict):
@@ -305,6 +633,67 @@ class Problem(_Problem, total=False):
     """The field at fault."""
     observed: str | None
     """What it was."""
+
+
+class Pruned(TypedDict):
+    """What was deleted, or would be."""
+
+    dry_run: bool
+    """Whether nothing was deleted."""
+    kept: int
+    """Old threads that stay, for an open question, an unapplied gate or mail that is still held."""
+    messages: int
+    """How many messages they held."""
+    threads: int
+    """How many threads."""
+
+
+class PublishedHook(TypedDict):
+    """A message was stored. A failure is ignored."""
+
+    hook: Literal["published"]
+    message: Message
+
+
+class PushHook(TypedDict):
+    """Give `text` to a live session before its next turn. If this fails, the mail is held."""
+
+    hook: Literal["push"]
+    message: Message
+    session: str
+    text: str
+
+
+class Recovered(TypedDict):
+    """What recovery took over."""
+
+    replayed: int
+    """Gates whose effect was applied."""
+    retried: int
+    """Deliveries that were dispatched again."""
+    reverted: int
+    """Deliveries that went back to `held`, since their session is gone."""
+    unapplied: list[str]
+    """Answered gates whose effect is still due: it failed, is in other hands, or needs an `on_answered`
+    hook."""
+    voided: int
+    """Answers to gates that were set aside, since no person gave them."""
+    woken: list[Woken]
+    """The work items whose turn was still due."""
+
+
+class _Ref(TypedDict):
+    id: str
+    """Which one."""
+    type: str
+    """`task`, `run`, `file`, `commit`, `message` or `doc`."""
+
+
+class Ref(_Ref, total=False):
+    """Something that a message points to."""
+
+    at: str | None
+    """A file's commit, or a document's section."""
 
 
 class _Refusal(TypedDict):
@@ -485,6 +874,32 @@ class SeatOptions(TypedDict, total=False):
     """A `RUNTIME[:MODEL]` that may stand in."""
 
 
+class Sent(TypedDict):
+    """A message that is safely stored."""
+
+    deliveries: list[Delivery]
+    """Its deliveries, as they stand."""
+    downgraded: bool
+    """Whether the sender's quota took away `urgent`."""
+    gates: list[Message]
+    """The gates that it raised by asking for a wake."""
+    message: Message
+    """The message."""
+    replayed: bool
+    """Whether its idempotency key was known, so that nothing new was stored."""
+    unknown: list[str]
+    """The agents and work items that it is held for and that are not registered, as after a typing error."""
+    woken: list[Woken]
+    """The work items that it woke."""
+
+
+class SessionReport(TypedDict):
+    """A session that has started or ended."""
+
+    deliveries: list[Delivery]
+    """The held mail that it claimed."""
+
+
 class Shortfall(TypedDict):
     """A reason to trust the result less."""
 
@@ -544,6 +959,15 @@ class Show(TypedDict):
     """Turns and absences committed."""
     turns_total: int
     """Turns in the schedule."""
+
+
+class SourceRecord(TypedDict):
+    """The digest of a record that evidence was read from."""
+
+    name: str
+    """Which record."""
+    sha256: str
+    """SHA-256 of what was read from it."""
 
 
 class Spent(TypedDict):
@@ -710,6 +1134,33 @@ class TurnAcceptedEvent(TypedDict):
     verdict: Verdict | None
 
 
+class TurnEvidence(TypedDict):
+    """What a runtime's own records say about a turn. Each of its replies carries this as `data`."""
+
+    cli_version: str | None
+    """What the CLI says its version is."""
+    delegated: bool
+    """Whether the caller's own code ran its processes."""
+    duration_ms: int
+    """How long it ran."""
+    model: str
+    """The best name that the records give; `model_basis` says how good that is."""
+    model_basis: ModelBasis
+    """How much the records show."""
+    requested_model: str | None
+    """What the CLI asked for."""
+    served_model: str | None
+    """What the server said it ran."""
+    session_id: str
+    """The runtime's own id for the session."""
+    sources: list[SourceRecord]
+    """The records that this was read from."""
+    transport: str
+    """How it was launched."""
+    usage: Usage
+    """What it used."""
+
+
 class TurnFailedEvent(TypedDict):
     """An attempt gave no turn."""
 
@@ -772,6 +1223,57 @@ class Validation(TypedDict):
     """What is allowed but worth knowing."""
 
 
+_VectorResultKeywords = TypedDict("_VectorResultKeywords", {"class": "str"})
+
+
+class VectorResult(_VectorResultKeywords):
+    """How one vector did."""
+
+    id: str
+    """Its id."""
+    level: str
+    """`MUST`, `SHOULD` or `MAY`."""
+    outcome: str
+    """`pass`, `fail`, `skipped`, `not-applicable` or `adapter-error`."""
+    profile: str
+    """`core` or `dispatch`."""
+    reasons: list[str]
+    """Why, unless it passed."""
+
+
+class VectorSource(TypedDict):
+    """Whose vectors ran."""
+
+    description: str
+    """The same, for a person."""
+    folder: str | None
+    """The folder that was named; null for onrecord's own, which are not the specification's."""
+    sha256: str
+    """A digest of all their files."""
+
+
+class WakeHook(TypedDict):
+    """Start the target. A failure's message goes to the sender."""
+
+    hook: Literal["wake"]
+    message: Message
+    target: str
+
+
+class Woken(TypedDict):
+    """What came of waking a work item."""
+
+    error: Refusal | None
+    """Why it gave no turn. Its mail is still held."""
+    evidence: TurnEvidence | None
+    """The turn's evidence. Null if it failed, had no mail, was deferred, or waits for a turn that is
+    running."""
+    item: str
+    """Its id."""
+    replies: list[Message]
+    """The mail that the turn sent."""
+
+
 class WorkingFile(TypedDict):
     """A reviewed file, as the working tree has it now."""
 
@@ -784,11 +1286,43 @@ class WorkingFile(TypedDict):
 Activity = Literal["idle", "running", "interrupted", "claimed"]
 """Who has a dialogue's turn in hand."""
 
-Event = CreatedEvent | TurnStartedEvent | TurnAcceptedEvent | TurnFailedEvent | CommittedEvent
+AgentStatus = Literal["pending", "approved", "revoked"]
+"""Whether an agent may send and read."""
+
+DeliveryState = Literal["held", "sending", "pushed", "notified", "read", "answered"]
+"""How far a delivery has got."""
+
+Event = (
+    CreatedEvent
+    | TurnStartedEvent
+    | TurnAcceptedEvent
+    | TurnFailedEvent
+    | CommittedEvent
+    | HookFailedEvent
+    | AdapterLogEvent
+)
 """Something that happened during a call."""
 
 ExportFormat = Literal["markdown", "html", "record"]
 """What to export a record as."""
+
+Hook = (
+    PushHook
+    | NotifyHook
+    | NotifyHumanHook
+    | PublishedHook
+    | DecideHook
+    | WakeHook
+    | OnAnsweredHook
+    | OwnerHook
+    | ImplicitMembersHook
+    | ExternalHook
+    | AdmitExternalHook
+)
+"""One call of a hook. None is made while a transaction is open, so a hook may call the API."""
+
+ItemStatus = Literal["draft", "ready", "landed", "dropped"]
+"""A work item's stage."""
 
 ModelBasis = Literal["served", "requested", "attested", "fake"]
 """How much the runtime's records show about the model."""
@@ -799,8 +1333,17 @@ Outcome = Literal["approve", "changes", "inconclusive"]
 Phase = Literal["OPEN", "CLAIMED", "READY_FOR_OWNER", "OWNER_DECIDED", "BLOCKED"]
 """A dialogue's stage."""
 
+Profile = Literal["core", "dispatch"]
+"""One of DMP's profiles."""
+
 RefusalKind = Literal["refused", "usage", "runtime", "cancelled"]
 """The broad cause of a refusal, which decides a command's exit code."""
+
+Route = Literal["direct", "channel"]
+"""How a recipient was reached."""
+
+Ruling = Literal["allow", "ask", "deny"]
+"""What a wake policy says."""
 
 Severity = Literal["critical", "major", "minor"]
 """How much a finding matters, worst first."""
@@ -813,3 +1356,34 @@ Trust = Literal["allowed-signers", "definition", "record"]
 
 Verdict = Literal["approve", "changes", "abstain"]
 """A reviewer's conclusion."""
+
+Wake = Literal["none", "request"]
+"""Whether a message asks to start its recipient."""
+
+
+class Hooks(TypedDict, total=False):
+    """What the mail engine asks of your program. A hook may call the API. Raising fails it."""
+
+    push: Callable[[PushHook], object]
+    """Give `text` to a live session before its next turn. If this fails, the mail is held."""
+    notify: Callable[[NotifyHook], object]
+    """Give the one line `text` to a live session. If this fails, the mail is held."""
+    notify_human: Callable[[NotifyHumanHook], object]
+    """Tell a person that they have mail. A failure is ignored."""
+    published: Callable[[PublishedHook], object]
+    """A message was stored. A failure is ignored."""
+    decide: Callable[[DecideHook], object]
+    """May this message wake the target? Give "allow", "ask" or "deny"."""
+    wake: Callable[[WakeHook], object]
+    """Start the target. A failure's message goes to the sender."""
+    on_answered: Callable[[OnAnsweredHook], object]
+    """Apply a gate's effect, at least once; `question.id` is its key. Give true to replace a built-in
+    effect."""
+    owner: Callable[[OwnerHook], object]
+    """Give the address of the person who decides for the target, or null for the store's owner."""
+    implicit_members: Callable[[ImplicitMembersHook], object]
+    """Give a channel's further members."""
+    external: Callable[[ExternalHook], object]
+    """Give "client" or "peer" for an address that a binding reaches, or else null."""
+    admit_external: Callable[[AdmitExternalHook], object]
+    """May this message go to an external recipient? Give "deliver", "skip" or "refuse"."""

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use onrecord::{Onrecord, Process, ProcessOutput, Refusal};
+use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use serde_json::json;
@@ -60,6 +61,7 @@ fn call(
     on_event: Option<Py<PyAny>>,
     cancel: Option<Py<PyAny>>,
     run_process: Option<Py<PyAny>>,
+    hooks: BTreeMap<String, Py<PyAny>>,
 ) -> PyResult<Outcome> {
     let raised = Arc::new(OnceLock::<PyErr>::new());
     let mut onrecord = cwd.into_iter().fold(Onrecord::new().executable(executable), Onrecord::directory);
@@ -88,6 +90,28 @@ fn call(
                 PyResult::Ok(ProcessOutput { status, stdout: stdout.to_vec(), stderr: stderr.to_vec() })
             };
             Python::try_attach(|py| ended(py).map_err(|error| error.to_string())).ok_or("Python is shutting down")?
+        });
+    }
+    for (name, hook) in hooks {
+        let kept = Arc::clone(&raised);
+        onrecord = onrecord.hook(&name, move |call| {
+            let called = |py: Python<'_>| {
+                let reply = hook.call1(py, (json!(call).to_string(),)).and_then(|reply| reply.extract::<String>(py));
+                reply.map_err(|error| match error.is_instance_of::<PyException>(py) {
+                    true => Some(error.value(py).to_string())
+                        .filter(|message| !message.is_empty())
+                        .unwrap_or_else(|| error.to_string()),
+                    // Ctrl-C is no mere failure of the hook.
+                    false => kept.get_or_init(|| error).to_string(),
+                })
+            };
+            let reply = kept
+                .get()
+                .is_none()
+                .then(|| Python::try_attach(called))
+                .flatten()
+                .ok_or("the call is being stopped")??;
+            serde_json::from_str(&reply).map_err(|error| error.to_string())
         });
     }
     let result = py.detach(|| onrecord.call_json(operation, request));

@@ -145,7 +145,7 @@ fn chart(report: &Report<'_>) -> Markup {
                 thead { tr {
                     th scope="col" { "Seat" }
                     @for (number, round) in (1..).zip(&rounds) {
-                        th scope="col" { "Round " (number) @if round.iter().all(|slot| slot.blind_group.is_some()) { small { "answered at once" } } }
+                        th scope="col" { "Round " (number) @if round.iter().all(|slot| slot.blind_group.is_some()) { small { "independently" } } }
                     }
                 } }
                 tbody {

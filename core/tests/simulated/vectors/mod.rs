@@ -1,8 +1,9 @@
 //! Records `vectors/` in the simulated world, and replays it on the natively linked core.
 
+mod mail;
 mod operations;
 mod refusals;
-mod stage;
+pub mod stage;
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -53,6 +53,10 @@ pub fn all() -> Vec<(String, Vector)> {
         (".record", export("record")),
         (".record", exported.record("dialogue.validate", json!({ "dialogue": "/tmp/d.json" }))),
     ];
-    let all = plain.into_iter().map(|vector| ("", vector)).chain(variants);
+    let all = plain
+        .into_iter()
+        .map(|vector| ("", vector))
+        .chain(variants)
+        .chain(super::mail::operations().into_iter().map(|vector| ("", vector)));
     all.map(|(variant, vector)| (vector.operation.clone() + variant, vector)).collect()
 }

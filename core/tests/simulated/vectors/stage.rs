@@ -10,7 +10,7 @@ use crate::world::{Machine, Mishap, Simulation, sha256};
 
 const BRANCH: &str = "refs/heads/onrecord/d";
 
-pub struct Stage(Simulation);
+pub struct Stage(pub Simulation);
 
 /// A request about the dialogue `d`.
 pub fn d(mut fields: Value) -> Value {

@@ -3,6 +3,7 @@
 mod files;
 pub mod git;
 pub mod process;
+mod store;
 
 use std::cell::{RefCell, RefMut};
 use std::collections::BTreeMap;
@@ -31,6 +32,7 @@ pub struct Machine {
     pub disk: files::Disk,
     pub repository: git::Store,
     pub processes: process::Table,
+    pub databases: store::Databases,
     pub variables: BTreeMap<String, String>,
     pub events: Vec<Value>,
     /// The names of the last call's effects, in order.
@@ -38,7 +40,7 @@ pub struct Machine {
     /// What goes wrong in the next call, and at which of its effects.
     pub mishap: Option<(usize, Mishap)>,
     crashed: bool,
-    clock_ms: u64,
+    pub clock_ms: u64,
     draws: u64,
 }
 
@@ -65,6 +67,8 @@ impl Simulation {
         let mut machine = self.machine();
         assert!(machine.crashed || machine.disk.locks.is_empty(), "{operation} left a lock held");
         assert!(machine.mishap.is_some() || machine.processes.running.is_empty(), "{operation} left a process");
+        assert!(machine.mishap.is_some() || !machine.databases.is_open(), "{operation} left a transaction open");
+        machine.databases.roll_back();
         (machine.crashed, machine.mishap) = (false, None);
         machine.disk.locks.clear();
         machine.processes.running.clear();

@@ -2,8 +2,10 @@
 
 mod files;
 mod git;
+pub mod hooks;
 pub mod process;
 mod sqlite;
+pub mod store;
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
@@ -23,6 +25,7 @@ pub struct Host {
     last_handle: Cell<u32>,
     processes: RefCell<process::Processes>,
     repositories: RefCell<BTreeMap<String, git::Helpers>>,
+    database: RefCell<Option<store::Database>>,
     locks: RefCell<BTreeMap<u32, files::Lock>>,
 }
 
@@ -43,7 +46,7 @@ impl Host {
             executable: options.executable.clone(),
             delegated: options.runner.is_some(),
         };
-        let (last_handle, processes, repositories, locks) = Default::default();
+        let (last_handle, processes, repositories, database, locks) = Default::default();
         Ok(Self {
             options: options.clone(),
             context,
@@ -51,6 +54,7 @@ impl Host {
             last_handle,
             processes,
             repositories,
+            database,
             locks,
         })
     }

@@ -1,0 +1,346 @@
+//! What the mail operations answer.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Delivery, Message};
+use crate::Refusal;
+use crate::api::{Listed, ModelBasis, SourceRecord, Usage};
+
+/// A message that is safely stored.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Sent {
+    /// The message.
+    pub message: Message,
+    /// Its deliveries, as they stand.
+    pub deliveries: Vec<Delivery>,
+    /// The agents and work items that it is held for and that are not registered, as after a typing error.
+    pub unknown: Vec<String>,
+    /// Whether the sender's quota took away `urgent`.
+    pub downgraded: bool,
+    /// Whether its idempotency key was known, so that nothing new was stored.
+    pub replayed: bool,
+    /// The gates that it raised by asking for a wake.
+    pub gates: Vec<Message>,
+    /// The work items that it woke.
+    pub woken: Vec<Woken>,
+}
+
+/// A message as one reader sees it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Entry {
+    /// The message.
+    pub message: Message,
+    /// The reader's delivery of it, if there is one.
+    pub delivery: Option<Delivery>,
+    /// Whether its sender is outside this host, and so is not to be trusted as a local one.
+    pub external: bool,
+    /// Whether it is a question or a handoff that has no answer yet.
+    pub open: bool,
+    /// Whether it is a gate, which only a person may answer.
+    pub gate: bool,
+}
+
+/// Some messages.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Entries {
+    /// Newest first for an inbox; otherwise oldest first.
+    pub entries: Vec<Entry>,
+    /// The `cursor` for the next page; null on the last.
+    pub cursor: Option<u64>,
+}
+
+/// The result of waiting.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Awaited {
+    /// Null if the time ran out with the question still open.
+    pub answer: Option<Entry>,
+}
+
+/// The channels.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Channels {
+    /// By name. After `join` or `leave`, only that one.
+    pub channels: Vec<Channel>,
+    /// Whether a member joined or left.
+    pub changed: bool,
+}
+
+/// A channel.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Channel {
+    /// Without `channel:`.
+    pub name: String,
+    /// Those who joined it.
+    pub members: Vec<String>,
+}
+
+/// The registered agents.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Agents {
+    /// By address.
+    pub agents: Vec<Agent>,
+}
+
+/// A registered agent.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Agent {
+    /// Its address.
+    pub address: String,
+    /// Whether it may send and read.
+    pub status: AgentStatus,
+    /// Whether its mail arrives already read.
+    pub muted: bool,
+    /// The open gate that asks a person to approve it.
+    pub gate: Option<String>,
+}
+
+/// Whether an agent may send and read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum AgentStatus {
+    /// Not until a person approves it.
+    #[default]
+    Pending,
+    /// It may.
+    Approved,
+    /// Not any more.
+    Revoked,
+}
+
+/// The work items.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Items {
+    /// By id.
+    pub items: Vec<Item>,
+}
+
+/// Work that outlives its sessions. Its address is `task:ID`.
+#[derive(Default, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+#[serde(default)]
+pub struct Item {
+    /// Its id.
+    pub id: String,
+    /// The `RUNTIME[:MODEL]` that a wake launches.
+    pub runtime: Option<String>,
+    /// Added to each turn's briefing.
+    pub instructions: Option<String>,
+    /// What happens when an agent asks to wake it. A person always may.
+    pub policy: Ruling,
+    /// Only a `ready` one can be woken.
+    pub status: ItemStatus,
+    /// Its epic. In the Dispatch profile, that makes it a member of `channel:epic/ID`.
+    pub parent: Option<String>,
+    /// The deadline for a turn; 1200 by default.
+    pub timeout_seconds: Option<u64>,
+    /// Whether a turn needs records that show the served model.
+    pub require_served: bool,
+    /// Whether a wake has been allowed, and its turn has not finished yet.
+    pub waking: bool,
+}
+
+/// What a wake policy says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Ruling {
+    /// Wake it.
+    Allow,
+    /// Raise a gate.
+    #[default]
+    Ask,
+    /// Leave the mail held.
+    Deny,
+}
+
+/// A work item's stage.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum ItemStatus {
+    /// Proposed, and not approved yet.
+    Draft,
+    /// Open for work.
+    #[default]
+    Ready,
+    /// Done.
+    Landed,
+    /// Given up.
+    Dropped,
+}
+
+/// What came of waking a work item.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Woken {
+    /// Its id.
+    pub item: String,
+    /// The turn's evidence. Null if it failed, had no mail, was deferred, or waits for a turn that is running.
+    pub evidence: Option<TurnEvidence>,
+    /// The mail that the turn sent.
+    pub replies: Vec<Message>,
+    /// Why it gave no turn. Its mail is still held.
+    pub error: Option<Refusal>,
+}
+
+/// What a runtime's own records say about a turn. Each of its replies carries this as `data`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+#[serde(tag = "type", rename = "x-onrecord-turn")]
+#[cfg_attr(feature = "schema", schemars(rename = "TurnEvidence"))]
+pub struct TurnEvidence {
+    /// How it was launched.
+    pub transport: String,
+    /// The best name that the records give; `model_basis` says how good that is.
+    pub model: String,
+    /// What the CLI asked for.
+    pub requested_model: Option<String>,
+    /// What the server said it ran.
+    pub served_model: Option<String>,
+    /// How much the records show.
+    pub model_basis: ModelBasis,
+    /// The runtime's own id for the session.
+    pub session_id: String,
+    /// What the CLI says its version is.
+    pub cli_version: Option<String>,
+    /// What it used.
+    pub usage: Usage,
+    /// How long it ran.
+    pub duration_ms: u64,
+    /// The records that this was read from.
+    pub sources: Vec<SourceRecord>,
+    /// Whether the caller's own code ran its processes.
+    pub delegated: bool,
+}
+
+/// A session that has started or ended.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct SessionReport {
+    /// The held mail that it claimed.
+    pub deliveries: Vec<Delivery>,
+}
+
+/// What recovery took over.
+#[derive(Default, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Recovered {
+    /// Deliveries that were dispatched again.
+    pub retried: usize,
+    /// Deliveries that went back to `held`, since their session is gone.
+    pub reverted: usize,
+    /// Gates whose effect was applied.
+    pub replayed: usize,
+    /// Answers to gates that were set aside, since no person gave them.
+    pub voided: usize,
+    /// Answered gates whose effect is still due: it failed, is in other hands, or needs an `on_answered` hook.
+    pub unapplied: Vec<String>,
+    /// The work items whose turn was still due.
+    pub woken: Vec<Woken>,
+}
+
+/// What was deleted, or would be.
+#[derive(Default, Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Pruned {
+    /// Whether nothing was deleted.
+    pub dry_run: bool,
+    /// How many threads.
+    pub threads: usize,
+    /// How many messages they held.
+    pub messages: usize,
+    /// Old threads that stay, for an open question, an unapplied gate or mail that is still held.
+    pub kept: usize,
+}
+
+/// A store's settings.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+#[serde(default)]
+pub struct MailSettings {
+    /// Which ids and system address it uses.
+    pub profile: Profile,
+    /// Who gets gates and notices, and who acts when no principal is named.
+    pub owner: String,
+    /// How many urgent messages an agent may send in an hour.
+    pub urgent_per_hour: u64,
+    /// How many messages agents may put in one thread in an hour.
+    pub agent_turns_per_thread_per_hour: u64,
+}
+
+impl Default for MailSettings {
+    fn default() -> Self {
+        Self {
+            profile: Profile::Core,
+            owner: "human:owner".into(),
+            urgent_per_hour: 10,
+            agent_turns_per_thread_per_hour: 20,
+        }
+    }
+}
+
+/// One of DMP's profiles.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Default, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Profile {
+    /// Any identifier is an id, and the system address is `agent:onrecord`.
+    #[default]
+    Core,
+    /// Appendix C's ids, system address and epic channels.
+    Dispatch,
+}
+
+/// Whether a send input keeps DMP's rules.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Checked {
+    /// Whether it does.
+    pub ok: bool,
+    /// The first rule that it breaks.
+    pub problem: Option<Refusal>,
+}
+
+/// All that waits for a person.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Inbox {
+    /// Dialogues that are ready for a decision, or blocked.
+    pub dialogues: Vec<Listed>,
+    /// Open gates, and open questions to this person, oldest first.
+    pub questions: Vec<Entry>,
+    /// Other unread mail, newest first.
+    pub unread: Vec<Entry>,
+    /// Work items whose wake was allowed, and whose turn has not finished.
+    pub waking: Vec<String>,
+    /// Whether there are more questions or unread messages than these.
+    pub more: bool,
+}

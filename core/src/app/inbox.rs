@@ -1,0 +1,31 @@
+//! `inbox`: all that waits for a person, in every area.
+
+use super::mail;
+use crate::api::Phase;
+use crate::api::mail::{Inbox, InboxRequest};
+use crate::dialogue::view;
+use crate::mail::Page;
+use crate::refusal::{Code, Result};
+use crate::world::World;
+
+const MOST_UNREAD: u64 = 50;
+
+pub fn inbox(world: &dyn World, request: &InboxRequest) -> Result<Inbox> {
+    let store = mail::store_path(world, request.store.as_deref())?;
+    let mut dialogues = match view::list(world) {
+        Err(refusal) if refusal.is(Code::NoRepository) => Vec::new(),
+        listing => listing?.dialogues,
+    };
+    dialogues.retain(|dialogue| matches!(dialogue.status, Phase::ReadyForOwner | Phase::Blocked));
+    // Looking must not make a store.
+    if !world.exists(&store)? {
+        return Ok(Inbox { dialogues, questions: Vec::new(), unread: Vec::new(), waking: Vec::new(), more: false });
+    }
+    mail::acting(world, &request.clone().store(store), |engine, caller| {
+        let questions = engine.open_questions(caller, true, Page::FULL)?;
+        let mut unread = engine.inbox(caller, None, &[], Page::new(Some(MOST_UNREAD), None)?, false)?;
+        unread.entries.retain(|entry| !entry.open);
+        let more = questions.cursor.or(unread.cursor).is_some();
+        Ok(Inbox { dialogues, questions: questions.entries, unread: unread.entries, waking: engine.waking()?, more })
+    })
+}

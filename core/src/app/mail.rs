@@ -1,0 +1,219 @@
+//! The mail operations: finds the store and the caller, and runs the turns that mail wakes.
+
+use std::cell::LazyCell;
+
+use serde_json::{Value, json};
+
+use super::wake;
+use crate::api::mail::*;
+use crate::dialogue::place;
+use crate::mail::{self, Caller, Engine, Imported, Page};
+use crate::refusal::{Code, Result};
+use crate::runtime::INSIDE_TURN;
+use crate::world::World;
+use crate::{json, paths};
+
+/// The store's absolute path. `given` is what the request or the environment names.
+fn locate(world: &dyn World, given: Option<String>) -> Result<String> {
+    match given {
+        Some(url) if url.contains("://") => Err(Code::Unsupported.refuse("a mail store is a file; a URL names none")),
+        Some(path) if path.is_empty() => Err(Code::BadRequest.refuse("the mail store's path is empty")),
+        Some(path) if path.starts_with('/') => Ok(paths::tidy(&path)),
+        Some(path) => Ok(world.absolute(&path)),
+        None => {
+            let repository = place::current_repository(world);
+            let repository = repository.map_err(|refusal| {
+                refusal.and_hint("To keep mail outside one, add --store FILE or set ONRECORD_STORE.")
+            })?;
+            Ok(paths::join(&repository.common, "onrecord/mail.sqlite3"))
+        }
+    }
+}
+
+pub(super) fn store_path(world: &dyn World, store: Option<&str>) -> Result<String> {
+    locate(world, store.map(Into::into).or_else(|| world.variable("ONRECORD_STORE")))
+}
+
+fn caller(world: &dyn World, principal: Option<&str>, cannot_decide: bool) -> Result<Caller> {
+    let variables = LazyCell::new(|| world.variables());
+    let variable = |name: &str| {
+        variables.iter().find(|(key, value)| key == name && !value.is_empty()).map(|(_, value)| value.clone())
+    };
+    let address = principal.map(String::from).or_else(|| variable("ONRECORD_AS"));
+    let is_person = address.as_ref().is_none_or(|address| address.starts_with("human:"));
+    let is_system = principal == Some("system");
+    if let Some(turn) = (is_person || is_system).then(|| variable(INSIDE_TURN)).flatten() {
+        return Err(
+            Code::InsideTurn.refuse(format!("this runs inside the agent turn {turn}, which may not act as a person"))
+        );
+    }
+    Ok(if is_system { Caller::System } else { Caller::Named { address, decides: is_person && !cannot_decide } })
+}
+
+pub(super) fn acting<T>(
+    world: &dyn World,
+    request: &dyn Acting,
+    work: impl FnOnce(&Engine<'_>, &Caller) -> Result<T>,
+) -> Result<T> {
+    let (store, principal, cannot_decide) = request.acting();
+    let caller = caller(world, principal, cannot_decide)?;
+    work(&Engine::new(world, &Imported::new(world), store_path(world, store)?), &caller)
+}
+
+/// `data` is set only if it is given, since null would count as set.
+fn with_data(mut input: Value, data: Option<&Value>) -> Value {
+    data.into_iter().for_each(|data| json::extend(&mut input, json!({ "data": data })));
+    input
+}
+
+fn and_wake(world: &dyn World, engine: &Engine<'_>, sent: Sent, defer: bool) -> Sent {
+    Sent { woken: wake::run_all(world, engine, engine.woken.take(), defer), ..sent }
+}
+
+pub fn send(world: &dyn World, request: &SendRequest) -> Result<Sent> {
+    let SendRequest {
+        to,
+        body,
+        kind,
+        reply_to,
+        refs,
+        urgent,
+        blocking,
+        choices,
+        choice,
+        wake,
+        session,
+        idempotency_key,
+        ..
+    } = request;
+    let input = json!({
+        "to": to, "body": body, "kind": kind.as_deref().unwrap_or("message"), "replyTo": reply_to, "refs": refs, "urgent": urgent,
+        "blocking": blocking, "choices": Some(choices).filter(|choices| !choices.is_empty()), "choice": choice, "wake": wake,
+        "session": session, "idempotencyKey": idempotency_key,
+    });
+    let input = with_data(input, request.data.as_ref());
+    acting(world, request, |engine, caller| Ok(and_wake(world, engine, engine.send(caller, &input)?, request.defer)))
+}
+
+pub fn reply(world: &dyn World, request: &ReplyRequest) -> Result<Sent> {
+    let ReplyRequest { message, body, choice, refs, wake, session, idempotency_key, .. } = request;
+    let fields = json!({ "body": body, "choice": choice, "refs": refs, "wake": wake, "session": session, "idempotencyKey": idempotency_key });
+    let fields = with_data(fields, request.data.as_ref());
+    acting(world, request, |engine, caller| {
+        Ok(and_wake(world, engine, engine.reply(caller, message, fields, true)?, request.defer))
+    })
+}
+
+pub fn close(world: &dyn World, request: &CloseRequest) -> Result<Message> {
+    if request.reason.trim().is_empty() {
+        return Err(Code::Invalid.on("reason", "closing a question needs a reason"));
+    }
+    acting(world, request, |engine, caller| engine.close(caller, &request.message, &request.reason))
+}
+
+pub fn wait(world: &dyn World, request: &WaitRequest) -> Result<Awaited> {
+    let timeout_ms = request.timeout_seconds.unwrap_or(600).saturating_mul(1000);
+    acting(world, request, |engine, caller| Ok(Awaited { answer: engine.wait(caller, &request.message, timeout_ms)? }))
+}
+
+pub fn inbox(world: &dyn World, request: &MailboxRequest) -> Result<Entries> {
+    let page = Page::new(request.limit.or(Some(50)), request.cursor)?;
+    acting(world, request, |engine, caller| {
+        engine.inbox(caller, request.recipient.as_deref(), &request.states, page, request.mark_read)
+    })
+}
+
+pub fn thread(world: &dyn World, request: &ThreadRequest) -> Result<Entries> {
+    acting(world, request, |engine, caller| {
+        engine.thread(caller, &request.message, Page::new(request.limit, request.cursor)?)
+    })
+}
+
+pub fn read(world: &dyn World, request: &ReadRequest) -> Result<Entry> {
+    acting(world, request, |engine, caller| engine.read_message(caller, &request.message))
+}
+
+pub fn gates(world: &dyn World, request: &GatesRequest) -> Result<Entries> {
+    acting(world, request, |engine, caller| {
+        engine.open_questions(caller, false, Page::new(request.limit, request.cursor)?)
+    })
+}
+
+pub fn join(world: &dyn World, request: &JoinRequest) -> Result<Channels> {
+    acting(world, request, |engine, caller| {
+        engine.set_member(caller, &request.channel, request.member.as_deref(), true)
+    })
+}
+
+pub fn leave(world: &dyn World, request: &LeaveRequest) -> Result<Channels> {
+    acting(world, request, |engine, caller| {
+        engine.set_member(caller, &request.channel, request.member.as_deref(), false)
+    })
+}
+
+pub fn channels(world: &dyn World, request: &ChannelsRequest) -> Result<Channels> {
+    acting(world, request, |engine, caller| engine.channels(caller))
+}
+
+pub fn agents(world: &dyn World, request: &AgentsRequest) -> Result<Agents> {
+    acting(world, request, |engine, caller| Ok(Agents { agents: engine.agents(caller)? }))
+}
+
+pub fn register(world: &dyn World, request: &RegisterRequest) -> Result<Agent> {
+    Engine::new(world, &Imported::new(world), store_path(world, request.store.as_deref())?)
+        .register(&request.agent, request.client.as_deref())
+}
+
+pub fn set_agent(world: &dyn World, request: &SetAgentRequest) -> Result<Agent> {
+    acting(world, request, |engine, caller| engine.set_agent(caller, request))
+}
+
+pub fn items(world: &dyn World, request: &ItemsRequest) -> Result<Items> {
+    acting(world, request, |engine, caller| Ok(Items { items: engine.items(caller)? }))
+}
+
+pub fn set_item(world: &dyn World, request: &SetItemRequest) -> Result<Item> {
+    acting(world, request, |engine, caller| engine.set_item(caller, request))
+}
+
+pub fn wake(world: &dyn World, request: &WakeRequest) -> Result<Woken> {
+    acting(world, request, |engine, caller| {
+        let woken = wake::run(world, engine, engine.request_turn(caller, &request.item)?, false);
+        woken.error.clone().map_or(Ok(woken), Err)
+    })
+}
+
+pub fn start_session(world: &dyn World, request: &StartSessionRequest) -> Result<SessionReport> {
+    acting(world, request, |engine, caller| {
+        Ok(SessionReport { deliveries: engine.start_session(caller, &request.session, request.item.as_deref())? })
+    })
+}
+
+pub fn end_session(world: &dyn World, request: &EndSessionRequest) -> Result<SessionReport> {
+    acting(world, request, |engine, caller| {
+        engine.end_session(caller, &request.session).map(|()| SessionReport { deliveries: Vec::new() })
+    })
+}
+
+pub fn recover(world: &dyn World, request: &RecoverRequest) -> Result<Recovered> {
+    let host = Imported::new(world);
+    let engine = Engine::new(world, &host, store_path(world, request.store.as_deref())?);
+    let report = engine.recover()?;
+    engine.send_kept(None)?;
+    Ok(Recovered { woken: wake::run_all(world, &engine, engine.waking()?, request.defer), ..report })
+}
+
+pub fn prune(world: &dyn World, request: &PruneRequest) -> Result<Pruned> {
+    let days =
+        request.older_than_days.ok_or_else(|| Code::BadRequest.refuse("say how many days old a thread must be"))?;
+    acting(world, request, |engine, caller| engine.prune(caller, days, request.dry_run))
+}
+
+pub fn configure(world: &dyn World, request: &ConfigureRequest) -> Result<MailSettings> {
+    acting(world, request, |engine, caller| engine.configure(caller, request))
+}
+
+pub fn check(_: &dyn World, request: &CheckRequest) -> Result<Checked> {
+    let problem = mail::check_alone(request).err();
+    Ok(Checked { ok: problem.is_none(), problem })
+}

@@ -1,0 +1,111 @@
+//! The state that a client is shown for its task (§8.7).
+
+use serde::{Deserialize, Serialize};
+
+use crate::api::mail::{DeliveryState, Message, Profile};
+
+/// All that decides a task's state.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Facts {
+    skill: Option<String>,
+    root: Option<Message>,
+    canceled_at: Option<String>,
+    declined_at: Option<String>,
+    answer: Option<Message>,
+    open_questions: Vec<Message>,
+    open_gates: Vec<OpenGate>,
+    task: Option<WorkItem>,
+    /// `client` or `other`.
+    dropped: Option<String>,
+    recipient_task_dropped: bool,
+    root_deliveries: Vec<DeliveryState>,
+    scope: Vec<Message>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum WorkItem {
+    Present {
+        status: String,
+        #[serde(default)]
+        approved: bool,
+    },
+    Deleted(Deleted),
+}
+
+#[derive(Deserialize)]
+enum Deleted {
+    #[serde(rename = "deleted")]
+    Deleted,
+}
+
+/// All of a gate that may leave the host.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct OpenGate {
+    id: String,
+    #[serde(rename = "type")]
+    kind: String,
+    opened_at: String,
+    #[serde(skip_deserializing, default = "owner")]
+    waiting_on: &'static str,
+}
+
+fn owner() -> &'static str {
+    "owner"
+}
+
+#[derive(Serialize)]
+pub struct TaskState {
+    state: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stage: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    gates: Option<Vec<OpenGate>>,
+}
+
+impl Facts {
+    /// A gate, and anything that replies to one, stays inside the host.
+    fn may_ask(&self, question: &Message) -> bool {
+        let mut known = self.scope.iter().chain(&self.root).chain(&self.open_questions);
+        let follows_gate =
+            known.any(|other| Some(&other.id) == question.reply_to.as_ref() && other.gate_data().is_some());
+        question.gate_data().is_none()
+            && !follows_gate
+            && !self.open_gates.iter().any(|gate| Some(&gate.id) == question.reply_to.as_ref())
+    }
+
+    /// The first row that fits wins.
+    pub fn project(&self, profile: Profile) -> TaskState {
+        let (is_handoff, answer) = (self.skill.as_deref() == Some("handoff"), self.answer.as_ref());
+        let is_declined = answer.is_some_and(|answer| answer.choice.as_deref() == Some("decline"))
+            || self.dropped.as_deref() == Some("other");
+        let (status, approved) = match &self.task {
+            Some(WorkItem::Present { status, approved }) => (Some(status.as_str()), *approved),
+            _ => (None, false),
+        };
+        let is_all_held =
+            !self.root_deliveries.is_empty() && self.root_deliveries.iter().all(|state| *state == DeliveryState::Held);
+        let state = match status {
+            _ if self.canceled_at.is_some() => "CANCELED",
+            _ if self.declined_at.is_some() || (is_handoff && is_declined) => "REJECTED",
+            _ if !is_handoff
+                && (self.recipient_task_dropped || answer.is_some_and(|answer| answer.is_close(profile))) =>
+            {
+                "FAILED"
+            }
+            _ if is_handoff && matches!(self.task, Some(WorkItem::Deleted(_))) => "FAILED",
+            _ if !is_handoff && answer.is_some() => "COMPLETED",
+            Some("landed") => "COMPLETED",
+            _ if self.open_questions.iter().any(|question| self.may_ask(question)) => "INPUT_REQUIRED",
+            _ if !self.open_gates.is_empty() => "AUTH_REQUIRED",
+            Some("draft" | "ready") if approved => "SUBMITTED",
+            None | Some("draft" | "ready" | "dropped") if !is_handoff && is_all_held => "SUBMITTED",
+            _ => "WORKING",
+        };
+        let stage =
+            status.filter(|status| state == "WORKING" && ["review", "landing"].contains(status)).map(Into::into);
+        TaskState { state, stage, gates: (state == "AUTH_REQUIRED").then(|| self.open_gates.clone()) }
+    }
+}

@@ -1,0 +1,72 @@
+//! Work items, and the runtimes that they are tied to.
+
+use super::address;
+use super::engine::{Caller, Engine};
+use super::input::invalid;
+use super::store::{Transaction, cells, to_json};
+use crate::api::mail::{Item, SetItemRequest};
+use crate::refusal::{Code, Result};
+use crate::runtime;
+
+impl Transaction<'_> {
+    /// A work item's id, from one that may have been typed as an address.
+    pub fn item_id(&self, typed: &str) -> Result<String> {
+        Ok(address::part(&self.profile().complete("task", typed, "item")?).into())
+    }
+
+    fn items(&self, condition: &str, parameters: Vec<crate::world::Cell>) -> Result<Vec<Item>> {
+        let rows =
+            self.rows(&format!("SELECT settings, waking FROM mail_items WHERE {condition} ORDER BY id"), parameters)?;
+        rows.iter().map(|row| Ok(Item { waking: row.optional(1).is_some(), ..row.json(0)? })).collect()
+    }
+
+    pub fn item(&self, id: &str) -> Result<Option<Item>> {
+        Ok(self.items("id = ?1", cells![id])?.pop())
+    }
+
+    pub fn put_item(&self, item: &Item) {
+        self.run(
+            "INSERT INTO mail_items VALUES (?1, ?2, ?3, NULL) ON CONFLICT (id) DO UPDATE SET parent = ?2, settings = ?3",
+            cells![item.id, item.parent, to_json(&Item { waking: false, ..item.clone() })],
+        );
+    }
+}
+
+impl Engine<'_> {
+    pub fn items(&self, caller: &Caller) -> Result<Vec<Item>> {
+        self.read(|transaction| transaction.authorize(caller).and_then(|_| transaction.items("1 = 1", Vec::new())))
+    }
+
+    pub fn set_item(&self, caller: &Caller, request: &SetItemRequest) -> Result<Item> {
+        let text =
+            |given: &Option<String>, old: Option<String>| given.clone().or(old).filter(|text| !text.trim().is_empty());
+        self.write(|transaction| {
+            transaction.require_decider(caller, "change a work item")?;
+            let id = transaction.item_id(&request.item)?;
+            let old = transaction.item(&id)?.unwrap_or_default();
+            let item = Item {
+                id,
+                runtime: text(&request.runtime, old.runtime),
+                instructions: text(&request.instructions, old.instructions),
+                policy: request.policy.unwrap_or(old.policy),
+                status: request.status.unwrap_or(old.status),
+                parent: text(&request.parent, old.parent).map(|parent| transaction.item_id(&parent)).transpose()?,
+                timeout_seconds: request.timeout_seconds.or(old.timeout_seconds),
+                require_served: request.require_served.unwrap_or(old.require_served),
+                waking: old.waking,
+            };
+            if item.timeout_seconds == Some(0) {
+                return Err(invalid("timeout_seconds", "must be 1 or more"));
+            }
+            if let Some((runtime, ..)) = item.runtime.as_deref().map(runtime::parse_seat).transpose()?
+                && item.require_served
+                && !runtime.can_show_served_model()
+            {
+                return Err(Code::WeakEvidence
+                    .refuse(format!("the records of {} can never prove the served model", runtime.transport)));
+            }
+            transaction.put_item(&item);
+            Ok(item)
+        })
+    }
+}

@@ -1,0 +1,209 @@
+//! Reading (§7.1). Each way in applies the read rule, and answers "hidden" as it answers "absent" (§9.3).
+
+use super::address;
+use super::engine::{Caller, Engine, Principal};
+use super::input::{invalid, no_such_message};
+use super::rows::{self, DELIVERY};
+use super::store::{Transaction, cells};
+use super::wording::name;
+use crate::api::mail::{Delivery, DeliveryState, Entries, Entry, Message};
+use crate::refusal::{Code, Result};
+
+const MOST_ENTRIES: u64 = 1000;
+const POLL_MS: u64 = 100;
+const UNREAD: [DeliveryState; 4] =
+    [DeliveryState::Held, DeliveryState::Sending, DeliveryState::Pushed, DeliveryState::Notified];
+
+#[derive(Clone, Copy)]
+pub struct Page {
+    limit: u64,
+    cursor: Option<u64>,
+}
+
+impl Page {
+    pub const FULL: Self = Self { limit: MOST_ENTRIES, cursor: None };
+
+    pub fn new(limit: Option<u64>, cursor: Option<u64>) -> Result<Self> {
+        match limit.unwrap_or(MOST_ENTRIES) {
+            limit @ 1..=MOST_ENTRIES => Ok(Self { limit, cursor }),
+            _ => Err(invalid("limit", &format!("must be from 1 to {MOST_ENTRIES}"))),
+        }
+    }
+
+    /// Cuts numbered rows, of which one more than the limit were asked for. Gives the next cursor.
+    fn cut<T>(self, rows: &mut Vec<(u64, T)>) -> Option<u64> {
+        let has_more = rows.len() as u64 > self.limit;
+        rows.truncate(self.limit as usize);
+        rows.last().filter(|_| has_more).map(|(number, _)| *number)
+    }
+}
+
+impl Transaction<'_> {
+    /// The addresses whose mail is a principal's own.
+    fn mailboxes(&self, principal: &Principal) -> Result<Vec<String>> {
+        let item = self.session(&principal.address)?.item.map(|item| address::task(&item));
+        Ok([principal.address.clone()].into_iter().chain(item).collect())
+    }
+
+    pub fn mark_read(&self, delivery: Delivery) -> Delivery {
+        if UNREAD.contains(&delivery.state) {
+            self.advance(&delivery, DeliveryState::Read, delivery.session.as_deref())
+        } else {
+            delivery
+        }
+    }
+
+    fn own_delivery(&self, principal: &Principal, message: &str) -> Result<Option<Delivery>> {
+        let mailboxes = self.mailboxes(principal)?;
+        Ok(self
+            .deliveries("message = ?1 AND recipient IN (?2, ?3)", cells![message, mailboxes.first(), mailboxes.last()])?
+            .pop())
+    }
+
+    /// One readable message opens its whole thread.
+    fn in_open_thread(&self, principal: &Principal, id: &str) -> Result<Message> {
+        let message = self.message(id)?.ok_or_else(|| no_such_message("message"))?;
+        if self.takes_part(principal, &message)? {
+            return Ok(message);
+        }
+        for other in self.messages("thread = ?1", cells![message.thread])? {
+            if self.takes_part(principal, &other)? {
+                return Ok(message);
+            }
+        }
+        Err(no_such_message("message"))
+    }
+}
+
+impl Engine<'_> {
+    pub(super) fn entry(
+        &self,
+        transaction: &Transaction<'_>,
+        message: Message,
+        delivery: Option<Delivery>,
+    ) -> Result<Entry> {
+        let open = message.asks()
+            && transaction.count("SELECT count(answer) FROM mail_questions WHERE id = ?1", cells![message.id])? == 0;
+        let (external, gate) =
+            (self.is_external(transaction, &message.from)?, message.gate(transaction.profile()).is_some());
+        Ok(Entry { message, delivery, external, open, gate })
+    }
+
+    /// A page of the messages that `condition` picks, oldest first. It has the parameter `?1`.
+    fn entries(
+        &self,
+        transaction: &Transaction<'_>,
+        reader: &Principal,
+        (condition, value): (&str, &str),
+        page: Page,
+    ) -> Result<Entries> {
+        // The plus keeps SQLite from walking every message in order.
+        let sql = format!(
+            "SELECT number, envelope FROM mail_messages WHERE {condition} AND +number > ?2 ORDER BY +number LIMIT ?3"
+        );
+        let rows = transaction.rows(&sql, cells![value, page.cursor.unwrap_or(0), page.limit + 1])?;
+        let mut rows = rows.iter().map(|row| Ok((row.number(0), row.json::<Message>(1)?))).collect::<Result<_>>()?;
+        let cursor = page.cut(&mut rows);
+        let entry = |(_, message): (_, Message)| {
+            let delivery = transaction.own_delivery(reader, &message.id)?;
+            self.entry(transaction, message, delivery)
+        };
+        Ok(Entries { entries: rows.into_iter().map(entry).collect::<Result<_>>()?, cursor })
+    }
+
+    /// Each state is one short walk of an index, so a page costs the same in a mailbox of any size.
+    pub fn inbox(
+        &self,
+        caller: &Caller,
+        recipient: Option<&str>,
+        states: &[DeliveryState],
+        page: Page,
+        marks_read: bool,
+    ) -> Result<Entries> {
+        let sql = format!(
+            "SELECT {DELIVERY}, d.number, m.envelope FROM mail_deliveries d JOIN mail_messages m ON m.id = d.message \
+             WHERE d.recipient = ?1 AND d.state = ?2 AND d.number < ?3 ORDER BY d.number DESC LIMIT ?4"
+        );
+        let states = std::collections::BTreeSet::from_iter(
+            if states.is_empty() { &UNREAD[..] } else { states }.iter().map(name),
+        );
+        let list = |transaction: &Transaction<'_>| {
+            let reader = transaction.authorize(caller)?;
+            let mut mailboxes = transaction.mailboxes(&reader)?;
+            if let Some(recipient) = recipient {
+                transaction.profile().parse(recipient, "recipient")?;
+                if !reader.decides && !mailboxes.iter().any(|own| own == recipient) {
+                    return Err(Code::Forbidden.on("recipient", "only a person may read another's mailbox"));
+                }
+                mailboxes = vec![recipient.into()];
+            }
+            let mut found = Vec::new();
+            for (mailbox, state) in
+                mailboxes.iter().flat_map(|mailbox| states.iter().map(move |state| (mailbox, state)))
+            {
+                let rows =
+                    transaction.rows(&sql, cells![mailbox, state, page.cursor.unwrap_or(u64::MAX), page.limit + 1])?;
+                found.extend(rows.into_iter().map(|row| (row.number(7), row)));
+            }
+            found.sort_by_key(|(number, _)| std::cmp::Reverse(*number));
+            let cursor = page.cut(&mut found);
+            let entry = |(_, row): &(_, _)| {
+                let delivery = rows::delivery(row)?;
+                self.entry(
+                    transaction,
+                    row.json(8)?,
+                    Some(if marks_read { transaction.mark_read(delivery) } else { delivery }),
+                )
+            };
+            Ok(Entries { entries: found.iter().map(entry).collect::<Result<_>>()?, cursor })
+        };
+        if marks_read { self.write(list) } else { self.read(list) }
+    }
+
+    pub fn thread(&self, caller: &Caller, id: &str, page: Page) -> Result<Entries> {
+        self.read(|transaction| {
+            let reader = transaction.authorize(caller)?;
+            self.entries(transaction, &reader, ("thread = ?1", &transaction.in_open_thread(&reader, id)?.thread), page)
+        })
+    }
+
+    pub fn read_message(&self, caller: &Caller, id: &str) -> Result<Entry> {
+        self.write(|transaction| {
+            let reader = transaction.authorize(caller)?;
+            let message = transaction.in_open_thread(&reader, id)?;
+            self.entry(
+                transaction,
+                message,
+                transaction.own_delivery(&reader, id)?.map(|delivery| transaction.mark_read(delivery)),
+            )
+        })
+    }
+
+    /// The open gates, with either every blocking question or every question to the caller.
+    pub fn open_questions(&self, caller: &Caller, only_own: bool, page: Page) -> Result<Entries> {
+        self.read(|transaction| {
+            let reader = transaction.require_decider(caller, "list the open gates")?;
+            let condition = "id IN (SELECT id FROM mail_questions q WHERE answer IS NULL AND (gate IS NOT NULL OR \
+                CASE ?1 WHEN '' THEN blocking = 1 ELSE EXISTS (SELECT 1 FROM mail_deliveries WHERE message = q.id AND recipient = ?1) END))";
+            self.entries(transaction, &reader, (condition, if only_own { &reader.address } else { "" }), page)
+        })
+    }
+
+    /// The answer, marked read, or `None` if the time runs out first.
+    pub fn wait(&self, caller: &Caller, id: &str, timeout_ms: u64) -> Result<Option<Entry>> {
+        let deadline = self.world.monotonic_ms().saturating_add(timeout_ms);
+        loop {
+            let answer = self.read(|transaction| {
+                match transaction.in_open_thread(&transaction.authorize(caller)?, id)?.asks() {
+                    true => transaction.answer_to(id),
+                    false => Err(invalid("message", "is no question or handoff, so it will have no answer")),
+                }
+            })?;
+            match (answer, deadline.saturating_sub(self.world.monotonic_ms())) {
+                (Some(answer), _) => return self.read_message(caller, &answer.id).map(Some),
+                (None, 0) => return Ok(None),
+                (None, left) => self.world.sleep(left.min(POLL_MS))?,
+            }
+        }
+    }
+}

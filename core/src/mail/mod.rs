@@ -1,0 +1,33 @@
+//! Mailboxes, channels and gates: the Dispatch Messaging Protocol (DMP) 1.0.0-draft.2.
+//!
+//! A section number, such as §4.5, is that specification's.
+
+mod a2a;
+pub mod address;
+mod channels;
+mod dispatch;
+mod engine;
+mod gates;
+mod ids;
+mod input;
+pub mod items;
+pub mod kit;
+mod mailbox;
+mod prune;
+mod recovery;
+pub mod registry;
+pub mod render;
+mod resolve;
+mod roster;
+mod rows;
+mod schema;
+mod send;
+mod store;
+pub mod turns;
+mod wake;
+mod wording;
+
+pub use self::engine::{Caller, Engine, Imported};
+pub use self::input::check_alone;
+pub use self::mailbox::Page;
+pub use self::wording::cut;

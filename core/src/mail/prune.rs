@@ -1,0 +1,42 @@
+//! Deletes old threads (§13.8).
+
+use super::engine::{Caller, Engine};
+use super::store::cells;
+use super::wording;
+use crate::api::mail::Pruned;
+use crate::refusal::Result;
+
+/// Threads looked at in one transaction, so that senders are never kept waiting for long.
+const BATCH: u64 = 500;
+
+const IN_THREAD: &str = "IN (SELECT id FROM mail_messages WHERE thread = ?1)";
+
+impl Engine<'_> {
+    pub fn prune(&self, caller: &Caller, days: u64, dry_run: bool) -> Result<Pruned> {
+        let cutoff = wording::timestamp(self.host.now_ms().saturating_sub(days.saturating_mul(86_400_000)));
+        let unsettled = format!(
+            "SELECT 1 FROM mail_questions WHERE id {IN_THREAD} AND (answer IS NULL OR effect = 'due') UNION ALL \
+             SELECT 1 FROM mail_deliveries WHERE message {IN_THREAD} AND +state IN ('held', 'sending')"
+        );
+        let (mut total, mut after) = (Pruned { dry_run, ..Pruned::default() }, Some(String::new()));
+        while let Some(from) = after {
+            (total, after) = self.write(|transaction| {
+                transaction.require_decider(caller, "delete mail")?;
+                let sql = "SELECT thread, count(*), max(created_at) FROM mail_messages WHERE thread > ?1 GROUP BY thread ORDER BY thread LIMIT ?2";
+                let (threads, mut total) = (transaction.rows(sql, cells![from, BATCH])?, total.clone());
+                for thread in threads.iter().filter(|thread| thread.text(2) <= cutoff) {
+                    if transaction.row(&unsettled, cells![thread.text(0)])?.is_some() {
+                        total.kept += 1;
+                        continue;
+                    }
+                    (total.threads, total.messages) = (total.threads + 1, total.messages + thread.number(1) as usize);
+                    for rows in ["mail_deliveries WHERE message", "mail_questions WHERE id", "mail_messages WHERE id"].iter().filter(|_| !dry_run) {
+                        transaction.run(&format!("DELETE FROM {rows} {IN_THREAD}"), cells![thread.text(0)]);
+                    }
+                }
+                Ok((total, threads.last().map(|last| last.text(0))))
+            })?;
+        }
+        Ok(total)
+    }
+}

@@ -1,0 +1,190 @@
+//! Finishes what a process left undone after its commit (§6.3), and only if that process is dead or overdue.
+//!
+//! Whoever commits work that is still to be done claims it in the same transaction. It holds an OS lock
+//! for as long as it lives, so its death shows at once; a lease covers one that hangs.
+
+use serde_json::json;
+
+use super::engine::Engine;
+use super::registry;
+use super::send::pointing_to;
+use super::store::{Transaction, cells, to_json};
+use crate::api::mail::{Delivery, DeliveryState, Message, Recovered};
+use crate::refusal::{Doing, Result};
+use crate::world::World;
+
+const LEASE_MS: u64 = 300_000;
+
+/// The marker of an answer that was set aside.
+pub const VOIDED: &str = "voided";
+
+#[derive(Clone, Copy)]
+pub enum Work {
+    /// Handing a delivery to its session.
+    Delivery,
+    /// Applying a gate's effect.
+    Effect,
+    /// Acting on a message's request to wake.
+    Wake,
+}
+
+impl Work {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Delivery => "delivery",
+            Self::Effect => "effect",
+            Self::Wake => "wake",
+        }
+    }
+}
+
+/// The lock that shows this call to be alive.
+pub struct Ownership<'w> {
+    world: &'w dyn World,
+    name: String,
+    path: String,
+    lock: u32,
+}
+
+impl Drop for Ownership<'_> {
+    fn drop(&mut self) {
+        let _ = self.world.remove(&self.path);
+        self.world.unlock(self.lock);
+    }
+}
+
+#[derive(Default)]
+struct Orphans {
+    report: Recovered,
+    deliveries: Vec<(Message, Delivery)>,
+    /// Each gate with its answer.
+    gates: Vec<(Message, Message)>,
+    wakes: Vec<Message>,
+}
+
+impl Transaction<'_> {
+    pub fn release(&self, work: Work, id: &str) {
+        self.run("DELETE FROM mail_claims WHERE work = ?1 AND id = ?2", cells![work.name(), id]);
+    }
+
+    fn is_claimed(&self, work: Work, id: &str) -> Result<bool> {
+        Ok(self.row("SELECT 1 FROM mail_claims WHERE work = ?1 AND id = ?2", cells![work.name(), id])?.is_some())
+    }
+}
+
+impl<'w> Engine<'w> {
+    fn take_ownership(&self, name: String) -> Result<Ownership<'w>> {
+        let path = self.lock_path(&name)?;
+        Ok(Ownership {
+            world: self.world,
+            name,
+            lock: self.world.lock(&path, false).doing(format_args!("lock {path}"))?,
+            path,
+        })
+    }
+
+    pub(super) fn claim(&self, transaction: &Transaction<'_>, work: Work, id: &str) -> Result<()> {
+        let owner = match self.ownership.get() {
+            Some(owner) => owner,
+            None => self.take_ownership(self.world.random_hex(8)).map(|taken| self.ownership.get_or_init(|| taken))?,
+        };
+        transaction.run(
+            "INSERT INTO mail_claims VALUES (?1, ?2, ?3, ?4) ON CONFLICT (work, id) DO UPDATE SET owner = ?3, expires_ms = ?4",
+            cells![work.name(), id, owner.name, transaction.now_ms.saturating_add(LEASE_MS)],
+        );
+        Ok(())
+    }
+
+    pub fn recover(&self) -> Result<Recovered> {
+        let Orphans { mut report, deliveries, gates, wakes } = self.write(|transaction| self.adopt(transaction))?;
+        deliveries.iter().try_for_each(|(message, delivery)| self.dispatch(message, delivery))?;
+        report.retried = deliveries.len();
+        for (gate, answer) in gates {
+            if self.read(|transaction| Ok(transaction.profile().is_authority(&answer.from)))? {
+                report.replayed += usize::from(self.apply(&gate, &answer).is_ok());
+            } else {
+                self.void(&gate, answer)?;
+                report.voided += 1;
+            }
+        }
+        // One that fails stays claimed, and so is tried again, without holding up the rest.
+        wakes.iter().for_each(|message| drop(self.handle_wake(message)));
+        report.unapplied = self.read(|transaction| {
+            transaction.texts("SELECT id FROM mail_questions WHERE effect = 'due' ORDER BY id", Vec::new())
+        })?;
+        Ok(report)
+    }
+
+    /// Claims all the work that has no living owner, and that this process can do.
+    fn adopt(&self, transaction: &Transaction<'_>) -> Result<Orphans> {
+        let mut orphans = Orphans::default();
+        for claim in transaction.rows("SELECT work, id, owner, expires_ms FROM mail_claims ORDER BY id", Vec::new())? {
+            let (work, id, owner) = (claim.text(0), claim.text(1), claim.text(2));
+            let is_dead = !crate::digest::is_hex(&owner, &[16]) || self.take_ownership(owner).is_ok();
+            if is_dead || claim.number(3) < transaction.now_ms {
+                transaction.run("DELETE FROM mail_claims WHERE work = ?1 AND id = ?2", cells![work, id]);
+                if let Some(message) = transaction.message(&id)?.filter(|_| work == Work::Wake.name()) {
+                    self.claim(transaction, Work::Wake, &id)?;
+                    orphans.wakes.push(message);
+                }
+            }
+        }
+        for delivery in transaction.deliveries("state = 'sending'", Vec::new())? {
+            if transaction.is_claimed(Work::Delivery, &delivery.id)? {
+                continue;
+            }
+            if !transaction.session(delivery.session.as_deref().unwrap_or_default())?.is_live {
+                transaction.advance(&delivery, DeliveryState::Held, None);
+                orphans.report.reverted += 1;
+            } else if let Some(message) =
+                transaction.message(&delivery.message)?.filter(|message| self.can_dispatch(message, &delivery))
+            {
+                self.claim(transaction, Work::Delivery, &delivery.id)?;
+                orphans.deliveries.push((message, delivery));
+            }
+        }
+        for gate in transaction
+            .messages("id IN (SELECT id FROM mail_questions WHERE effect = 'due') ORDER BY number", Vec::new())?
+        {
+            let is_known = gate.gate_data().and_then(registry::gate_type).is_some();
+            let Some(answer) = transaction.answer_to(&gate.id)?.filter(|_| is_known) else { continue };
+            let is_ours =
+                !transaction.profile().is_authority(&answer.from) || self.can_apply(transaction, &gate, &answer)?;
+            if is_ours && !transaction.is_claimed(Work::Effect, &gate.id)? {
+                self.claim(transaction, Work::Effect, &gate.id)?;
+                orphans.gates.push((gate, answer));
+            }
+        }
+        Ok(orphans)
+    }
+
+    /// Opens a gate again that has an answer from no person, as only a bypass could leave (§5.7).
+    fn void(&self, gate: &Message, answer: Message) -> Result<()> {
+        let voided = Message { kind: "message".into(), ..answer };
+        let reopened = self.write(|transaction| {
+            transaction.release(Work::Effect, &gate.id);
+            if transaction.answer_to(&gate.id)?.is_none_or(|answer| answer.id != voided.id) {
+                return Ok(Vec::new());
+            }
+            transaction.run(
+                "UPDATE mail_messages SET envelope = ?1, marker = ?2 WHERE id = ?3",
+                cells![to_json(&voided), VOIDED, voided.id],
+            );
+            transaction.run("UPDATE mail_questions SET answer = NULL, effect = NULL WHERE id = ?1", cells![gate.id]);
+            let reopen = |old: &Delivery| {
+                let (state, session) = transaction.starting_state(&old.recipient)?;
+                let delivery = transaction.advance(old, state, session.as_deref());
+                self.claim_if_sending(transaction, &delivery).map(|()| delivery)
+            };
+            transaction.deliveries("message = ?1 AND state = 'answered'", cells![gate.id])?.iter().map(reopen).collect()
+        })?;
+        self.publish(&voided);
+        reopened.iter().try_for_each(|delivery| self.dispatch(gate, delivery))?;
+        let body = format!(
+            "An answer from {} to gate {} was set aside; only deciding humans answer gates. The gate is open again.",
+            voided.from, gate.id
+        );
+        let fields = json!({ "replyTo": gate.id, "refs": pointing_to(&voided.id) });
+        self.tell(&self.owner_of(&voided.from)?, &body, &format!("voided {}", voided.id), fields).map(drop)
+    }
+}

@@ -1,0 +1,255 @@
+//! Sending, in the order of §4.5: all is checked and stored in one transaction, and only then acted on.
+
+use serde_json::{Value, json};
+
+use super::address::{self, Scheme};
+use super::engine::{Caller, Engine, Principal};
+use super::input::{self, Origin};
+use super::recovery::Work;
+use super::registry::{BREAKER, CLOSED};
+use super::store::{Transaction, cells};
+use super::{ids, wording};
+use crate::api::mail::{Delivery, DeliveryState, Hook, Message, Ref, Sent, Wake};
+use crate::json::{self, Lookup};
+use crate::refusal::{Code, Refusal, Result};
+
+#[allow(clippy::large_enum_variant, reason = "one exists at a time")]
+enum Outcome {
+    /// With the gate whose effect this call is to apply.
+    Stored(Sent, Option<Message>),
+    /// The breaker stopped a reply. `earlier` is the time of its last notice in that thread.
+    Tripped { reply: Message, count: u64, earlier: Option<String>, is_told: bool },
+}
+
+fn sent(message: Message, deliveries: Vec<Delivery>) -> Sent {
+    Sent {
+        message,
+        deliveries,
+        unknown: Vec::new(),
+        downgraded: false,
+        replayed: false,
+        gates: Vec::new(),
+        woken: Vec::new(),
+    }
+}
+
+pub fn pointing_to(message: &str) -> [Ref; 1] {
+    [Ref { kind: "message".into(), id: message.into(), at: None }]
+}
+
+impl Engine<'_> {
+    pub fn send(&self, caller: &Caller, input: &Value) -> Result<Sent> {
+        self.post(caller, input, Origin::Local)
+    }
+
+    pub(super) fn post(&self, caller: &Caller, input: &Value, origin: Origin) -> Result<Sent> {
+        let drawn = self.draw_id();
+        match self
+            .write(|transaction| self.store(transaction, &transaction.authorize(caller)?, input, origin, drawn))?
+        {
+            Outcome::Stored(sent, _) if sent.replayed => Ok(sent),
+            Outcome::Stored(sent, gate) => Ok(self.follow_up(sent, gate.as_ref())),
+            Outcome::Tripped { reply, count, earlier, is_told } => {
+                let paused = format!(
+                    "Agents have sent {count} messages in thread {} this hour; further agent replies are paused.",
+                    reply.thread
+                );
+                if !is_told {
+                    // Keyed by the notice before it, so that two refusals at once give one.
+                    let key = format!("breaker {} {}", reply.thread, earlier.unwrap_or_default());
+                    let notice =
+                        json!({ "replyTo": reply.reply_to, "data": { "type": BREAKER, "thread": reply.thread } });
+                    let _ = self.owner_of(&reply.from).and_then(|owner| self.tell(&owner, &paused, &key, notice));
+                }
+                Err(Code::Limited.on("replyTo", paused).hint("A person can still reply."))
+            }
+        }
+    }
+
+    /// A reply to a message's sender, which is the answer if it asks (§4.6). `fields` are the rest of the input.
+    /// A lenient one takes a choice in another letter case.
+    pub fn reply(&self, caller: &Caller, id: &str, mut fields: Value, is_lenient: bool) -> Result<Sent> {
+        let target = self.read(|transaction| transaction.visible(&transaction.authorize(caller)?, id, "replyTo"))?;
+        let typed = fields.at("/choice").as_str().filter(|_| is_lenient).map(str::to_lowercase);
+        let mut alike = target.choices.iter().flatten().filter(|choice| Some(choice.to_lowercase()) == typed);
+        if let (Some(choice), None) = (alike.next(), alike.next()) {
+            json::extend(&mut fields, json!({ "choice": choice }));
+        }
+        json::extend(
+            &mut fields,
+            json!({ "to": [target.from], "replyTo": id, "kind": if target.asks() { "answer" } else { "message" } }),
+        );
+        self.send(caller, &fields)
+    }
+
+    /// A notice from the system, sent once for each key. `fields` are the rest of the input.
+    pub(super) fn tell(&self, to: &str, body: &str, key: &str, mut fields: Value) -> Result<Sent> {
+        json::extend(
+            &mut fields,
+            json!({ "to": [to], "kind": "notice", "body": wording::cut(body, "…"), "idempotencyKey": key }),
+        );
+        self.send(&Caller::System, &fields)
+    }
+
+    fn draw_id(&self) -> u128 {
+        ids::draw(self.host.now_ms(), &self.world.random(10))
+    }
+
+    fn store(
+        &self,
+        transaction: &Transaction<'_>,
+        sender: &Principal,
+        input: &Value,
+        origin: Origin,
+        drawn: u128,
+    ) -> Result<Outcome> {
+        let (profile, key) = (transaction.profile(), input::idempotency_key(input)?);
+        let keyed = |key| transaction.messages("sender = ?1 AND idempotency_key = ?2", cells![sender.address, key]);
+        if let Some(first) = key.as_deref().map(keyed).transpose()?.and_then(|mut found| found.pop()) {
+            let deliveries = transaction.deliveries_of(&first.id)?;
+            return Ok(Outcome::Stored(Sent { replayed: true, ..sent(first, deliveries) }, None));
+        }
+        let target = input::optional(input.at("/replyTo"), |id| {
+            transaction.visible(sender, id.as_str().unwrap_or_default(), "replyTo")
+        })?;
+        let mut message = input::check(input, sender, target.as_ref(), origin, profile)?;
+        let is_automated = !profile.is_authority(&sender.address);
+        if let Some(tripped) =
+            target.as_ref().filter(|_| is_automated).map(|_| breaker(transaction, &message)).transpose()?.flatten()
+        {
+            return Ok(tripped);
+        }
+        let question = target.as_ref().filter(|_| message.kind == "answer");
+        question.map_or(Ok(()), |question| require_open(transaction, question))?;
+        let downgraded = is_automated && message.urgent && is_over_quota(transaction, &sender.address)?;
+        message.urgent &= !downgraded;
+        (message.id, message.created_at) = (transaction.new_id("m", drawn), transaction.now());
+        message.thread = target.as_ref().map_or(&message.id, |target| &target.thread).clone();
+        let deliveries = self.resolve(transaction, &mut message, target.as_ref(), sender.is_muted)?;
+
+        transaction.insert_message(&message, key.as_deref());
+        for delivery in &deliveries {
+            transaction.insert_delivery(delivery);
+            self.claim_if_sending(transaction, delivery)?;
+        }
+        let mut gate = None;
+        if let Some(question) = question.filter(|_| !message.is_close(profile))
+            && self.can_apply(transaction, question, &message)?
+        {
+            self.claim(transaction, Work::Effect, &question.id)?;
+            gate = Some(question.clone());
+        }
+        if message.wake == Wake::Request {
+            self.claim(transaction, Work::Wake, &message.id)?;
+        }
+        let unknown = unregistered(transaction, &deliveries)?;
+        Ok(Outcome::Stored(Sent { downgraded, unknown, ..sent(message, deliveries) }, gate))
+    }
+
+    /// The message is safe by now, so nothing here fails the send: what is left undone is recovery's.
+    fn follow_up(&self, mut sent: Sent, gate: Option<&Message>) -> Sent {
+        let message = &sent.message;
+        let _ = gate.map(|gate| self.apply(gate, message));
+        self.publish(message);
+        sent.deliveries.iter().for_each(|delivery| drop(self.dispatch(message, delivery)));
+        if message.wake == Wake::Request {
+            let _ = self.handle_wake(message);
+            sent.gates = self.raised.take();
+        }
+        if message.wake == Wake::Request
+            || sent.deliveries.iter().any(|delivery| delivery.state == DeliveryState::Sending)
+        {
+            sent.deliveries =
+                self.read(|transaction| transaction.deliveries_of(&message.id)).unwrap_or(sent.deliveries);
+        }
+        sent
+    }
+
+    pub(super) fn publish(&self, message: &Message) {
+        self.hook("published", || Hook::Published { message: message.clone() });
+    }
+
+    /// Settles a question with no decision, no delivery and no effect (§4.8).
+    pub fn close(&self, caller: &Caller, id: &str, reason: &str) -> Result<Message> {
+        let drawn = self.draw_id();
+        let close = self.write(|transaction| {
+            let question =
+                transaction.visible(&transaction.require_decider(caller, "close a question")?, id, "replyTo")?;
+            if !question.asks() {
+                return Err(input::invalid("replyTo", "names no question or handoff, so there is nothing to close"));
+            }
+            require_open(transaction, &question)?;
+            let close = Message {
+                id: transaction.new_id("m", drawn),
+                reply_to: Some(id.into()),
+                from: transaction.profile().system().into(),
+                to: vec![question.from],
+                kind: "answer".into(),
+                body: wording::cut(&format!("Closed: {reason}"), "…"),
+                data: Some(json!({ "type": CLOSED, "reason": crate::text::excerpt(reason, 4000) })),
+                created_at: transaction.now(),
+                thread: question.thread,
+                session: None,
+                refs: Vec::new(),
+                urgent: false,
+                blocking: false,
+                choices: None,
+                choice: None,
+                wake: Wake::None,
+            };
+            transaction.insert_message(&close, None);
+            Ok(close)
+        })?;
+        self.publish(&close);
+        Ok(close)
+    }
+}
+
+fn unregistered(transaction: &Transaction<'_>, deliveries: &[Delivery]) -> Result<Vec<String>> {
+    let mut unknown = Vec::new();
+    for Delivery { recipient, .. } in deliveries.iter().filter(|delivery| delivery.state == DeliveryState::Held) {
+        let sql = match address::scheme(recipient) {
+            Some(Scheme::Agent) => "SELECT 1 FROM mail_agents WHERE address = ?1",
+            Some(Scheme::Task) => {
+                "SELECT 1 FROM mail_items WHERE id = substr(?1, 6) UNION ALL SELECT 1 FROM mail_sessions WHERE item = substr(?1, 6) LIMIT 1"
+            }
+            _ => continue,
+        };
+        unknown.extend(transaction.row(sql, cells![recipient])?.is_none().then(|| recipient.clone()));
+    }
+    Ok(unknown)
+}
+
+fn require_open(transaction: &Transaction<'_>, question: &Message) -> Result<()> {
+    let answered = |answer: Message| -> Refusal {
+        let chose = answer.choice.map(|choice| format!(" ({choice})")).unwrap_or_default();
+        let refusal = Code::Conflict.on("replyTo", format!("it has been answered already, by {}{chose}", answer.from));
+        refusal.hint(format!("To see the answer: onrecord mail thread {}", question.id))
+    };
+    transaction.answer_to(&question.id)?.map(answered).map_or(Ok(()), Err)
+}
+
+fn is_over_quota(transaction: &Transaction<'_>, sender: &str) -> Result<bool> {
+    let sql = "SELECT count(*) FROM mail_messages WHERE sender = ?1 AND urgent = 1 AND created_at >= ?2";
+    Ok(transaction.count(sql, cells![sender, transaction.an_hour_ago()])? >= transaction.settings.urgent_per_hour)
+}
+
+/// Stops agents that talk among themselves without end (§6.6).
+fn breaker(transaction: &Transaction<'_>, reply: &Message) -> Result<Option<Outcome>> {
+    let (thread, since) = (&reply.thread, transaction.an_hour_ago());
+    let senders = transaction
+        .texts("SELECT sender FROM mail_messages WHERE thread = ?1 AND created_at >= ?2", cells![thread, since])?;
+    let count = senders.iter().filter(|sender| !transaction.profile().is_authority(sender)).count() as u64;
+    if count < transaction.settings.agent_turns_per_thread_per_hour {
+        return Ok(None);
+    }
+    let earlier = transaction
+        .texts("SELECT max(created_at) FROM mail_messages WHERE thread = ?1 AND marker = ?2", cells![thread, BREAKER])?
+        .pop();
+    Ok(Some(Outcome::Tripped {
+        reply: reply.clone(),
+        count,
+        is_told: earlier.as_ref().is_some_and(|time| *time >= since),
+        earlier,
+    }))
+}

@@ -1,0 +1,150 @@
+//! The store's side of a woken work item's turn.
+//!
+//! Its mail stays held while it runs, so a crash loses none. One transaction then marks the mail pushed
+//! and keeps the replies, so a finished turn is never launched again.
+
+use serde_json::{Value, json};
+
+use super::address;
+use super::engine::{Caller, Engine};
+use super::store::{cells, to_json};
+use crate::api::mail::{Delivery, DeliveryState, Entry, Item, ItemStatus, Message};
+use crate::json::{self, Lookup};
+use crate::refusal::{Code, Result};
+
+/// The most messages that one turn is given. The rest stay held.
+const MOST_MESSAGES: usize = 50;
+
+pub struct Job {
+    pub item: Item,
+    /// The id of the message that woke it; empty if a person did.
+    pub cause: String,
+    /// Oldest first.
+    pub mail: Vec<Entry>,
+    deliveries: Vec<Delivery>,
+}
+
+impl Job {
+    /// The message that a reply is for, unless it names another.
+    pub fn main_message(&self) -> Option<&Entry> {
+        self.mail.iter().find(|entry| entry.message.id == self.cause).or(self.mail.last())
+    }
+}
+
+impl Engine<'_> {
+    /// Queues a turn on a person's word. Gives the work item's id.
+    pub fn request_turn(&self, caller: &Caller, typed: &str) -> Result<String> {
+        self.write(|transaction| {
+            transaction.require_decider(caller, "wake a work item directly")?;
+            let id = transaction.item_id(typed)?;
+            match transaction.item(&id)?.filter(|item| item.runtime.is_some()) {
+                None => Err(Code::NotFound
+                    .on("item", format!("no runtime is tied to task:{id}"))
+                    .hint(format!("To tie one: onrecord mail items {id} --runtime claude"))),
+                Some(item) if item.status != ItemStatus::Ready => {
+                    Err(Code::Conflict.on("item", format!("task:{id} is not ready")))
+                }
+                Some(_) => {
+                    transaction.run("UPDATE mail_items SET waking = coalesce(waking, '') WHERE id = ?1", cells![id]);
+                    Ok(id)
+                }
+            }
+        })
+    }
+
+    /// The work items whose turn is due.
+    pub fn waking(&self) -> Result<Vec<String>> {
+        self.read(|transaction| {
+            transaction.texts("SELECT id FROM mail_items WHERE waking IS NOT NULL ORDER BY id", Vec::new())
+        })
+    }
+
+    /// The turn that is due. One with no mail, or that may no longer run, is taken off the queue.
+    pub fn next_job(&self, id: &str) -> Result<Option<Job>> {
+        self.write(|transaction| {
+            let cause = transaction.texts("SELECT waking FROM mail_items WHERE id = ?1", cells![id])?.pop();
+            let Some((item, cause)) = transaction.item(id)?.zip(cause) else { return Ok(None) };
+            let mut deliveries = transaction.held_for(id)?;
+            deliveries.sort_by_key(|delivery| (delivery.message != cause, delivery.message.clone()));
+            deliveries.truncate(MOST_MESSAGES);
+            let is_live = transaction.live_session(&address::task(id))?.is_some();
+            if deliveries.is_empty() || is_live || item.runtime.is_none() || item.status != ItemStatus::Ready {
+                transaction.run("UPDATE mail_items SET waking = NULL WHERE id = ?1", cells![id]);
+                return Ok(None);
+            }
+            let mut mail = Vec::new();
+            for id in std::collections::BTreeSet::from_iter(deliveries.iter().map(|delivery| &delivery.message)) {
+                mail.extend(
+                    transaction.message(id)?.map(|message| self.entry(transaction, message, None)).transpose()?,
+                );
+            }
+            Ok(Some(Job { item, cause, mail, deliveries }))
+        })
+    }
+
+    /// `replies` are send inputs. A wake that came during the turn stays queued.
+    pub fn keep_turn(&self, job: &Job, session: &str, replies: &[Value]) -> Result<()> {
+        self.write(|transaction| {
+            transaction.put_session(session, Some(&job.item.id), false);
+            transaction
+                .run("UPDATE mail_sessions SET unsent = ?1 WHERE address = ?2", cells![to_json(&replies), session]);
+            transaction.run(
+                "UPDATE mail_items SET waking = NULL WHERE id = ?1 AND waking = ?2",
+                cells![job.item.id, job.cause],
+            );
+            job.deliveries
+                .iter()
+                .for_each(|delivery| drop(transaction.advance(delivery, DeliveryState::Pushed, Some(session))));
+            Ok(())
+        })
+    }
+
+    /// Takes a turn that failed off the queue, and tells whoever asked for it.
+    pub fn fail_turn(&self, job: &Job, reason: &str) -> Result<()> {
+        if let Some(Entry { message, .. }) = job.mail.iter().find(|entry| entry.message.id == job.cause) {
+            self.tell_not_woken(message, &address::task(&job.item.id), reason)?;
+        }
+        self.write(|transaction| {
+            transaction.run(
+                "UPDATE mail_items SET waking = NULL WHERE id = ?1 AND waking = ?2",
+                cells![job.item.id, job.cause],
+            );
+            Ok(())
+        })
+    }
+
+    /// Sends the kept replies of one finished turn, or of all. Their keys make this safe to repeat.
+    pub fn send_kept(&self, only: Option<&str>) -> Result<Vec<Message>> {
+        let kept = self.read(|transaction| {
+            transaction.rows("SELECT address, unsent FROM mail_sessions WHERE unsent IS NOT NULL", Vec::new())
+        })?;
+        let mut sent = Vec::new();
+        for row in kept.iter().filter(|row| only.is_none_or(|session| row.text(0) == session)) {
+            for reply in row.json::<Vec<Value>>(1)? {
+                sent.push(self.send_reply(&row.text(0), reply)?);
+            }
+            self.write(|transaction| {
+                transaction.run("UPDATE mail_sessions SET unsent = NULL WHERE address = ?1", cells![row.text(0)]);
+                Ok(())
+            })?;
+        }
+        Ok(sent)
+    }
+
+    /// A turn is paid for, so a reply that a rule refuses goes as a plain one, or else to the owner.
+    fn send_reply(&self, session: &str, mut reply: Value) -> Result<Message> {
+        let send = |reply: &Value| self.send(&Caller::plain(session), reply).map(|sent| sent.message);
+        let is_final = |outcome: &Result<Message>| outcome.as_ref().err().is_none_or(|refusal| refusal.field.is_none());
+        let mut outcome = send(&reply);
+        if !is_final(&outcome) {
+            json::extend(&mut reply, json!({ "kind": "message", "choice": null }));
+            outcome = send(&reply);
+        }
+        if !is_final(&outcome) {
+            let refs = super::send::pointing_to(reply.text_at("/replyTo").unwrap_or_default());
+            json::extend(&mut reply, json!({ "to": [self.owner_of(session)?], "replyTo": null, "refs": refs }));
+            outcome = send(&reply);
+        }
+        outcome
+    }
+}

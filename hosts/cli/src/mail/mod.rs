@@ -1,0 +1,231 @@
+//! `onrecord mail` and `onrecord inbox`: each command as requests.
+
+mod arguments;
+
+use std::io::{IsTerminal, Read};
+
+use onrecord::api::mail::*;
+use onrecord::{Code, Refusal};
+use serde_json::json;
+
+pub use self::arguments::{Acting, Mail};
+use self::arguments::{AgentAction, Command, Content, Items, Send};
+use crate::commands::{Runner, done};
+use crate::render::{self, Page, mail as show};
+use crate::{Exit, question, terminal};
+
+/// A request with the store and the principal of the command line.
+macro_rules! by {
+    ($acting:expr, $request:ty) => {
+        <$request>::default().store($acting.store.clone()).principal($acting.principal.clone())
+    };
+}
+
+pub fn inbox(runner: &Runner, acting: Acting) -> Result<Exit, Refusal> {
+    runner.answer(&by!(acting, InboxRequest), done(show::waiting))
+}
+
+pub fn run(runner: Runner, Mail { command, acting }: Mail) -> Result<Exit, Refusal> {
+    // Each command is a start-up, and DMP has a host recover before it takes a send.
+    if matches!(
+        command,
+        Command::Send(_)
+            | Command::Reply { .. }
+            | Command::Answer { .. }
+            | Command::Close { .. }
+            | Command::Wake { .. }
+    ) {
+        runner.onrecord.call(&RecoverRequest::default().store(acting.store.clone()).defer(true))?;
+    }
+    match command {
+        Command::Send(send) => self::send(runner, &acting, send),
+        Command::Reply { id, choice, content } => {
+            let request =
+                by!(acting, ReplyRequest).message(id).choice(choice).body(content.text()?).wake(content.wake());
+            let request = request
+                .refs(content.refs)
+                .data(content.data)
+                .idempotency_key(content.idempotency_key)
+                .defer(content.defer);
+            runner.launching().answer(&request, done(show::sent))
+        }
+        Command::Answer { id, choice, message, defer } => answer(
+            runner,
+            &acting,
+            by!(acting, ReplyRequest).message(id).choice(choice).body(message.unwrap_or_default()).defer(defer),
+        ),
+        Command::Close { id, reason } => runner.answer(
+            &by!(acting, CloseRequest).message(&*id).reason(reason),
+            done(|page, _| page.text(&format!("Closed {id}"))),
+        ),
+        Command::Inbox { recipient, all, mut state, mark_read, page } => {
+            use DeliveryState::{Answered, Held, Notified, Pushed, Read, Sending};
+            state.extend([Held, Sending, Pushed, Notified, Read, Answered].into_iter().filter(|_| all));
+            let request = by!(acting, MailboxRequest).recipient(recipient).states(state).mark_read(mark_read);
+            runner.answer(&request.limit(page.limit).cursor(page.cursor), done(show::mailbox))
+        }
+        Command::Read { id } => runner.answer(&by!(acting, ReadRequest).message(id), done(show::entry)),
+        Command::Thread { id, page } => runner
+            .answer(&by!(acting, ThreadRequest).message(id).limit(page.limit).cursor(page.cursor), done(show::in_full)),
+        Command::Gates(page) => {
+            runner.answer(&by!(acting, GatesRequest).limit(page.limit).cursor(page.cursor), done(show::in_full))
+        }
+        Command::Join(join) => {
+            runner.answer(&by!(acting, JoinRequest).channel(join.channel).member(join.member), done(show::channels))
+        }
+        Command::Leave(leave) => {
+            runner.answer(&by!(acting, LeaveRequest).channel(leave.channel).member(leave.member), done(show::channels))
+        }
+        Command::Channels => runner.answer(&by!(acting, ChannelsRequest), done(show::channels)),
+        Command::Agents { action, agent } => agents(&runner, &acting, action.zip(agent)),
+        Command::Items(Items { item: None, .. }) => runner.answer(
+            &by!(acting, ItemsRequest),
+            done(|page, all: &onrecord::api::mail::Items| show::items(page, &all.items)),
+        ),
+        Command::Items(Items {
+            item: Some(item),
+            runtime,
+            instructions,
+            policy,
+            status,
+            parent,
+            timeout,
+            require_served,
+        }) => {
+            let request = by!(acting, SetItemRequest)
+                .item(item)
+                .runtime(runtime)
+                .instructions(instructions)
+                .policy(policy)
+                .status(status);
+            let request = request.parent(parent).timeout_seconds(timeout).require_served(require_served);
+            runner.answer(&request, done(|page, item| show::items(page, std::slice::from_ref(item))))
+        }
+        Command::Wake { item } => runner.launching().answer(&by!(acting, WakeRequest).item(item), done(show::woken)),
+        Command::Recover => {
+            runner.launching().answer(&RecoverRequest::default().store(acting.store), done(show::recovered))
+        }
+        Command::Prune { older_than, dry_run } => {
+            runner.answer(&by!(acting, PruneRequest).older_than_days(older_than).dry_run(dry_run), done(show::pruned))
+        }
+        Command::Configure { owner, profile, urgent_per_hour, agent_turns_per_hour } => {
+            let request = by!(acting, ConfigureRequest).owner(owner).profile(profile).urgent_per_hour(urgent_per_hour);
+            runner.answer(&request.agent_turns_per_thread_per_hour(agent_turns_per_hour), done(show::settings))
+        }
+    }
+}
+
+impl Content {
+    fn text(&self) -> Result<String, Refusal> {
+        if self.body.as_deref() != Some("-") {
+            return Ok(self.body.clone().or_else(|| self.message.clone()).unwrap_or_default());
+        }
+        // Enough past the limit, also in UTF-16, for the engine to refuse it.
+        let (mut bytes, unreadable) =
+            (Vec::new(), |cause: String| Code::Io.refuse(format!("cannot read the body from stdin: {cause}")));
+        std::io::stdin().take(1 << 20).read_to_end(&mut bytes).map_err(|error| unreadable(error.to_string()))?;
+        onrecord::api::wording::decode(&bytes).map(Into::into).map_err(|error| unreadable(error.to_string()))
+    }
+
+    fn wake(&self) -> Wake {
+        if self.wake { Wake::Request } else { Wake::None }
+    }
+}
+
+fn send(
+    runner: Runner,
+    acting: &Acting,
+    Send { to, content, kind, mut choice, blocking, wait, urgent, reply_to }: Send,
+) -> Result<Exit, Refusal> {
+    let blocking = blocking || wait.is_some();
+    let kind =
+        kind.map(|kind| kind.to_lowercase()).or_else(|| (blocking || !choice.is_empty()).then(|| "question".into()));
+    let chosen = (kind.as_deref() == Some("answer") && choice.len() == 1).then(|| choice.remove(0));
+    let request = by!(acting, SendRequest)
+        .to(Vec::from_iter(to.split(',').map(|address| address.trim().into())))
+        .body(content.text()?)
+        .wake(content.wake());
+    let request =
+        request.kind(kind).choices(choice).choice(chosen).blocking(blocking).urgent(urgent).reply_to(reply_to);
+    let request =
+        request.refs(content.refs).data(content.data).idempotency_key(content.idempotency_key).defer(content.defer);
+    let runner = runner.launching();
+    let Some(seconds) = wait else { return runner.answer(&request, done(show::sent)) };
+
+    let sent = runner.onrecord.call(&request)?;
+    let mut page = Page::for_stderr();
+    show::sent(&mut page, &sent);
+    if !runner.json {
+        terminal::complain(&page.finish());
+    }
+    let (id, mut page) = (&sent.message.id, Page::for_stdout());
+    let awaited = runner.onrecord.call(&by!(acting, WaitRequest).message(id).timeout_seconds(seconds));
+    let answer = awaited
+        .map_err(|refusal| refusal.hint(format!("The question is sent, and stays open: onrecord mail thread {id}")))?
+        .answer;
+    match &answer {
+        Some(answer) => show::entry(&mut page, answer),
+        None => page.text(&format!("No answer within {seconds} s. The question stays open.")),
+    }
+    let mut whole = json!(sent);
+    whole.as_object_mut().map(|members| members.insert("answer".into(), json!(answer)));
+    Ok(Exit::refused_unless(
+        terminal::print(&if runner.json { terminal::json(&whole, true) } else { page.finish() }) && answer.is_some(),
+    ))
+}
+
+/// Shows what is being answered. Where it offers no choices, the word that was typed is the answer's text.
+fn answer(runner: Runner, acting: &Acting, mut request: ReplyRequest) -> Result<Exit, Refusal> {
+    let asked = runner.onrecord.call(&by!(acting, ReadRequest).message(&*request.message))?;
+    if !["question", "handoff"].contains(&&*asked.message.kind) {
+        let refusal = Code::Invalid.refuse(format!("that is a {}, which takes no answer", asked.message.kind));
+        return Err(refusal.hint(format!("To reply to it: onrecord mail reply {} TEXT", asked.message.id)));
+    }
+    if request.choice.is_none()
+        && request.body.is_empty()
+        && asked.open
+        && !runner.json
+        && std::io::stdin().is_terminal()
+    {
+        let mut page = Page::for_stdout();
+        render::mail::message(&mut page, &asked);
+        terminal::print(&page.finish());
+        request.choice =
+            Some(asked.message.choices.as_deref().map_or_else(|| question::ask("Your answer: "), question::choose)?);
+    }
+    if asked.message.choices.is_none() && request.body.is_empty() {
+        request.body = request.choice.take().unwrap_or_default();
+    }
+    if let (None, true, Some(choices)) =
+        (&request.choice, asked.open && request.body.is_empty(), &asked.message.choices)
+    {
+        return Err(Code::BadRequest.refuse(format!("an answer needs a choice: {}", choices.join(", "))));
+    }
+    runner.launching().answer(&request, done(show::sent))
+}
+
+fn agents(runner: &Runner, acting: &Acting, change: Option<(AgentAction, String)>) -> Result<Exit, Refusal> {
+    let Some((action, agent)) = change else {
+        return runner.answer(&by!(acting, AgentsRequest), done(|page, all: &Agents| show::agents(page, &all.agents)));
+    };
+    let (request, describe) = (
+        by!(acting, SetAgentRequest).agent(&*agent),
+        done(|page, agent| show::agents(page, std::slice::from_ref(agent))),
+    );
+    let request = match action {
+        AgentAction::Approve => request.status(AgentStatus::Approved),
+        AgentAction::Revoke => request.status(AgentStatus::Revoked),
+        AgentAction::Mute => request.muted(true),
+        AgentAction::Unmute => request.muted(false),
+        AgentAction::Register => {
+            return runner.answer(
+                &RegisterRequest::default()
+                    .store(acting.store.clone())
+                    .agent(agent)
+                    .client("the command line".to_owned()),
+                describe,
+            );
+        }
+    };
+    runner.answer(&request, describe)
+}

@@ -1,0 +1,137 @@
+//! The `store` import, on SQLite.
+
+use std::fs::{self, OpenOptions};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use onrecord_core::world::{Cell, Effect, FaultKind, Query, Rows, Store};
+use rusqlite::types::ValueRef;
+use rusqlite::{Connection, OpenFlags};
+
+use super::{Host, fault, other, sqlite};
+
+/// How long to wait for other writers.
+const PATIENCE: Duration = Duration::from_secs(30);
+const MOST_IDLE: usize = 8;
+
+/// Opening a connection costs several sends, so they outlive the call.
+static IDLE: Mutex<Vec<Database>> = Mutex::new(Vec::new());
+
+pub struct Database {
+    connection: Connection,
+    location: String,
+    /// The device and inode, which change if the file is replaced.
+    file: Option<(u64, u64)>,
+    pid: u32,
+}
+
+fn identity(location: &str) -> Option<(u64, u64)> {
+    fs::metadata(location).ok().map(|file| (file.dev(), file.ino()))
+}
+
+fn idle() -> MutexGuard<'static, Vec<Database>> {
+    let (mut idle, pid) = (IDLE.lock().unwrap_or_else(PoisonError::into_inner), std::process::id());
+    // After a fork, even closing the parent's connection could harm its database.
+    idle.extract_if(.., |database| database.pid != pid).for_each(std::mem::forget);
+    idle
+}
+
+/// Closes the connections that no call is using, which folds each write-ahead log into its database.
+pub fn close_idle() {
+    idle().clear();
+}
+
+impl Database {
+    fn open(location: &str) -> Effect<Self> {
+        let mut idle = idle();
+        let file = identity(location);
+        idle.retain(|database| database.location != location || database.file == file);
+        if let Some(place) = idle.iter().rposition(|database| database.location == location) {
+            return Ok(idle.remove(place));
+        }
+        // Under the lock, since closing any descriptor of a file drops all of this process's locks on it.
+        if file.is_none() {
+            Path::new(location).parent().map_or(Ok(()), fs::create_dir_all).map_err(fault)?;
+            OpenOptions::new().append(true).create(true).mode(0o600).open(location).map_err(fault)?;
+        }
+        drop(idle);
+        // While another process is making the database, SQLite says "busy" without waiting.
+        let started = Instant::now();
+        loop {
+            match connect(location).map_err(sqlite::fault) {
+                Err(busy) if busy.kind == FaultKind::Busy && started.elapsed() < PATIENCE => {
+                    std::thread::sleep(Duration::from_millis(5))
+                }
+                outcome => {
+                    return Ok(Self {
+                        connection: outcome?,
+                        location: location.into(),
+                        file: identity(location),
+                        pid: std::process::id(),
+                    });
+                }
+            }
+        }
+    }
+
+    fn run(&self, sql: &str) -> Effect<()> {
+        sqlite::rows(&self.connection, sql, []).map(drop).map_err(sqlite::fault)
+    }
+}
+
+fn connect(location: &str) -> rusqlite::Result<Connection> {
+    let connection =
+        Connection::open_with_flags(location, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    connection.busy_timeout(PATIENCE)?;
+    connection.set_prepared_statement_cache_capacity(64);
+    // A journal mode is stored in the file, so another program's database keeps its own.
+    if sqlite::rows(&connection, "SELECT 1 FROM sqlite_schema LIMIT 1", [])?.is_empty()
+        || connection.table_exists(None, "mail_store")?
+    {
+        connection.execute_batch("PRAGMA journal_mode = WAL")?;
+    }
+    connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON")?;
+    Ok(connection)
+}
+
+fn parameter(cell: &Cell) -> ValueRef<'_> {
+    match cell {
+        Cell::Null => ValueRef::Null,
+        Cell::Integer(number) => ValueRef::Integer(*number),
+        Cell::Real(number) => ValueRef::Real(*number),
+        Cell::Text(text) => text.as_str().into(),
+    }
+}
+
+/// A connection belongs to a call only during a transaction. Dropping it there rolls that back.
+impl Store for Host {
+    fn begin(&self, location: &str, write: bool) -> Effect<()> {
+        self.database.take();
+        let database = Database::open(location)?;
+        database.run(if write { "BEGIN IMMEDIATE" } else { "BEGIN" })?;
+        self.database.replace(Some(database));
+        Ok(())
+    }
+
+    fn execute(&self, queries: &[Query]) -> Effect<Vec<Rows>> {
+        let database = self.database.borrow();
+        let connection = &database.as_ref().ok_or_else(|| other("no transaction is open"))?.connection;
+        let run = |Query { sql, parameters }: &Query| {
+            sqlite::rows(connection, sql, rusqlite::params_from_iter(parameters.iter().map(parameter)))
+        };
+        queries.iter().map(run).collect::<Result<_, _>>().map_err(sqlite::fault)
+    }
+
+    fn end(&self, commit: bool) -> Effect<()> {
+        let database = self.database.take().ok_or_else(|| other("no transaction is open"))?;
+        database.run(if commit { "COMMIT" } else { "ROLLBACK" })?;
+        let mut idle = idle();
+        idle.push(database);
+        if idle.len() > MOST_IDLE {
+            idle.remove(0);
+        }
+        Ok(())
+    }
+}

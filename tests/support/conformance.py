@@ -1,0 +1,18 @@
+"""Runs of the conformance kit."""
+
+import json
+
+from support.project import ROOT, need
+
+SHARED = ROOT.parent / "shared/dmp"
+EVERY_CLAIM = ["--claim", "envelope", "--claim", "core", "--claim", "dispatch-profile", "--claim", "a2a-binding"]
+ALL_PASS = "a2a-binding: vectors-only\ncore: pass\ndispatch-profile: pass\nenvelope: pass\n"
+
+
+def assert_public_vectors_pass(project, runner, adapter):
+    need(SHARED.exists(), "../shared/dmp")
+    options = ["--vectors", SHARED / "vectors", "--vectors-only", *EVERY_CLAIM]
+    assert project.execute(*runner, "--adapter", adapter, *options).stdout == ALL_PASS
+    report = json.loads((project.path / "dmp-conformance.json").read_text())
+    assert [vector["outcome"] for vector in report["vectors"]] == ["pass"] * 227
+    assert report["vectorSource"]["folder"] == str(SHARED / "vectors")
