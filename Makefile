@@ -1,5 +1,6 @@
 # What is built holds no path of this machine. Every target uses these flags, so that they share one build.
-export RUSTFLAGS += --remap-path-prefix=$(or $(CARGO_HOME),$(HOME)/.cargo)=cargo --remap-path-prefix=$(CURDIR)=onrecord
+REMAP := --remap-path-prefix=$(or $(CARGO_HOME),$(HOME)/.cargo)=cargo --remap-path-prefix=$(CURDIR)=onrecord
+export RUSTFLAGS := $(strip $(filter-out $(REMAP),$(RUSTFLAGS)) $(REMAP))
 
 TOOLS := .tools/python/bin
 NODE_TOOLS := node_modules/.bin
@@ -10,7 +11,7 @@ HOSTS := -p onrecord -p onrecord-cli -p onrecord-node -p onrecord-python
 CLIPPY := cargo clippy --release --locked --all-targets
 
 .PHONY: build demo dist web test test-core test-hosts test-cli test-packages test-agents test-runtimes lint format
-.PHONY: generate bench bench-hosts bench-mail
+.PHONY: prepare generate bench bench-hosts bench-mail
 
 # The script comes first so that a missing WebAssembly target is an error, and not a natively linked core.
 build:
@@ -32,7 +33,12 @@ web: $(INSTALLED)
 	cargo run --locked -p onrecord-web-glue -- \
 		target/wasm/wasm32-unknown-unknown/guest/onrecord_web.wasm target/web/check.js target/web/check.html
 
-test: test-core test-cli test-hosts test-packages test-agents lint
+test: prepare test-core test-cli test-hosts test-packages test-agents lint
+
+# Side by side, since each leaves a core idle for much of its time.
+prepare:
+	scripts/wasm-sysroot >/dev/null
+	($(MAKE) web && scripts/install-agent-clis) & side=$$!; $(MAKE) build; built=$$?; wait $$side && exit $$built
 
 test-core:
 	$(CORE_TESTS)

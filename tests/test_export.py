@@ -42,6 +42,7 @@ def test_a_record_file_says_all_that_the_repository_does(project, exported):
             key: there[key] for key in ("branch", "next_command") if key in here
         }
     assert project.run("export", "record.json", "--record", "-", **elsewhere).stdout == exported.read_text()
+    project.run("export", "record.json", "--html", "./record.json", **elsewhere, exit=2)
 
 
 def test_a_folder_and_a_binary_subject_export_too(project):

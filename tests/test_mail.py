@@ -34,6 +34,12 @@ def test_a_question_waits_in_the_inbox_beside_a_dialogue(office):
     ]
 
 
+def test_a_review_that_has_stopped_is_in_the_inbox(project):
+    project.script(claude={"outage": "down"})
+    project.review("claude", exit=3)
+    assert "design has stopped: onrecord status design" in project.run("inbox").stdout
+
+
 def test_send_can_wait_for_its_answer(office):
     with office.start("mail", "send", "human:owner", "Go?", "--wait", "60", "--json", *SCOUT) as asking:
         [question] = wait_for(lambda: office.json("mail", "gates")["entries"])
@@ -65,7 +71,7 @@ def test_every_way_of_reading_hides_others_mail_as_if_it_were_absent(office):
 
 def test_a_mistyped_recipient_is_pointed_out(office):
     sent = office.json("mail", "send", "agent:scout,agent:scot,task:docs,task:doc,human:bo", "Hello.")
-    assert sent["unknown"] == ["agent:scot", "task:doc"] and len(sent["deliveries"]) == 5
+    assert sent["unknown"] == ["agent:scot", "task:doc", "human:bo"] and len(sent["deliveries"]) == 5
 
 
 def test_a_mailbox_comes_in_pages(office):

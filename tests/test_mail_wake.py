@@ -12,7 +12,7 @@ from support.project import ONRECORD, is_alive, wait_for
 def ask(office, body="Is the design ready?", item="docs"):
     """Gives the question's id and its wake gate's."""
     sent = office.json("mail", "send", f"task:{item}", body, "--blocking", "--wake", *SCOUT)
-    return sent["message"]["id"], sent["gates"][0]["id"]
+    return sent["message"]["id"], sent["gates"][0]
 
 
 def test_an_approved_wake_runs_one_turn_whose_reply_returns_as_mail(office):
@@ -148,3 +148,25 @@ def test_a_turn_whose_runner_dies_is_due_until_recovery_runs_it(office, sent):
     assert office.json("inbox")["waking"] == ["docs"]
     wait_for(lambda: office.json("mail", "recover")["woken"][0]["replies"])
     assert mailbox(office, "agent:scout") == [("Done.", "held")] and office.json("inbox")["waking"] == []
+
+
+def test_wakes_that_one_turn_has_no_room_for_get_another(office):
+    for number in range(52):
+        send(office, "task:docs", f"Note {number}", "--wake", "--defer")
+    office.run("mail", "recover", "--store", store(office), cwd=office.home)
+    assert {state for _, state in mailbox(office, "task:docs")} == {"pushed"}
+    assert ["docs/design.md" in launch["files"] for launch in office.launches()] == [True, True]
+
+
+@pytest.mark.parametrize("first", [{}, {"outage": "down"}])
+def test_a_wake_during_a_turn_gets_its_own_however_that_one_ends(office, first):
+    office.script(docs=[{"until": "go", **first}, {"text": "Done."}])
+    send(office, "task:docs", "One.", "--wake", "--defer", "--as", "human:bo")
+    with office.start("mail", "send", "task:docs", "Two.", "--wake", "--as", "human:cy"):
+        wait_for(office.launches)
+        send(office, "task:docs", "Three.")
+        office.run("mail", "wake", "docs")
+        (office.stage / "go").touch()
+    assert mailbox(office, "human:owner") == [("Done.", "notified")]
+    for waker in ("human:bo", "human:cy"):
+        assert any(body.startswith("Could not wake") for body, _ in mailbox(office, waker)) == bool(first)

@@ -13,6 +13,7 @@ def test_a_new_agent_can_do_nothing_until_a_person_approves_it(project):
         smith.ask("tools/list", {})
         tools = smith.receive()["tools"]
         assert [tool["name"] for tool in tools] == TOOLS and "agent:smith" in smith.hello["instructions"]
+        assert "human:owner" in tools[0]["description"]
         for tool in tools:
             jsonschema.Draft202012Validator.check_schema(tool["inputSchema"])
         assert "approval" in smith.call("inbox_read")["error"]["message"]
@@ -40,15 +41,15 @@ def test_two_agents_exchange_a_question_and_its_answer(office):
 def test_it_can_never_decide_or_be_anyone_else(office):
     with McpClient(office, "scout") as scout:
         [gate] = scout.call("msg_send", to=["task:docs"], body="Look.", wake="request")["gates"]
-        send(office, "agent:scout", "See this gate.", "--reply-to", gate["id"])
-        assert scout.call("msg_reply", messageId=gate["id"], choice="approve")["error"]["code"] == "not-found"
+        send(office, "agent:scout", "See this gate.", "--reply-to", gate)
+        assert scout.call("msg_reply", messageId=gate, choice="approve")["error"]["code"] == "not-found"
         for forged in ("principal", "from", "store"):
             assert (
                 scout.call("msg_send", to=["human:bo"], body="Hi.", **{forged: "human:owner"})["error"]["code"]
                 == "bad-request"
             )
         assert scout.call("inbox_read", recipient="human:owner")["error"]["code"] == "bad-request"
-    assert office.json("mail", "read", gate["id"])["open"] and office.launches() == []
+    assert office.json("mail", "read", gate)["open"] and office.launches() == []
     for name in ("human:owner", "onrecord"):
         office.run("mcp", "--agent", name, exit=1)
 
@@ -65,6 +66,9 @@ def test_a_wait_is_bounded_and_holds_up_nothing(office):
 def test_an_allowed_wake_answers_a_blocking_send(office):
     office.run("mail", "items", "docs", "--policy", "allow")
     office.script(docs={"text": "Yes."})
+    office.run("mail", "items", "other", "--runtime", "claude")
+    send(office, "task:other", "Not now.", "--wake", "--defer")
     with McpClient(office, "scout") as scout:
         assert scout.call("msg_send", to=["task:docs"], body="Ready?", blocking=True, wake="request")["answer"]
-    assert mailbox(office, "agent:scout") == [("Yes.", "read")]
+    assert mailbox(office, "agent:scout") == [("Yes.", "held")]
+    assert office.json("inbox")["waking"] == ["other"]

@@ -219,3 +219,22 @@ def test_the_demo_needs_nothing_but_git(project):
     assert [step["refusal"]["code"] for step in demo["steps"] if step["refusal"]] == ["wrong-actor", "model-mismatch"]
     assert {turn["model_basis"] for turn in demo["record"]["turns"]} == {"fake"}
     assert project.json("validate", "demo", cwd=demo["directory"])["decision"] == "APPROVE"
+
+
+def test_mistakes_that_can_be_seen_beforehand_launch_nothing(project):
+    assert (
+        project.review("claude:model-a,claude:model-a", "--require-distinct-models", exit=1)["error"]["code"]
+        == "same-model"
+    )
+    project.write("onrecord.toml", '[seats.codex-2]\neffort = "low"\n[seats.cluade]\ndrop_env = ["KEY"]\n')
+    assert "[seats.cluade]" in project.review(exit=1)["error"]["message"]
+    assert project.launches() == project.records() == []
+
+
+def test_an_example_in_a_decision_file_is_not_the_decision(project):
+    project.review("claude", "--rounds", "1")
+    for text in ("<!--\nDecision: APPROVE\n-->\nI reject this.", "```\nDecision: APPROVE\n```\nNo."):
+        assert "line 2" in project.error("decide", "design", "--file", project.write("../d.md", text))["message"]
+    project.run(
+        "decide", "design", "--file", project.write("../d.md", "<!-- Fill in. -->\n```\nx\n```\nDecision: reject")
+    )

@@ -185,6 +185,17 @@ const scenarios = {
     assert.equal((await onrecord.mail.inbox({ principal: "human:bo" })).entries.length, 9);
   },
 
+  async hooksMayBeMethods() {
+    class Host {
+      members = ["human:bo"];
+      implicitMembers() {
+        return this.members;
+      }
+    }
+    const { deliveries } = await onrecord.mail.send(["channel:crew"], "Hello.", { hooks: new Host() });
+    assert.equal(deliveries[0].recipient, "human:bo");
+  },
+
   async theRegistriesAreExported() {
     assert.equal(onrecord.registries["gate-types"].length, 8);
   },

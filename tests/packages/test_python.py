@@ -141,9 +141,9 @@ def test_hooks_decide_wake_and_deliver(onrecord):
     mail.set_agent("scout", status="approved")
     [gate] = mail.send(["task:docs"], "Look.", principal="agent:scout", wake="request", hooks=hooks)["gates"]
     with pytest.raises(onrecord.Refused, match="only a person"):
-        mail.reply(gate["id"], choice="approve", principal="human:ana", cannot_decide=True)
+        mail.reply(gate, choice="approve", principal="human:ana", cannot_decide=True)
     # With no hooks, as from the CLI: the effect waits for the program that has them.
-    mail.reply(gate["id"], choice="approve", principal="human:ana")
+    mail.reply(gate, choice="approve", principal="human:ana")
     assert (pushed, mail.recover(hooks=hooks)["replayed"]) == ([("run:s1", "agent:scout")], 1)
 
 
@@ -187,3 +187,19 @@ def test_a_store_that_is_replaced_is_opened_afresh(onrecord, project):
         onrecord.mail.send(["human:bo"], "Hello.", store=project.base / "box/mail.db")
         assert len(onrecord.mail.inbox(principal="human:bo", store=project.base / "box/mail.db")["entries"]) == 1
         shutil.rmtree(project.base / "box")
+
+
+def test_a_dead_programs_mail_and_wakes_wait_for_its_next_start(installed, onrecord, project):
+    code = """import os
+from onrecord import mail
+mail.start_session("s1", item="live")
+mail.send(["task:idle"], "Wake up.", wake="request", hooks={"decide": lambda call: os._exit(0)})"""
+    project.execute(installed.python, "-c", code)
+    project.run("mail", "send", "task:live", "For the session.")
+    seen = []
+    hooks = dict.fromkeys(["push", "wake"], lambda call: seen.append(call["message"]["body"])) | {
+        "decide": lambda call: "allow"
+    }
+    onrecord.mail.start_session("s2", item="live", hooks=hooks)
+    onrecord.mail.recover(hooks=hooks)
+    assert seen == ["For the session.", "Wake up."]

@@ -1,8 +1,9 @@
 //! `inbox`: all that waits for a person, in every area.
 
 use super::mail;
-use crate::api::Phase;
 use crate::api::mail::{Inbox, InboxRequest};
+use crate::api::{Activity, Phase};
+use crate::dialogue::store::Record;
 use crate::dialogue::view;
 use crate::mail::Page;
 use crate::refusal::{Code, Result};
@@ -16,7 +17,17 @@ pub fn inbox(world: &dyn World, request: &InboxRequest) -> Result<Inbox> {
         Err(refusal) if refusal.is(Code::NoRepository) => Vec::new(),
         listing => listing?.dialogues,
     };
-    dialogues.retain(|dialogue| matches!(dialogue.status, Phase::ReadyForOwner | Phase::Blocked));
+    let has_stopped = |label: &str| {
+        let status = Record::find(world, label).and_then(|record| view::status(&record));
+        status.is_ok_and(|status| {
+            status.activity == Activity::Interrupted
+                || (status.activity == Activity::Idle && !status.recent_failures.is_empty())
+        })
+    };
+    dialogues.retain(|listed| match listed.status {
+        Phase::Open => has_stopped(&listed.dialogue),
+        phase => phase != Phase::OwnerDecided,
+    });
     // Looking must not make a store.
     if !world.exists(&store)? {
         return Ok(Inbox { dialogues, questions: Vec::new(), unread: Vec::new(), waking: Vec::new(), more: false });

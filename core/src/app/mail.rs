@@ -13,6 +13,9 @@ use crate::runtime::INSIDE_TURN;
 use crate::world::World;
 use crate::{json, paths};
 
+/// Where a repository keeps its mail, under Git's common directory.
+pub(super) const STORE: &str = "onrecord/mail.sqlite3";
+
 /// The store's absolute path. `given` is what the request or the environment names.
 fn locate(world: &dyn World, given: Option<String>) -> Result<String> {
     match given {
@@ -25,7 +28,7 @@ fn locate(world: &dyn World, given: Option<String>) -> Result<String> {
             let repository = repository.map_err(|refusal| {
                 refusal.and_hint("To keep mail outside one, add --store FILE or set ONRECORD_STORE.")
             })?;
-            Ok(paths::join(&repository.common, "onrecord/mail.sqlite3"))
+            Ok(paths::join(&repository.common, STORE))
         }
     }
 }
@@ -200,7 +203,9 @@ pub fn recover(world: &dyn World, request: &RecoverRequest) -> Result<Recovered>
     let engine = Engine::new(world, &host, store_path(world, request.store.as_deref())?);
     let report = engine.recover()?;
     engine.send_kept(None)?;
-    Ok(Recovered { woken: wake::run_all(world, &engine, engine.waking()?, request.defer), ..report })
+    let mut due = engine.waking()?;
+    due.retain(|item| request.items.is_empty() || request.items.contains(item));
+    Ok(Recovered { woken: wake::run_all(world, &engine, due, request.defer), ..report })
 }
 
 pub fn prune(world: &dyn World, request: &PruneRequest) -> Result<Pruned> {

@@ -90,10 +90,22 @@ pub fn members(with: &[String], layers: &[&BTreeMap<String, SeatOptions>]) -> Re
     let is_known = |key: &&String| {
         key.eq_ignore_ascii_case(EVERY_SEAT) || members.iter().any(|member| key.eq_ignore_ascii_case(&member.id))
     };
-    match layers.first().and_then(|given| given.keys().find(|key| !is_known(key))) {
-        _ if members.is_empty() => {
-            Err(Code::BadRequest.refuse("a review needs reviewers").hint("Name them, as in: --with claude,codex"))
+    // A project's defaults may name a seat that this review lacks, but not one that no review could have.
+    for key in layers.iter().skip(1).flat_map(|defaults| defaults.keys()).filter(|key| !is_known(key)) {
+        let name = key
+            .rsplit_once('-')
+            .filter(|(_, number)| number.parse::<u32>().is_ok())
+            .map_or(key.as_str(), |(name, _)| name);
+        if !runtime::agents().any(|(_, agent)| agent.name.eq_ignore_ascii_case(name)) {
+            let refusal = Code::InvalidSettings
+                .refuse(format!("onrecord.toml has [seats.{key}], and no seat can have that name"));
+            return Err(refusal.hint("A seat is named after its runtime, as in claude or claude-2; all is every seat."));
         }
+    }
+    match layers.first().and_then(|given| given.keys().find(|key| !is_known(key))) {
+        _ if members.is_empty() => Err(Code::BadRequest
+            .refuse("a review needs reviewers")
+            .hint("Name them, as in: --with claude,codex\nFor a change, onrecord.toml is read from its base.")),
         Some(unknown) => {
             let ids: Vec<_> = members.iter().map(|member| member.id.as_str()).collect();
             Err(Code::BadRequest
@@ -101,6 +113,18 @@ pub fn members(with: &[String], layers: &[&BTreeMap<String, SeatOptions>]) -> Re
         }
         None => Ok(members),
     }
+}
+
+/// Refuses seats that are pinned to one model, before either is paid for.
+pub fn check_distinct(members: &[Member]) -> Result<()> {
+    let mut seen = BTreeMap::new();
+    for (member, model) in members.iter().filter_map(|member| Some((member, member.model.as_ref()?))) {
+        if let Some(other) = seen.insert(runtime::model::family(model), &member.id) {
+            return Err(Code::SameModel
+                .refuse(format!("distinct models are required, and {other} and {} both name {model}", member.id)));
+        }
+    }
+    Ok(())
 }
 
 fn options_of(id: &str, runtime: &Runtime, layers: &[&BTreeMap<String, SeatOptions>]) -> SeatOptions {

@@ -27,6 +27,9 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
     let owner_keys = given.owner_keys.iter().map(|key| read_keys(world, key)).collect::<Result<Vec<_>>>()?.concat();
     let request = defaults.complete(&given.clone().owner_keys(owner_keys));
     let members = panel::members(&request.with, &[&request.seats, &defaults.seats])?;
+    if request.require_distinct_models {
+        panel::check_distinct(&members)?;
+    }
     let preset = panel::preset(request.preset.as_deref().unwrap_or(if base.is_some() { "code" } else { "design" }))?;
     let schedule = panel::schedule(&members, &preset, request.rounds, request.word_limit)?;
     let mut gathered = match base {

@@ -49,6 +49,18 @@ fn choose_marked_up<'a>(value: &str, allowed: &'a [String]) -> Result<&'a String
         .or_else(|_| choose(value.trim_matches(|c| is_markup(c) || ".!\"'“”".contains(c)), allowed))
 }
 
+/// For each line, whether it starts inside an HTML comment or a fenced block, as a template's example would.
+fn quoted(lines: &[&str]) -> impl Iterator<Item = bool> {
+    lines.iter().scan((false, false), |(in_comment, in_fence), line| {
+        let was_quoted = *in_comment || *in_fence;
+        *in_fence ^= !*in_comment && ["```", "~~~"].iter().any(|fence| line.trim_start().starts_with(fence));
+        if !*in_fence && (line.contains("<!--") || line.contains("-->")) {
+            *in_comment = line.rfind("<!--") > line.rfind("-->");
+        }
+        Some(was_quoted)
+    })
+}
+
 /// Gives the decision, and the text to store: the file itself if MADP would read it the same way.
 pub fn read<'a>(bytes: &[u8], allowed: &'a [String]) -> Result<(&'a String, String)> {
     let decoded =
@@ -83,6 +95,13 @@ pub fn read<'a>(bytes: &[u8], allowed: &'a [String]) -> Result<(&'a String, Stri
             refusal.hint(format!("Write 'Decision: X' on a line of its own, with X one of {}.", allowed.join(", ")))
         );
     };
+    let is_decision = |(line, is_quoted): (&&str, bool)| !is_quoted && labelled(line).is_some();
+    if !lines.iter().zip(quoted(&lines)).any(is_decision) {
+        return Err(on_line(
+            Code::InvalidDecision.refuse("the only decision is inside a comment or a code block"),
+            index,
+        ));
+    }
     let canonical = format!("Decision: {decision}");
     let rewritten = lines
         .iter()

@@ -148,8 +148,9 @@ impl Session<'_> {
         }
         if absences {
             let (absent, actor) = (place.command("absent"), text::shell_word(&slot.actor_id));
-            refusal =
-                refusal.and_hint(format_args!("To go on without it: {absent} --actor {actor} --reason unavailable"));
+            refusal = refusal.and_hint(format_args!(
+                "To skip this turn, or with --remaining all of its turns: {absent} --actor {actor} --reason unavailable"
+            ));
         }
         refusal
     }

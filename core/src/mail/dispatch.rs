@@ -89,6 +89,7 @@ impl Engine<'_> {
                 return Err(Code::Conflict.on("item", format!("{session} stands for task:{other}")));
             }
             transaction.put_session(&session, item.as_deref(), true);
+            transaction.hold_stranded()?;
             Ok((session, item))
         })?;
         item.map_or(Ok(Vec::new()), |item| self.deliver_held(&session, &item))
@@ -99,14 +100,19 @@ impl Engine<'_> {
             transaction.require_decider(caller, "end a session")?;
             let session = transaction.profile().complete("run", session, "session")?;
             transaction.put_session(&session, None, false);
-            for delivery in transaction
-                .deliveries("state = 'sending'", Vec::new())?
-                .iter()
-                .filter(|each| each.session.as_ref() == Some(&session))
-            {
-                transaction.advance(delivery, DeliveryState::Held, None);
-            }
-            Ok(())
+            transaction.hold_stranded()
         })
+    }
+}
+
+impl Transaction<'_> {
+    /// Mail on its way to a session that has just ended waits for the next.
+    fn hold_stranded(&self) -> Result<()> {
+        let stranded = self.deliveries(
+            "state = 'sending' AND NOT EXISTS (SELECT 1 FROM mail_sessions WHERE address = d.session AND live = 1)",
+            Vec::new(),
+        )?;
+        stranded.iter().for_each(|delivery| drop(self.advance(delivery, DeliveryState::Held, None)));
+        Ok(())
     }
 }

@@ -87,12 +87,12 @@ impl Principal {
 pub struct Engine<'w> {
     pub(super) world: &'w dyn World,
     pub(super) host: &'w dyn Host,
-    pub(super) location: String,
+    pub location: String,
     pub(super) ownership: OnceCell<Ownership<'w>>,
     /// The work items whose turn this call has queued.
     pub woken: RefCell<Vec<String>>,
     /// The wake gates that this call has raised.
-    pub(super) raised: RefCell<Vec<Message>>,
+    pub(super) raised: RefCell<Vec<String>>,
 }
 
 impl<'w> Engine<'w> {

@@ -15,9 +15,13 @@ impl Transaction<'_> {
     }
 
     fn items(&self, condition: &str, parameters: Vec<crate::world::Cell>) -> Result<Vec<Item>> {
-        let rows =
-            self.rows(&format!("SELECT settings, waking FROM mail_items WHERE {condition} ORDER BY id"), parameters)?;
-        rows.iter().map(|row| Ok(Item { waking: row.optional(1).is_some(), ..row.json(0)? })).collect()
+        let rows = self.rows(
+            &format!(
+                "SELECT settings, id IN (SELECT item FROM mail_wakes) FROM mail_items WHERE {condition} ORDER BY id"
+            ),
+            parameters,
+        )?;
+        rows.iter().map(|row| Ok(Item { waking: row.number(1) == 1, ..row.json(0)? })).collect()
     }
 
     pub fn item(&self, id: &str) -> Result<Option<Item>> {
@@ -26,7 +30,7 @@ impl Transaction<'_> {
 
     pub fn put_item(&self, item: &Item) {
         self.run(
-            "INSERT INTO mail_items VALUES (?1, ?2, ?3, NULL) ON CONFLICT (id) DO UPDATE SET parent = ?2, settings = ?3",
+            "INSERT INTO mail_items VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE SET parent = ?2, settings = ?3",
             cells![item.id, item.parent, to_json(&Item { waking: false, ..item.clone() })],
         );
     }

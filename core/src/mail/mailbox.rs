@@ -189,7 +189,7 @@ impl Engine<'_> {
         })
     }
 
-    /// The answer, marked read, or `None` if the time runs out first.
+    /// The answer, or `None` if the time runs out first. It stays unread, since whoever waited may have gone.
     pub fn wait(&self, caller: &Caller, id: &str, timeout_ms: u64) -> Result<Option<Entry>> {
         let deadline = self.world.monotonic_ms().saturating_add(timeout_ms);
         loop {
@@ -200,7 +200,9 @@ impl Engine<'_> {
                 }
             })?;
             match (answer, deadline.saturating_sub(self.world.monotonic_ms())) {
-                (Some(answer), _) => return self.read_message(caller, &answer.id).map(Some),
+                (Some(answer), _) => {
+                    return self.read(|transaction| self.entry(transaction, answer.clone(), None).map(Some));
+                }
                 (None, 0) => return Ok(None),
                 (None, left) => self.world.sleep(left.min(POLL_MS))?,
             }

@@ -26,6 +26,8 @@ pub enum Work {
     Effect,
     /// Acting on a message's request to wake.
     Wake,
+    /// The same, in a program whose own hooks rule on it.
+    HookedWake,
 }
 
 impl Work {
@@ -34,6 +36,7 @@ impl Work {
             Self::Delivery => "delivery",
             Self::Effect => "effect",
             Self::Wake => "wake",
+            Self::HookedWake => "hooked-wake",
         }
     }
 }
@@ -83,6 +86,10 @@ impl<'w> Engine<'w> {
         })
     }
 
+    pub(super) fn wake_work(&self) -> Work {
+        if self.host.offers("decide") || self.host.offers("wake") { Work::HookedWake } else { Work::Wake }
+    }
+
     pub(super) fn claim(&self, transaction: &Transaction<'_>, work: Work, id: &str) -> Result<()> {
         let owner = match self.ownership.get() {
             Some(owner) => owner,
@@ -120,11 +127,14 @@ impl<'w> Engine<'w> {
         let mut orphans = Orphans::default();
         for claim in transaction.rows("SELECT work, id, owner, expires_ms FROM mail_claims ORDER BY id", Vec::new())? {
             let (work, id, owner) = (claim.text(0), claim.text(1), claim.text(2));
+            if work == Work::HookedWake.name() && work != self.wake_work().name() {
+                continue;
+            }
             let is_dead = !crate::digest::is_hex(&owner, &[16]) || self.take_ownership(owner).is_ok();
             if is_dead || claim.number(3) < transaction.now_ms {
                 transaction.run("DELETE FROM mail_claims WHERE work = ?1 AND id = ?2", cells![work, id]);
-                if let Some(message) = transaction.message(&id)?.filter(|_| work == Work::Wake.name()) {
-                    self.claim(transaction, Work::Wake, &id)?;
+                if let Some(message) = transaction.message(&id)?.filter(|_| work.ends_with(Work::Wake.name())) {
+                    self.claim(transaction, self.wake_work(), &id)?;
                     orphans.wakes.push(message);
                 }
             }

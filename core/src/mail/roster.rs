@@ -39,6 +39,7 @@ impl Transaction<'_> {
             address: address.into(),
             status,
             muted,
+            owner: self.settings.owner.clone(),
             gate: self.texts(sql, cells![self.profile().system(), address])?.pop(),
         })
     }

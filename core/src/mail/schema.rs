@@ -35,7 +35,8 @@ CREATE TABLE mail_members (
     number INTEGER PRIMARY KEY, channel TEXT NOT NULL, member TEXT NOT NULL, UNIQUE (channel, member)
 );
 CREATE TABLE mail_agents (address TEXT PRIMARY KEY, status TEXT NOT NULL, muted INTEGER NOT NULL, registration TEXT);
-CREATE TABLE mail_items (id TEXT PRIMARY KEY, parent TEXT, settings TEXT NOT NULL, waking TEXT);
+CREATE TABLE mail_items (id TEXT PRIMARY KEY, parent TEXT, settings TEXT NOT NULL);
+CREATE TABLE mail_wakes (number INTEGER PRIMARY KEY, item TEXT NOT NULL, message TEXT);
 CREATE TABLE mail_sessions (address TEXT PRIMARY KEY, item TEXT, live INTEGER NOT NULL, unsent TEXT);
 CREATE INDEX mail_item_sessions ON mail_sessions (item, live);
 CREATE INDEX mail_unsent ON mail_sessions (address) WHERE unsent IS NOT NULL

@@ -140,9 +140,9 @@ impl Engine<'_> {
             gate = Some(question.clone());
         }
         if message.wake == Wake::Request {
-            self.claim(transaction, Work::Wake, &message.id)?;
+            self.claim(transaction, self.wake_work(), &message.id)?;
         }
-        let unknown = unregistered(transaction, &deliveries)?;
+        let unknown = unknown_recipients(transaction, &deliveries, target.as_ref())?;
         Ok(Outcome::Stored(Sent { downgraded, unknown, ..sent(message, deliveries) }, gate))
     }
 
@@ -205,10 +205,21 @@ impl Engine<'_> {
     }
 }
 
-fn unregistered(transaction: &Transaction<'_>, deliveries: &[Delivery]) -> Result<Vec<String>> {
+/// A person needs no registration, so one is known by having read some mail, or by having written the target.
+fn unknown_recipients(
+    transaction: &Transaction<'_>,
+    deliveries: &[Delivery],
+    target: Option<&Message>,
+) -> Result<Vec<String>> {
     let mut unknown = Vec::new();
-    for Delivery { recipient, .. } in deliveries.iter().filter(|delivery| delivery.state == DeliveryState::Held) {
+    for Delivery { recipient, .. } in deliveries {
         let sql = match address::scheme(recipient) {
+            _ if *recipient == transaction.settings.owner || target.is_some_and(|target| target.from == *recipient) => {
+                continue;
+            }
+            Some(Scheme::Human) => {
+                "SELECT 1 FROM mail_deliveries WHERE recipient = ?1 AND state IN ('read', 'answered') LIMIT 1"
+            }
             Some(Scheme::Agent) => "SELECT 1 FROM mail_agents WHERE address = ?1",
             Some(Scheme::Task) => {
                 "SELECT 1 FROM mail_items WHERE id = substr(?1, 6) UNION ALL SELECT 1 FROM mail_sessions WHERE item = substr(?1, 6) LIMIT 1"

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::address;
 use super::engine::{Caller, Engine};
-use super::store::{cells, to_json};
+use super::store::{Transaction, cells, to_json};
 use crate::api::mail::{Delivery, DeliveryState, Entry, Item, ItemStatus, Message};
 use crate::json::{self, Lookup};
 use crate::refusal::{Code, Result};
@@ -17,8 +17,8 @@ const MOST_MESSAGES: usize = 50;
 
 pub struct Job {
     pub item: Item,
-    /// The id of the message that woke it; empty if a person did.
-    pub cause: String,
+    /// The queued wakes that this turn serves, each with the message that asked; none if a person did.
+    wakes: Vec<(u64, Option<String>)>,
     /// Oldest first.
     pub mail: Vec<Entry>,
     deliveries: Vec<Delivery>,
@@ -27,8 +27,19 @@ pub struct Job {
 impl Job {
     /// The message that a reply is for, unless it names another.
     pub fn main_message(&self) -> Option<&Entry> {
-        self.mail.iter().find(|entry| entry.message.id == self.cause).or(self.mail.last())
+        self.wakers().last().or(self.mail.last())
     }
+
+    fn wakers(&self) -> impl Iterator<Item = &Entry> {
+        self.mail
+            .iter()
+            .filter(|entry| self.wakes.iter().any(|(_, message)| message.as_ref() == Some(&entry.message.id)))
+    }
+}
+
+/// Only these: a wake that came during the turn, or whose mail it had no room for, stays queued.
+fn dequeue(transaction: &Transaction<'_>, wakes: &[(u64, Option<String>)]) {
+    wakes.iter().for_each(|(number, _)| transaction.run("DELETE FROM mail_wakes WHERE number = ?1", cells![number]));
 }
 
 impl Engine<'_> {
@@ -45,7 +56,7 @@ impl Engine<'_> {
                     Err(Code::Conflict.on("item", format!("task:{id} is not ready")))
                 }
                 Some(_) => {
-                    transaction.run("UPDATE mail_items SET waking = coalesce(waking, '') WHERE id = ?1", cells![id]);
+                    transaction.run("INSERT INTO mail_wakes (item) VALUES (?1)", cells![id]);
                     Ok(id)
                 }
             }
@@ -54,44 +65,51 @@ impl Engine<'_> {
 
     /// The work items whose turn is due.
     pub fn waking(&self) -> Result<Vec<String>> {
-        self.read(|transaction| {
-            transaction.texts("SELECT id FROM mail_items WHERE waking IS NOT NULL ORDER BY id", Vec::new())
-        })
+        self.read(|transaction| transaction.texts("SELECT DISTINCT item FROM mail_wakes ORDER BY item", Vec::new()))
     }
 
     /// The turn that is due. One with no mail, or that may no longer run, is taken off the queue.
     pub fn next_job(&self, id: &str) -> Result<Option<Job>> {
         self.write(|transaction| {
-            let cause = transaction.texts("SELECT waking FROM mail_items WHERE id = ?1", cells![id])?.pop();
-            let Some((item, cause)) = transaction.item(id)?.zip(cause) else { return Ok(None) };
-            let mut deliveries = transaction.held_for(id)?;
-            deliveries.sort_by_key(|delivery| (delivery.message != cause, delivery.message.clone()));
-            deliveries.truncate(MOST_MESSAGES);
-            let is_live = transaction.live_session(&address::task(id))?.is_some();
-            if deliveries.is_empty() || is_live || item.runtime.is_none() || item.status != ItemStatus::Ready {
-                transaction.run("UPDATE mail_items SET waking = NULL WHERE id = ?1", cells![id]);
+            let (item, mut deliveries) = (transaction.item(id)?.unwrap_or_default(), transaction.held_for(id)?);
+            let may_run = item.runtime.is_some()
+                && item.status == ItemStatus::Ready
+                && transaction.live_session(&address::task(id))?.is_none();
+            let holds = |deliveries: &[Delivery], message: &Option<String>| {
+                deliveries.iter().any(|held| message.as_ref().is_none_or(|message| held.message == *message))
+            };
+            let queued = transaction
+                .rows("SELECT number, message FROM mail_wakes WHERE item = ?1 ORDER BY number", cells![id])?;
+            let (mut wakes, stale): (Vec<_>, Vec<_>) = queued
+                .iter()
+                .map(|row| (row.number(0), row.optional(1)))
+                .partition(|(_, message)| may_run && holds(&deliveries, message));
+            dequeue(transaction, &stale);
+            if wakes.is_empty() {
                 return Ok(None);
             }
+            deliveries.sort_by_cached_key(|held| {
+                (!wakes.iter().any(|(_, message)| message.as_ref() == Some(&held.message)), held.message.clone())
+            });
+            deliveries.truncate(MOST_MESSAGES);
+            wakes.retain(|(_, message)| holds(&deliveries, message));
             let mut mail = Vec::new();
             for id in std::collections::BTreeSet::from_iter(deliveries.iter().map(|delivery| &delivery.message)) {
                 mail.extend(
                     transaction.message(id)?.map(|message| self.entry(transaction, message, None)).transpose()?,
                 );
             }
-            Ok(Some(Job { item, cause, mail, deliveries }))
+            Ok(Some(Job { item, wakes, mail, deliveries }))
         })
     }
 
-    /// `replies` are send inputs. A wake that came during the turn stays queued.
+    /// `replies` are send inputs.
     pub fn keep_turn(&self, job: &Job, session: &str, replies: &[Value]) -> Result<()> {
         self.write(|transaction| {
             transaction.put_session(session, Some(&job.item.id), false);
             transaction
                 .run("UPDATE mail_sessions SET unsent = ?1 WHERE address = ?2", cells![to_json(&replies), session]);
-            transaction.run(
-                "UPDATE mail_items SET waking = NULL WHERE id = ?1 AND waking = ?2",
-                cells![job.item.id, job.cause],
-            );
+            dequeue(transaction, &job.wakes);
             job.deliveries
                 .iter()
                 .for_each(|delivery| drop(transaction.advance(delivery, DeliveryState::Pushed, Some(session))));
@@ -101,14 +119,11 @@ impl Engine<'_> {
 
     /// Takes a turn that failed off the queue, and tells whoever asked for it.
     pub fn fail_turn(&self, job: &Job, reason: &str) -> Result<()> {
-        if let Some(Entry { message, .. }) = job.mail.iter().find(|entry| entry.message.id == job.cause) {
+        for Entry { message, .. } in job.wakers() {
             self.tell_not_woken(message, &address::task(&job.item.id), reason)?;
         }
         self.write(|transaction| {
-            transaction.run(
-                "UPDATE mail_items SET waking = NULL WHERE id = ?1 AND waking = ?2",
-                cells![job.item.id, job.cause],
-            );
+            dequeue(transaction, &job.wakes);
             Ok(())
         })
     }

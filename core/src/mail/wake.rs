@@ -4,7 +4,6 @@ use serde_json::json;
 
 use super::address::{self, Scheme};
 use super::engine::{Caller, Engine};
-use super::recovery::Work;
 use super::send::pointing_to;
 use super::store::cells;
 use super::{gates, wording};
@@ -43,13 +42,13 @@ impl Engine<'_> {
                         &mut gate,
                         json!({ "refs": pointing_to(&message.id), "idempotencyKey": format!("wake {} {target}", message.id) }),
                     );
-                    let raised = self.send(&Caller::System, &gate)?.message;
+                    let raised = self.send(&Caller::System, &gate)?.message.id;
                     self.raised.borrow_mut().push(raised);
                 }
             }
         }
         self.write(|transaction| {
-            transaction.release(Work::Wake, &message.id);
+            transaction.release(self.wake_work(), &message.id);
             Ok(())
         })
     }
@@ -89,7 +88,7 @@ impl Engine<'_> {
             let item = transaction.item_of(target)?.map(|id| transaction.item(&id)).transpose()?.flatten();
             let Some(item) = item.filter(|item| item.runtime.is_some()) else { return Ok(None) };
             if transaction.held_for(&item.id)?.iter().any(|held| held.message == message.id) {
-                transaction.run("UPDATE mail_items SET waking = ?1 WHERE id = ?2", cells![message.id, item.id]);
+                transaction.run("INSERT INTO mail_wakes (message, item) VALUES (?1, ?2)", cells![message.id, item.id]);
             }
             Ok(Some(item.id))
         })?;

@@ -18,7 +18,7 @@ fn asking() -> Value {
 /// With the agent's request to wake the work item waiting at a gate, whose id this gives.
 pub fn gated() -> (Simulation, String) {
     let simulation = office();
-    let gate = simulation.call("mail.send", &asking()).unwrap()["gates"][0]["id"].as_str().unwrap().into();
+    let gate = simulation.call("mail.send", &asking()).unwrap()["gates"][0].as_str().unwrap().into();
     (simulation, gate)
 }
 

@@ -30,6 +30,20 @@ export interface Hooks {
   admitExternal?: Hook<types.AdmitExternalHook, "deliver" | "skip" | "refuse">;
 }
 
+const NAMES: (keyof Hooks)[] = [
+  "push",
+  "notify",
+  "notifyHuman",
+  "published",
+  "decide",
+  "wake",
+  "onAnswered",
+  "owner",
+  "implicitMembers",
+  "external",
+  "admitExternal",
+];
+
 /** Each level holds a thread, so hooks that set each other off must end somewhere. */
 const MOST_DEPTH = 8;
 const depths = new AsyncLocalStorage<number>();
@@ -40,7 +54,11 @@ export class HookTable {
   readonly #depth = depths.getStore() ?? 0;
 
   constructor(hooks: Hooks) {
-    for (const [name, hook] of Object.entries(hooks).filter(([, hook]) => hook !== undefined)) {
+    // An instance's hooks are its methods. A plain object's other keys are mistakes, which the engine refuses.
+    const isPlain = Object.getPrototypeOf(hooks) === Object.prototype;
+    for (const name of isPlain ? Object.keys(hooks) : NAMES) {
+      const hook: unknown = Reflect.get(hooks, name);
+      if (hook === undefined) continue;
       if (typeof hook !== "function") throw new TypeError(`the hook ${name} must be a function`);
       this.#hooks.set(
         name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`),

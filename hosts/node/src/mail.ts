@@ -232,6 +232,8 @@ export function read(message: string, options?: ReadOptions): Promise<types.Entr
 export interface RecoverOptions extends MailOptions {
   /** Launch no turn that is due. */
   defer?: boolean | undefined;
+  /** Launch only these work items' turns. By default, all that are due. */
+  items?: readonly string[] | undefined;
   /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
 }
@@ -418,7 +420,7 @@ export interface WaitOptions extends MailOptions {
   timeoutSeconds?: number | null | undefined;
 }
 
-/** Waits for a question's answer. */
+/** Waits for a question's answer, which stays unread. */
 export function wait(message: string, options?: WaitOptions): Promise<types.Awaited> {
   return call("mail.wait", { message }, options);
 }

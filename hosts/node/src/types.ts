@@ -69,6 +69,8 @@ export interface Agent {
   gate: string | null;
   /** Whether its mail arrives already read. */
   muted: boolean;
+  /** The person to whom it should write by default. */
+  owner: string;
   /** Whether it may send and read. */
   status: AgentStatus;
 }
@@ -385,7 +387,7 @@ export interface ImplicitMembersHook {
 
 /** All that waits for a person. */
 export interface Inbox {
-  /** Dialogues that are ready for a decision, or blocked. */
+  /** Dialogues that are ready for a decision, are blocked, or have stopped on a failure. */
   dialogues: Listed[];
   /** Whether there are more questions or unread messages than these. */
   more: boolean;
@@ -863,13 +865,13 @@ export interface Sent {
   deliveries: Delivery[];
   /** Whether the sender's quota took away `urgent`. */
   downgraded: boolean;
-  /** The gates that it raised by asking for a wake. */
-  gates: Message[];
+  /** The ids of the gates that it raised by asking for a wake. */
+  gates: string[];
   /** The message. */
   message: Message;
   /** Whether its idempotency key was known, so that nothing new was stored. */
   replayed: boolean;
-  /** The agents and work items that it is held for and that are not registered, as after a typing error. */
+  /** Its recipients that this store has never known, as after a typing error. */
   unknown: string[];
   /** The work items that it woke. */
   woken: Woken[];

@@ -602,6 +602,7 @@ def read(
 def recover(
     *,
     defer: bool = False,
+    items: Sequence[str] = (),
     store: StrPath | None = None,
     cwd: StrPath | None = None,
     on_event: Callable[[onrecord.types.Event], object] | None = None,
@@ -613,6 +614,7 @@ def recover(
 
     Args:
         defer: Launch no turn that is due.
+        items: Launch only these work items' turns. By default, all that are due.
         store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
@@ -622,7 +624,9 @@ def recover(
     """
     return cast(
         "onrecord.types.Recovered",
-        call("mail.recover", {"defer": defer, "store": store}, cwd, on_event, cancel, run_process, hooks),
+        call(
+            "mail.recover", {"defer": defer, "items": items, "store": store}, cwd, on_event, cancel, run_process, hooks
+        ),
     )
 
 
@@ -1033,7 +1037,7 @@ def wait(
     run_process: RunProcess | None = None,
     hooks: onrecord.types.Hooks | None = None,
 ) -> onrecord.types.Awaited:
-    """Waits for a question's answer.
+    """Waits for a question's answer, which stays unread.
 
     Args:
         message: The question's id.

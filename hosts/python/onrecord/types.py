@@ -50,6 +50,8 @@ class Agent(TypedDict):
     """The open gate that asks a person to approve it."""
     muted: bool
     """Whether its mail arrives already read."""
+    owner: str
+    """The person to whom it should write by default."""
     status: AgentStatus
     """Whether it may send and read."""
 
@@ -367,7 +369,7 @@ class Inbox(TypedDict):
     """All that waits for a person."""
 
     dialogues: list[Listed]
-    """Dialogues that are ready for a decision, or blocked."""
+    """Dialogues that are ready for a decision, are blocked, or have stopped on a failure."""
     more: bool
     """Whether there are more questions or unread messages than these."""
     questions: list[Entry]
@@ -881,14 +883,14 @@ class Sent(TypedDict):
     """Its deliveries, as they stand."""
     downgraded: bool
     """Whether the sender's quota took away `urgent`."""
-    gates: list[Message]
-    """The gates that it raised by asking for a wake."""
+    gates: list[str]
+    """The ids of the gates that it raised by asking for a wake."""
     message: Message
     """The message."""
     replayed: bool
     """Whether its idempotency key was known, so that nothing new was stored."""
     unknown: list[str]
-    """The agents and work items that it is held for and that are not registered, as after a typing error."""
+    """Its recipients that this store has never known, as after a typing error."""
     woken: list[Woken]
     """The work items that it woke."""
 

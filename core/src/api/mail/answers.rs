@@ -15,14 +15,14 @@ pub struct Sent {
     pub message: Message,
     /// Its deliveries, as they stand.
     pub deliveries: Vec<Delivery>,
-    /// The agents and work items that it is held for and that are not registered, as after a typing error.
+    /// Its recipients that this store has never known, as after a typing error.
     pub unknown: Vec<String>,
     /// Whether the sender's quota took away `urgent`.
     pub downgraded: bool,
     /// Whether its idempotency key was known, so that nothing new was stored.
     pub replayed: bool,
-    /// The gates that it raised by asking for a wake.
-    pub gates: Vec<Message>,
+    /// The ids of the gates that it raised by asking for a wake.
+    pub gates: Vec<String>,
     /// The work items that it woke.
     pub woken: Vec<Woken>,
 }
@@ -108,6 +108,8 @@ pub struct Agent {
     pub muted: bool,
     /// The open gate that asks a person to approve it.
     pub gate: Option<String>,
+    /// The person to whom it should write by default.
+    pub owner: String,
 }
 
 /// Whether an agent may send and read.
@@ -333,7 +335,7 @@ pub struct Checked {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Inbox {
-    /// Dialogues that are ready for a decision, or blocked.
+    /// Dialogues that are ready for a decision, are blocked, or have stopped on a failure.
     pub dialogues: Vec<Listed>,
     /// Open gates, and open questions to this person, oldest first.
     pub questions: Vec<Entry>,

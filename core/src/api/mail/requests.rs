@@ -99,7 +99,7 @@ mail_request!(
 );
 
 mail_request!(
-    /// Waits for a question's answer.
+    /// Waits for a question's answer, which stays unread.
     WaitRequest {
         /// The question's id.
         message: String,
@@ -266,6 +266,8 @@ request!(
     RecoverRequest {
         /// The database file. By default `ONRECORD_STORE`, or else the repository's own.
         store: Option<String>,
+        /// Launch only these work items' turns. By default, all that are due.
+        items: Vec<String>,
         /// Launch no turn that is due.
         defer: bool,
     }

@@ -10,11 +10,19 @@ use crate::dialogue::seal::Signers;
 use crate::dialogue::store::Record;
 use crate::dialogue::validate::{self, Demands};
 use crate::dialogue::{archive, view};
-use crate::refusal::Result;
+use crate::refusal::{Code, Result};
 use crate::text;
 use crate::world::{World, WriteMode};
 
 pub fn export(world: &dyn World, request: &ExportRequest) -> Result<Export> {
+    let real = |path: &String| world.real_path(&world.absolute(path));
+    if request
+        .output
+        .as_ref()
+        .is_some_and(|output| real(output).is_ok_and(|output| Ok(output) == real(&request.dialogue)))
+    {
+        return Err(Code::BadRequest.refuse("the export would replace the record that it is made from"));
+    }
     let signers = request.allowed_signers.as_ref().map(|path| Signers::read(world, path)).transpose()?;
     let (ok, text) = archive::open(world, &request.dialogue, |source, place| {
         let validation = validate::validate(source, place.clone(), &Demands { signers, ..Demands::default() })?;

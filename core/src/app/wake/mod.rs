@@ -16,7 +16,7 @@ use crate::runtime::pool::Pool;
 use crate::runtime::workspace::{self, MATERIAL, Scratch};
 use crate::runtime::{self, Call, Places, Settings, probe};
 use crate::text::secrets::Scanner;
-use crate::world::{FaultKind, World, WriteMode};
+use crate::world::{FaultKind, Repository, World, WriteMode};
 
 const ROUND: &str = "wake";
 
@@ -33,7 +33,9 @@ pub fn run_all(world: &dyn World, engine: &Engine<'_>, items: Vec<String>, mut d
 /// The mail that woke it is stored by now, so a failure is part of the answer.
 pub fn run(world: &dyn World, engine: &Engine<'_>, item: String, defer: bool) -> Woken {
     let mut woken = Woken { item, evidence: None, replies: Vec::new(), error: None };
-    woken.error = if defer { None } else { drain(world, engine, &mut woken).err() };
+    if !defer && let Err(error) = drain(world, engine, &mut woken) {
+        woken.error = Some(error);
+    }
     woken
 }
 
@@ -66,16 +68,17 @@ fn take_turn(world: &dyn World, engine: &Engine<'_>, job: &Job, woken: &mut Woke
         total: 1,
         repair: false,
     });
-    let (text, evidence) = match launch(world, job) {
+    let (text, evidence) = match launch(world, &engine.location, job) {
         Ok(finished) => finished,
         Err(refusal) => {
             let error = Refusal { message: scanner.redact(&refusal.message), ..refusal };
             world.report(&Event::TurnFailed { round_id, actor_id, error: error.clone() });
-            if error.kind != RefusalKind::Cancelled {
-                engine.fail_turn(job, &error.message)?;
+            let error = error
+                .and_hint(format_args!("Its mail is still held. To try again: onrecord mail wake {}", job.item.id));
+            if error.kind == RefusalKind::Cancelled {
+                return Err(error);
             }
-            return Err(error
-                .and_hint(format_args!("Its mail is still held. To try again: onrecord mail wake {}", job.item.id)));
+            return engine.fail_turn(job, &woken.error.insert(error).message);
         }
     };
     let session = format!("run:r-{}", world.random_hex(6));
@@ -96,10 +99,18 @@ fn take_turn(world: &dyn World, engine: &Engine<'_>, job: &Job, woken: &mut Woke
     Ok(())
 }
 
+/// The repository whose own store this is, from wherever it was named; for any other store, the current one.
+fn project(world: &dyn World, store: &str) -> Result<Option<Repository>> {
+    let (current, store) = (place::current_repository(world).ok(), world.real_path(store)?);
+    let owner = store.strip_suffix(super::mail::STORE).map(paths::tidy);
+    let is_elsewhere = |common: &String| current.as_ref().is_none_or(|current| current.common != *common);
+    Ok(owner.filter(is_elsewhere).and_then(|common| place::open_repository(world, &common).ok()).or(current))
+}
+
 /// Runs the runtime read-only in a throwaway copy of the repository's last commit, if there is one.
-fn launch(world: &dyn World, job: &Job) -> Result<(String, TurnEvidence)> {
+fn launch(world: &dyn World, store: &str, job: &Job) -> Result<(String, TurnEvidence)> {
     let (runtime, agent, pinned) = runtime::parse_seat(job.item.runtime.as_deref().unwrap_or_default())?;
-    let repository = place::current_repository(world).ok();
+    let repository = project(world, store)?;
     let base = repository.as_ref().map_or_else(|| world.describe().directory, |repository| repository.home().into());
     let (id, pool, started) = (world.random_hex(8), Pool::new(world), world.monotonic_ms());
     let scratch = Scratch::new(world, &base, &id)?;

@@ -5,7 +5,7 @@ mod tools;
 use std::sync::Arc;
 
 use clap::Args;
-use onrecord::api::mail::{RecoverRequest, RegisterRequest};
+use onrecord::api::mail::{Agent, RecoverRequest, RegisterRequest};
 use onrecord::{Code, Onrecord, Refusal};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
@@ -51,7 +51,7 @@ impl ServerHandler for Server {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(tools::list()))
+        Ok(ListToolsResult::with_all_items(tools::list(&self.0.owner)))
     }
 
     async fn call_tool(
@@ -78,13 +78,12 @@ impl ServerHandler for Server {
 
 pub fn serve(onrecord: Onrecord, Mcp { agent, store, wait }: Mcp) -> Result<Exit, Refusal> {
     onrecord.call(&RecoverRequest::default().store(store.clone()).defer(true))?;
-    let agent = onrecord
-        .call(&RegisterRequest::default().store(store.clone()).agent(agent).client("onrecord mcp".to_owned()))?
-        .address;
+    let Agent { address: agent, owner, .. } = onrecord
+        .call(&RegisterRequest::default().store(store.clone()).agent(agent).client("onrecord mcp".to_owned()))?;
     let failed = |error: &dyn std::error::Error| Code::Io.refuse(format!("cannot serve MCP: {error}"));
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_time().build().map_err(|error| failed(&error))?;
-    let tools = Arc::new(Tools { onrecord, agent, store, wait, turns: Default::default() });
+    let tools = Arc::new(Tools { onrecord, agent, owner, store, wait, turns: Default::default() });
     let served = runtime.block_on(async {
         let running =
             Server(Arc::clone(&tools)).serve(rmcp::transport::stdio()).await.map_err(|error| failed(&error))?;

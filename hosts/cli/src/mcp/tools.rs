@@ -67,13 +67,7 @@ fn argument(name: &str) -> (&str, Value) {
     let list = |items: Value, description: &str| json!({ "type": "array", "items": items, "description": description });
     let (text, one_of) = (json!({ "type": "string" }), |words: &[&str]| json!({ "type": "string", "enum": words }));
     match name {
-        "to" => (
-            name,
-            list(
-                text,
-                "Addresses: human:NAME (by default the owner is human:owner), agent:NAME, task:ID or channel:NAME.",
-            ),
-        ),
+        "to" => (name, list(text, "Addresses: human:NAME, agent:NAME, task:ID or channel:NAME.")),
         "body" => (name, typed("string", "Markdown, up to 64 KiB.")),
         "kind" => (name, one_of(&["message", "question", "handoff", "notice"])),
         "choices" => (name, list(text, "What the answer to a question may choose from.")),
@@ -117,7 +111,7 @@ impl Definition {
     }
 }
 
-pub fn list() -> Vec<Tool> {
+pub fn list(owner: &str) -> Vec<Tool> {
     let describe = |tool: &Definition| {
         let properties = Value::from_iter(tool.names().map(|name| (name, argument(name).1)));
         let required = Value::from_iter(tool.arguments[0].split_whitespace());
@@ -131,7 +125,12 @@ pub fn list() -> Vec<Tool> {
             .read_only(["thread_read", "channel_list"].contains(&tool.name))
             .destructive(false)
             .open_world(false);
-        Tool::new(tool.name, tool.description, Map::from_iter(schema.map(|(key, value)| (key.into(), value))))
+        let description = if tool.name == "msg_send" {
+            format!("{} The person you work for is {owner}.", tool.description)
+        } else {
+            tool.description.into()
+        };
+        Tool::new(tool.name, description, Map::from_iter(schema.map(|(key, value)| (key.into(), value))))
             .with_annotations(hints)
     };
     TOOLS.iter().map(describe).collect()
@@ -140,6 +139,7 @@ pub fn list() -> Vec<Tool> {
 pub struct Tools {
     pub onrecord: Onrecord,
     pub agent: String,
+    pub owner: String,
     pub store: Option<String>,
     pub wait: Option<u64>,
     /// The turns that this agent's mail has woken. They run beside its work.
@@ -198,7 +198,12 @@ impl Tools {
         is_cancelled: impl Fn() -> bool + Send + Sync + 'static,
     ) -> Result<Option<Value>, Refusal> {
         if !sent.woken.is_empty() {
-            let (onrecord, request) = (self.onrecord.clone(), RecoverRequest::default().store(self.store.clone()));
+            let (onrecord, request) = (
+                self.onrecord.clone(),
+                RecoverRequest::default()
+                    .store(self.store.clone())
+                    .items(Vec::from_iter(sent.woken.iter().map(|woken| woken.item.clone()))),
+            );
             // A turn that fails is reported to its sender by mail.
             let turn = std::thread::spawn(move || drop(onrecord.call(&request)));
             self.turns.lock().unwrap_or_else(PoisonError::into_inner).push(turn);

@@ -176,6 +176,7 @@ pub fn validation(page: &mut Page, validation: &Validation) {
     validation.warnings.iter().for_each(|warning| page.item("  ! ", Tone::Wary, warning));
     match &validation.decision_signature {
         Some(signed) if signed.trust == Trust::AllowedSigners => page.item("  + ", Tone::Good, &signer(Some(signed))),
+        Some(_) if !validation.ok => {}
         Some(signed) => page.item(
             "  ! ",
             Tone::Wary,

@@ -29,8 +29,8 @@ fn headline(Entry { message, external, gate, .. }: &Entry) -> String {
 }
 
 /// With no choice, so that pasting it asks, and runs nothing that the sender wrote.
-fn answer_command(message: &Message) -> String {
-    format!("onrecord mail answer {}", message.id)
+fn answer_command(id: &str) -> String {
+    format!("onrecord mail answer {id}")
 }
 
 fn evidence(turn: &TurnEvidence) -> String {
@@ -68,7 +68,7 @@ pub fn message(page: &mut Page, entry: &Entry) {
 pub fn entry(page: &mut Page, entry: &Entry) {
     message(page, entry);
     if entry.open {
-        page.command("  Answer: ", &answer_command(&entry.message));
+        page.command("  Answer: ", &answer_command(&entry.message.id));
     }
 }
 
@@ -115,7 +115,7 @@ pub fn sent(page: &mut Page, sent: &Sent) {
         page.item("warning: ", Tone::Wary, "it reached nobody, since a sender gets no copy of its own mail");
     }
     for address in &sent.unknown {
-        page.item("warning: ", Tone::Wary, &format!("{address} is not registered here; its mail waits until it is"));
+        page.item("warning: ", Tone::Wary, &format!("{address} is not known here; its mail is kept for it"));
     }
     if sent.downgraded {
         page.item("warning: ", Tone::Wary, "it is not urgent, since its sender's quota for this hour is used up");
@@ -236,10 +236,9 @@ pub fn waiting(page: &mut Page, inbox: &Inbox) {
         page.heading("Dialogues");
     }
     for dialogue in &inbox.dialogues {
-        let (state, verb) = if dialogue.status == Phase::Blocked {
-            ("is blocked", "status")
-        } else {
-            ("is ready for your decision", "decide")
+        let (state, verb) = match dialogue.status {
+            Phase::ReadyForOwner => ("is ready for your decision", "decide"),
+            _ => ("has stopped", "status"),
         };
         page.command(
             &format!("  {} {state}: ", dialogue.dialogue),
