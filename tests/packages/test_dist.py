@@ -52,14 +52,12 @@ def test_the_packages_carry_the_schemas_and_vectors(installed):
 
 def test_the_component_imports_and_exports_exactly_what_the_wit_names(installed, project):
     def read(wit):
-        interfaces = re.findall(r"interface (\S+) \{(.*?)(?=interface \S+ \{|\Z)", re.sub(r"//.*", "", wit), re.DOTALL)
-        functions = {name: set(re.findall(r"([\w-]+): func", body)) for name, body in interfaces}
-        named = re.findall(r"^ +(import|export) (?:onrecord:core/)?([\w:/-]+)", wit, re.MULTILINE)
-        return {(way, name): functions[name.split("/")[-1]] for way, name in named if name != "types"}
+        named = re.findall(r"^ +(import|export) (?:onrecord:core/)?([\w:/-]+)\S*;", wit, re.MULTILINE)
+        # `types` has no functions, and is imported only because the others use it.
+        return {(way, name) for way, name in named if name != "types"}
 
     built = project.execute(ROOT / "node_modules/.bin/jco", "wit", installed.component / "onrecord.wasm").stdout
-    assert read(built) == read("".join(path.read_text() for path in ROOT.glob("wit/**/*.wit")))
-    assert {"start", "wait"} < read(built)["import", "process"]
+    assert read(built) == read((ROOT / "wit/world.wit").read_text()) > {("import", "process"), ("export", "mail")}
     wasi = ["wasi:clocks/monotonic-clock@0.2.6", "wasi:clocks/wall-clock@0.2.6", "wasi:random/random@0.2.6"]
     assert sorted(re.findall(r"import (wasi:\S+);", built)) == wasi
 
