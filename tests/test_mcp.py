@@ -6,6 +6,7 @@ from support.mail import McpClient, mailbox, send
 from support.project import wait_for
 
 TOOLS = ["msg_send", "msg_reply", "inbox_read", "thread_read", "channel_join", "channel_leave", "channel_list"]
+TOOLS += ["guard_status"]
 
 
 def test_a_new_agent_can_do_nothing_until_a_person_approves_it(project):

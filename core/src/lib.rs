@@ -10,6 +10,7 @@ pub mod api;
 mod app;
 mod dialogue;
 mod digest;
+mod guard;
 mod json;
 mod limits;
 mod mail;
@@ -17,6 +18,8 @@ mod operations;
 mod paths;
 mod refusal;
 mod runtime;
+mod shape;
+mod store;
 #[cfg(test)]
 mod testing;
 mod text;

@@ -5,6 +5,7 @@ use crate::refusal::{Code, Refusal};
 pub const MIB: u64 = 1 << 20;
 pub const DEFINITION: u64 = 4 * MIB;
 pub const EVIDENCE: u64 = 4 * MIB;
+pub const PROTOCOL: u64 = MIB;
 pub const TURN: u64 = 8 * MIB;
 pub const SUBJECT: u64 = 16 * MIB;
 /// Any one file of a ledger.

@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::api::{self, Operation, conformance, madp, mail};
+use crate::api::{self, Operation, conformance, guard, madp, mail};
 use crate::app;
 use crate::mail::kit;
 use crate::refusal::{Code, Refusal};
@@ -104,6 +104,14 @@ operations! {
     "mail.prune": mail::PruneRequest => mail::Pruned = app::mail::prune;
     "mail.configure": mail::ConfigureRequest => mail::MailSettings = app::mail::configure;
     "mail.check": mail::CheckRequest => mail::Checked = app::mail::check;
+    "guard.check": guard::CheckRequest => guard::ProtocolCheck = app::guard::check;
+    "guard.submit": guard::SubmitRequest => guard::Judgements = app::guard::submit;
+    "guard.watch": guard::WatchRequest => guard::Judgements = app::guard::watch;
+    "guard.status": guard::StatusRequest => guard::GuardStatus = app::guard::status;
+    "guard.log": guard::LogRequest => guard::GuardLog = app::guard::log;
+    "guard.bind": guard::BindRequest => guard::GuardedSystem = app::guard::channel::bind;
+    "guard.enact": guard::EnactRequest => guard::EnactReport = app::enact::enact;
+    "guard.notify": guard::NotifyRequest => guard::GuardEntry = app::enact::notify;
     "conformance.run": conformance::RunRequest => conformance::ConformanceReport = kit::run;
     "conformance.adapt": conformance::AdaptRequest => conformance::AdapterLine = kit::adapt;
     "madp.init": madp::InitRequest => Value = app::madp::init;

@@ -173,6 +173,10 @@ codes! {
     Limited = "limited", Refused, "Mail: agents have sent too many messages in the thread this hour.";
     Unavailable = "unavailable", Refused, "Mail: the store stayed locked, or a hook that a send depends on failed.";
     InvalidKit = "invalid-kit", Refused, "A conformance run cannot finish: a vector file or the adapter's hello is malformed.";
+    InvalidProtocol = "invalid-protocol", Refused, "Guard: the protocol's file cannot be loaded.";
+    UnsoundProtocol = "unsound-protocol", Refused, "Guard: the protocol does not pass its check.";
+    ProtocolChanged = "protocol-changed", Refused, "Guard: the system was begun under a different protocol.";
+    OutOfProtocol = "out-of-protocol", Refused, "Guard: mail to a bound channel breaks its protocol.";
     RuntimeFailed = "runtime-failed", Runtime, "The agent CLI failed: an outage, a quota, a login or a cut reply.";
     RuntimeTimeout = "runtime-timeout", Runtime, "The agent CLI passed its deadline.";
     RuntimeIncompatible = "runtime-incompatible", Runtime, "The agent CLI rejects a flag that onrecord needs.";

@@ -22,6 +22,12 @@ POSITIONAL = {
     "dialogue.decide": ["dialogue", "value"],
     "conformance.adapt": ["line"],
     "conformance.run": ["adapter"],
+    "guard.bind": ["channel", "file"],
+    "guard.check": ["file"],
+    "guard.enact": ["files"],
+    "guard.notify": ["name", "text"],
+    "guard.submit": ["messages"],
+    "guard.watch": ["lines"],
     "mail.check": ["input"],
     "mail.send": ["to", "body"],
     "mail.reply": ["message", "body"],
@@ -30,6 +36,7 @@ POSITIONAL = {
 }
 # The positional fields that may be left out.
 OPTIONAL = {("app.review", "files"), ("dialogue.decide", "value"), ("mail.reply", "body")}
+OPTIONAL |= {("guard.bind", "file"), ("guard.check", "file"), ("guard.enact", "files")}
 
 
 @dataclass
@@ -64,7 +71,7 @@ class Operation:
 
     @property
     def takes_hooks(self) -> bool:
-        return "store" in self.fields
+        return "store" in self.fields and (self.namespace != "guard" or self.name == "guard.enact")
 
     @property
     def options(self) -> dict[str, Schema]:

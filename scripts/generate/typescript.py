@@ -16,6 +16,12 @@ def comment(text: str | None) -> str:
     return f"/** {text} */\n" if text else ""
 
 
+def is_table(field: Schema) -> bool:
+    """Whether it is an object with keys of the caller's choosing, and no options inside."""
+    values = alternatives(field)[0].get("additionalProperties", False)
+    return values is True or (values is not False and "$ref" not in values)
+
+
 class Writer:
     def __init__(self, api: Api) -> None:
         self.api = api
@@ -101,13 +107,14 @@ def files(api: Api) -> dict[str, str]:
     types += [writer.definition(name, schema, False) for name, schema in sorted(api.outputs.items())]
     requests = [*api.inputs.values(), *(operation.request for operation in api.operations)]
     fields = sorted({name for schema in requests for name in schema.get("properties", {}) if "_" in name})
-    verbatim = sorted({name for each in api.operations for name, field in each.fields.items() if is_any(field)})
+    verbatim = {name for each in api.operations for name, field in each.fields.items() if is_any(field)}
+    verbatim |= {name for schema in requests for name, field in schema.get("properties", {}).items() if is_table(field)}
     modules = {name or "operations": writer.module(operations) for name, operations in api.namespaces().items()}
     modules["types"] = "\n".join(types)
     modules["fields"] = (
         "/** The request field that each option stands for, where the two differ. */\n"
         f"export const FIELDS = new Map({json.dumps([[camel(name), name] for name in fields])});\n\n"
         "/** The options that hold the caller's own JSON, whose keys stay as they are. */\n"
-        f"export const VERBATIM = new Set({json.dumps(verbatim)});\n"
+        f"export const VERBATIM = new Set({json.dumps(sorted(verbatim))});\n"
     )
     return {f"{SOURCE}/{name}.ts": f"// {NOTICE}\n\n{text}" for name, text in modules.items()}

@@ -149,6 +149,7 @@ macro_rules! exports {
 exports! {
     app: new, run, review, demo, export, doctor, inbox;
     conformance: run, adapt;
+    guard: check, submit, watch, status, log, bind, enact, notify;
     mail: send, reply, close, wait, inbox, thread, read, gates, join, leave, channels, agents, register, set_agent,
         items, set_item, wake, start_session, end_session, recover, prune, configure, check;
     dialogue: init, status, list, show, absent, decide, validate;

@@ -23,9 +23,34 @@ macro_rules! request {
     };
 }
 
+/// Declares an answer, or a part of one.
+macro_rules! answer {
+    ($(#[doc = $doc:literal])* $(#[derive($derive:ident)])? $(#[serde($serde:ident)])? $name:ident { $($(#[$field_meta:meta])* $field:ident: $type:ty),* $(,)? }) => {
+        $(#[doc = $doc])*
+        #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize $(, $derive)?)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+        $(#[serde($serde)])?
+        #[non_exhaustive]
+        pub struct $name { $($(#[$field_meta])* pub $field: $type),* }
+    };
+}
+
+/// Declares a choice of words, to which a later release may add.
+macro_rules! choices {
+    ($(#[$meta:meta])* $name:ident { $($cases:tt)* }) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+        #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+        #[serde(rename_all = "kebab-case")]
+        #[non_exhaustive]
+        pub enum $name { $($cases)* }
+    };
+}
+
 mod answers;
 pub mod conformance;
 mod event;
+pub mod guard;
 pub mod madp;
 pub mod mail;
 mod requests;

@@ -1,7 +1,7 @@
 //! Figures and phrases that the CLI and the exports word alike.
 
 use super::{DecisionSignature, Finding, Outcome, Reviewer, Spent, Summary, Trust, Usage, Verdict};
-pub use crate::text::{count, decode, excerpt, harmless, is_dangerous, shell_word};
+pub use crate::text::{count, decode, excerpt, harmless, is_dangerous, name, shell_word};
 
 /// "12,345".
 pub fn thousands(number: u64) -> String {

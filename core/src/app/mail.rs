@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 
 use serde_json::{Value, json};
 
+use super::guard::channel::Guard;
 use super::wake;
 use crate::api::mail::*;
 use crate::dialogue::place;
@@ -60,7 +61,19 @@ pub(super) fn acting<T>(
 ) -> Result<T> {
     let (store, principal, cannot_decide) = request.acting();
     let caller = caller(world, principal, cannot_decide)?;
-    work(&Engine::new(world, &Imported::new(world), store_path(world, store)?), &caller)
+    work(&Engine::new(world, &Imported::new(world), store_path(world, store)?).screened(&Guard::default()), &caller)
+}
+
+/// The addresses that a principal speaks for; `None` for a person who decides.
+pub(super) fn own_addresses(world: &dyn World, location: &str, principal: Option<&str>) -> Result<Option<Vec<String>>> {
+    match principal.map(String::from).or_else(|| world.variable("ONRECORD_AS")) {
+        None => Ok(None),
+        Some(address) => Engine::new(world, &Imported::new(world), location.into()).own_addresses(&caller(
+            world,
+            Some(&address),
+            false,
+        )?),
+    }
 }
 
 /// `data` is set only if it is given, since null would count as set.

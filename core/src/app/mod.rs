@@ -2,7 +2,9 @@
 
 pub mod demo;
 pub mod doctor;
+pub mod enact;
 pub mod export;
+pub mod guard;
 pub mod inbox;
 pub mod madp;
 pub mod mail;

@@ -7,10 +7,10 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::api::{Limits, ReviewRequest, SeatOptions};
-use crate::dialogue::definition::Kind::{self, Choice, Count, Flag, List, Record, Text};
-use crate::dialogue::definition::{self, Field};
 use crate::json::{self, Json, Node};
 use crate::refusal::{Code, Result};
+use crate::shape::Kind::{self, Choice, Count, Flag, List, Record, Text};
+use crate::shape::{self, Field};
 use crate::world::{Repository, World};
 use crate::{limits, paths, text};
 
@@ -77,7 +77,7 @@ impl Defaults {
         {
             *with = Node { line: with.line, value: Json::List(vec![with.clone()]) };
         }
-        definition::conform(&mut node, &SHAPE, &format!("invalid {FILE}"))?;
+        shape::conform(&mut node, &SHAPE, &format!("invalid {FILE}"))?;
         serde_json::from_value(node.to_value()).map_err(|error| unreadable(&error))
     }
 

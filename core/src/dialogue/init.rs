@@ -9,7 +9,7 @@ use super::place::{self, Place};
 use super::publish::{self, Proposal, Writer};
 use super::seat::{self, Seat};
 use super::subject::Gathered;
-use super::{Face, anchor, replay, session};
+use super::{Face, anchor, replay};
 use crate::api::Event;
 use crate::refusal::{Code, Doing, Refusal, Result};
 use crate::runtime::pool::Pool;
@@ -130,7 +130,7 @@ impl<'w> Opening<'w> {
 
     pub fn commit(mut self) -> Result<()> {
         let (world, place) = (self.world, &self.place);
-        session::check_outside_turn(world)?;
+        crate::runtime::check_outside_turn(world)?;
         let mut writer = Writer::open(world, place)?;
         if writer.landed.as_ref() == Some(&self.intent) {
             return Ok(());

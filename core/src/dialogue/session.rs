@@ -19,7 +19,7 @@ use super::store::Record;
 use super::{Face, anchor, replay};
 use crate::api::{Event, FailedAttempt};
 use crate::refusal::{Code, Refusal, Result};
-use crate::runtime::INSIDE_TURN;
+use crate::runtime::check_outside_turn;
 use crate::text::secrets::Scanner;
 use crate::world::{NewFile, World};
 use crate::{digest, json};
@@ -42,15 +42,6 @@ pub(super) struct Offer {
     pub session_id: String,
     pub completed_via: &'static str,
     pub attempt: Option<FailedAttempt>,
-}
-
-/// An agent must not start agents or decide. This stops accidents; a worker can unset the variable.
-pub fn check_outside_turn(world: &dyn World) -> Result<()> {
-    world.variable(INSIDE_TURN).map_or(Ok(()), |turn| {
-        let refusal = Code::InsideTurn
-            .refuse(format!("this runs inside the agent turn {turn}, which may read records but not launch or decide"));
-        Err(refusal.hint("Give your answer as the turn; a person takes it from there."))
-    })
 }
 
 impl<'w> Session<'w> {

@@ -88,6 +88,7 @@ pub struct Engine<'w> {
     pub(super) world: &'w dyn World,
     pub(super) host: &'w dyn Host,
     pub location: String,
+    pub(super) screen: Option<&'w dyn super::Screen>,
     pub(super) ownership: OnceCell<Ownership<'w>>,
     /// The work items whose turn this call has queued.
     pub woken: RefCell<Vec<String>>,
@@ -101,6 +102,7 @@ impl<'w> Engine<'w> {
             world,
             host,
             location,
+            screen: None,
             ownership: OnceCell::new(),
             woken: RefCell::default(),
             raised: RefCell::default(),

@@ -40,9 +40,9 @@ impl Page {
 
 impl Transaction<'_> {
     /// The addresses whose mail is a principal's own.
-    fn mailboxes(&self, principal: &Principal) -> Result<Vec<String>> {
-        let item = self.session(&principal.address)?.item.map(|item| address::task(&item));
-        Ok([principal.address.clone()].into_iter().chain(item).collect())
+    pub fn mailboxes(&self, principal: &str) -> Result<Vec<String>> {
+        let item = self.session(principal)?.item.map(|item| address::task(&item));
+        Ok([principal.into()].into_iter().chain(item).collect())
     }
 
     pub fn mark_read(&self, delivery: Delivery) -> Delivery {
@@ -54,7 +54,7 @@ impl Transaction<'_> {
     }
 
     fn own_delivery(&self, principal: &Principal, message: &str) -> Result<Option<Delivery>> {
-        let mailboxes = self.mailboxes(principal)?;
+        let mailboxes = self.mailboxes(&principal.address)?;
         Ok(self
             .deliveries("message = ?1 AND recipient IN (?2, ?3)", cells![message, mailboxes.first(), mailboxes.last()])?
             .pop())
@@ -129,7 +129,7 @@ impl Engine<'_> {
         );
         let list = |transaction: &Transaction<'_>| {
             let reader = transaction.authorize(caller)?;
-            let mut mailboxes = transaction.mailboxes(&reader)?;
+            let mut mailboxes = transaction.mailboxes(&reader.address)?;
             if let Some(recipient) = recipient {
                 transaction.profile().parse(recipient, "recipient")?;
                 if !reader.decides && !mailboxes.iter().any(|own| own == recipient) {

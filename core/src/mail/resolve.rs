@@ -39,13 +39,14 @@ impl Transaction<'_> {
 }
 
 impl Engine<'_> {
-    /// Also rewrites a reply's `to`.
+    /// Also rewrites a reply's `to`. `only` stands in for a channel's members.
     pub(super) fn resolve(
         &self,
         transaction: &Transaction<'_>,
         message: &mut Message,
         target: Option<&Message>,
         is_muted: bool,
+        only: Option<Vec<String>>,
     ) -> Result<Vec<Delivery>> {
         let written =
             message.to.iter().map(|address| rewrite(transaction, address, target)).collect::<Result<Vec<_>>>()?;
@@ -55,7 +56,10 @@ impl Engine<'_> {
             message.to = written.iter().enumerate().filter(is_first).map(|(_, address)| address.clone()).collect();
         }
         let own_item = transaction.session(&message.from)?.item.map(|item| address::task(&item));
-        let mut targets = self.expand(transaction, &written)?;
+        let mut targets = match only.map(std::collections::BTreeSet::from_iter) {
+            Some(only) => only.into_iter().map(|address| Target { address, via: Route::Channel, index: 0 }).collect(),
+            None => self.expand(transaction, &written)?,
+        };
         targets.retain(|Target { address, .. }| {
             *address != message.from && Some(address) != own_item.as_ref() && address != transaction.profile().system()
         });

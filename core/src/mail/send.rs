@@ -8,7 +8,7 @@ use super::input::{self, Origin};
 use super::recovery::Work;
 use super::registry::{BREAKER, CLOSED};
 use super::store::{Transaction, cells};
-use super::{ids, wording};
+use super::{Screened, ids, wording};
 use crate::api::mail::{Delivery, DeliveryState, Hook, Message, Ref, Sent, Wake};
 use crate::json::{self, Lookup};
 use crate::refusal::{Code, Refusal, Result};
@@ -17,6 +17,8 @@ use crate::refusal::{Code, Refusal, Result};
 enum Outcome {
     /// With the gate whose effect this call is to apply.
     Stored(Sent, Option<Message>),
+    /// The screen turned it down, and has logged that.
+    Refused(Refusal),
     /// The breaker stopped a reply. `earlier` is the time of its last notice in that thread.
     Tripped { reply: Message, count: u64, earlier: Option<String>, is_told: bool },
 }
@@ -31,6 +33,11 @@ fn sent(message: Message, deliveries: Vec<Delivery>) -> Sent {
         gates: Vec::new(),
         woken: Vec::new(),
     }
+}
+
+fn replayed(transaction: &Transaction<'_>, first: Message) -> Result<Outcome> {
+    let deliveries = transaction.deliveries_of(&first.id)?;
+    Ok(Outcome::Stored(Sent { replayed: true, ..sent(first, deliveries) }, None))
 }
 
 pub fn pointing_to(message: &str) -> [Ref; 1] {
@@ -49,6 +56,7 @@ impl Engine<'_> {
         {
             Outcome::Stored(sent, _) if sent.replayed => Ok(sent),
             Outcome::Stored(sent, gate) => Ok(self.follow_up(sent, gate.as_ref())),
+            Outcome::Refused(refusal) => Err(refusal),
             Outcome::Tripped { reply, count, earlier, is_told } => {
                 let paused = format!(
                     "Agents have sent {count} messages in thread {} this hour; further agent replies are paused.",
@@ -106,8 +114,7 @@ impl Engine<'_> {
         let (profile, key) = (transaction.profile(), input::idempotency_key(input)?);
         let keyed = |key| transaction.messages("sender = ?1 AND idempotency_key = ?2", cells![sender.address, key]);
         if let Some(first) = key.as_deref().map(keyed).transpose()?.and_then(|mut found| found.pop()) {
-            let deliveries = transaction.deliveries_of(&first.id)?;
-            return Ok(Outcome::Stored(Sent { replayed: true, ..sent(first, deliveries) }, None));
+            return replayed(transaction, first);
         }
         let target = input::optional(input.at("/replyTo"), |id| {
             transaction.visible(sender, id.as_str().unwrap_or_default(), "replyTo")
@@ -125,7 +132,19 @@ impl Engine<'_> {
         message.urgent &= !downgraded;
         (message.id, message.created_at) = (transaction.new_id("m", drawn), transaction.now());
         message.thread = target.as_ref().map_or(&message.id, |target| &target.thread).clone();
-        let deliveries = self.resolve(transaction, &mut message, target.as_ref(), sender.is_muted)?;
+        let only = match self.screen(transaction, &message)? {
+            Screened::Open => None,
+            Screened::Only(addresses) => Some(addresses),
+            Screened::Refused(refusal) => return Ok(Outcome::Refused(refusal)),
+            Screened::Repeat(first) => {
+                let gone =
+                    || Outcome::Refused(Code::Conflict.on("data", "it repeats a message that is no longer stored"));
+                return transaction
+                    .message(&first.unwrap_or_default())?
+                    .map_or(Ok(gone()), |first| replayed(transaction, first));
+            }
+        };
+        let deliveries = self.resolve(transaction, &mut message, target.as_ref(), sender.is_muted, only)?;
 
         transaction.insert_message(&message, key.as_deref());
         for delivery in &deliveries {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::json::value_of;
+pub use crate::text::{name, timestamp};
 
 pub const KIB: usize = 1024;
 
@@ -59,16 +59,6 @@ pub fn depth(value: &Value) -> usize {
         Value::Object(members) => 1 + members.values().map(depth).max().unwrap_or(0),
         _ => 0,
     }
-}
-
-/// Always 24 characters, so that times compare as text.
-pub fn timestamp(milliseconds: u64) -> String {
-    format!("{:.3}", jiff::Timestamp::from_millisecond(milliseconds.try_into().unwrap_or_default()).unwrap_or_default())
-}
-
-/// An enum's name in JSON.
-pub fn name(choice: &impl serde::Serialize) -> String {
-    value_of(choice).as_str().unwrap_or_default().into()
 }
 
 #[cfg(test)]

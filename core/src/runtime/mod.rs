@@ -6,6 +6,7 @@ mod call;
 mod claude;
 mod codex;
 mod command;
+pub mod errand;
 mod fable;
 mod gemini;
 mod hermes;
@@ -30,6 +31,7 @@ pub use self::settings::Settings;
 use crate::api::{ModelBasis, SourceRecord};
 use crate::refusal::{Code, Result};
 use crate::text;
+use crate::world::World;
 
 pub const RUNTIMES: &[&Runtime] = &[
     &claude::RUNTIME,
@@ -168,6 +170,15 @@ pub fn parse_seat(seat: &str) -> Result<(&'static Runtime, &'static Agent, Optio
         return Err(Code::BadRequest.refuse(format!("{seat:?} names no model after its colon")));
     }
     Ok((runtime, agent, model))
+}
+
+/// An agent must not start agents or decide. This stops accidents; a worker can unset the variable.
+pub fn check_outside_turn(world: &dyn World) -> Result<()> {
+    world.variable(INSIDE_TURN).map_or(Ok(()), |turn| {
+        let refusal = Code::InsideTurn
+            .refuse(format!("this runs inside the agent turn {turn}, which may read records but not launch or decide"));
+        Err(refusal.hint("Give your answer as the turn; a person takes it from there."))
+    })
 }
 
 fn words<const N: usize>(words: [&str; N]) -> Vec<String> {

@@ -88,6 +88,16 @@ pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// Always 24 characters, so that times compare as text.
+pub fn timestamp(milliseconds: u64) -> String {
+    format!("{:.3}", jiff::Timestamp::from_millisecond(milliseconds.try_into().unwrap_or_default()).unwrap_or_default())
+}
+
+/// An enum's name in JSON.
+pub fn name(choice: &impl serde::Serialize) -> String {
+    crate::json::value_of(choice).as_str().unwrap_or_default().into()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

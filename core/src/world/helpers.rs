@@ -5,7 +5,25 @@ use crate::api::Event;
 use crate::refusal::{Code, Doing, Result};
 use crate::{digest, paths};
 
+/// An OS lock, which ends when this is dropped.
+pub(crate) struct Held<'w>(&'w dyn World, u32);
+
+impl Drop for Held<'_> {
+    fn drop(&mut self) {
+        self.0.unlock(self.1);
+    }
+}
+
 impl dyn World + '_ {
+    /// `None` if another process has the lock.
+    pub(crate) fn hold(&self, path: &str, lasting: bool) -> Result<Option<Held<'_>>> {
+        // A worker that is being started elsewhere in this process can hold a copy of it for a moment.
+        match self.persist(FaultKind::Busy, if lasting { 200 } else { 0 }, || self.lock(path, lasting))? {
+            Err(fault) if fault.kind == FaultKind::Busy => Ok(None),
+            outcome => outcome.map(|handle| Some(Held(self, handle))).doing(format_args!("lock {path}")),
+        }
+    }
+
     pub(crate) fn variable(&self, name: &str) -> Option<String> {
         self.variables().into_iter().find(|(key, value)| key == name && !value.is_empty()).map(|(_, value)| value)
     }

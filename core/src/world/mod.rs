@@ -112,6 +112,7 @@ mod helpers;
 
 use serde_json::{Value, json};
 
+pub(crate) use self::helpers::Held;
 use crate::vector::wire::{Decode, Encode};
 
 pub type Effect<T> = Result<T, Fault>;

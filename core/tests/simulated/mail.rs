@@ -34,7 +34,7 @@ fn launches(simulation: &Simulation) -> usize {
 }
 
 /// Makes a call with each mishap at each of its effects, and has `check` look at what is left.
-fn every_mishap(
+pub fn every_mishap(
     start: impl Fn() -> (Simulation, Value),
     operation: &str,
     check: impl Fn(&Simulation, &Value, bool, &str),

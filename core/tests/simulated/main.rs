@@ -4,6 +4,7 @@
 
 mod crashes;
 mod generated;
+mod guard;
 mod mail;
 mod scene;
 mod tampering;

@@ -125,6 +125,8 @@ pub enum Command {
     Inbox(crate::mail::Acting),
     /// Send and read mail between agents and people, and answer gates
     Mail(Box<crate::mail::Mail>),
+    /// Check a protocol, hold messages to it, or have agents play it
+    Guard(Box<crate::guard::Guard>),
     /// Serve the mail tools to one agent, over MCP on stdio
     Mcp(crate::mcp::Mcp),
     /// Judge an implementation of the mail protocol, DMP
@@ -317,7 +319,7 @@ fn for_any_seat(typed: &str) -> Result<(String, String), String> {
     for_seat(typed).or_else(|_| Ok(("all".into(), typed.into())))
 }
 
-fn dollars(typed: &str) -> Result<f64, &'static str> {
+pub fn dollars(typed: &str) -> Result<f64, &'static str> {
     typed
         .trim_start_matches('$')
         .parse()

@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod conformance;
 mod fake;
+mod guard;
 mod madp;
 mod mail;
 mod mcp;

@@ -4,12 +4,21 @@ use std::io::{self, IsTerminal, Write};
 
 pub use onrecord::api::wording::harmless;
 use onrecord::api::wording::is_dangerous;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde::Serialize;
 
 /// Pretty JSON. With `escaped`, also without the characters that JSON allows and a terminal obeys.
 pub fn json(value: &impl Serialize, escaped: bool) -> String {
     let text = serde_json::to_string_pretty(value).unwrap_or_default() + "\n";
-    if !escaped || !text.contains(is_dangerous) {
+    if escaped { escape(text) } else { text }
+}
+
+pub fn json_line(value: &impl Serialize) -> String {
+    escape(serde_json::to_string(value).unwrap_or_default() + "\n")
+}
+
+fn escape(text: String) -> String {
+    if !text.contains(is_dangerous) {
         return text;
     }
     text.chars().map(|c| if is_dangerous(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() }).collect()
@@ -34,4 +43,11 @@ pub fn print(text: &str) -> bool {
 pub fn complain(text: &str) {
     // There is nowhere left to say that this failed.
     let _ = io::stderr().write_all(text.as_bytes());
+}
+
+/// Whether stdout is a pipe whose reader has gone.
+pub fn is_unread() -> bool {
+    let stdout = io::stdout();
+    let mut watched = [PollFd::new(&stdout, PollFlags::empty())];
+    poll(&mut watched, Some(&Timespec::default())).is_ok_and(|ready| ready > 0)
 }

@@ -3,6 +3,7 @@ export type { CallOptions, MailOptions } from "./call.js";
 export { replay } from "./call.js";
 export * as conformance from "./conformance.js";
 export { OnrecordError } from "./error.js";
+export * as guard from "./guard.js";
 export type { Hooks } from "./hooks.js";
 export * as madp from "./madp.js";
 export * as mail from "./mail.js";

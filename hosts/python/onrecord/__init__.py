@@ -21,6 +21,7 @@ __version__ = VERSION
 
 if TYPE_CHECKING:
     from . import conformance as conformance
+    from . import guard as guard
     from . import madp as madp
     from . import mail as mail
     from . import types as types
@@ -28,6 +29,6 @@ else:
 
     def __getattr__(name: str) -> object:
         """The submodules load on first use, since their types take longer to make than all the rest."""
-        if name not in ("conformance", "madp", "mail", "types"):
+        if name not in ("conformance", "guard", "madp", "mail", "types"):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return __import__(f"{__name__}.{name}", fromlist=[name])

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::shape::{self, Fault};
+use super::shape::{DEFINITION, FREE_SETTINGS};
 use super::{Extension, FORMAT, Frozen, Subject, invalid, rules, typed};
 use crate::json::{self, Json, Node, Strictness};
 use crate::refusal::{Code, Refusal, Result};
+use crate::shape::{self, Fault};
 use crate::text::secrets::Scanner;
 use crate::world::World;
 use crate::{digest, limits, runtime, text};
@@ -43,7 +44,7 @@ impl Draft {
         // An editor's schema hint, and a feature list that freezing works out afresh.
         node.take("$schema");
         node.take("onrecord");
-        shape::forgive(&mut node, &shape::DEFINITION);
+        shape::forgive(&mut node, &DEFINITION);
         rules::check_size(&node)?;
         let mut draft = Self(node);
         draft.forgive_references();
@@ -123,10 +124,10 @@ impl Draft {
 
     /// Checks every rule, and gives the definition with the bytes of `definition.json`.
     pub fn freeze(&mut self, scanner: &Scanner, allowed_secrets: &[String]) -> Result<(Frozen, String)> {
-        let mut features = shape::check(&mut self.0).map_err(|faults| invalid(&self.0, faults))?;
+        let mut features = shape::check(&mut self.0, &DEFINITION).map_err(|faults| invalid(&self.0, faults))?;
         let settings = self.each("actors").iter().filter_map(|actor| actor.get("settings")).map(Node::canonical);
         if settings.into_iter().any(|settings| MADP_FILTER.iter().any(|marker| settings.contains(marker))) {
-            features.insert(shape::FREE_SETTINGS);
+            features.insert(FREE_SETTINGS);
         }
         // A false alarm in the subject will be quoted in the turns, so it is frozen as allowed.
         if features.contains("subject") && !allowed_secrets.is_empty() {

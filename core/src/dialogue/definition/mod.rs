@@ -11,12 +11,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub use self::draft::Draft;
-pub use self::shape::{Fault, Field, Kind, conform};
 use crate::api::{Finding, Limits, SubjectFile};
 use crate::json::{self, Node, Strictness};
 use crate::refusal::{Code, Refusal, Result};
 use crate::runtime::model::Expectation;
 use crate::runtime::{self, Runtime, Settings};
+pub use crate::shape::Fault;
 use crate::{digest, text};
 
 /// The version of everything that onrecord adds to MADP's ledger.
@@ -206,7 +206,8 @@ impl Frozen {
         let mut node = json::parse(text, Strictness::Stored).map_err(|error| unreadable(&error))?;
         let digest = digest::sha256(node.canonical());
         rules::check_format(&node)?;
-        let features = shape::check_stored(&mut node).map_err(|faults| invalid(&node, faults))?;
+        let features =
+            crate::shape::check_stored(&mut node, &shape::DEFINITION).map_err(|faults| invalid(&node, faults))?;
         let definition = typed(&node)?;
         let faults = rules::stored(&definition, &features);
         if faults.is_empty() { Ok(Self { definition, digest }) } else { Err(invalid(&node, faults)) }
@@ -219,7 +220,7 @@ fn typed(node: &Node) -> Result<Definition> {
 }
 
 fn invalid(node: &Node, faults: Vec<Fault>) -> Refusal {
-    shape::refusal(Code::InvalidDefinition, "invalid protocol definition", node, faults)
+    crate::shape::refusal(Code::InvalidDefinition, "invalid protocol definition", node, faults)
 }
 
 impl Definition {

@@ -5,8 +5,8 @@
 
 use std::collections::BTreeSet;
 
-use super::shape::{self, Fault};
 use super::{Definition, FORMAT, Slot};
+use super::{Fault, shape};
 use crate::dialogue::{layout, seal};
 use crate::json::Node;
 use crate::refusal::{Code, Result};

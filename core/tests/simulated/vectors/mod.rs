@@ -1,5 +1,6 @@
 //! Records `vectors/` in the simulated world, and replays it on the natively linked core.
 
+mod guard;
 mod mail;
 mod operations;
 mod refusals;

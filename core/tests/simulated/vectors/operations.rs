@@ -57,6 +57,6 @@ pub fn all() -> Vec<(String, Vector)> {
         .into_iter()
         .map(|vector| ("", vector))
         .chain(variants)
-        .chain(super::mail::operations().into_iter().map(|vector| ("", vector)));
+        .chain(super::mail::operations().into_iter().chain(super::guard::operations()).map(|vector| ("", vector)));
     all.map(|(variant, vector)| (vector.operation.clone() + variant, vector)).collect()
 }

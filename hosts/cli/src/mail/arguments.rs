@@ -252,7 +252,7 @@ pub struct Items {
 }
 
 /// Only a program that embeds the engine may act as the system.
-fn address(typed: &str) -> Result<String, &'static str> {
+pub fn address(typed: &str) -> Result<String, &'static str> {
     if typed.contains(':') { Ok(typed.into()) } else { Err("an address is needed, such as agent:NAME or human:NAME") }
 }
 

@@ -8,7 +8,7 @@ use onrecord::api::mail::*;
 use onrecord::{Code, Refusal};
 use serde_json::json;
 
-pub use self::arguments::{Acting, Mail};
+pub use self::arguments::{Acting, Mail, address};
 use self::arguments::{AgentAction, Command, Content, Items, Send};
 use crate::commands::{Runner, done};
 use crate::render::{self, Page, mail as show};

@@ -16,7 +16,7 @@ struct Definition {
     arguments: [&'static str; 2],
 }
 
-const TOOLS: [Definition; 7] = [
+const TOOLS: [Definition; 8] = [
     Definition {
         name: "msg_send",
         operation: "mail.send",
@@ -57,6 +57,12 @@ const TOOLS: [Definition; 7] = [
         name: "channel_list",
         operation: "mail.channels",
         description: "List the channels and their members.",
+        arguments: ["", ""],
+    },
+    Definition {
+        name: "guard_status",
+        operation: "guard.status",
+        description: "List what you may send now on the channels that are bound to a protocol. To send one, use msg_send to channel:NAME with the data {\"message\", \"payload\"}, and \"enactment\" if it has a state.",
         arguments: ["", ""],
     },
 ];
@@ -122,7 +128,7 @@ pub fn list(owner: &str) -> Vec<Tool> {
             ("additionalProperties", false.into()),
         ];
         let hints = ToolAnnotations::new()
-            .read_only(["thread_read", "channel_list"].contains(&tool.name))
+            .read_only(["thread_read", "channel_list", "guard_status"].contains(&tool.name))
             .destructive(false)
             .open_world(false);
         let description = if tool.name == "msg_send" {

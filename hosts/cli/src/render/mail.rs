@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Page, Tone};
 
 /// An enum's name in JSON.
-fn name(choice: &impl Serialize) -> String {
+pub(super) fn name(choice: &impl Serialize) -> String {
     serde_json::json!(choice).as_str().unwrap_or_default().into()
 }
 
@@ -33,7 +33,7 @@ fn answer_command(id: &str) -> String {
     format!("onrecord mail answer {id}")
 }
 
-fn evidence(turn: &TurnEvidence) -> String {
+pub(super) fn evidence(turn: &TurnEvidence) -> String {
     format!("{} ({}) through {}", turn.model, turn.model_basis.name(), turn.transport)
 }
 

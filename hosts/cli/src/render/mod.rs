@@ -1,6 +1,7 @@
 //! Answers as text for a person: wrapped, and with colour only where the reader wants it.
 
 pub mod dialogue;
+pub mod guard;
 pub mod mail;
 pub mod setup;
 mod summary;

@@ -25,7 +25,7 @@ pub struct Host {
     last_handle: Cell<u32>,
     processes: RefCell<process::Processes>,
     repositories: RefCell<BTreeMap<String, git::Helpers>>,
-    database: RefCell<Option<store::Database>>,
+    database: RefCell<Option<Box<dyn store::Embedded>>>,
     locks: RefCell<BTreeMap<u32, files::Lock>>,
 }
 

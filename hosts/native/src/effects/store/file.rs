@@ -1,4 +1,4 @@
-//! The `store` import, on SQLite.
+//! A store in a SQLite file.
 
 use std::fs::{self, OpenOptions};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
@@ -6,14 +6,12 @@ use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use onrecord_core::world::{Cell, Effect, FaultKind, Query, Rows, Store};
-use rusqlite::types::ValueRef;
+use onrecord_core::world::{Effect, FaultKind};
 use rusqlite::{Connection, OpenFlags};
 
-use super::{Host, fault, other, sqlite};
+use super::{Embedded, PATIENCE};
+use crate::effects::{fault, sqlite};
 
-/// How long to wait for other writers.
-const PATIENCE: Duration = Duration::from_secs(30);
 const MOST_IDLE: usize = 8;
 
 /// Opening a connection costs several sends, so they outlive the call.
@@ -44,7 +42,7 @@ pub fn close_idle() {
 }
 
 impl Database {
-    fn open(location: &str) -> Effect<Self> {
+    pub fn open(location: &str) -> Effect<Self> {
         let mut idle = idle();
         let file = identity(location);
         idle.retain(|database| database.location != location || database.file == file);
@@ -75,9 +73,19 @@ impl Database {
             }
         }
     }
+}
 
-    fn run(&self, sql: &str) -> Effect<()> {
-        sqlite::rows(&self.connection, sql, []).map(drop).map_err(sqlite::fault)
+impl Embedded for Database {
+    fn connection(&self) -> Option<&Connection> {
+        Some(&self.connection)
+    }
+
+    fn keep(self: Box<Self>) {
+        let mut idle = idle();
+        idle.push(*self);
+        if idle.len() > MOST_IDLE {
+            idle.remove(0);
+        }
     }
 }
 
@@ -94,44 +102,4 @@ fn connect(location: &str) -> rusqlite::Result<Connection> {
     }
     connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON")?;
     Ok(connection)
-}
-
-fn parameter(cell: &Cell) -> ValueRef<'_> {
-    match cell {
-        Cell::Null => ValueRef::Null,
-        Cell::Integer(number) => ValueRef::Integer(*number),
-        Cell::Real(number) => ValueRef::Real(*number),
-        Cell::Text(text) => text.as_str().into(),
-    }
-}
-
-/// A connection belongs to a call only during a transaction. Dropping it there rolls that back.
-impl Store for Host {
-    fn begin(&self, location: &str, write: bool) -> Effect<()> {
-        self.database.take();
-        let database = Database::open(location)?;
-        database.run(if write { "BEGIN IMMEDIATE" } else { "BEGIN" })?;
-        self.database.replace(Some(database));
-        Ok(())
-    }
-
-    fn execute(&self, queries: &[Query]) -> Effect<Vec<Rows>> {
-        let database = self.database.borrow();
-        let connection = &database.as_ref().ok_or_else(|| other("no transaction is open"))?.connection;
-        let run = |Query { sql, parameters }: &Query| {
-            sqlite::rows(connection, sql, rusqlite::params_from_iter(parameters.iter().map(parameter)))
-        };
-        queries.iter().map(run).collect::<Result<_, _>>().map_err(sqlite::fault)
-    }
-
-    fn end(&self, commit: bool) -> Effect<()> {
-        let database = self.database.take().ok_or_else(|| other("no transaction is open"))?;
-        database.run(if commit { "COMMIT" } else { "ROLLBACK" })?;
-        let mut idle = idle();
-        idle.push(database);
-        if idle.len() > MOST_IDLE {
-            idle.remove(0);
-        }
-        Ok(())
-    }
 }

@@ -40,4 +40,25 @@ CREATE TABLE mail_wakes (number INTEGER PRIMARY KEY, item TEXT NOT NULL, message
 CREATE TABLE mail_sessions (address TEXT PRIMARY KEY, item TEXT, live INTEGER NOT NULL, unsent TEXT);
 CREATE INDEX mail_item_sessions ON mail_sessions (item, live);
 CREATE INDEX mail_unsent ON mail_sessions (address) WHERE unsent IS NOT NULL
+", "
+CREATE TABLE guard_systems (name TEXT PRIMARY KEY, protocol TEXT NOT NULL, source TEXT NOT NULL, addresses TEXT NOT NULL);
+CREATE TABLE guard_log (
+    number INTEGER PRIMARY KEY,
+    at TEXT NOT NULL,
+    system TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    enactment TEXT,
+    entry TEXT NOT NULL
+);
+CREATE INDEX guard_histories ON guard_log (system, enactment, number) WHERE kind = 'accepted';
+CREATE TABLE guard_enactments (
+    system TEXT NOT NULL,
+    id TEXT NOT NULL,
+    last INTEGER NOT NULL,
+    complete INTEGER NOT NULL,
+    active INTEGER NOT NULL,
+    PRIMARY KEY (system, id)
+) WITHOUT ROWID;
+CREATE INDEX guard_active ON guard_enactments (system, last, id) WHERE active = 1;
+CREATE TABLE guard_runs (name TEXT PRIMARY KEY, plan TEXT NOT NULL)
 "];

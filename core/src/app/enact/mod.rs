@@ -1,0 +1,113 @@
+//! `guard enact`: agents take turns to pick from their enabled messages, until none has a move.
+//!
+//! A run is its stored plan and its log. Nothing else outlives a call, so a restart carries on where it stopped.
+
+mod briefing;
+mod cast;
+mod pick;
+mod plan;
+mod run;
+mod turn;
+
+use self::plan::Plan;
+use self::run::{Halt, Run};
+use super::mail;
+use crate::api::guard::{
+    EnactOutcome, EnactReport, EnactRequest, GuardEntry, GuardEntryKind, GuardedSystem, NotifyRequest,
+};
+use crate::guard::log;
+use crate::guard::protocol::listed;
+use crate::refusal::{Code, Result};
+use crate::store::Transaction;
+use crate::world::World;
+use crate::{runtime, text};
+
+const POLL_MS: u64 = 100;
+const LONGEST_EVENT: usize = 64 << 10;
+
+pub fn enact(world: &dyn World, request: &EnactRequest) -> Result<EnactReport> {
+    runtime::check_outside_turn(world)?;
+    let mut run = Run::open(world, mail::store_path(world, request.store.as_deref())?, request)?;
+    let resume = format!("onrecord guard enact --name {}", run.plan.name);
+    let (outcome, detail) = match play(&mut run, request.wait_seconds.unwrap_or(0).saturating_mul(1000)) {
+        Ok(stop) => stop,
+        Err(Halt::Stop(outcome, detail)) => (outcome, detail),
+        Err(Halt::Refused(refusal)) => return Err(refusal.and_hint(format_args!("To carry on: {resume}"))),
+    };
+    let hint = match outcome {
+        EnactOutcome::Complete => None,
+        EnactOutcome::Waiting => Some(format!("To carry on, and wait for it: {resume} --wait 600")),
+        EnactOutcome::Stalled => Some(format!(
+            "Tell them something new: onrecord guard notify {} TEXT\nThen carry on: {resume}",
+            run.plan.name
+        )),
+        EnactOutcome::Blocked => Some(format!("To let it try again: {resume}")),
+        EnactOutcome::Limit => {
+            Some(format!("To carry on, raise that limit, as in: {resume} --max-calls {}", run.calls() + 20))
+        }
+    };
+    run.report(outcome, detail, hint)
+}
+
+fn play(run: &mut Run<'_>, patience_ms: u64) -> Result<(EnactOutcome, String), Halt> {
+    turn::choose_roles(run)?;
+    let (mut last, mut idle_since) = (usize::MAX, None);
+    loop {
+        // The log is read first, so that a message which lands between the two reads counts as news.
+        let is_news = run.refresh()?;
+        let systems = run.systems()?;
+        if let Some(next) = turn::next_player(run, &systems, last) {
+            turn::take(run, next, systems)?;
+            (last, idle_since) = (next, None);
+            continue;
+        }
+        let (stop, now) = (standing(run, &systems), run.world.monotonic_ms());
+        let since = *idle_since.insert(idle_since.filter(|_| !is_news).unwrap_or(now));
+        if stop.0 != EnactOutcome::Complete && now - since < patience_ms {
+            run.world.sleep(POLL_MS)?;
+        } else if !run.refresh()? {
+            return Ok(stop);
+        }
+    }
+}
+
+/// Why no agent has a move.
+fn standing(run: &Run<'_>, systems: &[GuardedSystem]) -> (EnactOutcome, String) {
+    let mut awaited = std::collections::BTreeSet::new();
+    for system in systems {
+        let open =
+            system.enactments.iter().filter(|enactment| !enactment.complete).flat_map(|enactment| &enactment.enabled);
+        for form in open.chain(system.opening.iter().filter(|_| system.complete + system.incomplete == 0)) {
+            let outsider =
+                run.plan.players.iter().find(|player| player.is_outside() && player.plays(&system.name, &form.role));
+            awaited
+                .extend(outsider.map(|player| format!("{} as {} on channel:{}", player.seat, form.role, system.name)));
+        }
+    }
+    let count = |number: fn(&GuardedSystem) -> u64| systems.iter().map(number).sum::<u64>() as usize;
+    match (count(|system| system.complete), count(|system| system.incomplete)) {
+        _ if !awaited.is_empty() => {
+            (EnactOutcome::Waiting, format!("waiting for {}", listed(&Vec::from_iter(awaited), "and")))
+        }
+        (0, 0) => (EnactOutcome::Stalled, "no agent has opened an enactment".into()),
+        (complete, 0) => (EnactOutcome::Complete, format!("{} complete", text::count(complete, "enactment"))),
+        (_, open) => (
+            EnactOutcome::Stalled,
+            format!("{} unfinished, and no agent has more to send", text::count(open, "enactment")),
+        ),
+    }
+}
+
+pub fn notify(world: &dyn World, NotifyRequest { name, text, role, store }: &NotifyRequest) -> Result<GuardEntry> {
+    runtime::check_outside_turn(world)?;
+    if text.trim().is_empty() || text.len() > LONGEST_EVENT {
+        return Err(Code::BadRequest.on("text", "an event is text that is not blank, of at most 64 KiB"));
+    }
+    let location = mail::store_path(world, store.as_deref())?;
+    let store = Transaction::begin(world, &location, true)?;
+    let plan = Plan::require(&store, name)?;
+    let role = role.as_ref().map(|typed| cast::resolve(&plan, typed).map(|_| typed.clone())).transpose()?;
+    let event = GuardEntry { kind: GuardEntryKind::Event, text: Some(text.clone()), role, ..GuardEntry::default() };
+    let event = log::note(&store, name, world.wall_ms(), &event)?;
+    store.commit().map(|()| event)
+}

@@ -1,0 +1,122 @@
+//! Reads an agent's reply. An error is the correction that it is then given.
+
+use serde_json::Value;
+
+use super::cast::{Player, Role};
+use super::turn::Offer;
+use crate::api::guard::{GuardedSystem, Move};
+use crate::guard::is_same;
+use crate::guard::protocol::listed;
+use crate::json::{self, Lookup, Strictness};
+use crate::text;
+
+const LONGEST_NOTE: usize = 2000;
+
+pub enum Choice {
+    Wait,
+    /// With its system's name.
+    Send(String, Move),
+}
+
+/// The reply's last JSON object, fenced or not.
+fn object(reply: &str, keys: &[&str]) -> Result<Value, String> {
+    let body = reply.rsplit("```").skip(1).step_by(2).find(|block| block.contains('{')).unwrap_or(reply);
+    let inside = body.find('{').zip(body.rfind('}')).and_then(|(start, end)| body.get(start..=end));
+    let parsed = json::parse(inside.ok_or("Your reply holds no JSON object.")?, Strictness::Typed);
+    let value = parsed.map_err(|error| format!("Your reply is not one JSON object: {}.", error.cause))?.to_value();
+    match value.as_object().into_iter().flatten().find(|(key, _)| !keys.contains(&key.as_str())) {
+        Some((key, _)) => {
+            Err(format!("Your reply has the key {:?}; its keys are {}.", text::excerpt(key, 40), listed(keys, "and")))
+        }
+        None => Ok(value),
+    }
+}
+
+pub fn roles(reply: &str, free: &[(String, Role)]) -> Result<Vec<Role>, String> {
+    let (value, mut chosen) = (object(reply, &["roles", "note"])?, Vec::new());
+    let wrong = || {
+        format!(
+            "\"roles\" must list one or more of: {}.",
+            Vec::from_iter(free.iter().map(|(name, _)| &**name)).join(", ")
+        )
+    };
+    for typed in value.list_at("/roles") {
+        let (_, role) = free
+            .iter()
+            .find(|(name, _)| typed.as_str().is_some_and(|typed| typed.eq_ignore_ascii_case(name)))
+            .ok_or_else(wrong)?;
+        chosen.extend((!chosen.contains(role)).then(|| role.clone()));
+    }
+    if chosen.is_empty() { Err(wrong()) } else { Ok(chosen) }
+}
+
+/// The choice, and the note that the agent wants kept.
+pub fn decision(
+    reply: &str,
+    player: &Player,
+    systems: &[GuardedSystem],
+    offers: &[Offer<'_>],
+) -> Result<(Choice, Option<String>), String> {
+    let value = object(reply, &["choice", "payload", "note"])?;
+    let note = value.text_at("/note").map(|note| text::excerpt(note, LONGEST_NOTE));
+    let payload = match value.at("/payload") {
+        Value::Null => serde_json::Map::new(),
+        given => given.as_object().cloned().ok_or("\"payload\" must be an object.")?,
+    };
+    let choice = value.get("choice").ok_or("Your reply has no \"choice\". To send nothing, make it null.")?;
+    let number = choice.as_u64().or_else(|| choice.as_str()?.trim().parse().ok());
+    let (system, form) = match (choice, number) {
+        (Value::Null, _) => return Ok((Choice::Wait, note)),
+        (Value::String(name), None) => {
+            let named =
+                Vec::from_iter(offers.iter().filter(|(_, form)| form.message.eq_ignore_ascii_case(name.trim())));
+            let agrees = |(_, form): &&&Offer<'_>| {
+                form.known.iter().all(|(key, known)| payload.get(key).is_none_or(|given| is_same(known, given)))
+            };
+            match (named.as_slice(), Vec::from_iter(named.iter().filter(agrees)).as_slice()) {
+                ([only], _) | (_, &[only]) => **only,
+                ([], _) => return unoffered(name, payload, player, systems, offers).map(|choice| (choice, note)),
+                _ => {
+                    return Err(format!("Several of your choices are {}, so give its number.", text::excerpt(name, 80)));
+                }
+            }
+        }
+        _ => *number
+            .and_then(|number| offers.get(usize::try_from(number).ok()?.checked_sub(1)?))
+            .ok_or_else(|| format!("\"choice\" must be null, or a number from 1 to {}.", offers.len()))?,
+    };
+    // A value that the agent gives stands, even over a known one: the guard then says what is wrong with it.
+    let payload = form.known.clone().into_iter().chain(payload).collect();
+    let enactment = form.enactment.clone().or_else(|| Some(next_enactment(system)));
+    let said = Move { role: form.role.clone(), message: form.message.clone(), payload, enactment, ..Move::default() };
+    Ok((Choice::Send(system.name.clone(), said), note))
+}
+
+fn next_enactment(system: &GuardedSystem) -> String {
+    (system.complete + system.incomplete + 1).to_string()
+}
+
+/// A message that is not on offer goes to the guard as it is, which knows best why not.
+fn unoffered(
+    name: &str,
+    payload: serde_json::Map<String, Value>,
+    player: &Player,
+    systems: &[GuardedSystem],
+    offers: &[Offer<'_>],
+) -> Result<Choice, String> {
+    let mut opening =
+        systems.iter().flat_map(|system| system.opening.iter().filter(|form| player.plays(&system.name, &form.role)));
+    match (offers.first(), player.roles.as_slice()) {
+        _ if opening.any(|form| form.message == name || form.message.ends_with(&format!("/{name}"))) => {
+            Err("This run may open no more enactments.".into())
+        }
+        (Some((system, form)), [(_, role)]) => {
+            let enactment = form.enactment.clone().or_else(|| Some(next_enactment(system)));
+            Ok(Choice::Send(
+                system.name.clone(),
+                Move { role: role.clone(), message: name.into(), payload, enactment, ..Move::default() },
+            ))
+        }
+        _ => Err(format!("{:?} is not among your choices now.", text::excerpt(name, 80))),
+    }
+}

@@ -1,0 +1,287 @@
+//! One process's hold on a run: its lock, its log, and its calls of agent CLIs within the budget.
+
+use std::collections::BTreeMap;
+
+use serde_json::json;
+
+use super::cast::{self, Player};
+use super::plan::Plan;
+use crate::api::guard::{
+    EnactOutcome, EnactReport, EnactRequest, GuardEntry, GuardEntryKind as Kind, GuardedSystem, Judgement, Move,
+};
+use crate::api::mail::TurnEvidence;
+use crate::api::{Usage, micro_usd};
+use crate::app::guard::channel::Guard;
+use crate::guard::log::{self, Filter};
+use crate::guard::system::{Judge, System};
+use crate::mail::{Caller, Engine, Imported};
+use crate::refusal::{Code, Refusal, Result};
+use crate::runtime::errand::{self, Errand};
+use crate::store::Transaction;
+use crate::text::{self, secrets::Scanner};
+use crate::world::{Held, World};
+
+/// The most of a reply that is kept in the log.
+const LOGGED_CHARACTERS: usize = 4000;
+
+pub enum Halt {
+    Stop(EnactOutcome, String),
+    Refused(Refusal),
+}
+
+impl From<Refusal> for Halt {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal)
+    }
+}
+
+pub struct Run<'w> {
+    pub world: &'w dyn World,
+    location: String,
+    pub plan: Plan,
+    /// All of its entries, as of the last refresh.
+    pub log: Vec<GuardEntry>,
+    pub cursor: u64,
+    _lock: Held<'w>,
+}
+
+fn check_seats(world: &dyn World, plan: &Plan) -> Result<()> {
+    let mut seats = plan.roles.values().filter(|seat| !cast::is_address(seat)).chain(&plan.agent);
+    seats.try_for_each(|seat| errand::check_seat(world, seat, plan.rules.require_served))
+}
+
+impl<'w> Run<'w> {
+    pub fn open(world: &'w dyn World, location: String, request: &EnactRequest) -> Result<Self> {
+        let (host, is_new) = (Imported::new(world), !request.files.is_empty());
+        let (engine, owner) =
+            (Engine::new(world, &host, location.clone()), Caller::Named { address: None, decides: true });
+        let mut plan = match (&request.name, is_new) {
+            (_, true) => Plan::draft(world, request)?,
+            (None, false) => {
+                return Err(Code::BadRequest.refuse("give a protocol's file, or the name of a run to carry on"));
+            }
+            (Some(name), false) => Plan::require(&Transaction::begin(world, &location, false)?, name)?,
+        };
+        let EnactRequest { goal, roles, agent, instructions, protocols, .. } = request;
+        if !is_new && (goal.is_some() || agent.is_some() || roles.len() + instructions.len() + protocols.len() > 0) {
+            let hint = format!("To tell its agents something: onrecord guard notify {} TEXT", plan.name);
+            return Err(Code::BadRequest.refuse("a run's goal and roles are fixed when it begins").hint(hint));
+        }
+        let rules = plan.rules.amended(request);
+        let is_changed = std::mem::replace(&mut plan.rules, rules) != plan.rules;
+        check_seats(world, &plan)?;
+        engine.check_members(&Vec::from_iter(
+            plan.roles.values().map(String::as_str).filter(|seat| cast::is_address(seat)),
+        ))?;
+        let channels = Vec::from_iter(engine.channels(&owner)?.channels.into_iter().map(|channel| channel.name));
+        let store = Transaction::begin(world, &location, true)?;
+        if is_new {
+            plan.christen(&store, request.name.as_deref(), &channels)?;
+            plan.start = log::last_number(&store)?;
+        }
+        let lock = world.hold(&engine.lock_path(&format!("enact-{}", plan.name))?, false)?;
+        let lock = lock.ok_or_else(|| Code::Busy.refuse(format!("another process is running {}", plan.name)))?;
+        if is_new || is_changed {
+            plan.save(&store);
+            let text = Some(format!("{} {}", plan.goal, json!(plan.rules)));
+            log::note(
+                &store,
+                &plan.name,
+                world.wall_ms(),
+                &GuardEntry { kind: Kind::Plan, text, ..GuardEntry::default() },
+            )?;
+        }
+        store.commit()?;
+        let mut run = Self { world, location, cursor: plan.start, plan, log: Vec::new(), _lock: lock };
+        run.refresh().map(|_| run)
+    }
+
+    /// Fixes the cast. A protocol with an outside agent becomes a mail channel.
+    pub fn seat(&mut self, players: Vec<Player>) -> Result<()> {
+        self.plan.players = players;
+        let (host, owner) = (Imported::new(self.world), Caller::Named { address: None, decides: true });
+        for part in self.plan.parts_in_use() {
+            let playing = || {
+                self.plan
+                    .players
+                    .iter()
+                    .flat_map(|player| player.roles_in(&part.system).map(move |role| (role, player)))
+            };
+            let outsiders =
+                Vec::from_iter(playing().filter(|(_, player)| player.is_outside()).map(|(_, player)| &*player.seat));
+            let addresses = playing()
+                .filter(|_| !outsiders.is_empty())
+                .map(|(role, player)| (role.clone(), player.address(&self.plan.name)));
+            let system = System { addresses: addresses.collect(), ..part.open()? };
+            let save = |store: &Transaction<'_>| system.stored(store).map(|_| system.save(store));
+            if outsiders.is_empty() {
+                self.write(save)?;
+            } else {
+                Engine::new(self.world, &host, self.location.clone()).set_up_channel(
+                    &owner,
+                    &part.system,
+                    &outsiders,
+                    &save,
+                )?;
+            }
+        }
+        self.write(|store| {
+            self.plan.save(store);
+            Ok(())
+        })
+    }
+
+    fn write<T>(&self, work: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
+        let store = Transaction::begin(self.world, &self.location, true)?;
+        work(&store).and_then(|value| store.commit().map(|()| value))
+    }
+
+    /// Says whether the log has grown.
+    pub fn refresh(&mut self) -> Result<bool> {
+        let (store, before) = (Transaction::begin(self.world, &self.location, false)?, self.log.len());
+        loop {
+            let filter = Filter { system: Some(&self.plan.name), enactment: None };
+            let page = log::page(&store, filter, Some(self.cursor), log::MOST_ENTRIES)?;
+            let is_last = (page.entries.len() as u64) < log::MOST_ENTRIES;
+            self.cursor = page.cursor;
+            self.log.extend(page.entries);
+            if is_last {
+                return Ok(self.log.len() > before);
+            }
+        }
+    }
+
+    pub fn systems(&self) -> Result<Vec<GuardedSystem>> {
+        let store = Transaction::begin(self.world, &self.location, false)?;
+        self.plan
+            .parts_in_use()
+            .map(|part| System::require(&store, &part.system)?.status(&store, None, &|_| true))
+            .collect()
+    }
+
+    pub fn note(&self, kind: Kind, agent: &str, entry: GuardEntry) -> Result<GuardEntry> {
+        let entry = GuardEntry { kind, role: Some(agent.into()), ..entry };
+        self.write(|store| log::note(store, &self.plan.name, self.world.wall_ms(), &entry))
+    }
+
+    pub fn calls(&self) -> u64 {
+        self.log.iter().filter(|entry| entry.kind == Kind::Launch).count() as u64
+    }
+
+    /// The usage and the milliseconds of every call, failed ones too.
+    fn spent(&self) -> (Usage, u64) {
+        let each = self.log.iter().filter_map(|entry| {
+            entry
+                .evidence
+                .as_ref()
+                .map(|evidence| (evidence.usage, evidence.duration_ms))
+                .or(entry.usage.zip(entry.duration_ms))
+        });
+        each.fold(Default::default(), |(total, time): (Usage, u64), (usage, duration)| {
+            (total.plus(usage), time.saturating_add(duration))
+        })
+    }
+
+    /// One call. It is on the log before it starts, so that even one that is killed counts.
+    pub fn ask(
+        &mut self,
+        agent: &str,
+        seat: &str,
+        prompt: &str,
+        is_repair: bool,
+    ) -> Result<(String, TurnEvidence), Halt> {
+        self.refresh()?;
+        let (rules, (usage, duration_ms)) = (&self.plan.rules, self.spent());
+        let left = |limit: Option<u64>, used: Option<u64>, what: &str| match limit
+            .map(|limit| limit.saturating_sub(used.unwrap_or(0)))
+        {
+            Some(0) => Err(Halt::Stop(EnactOutcome::Limit, format!("the limit on {what} is used up"))),
+            left => Ok(left),
+        };
+        left(Some(rules.max_calls), Some(self.calls()), "calls")?;
+        left(rules.limits.max_tokens, usage.tokens(), "tokens")?;
+        let known = self
+            .log
+            .iter()
+            .rev()
+            .filter(|entry| entry.role.as_deref() == Some(agent))
+            .find_map(|entry| entry.evidence.as_ref());
+        let errand = Errand {
+            timeout_seconds: rules.timeout_seconds,
+            require_served: rules.require_served,
+            budget_micro_usd: left(rules.limits.max_cost_usd.map(micro_usd), usage.cost_micro_usd, "cost")?,
+            time_left_ms: left(
+                rules.limits.max_seconds.map(|seconds| seconds.saturating_mul(1000)),
+                Some(duration_ms),
+                "time",
+            )?,
+            version: known.and_then(|evidence| evidence.cli_version.clone()).filter(|_| is_repair),
+            place: (self.calls() as usize + 1, rules.max_calls as usize),
+            is_repair,
+            ..Errand::new(seat, "enact", agent, self.world.describe().directory)
+        };
+        self.note(Kind::Launch, agent, GuardEntry { text: Some(seat.into()), ..GuardEntry::default() })?;
+        let (started, scanner) = (self.world.monotonic_ms(), Scanner::new(self.world, []));
+        match errand.run(self.world, &scanner, |call| errand::brief(call, prompt)) {
+            Ok((reply, evidence)) => {
+                let text = Some(text::excerpt(&reply, LOGGED_CHARACTERS));
+                self.note(
+                    Kind::Reply,
+                    agent,
+                    GuardEntry { text, evidence: Some(evidence.clone()), ..GuardEntry::default() },
+                )?;
+                Ok((reply, evidence))
+            }
+            Err(refusal) => {
+                let (usage, duration_ms) =
+                    (Some(errand.usage.get()), Some(self.world.monotonic_ms().saturating_sub(started)));
+                let text = Some(refusal.message.clone());
+                self.note(Kind::Failure, agent, GuardEntry { text, usage, duration_ms, ..GuardEntry::default() })?;
+                match refusal.is(Code::LimitReached) {
+                    true => Err(Halt::Stop(EnactOutcome::Limit, "the limit on time is used up".into())),
+                    false => Err(refusal.within(agent).into()),
+                }
+            }
+        }
+    }
+
+    /// Puts an agent's message to the guard, by mail if its system is a channel.
+    pub fn send(
+        &mut self,
+        player: &Player,
+        system: &str,
+        mut said: Move,
+        evidence: &TurnEvidence,
+    ) -> Result<Judgement> {
+        self.refresh()?;
+        let system = System::require(&Transaction::begin(self.world, &self.location, false)?, system)?;
+        system.protocol.name_afresh(&mut said, self.calls());
+        let lost = || Code::Internal.refuse("a message got no judgement");
+        if system.addresses.is_empty() {
+            let batch = [Ok(std::slice::from_ref(&said))];
+            return self
+                .write(|store| Judge::new(&system, store).judge(&batch, self.world.wall_ms()))?
+                .pop()
+                .ok_or_else(lost);
+        }
+        let body = text::excerpt(&format!("{} sends {}: {}", said.role, said.message, json!(said.payload)), 8000);
+        let mut data = json!(said);
+        crate::json::extend(&mut data, json!({ "type": "x-guard", "evidence": evidence }));
+        let (host, guard) = (Imported::new(self.world), Guard::default());
+        let engine = Engine::new(self.world, &host, self.location.clone()).screened(&guard);
+        let mail = json!({ "to": [format!("channel:{}", system.name)], "kind": "message", "body": body, "data": data });
+        match engine.send(&Caller::plain(&player.address(&self.plan.name)), &mail) {
+            Err(refusal) if !refusal.is(Code::OutOfProtocol) => Err(refusal),
+            _ => guard.0.take().ok_or_else(lost),
+        }
+    }
+
+    pub fn report(mut self, outcome: EnactOutcome, detail: String, hint: Option<String>) -> Result<EnactReport> {
+        self.refresh()?;
+        let seat = |role| Some(self.plan.players.iter().find(|player| player.roles.contains(&role))?.seat.clone());
+        let cast = BTreeMap::from_iter(cast::all(&self.plan).filter_map(|(name, role)| Some((name, seat(role)?))));
+        let (systems, calls, usage) = (self.systems()?, self.calls(), self.spent().0);
+        self.log.retain(|entry| matches!(entry.kind, Kind::Accepted | Kind::Blocked));
+        Ok(EnactReport { name: self.plan.name, outcome, detail, hint, cast, systems, messages: self.log, calls, usage })
+    }
+}

@@ -1,0 +1,135 @@
+//! Whose turn it is, and one agent's decision with its corrections.
+
+use super::briefing;
+use super::cast::{self, CHOOSER, Player};
+use super::pick::{self, Choice};
+use super::run::{Halt, Run};
+use crate::api::guard::{
+    BlockReason, EnabledMessage, EnactOutcome, GuardEntry, GuardEntryKind as Kind, GuardedSystem, Passage,
+};
+use crate::api::mail::TurnEvidence;
+use crate::refusal::Result;
+use crate::text;
+
+/// A message that an agent may send, with its system.
+pub type Offer<'s> = (&'s GuardedSystem, &'s EnabledMessage);
+
+/// Those that carry an enactment on come before those that open one.
+pub fn offers<'s>(run: &Run<'_>, player: &Player, systems: &'s [GuardedSystem]) -> Vec<Offer<'s>> {
+    let may_open = |system: &&GuardedSystem| {
+        run.plan.rules.enactments.is_none_or(|most| system.complete + system.incomplete < most)
+    };
+    let running = systems.iter().flat_map(|system| {
+        system.enactments.iter().flat_map(|enactment| &enactment.enabled).map(move |form| (system, form))
+    });
+    let opening =
+        systems.iter().filter(may_open).flat_map(|system| system.opening.iter().map(move |form| (system, form)));
+    running.chain(opening).filter(|(system, form)| player.plays(&system.name, &form.role)).collect()
+}
+
+/// Whether an entry is a message or an event that this agent is shown.
+pub fn is_shown(run: &Run<'_>, player: &Player, entry: &GuardEntry) -> bool {
+    match entry.kind {
+        Kind::Accepted => {
+            entry.role.iter().chain(entry.to.iter().flatten()).any(|role| player.plays(&entry.system, role))
+        }
+        Kind::Event => entry.role.as_ref().is_none_or(|role| player.answers_to(&run.plan, role)),
+        _ => false,
+    }
+}
+
+/// An agent that chose to wait is left alone until it has something new to see.
+fn is_awake(run: &Run<'_>, player: &Player) -> bool {
+    let waited =
+        run.log.iter().rev().find(|entry| entry.kind == Kind::Wait && entry.role.as_ref() == Some(&player.name));
+    waited.is_none_or(|waited| {
+        run.log.iter().any(|entry| Some(entry.number) > waited.seen && is_shown(run, player, entry))
+    })
+}
+
+/// Agents take turns. One that can only open a new enactment is asked when no other has a move.
+pub fn next_player(run: &Run<'_>, systems: &[GuardedSystem], last: usize) -> Option<usize> {
+    let ready = run.plan.players.iter().enumerate().filter(|(_, player)| !player.is_outside() && is_awake(run, player));
+    let ranked = ready.filter_map(|(index, player)| {
+        Some((offers(run, player, systems).first()?.1.enactment.is_none(), index <= last, index))
+    });
+    ranked.min().map(|(.., index)| index)
+}
+
+/// Asks until `act` takes the reply, or the corrections are used up. `act` gives the next correction.
+fn insist(
+    run: &mut Run<'_>,
+    (agent, seat): (&str, &str),
+    prompt: &str,
+    mut act: impl FnMut(&mut Run<'_>, &str, &TurnEvidence) -> Result<Option<String>>,
+) -> Result<(), Halt> {
+    let mut last: Option<(String, String)> = None;
+    for _ in 0..=run.plan.rules.corrections {
+        let mending = last.as_ref().map(|(reply, correction)| briefing::correction(reply, correction));
+        let (reply, evidence) =
+            run.ask(agent, seat, &(prompt.to_owned() + &mending.unwrap_or_default()), last.is_some())?;
+        let Some(correction) = act(run, &reply, &evidence)? else { return Ok(()) };
+        last = Some((reply, correction));
+    }
+    let cause = last.as_ref().and_then(|(_, correction)| correction.lines().next()).unwrap_or_default();
+    let corrections = text::count(run.plan.rules.corrections as usize, "correction");
+    Err(Halt::Stop(EnactOutcome::Blocked, format!("{agent} made no valid pick in {corrections}. {cause}")))
+}
+
+/// Logs a reply that never reached the guard, and gives its correction.
+fn reject(run: &Run<'_>, agent: &str, cause: String) -> Result<Option<String>> {
+    let entry = GuardEntry { reason: Some(BlockReason::Malformed), text: Some(cause.clone()), ..GuardEntry::default() };
+    run.note(Kind::Blocked, agent, entry).map(|_| Some(cause))
+}
+
+pub fn choose_roles(run: &mut Run<'_>) -> Result<(), Halt> {
+    match run.plan.agent.clone() {
+        _ if !run.plan.players.is_empty() => Ok(()),
+        None => Ok(run.seat(cast::complete(&run.plan, &[])?)?),
+        Some(seat) => {
+            let free = cast::free(&run.plan)?;
+            insist(run, (CHOOSER, &seat), &briefing::roles(&run.plan, &free), |run, reply, _| {
+                let complete = |chosen: Vec<_>| {
+                    let unplayable = |refusal: crate::Refusal| {
+                        format!("Then {}. Take that role too, or leave its protocol out.", refusal.message)
+                    };
+                    cast::complete(&run.plan, &chosen).map_err(unplayable)
+                };
+                match pick::roles(reply, &free).and_then(complete) {
+                    Ok(players) => run.seat(players).map(|()| None),
+                    Err(cause) => reject(run, CHOOSER, cause),
+                }
+            })
+        }
+    }
+}
+
+pub fn take(run: &mut Run<'_>, index: usize, systems: Vec<GuardedSystem>) -> Result<(), Halt> {
+    let Some(player) = run.plan.players.get(index).cloned() else { return Ok(()) };
+    let (offers, seen) = (offers(run, &player, &systems), run.cursor);
+    let prompt = briefing::decision(run, &player, &offers);
+    insist(run, (&player.name, &player.seat), &prompt, |run, reply, evidence| {
+        let (choice, note) = match pick::decision(reply, &player, &systems, &offers) {
+            Ok(picked) => picked,
+            Err(cause) => return reject(run, &player.name, cause),
+        };
+        if let Some(note) = note {
+            run.note(Kind::Note, &player.name, GuardEntry { text: Some(note), ..GuardEntry::default() })?;
+        }
+        let Choice::Send(system, said) = choice else {
+            return run
+                .note(Kind::Wait, &player.name, GuardEntry { seen: Some(seen), ..GuardEntry::default() })
+                .map(|_| None);
+        };
+        let judged = match run.send(&player, &system, said, evidence) {
+            Err(refusal) if refusal.is(crate::Code::Invalid) => {
+                return reject(run, &player.name, format!("The mail's {}.", refusal.message));
+            }
+            judged => judged?,
+        };
+        Ok(match judged.outcome {
+            Passage::Repeat => Some(format!("{} has been sent already, with those same values.", judged.message)),
+            _ => judged.correction,
+        })
+    })
+}

@@ -1,0 +1,123 @@
+//! A mail channel that is bound to a protocol. The guard judges inside the send's own transaction.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::api::guard::{BindRequest, BlockReason, GuardedSystem, Judgement, Move, MoveAction, Passage};
+use crate::api::mail::Message;
+use crate::app::mail;
+use crate::guard::protocol::{self, Breach, File, listed};
+use crate::guard::system::{Judge, System};
+use crate::mail::{Screen, Screened, address};
+use crate::refusal::{Code, Refusal, Result};
+use crate::store::Transaction;
+use crate::text;
+use crate::world::World;
+
+pub fn bind(world: &dyn World, request: &BindRequest) -> Result<GuardedSystem> {
+    let name = request.channel.strip_prefix("channel:").unwrap_or(&request.channel);
+    let system = System::new(Some(name), File::require(world, request.source())?, request.protocol.as_deref())?;
+    request.roles.keys().try_for_each(|role| system.check_role(role))?;
+    if let Some(role) = system.protocol.roles().iter().find(|role| !request.roles.contains_key(*role)) {
+        return Err(Code::BadRequest
+            .on("roles", format!("nobody plays {role}"))
+            .hint(format!("Add: --role {role}=agent:NAME")));
+    }
+    if !request.unchecked {
+        protocol::require_sound(&*system.protocol)?;
+    }
+    let system = System { addresses: request.roles.clone(), ..system };
+    mail::acting(world, request, |engine, caller| {
+        engine.set_up_channel(caller, name, &Vec::from_iter(request.roles.values().map(String::as_str)), &|store| {
+            system.stored(store)?;
+            system.save(store);
+            system.status(store, None, &|_| true)
+        })
+    })
+}
+
+/// Keeps the judgement of the last message that it screened.
+#[derive(Default)]
+pub struct Guard(pub RefCell<Option<Judgement>>);
+
+/// The move that a mail carries, as `data` or as its whole body.
+fn carried(message: &Message) -> Result<Move, Breach> {
+    let form = r#"Mail to this channel has the data {"message": NAME, "payload": {...}}."#;
+    let Some(Value::Object(mut members)) = message.data.clone().or_else(|| serde_json::from_str(&message.body).ok())
+    else {
+        return Err(BlockReason::Malformed.because(form));
+    };
+    members.retain(|key, _| key != "type" && key != "evidence");
+    match Move::deserialize(Value::Object(members)) {
+        Ok(said) if said.action == MoveAction::Exchange => Ok(said),
+        Ok(_) => Err(BlockReason::Malformed.because("Mail is delivered as it is sent, so it takes no action.")),
+        Err(error) => {
+            Err(BlockReason::Malformed.because(format!("{form} This has {}.", text::excerpt(&error.to_string(), 200))))
+        }
+    }
+}
+
+/// The sender's address decides the role, whatever the data says.
+fn attribute(message: &Message, addresses: &BTreeMap<String, String>, speaks_for: &[String]) -> (Move, Option<Breach>) {
+    let held =
+        Vec::from_iter(addresses.iter().filter(|(_, address)| speaks_for.contains(address)).map(|(role, _)| role));
+    let (said, breach) = carried(message).map_or_else(|breach| (Move::default(), Some(breach)), |said| (said, None));
+    match (held.as_slice(), held.contains(&&said.role)) {
+        (_, true) => (said, breach),
+        ([only], _) if said.role.is_empty() => (Move { role: (*only).clone(), ..said }, breach),
+        ([], _) => (
+            Move { role: message.from.clone(), ..said },
+            Some(BlockReason::UnknownRole.because(format!("{} plays no role here.", message.from))),
+        ),
+        ([first, ..], _) => {
+            let cause = format!("The data's \"role\" must be yours: {}.", listed(&held, "or"));
+            (Move { role: (*first).clone(), ..said }, breach.or(Some(BlockReason::WrongRole.because(cause))))
+        }
+    }
+}
+
+impl Screen for Guard {
+    fn screen(
+        &self,
+        store: &Transaction<'_>,
+        message: &Message,
+        speaks_for: &[String],
+        now_ms: u64,
+    ) -> Result<Screened> {
+        let channels = message.to.iter().filter(|to| address::scheme(to) == Some(address::Scheme::Channel));
+        let found = channels.map(|to| System::find(store, address::part(to))).collect::<Result<Vec<_>>>()?;
+        let Some(system) = found.into_iter().flatten().find(|system| !system.addresses.is_empty()) else {
+            return Ok(Screened::Open);
+        };
+        if message.to.len() > 1 {
+            return Err(Code::Invalid
+                .on("to", format!("channel:{} is bound to a protocol, so it must be the only address", system.name)));
+        }
+        let (said, breach) = attribute(message, &system.addresses, speaks_for);
+        let mut judge = Judge::new(&system, store);
+        judge.mail = Some(message.id.clone());
+        let batch = breach.map_or(Ok(std::slice::from_ref(&said)), |breach| Err((&said, breach)));
+        let judged =
+            judge.judge(&[batch], now_ms)?.pop().ok_or_else(|| Code::Internal.refuse("a message got no judgement"))?;
+        let screened = match judged.outcome {
+            Passage::Accepted => {
+                Screened::Only(judged.to.iter().filter_map(|role| system.addresses.get(role).cloned()).collect())
+            }
+            Passage::Repeat => Screened::Repeat(judge.mail),
+            Passage::Blocked => Screened::Refused(refusal(&judged)),
+        };
+        self.0.replace(Some(judged));
+        Ok(screened)
+    }
+}
+
+fn refusal(judged: &Judgement) -> Refusal {
+    let correction = judged.correction.as_deref().unwrap_or_default();
+    let (cause, options) =
+        correction.split_once('\n').map_or((correction, None), |(cause, options)| (cause, Some(options.into())));
+    let observed = judged.reason.as_ref().map(text::name);
+    Refusal { hint: options, field: judged.parameter.clone(), observed, ..Code::OutOfProtocol.refuse(cause) }
+}

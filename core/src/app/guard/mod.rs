@@ -1,0 +1,153 @@
+//! The guard's operations: each finds the store and the system, and runs in one transaction.
+
+pub mod channel;
+
+use serde::Deserialize;
+
+use super::mail;
+use crate::api::guard::*;
+use crate::guard::log::{self, Filter};
+use crate::guard::protocol::{self, File};
+use crate::guard::system::{self, Batch, Judge, System};
+use crate::json::{self, Strictness};
+use crate::refusal::{Code, Result};
+use crate::store::{self, Transaction};
+use crate::text;
+use crate::world::World;
+
+const POLL_MS: u64 = 100;
+
+fn location(world: &dyn World, given: Option<&str>) -> Result<String> {
+    match given {
+        Some(name) if name.starts_with(store::MEMORY) => Ok(name.into()),
+        _ => mail::store_path(world, given),
+    }
+}
+
+/// The system that a request's protocol would make, if it names one.
+fn proposed(world: &dyn World, source: Source<'_>, name: Option<&str>) -> Result<Option<System>> {
+    File::open(world, source)?.map(|file| System::new(name, file, source.protocol)).transpose()
+}
+
+pub fn check(world: &dyn World, request: &CheckRequest) -> Result<ProtocolCheck> {
+    let file = File::require(world, request.source())?;
+    let protocols = match &request.protocol {
+        Some(name) => vec![file.narrow(Some(name))?.1],
+        None => file.protocols,
+    };
+    Ok(protocol::check(&protocols, request.budget, request.mermaid))
+}
+
+fn judge(
+    world: &dyn World,
+    source: Source<'_>,
+    name: Option<&str>,
+    store: Option<&str>,
+    batches: &[Batch<'_>],
+) -> Result<Judgements> {
+    let (proposed, location) = (proposed(world, source, name)?, location(world, store)?);
+    let store = Transaction::begin(world, &location, true)?;
+    let system = match (proposed, name) {
+        (Some(proposed), _) => proposed.stored(&store)?.unwrap_or_else(|| {
+            proposed.save(&store);
+            proposed
+        }),
+        (None, Some(name)) => System::require(&store, name)?,
+        (None, None) => return Err(Code::BadRequest.refuse("give a protocol's file or its text, or a known system")),
+    };
+    let mut moves = batches.iter().flat_map(|batch| batch.as_ref().copied().unwrap_or_default());
+    if !system.addresses.is_empty() && moves.any(|said| said.action != MoveAction::Supply) {
+        let refusal =
+            Code::Forbidden.on("system", format!("{} is a mail channel, so its messages go by mail", system.name));
+        return Err(refusal.hint(format!("To send one: onrecord mail send channel:{} TEXT --data JSON", system.name)));
+    }
+    let judgements = Judge::new(&system, &store).judge(batches, world.wall_ms())?;
+    store.commit()?;
+    Ok(Judgements {
+        ok: judgements.iter().all(|judged| judged.outcome != Passage::Blocked),
+        system: system.name,
+        judgements,
+    })
+}
+
+pub fn submit(world: &dyn World, request: &SubmitRequest) -> Result<Judgements> {
+    let size = if request.independent { 1 } else { request.messages.len().max(1) };
+    let batches = Vec::from_iter(request.messages.chunks(size).map(Ok));
+    judge(world, request.source(), request.system.as_deref(), request.store.as_deref(), &batches)
+}
+
+fn read_line(line: &str) -> Result<Vec<Move>, String> {
+    let value =
+        json::parse(line.trim_start_matches('\u{feff}'), Strictness::Typed).map_err(|error| error.cause)?.to_value();
+    let items = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
+    let read = |item: &serde_json::Value| match item.is_object() {
+        true => Move::deserialize(item).map_err(|error| text::excerpt(&error.to_string(), 200)),
+        false => Err("it is not an object".into()),
+    };
+    items.iter().map(read).collect()
+}
+
+pub fn watch(world: &dyn World, request: &WatchRequest) -> Result<Judgements> {
+    let lines = request.lines.iter().filter(|line| !line.trim_start_matches('\u{feff}').trim().is_empty());
+    let (read, unread) = (Vec::from_iter(lines.map(|line| read_line(line))), Move::default());
+    let malformed = |cause: &String| {
+        let form = r#"{"role": ROLE, "message": NAME, "payload": {...}}"#;
+        (&unread, BlockReason::Malformed.because(format!("It cannot be read: {cause}. A message is {form}.")))
+    };
+    let batches = Vec::from_iter(read.iter().map(|line| line.as_deref().map_err(malformed)));
+    judge(world, request.source(), request.system.as_deref(), request.store.as_deref(), &batches)
+}
+
+pub fn status(world: &dyn World, request: &StatusRequest) -> Result<GuardStatus> {
+    let proposed = proposed(world, request.source(), request.system.as_deref())?;
+    let location = location(world, request.store.as_deref())?;
+    let own = mail::own_addresses(world, &location, request.principal.as_deref())?;
+    let store = Transaction::begin(world, &location, false)?;
+    let holds = |system: &System, role: &str| {
+        own.as_ref().is_none_or(|own| system.addresses.get(role).is_some_and(|address| own.contains(address)))
+    };
+    let is_visible = |system: &System| system.protocol.roles().iter().any(|role| holds(system, role));
+    let mut systems = match (proposed, &request.system) {
+        (Some(proposed), _) => vec![proposed.stored(&store)?.unwrap_or(proposed)],
+        (None, wanted) => {
+            let is_wanted =
+                |name: &String| wanted.as_ref().is_none_or(|wanted| crate::paths::under(wanted, name).is_some());
+            let names = system::names(&store)?.into_iter().filter(is_wanted);
+            names.map(|name| System::require(&store, &name)).collect::<Result<_>>()?
+        }
+    };
+    systems.retain(is_visible);
+    match (&*systems, &request.system, &request.role) {
+        ([], Some(name), _) => {
+            return Err(system::missing(name, &if own.is_none() { system::names(&store)? } else { Vec::new() }));
+        }
+        ([only], _, Some(role)) => only.check_role(role)?,
+        _ => {}
+    }
+    let describe = |system: &System| {
+        let is_shown = |role: &str| holds(system, role) && request.role.as_ref().is_none_or(|wanted| wanted == role);
+        let mut status = system.status(&store, request.enactment.as_deref(), &is_shown)?;
+        status.enactments.retain(|enactment| own.is_none() || !enactment.enabled.is_empty());
+        Ok(status)
+    };
+    Ok(GuardStatus { systems: systems.iter().map(describe).collect::<Result<_>>()? })
+}
+
+pub fn log(world: &dyn World, request: &LogRequest) -> Result<GuardLog> {
+    let location = location(world, request.store.as_deref())?;
+    if mail::own_addresses(world, &location, None)?.is_some() {
+        return Err(Code::Forbidden.on("from", "only a person may read the guard's log"));
+    }
+    let filter = Filter { system: request.system.as_deref(), enactment: request.enactment.as_deref() };
+    let deadline = world.monotonic_ms().saturating_add(request.wait_seconds.unwrap_or(0).saturating_mul(1000));
+    let mut after = request.after;
+    loop {
+        let page =
+            log::page(&Transaction::begin(world, &location, false)?, filter, after, request.limit.unwrap_or(100))?;
+        match deadline.saturating_sub(world.monotonic_ms()) {
+            left if left > 0 && page.entries.is_empty() => world.sleep(left.min(POLL_MS))?,
+            _ => return Ok(page),
+        }
+        after = Some(page.cursor);
+    }
+}

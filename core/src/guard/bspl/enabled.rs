@@ -1,0 +1,126 @@
+//! What may be sent next, and whether an enactment is complete.
+
+use serde_json::Value;
+
+use super::knowledge::{self, View, agreement};
+use super::{Bspl, Message};
+use crate::api::guard::{EnabledMessage, MoveAction};
+use crate::guard::protocol::Fact;
+use crate::guard::values::{Payload, is_same, is_same_payload};
+
+/// Independent keys multiply. Past this many forms of one message, the rest are allowed but not listed.
+const MOST_FORMS: usize = 1000;
+
+type Bindings<'a> = Vec<(&'a str, Option<&'a Value>)>;
+
+pub fn form(message: &Message, enactment: Option<&str>, known: Payload) -> EnabledMessage {
+    EnabledMessage {
+        role: message.sender.clone(),
+        message: message.name.clone(),
+        enactment: enactment.map(Into::into),
+        known,
+        blanks: message.outs.clone(),
+        schema: None,
+    }
+}
+
+pub fn under(protocol: &Bspl, history: &[Fact], enactment: &str, about: Option<&Payload>) -> Vec<EnabledMessage> {
+    let mut forms = Vec::new();
+    for (index, message) in protocol.messages.iter().enumerate().filter(|(_, message)| !message.ins.is_empty()) {
+        let view = View { protocol, history, role: Some(&message.sender) };
+        // Most messages fail one of these two, which need no search.
+        let is_settled = |name: &String| {
+            message.keys.len() == 1
+                && protocol.root.is_some()
+                && !message.is_key(name)
+                && view.carrying(name).any(|(fact, _)| protocol.message(fact.index).keys.len() == 1)
+        };
+        if message.ins.iter().rev().any(|name| view.carrying(name).next().is_none())
+            || message.outs.iter().any(is_settled)
+        {
+            continue;
+        }
+        let start = forms.len();
+        for keys in key_tuples(view, message, about) {
+            if message.outs.iter().chain(&message.nils).any(|name| view.binding(name, &keys).is_some()) {
+                continue;
+            }
+            let is_sent = |known: &Payload| {
+                let is_it = |fact: &Fact| fact.index == index && fact.action != MoveAction::Receive;
+                message.outs.is_empty()
+                    && history.iter().any(|fact| is_it(fact) && is_same_payload(&fact.payload, known))
+            };
+            let unsent = payloads(view, message, &keys).into_iter().filter(|known| !is_sent(known));
+            forms.extend(unsent.map(|known| form(message, Some(enactment), known)));
+            if forms.len() >= start + MOST_FORMS {
+                break;
+            }
+        }
+    }
+    forms
+}
+
+/// Each way to give a message's `in` keys values that its sender has seen together.
+fn key_tuples<'a>(view: View<'a>, message: &'a Message, about: Option<&Payload>) -> Vec<Bindings<'a>> {
+    let mut tuples = vec![Vec::from_iter(message.fresh_keys().map(|key| (key.as_str(), None)))];
+    for key in message.ins.iter().filter(|name| message.is_key(name)) {
+        let wanted = about.and_then(|about| about.get(key));
+        let extend = |tuple: Bindings<'a>| {
+            let fitting = view.carrying(key).filter(|(fact, value)| {
+                wanted.is_none_or(|wanted| is_same(wanted, value)) && agreement(&fact.payload, &tuple).is_some()
+            });
+            let values = knowledge::distinct(fitting.map(|(_, value)| value));
+            values.into_iter().map(move |value| [&tuple[..], &[(key.as_str(), Some(value))]].concat())
+        };
+        tuples = tuples.into_iter().flat_map(extend).take(100 * MOST_FORMS).collect();
+    }
+    tuples
+}
+
+/// The `in` values that go with these keys. There is more than one set only where they come from narrower messages.
+fn payloads<'a>(view: View<'a>, message: &'a Message, keys: &Bindings<'a>) -> Vec<Payload> {
+    let mut payloads = vec![Payload::new()];
+    for name in &message.ins {
+        match view.values(name, keys).as_slice() {
+            [only] => payloads.iter_mut().for_each(|payload| drop(payload.insert(name.clone(), (*only).clone()))),
+            values => {
+                let with = |payload: &Payload, value: &Value| {
+                    payload.clone().into_iter().chain([(name.clone(), value.clone())]).collect()
+                };
+                let all = payloads.iter().flat_map(|payload| values.iter().map(|value| with(payload, value)));
+                payloads = all.take(MOST_FORMS).collect();
+            }
+        }
+    }
+    payloads
+}
+
+/// Complete when each public `out` parameter is bound for every tuple of public keys that has come up.
+pub fn is_complete(protocol: &Bspl, history: &[Fact], about: Option<&Payload>) -> bool {
+    let view = View { protocol, history, role: None };
+    let public = |payload: &'_ Payload, other: &Payload| {
+        let both = protocol.public_keys.iter().filter_map(|key| payload.get(key).zip(other.get(key)));
+        both.fold((true, false), |(agrees, _), (one, other)| (agrees && is_same(one, other), true))
+    };
+    let is_related = |fact: &Fact, payload: &Payload| {
+        let is_shared =
+            |key: &String| fact.payload.get(key).zip(payload.get(key)).is_some_and(|(one, other)| is_same(one, other));
+        let (agrees, shares) = public(&fact.payload, payload);
+        agrees && (shares || protocol.message(fact.index).keys.iter().any(is_shared))
+    };
+    let is_done = |payload: &Payload| {
+        protocol.goals.iter().rev().all(|goal| view.carrying(goal).any(|(fact, _)| is_related(fact, payload)))
+    };
+    let in_question = |fact: &&Fact| {
+        let is_public = protocol.public_keys.iter().any(|key| fact.payload.contains_key(key));
+        is_public && about.is_none_or(|about| public(&fact.payload, about).0)
+    };
+    let mut facts = history.iter().rev().filter(in_question).peekable();
+    // With one public key that every message has, all of them stand for the same tuple.
+    let most = if protocol.public_keys.len() == 1 && protocol.root.as_ref() == protocol.public_keys.first() {
+        1
+    } else {
+        usize::MAX
+    };
+    facts.peek().is_some() && facts.take(most).all(|fact| is_done(&fact.payload))
+}

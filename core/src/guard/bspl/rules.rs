@@ -1,0 +1,151 @@
+//! Whether a message may be sent or received.
+
+use super::knowledge::{Keys, View, agreement, keys_of};
+use super::{Bspl, Message};
+use crate::api::guard::BlockReason::{self, *};
+use crate::api::guard::{Move, MoveAction};
+use crate::guard::protocol::{Admission, Breach, Fact, listed, unknown};
+use crate::guard::values::{self, Payload, is_same, is_same_payload, quoted};
+use crate::text;
+
+pub fn admit(protocol: &Bspl, history: &[Fact], said: &Move) -> Result<Admission, Breach> {
+    let view = View { protocol, history, role: Some(&said.role) };
+    if said.action == MoveAction::Supply {
+        return supply(View { role: None, ..view }, &said.payload);
+    }
+    if !protocol.roles.contains(&said.role) {
+        return Err(unknown(UnknownRole, &said.role, protocol.roles.iter().map(String::as_str)));
+    }
+    let (named, receives) = (protocol.named(&said.message), said.action == MoveAction::Receive);
+    let Some((_, first)) = named.clone().next() else {
+        return Err(unknown(UnknownMessage, &said.message, protocol.messages.iter().map(|message| &*message.name)));
+    };
+    let own =
+        named.filter(
+            |(_, message)| if receives { message.recipients.contains(&said.role) } else { message.sender == said.role },
+        );
+    let is_repeat = |fact: &Fact| {
+        let is_done = match receives {
+            true => view.observes(fact),
+            false => fact.action != MoveAction::Receive,
+        };
+        is_done && own.clone().any(|(index, _)| index == fact.index) && is_same_payload(&fact.payload, &said.payload)
+    };
+    if let Some(place) = history.iter().position(is_repeat) {
+        return Ok(Admission::Repeat(place));
+    }
+    // Of the messages with this name, the one whose parameters fit has the most telling breach.
+    let (mut misshapen, mut broken) = (None, None);
+    for (index, message) in own {
+        if let Err(breach) = check_shape(message, &said.payload) {
+            misshapen.get_or_insert(breach);
+            continue;
+        }
+        let keys = keys_of(message, &said.payload);
+        let sendable = if receives { Ok(()) } else { check_sending(view, index, &said.payload, &keys) };
+        match sendable.and_then(|()| check_integrity(view, message, &said.payload, &keys)) {
+            Ok(()) => return Ok(Admission::New(index)),
+            Err(breach) => drop(broken.get_or_insert(breach)),
+        }
+    }
+    Err(broken.or(misshapen).unwrap_or_else(|| {
+        let Message { name, sender, recipients, .. } = first;
+        WrongRole.because(format!("{name} goes from {sender} to {}.", listed(recipients, "and")))
+    }))
+}
+
+fn supply(view: View<'_>, payload: &Payload) -> Result<Admission, Breach> {
+    let (message, index) = (&view.protocol.supply, view.protocol.messages.len());
+    if message.outs.is_empty() {
+        return Err(Malformed.because("The protocol has no public in parameter to supply."));
+    }
+    check_shape(message, payload)?;
+    match view.history.iter().position(|fact| fact.index == index && is_same_payload(&fact.payload, payload)) {
+        Some(place) => Ok(Admission::Repeat(place)),
+        None => check_integrity(view, message, payload, &keys_of(message, payload)).map(|()| Admission::New(index)),
+    }
+}
+
+fn check_shape(message: &Message, payload: &Payload) -> Result<(), Breach> {
+    let breach = |reason: BlockReason, name: &str, problem: &str| {
+        let (name, all) = (text::excerpt(name, 80), listed(&Vec::from_iter(message.carried()), "and"));
+        Err(reason.on(&name, format!("{name} {problem}; {} has exactly {all}.", message.name)))
+    };
+    if let Some(name) = payload.keys().find(|name| !message.carries(name)) {
+        return breach(ExtraParameter, name, "does not belong");
+    }
+    if let Some(name) = message.carried().find(|name| payload.get(*name).is_none_or(serde_json::Value::is_null)) {
+        return breach(MissingParameter, name, "has no value");
+    }
+    match message.keys.iter().find(|key| payload.get(*key).and_then(values::as_id).is_none()) {
+        Some(key) => {
+            Err(InvalidValue.on(key, format!("{key} is a key, so it is a number, or text of at most 200 bytes.")))
+        }
+        None => Ok(()),
+    }
+}
+
+/// The sender's own history decides all but whether a key is fresh.
+fn check_sending(view: View<'_>, index: usize, payload: &Payload, keys: &Keys<'_>) -> Result<(), Breach> {
+    let (protocol, message) = (view.protocol, view.protocol.message(index));
+    let unknown = |name: &String| {
+        let binders = protocol.messages.iter().filter(|other| other.outs.contains(name));
+        let source = match Vec::from_iter(binders.map(|other| &other.name).take(5)).as_slice() {
+            [] => "It has to be supplied from outside".into(),
+            binders => format!("It comes with {}", listed(binders, "or")),
+        };
+        let value = payload.get(name).filter(|_| message.is_key(name)).map(|value| format!(" {}", quoted(value)));
+        NotKnown
+            .on(name, format!("{} does not know {name}{} yet. {source}.", message.sender, value.unwrap_or_default()))
+    };
+    for (name, given) in message.ins.iter().filter_map(|name| Some((name, payload.get(name)?))) {
+        match view.values(name, keys).as_slice() {
+            [] => return Err(unknown(name)),
+            known if known.iter().any(|value| is_same(value, given)) => {}
+            [known, ..] => {
+                return Err(WrongValue.on(name, format!("{name} is {}, not {}.", quoted(known), quoted(given))));
+            }
+        }
+    }
+    for key in message.fresh_keys() {
+        // Its own receipt may be on record before it.
+        let is_itself = |fact: &Fact| fact.index == index && is_same_payload(&fact.payload, payload);
+        let mut uses = View { role: None, ..view }.carrying(key);
+        if let Some((_, value)) = uses.find(|(fact, _)| !is_itself(fact) && agreement(&fact.payload, keys).is_some()) {
+            return Err(
+                KeyInUse.on(key, format!("{key} {} is in use, and {} needs a new one.", quoted(value), message.name))
+            );
+        }
+    }
+    let known = |name: &String| {
+        let (fact, value) = view.binding(name, keys)?;
+        Some(format!("{name} is {} already, since {}", quoted(value), protocol.message(fact.index).name))
+    };
+    if let Some((name, cause)) = message.outs.iter().find_map(|name| Some((name, known(name)?))) {
+        return Err(AlreadyBound.on(name, format!("{cause}, and it cannot be bound again.")));
+    }
+    match message.nils.iter().find_map(|name| Some((name, known(name)?))) {
+        Some((name, cause)) => Err(RuledOut.on(name, format!("{cause}, which rules out {}.", message.name))),
+        None => Ok(()),
+    }
+}
+
+/// One value for ever, whoever bound it. The other value is not told, since the role may not have seen it.
+fn check_integrity(view: View<'_>, message: &Message, payload: &Payload, keys: &Keys<'_>) -> Result<(), Breach> {
+    let all = View { role: None, ..view };
+    for (name, given) in payload {
+        let is_narrower = |fact: &Fact| {
+            let other = view.protocol.message(fact.index);
+            message.outs.contains(name)
+                && keys.iter().all(|(key, _)| other.is_key(key))
+                && agreement(&fact.payload, keys).is_some()
+        };
+        if all
+            .carrying(name)
+            .any(|(fact, value)| !is_same(value, given) && (all.is_within(fact, keys) || is_narrower(fact)))
+        {
+            return Err(Conflict.on(name, format!("Another message has given {name} a different value.")));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,154 @@
+//! The part of JSON Schema that payloads may use. Any other keyword is refused, so that none is silently ignored.
+
+use serde_json::Value;
+
+use crate::api::guard::BlockReason;
+use crate::guard::protocol::{Breach, listed, suggestion};
+use crate::guard::values::{Payload, is_same, quoted};
+use crate::json::Lookup;
+use crate::shape::Fault;
+use crate::text;
+
+const TYPES: [&str; 7] = ["string", "number", "integer", "boolean", "array", "object", "null"];
+const BOUNDS: [&str; 4] = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"];
+const SIZES: [&str; 4] = ["minLength", "maxLength", "minItems", "maxItems"];
+const OTHERS: [&str; 12] = [
+    "type",
+    "enum",
+    "const",
+    "pattern",
+    "items",
+    "properties",
+    "required",
+    "additionalProperties",
+    "description",
+    "title",
+    "examples",
+    "$schema",
+];
+
+fn types(rule: &Value) -> &[Value] {
+    rule.as_array().map_or(std::slice::from_ref(rule), Vec::as_slice)
+}
+
+/// Checks a schema itself.
+pub fn check(schema: &Value, at: &str, faults: &mut Vec<Fault>) {
+    let Some(keywords) = schema.as_object() else {
+        return faults.push(Fault { at: at.into(), problem: "must be a type's name, or a JSON Schema".into() });
+    };
+    for (keyword, rule) in keywords {
+        let at = format!("{at}.{keyword}");
+        let wanted = match (keyword.as_str(), rule) {
+            ("type", _) if !types(rule).iter().all(|name| TYPES.iter().any(|known| name == known)) => {
+                listed(&TYPES, "or")
+            }
+            ("enum", _) if rule.as_array().is_none_or(Vec::is_empty) => "a list that is not empty".into(),
+            ("required", _) if !rule.as_array().is_some_and(|names| names.iter().all(Value::is_string)) => {
+                "a list of names".into()
+            }
+            ("pattern", _) if rule.as_str().is_none_or(|pattern| !is_pattern(pattern)) => {
+                "a regular expression of at most 200 bytes".into()
+            }
+            ("additionalProperties", _) if !rule.is_boolean() => "true or false".into(),
+            ("properties", Value::Object(properties)) => {
+                properties.iter().for_each(|(name, schema)| check(schema, &format!("{at}.{name}"), faults));
+                continue;
+            }
+            ("properties", _) => "a table of schemas".into(),
+            ("items", _) => {
+                check(rule, &at, faults);
+                continue;
+            }
+            (keyword, _) if BOUNDS.contains(&keyword) && !rule.is_number() => "a number".into(),
+            (keyword, _) if SIZES.contains(&keyword) && !rule.is_u64() => "a whole number".into(),
+            (keyword, _) => {
+                let known = OTHERS.into_iter().chain(BOUNDS).chain(SIZES);
+                if !known.clone().any(|known| known == keyword) {
+                    faults.push(Fault {
+                        at,
+                        problem: format!("is not a keyword that the guard checks. {}", suggestion(keyword, known)),
+                    });
+                }
+                continue;
+            }
+        };
+        faults.push(Fault { at, problem: format!("must be {wanted}, not {}", quoted(rule)) });
+    }
+}
+
+fn is_pattern(pattern: &str) -> bool {
+    pattern.len() <= 200 && regress::Regex::with_flags(pattern, "u").is_ok()
+}
+
+pub fn check_payload(schema: &Value, payload: &Payload) -> Result<(), Breach> {
+    members(schema, payload, "")
+}
+
+fn members(schema: &Value, members: &Payload, prefix: &str) -> Result<(), Breach> {
+    for (name, value) in members {
+        let at = format!("{prefix}{}", text::excerpt(name, 80));
+        match schema.at("/properties").get(name) {
+            Some(schema) => fit(schema, value, &at)?,
+            None if schema.at("/additionalProperties") == false => {
+                return Err(BlockReason::ExtraParameter.on(&at, format!("{at} does not belong in this message.")));
+            }
+            None => {}
+        }
+    }
+    match schema.list_at("/required").iter().filter_map(Value::as_str).find(|name| !members.contains_key(*name)) {
+        Some(name) => {
+            Err(BlockReason::MissingParameter.on(&format!("{prefix}{name}"), format!("{prefix}{name} has no value.")))
+        }
+        None => Ok(()),
+    }
+}
+
+fn has_type(value: &Value, name: &Value) -> bool {
+    match value {
+        Value::String(_) => name == "string",
+        Value::Number(number) => {
+            name == "number" || (name == "integer" && number.as_f64().is_some_and(|number| number.fract() == 0.0))
+        }
+        Value::Bool(_) => name == "boolean",
+        Value::Array(_) => name == "array",
+        Value::Object(_) => name == "object",
+        Value::Null => name == "null",
+    }
+}
+
+fn fit(schema: &Value, value: &Value, at: &str) -> Result<(), Breach> {
+    for (keyword, rule) in schema.as_object().into_iter().flatten() {
+        let number = value.as_f64().zip(rule.as_f64());
+        let length = value.as_str().map(|text| text.chars().count() as u64).zip(rule.as_u64());
+        let items = value.as_array().map(|items| items.len() as u64).zip(rule.as_u64());
+        let matches = |(text, pattern): (&str, &str)| {
+            regress::Regex::with_flags(pattern, "u").is_ok_and(|regex| regex.find(text).is_some())
+        };
+        let (holds, wanted) = match keyword.as_str() {
+            "type" => (types(rule).iter().any(|name| has_type(value, name)), "be of type"),
+            "enum" => (types(rule).iter().any(|allowed| is_same(allowed, value)), "be one of"),
+            "const" => (is_same(rule, value), "be"),
+            "pattern" => (value.as_str().zip(rule.as_str()).is_none_or(matches), "match"),
+            "minimum" => (number.is_none_or(|(number, bound)| number >= bound), "be at least"),
+            "maximum" => (number.is_none_or(|(number, bound)| number <= bound), "be at most"),
+            "exclusiveMinimum" => (number.is_none_or(|(number, bound)| number > bound), "be over"),
+            "exclusiveMaximum" => (number.is_none_or(|(number, bound)| number < bound), "be under"),
+            "minLength" => (length.is_none_or(|(length, bound)| length >= bound), "have a length of at least"),
+            "maxLength" => (length.is_none_or(|(length, bound)| length <= bound), "have a length of at most"),
+            "minItems" => (items.is_none_or(|(items, bound)| items >= bound), "have a length of at least"),
+            "maxItems" => (items.is_none_or(|(items, bound)| items <= bound), "have a length of at most"),
+            _ => continue,
+        };
+        if !holds {
+            return Err(BlockReason::InvalidValue
+                .on(at, format!("{at} is {}, and must {wanted} {}.", quoted(value), quoted(rule))));
+        }
+    }
+    match (value, schema.get("items")) {
+        (Value::Object(inner), _) => members(schema, inner, &format!("{at}.")),
+        (Value::Array(items), Some(each)) => {
+            items.iter().enumerate().try_for_each(|(index, item)| fit(each, item, &format!("{at}[{index}]")))
+        }
+        _ => Ok(()),
+    }
+}

@@ -1,0 +1,108 @@
+//! The histories that one transaction has read, and what it has added to them.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Deserialize;
+
+use super::System;
+use crate::api::guard::{Move, MoveAction};
+use crate::guard::protocol::Fact;
+use crate::guard::values::Payload;
+use crate::refusal::{Code, Result};
+use crate::store::{Parameter, Transaction, cells};
+
+#[derive(Default)]
+struct History {
+    facts: Vec<Fact>,
+    /// How many of them the store has.
+    stored: usize,
+}
+
+pub struct Histories<'a> {
+    system: &'a System,
+    store: &'a Transaction<'a>,
+    by_id: BTreeMap<String, History>,
+}
+
+#[derive(Deserialize)]
+struct Logged {
+    role: String,
+    message: String,
+    payload: Payload,
+    #[serde(default)]
+    action: MoveAction,
+    id: Option<String>,
+    mail: Option<String>,
+}
+
+impl<'a> Histories<'a> {
+    pub fn new(system: &'a System, store: &'a Transaction<'a>) -> Self {
+        Self { system, store, by_id: BTreeMap::new() }
+    }
+
+    pub fn load<'i>(&mut self, ids: impl IntoIterator<Item = &'i String>) -> Result<()> {
+        let wanted = Vec::from_iter(BTreeSet::from_iter(ids.into_iter().filter(|id| !self.by_id.contains_key(*id))));
+        self.by_id.extend(wanted.iter().map(|id| ((*id).clone(), History::default())));
+        for ids in wanted.chunks(100) {
+            let places = Vec::from_iter((2..ids.len() + 2).map(|place| format!("?{place}"))).join(", ");
+            let sql = format!(
+                "SELECT enactment, entry FROM guard_log WHERE kind = 'accepted' AND system = ?1 AND enactment IN ({places}) \
+                 ORDER BY enactment, number"
+            );
+            for row in self.store.rows(&sql, [&self.system.name].iter().chain(ids).map(Parameter::cell).collect())? {
+                let (history, Logged { role, message, payload, action, id, mail }) =
+                    (self.by_id.entry(row.text(0)).or_default(), row.json(1)?);
+                let said = Move { role, message, payload, action, id, enactment: None };
+                let index = self.system.protocol.recall(&history.facts, &said);
+                let index = index.ok_or_else(|| {
+                    Code::Io.refuse(format!("the log of {} does not fit its protocol", self.system.name))
+                })?;
+                history.facts.push(Fact { index, role: said.role, action, payload: said.payload, id: said.id, mail });
+                history.stored += 1;
+            }
+        }
+        Ok(())
+    }
+
+    /// The latest enactments in which something may be sent, oldest first.
+    pub fn active(&self, most: u64) -> Result<Vec<String>> {
+        let sql =
+            "SELECT id FROM guard_enactments WHERE system = ?1 AND active = 1 ORDER BY last DESC, id DESC LIMIT ?2";
+        let mut ids = self.store.texts(sql, cells![self.system.name, most])?;
+        ids.reverse();
+        let unsaved =
+            self.by_id.iter().filter(|(id, history)| history.facts.len() > history.stored && !ids.contains(id));
+        let is_active =
+            |(id, history): &(&String, &History)| !self.system.protocol.enabled(&history.facts, id, None).is_empty();
+        let unsaved = Vec::from_iter(unsaved.filter(is_active).map(|(id, _)| id.clone()).take(most as usize));
+        Ok([ids, unsaved].concat())
+    }
+
+    pub fn get(&self, id: &str) -> &[Fact] {
+        self.by_id.get(id).map_or(&[], |history| &history.facts)
+    }
+
+    /// The history must be loaded.
+    pub fn facts(&mut self, id: &str) -> Option<&mut Vec<Fact>> {
+        self.by_id.get_mut(id).map(|history| &mut history.facts)
+    }
+
+    /// Notes where each changed enactment stands, so that finding the open ones reads no finished one.
+    pub fn save(&self, last_number: u64) {
+        let (protocol, changed) =
+            (&self.system.protocol, self.by_id.iter().filter(|(_, history)| history.facts.len() > history.stored));
+        let rows = changed.map(|(id, History { facts, .. })| {
+            [
+                id.cell(),
+                protocol.is_complete(facts, None).cell(),
+                (!protocol.enabled(facts, id, None).is_empty()).cell(),
+            ]
+        });
+        self.store.insert_all(
+            "INSERT INTO guard_enactments (system, last, id, complete, active)",
+            &[self.system.name.cell(), last_number.cell()],
+            rows,
+            "ON CONFLICT (system, id) DO UPDATE SET last = excluded.last, complete = excluded.complete, active = excluded.active",
+        );
+    }
+}

@@ -1,0 +1,167 @@
+//! Judges messages against a system's histories, and logs each in the same transaction.
+
+use super::System;
+use super::histories::Histories;
+use crate::api::guard::{BlockReason, GuardEntryKind, Judgement, Move, MoveAction, Passage};
+use crate::guard::log::{self, Line, Said};
+use crate::guard::protocol::{Admission, Breach, Fact};
+use crate::guard::{correction, values};
+use crate::refusal::Result;
+use crate::store::Transaction;
+use crate::{limits, text};
+
+const LARGEST_PAYLOAD: usize = 64 << 10;
+/// How many open enactments a correction draws on, where the message names none of them.
+const MOST_SUGGESTED: u64 = 20;
+
+/// Messages that go whole or not at all, or why there are none.
+pub type Batch<'m> = Result<&'m [Move], (&'m Move, Breach)>;
+
+pub struct Judge<'a> {
+    system: &'a System,
+    store: &'a Transaction<'a>,
+    histories: Histories<'a>,
+    lines: Vec<Line>,
+    judgements: Vec<Judgement>,
+    /// The id of the mail that carries the message. After a repeat, that of the mail that first did.
+    pub mail: Option<String>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(system: &'a System, store: &'a Transaction<'a>) -> Self {
+        Self {
+            system,
+            store,
+            histories: Histories::new(system, store),
+            lines: Vec::new(),
+            judgements: Vec::new(),
+            mail: None,
+        }
+    }
+
+    pub fn judge(&mut self, batches: &[Batch<'_>], now_ms: u64) -> Result<Vec<Judgement>> {
+        let moves = batches.iter().flat_map(|batch| batch.as_ref().copied().unwrap_or_default());
+        let ids = Vec::from_iter(moves.map(|said| self.system.protocol.enactment(said)));
+        self.histories.load(ids.iter().flatten())?;
+        let mut ids = ids.into_iter();
+        for batch in batches {
+            match batch {
+                Ok(moves) => self.batch(moves, ids.by_ref().take(moves.len()).collect())?,
+                Err((said, breach)) => self.block(said, None, breach.clone())?,
+            }
+        }
+        self.histories.save(log::append(self.store, &self.system.name, now_ms, std::mem::take(&mut self.lines))?);
+        Ok(std::mem::take(&mut self.judgements))
+    }
+
+    fn batch(&mut self, moves: &[Move], ids: Vec<Option<String>>) -> Result<()> {
+        let start = self.judgements.len();
+        let mut each = moves.iter().zip(&ids).enumerate();
+        let Some((place, breach)) =
+            each.find_map(|(place, (said, id))| Some((place, self.pass(said, id.as_deref()).err()?)))
+        else {
+            return Ok(());
+        };
+        self.lines.truncate(start);
+        for undone in self.judgements.split_off(start).iter().filter(|judged| judged.outcome == Passage::Accepted) {
+            self.histories.facts(undone.enactment.as_deref().unwrap_or_default()).map(Vec::pop);
+        }
+        let mut breach = Some(breach);
+        for (index, (said, id)) in moves.iter().zip(ids).enumerate() {
+            let withheld = || {
+                BlockReason::Batch
+                    .because(format!("Message {} of its batch is blocked, so none of them went.", place + 1))
+            };
+            self.block(said, id, breach.take_if(|_| index == place).unwrap_or_else(withheld))?;
+        }
+        Ok(())
+    }
+
+    fn pass(&mut self, said: &Move, id: Option<&str>) -> Result<(), Breach> {
+        if is_oversized(said) {
+            return Err(BlockReason::Malformed
+                .because(format!("A payload has at most 64 KiB, and {} levels.", limits::JSON_DEPTH)));
+        }
+        let (protocol, mut nothing) = (&self.system.protocol, Vec::new());
+        let history = id.and_then(|id| self.histories.facts(id)).unwrap_or(&mut nothing);
+        let (outcome, kind, place) = match protocol.admit(history, said)? {
+            Admission::Repeat(place) => (Passage::Repeat, GuardEntryKind::Repeat, place),
+            Admission::New(index) => {
+                let Move { role, action, payload, id, .. } = said.clone();
+                history.push(Fact { index, role, action, payload, id, mail: self.mail.clone() });
+                (Passage::Accepted, GuardEntryKind::Accepted, history.len() - 1)
+            }
+        };
+        let (name, mut to) = history.get(place).map(|fact| protocol.describe(fact)).unwrap_or_default();
+        if outcome == Passage::Repeat {
+            to.clear();
+            self.mail = self.mail.take().and_then(|_| history.get(place)?.mail.clone());
+        }
+        self.lines.push(log::line(
+            kind,
+            id,
+            &Said { message: name, to: &to, mail: self.mail.as_deref(), ..logged(said) },
+        ));
+        self.judgements.push(Judgement {
+            outcome,
+            role: said.role.clone(),
+            message: name.into(),
+            enactment: id.map(Into::into),
+            to,
+            complete: protocol.is_complete(history, Some(&said.payload)),
+            enabled: protocol.enabled(history, id.unwrap_or_default(), Some(&said.payload)),
+            reason: None,
+            parameter: None,
+            correction: None,
+        });
+        Ok(())
+    }
+
+    fn block(&mut self, said: &Move, id: Option<String>, breach: Breach) -> Result<()> {
+        let protocol = &self.system.protocol;
+        let named = id.clone().filter(|id| !self.histories.get(id).is_empty());
+        let ids = match (&named, breach.reason) {
+            (Some(id), _) => vec![id.clone()],
+            (None, BlockReason::Batch) => Vec::new(),
+            (None, _) => self.histories.active(MOST_SUGGESTED)?,
+        };
+        self.histories.load(&ids)?;
+        let forms = ids.iter().flat_map(|id| protocol.enabled(self.histories.get(id), id, None));
+        let enabled = Vec::from_iter(forms.chain(protocol.opening()));
+        let [role, message] = [&said.role, &said.message].map(|name| text::excerpt(name, 200));
+        let (nothing, short_id) = (values::Payload::new(), said.id.as_deref().map(|id| text::excerpt(id, 200)));
+        let entry = Said {
+            role: &role,
+            message: &message,
+            payload: if is_oversized(said) { &nothing } else { &said.payload },
+            id: short_id.as_deref(),
+            reason: Some(breach.reason),
+            text: Some(&breach.cause),
+            ..logged(said)
+        };
+        self.lines.push(log::line(GuardEntryKind::Blocked, id.as_deref(), &entry));
+        self.judgements.push(Judgement {
+            outcome: Passage::Blocked,
+            correction: Some(correction::write(said, &breach, &enabled, protocol.roles().contains(&said.role))),
+            complete: named.is_some_and(|id| protocol.is_complete(self.histories.get(&id), None)),
+            reason: Some(breach.reason),
+            parameter: breach.parameter,
+            to: Vec::new(),
+            enactment: id,
+            role,
+            message,
+            enabled,
+        });
+        Ok(())
+    }
+}
+
+fn is_oversized(said: &Move) -> bool {
+    let weight = values::payload_weight(&said.payload, limits::JSON_DEPTH);
+    weight.is_none_or(|weight| weight + said.id.as_ref().map_or(0, String::len) > LARGEST_PAYLOAD)
+}
+
+fn logged(Move { role, message, payload, action, id, .. }: &Move) -> Said<'_> {
+    let action = Some(*action).filter(|action| *action != MoveAction::Exchange);
+    Said { role, message, payload, action, id: id.as_deref(), to: &[], mail: None, reason: None, text: None }
+}

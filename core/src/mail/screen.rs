@@ -1,0 +1,80 @@
+//! Lets another area rule on mail to a channel, inside the send's own transaction.
+
+use super::address::{self, Scheme};
+use super::engine::{Caller, Engine};
+use super::input::invalid;
+use super::store::Transaction;
+use crate::api::mail::Message;
+use crate::refusal::{Refusal, Result};
+use crate::store;
+
+pub enum Screened {
+    /// It has nothing to say about this mail.
+    Open,
+    /// The mail goes to these addresses, in place of the channel's members.
+    Only(Vec<String>),
+    /// Nothing is sent, since the mail with this id said the same.
+    Repeat(Option<String>),
+    /// Nothing is sent, but what the screen wrote is kept.
+    Refused(Refusal),
+}
+
+pub trait Screen {
+    /// `speaks_for` is the sender's address, and its work item's.
+    fn screen(
+        &self,
+        store: &store::Transaction<'_>,
+        message: &Message,
+        speaks_for: &[String],
+        now_ms: u64,
+    ) -> Result<Screened>;
+}
+
+fn check_members(transaction: &Transaction<'_>, members: &[&str]) -> Result<()> {
+    members.iter().try_for_each(|member| match transaction.profile().parse(member, "a role's address")? {
+        Scheme::Human | Scheme::Agent | Scheme::Task if *member != transaction.profile().system() => Ok(()),
+        _ => Err(invalid("a role's address", "must be a person's, an agent's or a work item's")),
+    })
+}
+
+impl<'w> Engine<'w> {
+    pub fn screened(self, screen: &'w dyn Screen) -> Self {
+        Self { screen: Some(screen), ..self }
+    }
+
+    pub(super) fn screen(&self, transaction: &Transaction<'_>, message: &Message) -> Result<Screened> {
+        let has_channel = message.to.iter().any(|to| address::scheme(to) == Some(Scheme::Channel));
+        let Some(screen) = self.screen.filter(|_| has_channel) else { return Ok(Screened::Open) };
+        screen.screen(transaction, message, &transaction.mailboxes(&message.from)?, transaction.now_ms)
+    }
+
+    /// The addresses that a caller speaks for; `None` for a person who decides, and so sees everything.
+    pub fn own_addresses(&self, caller: &Caller) -> Result<Option<Vec<String>>> {
+        self.read(|transaction| {
+            let principal = transaction.authorize(caller)?;
+            (!principal.decides).then(|| transaction.mailboxes(&principal.address)).transpose()
+        })
+    }
+
+    pub fn check_members(&self, members: &[&str]) -> Result<()> {
+        self.read(|transaction| check_members(transaction, members))
+    }
+
+    /// Makes these a channel's only members, in one transaction with `work`.
+    pub fn set_up_channel<T>(
+        &self,
+        caller: &Caller,
+        name: &str,
+        members: &[&str],
+        work: &dyn Fn(&store::Transaction<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.write(|transaction| {
+            transaction.require_decider(caller, "bind a channel")?;
+            transaction.profile().complete("channel", name, "channel")?;
+            check_members(transaction, members)?;
+            transaction.run("DELETE FROM mail_members WHERE channel = ?1", store::cells![name]);
+            transaction.add_members(name, members);
+            work(transaction)
+        })
+    }
+}

@@ -1,0 +1,145 @@
+//! One transaction on the database that mail and the guard share. Writes are batched, and dropping it rolls them back.
+
+mod cells;
+mod schema;
+
+use std::cell::RefCell;
+
+pub(crate) use self::cells::cells;
+pub use self::cells::{Parameter, Row, to_json};
+use self::schema::MIGRATIONS;
+use crate::refusal::{Code, Result};
+use crate::world::{Cell, Effect, FaultKind, Query, World};
+
+/// How the location of a store that lasts only as long as the process starts.
+pub const MEMORY: &str = ":memory:";
+const ROWS_IN_A_STATEMENT: usize = 100;
+
+pub struct Transaction<'t> {
+    world: &'t dyn World,
+    location: &'t str,
+    pending: RefCell<Vec<Query>>,
+    is_open: bool,
+}
+
+impl<'t> Transaction<'t> {
+    fn raw(world: &'t dyn World, location: &'t str, write: bool) -> Result<Self> {
+        let begun = world.begin(location, write);
+        let transaction = Self { world, location, pending: RefCell::default(), is_open: true };
+        transaction.checked(begun).map(|()| transaction)
+    }
+
+    /// Makes or migrates the store first, if it needs that.
+    pub fn begin(world: &'t dyn World, location: &'t str, write: bool) -> Result<Self> {
+        Self::with_header(world, location, write).map(|(transaction, _)| transaction)
+    }
+
+    /// Also gives the store's format, its settings and its last id.
+    pub fn with_header(world: &'t dyn World, location: &'t str, write: bool) -> Result<(Self, Row)> {
+        let transaction = Self::raw(world, location, write)?;
+        if let Some(header) = transaction.header().ok().filter(|header| header.number(0) == MIGRATIONS.len() as u64) {
+            return Ok((transaction, header));
+        }
+        drop(transaction);
+        Self::raw(world, location, true)?.migrate()?;
+        let transaction = Self::raw(world, location, write)?;
+        transaction.header().map(|header| (transaction, header))
+    }
+
+    fn header(&self) -> Result<Row> {
+        let header = self.row("SELECT format, settings, last_id FROM mail_store", Vec::new())?;
+        header.ok_or_else(|| Code::Io.refuse("the store has lost its settings"))
+    }
+
+    fn migrate(self) -> Result<()> {
+        let tables = self.texts("SELECT name FROM sqlite_schema WHERE type = 'table'", Vec::new())?;
+        let format = match tables.iter().any(|name| name == "mail_store") {
+            true => self.count("SELECT format FROM mail_store", Vec::new())?,
+            false if tables.is_empty() => 0,
+            false => return Err(Code::UnknownFormat.refuse(format!("{} is another program's database", self.location))),
+        };
+        let Some(due) = MIGRATIONS.get(format as usize..) else {
+            return Err(Code::UnknownFormat
+                .refuse(format!("{} is from a newer onrecord", self.location))
+                .hint("Upgrade onrecord."));
+        };
+        due.iter()
+            .flat_map(|migration| migration.split(';'))
+            .for_each(|statement| self.run(statement.trim(), Vec::new()));
+        self.run("UPDATE mail_store SET format = ?1", vec![(MIGRATIONS.len() as u64).cell()]);
+        self.commit()
+    }
+
+    fn checked<T>(&self, effect: Effect<T>) -> Result<T> {
+        effect.map_err(|fault| match fault.kind {
+            FaultKind::Busy => {
+                Code::Unavailable.refuse(format!("the store {} stayed locked", self.location)).hint("Try again.")
+            }
+            _ => fault.doing(format_args!("use the store {}", self.location)),
+        })
+    }
+
+    /// Queues a write. It runs with the next read, or with the commit.
+    pub fn run(&self, sql: &str, parameters: Vec<Cell>) {
+        self.pending.borrow_mut().push(Query { sql: sql.into(), parameters });
+    }
+
+    pub fn rows(&self, sql: &str, parameters: Vec<Cell>) -> Result<Vec<Row>> {
+        self.run(sql, parameters);
+        Ok(self.checked(self.world.execute(&self.pending.take()))?.pop().into_iter().flatten().map(Row).collect())
+    }
+
+    pub fn row(&self, sql: &str, parameters: Vec<Cell>) -> Result<Option<Row>> {
+        Ok(self.rows(sql, parameters)?.into_iter().next())
+    }
+
+    pub fn texts(&self, sql: &str, parameters: Vec<Cell>) -> Result<Vec<String>> {
+        Ok(self.rows(sql, parameters)?.iter().filter_map(|row| row.optional(0)).collect())
+    }
+
+    pub fn count(&self, sql: &str, parameters: Vec<Cell>) -> Result<u64> {
+        Ok(self.row(sql, parameters)?.map_or(0, |row| row.number(0)))
+    }
+
+    /// Queues an `INSERT` of many rows, each of which starts with the `shared` values.
+    pub fn insert_all<const N: usize>(
+        &self,
+        insert: &str,
+        shared: &[Cell],
+        rows: impl Iterator<Item = [Cell; N]>,
+        ending: &str,
+    ) {
+        let (mut rows, mut statement) = (rows.peekable(), (0, String::new()));
+        while rows.peek().is_some() {
+            let parameters =
+                Vec::from_iter(shared.iter().cloned().chain(rows.by_ref().take(ROWS_IN_A_STATEMENT).flatten()));
+            if statement.0 != parameters.len() {
+                let row = |first| {
+                    Vec::from_iter((0..shared.len()).chain(first..first + N).map(|place| format!("?{}", place + 1)))
+                        .join(", ")
+                };
+                let values = Vec::from_iter((shared.len()..parameters.len()).step_by(N).map(row)).join("), (");
+                statement = (parameters.len(), format!("{insert} VALUES ({values}) {ending}"));
+            }
+            self.run(&statement.1, parameters);
+        }
+    }
+
+    pub fn commit(mut self) -> Result<()> {
+        if !self.pending.borrow().is_empty() {
+            self.checked(self.world.execute(&self.pending.take()))?;
+        }
+        self.checked(self.world.end(true))?;
+        self.is_open = false;
+        Ok(())
+    }
+}
+
+impl Drop for Transaction<'_> {
+    fn drop(&mut self) {
+        // The host rolls it back at the end of the call if this fails.
+        if self.is_open {
+            let _ = self.world.end(false);
+        }
+    }
+}
