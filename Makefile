@@ -11,7 +11,7 @@ HOSTS := -p onrecord -p onrecord-cli -p onrecord-node -p onrecord-python
 CLIPPY := cargo clippy --release --locked --all-targets
 
 .PHONY: build demo dist web test test-core test-hosts test-cli test-packages test-agents test-runtimes lint format
-.PHONY: prepare generate bench bench-hosts bench-mail
+.PHONY: prepare generate bench bench-guard bench-hosts bench-mail
 
 # The script comes first so that a missing WebAssembly target is an error, and not a natively linked core.
 build:
@@ -55,7 +55,7 @@ test-packages: dist
 # The real agent CLIs run only inside scripts/isolated.
 test-agents: build $(INSTALLED)
 	scripts/install-agent-clis
-	scripts/isolated $(PYTEST) tests/real/test_reviews.py tests/real/test_mail.py
+	scripts/isolated $(PYTEST) tests/real --ignore=tests/real/test_failures.py
 
 # Add RECAPTURE=1 to rewrite tests/captured.
 test-runtimes: build $(INSTALLED)
@@ -64,6 +64,7 @@ test-runtimes: build $(INSTALLED)
 
 lint: $(INSTALLED)
 	cargo fmt --check
+	rustfmt --check --edition 2024 fuzz/protocol.rs
 	cargo clippy --locked --all-targets -p onrecord-core --features schema -- -D warnings
 	cargo clippy --locked --all-targets -p onrecord-web-glue -- -D warnings
 	$(CLIPPY) $(HOSTS) -- -D warnings
@@ -91,6 +92,10 @@ bench: build
 
 bench-mail: build
 	cargo bench --quiet --locked -p onrecord -p onrecord-cli --bench mail
+
+# BSPL is a Python that has the package bspl, and PROTOCOLS a folder of samples.
+bench-guard: build
+	python3 bench/guard.py $(BSPL) $(PROTOCOLS)
 
 bench-hosts: dist
 	python3 bench/hosts.py dist

@@ -27,7 +27,9 @@ def conform(document, schema):
     jsonschema.validate(document, json.loads((ROOT / f"schemas/{schema}.json").read_text()))
 
 
-@pytest.mark.parametrize("fixture", sorted(FIXTURES.iterdir()), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "fixture", sorted(path.parent for path in FIXTURES.glob("*/shown.json")), ids=lambda path: path.name
+)
 def test_stored_ledgers_validate_and_show_what_they_did(project, fixture):
     restore(project, fixture)
     for dialogue, shown in json.loads((fixture / "shown.json").read_text()).items():

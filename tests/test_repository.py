@@ -20,7 +20,7 @@ def test_the_docs_name_every_command_and_flag(project):
             yield from commands(*words, name)
 
     reference, words = (
-        "".join((ROOT / f"docs/{page}.md").read_text() for page in ("commands", "mail", "dmp")),
+        "".join((ROOT / f"docs/{page}.md").read_text() for page in ("commands", "mail", "dmp", "guard")),
         set(commands()),
     )
     assert {"onrecord mail send", "--with"} <= words

@@ -196,6 +196,16 @@ const scenarios = {
     assert.equal(deliveries[0].recipient, "human:bo");
   },
 
+  async theGuardJudgesMessagesAndKeepsTheirKeys() {
+    const { guard } = onrecord;
+    const text = "P { roles A, B parameters out replyTo key, out dryRun\n A -> B: m[out replyTo, out dryRun] }";
+    assert.equal((await guard.check(undefined, { text })).ok, true);
+    const move = { role: "A", message: "m", payload: { replyTo: 1, dryRun: false } };
+    const { judgements } = await guard.submit([move, move], { text, store: ":memory:" });
+    assert.deepEqual([judgements[0].complete, judgements[1].outcome], [true, "repeat"]);
+    assert.deepEqual((await guard.log({ store: ":memory:" })).entries[0].payload, move.payload);
+  },
+
   async theRegistriesAreExported() {
     assert.equal(onrecord.registries["gate-types"].length, 8);
   },

@@ -5,6 +5,7 @@ import pickle
 import shutil
 import signal
 import subprocess
+import sys
 import threading
 import time
 import typing
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import pytest
 
+from support.guard import EXAMPLES, HAGGLE, say
 from support.project import is_alive, madp_definition, wait_for
 
 
@@ -203,3 +205,20 @@ mail.send(["task:idle"], "Wake up.", wake="request", hooks={"decide": lambda cal
     onrecord.mail.start_session("s2", item="live", hooks=hooks)
     onrecord.mail.recover(hooks=hooks)
     assert seen == ["For the session.", "Wake up."]
+
+
+def test_threads_share_a_store_in_memory_and_write_no_file(onrecord, project):
+    def offer(ask):
+        return onrecord.guard.submit([say("Seller", "offer", deal=1, ask=ask)], file=HAGGLE, store=":memory:t")["ok"]
+
+    before = sorted(project.base.rglob("*"))
+    with ThreadPoolExecutor(8) as pool:
+        assert sorted(pool.map(offer, range(40))) == [False] * 39 + [True]
+    assert onrecord.guard.log(store=":memory:other")["entries"] == [] and sorted(project.base.rglob("*")) == before
+
+
+def test_a_langgraph_graph_is_guarded(installed, project):
+    printed = project.execute(sys.executable, EXAMPLES / "graph.py", "g.db", env={"PYTHONPATH": str(installed.site)})
+    lines = printed.stdout.splitlines()
+    assert (lines[0], *lines[-2:]) == ("blocked Buyer REJECT out-of-turn", "accepted Buyer ACCEPT {}", "agreed at 90.0")
+    assert project.json("guard", "status", "--store", "g.db")["systems"][0]["complete"] == 1

@@ -3,6 +3,7 @@
 The keys of a plan, all optional:
 
     text        the final answer
+    texts       final answers to give first, one for each turn
     served      the model's name in the response; by default, the one that was asked for
     headers     more response headers
     calls       tool calls to make, one for each request, before the final answer
@@ -320,6 +321,7 @@ class Mock(ThreadingHTTPServer):
         plan = self.plan
         call = plan["calls"].pop(0) if plan.get("calls") else None
         text, is_cut_off = plan.get("text", verdict()), plan.get("stop") == "length"
+        text = plan["texts"].pop(0) if plan.get("texts") and not call else text
         return protocol(next(self.ids), plan.get("served", model), text, call, is_cut_off)
 
     def heard(self):

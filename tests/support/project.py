@@ -119,13 +119,13 @@ class Project:
         self.git("add", "-f", "--", *files)
         self.git("commit", "-m", "Work")
 
-    def execute(self, *argv, exit=0, cwd=None, env=None, timeout=120):
+    def execute(self, *argv, exit=0, cwd=None, env=None, timeout=120, input=""):
         argv, env = [str(word) for word in argv], {**self.env, **(env or {})}
         done = subprocess.run(
             argv,
             cwd=cwd or self.path,
             env=env,
-            stdin=subprocess.DEVNULL,
+            input=input,
             capture_output=True,
             text=True,
             timeout=timeout,

@@ -29,7 +29,8 @@ pub fn troupe() -> Stage {
         let payload = if input.contains("fill in word") { json!({ "word": "pong" }) } else { json!({}) };
         let reply = json!({ "choice": 1, "payload": payload }).to_string();
         let answer = json!({ "type": "assistant", "message": { "model": "m-1" } });
-        let result = json!({ "type": "result", "is_error": false, "session_id": format!("s{number}"), "result": reply });
+        let result =
+            json!({ "type": "result", "is_error": false, "session_id": format!("s{number}"), "result": reply });
         printing(if input.is_empty() { "1.0.0\n".into() } else { format!("{answer}\n{result}\n") })
     })
 }

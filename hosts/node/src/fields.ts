@@ -13,6 +13,7 @@ export const FIELDS = new Map([
   ["expectedProvider", "expected_provider"],
   ["idempotencyKey", "idempotency_key"],
   ["markRead", "mark_read"],
+  ["maxCalls", "max_calls"],
   ["maxCostUsd", "max_cost_usd"],
   ["maxSeconds", "max_seconds"],
   ["maxTokens", "max_tokens"],
@@ -31,8 +32,9 @@ export const FIELDS = new Map([
   ["timeoutSeconds", "timeout_seconds"],
   ["urgentPerHour", "urgent_per_hour"],
   ["vectorsOnly", "vectors_only"],
+  ["waitSeconds", "wait_seconds"],
   ["wordLimit", "word_limit"],
 ]);
 
 /** The options that hold the caller's own JSON, whose keys stay as they are. */
-export const VERBATIM = new Set(["data", "input"]);
+export const VERBATIM = new Set(["data", "input", "instructions", "payload", "roles"]);

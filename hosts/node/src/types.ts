@@ -13,6 +13,22 @@ export interface LimitsOptions {
   maxTokens?: number | null | undefined;
 }
 
+/** A message, as it is put to the guard. */
+export interface Move {
+  /** `exchange` by default. */
+  action?: MoveAction | undefined;
+  /** A state machine's enactment; "1" by default. In BSPL the keys name it. */
+  enactment?: string | null | undefined;
+  /** In a state machine, tells two messages apart that would otherwise be one and its repeat. */
+  id?: string | null | undefined;
+  /** Its name in the protocol. */
+  message?: string | undefined;
+  /** Its values. */
+  payload?: Record<string, unknown> | undefined;
+  /** Who sends it; for `receive`, who receives it. */
+  role?: string | undefined;
+}
+
 /** What one seat of a review does differently. */
 export interface SeatOptions {
   /** Variables that the seat must not inherit. */
@@ -89,6 +105,26 @@ export interface Awaited {
   /** Null if the time ran out with the question still open. */
   answer: Entry | null;
 }
+
+/** Why a message was blocked. */
+export type BlockReason =
+  | "malformed"
+  | "unknown-role"
+  | "unknown-message"
+  | "wrong-role"
+  | "missing-parameter"
+  | "extra-parameter"
+  | "invalid-value"
+  | "not-known"
+  | "wrong-value"
+  | "already-bound"
+  | "key-in-use"
+  | "ruled-out"
+  | "conflict"
+  | "out-of-turn"
+  | "too-often"
+  | "finished"
+  | "batch";
 
 /** A channel. */
 export interface Channel {
@@ -274,6 +310,59 @@ export interface DemoStep {
   title: string;
 }
 
+/** A message that may be sent. */
+export interface EnabledMessage {
+  /** The parameters that its sender fills in. */
+  blanks: string[];
+  /** Its enactment; absent if it opens one. */
+  enactment?: string | null;
+  /** The values that its payload must repeat. */
+  known: Record<string, unknown>;
+  /** Its name. */
+  message: string;
+  /** Who may send it. */
+  role: string;
+  /** For a state machine, the JSON Schema of its payload. */
+  schema?: unknown;
+}
+
+/** Why a run stopped. */
+export type EnactOutcome = "complete" | "waiting" | "stalled" | "blocked" | "limit";
+
+/** Where a run stands. */
+export interface EnactReport {
+  /** How many calls it has made. */
+  calls: number;
+  /** Who plays each `PROTOCOL/ROLE`. */
+  cast: Record<string, string>;
+  /** The same, for a person. */
+  detail: string;
+  /** What to do next. */
+  hint: string | null;
+  /** Its messages, accepted and blocked. */
+  messages: GuardEntry[];
+  /** Its name. */
+  name: string;
+  /** Why it stopped. */
+  outcome: EnactOutcome;
+  /** Its protocols in use. */
+  systems: GuardedSystem[];
+  /** What they used. */
+  usage: Usage;
+}
+
+/** One pass through a protocol. */
+export interface Enactment {
+  /** Whether it is complete. */
+  complete: boolean;
+  /** What may be sent in it. */
+  enabled: EnabledMessage[];
+  /** The value of the key that all its messages share; empty if the protocol has no such key. */
+  id: string;
+  /** A state machine's state. */
+  state: string | null;
+}
+
 /** Some messages. */
 export interface Entries {
   /** The `cursor` for the next page; null on the last. */
@@ -356,6 +445,97 @@ export interface Finding {
   severity: Severity;
   /** One line. */
   title: string;
+}
+
+/** Something that is wrong with a protocol. */
+export interface Flaw {
+  /** A run that shows it. */
+  counterexample: RunStep[];
+  /** Which kind. */
+  kind: FlawKind;
+  /** What is wrong, for a person. */
+  message: string;
+  /** The parameters or states at fault. */
+  subjects: string[];
+}
+
+/** A kind of flaw. */
+export type FlawKind = "clash" | "incomplete" | "ambiguous" | "unreachable" | "dead-end" | "unbounded-loop";
+
+/** Something that the guard saw. */
+export interface GuardEntry {
+  /** What happened to it, unless that is `exchange`. */
+  action?: MoveAction | null;
+  /** When, in UTC. */
+  at: string;
+  /** How long a failed call ran. */
+  duration_ms?: number | null;
+  /** A message's enactment. */
+  enactment?: string | null;
+  /** What a call's runtime recorded. */
+  evidence?: TurnEvidence | null;
+  /** Its sender's id for it. */
+  id?: string | null;
+  /** What it is. */
+  kind: GuardEntryKind;
+  /** The id of the mail that carried it. */
+  mail?: string | null;
+  /** A message's name. */
+  message?: string | null;
+  /** Greater than every earlier one. */
+  number: number;
+  /** Its values. */
+  payload?: Record<string, unknown> | null;
+  /** Why it was blocked. */
+  reason?: BlockReason | null;
+  /** A message's role, a call's agent, or the one role that an event is for. */
+  role?: string | null;
+  /** For `wait`, the number of the last entry that the agent had been shown. */
+  seen?: number | null;
+  /** The system; for what is not a message, the run. */
+  system: string;
+  /** The cause of a block or a failure, an agent's reply or note, or an event's words. */
+  text?: string | null;
+  /** The roles that it went to. */
+  to?: string[] | null;
+  /** What a failed call used. */
+  usage?: Usage | null;
+}
+
+/** What a log entry is. */
+export type GuardEntryKind =
+  "accepted" | "repeat" | "blocked" | "plan" | "launch" | "reply" | "failure" | "wait" | "note" | "event";
+
+/** A page of the log. */
+export interface GuardLog {
+  /** The `after` for the next page. */
+  cursor: number;
+  /** Oldest first. */
+  entries: GuardEntry[];
+}
+
+/** Where systems stand. */
+export interface GuardStatus {
+  /** By name. */
+  systems: GuardedSystem[];
+}
+
+/** A protocol in use, with histories of its own. */
+export interface GuardedSystem {
+  /** How many of its enactments are complete. */
+  complete: number;
+  /** The latest 100 in which something may be sent, or the one that was asked for. */
+  enactments: Enactment[];
+  /** How many are not. */
+  incomplete: number;
+  /** Its name. */
+  name: string;
+  /** The messages that open a new one. */
+  opening: EnabledMessage[];
+  /** Its protocol's name. */
+  protocol: string;
+  /** If it is a mail channel, the address that plays each role. */
+  roles: Record<string, string>;
 }
 
 /** One call of a hook. None is made while a transaction is open, so a hook may call the API. */
@@ -454,6 +634,40 @@ export interface Items {
   items: Item[];
 }
 
+/** What the guard made of one message. */
+export interface Judgement {
+  /** Whether its enactment is complete. */
+  complete: boolean;
+  /** What to tell the model that sent it. It holds nothing that its role has not seen. */
+  correction?: string | null;
+  /** What any role may now send under its keys. After a block, also what opens a new enactment. */
+  enabled: EnabledMessage[];
+  /** Its enactment. */
+  enactment?: string | null;
+  /** Its name. */
+  message: string;
+  /** Whether it may go. */
+  outcome: Passage;
+  /** The parameter at fault. */
+  parameter?: string | null;
+  /** Why it was blocked. */
+  reason?: BlockReason | null;
+  /** Who sent or received it. */
+  role: string;
+  /** The roles that it goes to, if it was accepted. */
+  to: string[];
+}
+
+/** What the guard made of some messages. */
+export interface Judgements {
+  /** One for each, in order. */
+  judgements: Judgement[];
+  /** Whether none was blocked. */
+  ok: boolean;
+  /** The name that their histories are kept under. */
+  system: string;
+}
+
 /** What a dialogue may spend, failed attempts included. */
 export interface Limits {
   /** Estimated cost, where the runtime reports one. */
@@ -539,6 +753,9 @@ export interface Message {
 /** How much the runtime's records show about the model. */
 export type ModelBasis = "served" | "requested" | "attested" | "fake";
 
+/** What happens to a message. */
+export type MoveAction = "exchange" | "send" | "receive" | "supply";
+
 /** A turn that is due. */
 export interface NextTurn {
   /** Whose turn it is. */
@@ -583,6 +800,9 @@ export interface OwnerHook {
   hook: "owner";
   target: string;
 }
+
+/** Whether a message may go. */
+export type Passage = "accepted" | "repeat" | "blocked";
 
 /** A dialogue's stage. */
 export type Phase = "OPEN" | "CLAIMED" | "READY_FOR_OWNER" | "OWNER_DECIDED" | "BLOCKED";
@@ -645,6 +865,41 @@ export interface Problem {
 
 /** One of DMP's profiles. */
 export type Profile = "core" | "dispatch";
+
+/** The check of a file. */
+export interface ProtocolCheck {
+  /** Whether every protocol is proven safe and live, and has no other flaw. */
+  ok: boolean;
+  /** In the file's order. */
+  protocols: ProtocolReport[];
+}
+
+/** How a protocol is written. */
+export type ProtocolForm = "bspl" | "state-machine";
+
+/** The check of one protocol. */
+export interface ProtocolReport {
+  /** What is wrong with it. */
+  flaws: Flaw[];
+  /** How it is written. */
+  form: ProtocolForm;
+  /** Whether every run ends, and ends complete. Null if the budget ran out. */
+  live: boolean | null;
+  /** Its diagram, if that was asked for. */
+  mermaid: string | null;
+  /** How many messages it has, references expanded. */
+  messages: number;
+  /** Its name. */
+  name: string;
+  /** Its roles. */
+  roles: string[];
+  /** Whether no run gives one thing two values or outcomes. Null if the budget ran out. */
+  safe: boolean | null;
+  /** How many states the search visited. */
+  states: number;
+  /** What is allowed, and probably not meant. */
+  warnings: string[];
+}
 
 /** What was deleted, or would be. */
 export interface Pruned {
@@ -857,6 +1112,18 @@ export interface RunReport {
   turns_done: number;
   /** Turns in the schedule. */
   turns_total: number;
+}
+
+/** One step of a counterexample. */
+export interface RunStep {
+  /** `send` or `receive`; in a state machine, `exchange`. */
+  action: MoveAction;
+  /** The message. */
+  message: string;
+  /** Who acts. */
+  role: string;
+  /** The state that it leads to. */
+  state: string | null;
 }
 
 /** A message that is safely stored. */

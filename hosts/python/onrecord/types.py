@@ -270,6 +270,62 @@ class DemoStep(TypedDict):
     """What it shows."""
 
 
+class _EnabledMessage(TypedDict):
+    blanks: list[str]
+    """The parameters that its sender fills in."""
+    known: dict[str, Any]
+    """The values that its payload must repeat."""
+    message: str
+    """Its name."""
+    role: str
+    """Who may send it."""
+
+
+class EnabledMessage(_EnabledMessage, total=False):
+    """A message that may be sent."""
+
+    enactment: str | None
+    """Its enactment; absent if it opens one."""
+    schema: Any
+    """For a state machine, the JSON Schema of its payload."""
+
+
+class EnactReport(TypedDict):
+    """Where a run stands."""
+
+    calls: int
+    """How many calls it has made."""
+    cast: dict[str, str]
+    """Who plays each `PROTOCOL/ROLE`."""
+    detail: str
+    """The same, for a person."""
+    hint: str | None
+    """What to do next."""
+    messages: list[GuardEntry]
+    """Its messages, accepted and blocked."""
+    name: str
+    """Its name."""
+    outcome: EnactOutcome
+    """Why it stopped."""
+    systems: list[GuardedSystem]
+    """Its protocols in use."""
+    usage: Usage
+    """What they used."""
+
+
+class Enactment(TypedDict):
+    """One pass through a protocol."""
+
+    complete: bool
+    """Whether it is complete."""
+    enabled: list[EnabledMessage]
+    """What may be sent in it."""
+    id: str
+    """The value of the key that all its messages share; empty if the protocol has no such key."""
+    state: str | None
+    """A state machine's state."""
+
+
 class Entries(TypedDict):
     """Some messages."""
 
@@ -348,6 +404,98 @@ class Finding(TypedDict):
     """How much it matters."""
     title: str
     """One line."""
+
+
+class Flaw(TypedDict):
+    """Something that is wrong with a protocol."""
+
+    counterexample: list[RunStep]
+    """A run that shows it."""
+    kind: FlawKind
+    """Which kind."""
+    message: str
+    """What is wrong, for a person."""
+    subjects: list[str]
+    """The parameters or states at fault."""
+
+
+class _GuardEntry(TypedDict):
+    at: str
+    """When, in UTC."""
+    kind: GuardEntryKind
+    """What it is."""
+    number: int
+    """Greater than every earlier one."""
+    system: str
+    """The system; for what is not a message, the run."""
+
+
+class GuardEntry(_GuardEntry, total=False):
+    """Something that the guard saw."""
+
+    action: MoveAction | None
+    """What happened to it, unless that is `exchange`."""
+    duration_ms: int | None
+    """How long a failed call ran."""
+    enactment: str | None
+    """A message's enactment."""
+    evidence: TurnEvidence | None
+    """What a call's runtime recorded."""
+    id: str | None
+    """Its sender's id for it."""
+    mail: str | None
+    """The id of the mail that carried it."""
+    message: str | None
+    """A message's name."""
+    payload: dict[str, Any] | None
+    """Its values."""
+    reason: BlockReason | None
+    """Why it was blocked."""
+    role: str | None
+    """A message's role, a call's agent, or the one role that an event is for."""
+    seen: int | None
+    """For `wait`, the number of the last entry that the agent had been shown."""
+    text: str | None
+    """The cause of a block or a failure, an agent's reply or note, or an event's words."""
+    to: list[str] | None
+    """The roles that it went to."""
+    usage: Usage | None
+    """What a failed call used."""
+
+
+class GuardLog(TypedDict):
+    """A page of the log."""
+
+    cursor: int
+    """The `after` for the next page."""
+    entries: list[GuardEntry]
+    """Oldest first."""
+
+
+class GuardStatus(TypedDict):
+    """Where systems stand."""
+
+    systems: list[GuardedSystem]
+    """By name."""
+
+
+class GuardedSystem(TypedDict):
+    """A protocol in use, with histories of its own."""
+
+    complete: int
+    """How many of its enactments are complete."""
+    enactments: list[Enactment]
+    """The latest 100 in which something may be sent, or the one that was asked for."""
+    incomplete: int
+    """How many are not."""
+    name: str
+    """Its name."""
+    opening: list[EnabledMessage]
+    """The messages that open a new one."""
+    protocol: str
+    """Its protocol's name."""
+    roles: dict[str, str]
+    """If it is a mail channel, the address that plays each role."""
 
 
 class HookFailedEvent(TypedDict):
@@ -433,6 +581,45 @@ class Items(TypedDict):
 
     items: list[Item]
     """By id."""
+
+
+class _Judgement(TypedDict):
+    complete: bool
+    """Whether its enactment is complete."""
+    enabled: list[EnabledMessage]
+    """What any role may now send under its keys. After a block, also what opens a new enactment."""
+    message: str
+    """Its name."""
+    outcome: Passage
+    """Whether it may go."""
+    role: str
+    """Who sent or received it."""
+    to: list[str]
+    """The roles that it goes to, if it was accepted."""
+
+
+class Judgement(_Judgement, total=False):
+    """What the guard made of one message."""
+
+    correction: str | None
+    """What to tell the model that sent it. It holds nothing that its role has not seen."""
+    enactment: str | None
+    """Its enactment."""
+    parameter: str | None
+    """The parameter at fault."""
+    reason: BlockReason | None
+    """Why it was blocked."""
+
+
+class Judgements(TypedDict):
+    """What the guard made of some messages."""
+
+    judgements: list[Judgement]
+    """One for each, in order."""
+    ok: bool
+    """Whether none was blocked."""
+    system: str
+    """The name that their histories are kept under."""
 
 
 class Limits(TypedDict, total=False):
@@ -524,6 +711,23 @@ class Message(_Message, total=False):
     """Any JSON. With a `type` that does not start with `x-`, it makes the message a gate."""
     session: str | None
     """The sender's own label for its session."""
+
+
+class Move(TypedDict, total=False):
+    """A message, as it is put to the guard."""
+
+    action: MoveAction
+    """`exchange` by default."""
+    enactment: str | None
+    """A state machine's enactment; "1" by default. In BSPL the keys name it."""
+    id: str | None
+    """In a state machine, tells two messages apart that would otherwise be one and its repeat."""
+    message: str
+    """Its name in the protocol."""
+    payload: dict[str, Any]
+    """Its values."""
+    role: str
+    """Who sends it; for `receive`, who receives it."""
 
 
 class NextTurn(TypedDict):
@@ -635,6 +839,40 @@ class Problem(_Problem, total=False):
     """The field at fault."""
     observed: str | None
     """What it was."""
+
+
+class ProtocolCheck(TypedDict):
+    """The check of a file."""
+
+    ok: bool
+    """Whether every protocol is proven safe and live, and has no other flaw."""
+    protocols: list[ProtocolReport]
+    """In the file's order."""
+
+
+class ProtocolReport(TypedDict):
+    """The check of one protocol."""
+
+    flaws: list[Flaw]
+    """What is wrong with it."""
+    form: ProtocolForm
+    """How it is written."""
+    live: bool | None
+    """Whether every run ends, and ends complete. Null if the budget ran out."""
+    mermaid: str | None
+    """Its diagram, if that was asked for."""
+    messages: int
+    """How many messages it has, references expanded."""
+    name: str
+    """Its name."""
+    roles: list[str]
+    """Its roles."""
+    safe: bool | None
+    """Whether no run gives one thing two values or outcomes. Null if the budget ran out."""
+    states: int
+    """How many states the search visited."""
+    warnings: list[str]
+    """What is allowed, and probably not meant."""
 
 
 class Pruned(TypedDict):
@@ -859,6 +1097,19 @@ class RunReport(TypedDict):
     """Turns and absences committed."""
     turns_total: int
     """Turns in the schedule."""
+
+
+class RunStep(TypedDict):
+    """One step of a counterexample."""
+
+    action: MoveAction
+    """`send` or `receive`; in a state machine, `exchange`."""
+    message: str
+    """The message."""
+    role: str
+    """Who acts."""
+    state: str | None
+    """The state that it leads to."""
 
 
 class SeatOptions(TypedDict, total=False):
@@ -1291,8 +1542,32 @@ Activity = Literal["idle", "running", "interrupted", "claimed"]
 AgentStatus = Literal["pending", "approved", "revoked"]
 """Whether an agent may send and read."""
 
+BlockReason = Literal[
+    "malformed",
+    "unknown-role",
+    "unknown-message",
+    "wrong-role",
+    "missing-parameter",
+    "extra-parameter",
+    "invalid-value",
+    "not-known",
+    "wrong-value",
+    "already-bound",
+    "key-in-use",
+    "ruled-out",
+    "conflict",
+    "out-of-turn",
+    "too-often",
+    "finished",
+    "batch",
+]
+"""Why a message was blocked."""
+
 DeliveryState = Literal["held", "sending", "pushed", "notified", "read", "answered"]
 """How far a delivery has got."""
+
+EnactOutcome = Literal["complete", "waiting", "stalled", "blocked", "limit"]
+"""Why a run stopped."""
 
 Event = (
     CreatedEvent
@@ -1307,6 +1582,12 @@ Event = (
 
 ExportFormat = Literal["markdown", "html", "record"]
 """What to export a record as."""
+
+FlawKind = Literal["clash", "incomplete", "ambiguous", "unreachable", "dead-end", "unbounded-loop"]
+"""A kind of flaw."""
+
+GuardEntryKind = Literal["accepted", "repeat", "blocked", "plan", "launch", "reply", "failure", "wait", "note", "event"]
+"""What a log entry is."""
 
 Hook = (
     PushHook
@@ -1329,14 +1610,23 @@ ItemStatus = Literal["draft", "ready", "landed", "dropped"]
 ModelBasis = Literal["served", "requested", "attested", "fake"]
 """How much the runtime's records show about the model."""
 
+MoveAction = Literal["exchange", "send", "receive", "supply"]
+"""What happens to a message."""
+
 Outcome = Literal["approve", "changes", "inconclusive"]
 """What the reviewers concluded. The decision stays with the owner."""
+
+Passage = Literal["accepted", "repeat", "blocked"]
+"""Whether a message may go."""
 
 Phase = Literal["OPEN", "CLAIMED", "READY_FOR_OWNER", "OWNER_DECIDED", "BLOCKED"]
 """A dialogue's stage."""
 
 Profile = Literal["core", "dispatch"]
 """One of DMP's profiles."""
+
+ProtocolForm = Literal["bspl", "state-machine"]
+"""How a protocol is written."""
 
 RefusalKind = Literal["refused", "usage", "runtime", "cancelled"]
 """The broad cause of a refusal, which decides a command's exit code."""

@@ -77,7 +77,10 @@ pub fn decision(
                 ([only], _) | (_, &[only]) => **only,
                 ([], _) => return unoffered(name, payload, player, systems, offers).map(|choice| (choice, note)),
                 _ => {
-                    return Err(format!("Several of your choices are {}, so give its number.", text::excerpt(name, 80)));
+                    return Err(format!(
+                        "Several of your choices are {}, so give its number.",
+                        text::excerpt(name, 80)
+                    ));
                 }
             }
         }

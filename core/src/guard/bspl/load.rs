@@ -161,9 +161,14 @@ impl<'d> Loader<'d> {
         };
         let mut expansion = Expansion::default();
         self.expand(declaration, &scope, &mut expansion)?;
+        // With a part's arguments in the wrong order, or no message yet, a counterexample says more than a refusal.
+        let parts = declaration.items.iter().filter(|item| item.route.is_none()).map(|item| item.name);
+        let parts = BTreeSet::from_iter(parts).into_iter().filter_map(|name| self.declarations.get(name));
+        let of_parts = parts.flat_map(|part| &part.public).filter(|each| each.adornment == Some(Adornment::Out));
+        let of_parts = BTreeSet::from_iter(of_parts.map(|each| each.name));
         for Parameter { name, line, adornment, .. } in public {
             match (adornment, expansion.produced.get(*name)) {
-                (Some(Adornment::Out), None) => {
+                (Some(Adornment::Out), None) if !of_parts.contains(name) && !declaration.items.is_empty() => {
                     let hint = format!("Give a message \"out {name}\", or declare it \"opt {name}\".");
                     return error("out_never_produced", *line, format!("no message binds {name}"), hint);
                 }

@@ -37,9 +37,10 @@ pub fn run(runner: Runner, Guard { command, store }: Guard) -> Result<Exit, Refu
             let request = BindRequest::default().channel(channel).file(file).roles(by_role(role)?);
             runner.answer(&request.protocol(protocol).unchecked(unchecked).store(store), done(show::bound))
         }
-        Command::Enact(enact) => runner
-            .launching()
-            .answer(&enact.into_request()?.store(store), checked(show::run, |run| run.outcome == EnactOutcome::Complete)),
+        Command::Enact(enact) => runner.launching().answer(
+            &enact.into_request()?.store(store),
+            checked(show::run, |run| run.outcome == EnactOutcome::Complete),
+        ),
         Command::Notify { name, text, role } => runner.answer(
             &NotifyRequest::default().name(&*name).text(text).role(role).store(store),
             done(|page, _| show::notified(page, &name)),
@@ -86,7 +87,11 @@ fn log(runner: &Runner, options: Log, store: Option<String>) -> Result<Exit, Ref
     while !terminal::is_unread() {
         let (GuardLog { entries, cursor, .. }, mut page) = (runner.onrecord.call(&request)?, Page::for_stdout());
         entries.iter().for_each(|entry| show::entry(&mut page, entry));
-        if !terminal::print(&if runner.json { entries.iter().map(terminal::json_line).collect() } else { page.finish() }) {
+        if !terminal::print(&if runner.json {
+            entries.iter().map(terminal::json_line).collect()
+        } else {
+            page.finish()
+        }) {
             return Ok(Exit::Refused);
         }
         request = request.after(cursor).limit(1000).wait_seconds(1);

@@ -60,7 +60,9 @@ fn ready_lines(input: &mut BufReader<impl Read>) -> io::Result<Vec<String>> {
         let mut line = Vec::new();
         match input.by_ref().take(LONGEST_LINE).read_until(b'\n', &mut line)? as u64 {
             0 => break,
-            LONGEST_LINE if !line.ends_with(b"\n") => return Err(io::Error::other("a line is over the limit of 16 MiB")),
+            LONGEST_LINE if !line.ends_with(b"\n") => {
+                return Err(io::Error::other("a line is over the limit of 16 MiB"));
+            }
             _ => {}
         }
         // What is not UTF-8 is cut short at the fault, so that it is blocked and never passed on altered.

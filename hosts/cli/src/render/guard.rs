@@ -107,7 +107,9 @@ fn describe(entry: &GuardEntry) -> (Tone, String) {
     match (entry.kind, &entry.evidence) {
         (GuardEntryKind::Accepted, _) => (Tone::Good, said()),
         (GuardEntryKind::Repeat, _) => (Tone::Faint, said()),
-        (GuardEntryKind::Blocked, _) => (Tone::Bad, format!("{} [{}] {}", said(), name(&entry.reason), excerpt(text, 400))),
+        (GuardEntryKind::Blocked, _) => {
+            (Tone::Bad, format!("{} [{}] {}", said(), name(&entry.reason), excerpt(text, 400)))
+        }
         (GuardEntryKind::Launch, _) => (Tone::Faint, format!("{role} on {text}")),
         (GuardEntryKind::Failure, _) => (Tone::Bad, format!("{role}: {}", excerpt(text, 400))),
         (GuardEntryKind::Wait, _) => (Tone::Faint, format!("{role} sends nothing for now")),

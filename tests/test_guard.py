@@ -1,0 +1,202 @@
+"""Enforcement: over JSON lines, and on a mail channel."""
+
+import json
+import subprocess
+
+import pytest
+
+from support.guard import EXAMPLES, HAGGLE, MACHINE, PROTOCOLS, outcomes, say, watch
+from support.mail import SCOUT, McpClient, mailbox
+from support.project import ONRECORD
+
+OFFER = say("Seller", "offer", deal="d", ask=90)
+ACCEPT = say("Buyer", "accept", deal="d", ask=90, reply="yes", outcome="sold")
+REJECT = say("Buyer", "reject", deal="d", ask=90, reply="no", outcome="none")
+
+
+def changed(move, **payload):
+    return move | {"payload": move["payload"] | payload}
+
+
+@pytest.mark.parametrize(
+    ("move", "outcome"),
+    [
+        (ACCEPT, "accepted"),
+        (changed(ACCEPT, ask=90.0), "accepted"),
+        (OFFER, "repeat"),
+        (changed(ACCEPT, ask=1), "wrong-value ask"),
+        (changed(ACCEPT, deal="other"), "not-known deal"),
+        (changed(ACCEPT, reply=None), "missing-parameter reply"),
+        (changed(ACCEPT, tip=5), "extra-parameter tip"),
+        (changed(OFFER, ask=80), "key-in-use deal"),
+        (changed(OFFER, deal=[1]), "invalid-value deal"),
+        (ACCEPT | {"role": "Seller"}, "wrong-role"),
+        (ACCEPT | {"role": "Thief"}, "unknown-role"),
+        (ACCEPT | {"message": "acept"}, "unknown-message"),
+        (ACCEPT | {"action": "receive"}, "wrong-role"),
+        (changed(OFFER, ask=1) | {"role": "Buyer", "action": "receive"}, "conflict ask"),
+        (changed(ACCEPT, reply="x" * 70_000), "malformed"),
+        ('{"role": "Buyer", "role": "Seller"}', "malformed"),
+        ("accept", "malformed"),
+    ],
+)
+def test_each_refusal_has_its_reason_and_ends_nothing(project, move, outcome):
+    judged = watch(project, HAGGLE, OFFER, move, REJECT)
+    assert outcomes(judged) == ["accepted", outcome, "already-bound reply" if outcome == "accepted" else "accepted"]
+    assert judged[-1]["complete"]
+
+
+def test_a_correction_says_why_and_what_may_be_sent(project):
+    early, _, wrong = watch(project, HAGGLE, REJECT, OFFER, changed(REJECT, ask=1))
+    assert "It comes with offer" in early["correction"] and "you may send nothing now" in early["correction"]
+    assert '- counter: repeat {"ask":90,"deal":"d"}; fill in reply and bid' in wrong["correction"]
+    assert [form["message"] for form in wrong["enabled"]] == ["accept", "reject", "counter", "offer"]
+
+
+def test_a_batch_goes_whole_or_not_at_all(project):
+    judged = watch(project, HAGGLE, [OFFER, ACCEPT, REJECT], [OFFER, REJECT])
+    assert outcomes(judged) == ["batch", "batch", "already-bound reply", "accepted", "accepted"]
+
+
+def test_a_role_acts_only_on_what_has_reached_it(project):
+    arrival = OFFER | {"role": "Buyer", "action": "receive"}
+    judged = watch(project, HAGGLE, OFFER | {"action": "send"}, ACCEPT, arrival, arrival, ACCEPT)
+    assert outcomes(judged) == ["accepted", "not-known deal", "accepted", "repeat", "accepted"]
+    late = [changed(move, deal="late") for move in (ACCEPT | {"role": "Seller", "action": "receive"}, arrival)]
+    assert outcomes(watch(project, HAGGLE, *late)) == ["accepted", "accepted"]
+
+
+def test_the_second_of_two_clashing_bindings_is_blocked(project):
+    unsafe = project.write("p.bspl", HAGGLE.read_text().replace("leave[in deal, in bid,", "leave[in deal, in ask,"))
+    leave = say("Seller", "leave", "send", deal="d", ask=90, outcome="withdrawn")
+    *_, blocked = judged = watch(project, unsafe, OFFER, leave, ACCEPT)
+    assert outcomes(judged)[1:] == ["accepted", "conflict outcome"] and "withdrawn" not in blocked["correction"]
+
+
+def test_a_value_under_one_key_is_known_under_each_narrower_one_only(project):
+    moves = [
+        say("Grocer", "commission", hamper=1, greeting="Hi"),
+        say("Scribe", "written", hamper=1, greeting="Hi", card="c"),
+    ]
+    for treat in "ab":
+        moves += [say("Grocer", "bake", hamper=1, treat=treat, kind="pie")]
+        moves += [say("Baker", "baked", hamper=1, treat=treat, kind="pie", tin=f"tin-{treat}")]
+    stowing = [
+        say("Porter", "stow", hamper=1, treat=treat, tin=f"tin-{tin}", card="c", stowed=1)
+        for treat, tin in ("ab", "aa", "bb")
+    ]
+    judged = watch(project, PROTOCOLS / "hamper.bspl", *moves, *stowing[:2])
+    assert outcomes(judged)[-3:] == ["accepted", "wrong-value tin", "accepted"]
+    assert project.json("guard", "status")["systems"][0]["incomplete"] == 1
+    watch(project, PROTOCOLS / "hamper.bspl", stowing[2])
+    assert project.json("guard", "status")["systems"][0]["complete"] == 1
+
+
+def test_a_machine_keeps_order_schemas_and_bounds(project):
+    moves = [say("Buyer", "REJECT"), say("Seller", "OFFER", price=0), say("Buyer", "OFFER", price=9)]
+    for price in range(1, 5):
+        moves += [say("Seller", "OFFER", price=price), say("Buyer", "COUNTER_OFFER", price=price)]
+    moves += [say("Seller", "OFFER", price=1), say("Buyer", "ACCEPT"), say("Buyer", "REJECT")]
+    expected = ["out-of-turn", "invalid-value price", "wrong-role", *["accepted"] * 7, "too-often"]
+    assert outcomes(watch(project, MACHINE, *moves)) == [*expected, "repeat", "accepted", "finished"]
+    assert outcomes(watch(project, MACHINE, moves[3] | {"enactment": "2"})) == ["accepted"]
+
+
+def test_histories_outlast_the_process_and_belong_to_one_protocol(project):
+    watch(project, HAGGLE, OFFER)
+    assert outcomes(watch(project, HAGGLE, ACCEPT, words=["--memory"])) == ["not-known deal"]
+    assert outcomes(watch(project, HAGGLE, ACCEPT, words=["--system", "other"])) == ["not-known deal"]
+    assert outcomes(watch(project, project.write("p.bspl", "# Reworded.\n" + HAGGLE.read_text()), ACCEPT)) == [
+        "accepted"
+    ]
+    edited = project.write("p.bspl", HAGGLE.read_text().replace("take", "grab"))
+    assert project.error("guard", "watch", edited)["code"] == "protocol-changed"
+    logged = [(entry["system"], entry["kind"]) for entry in project.json("guard", "log")["entries"]]
+    assert logged == [("Haggle", "accepted"), ("other", "blocked"), ("Haggle", "accepted")]
+
+
+def test_watch_reads_saved_files_and_works_outside_a_repository(project):
+    text = f"{json.dumps(OFFER)}\r\n\r\n{json.dumps(ACCEPT)}"
+    for content, count in (
+        (text.encode("utf-8-sig"), 2),
+        (text.encode("utf-16"), 2),
+        (text.encode().replace(b"yes", b"\xff"), 1),
+    ):
+        done = subprocess.run(
+            [ONRECORD, "guard", "watch", HAGGLE], cwd=project.home, env=project.env, input=content, capture_output=True
+        )
+        assert done.stdout.count(b'"accepted"') == count and b"nothing is kept" in done.stderr
+
+
+def test_each_line_is_answered_at_once_and_a_follower_sees_it(project):
+    def start(*words):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        return subprocess.Popen([ONRECORD, "guard", *words], cwd=project.path, env=project.env, **pipes)
+
+    with start("watch", HAGGLE) as watcher, start("log", "--follow", "--json") as follower:
+        for move, outcome in ((ACCEPT, "blocked"), (OFFER, "accepted")):
+            print(json.dumps(move), file=watcher.stdin, flush=True)
+            assert (
+                json.loads(watcher.stdout.readline())["outcome"]
+                == json.loads(follower.stdout.readline())["kind"]
+                == outcome
+            )
+    assert (watcher.returncode, follower.returncode) == (1, 0)
+
+
+def test_of_eight_rival_answers_one_is_accepted(project):
+    watch(project, HAGGLE, OFFER)
+    options = {
+        "cwd": project.path,
+        "env": project.env,
+        "stdin": subprocess.PIPE,
+        "stdout": subprocess.PIPE,
+        "text": True,
+    }
+    rivals = [subprocess.Popen([ONRECORD, "guard", "watch", HAGGLE], **options) for _ in range(8)]
+    for number, rival in enumerate(rivals):
+        print(json.dumps(changed(ACCEPT, reply=number)), file=rival.stdin, flush=True)
+    assert sorted(json.loads(rival.communicate()[0])["outcome"] for rival in rivals) == ["accepted", *["blocked"] * 7]
+
+
+def test_no_value_reaches_the_terminal_as_anything_but_text(project):
+    watch(project, HAGGLE, changed(OFFER, deal="\x1b[2J\n 9 forged", ask="\x9b\u202e"), say("\x1b]0;", "\x07"))
+    printed = project.run("guard", "log").stdout + project.run("guard", "status").stdout
+    assert not set(printed) & set("\x1b\x9b\x07\u202e") and "\n 9 forged" not in printed
+
+
+def bind(office, protocol=HAGGLE, *words, **options):
+    roles = ["--role", "Seller=human:owner", "--role", "Buyer=agent:scout"]
+    return office.json("guard", "bind", "market", protocol, *roles, *words, **options)
+
+
+def mail(office, move, *words, **options):
+    return office.json("mail", "send", "channel:market", move["message"], "--data", json.dumps(move), *words, **options)
+
+
+def test_a_bound_channel_carries_only_what_the_protocol_allows(office):
+    bind(office)
+    error = mail(office, REJECT, *SCOUT, exit=1)["error"]
+    assert (error["code"], error["observed"]) == ("out-of-protocol", "not-known")
+    assert mail(office, OFFER, *SCOUT, exit=1)["error"]["observed"] == "wrong-role"
+    assert mail(office, OFFER, "--as", "human:bo", exit=1)["error"]["observed"] == "unknown-role"
+    assert office.error("mail", "send", "channel:market", "Just talk.")["observed"] == "malformed"
+    assert office.error("guard", "watch", "--system", "market", input=json.dumps(OFFER))["code"] == "forbidden"
+    first, again = mail(office, OFFER), mail(office, OFFER)
+    assert again["replayed"] and again["message"]["id"] == first["message"]["id"]
+    assert mailbox(office, "agent:scout") == [("offer", "held")] and mailbox(office, "human:owner") == []
+    with McpClient(office, "scout") as scout:
+        [system] = scout.call("guard_status")["systems"]
+        assert [form["message"] for form in system["enactments"][0]["enabled"]] == ["accept", "reject", "counter"]
+        scout.call(
+            "msg_send", to=["channel:market"], body="Done.", data={"message": "accept", "payload": ACCEPT["payload"]}
+        )
+    assert office.json("guard", "status", "market")["systems"][0]["complete"] == 1
+    assert office.json("guard", "log")["entries"][4]["mail"] == first["message"]["id"]
+
+
+def test_only_a_person_binds_and_only_a_sound_protocol(office):
+    assert bind(office, exit=1, env={"ONRECORD_AS": "agent:scout"})["error"]["code"] == "forbidden"
+    assert office.error("guard", "log", env={"ONRECORD_AS": "agent:scout"})["code"] == "forbidden"
+    assert bind(office, EXAMPLES / "broken.toml", exit=1)["error"]["code"] == "unsound-protocol"
+    assert bind(office, EXAMPLES / "broken.toml", "--unchecked")["name"] == "market"
