@@ -11,7 +11,7 @@ HOSTS := -p onrecord -p onrecord-cli -p onrecord-node -p onrecord-python
 CLIPPY := cargo clippy --release --locked --all-targets
 
 .PHONY: build demo dist web test test-core test-hosts test-cli test-packages test-agents test-runtimes lint format
-.PHONY: prepare generate bench bench-guard bench-hosts bench-mail
+.PHONY: prepare generate bench bench-guard bench-hosts bench-mail bench-mesh
 
 # The script comes first so that a missing WebAssembly target is an error, and not a natively linked core.
 build:
@@ -96,6 +96,9 @@ bench-mail: build
 # BSPL is a Python that has the package bspl, and PROTOCOLS a folder of samples.
 bench-guard: build
 	python3 bench/guard.py $(BSPL) $(PROTOCOLS)
+
+bench-mesh: build
+	python3 bench/mesh.py target/release
 
 bench-hosts: dist
 	python3 bench/hosts.py dist

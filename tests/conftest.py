@@ -1,5 +1,6 @@
 import pytest
 
+from support.mesh import Mesh
 from support.project import Project
 
 
@@ -14,3 +15,9 @@ def office(project):
     project.run("mail", "agents", "approve", "scout")
     project.run("mail", "items", "docs", "--runtime", "claude:model-a")
     return project
+
+
+@pytest.fixture
+def mesh(project):
+    """A workspace with a read-only `reviewer` on Claude Code and a `worker` on Codex, both scripted."""
+    return Mesh.scripted(project)

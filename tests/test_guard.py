@@ -38,6 +38,8 @@ def changed(move, **payload):
         (changed(ACCEPT, reply="x" * 70_000), "malformed"),
         ('{"role": "Buyer", "role": "Seller"}', "malformed"),
         ("accept", "malformed"),
+        ("[]", "malformed"),
+        (changed(OFFER, deal="e", ask=2 * 10**19), "invalid-value ask"),
     ],
 )
 def test_each_refusal_has_its_reason_and_ends_nothing(project, move, outcome):
@@ -63,7 +65,7 @@ def test_a_role_acts_only_on_what_has_reached_it(project):
     judged = watch(project, HAGGLE, OFFER | {"action": "send"}, ACCEPT, arrival, arrival, ACCEPT)
     assert outcomes(judged) == ["accepted", "not-known deal", "accepted", "repeat", "accepted"]
     late = [changed(move, deal="late") for move in (ACCEPT | {"role": "Seller", "action": "receive"}, arrival)]
-    assert outcomes(watch(project, HAGGLE, *late)) == ["accepted", "accepted"]
+    assert outcomes(watch(project, HAGGLE, *late, changed(OFFER, deal="late"))) == ["accepted"] * 3
 
 
 def test_the_second_of_two_clashing_bindings_is_blocked(project):
@@ -99,7 +101,64 @@ def test_a_machine_keeps_order_schemas_and_bounds(project):
     moves += [say("Seller", "OFFER", price=1), say("Buyer", "ACCEPT"), say("Buyer", "REJECT")]
     expected = ["out-of-turn", "invalid-value price", "wrong-role", *["accepted"] * 7, "too-often"]
     assert outcomes(watch(project, MACHINE, *moves)) == [*expected, "repeat", "accepted", "finished"]
-    assert outcomes(watch(project, MACHINE, moves[3] | {"enactment": "2"})) == ["accepted"]
+    assert (
+        'give the message an "enactment"' in watch(project, MACHINE, say("Seller", "OFFER", price=50))[0]["correction"]
+    )
+    assert outcomes(watch(project, MACHINE, moves[3] | {"enactment": 2})) == ["accepted"]
+
+
+def test_in_a_machine_the_same_words_may_be_said_again_unless_an_id_marks_a_repeat(project):
+    offer, counter = say("Seller", "OFFER", price=90), say("Buyer", "COUNTER_OFFER", price=80)
+    assert outcomes(watch(project, MACHINE, offer, offer, counter, offer)) == [
+        "accepted",
+        "repeat",
+        "accepted",
+        "accepted",
+    ]
+    marked = [move | {"enactment": "2", "id": move["role"]} for move in (offer, counter, offer)]
+    assert outcomes(watch(project, MACHINE, *marked))[-1] == "repeat"
+
+
+def test_a_pattern_takes_no_time_to_fail(project):
+    text = MACHINE.read_text() + "REJECT = { why = { pattern = '^(\\w+\\s?)+$' } }"
+    moves = say("Seller", "OFFER", price=1), say("Buyer", "REJECT", why="much too dear " * 50 + "!")
+    assert outcomes(watch(project, project.write("m.toml", text), *moves))[1] == "invalid-value why"
+
+
+def test_a_supplied_value_holds_for_every_enactment(project):
+    text = "protocol\nP { roles A, B parameters out id key, in budget, out cost\n"
+    protocol = project.write(
+        "p.bspl", text + "A -> B: ask[out id, in budget]\nB -> A: tell[in id, in budget, out cost] }"
+    )
+    asks = [say("A", "ask", id=number, budget=5) for number in (1, 2)]
+    judged = watch(project, protocol, asks[0], say("", "", "supply", budget=5), *asks, say("", "", "supply", budget=6))
+    assert outcomes(judged) == ["not-known budget", "accepted", "accepted", "accepted", "conflict budget"]
+    assert (
+        '"supply"' in judged[0]["correction"]
+        and watch(project, protocol, say("B", "tell", id=1, budget=5, cost=4))[0]["complete"]
+    )
+    [system] = project.json("guard", "status")["systems"]
+    assert (system["complete"], system["incomplete"], [form["known"] for form in system["opening"]]) == (
+        1,
+        1,
+        [{"budget": 5}],
+    )
+
+
+def test_completion_follows_private_keys(project):
+    lines = "A -> B: place[out order]\nB -> C: ship[in order, out parcel]\nC -> A: confirm[in parcel, out receipt]"
+    protocol = project.write(
+        "p.bspl", f"P {{ roles A, B, C parameters out order key, out receipt\nprivate parcel key\n{lines} }}"
+    )
+    moves = say("A", "place", order=1), say("B", "ship", order=1, parcel=2), say("C", "confirm", parcel=2, receipt=3)
+    assert [each["complete"] for each in watch(project, protocol, *moves)] == [False, False, True]
+
+
+def test_a_correction_looks_past_a_finished_enactment_and_a_key_keeps_its_type(project):
+    first = [changed(move, deal=1) for move in (OFFER, ACCEPT, REJECT)]
+    *_, late, retyped = watch(project, HAGGLE, OFFER, *first, changed(OFFER, deal="1"))
+    assert '"deal":"d"' in late["correction"] and outcomes([retyped]) == ["invalid-value deal"]
+    assert project.error("guard", "log", "Hagle")["hint"] == "Did you mean Haggle?"
 
 
 def test_histories_outlast_the_process_and_belong_to_one_protocol(project):

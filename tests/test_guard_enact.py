@@ -115,7 +115,7 @@ def test_a_budget_spans_restarts(project, limit):
         },
         Courier=COUNTERPARTS["Courier"],
     )
-    assert enact(project, BOOKSHOP, "--enactments", "1", *limit[:2], exit=1)["outcome"] == "limit"
+    assert limit[0] in enact(project, BOOKSHOP, "--enactments", "1", *limit[:2], exit=1)["hint"]
     assert project.json("guard", "enact", "--name", "bookshop", exit=1)["calls"] == len(project.launches()) == 2
     assert messages(project.json("guard", "enact", "--name", "bookshop", *limit[::2])) == SOLD
 
@@ -176,3 +176,11 @@ def test_agents_that_all_wait_are_reported_as_stalled(project):
 def test_a_run_that_cannot_work_launches_and_stores_nothing(project, words, code):
     assert project.error("guard", "enact", *words, "--goal", "Deal.", exit=None)["code"] == code
     assert project.launches() == project.json("guard", "log")["entries"] == []
+
+
+def test_a_run_asks_for_its_inputs_and_a_spent_budget_does_not_undo_its_completion(project):
+    text = "Job { roles A, B parameters out id key, in task, out result\nA -> B: done[out id, in task, out result] }"
+    project.script(A=pick(1, result="ok"))
+    assert "--supply" in enact(project, project.write("p.bspl", text), "--max-calls", "1", exit=1)["hint"]
+    report = project.json("guard", "enact", "--name", "job", "--supply", '{"task": "Sweep."}')
+    assert (report["outcome"], report["messages"][-1]["payload"]["task"]) == ("complete", "Sweep.")

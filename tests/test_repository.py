@@ -16,11 +16,11 @@ def test_the_docs_name_every_command_and_flag(project):
         text = project.run(*words, "--help").stdout
         yield " ".join(("onrecord", *words))
         yield from re.findall(r"^ +(?:-\w, )?(--[a-z-]+)", text, re.MULTILINE)
-        for name in set(re.findall(r"^  ([a-z]+) ", text, re.MULTILINE)) - {"help", "madp"}:
+        for name in set(re.findall(r"^  ([a-z][a-z-]*) ", text, re.MULTILINE)) - {"help", "madp"}:
             yield from commands(*words, name)
 
     reference, words = (
-        "".join((ROOT / f"docs/{page}.md").read_text() for page in ("commands", "mail", "dmp", "guard")),
+        "".join((ROOT / f"docs/{page}.md").read_text() for page in ("commands", "mail", "dmp", "guard", "mesh")),
         set(commands()),
     )
     assert {"onrecord mail send", "--with"} <= words

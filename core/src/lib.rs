@@ -14,6 +14,7 @@ mod guard;
 mod json;
 mod limits;
 mod mail;
+mod mesh;
 mod operations;
 mod paths;
 mod refusal;

@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::api::{self, Operation, conformance, guard, madp, mail};
+use crate::api::{self, Operation, conformance, guard, madp, mail, mesh};
 use crate::app;
 use crate::mail::kit;
 use crate::refusal::{Code, Refusal};
@@ -112,6 +112,21 @@ operations! {
     "guard.bind": guard::BindRequest => guard::GuardedSystem = app::guard::channel::bind;
     "guard.enact": guard::EnactRequest => guard::EnactReport = app::enact::enact;
     "guard.notify": guard::NotifyRequest => guard::GuardEntry = app::enact::notify;
+    "mesh.relay": mesh::RelayRequest => mesh::Relayed = crate::mesh::relay;
+    "mesh.sync": mesh::SyncRequest => mesh::Relayed = crate::mesh::sync;
+    "mesh.review-this-plan": mesh::ReviewPlanRequest => mesh::Relayed = crate::mesh::review_plan;
+    "mesh.review-this-work": mesh::ReviewWorkRequest => mesh::Relayed = crate::mesh::review_work;
+    "mesh.execute-this-plan": mesh::ExecuteRequest => mesh::Relayed = crate::mesh::execute;
+    "mesh.execute-this-plan-part": mesh::ExecutePartRequest => mesh::Relayed = crate::mesh::execute_part;
+    "mesh.invoke": mesh::InvokeRequest => mesh::Relayed = crate::mesh::invoke;
+    "mesh.configure": mesh::ConfigureChannelsRequest => mesh::Relayed = crate::mesh::configure;
+    "mesh.dangerous-new-session": mesh::NewSessionRequest => mesh::Relayed = crate::mesh::new_session;
+    "mesh.interrupt": mesh::InterruptRequest => mesh::Relayed = crate::mesh::interrupt;
+    "mesh.status": mesh::MeshStatusRequest => mesh::MeshStatus = crate::mesh::status;
+    "mesh.log": mesh::MeshLogRequest => mesh::MeshLog = crate::mesh::log;
+    "mesh.grant": mesh::GrantRequest => mesh::ChannelStatus = crate::mesh::grant;
+    "mesh.answer": mesh::AnswerRequest => mesh::MeshEntry = crate::mesh::answer;
+    "mesh.install-skill": mesh::InstallSkillRequest => mesh::InstalledSkill = crate::mesh::install_skill;
     "conformance.run": conformance::RunRequest => conformance::ConformanceReport = kit::run;
     "conformance.adapt": conformance::AdaptRequest => conformance::AdapterLine = kit::adapt;
     "madp.init": madp::InitRequest => Value = app::madp::init;

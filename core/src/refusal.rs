@@ -177,6 +177,13 @@ codes! {
     UnsoundProtocol = "unsound-protocol", Refused, "Guard: the protocol does not pass its check.";
     ProtocolChanged = "protocol-changed", Refused, "Guard: the system was begun under a different protocol.";
     OutOfProtocol = "out-of-protocol", Refused, "Guard: mail to a bound channel breaks its protocol.";
+    InvalidInput = "invalid-input", Refused, "Mesh: the command's input, or a reference in it, breaks a rule.";
+    NoWorkspace = "no-workspace", Refused, "Mesh: no workspace was found or named.";
+    InvalidConfig = "invalid-config", Refused, "Mesh: `mams_channels.json` is damaged.";
+    NotApproved = "not-approved", Refused, "Mesh: no other channel's approval stands for exactly this plan.";
+    OverCeiling = "over-ceiling", Refused, "Mesh: the channel may not have that sandbox.";
+    SessionLost = "session-lost", Refused, "Mesh: the runner did not resume the channel's session.";
+    Interrupted = "interrupted", Refused, "Mesh: another call stopped the turn.";
     RuntimeFailed = "runtime-failed", Runtime, "The agent CLI failed: an outage, a quota, a login or a cut reply.";
     RuntimeTimeout = "runtime-timeout", Runtime, "The agent CLI passed its deadline.";
     RuntimeIncompatible = "runtime-incompatible", Runtime, "The agent CLI rejects a flag that onrecord needs.";

@@ -16,6 +16,8 @@ pub enum Kind {
     AnyString,
     /// A whole number, 1 or more.
     Count,
+    /// A whole number, 0 or more.
+    Whole,
     /// A number above zero.
     Amount,
     Flag,
@@ -143,6 +145,7 @@ impl Checker {
             | (OrNull(_), Json::Null)
             | (Object, Json::Object(_)) => {}
             (Count | Amount, Json::Integer(digits)) if positive(digits) => {}
+            (Kind::Whole, Json::Integer(digits)) if !digits.starts_with('-') => {}
             (Amount, Json::Float(number)) if *number > 0.0 => {}
             (Count, Json::Bool(true)) if self.stored => node.value = Json::Integer("1".into()),
             (Choice(choices), Json::Text(text)) if choices.contains(&text.as_str()) => {}
@@ -207,6 +210,7 @@ fn wanted(kind: &Kind) -> String {
         Text => "a string that is not blank".into(),
         AnyString => "a string".into(),
         Count => "a whole number, 1 or more".into(),
+        Kind::Whole => "a whole number, 0 or more".into(),
         Amount => "a number above zero".into(),
         Flag => "true or false".into(),
         Choice(choices) => one_of(choices),

@@ -32,6 +32,16 @@ POSITIONAL = {
     "mail.send": ["to", "body"],
     "mail.reply": ["message", "body"],
     "mail.close": ["message", "reason"],
+    "mesh.answer": ["escalation", "text"],
+    "mesh.configure": ["mams_channels"],
+    "mesh.dangerous-new-session": ["user_permission"],
+    "mesh.execute-this-plan": ["approved_plan"],
+    "mesh.execute-this-plan-part": ["approved_plan_part"],
+    "mesh.invoke": ["requests"],
+    "mesh.relay": ["command", "stdin"],
+    "mesh.review-this-plan": ["plan_for_review"],
+    "mesh.review-this-work": ["work_for_review"],
+    "mesh.sync": ["sync_message"],
     "madp.init": ["definition", "dialogue"],
 }
 # The positional fields that may be left out.

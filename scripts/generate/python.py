@@ -10,7 +10,7 @@ PACKAGE = "hosts/python/onrecord"
 SCALARS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "None"}
 # The request fields that name files, and so also take a `pathlib.Path`.
 PATHS = """after allowed_signers continues decision definition dialogue directory file files output owner_keys
-    runtime_evidence sign turn store vectors report junit tck_attest deviations""".split()  # noqa: SIM905
+    runtime_evidence sign turn store vectors report junit tck_attest deviations workspace""".split()  # noqa: SIM905
 CALL_OPTIONS = {
     "cwd": ("StrPath", "Where paths start from, and whose repository holds the names."),
     "on_event": (

@@ -16,6 +16,7 @@ from pathlib import Path
 import pytest
 
 from support.guard import EXAMPLES, HAGGLE, say
+from support.mesh import PLAN, Mesh
 from support.project import is_alive, madp_definition, wait_for
 
 
@@ -222,3 +223,12 @@ def test_a_langgraph_graph_is_guarded(installed, project):
     lines = printed.stdout.splitlines()
     assert (lines[0], *lines[-2:]) == ("blocked Buyer REJECT out-of-turn", "accepted Buyer ACCEPT {}", "agreed at 90.0")
     assert project.json("guard", "status", "--store", "g.db")["systems"][0]["complete"] == 1
+
+
+def test_a_plan_is_reviewed_and_executed_on_channels(onrecord, project):
+    Mesh.scripted(project)
+    with pytest.raises(onrecord.Refused, match="no approval"):
+        onrecord.mesh.execute_this_plan(PLAN, mams_channel="worker")
+    [review] = onrecord.mesh.review_this_plan(PLAN, mams_channel="reviewer")["results"]
+    onrecord.mesh.execute_this_plan(review["approval_id"], mams_channel="worker", workspace=project.path)
+    assert [work["summary"] for work in onrecord.mesh.status()["unreviewed"]] == [PLAN]

@@ -12,6 +12,13 @@ from support.project import ROOT
 
 AGENTS = ROOT / ".tools/agents/bin"
 KEY = "dummy"
+SEATS = {
+    "claude": "claude:claude-sonnet-4-6",
+    "codex": "codex:gpt-5.5",
+    "gemini": "gemini:gemini-2.5-pro",
+    "hermes": "hermes",
+    "opencode": "opencode",
+}
 
 CODEX = """approval_policy = "never"
 sandbox_mode = "danger-full-access"

@@ -4,15 +4,9 @@ import json
 
 import pytest
 
+from real.agents import SEATS
 from real.mock_model import Mock
 
-SEATS = {
-    "claude": "claude:claude-sonnet-4-6",
-    "codex": "codex:gpt-5.5",
-    "gemini": "gemini:gemini-2.5-pro",
-    "hermes": "hermes",
-    "opencode": "opencode",
-}
 RESUME = ["run", "design", "--launch", "--all"]
 
 

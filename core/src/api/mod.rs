@@ -53,6 +53,7 @@ mod event;
 pub mod guard;
 pub mod madp;
 pub mod mail;
+pub mod mesh;
 mod requests;
 mod summary;
 mod turn;

@@ -55,6 +55,17 @@ impl Usage {
         sum(self.input_tokens, self.output_tokens)
     }
 
+    /// What a running total has gained. One that has fallen was begun afresh.
+    pub(crate) fn since(self, earlier: Self) -> Self {
+        let gain =
+            |now: Option<u64>, then: Option<u64>| now.map(|now| now.checked_sub(then.unwrap_or(0)).unwrap_or(now));
+        Self {
+            input_tokens: gain(self.input_tokens, earlier.input_tokens),
+            output_tokens: gain(self.output_tokens, earlier.output_tokens),
+            cost_micro_usd: gain(self.cost_micro_usd, earlier.cost_micro_usd),
+        }
+    }
+
     pub(crate) fn plus(self, other: Self) -> Self {
         Self {
             input_tokens: sum(self.input_tokens, other.input_tokens),

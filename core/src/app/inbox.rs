@@ -12,7 +12,14 @@ use crate::world::World;
 const MOST_UNREAD: u64 = 50;
 
 pub fn inbox(world: &dyn World, request: &InboxRequest) -> Result<Inbox> {
-    let store = mail::store_path(world, request.store.as_deref())?;
+    let is_person =
+        request.principal.clone().or_else(|| world.variable("ONRECORD_AS")).is_none_or(|who| who.starts_with("human:"));
+    let asked = if is_person { crate::mesh::open_escalations(world)? } else { None };
+    let store = match mail::store_path(world, request.store.as_deref()) {
+        Err(refusal) if refusal.is(Code::NoRepository) && asked.is_some() => None,
+        store => Some(store?),
+    };
+    let escalations = asked.unwrap_or_default();
     let mut dialogues = match view::list(world) {
         Err(refusal) if refusal.is(Code::NoRepository) => Vec::new(),
         listing => listing?.dialogues,
@@ -29,14 +36,28 @@ pub fn inbox(world: &dyn World, request: &InboxRequest) -> Result<Inbox> {
         phase => phase != Phase::OwnerDecided,
     });
     // Looking must not make a store.
-    if !world.exists(&store)? {
-        return Ok(Inbox { dialogues, questions: Vec::new(), unread: Vec::new(), waking: Vec::new(), more: false });
+    if !store.as_ref().map_or(Ok(false), |store| world.exists(store))? {
+        return Ok(Inbox {
+            dialogues,
+            questions: Vec::new(),
+            unread: Vec::new(),
+            waking: Vec::new(),
+            escalations,
+            more: false,
+        });
     }
     mail::acting(world, &request.clone().store(store), |engine, caller| {
         let questions = engine.open_questions(caller, true, Page::FULL)?;
         let mut unread = engine.inbox(caller, None, &[], Page::new(Some(MOST_UNREAD), None)?, false)?;
         unread.entries.retain(|entry| !entry.open);
         let more = questions.cursor.or(unread.cursor).is_some();
-        Ok(Inbox { dialogues, questions: questions.entries, unread: unread.entries, waking: engine.waking()?, more })
+        Ok(Inbox {
+            dialogues,
+            questions: questions.entries,
+            unread: unread.entries,
+            waking: engine.waking()?,
+            escalations,
+            more,
+        })
     })
 }

@@ -154,7 +154,7 @@ impl Session<'_> {
             kept.extend(bytes.iter().take(MOST_OUTPUT.saturating_sub(kept.len())));
             ControlFlow::Continue(())
         };
-        let problem = match pool.finish(pool.run(&command, input, PATIENCE_MS, &mut sink))? {
+        let problem = match pool.finish(pool.run(&command, input, (PATIENCE_MS, None), &mut sink))? {
             Ending::Exited(0) => return Ok(stdout),
             Ending::Exited(status) => {
                 format!(

@@ -24,7 +24,8 @@ pub fn describe(form: &EnabledMessage) -> String {
     text::harmless(&format!("{}: {}", form.message, Vec::from_iter(parts.into_iter().flatten()).join("; ")))
 }
 
-pub fn write(said: &Move, breach: &Breach, enabled: &[EnabledMessage], is_role: bool) -> String {
+/// `needs_name` is for a state machine, in which no key tells a new enactment from this one.
+pub fn write(said: &Move, breach: &Breach, enabled: &[EnabledMessage], is_role: bool, needs_name: bool) -> String {
     let what = if said.message.is_empty() { "That".into() } else { text::excerpt(&said.message, 80) };
     let mut text = format!("{what} was blocked. {}", breach.cause);
     if !is_role || said.action == MoveAction::Receive {
@@ -37,5 +38,7 @@ pub fn write(said: &Move, breach: &Breach, enabled: &[EnabledMessage], is_role: 
     };
     text.extend(own.iter().take(MOST_LISTED).map(|form| format!("\n- {}", describe(form))));
     text.extend((own.len() > MOST_LISTED).then(|| format!("\n- and {} more", own.len() - MOST_LISTED)));
+    let may_open = needs_name && own.iter().any(|form| form.enactment.is_none());
+    text.extend(may_open.then_some("\nTo open a new enactment, give the message an \"enactment\" that is not in use."));
     text
 }

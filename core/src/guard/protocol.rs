@@ -11,6 +11,7 @@ use crate::{limits, text};
 const BUDGET: u64 = 500_000_000;
 
 /// One accepted move. An enactment's history is a list of these.
+#[derive(Clone)]
 pub struct Fact {
     /// Which of the protocol's messages or transitions it is.
     pub index: usize,
@@ -60,6 +61,14 @@ pub trait Protocol {
 
     /// The enactment whose history decides a move, if the move names one.
     fn enactment(&self, said: &Move) -> Option<String>;
+    /// Whether the enactment with no name holds facts that every other one starts from.
+    fn has_common_history(&self) -> bool {
+        false
+    }
+    /// The values that have to be supplied from outside.
+    fn inputs(&self) -> &[String] {
+        &[]
+    }
     fn admit(&self, history: &[Fact], said: &Move) -> Result<Admission, Breach>;
     /// The [`Fact::index`] of a logged move. It is not checked again.
     fn recall(&self, history: &[Fact], said: &Move) -> Option<usize>;

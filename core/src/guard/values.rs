@@ -33,7 +33,7 @@ pub fn is_same_payload(one: &Payload, other: &Payload) -> bool {
 /// A key's value as an enactment's id. Only text and numbers can be keys.
 pub fn as_id(value: &Value) -> Option<String> {
     match value {
-        Value::String(text) => (text.len() <= 200 && !text.contains('\0')).then(|| text.clone()),
+        Value::String(text) => ((1..=200).contains(&text.len()) && !text.contains('\0')).then(|| text.clone()),
         Value::Number(number) => Some(whole(number).map_or_else(|| number.to_string(), |whole| whole.to_string())),
         _ => None,
     }
@@ -56,4 +56,14 @@ pub fn weight(value: &Value, depth: usize) -> Option<usize> {
 
 pub fn payload_weight(payload: &Payload, depth: usize) -> Option<usize> {
     payload.iter().map(|(name, value)| Some(name.len() + 4 + weight(value, depth)?)).sum()
+}
+
+/// Past 64 bits, two different numbers could be read as one.
+pub fn is_inexact(value: &Value) -> bool {
+    match value {
+        Value::Number(number) => number.as_f64().is_none_or(|number| number.abs() >= i64::MAX as f64),
+        Value::Array(items) => items.iter().any(is_inexact),
+        Value::Object(members) => members.values().any(is_inexact),
+        _ => false,
+    }
 }

@@ -7,6 +7,7 @@ use std::ops::ControlFlow;
 use sha2::{Digest, Sha256};
 
 use super::pool::{Channel, Ending, Pool};
+use super::session::Session;
 use super::stream::{LONGEST_LINE, Lines, Tail};
 use super::{Runtime, Settings, settings};
 use crate::api::{SourceRecord, Usage};
@@ -53,6 +54,8 @@ pub struct Call<'a> {
     pub deadline: u64,
     pub budget_micro_usd: Option<u64>,
     pub version: Option<String>,
+    /// Without one, the turn is read-only, and the only one of its session.
+    pub session: Option<&'a Session<'a>>,
     /// What the attempt has used so far, also if it fails.
     pub usage: Cell<Usage>,
     /// The end of each process's output.
@@ -99,6 +102,7 @@ impl<'a> Call<'a> {
             deadline: u64::MAX,
             budget_micro_usd: None,
             version: None,
+            session: None,
             usage: Cell::default(),
             log: RefCell::default(),
             left_running: Cell::new(false),
@@ -251,6 +255,7 @@ impl<'a> Call<'a> {
         let finished = self.execute(command, self.prompt.as_bytes(), &mut sink).await?;
         let _ = stdout.flush(&mut |line| deliver(Channel::Stdout, line));
         let _ = stderr.flush(&mut |line| deliver(Channel::Stderr, line));
+        self.session.map_or(Ok(()), Session::check)?;
         Ok(Finished { digest: digest::hex(&hasher.finalize()), overflowed: stdout.overflowed, ..finished })
     }
 
@@ -294,7 +299,8 @@ impl<'a> Call<'a> {
             sink(channel, bytes)
         };
         let time_left = self.deadline.saturating_sub(self.world.monotonic_ms());
-        let ending = self.pool.run(command, input, self.timeout_ms.min(time_left), &mut logging).await;
+        let watch = self.session.map(|session| session.watch);
+        let ending = self.pool.run(command, input, (self.timeout_ms.min(time_left), watch), &mut logging).await;
         let (stdout, stderr) = (stdout.text(), stderr.text());
         let program = program_name(command);
         self.log.borrow_mut().push_str(&format!("== {program}: stdout\n{stdout}\n== {program}: stderr\n{stderr}\n"));

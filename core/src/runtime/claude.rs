@@ -1,12 +1,11 @@
 //! Claude Code, read from its `stream-json` output.
 
-use std::ops::ControlFlow;
-
 use serde_json::{Value, json};
 
 use super::model::{self, Observed};
 use super::pool::Channel;
 use super::{Agent, Call, Packet, Reply, Runtime, turn_text, words};
+use crate::api::mesh::Sandbox;
 use crate::api::{ModelBasis, SourceRecord, Usage};
 use crate::json::Lookup;
 use crate::paths;
@@ -34,6 +33,7 @@ pub const RUNTIME: Runtime = Runtime {
         // `opus`, `sonnet[1m]` and the like carry no version.
         is_alias: |name| model::without_options(name).chars().all(|c| c.is_ascii_alphabetic()),
         expands_mentions: false,
+        obeys_its_directory: false,
     }),
     plan,
     run: |call| Box::pin(run(call)),
@@ -43,10 +43,25 @@ pub const RUNTIME: Runtime = Runtime {
 /// The name on a message that the CLI made up itself, for an error or a local command.
 const SYNTHETIC: &str = "<synthetic>";
 
+fn permissions(call: &Call<'_>) -> Vec<String> {
+    let mode = |default| call.session.and_then(|session| session.permission_mode).unwrap_or(default);
+    match call.session.map(|session| (session.sandbox, session.protected)) {
+        Some((Sandbox::DangerFullAccess, _)) => words(["--permission-mode", mode("bypassPermissions")]),
+        // A user's own rule may allow edits anywhere, and a denial outranks it.
+        Some((Sandbox::WorkspaceWrite, protected)) => {
+            let settings = paths::join(&call.home("CLAUDE_CONFIG_DIR", ".claude"), "settings.json");
+            let denied = [format!("Edit(/{protected}/**)"), format!("Edit(/{settings})")];
+            words(["--permission-mode", mode("acceptEdits"), "--disallowedTools", &denied[0], &denied[1]])
+        }
+        // An allow-list holds whatever the user's settings permit; plan mode does not.
+        _ => words(["--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob"]),
+    }
+}
+
 fn plan(call: &Call<'_>) -> Result<Packet> {
     let mut argv = words([&call.program()?, "-p", "--output-format", "stream-json", "--verbose"]);
-    // An allow-list holds whatever the user's settings permit; plan mode does not.
-    argv.extend(words(["--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob", "--strict-mcp-config"]));
+    argv.extend(permissions(call));
+    argv.push("--strict-mcp-config".into());
     // Both are needed to keep out a project's hooks, key helper and base URL.
     argv.extend(words(["--safe-mode", "--setting-sources", "user"]));
     let budget = call.budget_micro_usd.map(|micro| format!("{}.{:06}", micro / 1_000_000, micro % 1_000_000));
@@ -54,8 +69,10 @@ fn plan(call: &Call<'_>) -> Result<Packet> {
         ("--model", call.model.map(String::from)),
         ("--effort", call.settings.text("effort")?),
         ("--max-budget-usd", budget),
+        ("--resume", call.resume().map(String::from)),
     ];
     argv.extend(options.into_iter().filter_map(|(flag, value)| Some([flag.into(), value?])).flatten());
+    argv.extend(call.session.into_iter().flat_map(|session| session.extra_args.to_vec()));
     Ok(Packet {
         argv,
         env: call.configured_env()?,
@@ -91,8 +108,8 @@ impl Events {
     }
 
     /// Side models are paid for too, so this sums over all of them.
-    fn usage(&self) -> Usage {
-        let by_model = self.result.at("/modelUsage").as_object().filter(|models| !models.is_empty());
+    fn usage(&self, table: &str, cost: Option<f64>) -> Usage {
+        let by_model = self.result.at(table).as_object().filter(|models| !models.is_empty());
         let count = |camel: &str, snake: &str| match by_model {
             Some(models) => {
                 Some(models.values().filter_map(|usage| usage.count_at(camel)).fold(0, u64::saturating_add))
@@ -105,7 +122,22 @@ impl Events {
         ];
         let input = count("/inputTokens", "/input_tokens")
             .map(|fresh| cached.into_iter().flatten().fold(fresh, u64::saturating_add));
-        Usage::new(input, count("/outputTokens", "/output_tokens"), self.result.at("/total_cost_usd").as_f64())
+        Usage::new(input, count("/outputTokens", "/output_tokens"), cost)
+    }
+
+    fn turn_usage(&self, call: &Call<'_>) -> Usage {
+        const OWN: &str = "/model_usage_since_last_result";
+        let own = self
+            .result
+            .at(OWN)
+            .as_object()
+            .map(|models| self.usage(OWN, models.values().map(|usage| usage.at("/costUSD").as_f64()).sum()));
+        let mut usage = call.own_share(self.usage("/modelUsage", self.result.at("/total_cost_usd").as_f64()), own);
+        // Unlike the table and the cost, `usage` never adds up across turns.
+        if let (None, Some(_), Some(_)) = (own, call.resume(), self.result.count_at("/usage/input_tokens")) {
+            usage = Usage { cost_micro_usd: usage.cost_micro_usd, ..self.usage(OWN, None) };
+        }
+        usage
     }
 
     /// An API failure still says `subtype: success`, so each sign of one is checked.
@@ -127,10 +159,14 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
         if channel == Channel::Stdout {
             events.read(line);
         }
-        ControlFlow::Continue(())
+        call.saw_session(
+            events.result.text_at("/session_id").filter(|_| events.completed()).or(events.init.text_at("/session_id")),
+            false,
+        )
     });
     let finished = finished.await?;
-    call.usage.set(events.usage());
+    call.usage.set(events.turn_usage(call));
+    call.saw_version(events.init.text_at("/claude_code_version"));
     let session_id = events.result.text_at("/session_id").or(events.init.text_at("/session_id"));
     let Some(session_id) = session_id.filter(|_| finished.status == Some(0) && events.completed()) else {
         let cause = ["/result", "/errors/0", "/subtype"].into_iter().find_map(|field| events.result.text_at(field));
@@ -138,13 +174,14 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
     };
     let requested = events.init.text_at("/model").map(|name| model::without_options(name).into());
     let mut sources = vec![finished.source()];
-    let models = match events.answered.is_empty().then(|| transcript(call, session_id)).flatten() {
-        Some((source, answered)) => {
-            sources.push(source);
-            Observed::served(requested, answered, "transcript")
-        }
-        None => Observed::served(requested, events.answered.clone(), "stdout"),
-    };
+    let models =
+        match (events.answered.is_empty() && call.resume().is_none()).then(|| transcript(call, session_id)).flatten() {
+            Some((source, answered)) => {
+                sources.push(source);
+                Observed::served(requested, answered, "transcript")
+            }
+            None => Observed::served(requested, events.answered.clone(), "stdout"),
+        };
     Ok(Reply {
         text: turn_text(events.result.at("/result").as_str().unwrap_or_default()),
         session_id: session_id.into(),

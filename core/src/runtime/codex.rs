@@ -2,17 +2,17 @@
 //!
 //! Only the trace log shows the model that the server named.
 
-use std::ops::ControlFlow;
-
 use serde_json::{Value, json};
 
 use super::model::Observed;
 use super::pool::Channel;
+use super::session::Session;
 use super::{Agent, Call, Packet, Reply, Runtime, turn_text, words};
+use crate::api::mesh::Sandbox;
 use crate::api::{ModelBasis, SourceRecord, Usage};
 use crate::json::{self, Lookup};
 use crate::refusal::Result;
-use crate::{digest, paths};
+use crate::{digest, paths, text};
 
 pub const RUNTIME: Runtime = Runtime {
     transport: "codex",
@@ -27,6 +27,7 @@ pub const RUNTIME: Runtime = Runtime {
         credentials: &["CODEX_API_KEY", "OPENAI_API_KEY", "OPENAI_BASE_URL"],
         is_alias: |_| false,
         expands_mentions: false,
+        obeys_its_directory: false,
     }),
     plan,
     run: |call| Box::pin(run(call)),
@@ -47,13 +48,17 @@ const RESTRAINTS: &[&str] = &[
 ];
 
 fn plan(call: &Call<'_>) -> Result<Packet> {
+    let (sandbox, flag) = (text::name(&call.sandbox()), if call.session.is_some() { "--sandbox" } else { "-s" });
     // A user's exec rules could let a command out of the sandbox.
     let mut argv =
-        words([&call.program()?, "exec", "--json", "--skip-git-repo-check", "-s", "read-only", "--ignore-rules"]);
+        words([&call.program()?, "exec", "--json", "--skip-git-repo-check", flag, &sandbox, "--ignore-rules"]);
     let effort = call.settings.text("effort")?.map(|effort| format!("model_reasoning_effort={}", json!(effort)));
     let overrides = RESTRAINTS.iter().map(|setting| (*setting).to_owned()).chain(effort).chain(mcp_switches(call));
+    let overrides = overrides.chain(call.session.into_iter().flat_map(|session| in_workspace(call, session)));
     argv.extend(overrides.flat_map(|setting| ["-c".into(), setting]));
-    argv.extend(call.model.into_iter().flat_map(|model| words(["-m", model])));
+    let flag = if call.session.is_some() { "--model" } else { "-m" };
+    argv.extend(call.model.into_iter().flat_map(|model| words([flag, model])));
+    argv.extend(call.resume().into_iter().flat_map(|id| words(["resume", id])));
     argv.push("-".into());
     Ok(Packet {
         argv,
@@ -61,6 +66,22 @@ fn plan(call: &Call<'_>) -> Result<Packet> {
         description: "Codex, in its read-only sandbox",
         ..Packet::default()
     })
+}
+
+/// A workspace that the user trusts would have its own `.codex` obeyed, which an executor may have written.
+fn in_workspace(call: &Call<'_>, session: &Session<'_>) -> Vec<String> {
+    let folders = std::iter::successors(Some(session.workspace), |path| Some(paths::split(path)?.0));
+    let distrusted = Vec::from_iter(folders.map(|path| format!("{}={{trust_level=\"untrusted\"}}", json!(path))));
+    let mut settings = vec![format!("projects={{{}}}", distrusted.join(","))];
+    // The sandbox leaves the temporary directories writable.
+    let temporary = [("exclude_slash_tmp", Some("/tmp".into())), ("exclude_tmpdir_env_var", call.variable("TMPDIR"))];
+    for (setting, folder) in temporary.into_iter().filter(|_| session.sandbox == Sandbox::WorkspaceWrite) {
+        let holds_it = |folder: String| {
+            call.world.real_path(&folder).is_ok_and(|folder| paths::under(&folder, session.protected).is_some())
+        };
+        settings.extend(folder.is_some_and(holds_it).then(|| format!("sandbox_workspace_write.{setting}=true")));
+    }
+    settings
 }
 
 /// The user's MCP servers run outside the sandbox, and can only be switched off by name.
@@ -162,7 +183,14 @@ fn rollout(call: &Call<'_>, thread_id: &str) -> Rollout {
     for row in lines.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok()) {
         let text = |pointer| row.text_at(pointer).map(String::from);
         match row.text_at("/type") {
-            Some("session_meta") => rollout.provider = text("/payload/model_provider"),
+            Some("session_meta") => {
+                call.saw_version(row.text_at("/payload/cli_version").filter(|_| call.resume().is_none()));
+                rollout.provider = text("/payload/model_provider");
+            }
+            // The file holds every turn of its thread, and this one is the last.
+            Some("event_msg") if row.text_at("/payload/type") == Some("task_started") => {
+                rollout = Rollout { source: rollout.source, provider: rollout.provider, ..Rollout::default() };
+            }
             Some("turn_context") if rollout.model.is_none() => rollout.model = text("/payload/model"),
             Some("token_usage_record") => {
                 let usage = row.at("/payload/turn_token_usage");
@@ -183,11 +211,11 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
             Channel::Stdout => events.read_event(line),
             Channel::Stderr => events.read_trace(line),
         }
-        ControlFlow::Continue(())
+        call.saw_session(events.thread_id.as_deref(), false)
     });
     let finished = finished.await;
     let rollout = events.thread_id.as_ref().map(|id| rollout(call, id)).unwrap_or_default();
-    call.usage.set(if events.completed { events.usage } else { rollout.usage });
+    call.usage.set(if events.completed { call.own_share(events.usage, Some(rollout.usage)) } else { rollout.usage });
     let finished = finished?;
     let Some(session_id) = events.thread_id.clone().filter(|_| finished.status == Some(0) && events.completed) else {
         return Err(call.failure(&command, &finished, events.error.as_deref()));

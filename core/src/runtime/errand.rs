@@ -74,22 +74,9 @@ impl<'a> Errand<'a> {
         let outcome = self
             .launch(world, prepare)
             .map_err(|refusal| Refusal { message: scanner.redact(&refusal.message), ..refusal });
-        world.report(&match &outcome {
-            Ok((_, evidence)) => {
-                let TurnEvidence { model, model_basis, usage, duration_ms, .. } = evidence.clone();
-                Event::TurnAccepted {
-                    round_id,
-                    actor_id,
-                    model,
-                    model_basis,
-                    verdict: None,
-                    findings: 0,
-                    usage,
-                    duration_ms,
-                }
-            }
-            Err(error) => Event::TurnFailed { round_id, actor_id, error: error.clone() },
-        });
+        if let Err(refusal) = &outcome {
+            world.report(&ending(round_id, actor_id, Err(refusal)));
+        }
         outcome.map(|(reply, evidence)| (scanner.redact(&reply), evidence))
     }
 
@@ -129,6 +116,26 @@ impl<'a> Errand<'a> {
         let outcome = pool.finish(checked(&call, self.require_served));
         self.usage.set(call.usage.get());
         outcome
+    }
+}
+
+/// An accepted turn is reported by whoever keeps it, once it is kept.
+pub fn ending(round_id: String, actor_id: String, outcome: Result<&TurnEvidence, &Refusal>) -> Event {
+    match outcome {
+        Ok(evidence) => {
+            let TurnEvidence { model, model_basis, usage, duration_ms, .. } = evidence.clone();
+            Event::TurnAccepted {
+                round_id,
+                actor_id,
+                model,
+                model_basis,
+                verdict: None,
+                findings: 0,
+                usage,
+                duration_ms,
+            }
+        }
+        Err(error) => Event::TurnFailed { round_id, actor_id, error: error.clone() },
     }
 }
 
@@ -182,7 +189,7 @@ pub async fn checked(call: &Call<'_>, require_served: bool) -> Result<(String, T
         requested_model,
         model_basis: models.basis,
         session_id: text::excerpt(&reply.session_id, 200),
-        cli_version: call.version.clone(),
+        cli_version: call.version.clone().or_else(|| call.session?.seen.version.take()),
         usage: call.usage.get(),
         duration_ms: call.world.monotonic_ms().saturating_sub(started),
         sources: reply.sources,

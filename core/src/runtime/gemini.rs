@@ -9,8 +9,10 @@ use serde_json::{Value, json};
 
 use super::model::Observed;
 use super::pool::Channel;
+use super::session::Session;
 use super::stream::LONGEST_LINE;
 use super::{Agent, Call, Packet, Reply, Runtime, turn_text, words};
+use crate::api::mesh::Sandbox;
 use crate::api::{ModelBasis, SourceRecord, Usage};
 use crate::json::Lookup;
 use crate::paths;
@@ -36,6 +38,7 @@ pub const RUNTIME: Runtime = Runtime {
         ],
         is_alias: |name| matches!(name, "auto" | "pro" | "flash" | "flash-lite") || name.starts_with("auto-"),
         expands_mentions: true,
+        obeys_its_directory: true,
     }),
     plan,
     run: |call| Box::pin(run(call)),
@@ -43,16 +46,18 @@ pub const RUNTIME: Runtime = Runtime {
 };
 
 /// Plan mode is no restraint: with nobody to ask, the model may leave it by itself.
-const POLICY: &str = r#"[[rule]]
-toolName = "*"
-decision = "deny"
-priority = 998
-
-[[rule]]
-toolName = ["read_file", "list_directory", "glob", "grep_search"]
-decision = "allow"
-priority = 999
-"#;
+fn policy(sandbox: Sandbox) -> String {
+    let reading = r#""read_file", "list_directory", "glob", "grep_search""#;
+    let allowed = match sandbox {
+        Sandbox::ReadOnly => format!("[{reading}]"),
+        Sandbox::WorkspaceWrite => format!(r#"[{reading}, "write_file", "replace"]"#),
+        Sandbox::DangerFullAccess => r#""*""#.into(),
+    };
+    let rule = |tools: &str, decision, priority| {
+        format!("[[rule]]\ntoolName = {tools}\ndecision = \"{decision}\"\npriority = {priority}\n")
+    };
+    [rule(r#""*""#, "deny", 998), rule(&allowed, "allow", 999)].join("\n")
+}
 
 fn plan(call: &Call<'_>) -> Result<Packet> {
     // Of its two JSON formats, only this one tells the main model from side calls.
@@ -71,8 +76,22 @@ fn plan(call: &Call<'_>) -> Result<Packet> {
 }
 
 async fn run(call: &Call<'_>) -> Result<Reply> {
-    call.world.put(&call.file("read-only.toml"), POLICY.as_bytes(), WriteMode::Scratch)?;
-    let command = call.command(&plan(call)?.argv, &[])?;
+    call.world.put(&call.file("read-only.toml"), policy(call.sandbox()).as_bytes(), WriteMode::Scratch)?;
+    let mut argv = plan(call)?.argv;
+    if let Some(session) = call.session {
+        // It names its session only at the end, so the id is ours to choose.
+        let id = session.resume.map_or_else(|| uuid(call), String::from);
+        let exists = session.resume.is_some() && (!session.is_unproven || session_file(call, &id).is_some());
+        argv.extend(words([
+            if exists { "--resume" } else { "--session-id" },
+            &id,
+            "--include-directories",
+            session.workspace,
+        ]));
+        let _ = call.saw_session(Some(&id), false);
+        session.check()?;
+    }
+    let command = call.command(&argv, &[])?;
     let mut document = String::new();
     let finished = call.stream(&command, |channel, line| {
         if channel == Channel::Stdout && (line.starts_with('{') || !document.is_empty()) {
@@ -96,6 +115,8 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
     else {
         return Err(call.failure(&command, &finished, result.text_at("/error/message")));
     };
+    let _ = call.saw_session(Some(session_id), false);
+    call.session.map_or(Ok(()), Session::check)?;
     // A failed request is counted under the requested name, with no tokens.
     let answered =
         models().filter(|(_, stats)| stats.count_at("/roles/main/tokens/total").is_some_and(|total| total > 0));
@@ -118,12 +139,23 @@ fn first_json(text: &str) -> Option<Value> {
     serde_json::Deserializer::from_str(text).into_iter().next()?.ok()
 }
 
-/// The model that the CLI first asked for, from the session's file.
-fn session_record(call: &Call<'_>, session_id: &str) -> Option<(SourceRecord, String)> {
+fn uuid(call: &Call<'_>) -> String {
+    let hex = call.world.random_hex(15);
+    let part = |range| hex.get(range).unwrap_or_default();
+    format!("{}-{}-4{}-8{}-{}", part(0..8), part(8..12), part(12..15), part(15..18), part(18..30))
+}
+
+fn session_file(call: &Call<'_>, session_id: &str) -> Option<String> {
     let projects = paths::join(&call.home("GEMINI_CLI_HOME", "."), ".gemini/tmp");
     let ending = format!("-{}.jsonl", session_id.get(..8)?);
     let mut chats = call.children(&projects).flat_map(|project| call.children(&paths::join(&project, "chats")));
-    let (source, lines) = call.record("session", &chats.find(|path| path.ends_with(&ending))?)?;
-    let mut rows = lines.lines().filter_map(first_json).filter(|row| row.text_at("/type") == Some("gemini"));
-    Some((source, rows.find_map(|row| row.text_at("/model").map(String::from))?))
+    chats.find(|path| path.ends_with(&ending))
+}
+
+/// The model that the CLI first asked for in this turn, from the session's file.
+fn session_record(call: &Call<'_>, session_id: &str) -> Option<(SourceRecord, String)> {
+    let (source, lines) = call.record("session", &session_file(call, session_id)?)?;
+    let rows = lines.lines().filter_map(first_json).filter(|row| row.text_at("/type") == Some("gemini"));
+    let mut models = rows.filter_map(|row| row.text_at("/model").map(String::from));
+    Some((source, if call.resume().is_some() { models.next_back() } else { models.next() }?))
 }

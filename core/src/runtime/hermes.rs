@@ -1,17 +1,16 @@
 //! Hermes Agent, run through `hermes_shim.py` and read from its hooks and its database.
 
-use std::ops::ControlFlow;
-
 use serde_json::{Value, json};
 
 use super::model::{self, Observed};
 use super::pool::Channel;
 use super::{Agent, Call, Packet, Reply, Runtime, turn_text, words};
+use crate::api::mesh::Sandbox;
 use crate::api::{ModelBasis, SourceRecord, Usage};
 use crate::json::Lookup;
 use crate::refusal::{Code, Result};
 use crate::world::{Cell, WriteMode};
-use crate::{digest, paths};
+use crate::{digest, paths, text};
 
 pub const RUNTIME: Runtime = Runtime {
     transport: "hermes-agent",
@@ -26,6 +25,7 @@ pub const RUNTIME: Runtime = Runtime {
         credentials: &["*_API_KEY", "OPENAI_BASE_URL"],
         is_alias: |_| false,
         expands_mentions: false,
+        obeys_its_directory: false,
     }),
     plan,
     run: |call| Box::pin(run(call)),
@@ -51,10 +51,11 @@ fn plan(call: &Call<'_>) -> Result<Packet> {
         "--source",
         "onrecord",
         "-t",
-        "file",
+        if call.sandbox() == Sandbox::DangerFullAccess { "file,terminal" } else { "file" },
         "--ignore-rules",
     ]);
     argv.extend(call.model.into_iter().flat_map(|model| words(["-m", model])));
+    argv.extend(call.resume().into_iter().flat_map(|id| words(["--resume", id])));
     Ok(Packet {
         argv,
         env: call.configured_env()?,
@@ -84,6 +85,8 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
     call.world.put(&call.file("hermes_shim.py"), SHIM.as_bytes(), WriteMode::Scratch)?;
     let home = call.settings.text("hermes_home")?.map(|home| paths::join(&call.places.base, &home));
     let mut forced = vec![("TERMINAL_CWD", &*call.places.work)];
+    let sandbox = text::name(&call.sandbox());
+    forced.push(("ONRECORD_SANDBOX", &sandbox));
     forced.extend(home.as_deref().map(|home| ("HERMES_HOME", home)));
     let command = call.command(&plan(call)?.argv, &forced)?;
     let (mut request, mut responses) = (Value::Null, Vec::new());
@@ -100,7 +103,7 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
             }
             _ => {}
         }
-        ControlFlow::Continue(())
+        call.saw_session(responses.last().unwrap_or(&request).text_at("/session_id"), true)
     });
     let finished = finished.await?;
     // Compressing a long conversation moves it to a new session, so the last id is the one to read.
@@ -150,7 +153,8 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
 /// The session's answer, if it ended properly and in one piece. Hermes exits 0 either way.
 async fn final_message(call: &Call<'_>, database: &str, session_id: &str) -> Result<Option<String>> {
     const LAST: &str = "SELECT role, finish_reason, content FROM messages WHERE session_id = ? AND active = 1 ORDER BY id DESC LIMIT 1";
-    const CUT: &str = "SELECT id FROM messages WHERE session_id = ? AND finish_reason = 'length' LIMIT 1";
+    const CUT: &str = "SELECT id FROM messages WHERE session_id = ?1 AND finish_reason = 'length' AND id > \
+        (SELECT coalesce(max(id), 0) FROM messages WHERE session_id = ?1 AND role = 'user' AND content NOT LIKE '[System:%') LIMIT 1";
     let results = call.query(database, &[(LAST, &[session_id]), (CUT, &[session_id])]).await?;
     let cells: Vec<_> = results.into_iter().flatten().flatten().collect();
     Ok(match cells.as_slice() {

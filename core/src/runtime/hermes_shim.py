@@ -10,6 +10,9 @@ import sys
 from typing import Any
 
 READING_TOOLS = {"read_file", "search_files"}
+WRITING_TOOLS = {"write_file", "patch"}
+# Read before Hermes loads the user's .env over the environment.
+SANDBOX, WORKSPACE = os.environ["ONRECORD_SANDBOX"], os.path.realpath(".")
 REPORTED = ("session_id", "model", "response_model", "provider", "api_mode", "usage")
 
 # Hermes prints prose on stdout. That goes to stderr, and the report takes its place.
@@ -32,10 +35,22 @@ def on_response(**call: Any) -> None:
     report("response", {name: call.get(name) for name in REPORTED})
 
 
-def on_tool(tool_name: str = "", **_: Any) -> dict[str, str] | None:
-    if tool_name in READING_TOOLS:
+def is_in_workspace(arguments: Any) -> bool:
+    """A patch in its many-file form names paths of its own, so only the one-file forms pass."""
+    if not isinstance(arguments, dict) or not isinstance(path := arguments.get("path"), str) or arguments.get("patch"):
+        return False
+    parts = os.path.relpath(os.path.realpath(os.path.join(WORKSPACE, os.path.expanduser(path))), WORKSPACE).split("/")
+    return not {"..", ".git"} & set(parts)
+
+
+def on_tool(tool_name: str = "", args: Any = None, **_: Any) -> dict[str, str] | None:
+    may_edit = SANDBOX == "workspace-write"
+    if tool_name in READING_TOOLS or SANDBOX == "danger-full-access":
         return None
-    return {"action": "block", "message": "This session may only read."}
+    if may_edit and tool_name in WRITING_TOOLS and is_in_workspace(args):
+        return None
+    rule = "change files in the workspace, one in each call" if may_edit else "read"
+    return {"action": "block", "message": f"This session may only {rule}."}
 
 
 def run() -> None:

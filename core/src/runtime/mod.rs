@@ -15,6 +15,7 @@ pub mod model;
 mod opencode;
 pub mod pool;
 pub mod probe;
+pub mod session;
 mod settings;
 mod stream;
 pub mod workspace;
@@ -80,6 +81,8 @@ pub struct Agent {
     pub is_alias: fn(&str) -> bool,
     /// Whether the CLI would rewrite or act on an `@` in its prompt.
     pub expands_mentions: bool,
+    /// Whether it runs the hooks or plugins of the directory that it starts in, whatever its flags say.
+    pub obeys_its_directory: bool,
 }
 
 /// The commands of one turn, as MADP's dry run prints them.

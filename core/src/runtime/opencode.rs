@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 use super::model::Observed;
 use super::pool::Channel;
 use super::{Agent, Call, Packet, Reply, Runtime, settings, turn_text, words};
+use crate::api::mesh::Sandbox;
 use crate::api::{ModelBasis, SourceRecord, Usage};
 use crate::json::Lookup;
 use crate::refusal::{Doing, Result};
@@ -26,6 +27,7 @@ pub const RUNTIME: Runtime = Runtime {
         credentials: &["*_API_KEY"],
         is_alias: |_| false,
         expands_mentions: false,
+        obeys_its_directory: true,
     }),
     plan,
     run: |call| Box::pin(run(call)),
@@ -54,6 +56,7 @@ fn plan(call: &Call<'_>) -> Result<Packet> {
     ]);
     argv.extend(call.model.into_iter().flat_map(|model| words(["-m", model])));
     argv.extend(call.settings.text("effort")?.into_iter().flat_map(|effort| ["--variant".into(), effort]));
+    argv.extend(call.resume().into_iter().flat_map(|id| words(["--session", id])));
     Ok(Packet {
         argv,
         env: call.configured_env()?,
@@ -69,7 +72,15 @@ fn configuration(call: &Call<'_>) -> Result<String> {
     let mut config: serde_json::Map<String, Value> = serde_json::from_str(&inherited).map_err(|error| {
         settings::invalid("env", &format!("inherits an OPENCODE_CONFIG_CONTENT that is not a JSON object: {error}"))
     })?;
-    let permission = json!({ "*": "deny", "glob": "allow", "grep": "allow", "read": "allow" });
+    let mut permission = json!({ "*": "deny", "glob": "allow", "grep": "allow", "read": "allow" });
+    if let Some(session) = call.session {
+        let edits = if session.sandbox == Sandbox::ReadOnly { "deny" } else { "allow" };
+        let inside = json!({ "*": "deny", format!("{}/*", session.workspace): "allow" });
+        crate::json::extend(&mut permission, json!({ "edit": edits, "external_directory": inside }));
+    }
+    if call.sandbox() == Sandbox::DangerFullAccess {
+        permission = json!({ "*": "allow" });
+    }
     let mut agents = config.get("agent").and_then(Value::as_object).cloned().unwrap_or_default();
     agents.insert(agent_name(call), json!({ "mode": "primary", "permission": permission }));
     config.insert("agent".into(), agents.into());
@@ -155,7 +166,10 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
     let command = call.command(&plan(call)?.argv, &forced)?;
     let mut events = Events::default();
     let finished = call.stream(&command, |channel, line| match channel {
-        Channel::Stdout => events.read(line),
+        Channel::Stdout => {
+            events.read(line)?;
+            call.saw_session(events.session_id.as_deref(), false)
+        }
         Channel::Stderr => ControlFlow::Continue(()),
     });
     let finished = finished.await;
@@ -180,7 +194,7 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
     })
 }
 
-/// The provider, and `PROVIDER/MODEL` for each request of the session.
+/// The provider, and `PROVIDER/MODEL` for each request of the turn.
 async fn requests(call: &Call<'_>, session_id: &str) -> Result<(String, Vec<String>)> {
     const MESSAGES: &str = "SELECT data FROM message WHERE session_id = ? ORDER BY time_created, id";
     let database = paths::join(&call.home("XDG_DATA_HOME", ".local/share"), "opencode/opencode.db");
@@ -189,6 +203,9 @@ async fn requests(call: &Call<'_>, session_id: &str) -> Result<(String, Vec<Stri
         for cell in call.query(&database, &[(MESSAGES, &[session_id])]).await?.into_iter().flatten().flatten() {
             let Cell::Text(data) = cell else { continue };
             let message: Value = serde_json::from_str(&data).unwrap_or_default();
+            if message.text_at("/role") == Some("user") && call.resume().is_some() {
+                models.clear();
+            }
             if let (Some(vendor), Some(model)) = (message.text_at("/providerID"), message.text_at("/modelID")) {
                 vendor.clone_into(&mut provider);
                 models.push(format!("{vendor}/{model}"));

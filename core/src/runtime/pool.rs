@@ -14,6 +14,10 @@ use crate::world::{Command, ProcessEvent, World};
 
 pub type Task<'a, T> = Pin<Box<dyn Future<Output = T> + 'a>>;
 
+/// Is asked now and again while a process runs, with how long that has been silent. An error stops it.
+pub type Watch<'a> = &'a dyn Fn(u64) -> Result<()>;
+
+const WATCH_MS: u64 = 200;
 /// The longest wait between two calls of `drive`'s heartbeat.
 const HEARTBEAT_MS: u64 = 2000;
 
@@ -89,7 +93,7 @@ impl<'w> Pool<'w> {
         &self,
         command: &Command,
         input: &[u8],
-        timeout_ms: u64,
+        patience: (u64, Option<Watch<'_>>),
         sink: &mut dyn FnMut(Channel, &[u8]) -> ControlFlow<()>,
     ) -> Result<Ending> {
         self.check_halt()?;
@@ -98,7 +102,7 @@ impl<'w> Pool<'w> {
             .world
             .start(command)
             .map_err(|fault| Code::RuntimeFailed.refuse(format!("cannot start {program}: {}", fault.message)))?;
-        let ending = self.follow(handle, input, timeout_ms, sink).await;
+        let ending = self.follow(handle, input, patience, sink).await;
         self.world
             .stop(handle)
             .map_err(|fault| Code::WorkerAlive.refuse(format!("{program} may still be running: {}", fault.message)))?;
@@ -109,13 +113,27 @@ impl<'w> Pool<'w> {
         &self,
         handle: u32,
         input: &[u8],
-        timeout_ms: u64,
+        (timeout_ms, watch): (u64, Option<Watch<'_>>),
         sink: &mut dyn FnMut(Channel, &[u8]) -> ControlFlow<()>,
     ) -> Result<Ending> {
         self.world.send(handle, input, true).doing("send the prompt")?;
-        let deadline = self.world.monotonic_ms().saturating_add(timeout_ms);
+        let mut heard_at = self.world.monotonic_ms();
+        let (deadline, mut watch_at) =
+            (heard_at.saturating_add(timeout_ms), watch.map_or(u64::MAX, |_| heard_at + WATCH_MS));
         loop {
-            let flow = match self.next(Some(handle), deadline).await? {
+            let event = self.next(Some(handle), deadline.min(watch_at)).await?;
+            if let Some(watch) = watch.filter(|_| !matches!(event, ProcessEvent::Exited(_))) {
+                let (now, is_silent) = (self.world.monotonic_ms(), matches!(event, ProcessEvent::Timeout));
+                heard_at = if is_silent { heard_at } else { now };
+                if now >= watch_at {
+                    watch(now - heard_at)?;
+                    watch_at = now + WATCH_MS;
+                }
+                if is_silent && now < deadline {
+                    continue;
+                }
+            }
+            let flow = match event {
                 ProcessEvent::Stdout(output) => sink(Channel::Stdout, &output.bytes),
                 ProcessEvent::Stderr(output) => sink(Channel::Stderr, &output.bytes),
                 ProcessEvent::Exited(exit) => return Ok(Ending::Exited(exit.status)),

@@ -41,7 +41,7 @@ async fn probe(call: &Call<'_>, arguments: &[&str]) -> Result<Probe> {
         kept.extend_from_slice(bytes);
         if kept.len() as u64 > limits::MIB { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
-    let outcome = match call.pool.run(&command, &[], TIMEOUT_MS, &mut sink).await {
+    let outcome = match call.pool.run(&command, &[], (TIMEOUT_MS, None), &mut sink).await {
         Ok(Ending::Exited(status)) => {
             Ok((status, text::unix_lines(&String::from_utf8_lossy(if stdout.is_empty() { &stderr } else { &stdout }))))
         }

@@ -1,4 +1,4 @@
-//! One transaction on the database that mail and the guard share. Writes are batched, and dropping it rolls them back.
+//! One transaction on a database of onrecord's own. Writes are batched, and dropping it rolls them back.
 
 mod cells;
 mod schema;
@@ -7,7 +7,7 @@ use std::cell::RefCell;
 
 pub(crate) use self::cells::cells;
 pub use self::cells::{Parameter, Row, to_json};
-use self::schema::MIGRATIONS;
+pub use self::schema::Schema;
 use crate::refusal::{Code, Result};
 use crate::world::{Cell, Effect, FaultKind, Query, World};
 
@@ -36,29 +36,35 @@ impl<'t> Transaction<'t> {
 
     /// Also gives the store's format, its settings and its last id.
     pub fn with_header(world: &'t dyn World, location: &'t str, write: bool) -> Result<(Self, Row)> {
+        Self::open(world, location, write, &schema::SHARED)
+    }
+
+    /// As [`Self::with_header`], for any kind of store.
+    pub fn open(world: &'t dyn World, location: &'t str, write: bool, schema: &Schema) -> Result<(Self, Row)> {
         let transaction = Self::raw(world, location, write)?;
-        if let Some(header) = transaction.header().ok().filter(|header| header.number(0) == MIGRATIONS.len() as u64) {
+        let header = transaction.header(schema).ok();
+        if let Some(header) = header.filter(|header| header.number(0) == schema.migrations.len() as u64) {
             return Ok((transaction, header));
         }
         drop(transaction);
-        Self::raw(world, location, true)?.migrate()?;
+        Self::raw(world, location, true)?.migrate(schema)?;
         let transaction = Self::raw(world, location, write)?;
-        transaction.header().map(|header| (transaction, header))
+        transaction.header(schema).map(|header| (transaction, header))
     }
 
-    fn header(&self) -> Result<Row> {
-        let header = self.row("SELECT format, settings, last_id FROM mail_store", Vec::new())?;
+    fn header(&self, Schema { table, header, .. }: &Schema) -> Result<Row> {
+        let header = self.row(&format!("SELECT format, {header} FROM {table}"), Vec::new())?;
         header.ok_or_else(|| Code::Io.refuse("the store has lost its settings"))
     }
 
-    fn migrate(self) -> Result<()> {
+    fn migrate(self, Schema { table, migrations, .. }: &Schema) -> Result<()> {
         let tables = self.texts("SELECT name FROM sqlite_schema WHERE type = 'table'", Vec::new())?;
-        let format = match tables.iter().any(|name| name == "mail_store") {
-            true => self.count("SELECT format FROM mail_store", Vec::new())?,
+        let format = match tables.iter().any(|name| name == table) {
+            true => self.count(&format!("SELECT format FROM {table}"), Vec::new())?,
             false if tables.is_empty() => 0,
             false => return Err(Code::UnknownFormat.refuse(format!("{} is another program's database", self.location))),
         };
-        let Some(due) = MIGRATIONS.get(format as usize..) else {
+        let Some(due) = migrations.get(format as usize..) else {
             return Err(Code::UnknownFormat
                 .refuse(format!("{} is from a newer onrecord", self.location))
                 .hint("Upgrade onrecord."));
@@ -66,7 +72,7 @@ impl<'t> Transaction<'t> {
         due.iter()
             .flat_map(|migration| migration.split(';'))
             .for_each(|statement| self.run(statement.trim(), Vec::new()));
-        self.run("UPDATE mail_store SET format = ?1", vec![(MIGRATIONS.len() as u64).cell()]);
+        self.run(&format!("UPDATE {table} SET format = ?1"), vec![(migrations.len() as u64).cell()]);
         self.commit()
     }
 

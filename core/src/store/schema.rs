@@ -1,7 +1,18 @@
 //! The store's tables. A released migration never changes: add one.
 
-/// The store's format is the number of these that it has had.
-pub const MIGRATIONS: &[&str] = &["
+/// A kind of store.
+pub struct Schema {
+    /// The table whose one row has the `format`: the number of migrations that the store has had.
+    pub table: &'static str,
+    /// That row's other columns, which every transaction reads.
+    pub header: &'static str,
+    pub migrations: &'static [&'static str],
+}
+
+/// The store that mail and the guard share.
+pub const SHARED: Schema = Schema { table: "mail_store", header: "settings, last_id", migrations: MIGRATIONS };
+
+const MIGRATIONS: &[&str] = &["
 CREATE TABLE mail_store (format INTEGER NOT NULL, settings TEXT NOT NULL, last_id TEXT NOT NULL);
 INSERT INTO mail_store VALUES (0, '{}', '');
 

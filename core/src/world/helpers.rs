@@ -18,7 +18,16 @@ impl dyn World + '_ {
     /// `None` if another process has the lock.
     pub(crate) fn hold(&self, path: &str, lasting: bool) -> Result<Option<Held<'_>>> {
         // A worker that is being started elsewhere in this process can hold a copy of it for a moment.
-        match self.persist(FaultKind::Busy, if lasting { 200 } else { 0 }, || self.lock(path, lasting))? {
+        self.held(path, self.persist(FaultKind::Busy, if lasting { 200 } else { 0 }, || self.lock(path, lasting))?)
+    }
+
+    /// As [`Self::hold`], for a caller that does its own waiting.
+    pub(crate) fn hold_now(&self, path: &str, lasting: bool) -> Result<Option<Held<'_>>> {
+        self.held(path, self.lock(path, lasting))
+    }
+
+    fn held(&self, path: &str, outcome: Effect<u32>) -> Result<Option<Held<'_>>> {
+        match outcome {
             Err(fault) if fault.kind == FaultKind::Busy => Ok(None),
             outcome => outcome.map(|handle| Some(Held(self, handle))).doing(format_args!("lock {path}")),
         }

@@ -6,6 +6,7 @@ mod crashes;
 mod generated;
 mod guard;
 mod mail;
+mod mesh;
 mod scene;
 mod tampering;
 mod vectors;

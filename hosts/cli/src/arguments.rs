@@ -127,6 +127,8 @@ pub enum Command {
     Mail(Box<crate::mail::Mail>),
     /// Check a protocol, hold messages to it, or have agents play it
     Guard(Box<crate::guard::Guard>),
+    /// Relay work to long-lived channels that plan, review and execute
+    Mesh(Box<crate::mesh::Mesh>),
     /// Serve the mail tools to one agent, over MCP on stdio
     Mcp(crate::mcp::Mcp),
     /// Judge an implementation of the mail protocol, DMP

@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::arguments::{Arguments, Command, Decide, FailOn, Forms, Review};
 use crate::progress::Progress;
 use crate::render::{self, Page};
-use crate::{Exit, conformance, guard, interruptible, madp, mail, mcp, question, terminal};
+use crate::{Exit, conformance, guard, interruptible, madp, mail, mcp, mesh, question, terminal};
 
 pub fn run(onrecord: Onrecord, words: &[OsString]) -> Exit {
     let (outcome, json) = match Arguments::try_parse_from([OsString::from("onrecord")].iter().chain(words)) {
@@ -151,6 +151,7 @@ impl Runner {
             Command::Inbox(acting) => mail::inbox(&self, acting),
             Command::Mail(command) => mail::run(self, *command),
             Command::Guard(command) => guard::run(self, *command),
+            Command::Mesh(command) => mesh::run(self, *command),
             Command::Mcp(arguments) => mcp::serve(self.onrecord, arguments),
             Command::Conformance(command) => conformance::run(self, command),
             Command::Madp { arguments } => Ok(madp::run(self.onrecord, &arguments)),

@@ -8,6 +8,7 @@ mod guard;
 mod madp;
 mod mail;
 mod mcp;
+mod mesh;
 mod progress;
 mod question;
 mod render;

@@ -7,6 +7,7 @@ export * as guard from "./guard.js";
 export type { Hooks } from "./hooks.js";
 export * as madp from "./madp.js";
 export * as mail from "./mail.js";
+export * as mesh from "./mesh.js";
 export * from "./operations.js";
 export type { Process, ProcessResult, RunProcess } from "./process.js";
 export { registries } from "./registries.js";

@@ -237,6 +237,8 @@ answer!(
         incomplete: u64,
         /// The latest 100 in which something may be sent, or the one that was asked for.
         enactments: Vec<Enactment>,
+        /// The public `in` parameters, which a move with the action `supply` has to give first.
+        inputs: Vec<String>,
         /// The messages that open a new one.
         opening: Vec<EnabledMessage>,
     }

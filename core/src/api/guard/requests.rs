@@ -56,10 +56,10 @@ request!(
         #[serde(skip_serializing_if = "MoveAction::is_exchange")]
         action: MoveAction,
         /// A state machine's enactment; "1" by default. In BSPL the keys name it.
-        #[serde(skip_serializing_if = "Option::is_none")]
+        #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "text_or_number")]
         enactment: Option<String>,
         /// In a state machine, tells two messages apart that would otherwise be one and its repeat.
-        #[serde(skip_serializing_if = "Option::is_none")]
+        #[serde(skip_serializing_if = "Option::is_none", deserialize_with = "text_or_number")]
         id: Option<String>,
     }
 );
@@ -79,6 +79,15 @@ choices!(
         Supply,
     }
 );
+
+fn text_or_number<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Option<String>, D::Error> {
+    match serde::Deserialize::deserialize(from)? {
+        Value::Null => Ok(None),
+        Value::String(text) => Ok(Some(text)),
+        Value::Number(number) => Ok(Some(number.to_string())),
+        _ => Err(serde::de::Error::custom("an enactment or an id must be text")),
+    }
+}
 
 impl MoveAction {
     fn is_exchange(&self) -> bool {
@@ -160,6 +169,8 @@ request!(
         agent: Option<String>,
         /// Words that only the agent with this role is told.
         instructions: BTreeMap<String, String>,
+        /// The values of the protocols' public `in` parameters. One that holds a key opens an enactment.
+        supply: Vec<Map<String, Value>>,
         /// The run's name. By default the next free one for its first protocol.
         name: Option<String>,
         /// The most calls of agent CLIs in the whole run; 20 at first.

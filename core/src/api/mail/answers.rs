@@ -343,6 +343,9 @@ pub struct Inbox {
     pub unread: Vec<Entry>,
     /// Work items whose wake was allowed, and whose turn has not finished.
     pub waking: Vec<String>,
+    /// Open questions of the mesh's channels, if this is inside a workspace.
+    #[serde(default)]
+    pub escalations: Vec<crate::api::mesh::Escalation>,
     /// Whether there are more questions or unread messages than these.
     pub more: bool,
 }

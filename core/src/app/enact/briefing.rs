@@ -70,8 +70,8 @@ pub fn decision(run: &Run<'_>, player: &Player, offers: &[Offer<'_>]) -> String 
         shown(Kind::Accepted),
         MOST_HISTORY,
         |entry| {
-            let [role, message, enactment] =
-                [&entry.role, &entry.message, &entry.enactment].map(|field| field.as_deref().unwrap_or("outside"));
+            let [role, message, enactment] = [&entry.role, &entry.message, &entry.enactment]
+                .map(|field| field.as_deref().filter(|text| !text.is_empty()).unwrap_or("outside"));
             format!("{} {}: {role} sent {message} {}", title(&entry.system), json!(enactment), json!(entry.payload))
         },
     );

@@ -29,28 +29,45 @@ pub fn enact(world: &dyn World, request: &EnactRequest) -> Result<EnactReport> {
     runtime::check_outside_turn(world)?;
     let mut run = Run::open(world, mail::store_path(world, request.store.as_deref())?, request)?;
     let resume = format!("onrecord guard enact --name {}", run.plan.name);
-    let (outcome, detail) = match play(&mut run, request.wait_seconds.unwrap_or(0).saturating_mul(1000)) {
+    let mut raising = "";
+    let (outcome, detail) = match play(&mut run, request) {
         Ok(stop) => stop,
         Err(Halt::Stop(outcome, detail)) => (outcome, detail),
+        Err(Halt::Spent(what, flag)) => {
+            raising = flag;
+            match standing(&run, &run.systems()?) {
+                (EnactOutcome::Complete, detail) => {
+                    (EnactOutcome::Complete, format!("{detail}, and the limit on {what} is used up"))
+                }
+                _ => (EnactOutcome::Limit, format!("the limit on {what} is used up")),
+            }
+        }
         Err(Halt::Refused(refusal)) => return Err(refusal.and_hint(format_args!("To carry on: {resume}"))),
     };
-    let hint = match outcome {
-        EnactOutcome::Complete => None,
-        EnactOutcome::Waiting => Some(format!("To carry on, and wait for it: {resume} --wait 600")),
-        EnactOutcome::Stalled => Some(format!(
+    let unsupplied = run.systems()?.into_iter().find(|system| {
+        !system.inputs.is_empty() && system.opening.is_empty() && system.complete + system.incomplete == 0
+    });
+    let hint = match (outcome, unsupplied) {
+        (EnactOutcome::Complete, _) => None,
+        (EnactOutcome::Waiting, _) => Some(format!("To carry on, and wait for it: {resume} --wait 600")),
+        (EnactOutcome::Stalled, Some(GuardedSystem { protocol, inputs, .. })) => {
+            let values = serde_json::Value::from_iter(inputs.into_iter().map(|name| (name, "...")));
+            Some(format!("{protocol} starts from values that you give it: {resume} --supply '{values}'"))
+        }
+        (EnactOutcome::Stalled, None) => Some(format!(
             "Tell them something new: onrecord guard notify {} TEXT\nThen carry on: {resume}",
             run.plan.name
         )),
-        EnactOutcome::Blocked => Some(format!("To let it try again: {resume}")),
-        EnactOutcome::Limit => {
-            Some(format!("To carry on, raise that limit, as in: {resume} --max-calls {}", run.calls() + 20))
-        }
+        (EnactOutcome::Blocked, _) => Some(format!("To let it try again: {resume}")),
+        (EnactOutcome::Limit, _) => Some(format!("To carry on, raise it; it counts the whole run: {resume} {raising}")),
     };
     run.report(outcome, detail, hint)
 }
 
-fn play(run: &mut Run<'_>, patience_ms: u64) -> Result<(EnactOutcome, String), Halt> {
+fn play(run: &mut Run<'_>, request: &EnactRequest) -> Result<(EnactOutcome, String), Halt> {
     turn::choose_roles(run)?;
+    request.supply.iter().try_for_each(|payload| run.supply(payload))?;
+    let patience_ms = request.wait_seconds.unwrap_or(0).saturating_mul(1000);
     let (mut last, mut idle_since) = (usize::MAX, None);
     loop {
         // The log is read first, so that a message which lands between the two reads counts as news.

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use super::cast::{self, Player};
 use super::plan::Plan;
 use crate::api::guard::{
     EnactOutcome, EnactReport, EnactRequest, GuardEntry, GuardEntryKind as Kind, GuardedSystem, Judgement, Move,
+    MoveAction,
 };
 use crate::api::mail::TurnEvidence;
 use crate::api::{Usage, micro_usd};
@@ -26,6 +27,8 @@ const LOGGED_CHARACTERS: usize = 4000;
 
 pub enum Halt {
     Stop(EnactOutcome, String),
+    /// With what is used up, and the flag that raises it.
+    Spent(&'static str, &'static str),
     Refused(Refusal),
 }
 
@@ -131,6 +134,28 @@ impl<'w> Run<'w> {
         })
     }
 
+    /// Gives values to each protocol that takes just those. The same values again change nothing.
+    pub fn supply(&self, payload: &Map<String, Value>) -> Result<()> {
+        let said = [Move { action: MoveAction::Supply, payload: payload.clone(), ..Move::default() }];
+        self.write(|store| {
+            let systems = self
+                .plan
+                .parts_in_use()
+                .map(|part| System::require(store, &part.system))
+                .collect::<Result<Vec<_>>>()?;
+            let takes_it = |system: &&System| system.protocol.inputs().iter().any(|name| payload.contains_key(name));
+            if !systems.iter().any(|system| takes_it(&system)) {
+                return Err(Code::BadRequest.on("supply", "no protocol of this run has those public in parameters"));
+            }
+            systems.iter().filter(takes_it).try_for_each(|system| {
+                let judged = Judge::new(system, store).judge(&[Ok(&said)], self.world.wall_ms())?.pop();
+                judged
+                    .and_then(|judged| judged.correction)
+                    .map_or(Ok(()), |cause| Err(Code::BadRequest.on("supply", cause)))
+            })
+        })
+    }
+
     fn write<T>(&self, work: impl FnOnce(&Transaction<'_>) -> Result<T>) -> Result<T> {
         let store = Transaction::begin(self.world, &self.location, true)?;
         work(&store).and_then(|value| store.commit().map(|()| value))
@@ -192,14 +217,14 @@ impl<'w> Run<'w> {
     ) -> Result<(String, TurnEvidence), Halt> {
         self.refresh()?;
         let (rules, (usage, duration_ms)) = (&self.plan.rules, self.spent());
-        let left = |limit: Option<u64>, used: Option<u64>, what: &str| match limit
+        let left = |limit: Option<u64>, used: Option<u64>, (what, flag)| match limit
             .map(|limit| limit.saturating_sub(used.unwrap_or(0)))
         {
-            Some(0) => Err(Halt::Stop(EnactOutcome::Limit, format!("the limit on {what} is used up"))),
+            Some(0) => Err(Halt::Spent(what, flag)),
             left => Ok(left),
         };
-        left(Some(rules.max_calls), Some(self.calls()), "calls")?;
-        left(rules.limits.max_tokens, usage.tokens(), "tokens")?;
+        left(Some(rules.max_calls), Some(self.calls()), ("calls", "--max-calls N"))?;
+        left(rules.limits.max_tokens, usage.tokens(), ("tokens", "--max-tokens N"))?;
         let known = self
             .log
             .iter()
@@ -209,11 +234,15 @@ impl<'w> Run<'w> {
         let errand = Errand {
             timeout_seconds: rules.timeout_seconds,
             require_served: rules.require_served,
-            budget_micro_usd: left(rules.limits.max_cost_usd.map(micro_usd), usage.cost_micro_usd, "cost")?,
+            budget_micro_usd: left(
+                rules.limits.max_cost_usd.map(micro_usd),
+                usage.cost_micro_usd,
+                ("cost", "--max-cost-usd USD"),
+            )?,
             time_left_ms: left(
                 rules.limits.max_seconds.map(|seconds| seconds.saturating_mul(1000)),
                 Some(duration_ms),
-                "time",
+                ("time", "--max-seconds N"),
             )?,
             version: known.and_then(|evidence| evidence.cli_version.clone()).filter(|_| is_repair),
             place: (self.calls() as usize + 1, rules.max_calls as usize),
@@ -230,6 +259,7 @@ impl<'w> Run<'w> {
                     agent,
                     GuardEntry { text, evidence: Some(evidence.clone()), ..GuardEntry::default() },
                 )?;
+                self.world.report(&errand::ending("enact".into(), agent.into(), Ok(&evidence)));
                 Ok((reply, evidence))
             }
             Err(refusal) => {
@@ -238,7 +268,7 @@ impl<'w> Run<'w> {
                 let text = Some(refusal.message.clone());
                 self.note(Kind::Failure, agent, GuardEntry { text, usage, duration_ms, ..GuardEntry::default() })?;
                 match refusal.is(Code::LimitReached) {
-                    true => Err(Halt::Stop(EnactOutcome::Limit, "the limit on time is used up".into())),
+                    true => Err(Halt::Spent("time", "--max-seconds N")),
                     false => Err(refusal.within(agent).into()),
                 }
             }

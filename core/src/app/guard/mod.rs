@@ -84,7 +84,7 @@ fn read_line(line: &str) -> Result<Vec<Move>, String> {
         true => Move::deserialize(item).map_err(|error| text::excerpt(&error.to_string(), 200)),
         false => Err("it is not an object".into()),
     };
-    items.iter().map(read).collect()
+    if items.is_empty() { Err("it is an empty list".into()) } else { items.iter().map(read).collect() }
 }
 
 pub fn watch(world: &dyn World, request: &WatchRequest) -> Result<Judgements> {
@@ -141,6 +141,15 @@ pub fn log(world: &dyn World, request: &LogRequest) -> Result<GuardLog> {
     let filter = Filter { system: request.system.as_deref(), enactment: request.enactment.as_deref() };
     let deadline = world.monotonic_ms().saturating_add(request.wait_seconds.unwrap_or(0).saturating_mul(1000));
     let mut after = request.after;
+    if let Some(name) = filter.system.filter(|_| request.wait_seconds.is_none()) {
+        let store = Transaction::begin(world, &location, false)?;
+        let known = system::names(&store)?;
+        if !known.iter().any(|known| known == name)
+            && log::page(&store, Filter { enactment: None, ..filter }, None, 1)?.entries.is_empty()
+        {
+            return Err(system::missing(name, &known));
+        }
+    }
     loop {
         let page =
             log::page(&Transaction::begin(world, &location, false)?, filter, after, request.limit.unwrap_or(100))?;

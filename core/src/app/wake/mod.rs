@@ -60,6 +60,7 @@ fn take_turn(world: &dyn World, engine: &Engine<'_>, job: &Job, woken: &mut Woke
     };
     let session = format!("run:r-{}", world.random_hex(6));
     engine.keep_turn(job, &session, &letters::replies(job, &text, &evidence))?;
+    world.report(&errand::ending(ROUND.into(), address::task(&job.item.id), Ok(&evidence)));
     woken.evidence = Some(evidence);
     woken.replies.extend(engine.send_kept(Some(&session))?);
     Ok(())

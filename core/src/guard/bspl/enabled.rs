@@ -27,6 +27,10 @@ pub fn form(message: &Message, enactment: Option<&str>, known: Payload) -> Enabl
 pub fn under(protocol: &Bspl, history: &[Fact], enactment: &str, about: Option<&Payload>) -> Vec<EnabledMessage> {
     let mut forms = Vec::new();
     for (index, message) in protocol.messages.iter().enumerate().filter(|(_, message)| !message.ins.is_empty()) {
+        let opens = protocol.root.as_ref().is_some_and(|root| message.outs.contains(root));
+        if protocol.root.is_some() && opens != enactment.is_empty() {
+            continue;
+        }
         let view = View { protocol, history, role: Some(&message.sender) };
         // Most messages fail one of these two, which need no search.
         let is_settled = |name: &String| {
@@ -51,7 +55,7 @@ pub fn under(protocol: &Bspl, history: &[Fact], enactment: &str, about: Option<&
                     && history.iter().any(|fact| is_it(fact) && is_same_payload(&fact.payload, known))
             };
             let unsent = payloads(view, message, &keys).into_iter().filter(|known| !is_sent(known));
-            forms.extend(unsent.map(|known| form(message, Some(enactment), known)));
+            forms.extend(unsent.map(|known| form(message, Some(enactment).filter(|_| !opens), known)));
             if forms.len() >= start + MOST_FORMS {
                 break;
             }
@@ -108,8 +112,22 @@ pub fn is_complete(protocol: &Bspl, history: &[Fact], about: Option<&Payload>) -
         let (agrees, shares) = public(&fact.payload, payload);
         agrees && (shares || protocol.message(fact.index).keys.iter().any(is_shared))
     };
+    let is_private = |fact: &&Fact| !protocol.public_keys.iter().any(|key| fact.payload.contains_key(key));
     let is_done = |payload: &Payload| {
-        protocol.goals.iter().rev().all(|goal| view.carrying(goal).any(|(fact, _)| is_related(fact, payload)))
+        let has = |goal: &String| view.carrying(goal).any(|(fact, _)| is_related(fact, payload));
+        // A message with only private keys belongs to whatever it is linked to through those.
+        let has_by_chain = |goal: &String| {
+            let mut apart = Vec::from_iter(history.iter().filter(is_private));
+            let mut due = Vec::from_iter(history.iter().filter(|fact| !apart.is_empty() && is_related(fact, payload)));
+            while let Some(fact) = due.pop() {
+                if fact.payload.contains_key(goal) {
+                    return true;
+                }
+                due.extend(apart.extract_if(.., |other| is_related(other, &fact.payload)));
+            }
+            false
+        };
+        protocol.goals.iter().rev().all(|goal| has(goal) || has_by_chain(goal))
     };
     let in_question = |fact: &&Fact| {
         let is_public = protocol.public_keys.iter().any(|key| fact.payload.contains_key(key));

@@ -196,11 +196,16 @@ impl<'d> Loader<'d> {
             outs: given,
             ..Message::default()
         };
-        let all = || messages.iter().chain(Some(&supply).filter(|supply| !supply.outs.is_empty()));
+
         let public_keys = distinct(public.iter().filter(|each| each.is_key).map(|each| each.name));
         let mut candidates = public_keys.iter().chain(messages.iter().take(1).flat_map(|first| &first.keys));
-        let root = candidates.find(|key| all().all(|message| message.is_key(key))).cloned();
-        let (goals, warnings) = (adorned(Adornment::Out), warnings(declaration));
+        let root = candidates.find(|key| messages.iter().all(|message| message.is_key(key))).cloned();
+        let (goals, mut warnings) = (adorned(Adornment::Out), warnings(declaration));
+        warnings.extend(
+            root.is_none().then(|| {
+                "no key is in every message, so all messages share one history, which slows as it grows".into()
+            }),
+        );
         Ok(Bspl { name: (*name).into(), roles, messages, supply, goals, public_keys, root, is_part, warnings })
     }
 

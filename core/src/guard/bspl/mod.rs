@@ -114,7 +114,19 @@ impl Protocol for Bspl {
     }
 
     fn enactment(&self, said: &Move) -> Option<String> {
-        self.root.as_ref().map_or(Some(String::new()), |root| values::as_id(said.payload.get(root)?))
+        let is_common = said.action == MoveAction::Supply && self.has_common_history();
+        self.root
+            .as_ref()
+            .filter(|_| !is_common)
+            .map_or(Some(String::new()), |root| values::as_id(said.payload.get(root)?))
+    }
+
+    fn has_common_history(&self) -> bool {
+        !self.supply.outs.is_empty() && self.root.as_ref().is_some_and(|root| !self.supply.is_key(root))
+    }
+
+    fn inputs(&self) -> &[String] {
+        &self.supply.outs
     }
 
     fn admit(&self, history: &[Fact], said: &Move) -> Result<Admission, Breach> {

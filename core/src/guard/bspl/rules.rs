@@ -79,7 +79,7 @@ fn check_shape(message: &Message, payload: &Payload) -> Result<(), Breach> {
     }
     match message.keys.iter().find(|key| payload.get(*key).and_then(values::as_id).is_none()) {
         Some(key) => {
-            Err(InvalidValue.on(key, format!("{key} is a key, so it is a number, or text of at most 200 bytes.")))
+            Err(InvalidValue.on(key, format!("{key} is a key, so it is a number, or text of 1 to 200 bytes.")))
         }
         None => Ok(()),
     }
@@ -91,7 +91,7 @@ fn check_sending(view: View<'_>, index: usize, payload: &Payload, keys: &Keys<'_
     let unknown = |name: &String| {
         let binders = protocol.messages.iter().filter(|other| other.outs.contains(name));
         let source = match Vec::from_iter(binders.map(|other| &other.name).take(5)).as_slice() {
-            [] => "It has to be supplied from outside".into(),
+            [] => r#"It has to be supplied from outside, as {"action": "supply", "payload": {...}}"#.into(),
             binders => format!("It comes with {}", listed(binders, "or")),
         };
         let value = payload.get(name).filter(|_| message.is_key(name)).map(|value| format!(" {}", quoted(value)));
@@ -107,11 +107,11 @@ fn check_sending(view: View<'_>, index: usize, payload: &Payload, keys: &Keys<'_
             }
         }
     }
-    for key in message.fresh_keys() {
-        // Its own receipt may be on record before it.
-        let is_itself = |fact: &Fact| fact.index == index && is_same_payload(&fact.payload, payload);
+    // Its own receipt may be on record before it, and replies to that too.
+    let has_arrived = view.history.iter().any(|fact| fact.index == index && is_same_payload(&fact.payload, payload));
+    for key in message.fresh_keys().filter(|_| !has_arrived) {
         let mut uses = View { role: None, ..view }.carrying(key);
-        if let Some((_, value)) = uses.find(|(fact, _)| !is_itself(fact) && agreement(&fact.payload, keys).is_some()) {
+        if let Some((_, value)) = uses.find(|(fact, _)| agreement(&fact.payload, keys).is_some()) {
             return Err(
                 KeyInUse.on(key, format!("{key} {} is in use, and {} needs a new one.", quoted(value), message.name))
             );
@@ -133,6 +133,12 @@ fn check_sending(view: View<'_>, index: usize, payload: &Payload, keys: &Keys<'_
 /// One value for ever, whoever bound it. The other value is not told, since the role may not have seen it.
 fn check_integrity(view: View<'_>, message: &Message, payload: &Payload, keys: &Keys<'_>) -> Result<(), Breach> {
     let all = View { role: None, ..view };
+    // One enactment's history has one value for its key, but 1 and "1" name the same history.
+    if let Some((root, given)) = view.protocol.root.as_ref().and_then(|root| payload.get_key_value(root))
+        && let Some((_, first)) = all.carrying(root).next().filter(|(_, first)| !is_same(first, given))
+    {
+        return Err(InvalidValue.on(root, format!("{root} is written {} in this enactment.", quoted(first))));
+    }
     for (name, given) in payload {
         let is_narrower = |fact: &Fact| {
             let other = view.protocol.message(fact.index);

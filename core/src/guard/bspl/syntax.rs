@@ -161,8 +161,11 @@ impl<'t> Reader<'t> {
     }
 
     fn declaration(&mut self) -> Read<Declaration<'t>> {
-        let (line, written) = (self.line, self.name());
-        let name = written.strip_prefix("protocol ").map_or(written, str::trim);
+        let (line, mut ahead) = (self.line, *self);
+        if ahead.word() == Some("protocol") && !ahead.rest.starts_with('{') {
+            *self = ahead;
+        }
+        let name = self.name();
         if name.is_empty() {
             return Err(self.expected("a protocol's name", HEADER_HINT));
         }

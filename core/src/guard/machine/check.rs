@@ -9,6 +9,9 @@ use crate::guard::protocol::listed;
 /// A run, as the transitions that it takes.
 type Run = Vec<usize>;
 
+/// Of each kind. More would only repeat the first, at a length that grows with the square of the machine.
+const MOST_FLAWS: usize = 20;
+
 /// The ways out of each state.
 struct Graph<'m> {
     machine: &'m Machine,
@@ -27,8 +30,10 @@ pub fn check(machine: &Machine, budget: u64) -> ProtocolReport {
     let mut flaws = Vec::from_iter(
         unreached.map(|state| graph.flaw(FlawKind::Unreachable, &[state], format!("no run reaches {state}"), &[])),
     );
-    flaws.extend(reached().filter_map(|(state, run)| graph.ambiguity(state, run)));
-    for (state, run) in reached().filter(|(state, _)| !machine.is_final(state) && graph.exits(state).is_empty()) {
+    flaws.extend(reached().filter_map(|(state, run)| graph.ambiguity(state, run)).take(MOST_FLAWS));
+    for (state, run) in
+        reached().filter(|(state, _)| !machine.is_final(state) && graph.exits(state).is_empty()).take(MOST_FLAWS)
+    {
         flaws.push(graph.flaw(
             FlawKind::DeadEnd,
             &[state],
@@ -37,7 +42,7 @@ pub fn check(machine: &Machine, budget: u64) -> ProtocolReport {
         ));
     }
     let mut looping = BTreeSet::new();
-    flaws.extend(reached().filter_map(|(state, run)| graph.endless_loop(state, run, &mut looping)));
+    flaws.extend(reached().filter_map(|(state, run)| graph.endless_loop(state, run, &mut looping)).take(MOST_FLAWS));
     let exhaustible = reached().map(|(state, _)| state).filter(|state| {
         !graph.exits(state).is_empty() && graph.exits(state).iter().all(|(_, transition)| transition.max.is_some())
     });
@@ -68,7 +73,7 @@ impl<'m> Graph<'m> {
 
     fn flaw(&self, kind: FlawKind, states: &[impl AsRef<str>], message: String, run: &[usize]) -> Flaw {
         let step = |Transition { senders, message, to, .. }: &Transition| RunStep {
-            role: listed(senders, "or"),
+            role: listed(senders.get(..3).unwrap_or(senders), "or"),
             action: MoveAction::Exchange,
             message: message.clone(),
             state: Some(to.clone()),
@@ -134,7 +139,10 @@ impl<'m> Graph<'m> {
                 transition.max.is_none_or(|max| uses.get(index) < Some(&max))
             };
             let open = Vec::from_iter(self.exits(state).iter().filter(has_room));
-            if open.is_empty() && suspects.remove(state) {
+            if open.is_empty()
+                && suspects.remove(state)
+                && flaws.iter().filter(|flaw| flaw.kind == FlawKind::DeadEnd).count() < MOST_FLAWS
+            {
                 let back =
                     std::iter::successors(last.and_then(|place| steps.get(place)), |(_, before)| steps.get((*before)?));
                 let run = Vec::from_iter(Vec::from_iter(back.map(|(index, _)| *index)).into_iter().rev());

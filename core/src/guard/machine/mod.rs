@@ -92,10 +92,14 @@ impl Machine {
                 && self.describe(fact).0 == said.message
                 && is_same_payload(&fact.payload, &said.payload)
         };
+        let is_allowed =
+            || self.forms(history, None).iter().any(|form| form.role == said.role && form.message == said.message);
         let mut namesakes = history.iter().enumerate().filter(|(_, fact)| fact.id == said.id && fact.role == said.role);
         match (&said.id, namesakes.clone().find(|(_, fact)| is_equal(fact))) {
             (Some(id), None) if namesakes.next().is_some() => Err(Conflict
                 .because(format!("An earlier message has the id {:?}, and other content.", text::excerpt(id, 80)))),
+            // With no id, the same words at a later turn where they are allowed are said anew.
+            (None, Some(_)) if is_allowed() && !history.last().is_some_and(is_equal) => Ok(None),
             (_, found) => Ok(found.map(|(place, _)| place)),
         }
     }
@@ -145,7 +149,7 @@ impl Protocol for Machine {
     fn admit(&self, history: &[Fact], said: &Move) -> Result<Admission, Breach> {
         let Move { role, message, .. } = said;
         if self.enactment(said).is_none() {
-            return Err(Malformed.because("An enactment's name has at most 200 bytes."));
+            return Err(Malformed.because("An enactment's name has 1 to 200 bytes."));
         }
         if said.action != MoveAction::Exchange {
             return Err(

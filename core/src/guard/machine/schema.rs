@@ -47,7 +47,7 @@ pub fn check(schema: &Value, at: &str, faults: &mut Vec<Fault>) {
                 "a list of names".into()
             }
             ("pattern", _) if rule.as_str().is_none_or(|pattern| !is_pattern(pattern)) => {
-                "a regular expression of at most 200 bytes".into()
+                "a regular expression of at most 200 bytes, with no look-around or back-reference".into()
             }
             ("additionalProperties", _) if !rule.is_boolean() => "true or false".into(),
             ("properties", Value::Object(properties)) => {
@@ -76,8 +76,9 @@ pub fn check(schema: &Value, at: &str, faults: &mut Vec<Fault>) {
     }
 }
 
+/// An engine that never backtracks, since a value is matched while the store is locked.
 fn is_pattern(pattern: &str) -> bool {
-    pattern.len() <= 200 && regress::Regex::with_flags(pattern, "u").is_ok()
+    pattern.len() <= 200 && regex_lite::Regex::new(pattern).is_ok()
 }
 
 pub fn check_payload(schema: &Value, payload: &Payload) -> Result<(), Breach> {
@@ -121,9 +122,8 @@ fn fit(schema: &Value, value: &Value, at: &str) -> Result<(), Breach> {
         let number = value.as_f64().zip(rule.as_f64());
         let length = value.as_str().map(|text| text.chars().count() as u64).zip(rule.as_u64());
         let items = value.as_array().map(|items| items.len() as u64).zip(rule.as_u64());
-        let matches = |(text, pattern): (&str, &str)| {
-            regress::Regex::with_flags(pattern, "u").is_ok_and(|regex| regex.find(text).is_some())
-        };
+        let matches =
+            |(text, pattern): (&str, &str)| regex_lite::Regex::new(pattern).is_ok_and(|regex| regex.is_match(text));
         let (holds, wanted) = match keyword.as_str() {
             "type" => (types(rule).iter().any(|name| has_type(value, name)), "be of type"),
             "enum" => (types(rule).iter().any(|allowed| is_same(allowed, value)), "be one of"),

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Deserialize;
 
 use super::System;
-use crate::api::guard::{Move, MoveAction};
+use crate::api::guard::{EnabledMessage, Move, MoveAction};
 use crate::guard::protocol::Fact;
 use crate::guard::values::Payload;
 use crate::refusal::{Code, Result};
@@ -16,6 +16,8 @@ struct History {
     facts: Vec<Fact>,
     /// How many of them the store has.
     stored: usize,
+    /// How many at the start are copies of the common history.
+    common: usize,
 }
 
 pub struct Histories<'a> {
@@ -41,15 +43,16 @@ impl<'a> Histories<'a> {
     }
 
     pub fn load<'i>(&mut self, ids: impl IntoIterator<Item = &'i String>) -> Result<()> {
-        let wanted = Vec::from_iter(BTreeSet::from_iter(ids.into_iter().filter(|id| !self.by_id.contains_key(*id))));
-        self.by_id.extend(wanted.iter().map(|id| ((*id).clone(), History::default())));
+        let ids = ids.into_iter().map(String::as_str).chain(self.system.protocol.has_common_history().then_some(""));
+        let wanted = Vec::from_iter(BTreeSet::from_iter(ids.filter(|id| !self.by_id.contains_key(*id))));
+        self.by_id.extend(wanted.iter().map(|id| ((*id).into(), History::default())));
         for ids in wanted.chunks(100) {
             let places = Vec::from_iter((2..ids.len() + 2).map(|place| format!("?{place}"))).join(", ");
             let sql = format!(
                 "SELECT enactment, entry FROM guard_log WHERE kind = 'accepted' AND system = ?1 AND enactment IN ({places}) \
                  ORDER BY enactment, number"
             );
-            for row in self.store.rows(&sql, [&self.system.name].iter().chain(ids).map(Parameter::cell).collect())? {
+            for row in self.store.rows(&sql, [&*self.system.name].iter().chain(ids).map(Parameter::cell).collect())? {
                 let (history, Logged { role, message, payload, action, id, mail }) =
                     (self.by_id.entry(row.text(0)).or_default(), row.json(1)?);
                 let said = Move { role, message, payload, action, id, enactment: None };
@@ -61,7 +64,39 @@ impl<'a> Histories<'a> {
                 history.stored += 1;
             }
         }
+        self.share();
         Ok(())
+    }
+
+    /// Brings each history's copy of the common one up to date.
+    pub fn share(&mut self) {
+        let common = if self.system.protocol.has_common_history() { self.get("").to_vec() } else { return };
+        for (_, history) in
+            self.by_id.iter_mut().filter(|(id, history)| !id.is_empty() && history.common != common.len())
+        {
+            history.facts.splice(..history.common, common.iter().cloned());
+            (history.stored, history.common) = (history.stored + common.len() - history.common, common.len());
+        }
+    }
+
+    fn is_common(&self, id: &str) -> bool {
+        id.is_empty() && self.system.protocol.has_common_history()
+    }
+
+    /// Whether anything was said in this enactment.
+    pub fn has(&self, id: &str) -> bool {
+        !self.is_common(id) && self.by_id.get(id).is_some_and(|history| history.facts.len() > history.common)
+    }
+
+    /// The messages that open an enactment.
+    pub fn opening(&self) -> Vec<EnabledMessage> {
+        let protocol = &self.system.protocol;
+        let supplied = if self.is_common("") { protocol.enabled(self.get(""), "", None) } else { Vec::new() };
+        [protocol.opening(), supplied].concat()
+    }
+
+    fn changed(&self) -> impl Iterator<Item = (&String, &History)> {
+        self.by_id.iter().filter(|(id, history)| history.facts.len() > history.stored && !self.is_common(id))
     }
 
     /// The latest enactments in which something may be sent, oldest first.
@@ -70,8 +105,7 @@ impl<'a> Histories<'a> {
             "SELECT id FROM guard_enactments WHERE system = ?1 AND active = 1 ORDER BY last DESC, id DESC LIMIT ?2";
         let mut ids = self.store.texts(sql, cells![self.system.name, most])?;
         ids.reverse();
-        let unsaved =
-            self.by_id.iter().filter(|(id, history)| history.facts.len() > history.stored && !ids.contains(id));
+        let unsaved = self.changed().filter(|(id, _)| !ids.contains(id));
         let is_active =
             |(id, history): &(&String, &History)| !self.system.protocol.enabled(&history.facts, id, None).is_empty();
         let unsaved = Vec::from_iter(unsaved.filter(is_active).map(|(id, _)| id.clone()).take(most as usize));
@@ -89,8 +123,7 @@ impl<'a> Histories<'a> {
 
     /// Notes where each changed enactment stands, so that finding the open ones reads no finished one.
     pub fn save(&self, last_number: u64) {
-        let (protocol, changed) =
-            (&self.system.protocol, self.by_id.iter().filter(|(_, history)| history.facts.len() > history.stored));
+        let (protocol, changed) = (&self.system.protocol, self.changed());
         let rows = changed.map(|(id, History { facts, .. })| {
             [
                 id.cell(),

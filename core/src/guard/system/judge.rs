@@ -11,7 +11,7 @@ use crate::store::Transaction;
 use crate::{limits, text};
 
 const LARGEST_PAYLOAD: usize = 64 << 10;
-/// How many open enactments a correction draws on, where the message names none of them.
+/// How many open enactments a correction draws on, where the message's own gives its role no move.
 const MOST_SUGGESTED: u64 = 20;
 
 /// Messages that go whole or not at all, or why there are none.
@@ -66,6 +66,7 @@ impl<'a> Judge<'a> {
         for undone in self.judgements.split_off(start).iter().filter(|judged| judged.outcome == Passage::Accepted) {
             self.histories.facts(undone.enactment.as_deref().unwrap_or_default()).map(Vec::pop);
         }
+        self.histories.share();
         let mut breach = Some(breach);
         for (index, (said, id)) in moves.iter().zip(ids).enumerate() {
             let withheld = || {
@@ -81,6 +82,11 @@ impl<'a> Judge<'a> {
         if is_oversized(said) {
             return Err(BlockReason::Malformed
                 .because(format!("A payload has at most 64 KiB, and {} levels.", limits::JSON_DEPTH)));
+        }
+        if let Some((name, _)) = said.payload.iter().find(|(_, value)| values::is_inexact(value)) {
+            let name = text::excerpt(name, 80);
+            return Err(BlockReason::InvalidValue
+                .on(&name, format!("{name} holds a number too large to be kept exactly. Send it as text.")));
         }
         let (protocol, mut nothing) = (&self.system.protocol, Vec::new());
         let history = id.and_then(|id| self.histories.facts(id)).unwrap_or(&mut nothing);
@@ -114,20 +120,26 @@ impl<'a> Judge<'a> {
             parameter: None,
             correction: None,
         });
+        if said.action == MoveAction::Supply {
+            self.histories.share();
+        }
         Ok(())
     }
 
     fn block(&mut self, said: &Move, id: Option<String>, breach: Breach) -> Result<()> {
         let protocol = &self.system.protocol;
-        let named = id.clone().filter(|id| !self.histories.get(id).is_empty());
-        let ids = match (&named, breach.reason) {
-            (Some(id), _) => vec![id.clone()],
-            (None, BlockReason::Batch) => Vec::new(),
-            (None, _) => self.histories.active(MOST_SUGGESTED)?,
-        };
-        self.histories.load(&ids)?;
-        let forms = ids.iter().flat_map(|id| protocol.enabled(self.histories.get(id), id, None));
-        let enabled = Vec::from_iter(forms.chain(protocol.opening()));
+        let named = id.clone().filter(|id| self.histories.has(id));
+        let mut enabled =
+            named.as_ref().map(|id| protocol.enabled(self.histories.get(id), id, None)).unwrap_or_default();
+        if breach.reason != BlockReason::Batch && !enabled.iter().any(|form| form.role == said.role) {
+            let mut others = self.histories.active(MOST_SUGGESTED)?;
+            others.retain(|other| Some(other) != named.as_ref());
+            self.histories.load(&others)?;
+            let forms = others.iter().flat_map(|id| protocol.enabled(self.histories.get(id), id, None));
+            enabled.extend(forms.filter(|form| named.is_none() || form.role == said.role));
+        }
+        enabled.extend(self.histories.opening());
+        let needs_name = named.is_some() && protocol.state(&[]).is_some();
         let [role, message] = [&said.role, &said.message].map(|name| text::excerpt(name, 200));
         let (nothing, short_id) = (values::Payload::new(), said.id.as_deref().map(|id| text::excerpt(id, 200)));
         let entry = Said {
@@ -142,7 +154,13 @@ impl<'a> Judge<'a> {
         self.lines.push(log::line(GuardEntryKind::Blocked, id.as_deref(), &entry));
         self.judgements.push(Judgement {
             outcome: Passage::Blocked,
-            correction: Some(correction::write(said, &breach, &enabled, protocol.roles().contains(&said.role))),
+            correction: Some(correction::write(
+                said,
+                &breach,
+                &enabled,
+                protocol.roles().contains(&said.role),
+                needs_name,
+            )),
             complete: named.is_some_and(|id| protocol.is_complete(self.histories.get(&id), None)),
             reason: Some(breach.reason),
             parameter: breach.parameter,

@@ -91,7 +91,7 @@ impl System {
             let mut enabled = self.protocol.enabled(history, &id, None);
             enabled.retain(|form| is_shown(&form.role));
             let (complete, state) = (self.protocol.is_complete(history, None), self.protocol.state(history));
-            (!history.is_empty()).then_some(Enactment { id, complete, state, enabled })
+            histories.has(&id).then_some(Enactment { id, complete, state, enabled })
         };
         let counts =
             store.row("SELECT count(*), sum(complete) FROM guard_enactments WHERE system = ?1", cells![self.name])?;
@@ -103,7 +103,8 @@ impl System {
             complete,
             incomplete: all.saturating_sub(complete),
             enactments: ids.into_iter().filter_map(describe).collect(),
-            opening: self.protocol.opening().into_iter().filter(|form| is_shown(&form.role)).collect(),
+            inputs: self.protocol.inputs().into(),
+            opening: histories.opening().into_iter().filter(|form| is_shown(&form.role)).collect(),
         })
     }
 }

@@ -2,6 +2,7 @@
 
 mod guard;
 mod mail;
+mod mesh;
 mod operations;
 mod refusals;
 pub mod stage;

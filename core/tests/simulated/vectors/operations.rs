@@ -53,10 +53,12 @@ pub fn all() -> Vec<(String, Vector)> {
         (".record", export("record")),
         (".record", exported.record("dialogue.validate", json!({ "dialogue": "/tmp/d.json" }))),
     ];
-    let all = plain
-        .into_iter()
-        .map(|vector| ("", vector))
-        .chain(variants)
-        .chain(super::mail::operations().into_iter().chain(super::guard::operations()).map(|vector| ("", vector)));
+    let all = plain.into_iter().map(|vector| ("", vector)).chain(variants).chain(
+        super::mail::operations()
+            .into_iter()
+            .chain(super::guard::operations())
+            .chain(super::mesh::operations())
+            .map(|vector| ("", vector)),
+    );
     all.map(|(variant, vector)| (vector.operation.clone() + variant, vector)).collect()
 }

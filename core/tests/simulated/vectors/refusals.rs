@@ -43,10 +43,18 @@ fn failing(stderr: &'static str) -> impl Fn(Launch<'_>) -> Ending {
 }
 
 pub fn all() -> Vec<(&'static str, Vector)> {
-    [of_requests(), of_turns(), of_decisions(), of_records(), super::mail::refusals(), super::guard::refusals()]
-        .into_iter()
-        .flatten()
-        .collect()
+    [
+        of_requests(),
+        of_turns(),
+        of_decisions(),
+        of_records(),
+        super::mail::refusals(),
+        super::guard::refusals(),
+        super::mesh::refusals(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 fn of_requests() -> Vec<(&'static str, Vector)> {

@@ -25,6 +25,11 @@ impl Databases {
         self.open.is_some()
     }
 
+    pub fn only(&self) -> Rc<Connection> {
+        assert_eq!(self.by_location.len(), 1);
+        self.by_location.values().next().unwrap().clone()
+    }
+
     pub fn roll_back(&mut self) {
         self.open.take().inspect(|connection| connection.execute_batch("ROLLBACK").unwrap());
     }

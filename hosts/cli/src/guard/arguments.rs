@@ -1,6 +1,7 @@
 //! The command line of `onrecord guard`. Its doc comments are its help.
 
 use clap::{Args, Subcommand, value_parser};
+use serde_json::{Map, Value};
 
 use crate::arguments::dollars;
 
@@ -32,6 +33,8 @@ pub enum Command {
     },
     /// Accept or block each message on stdin, and say why on stdout, as JSON lines
     #[command(after_help = r#"A message: {"role": "Seller", "message": "offer", "payload": {"deal": "d1", "ask": 90}}
+In BSPL it may have an "action": send, receive, or supply for the public in values; by default it is sent and
+delivered at once. In a state machine it may have an "enactment", and an "id" that tells a repeat from new words.
 A line with a list of them goes whole or not at all. The exit code is 1 if any was blocked."#)]
     Watch(Watch),
     /// Say what may be sent now
@@ -134,6 +137,9 @@ pub struct Enact {
     /// Words that only the agent with this role is told
     #[arg(long, value_name = "ROLE=TEXT", value_parser = for_role)]
     pub instruct: Vec<(String, String)>,
+    /// The values of a protocol's public in parameters, as an object
+    #[arg(long, value_name = "JSON", value_parser = |typed: &str| serde_json::from_str::<Map<String, Value>>(typed))]
+    pub supply: Vec<Map<String, Value>>,
     /// Only these of the files' protocols
     #[arg(long, value_name = "NAME")]
     pub protocol: Vec<String>,

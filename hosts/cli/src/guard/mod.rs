@@ -65,6 +65,7 @@ impl Enact {
             .goal(self.goal)
             .roles(by_role(self.role)?)
             .agent(self.agent)
+            .supply(self.supply)
             .instructions(by_role(self.instruct)?)
             .name(self.name)
             .max_calls(self.max_calls)
@@ -84,6 +85,7 @@ fn log(runner: &Runner, options: Log, store: Option<String>) -> Result<Exit, Ref
     if !options.follow {
         return runner.answer(&request, done(show::log));
     }
+    request.wait_seconds = Some(1);
     while !terminal::is_unread() {
         let (GuardLog { entries, cursor, .. }, mut page) = (runner.onrecord.call(&request)?, Page::for_stdout());
         entries.iter().for_each(|entry| show::entry(&mut page, entry));
@@ -94,7 +96,7 @@ fn log(runner: &Runner, options: Log, store: Option<String>) -> Result<Exit, Ref
         }) {
             return Ok(Exit::Refused);
         }
-        request = request.after(cursor).limit(1000).wait_seconds(1);
+        request = request.after(cursor).limit(1000);
     }
     Ok(Exit::Done)
 }

@@ -1,10 +1,10 @@
 //! Protocols for a person: their checks, what may be sent, and what was.
 
 use onrecord::api::guard::*;
-use onrecord::api::wording::{count, excerpt, shell_word, usage};
+use onrecord::api::wording::{count, excerpt, name, shell_word, usage};
 use serde_json::json;
 
-use super::mail::{evidence, name};
+use super::mail::evidence;
 use super::{Page, Tone};
 
 pub fn diagrams(page: &mut Page, check: &ProtocolCheck) {
@@ -66,6 +66,9 @@ fn system(page: &mut Page, system: &GuardedSystem) {
         let next = if enactment.enabled.is_empty() { "nothing may be sent" } else { "next" };
         page.aside(2, &format!("Enactment {}{state}{complete}; {next}", json!(enactment.id)));
         enabled(page, &enactment.enabled);
+    }
+    if !system.inputs.is_empty() {
+        page.aside(2, &format!("From outside, with the action supply: {}", system.inputs.join(", ")));
     }
     if !system.opening.is_empty() {
         page.aside(2, "To open an enactment");

@@ -2,15 +2,9 @@
 
 use onrecord::api::Phase;
 use onrecord::api::mail::*;
-use onrecord::api::wording::{count, excerpt, shell_word};
-use serde::Serialize;
+use onrecord::api::wording::{count, excerpt, name, shell_word};
 
 use super::{Page, Tone};
-
-/// An enum's name in JSON.
-pub(super) fn name(choice: &impl Serialize) -> String {
-    serde_json::json!(choice).as_str().unwrap_or_default().into()
-}
 
 /// "2026-01-31 09:30 UTC".
 fn time(message: &Message) -> String {
@@ -246,6 +240,7 @@ pub fn waiting(page: &mut Page, inbox: &Inbox) {
         );
     }
     inbox.questions.iter().for_each(|question| entry(page, question));
+    super::mesh::escalations(page, &inbox.escalations);
     if !inbox.waking.is_empty() {
         page.heading("Turns that are due or running");
     }

@@ -3,6 +3,7 @@
 pub mod dialogue;
 pub mod guard;
 pub mod mail;
+pub mod mesh;
 pub mod setup;
 mod summary;
 

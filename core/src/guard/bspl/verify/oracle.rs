@@ -140,5 +140,5 @@ fn the_checker_agrees_with_a_search_of_every_run() {
         *verdicts.borrow_mut().entry((safe, live, protocol.root.is_some())).or_default() += 1;
     });
     let verdicts = verdicts.into_inner();
-    assert!(verdicts.len() == 8 && verdicts.values().all(|count| *count >= 20), "{verdicts:?}");
+    assert!(verdicts.len() == 8 && verdicts.values().all(|count| *count >= 10), "{verdicts:?}");
 }

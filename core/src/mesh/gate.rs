@@ -1,0 +1,191 @@
+//! Who may execute what, and which work is still unreviewed. All of it follows from the log.
+
+use std::collections::BTreeMap;
+
+use super::input::{Ask, Command};
+use super::state::{self, State};
+use super::workspace::Workspace;
+use super::{references, tree};
+use crate::api::mesh::{MeshEntry, MeshEntryKind as Kind, Sandbox, UnreviewedWork};
+use crate::refusal::{Code, Refusal, Result};
+use crate::store::cells;
+use crate::{digest, paths, text};
+
+/// The number of its entry, and the start of its plan's digest.
+pub fn approval_id(number: u64, sha256: &str) -> String {
+    format!("approval-{number}-{}", sha256.get(..12).unwrap_or_default())
+}
+
+fn number_in(id: &str) -> Option<u64> {
+    let (number, digest) = id.strip_prefix("approval-")?.split_once('-')?;
+    number.parse().ok().filter(|_| digest.chars().all(|c| c.is_ascii_alphanumeric()))
+}
+
+fn grant_command(channel: &str, flag: &str) -> String {
+    format!("onrecord mesh grant --mams-channel {} {flag}", text::shell_word(channel))
+}
+
+fn unapproved(ask: &Ask, cause: String) -> Refusal {
+    let opt_out = grant_command(&ask.channel, "--gate off");
+    Code::NotApproved.refuse(cause).hint(format!(
+        "Have another channel approve it with review-this-plan, then give that exact text or its approval id as approved_plan.\n\
+         A person can let this channel execute with no approval, which is logged: {opt_out}"
+    ))
+}
+
+fn check_ceiling(workspace: &Workspace<'_>, state: &mut State<'_>, ask: &Ask) -> Result<()> {
+    let (name, ceiling) = (&ask.channel, state.standing(&ask.channel).ceiling);
+    let patch = serde_json::json!({ "mams_channels": [{ "name": name, "can_mutate": true }] }).to_string();
+    let configure = format!("To let it write: echo {} | onrecord mesh configure", text::shell_word(&patch));
+    let (cause, hint) = match state.config.channel(name) {
+        None => (format!("there is no channel {name:?}, and only a configured one can mutate"), configure),
+        Some(channel) if !channel.can_mutate => (format!("{name} has can_mutate: false"), configure),
+        _ if ask.sandbox > ceiling => {
+            let wanted = if ask.sandbox == Sandbox::DangerFullAccess { "full-access" } else { "workspace-write" };
+            let raise = grant_command(name, &format!("--ceiling {wanted}"));
+            (
+                format!("{name} asks for {wanted}, and its ceiling is {}", text::name(&ceiling)),
+                format!("A person can raise it: {raise}"),
+            )
+        }
+        _ if paths::under(&workspace.root, &workspace.all_states).is_some() => (
+            format!("{} is inside the workspace, where an executor could change it", workspace.all_states),
+            "Set XDG_STATE_HOME to a folder outside.".into(),
+        ),
+        _ => return Ok(()),
+    };
+    Err(Code::OverCeiling.refuse(cause).hint(hint))
+}
+
+/// The plan that the request names, and the verdict that it named by id.
+fn named_plan(state: &State<'_>, ask: &Ask) -> Result<(Option<String>, Option<u64>)> {
+    let (mut plan, mut named) = (None, None);
+    for given in &ask.plans {
+        let text = match number_in(given) {
+            Some(number) => {
+                let verdict = state
+                    .numbered(number)?
+                    .filter(|found| found.kind == Kind::PlanVerdict && found.approval_id.as_ref() == Some(given));
+                named = Some(number);
+                verdict
+                    .and_then(|verdict| verdict.text)
+                    .ok_or_else(|| unapproved(ask, format!("there is no approval {given}")))?
+            }
+            None => given.clone(),
+        };
+        if plan.replace(text.clone()).is_some_and(|other| other != text) {
+            return Err(unapproved(ask, "approved_plan is not the plan that approval_id approved".into()));
+        }
+    }
+    Ok((plan, named))
+}
+
+/// The digests of a plan's references that an approval covers: as reviewed, or as its own last execution left them.
+fn covered(state: &State<'_>, approval: &MeshEntry) -> Result<BTreeMap<String, String>> {
+    let executed = state.last(Kind::ExecutionEnd, approval.approval_id.as_deref())?;
+    Ok(executed.map_or_else(|| approval.references.clone(), |end| end.references).unwrap_or_default())
+}
+
+fn approval(
+    workspace: &Workspace<'_>,
+    state: &State<'_>,
+    ask: &Ask,
+    plan: &str,
+    named: Option<u64>,
+) -> Result<MeshEntry> {
+    let verdicts = state::entries(
+        state.store(),
+        "kind = 'plan-verdict' AND key = ?1 ORDER BY number DESC",
+        cells![digest::sha256(plan)],
+    )?;
+    let is_named = |verdict: &&MeshEntry| named.is_none_or(|number| number == verdict.number);
+    let standing = || verdicts.iter().take_while(|verdict| verdict.approved == Some(true)).filter(is_named);
+    let session = state.channel(&ask.channel).session_id;
+    let is_other =
+        |verdict: &&MeshEntry| verdict.channel != ask.channel && (session.is_none() || verdict.session_id != session);
+    let rejection = verdicts.iter().find(|verdict| verdict.approved == Some(false));
+    let cause = match (standing().find(is_other), rejection) {
+        (Some(approval), _) => {
+            let (then, now) = (covered(state, approval)?, references::digests(workspace, plan));
+            match now.iter().find(|(path, digest)| then.get(*path) != Some(digest)) {
+                Some((path, _)) => {
+                    format!("the approval is stale: {path}, which the plan refers to, has changed since")
+                }
+                None => return Ok(approval.clone()),
+            }
+        }
+        _ if standing().next().is_some() => format!("only {} itself has approved this plan", ask.channel),
+        (_, Some(MeshEntry { channel, at, .. })) => {
+            let was_approved = verdicts.iter().any(|verdict| verdict.approved == Some(true));
+            format!(
+                "{channel} rejected this plan at {at}{}",
+                if was_approved { ", which withdrew its approval" } else { "" }
+            )
+        }
+        _ => "this exact plan has no approval; any approval of an earlier wording is stale".into(),
+    };
+    Err(unapproved(ask, cause))
+}
+
+/// The entry that lets an execution begin, and its whole plan if that is known.
+pub fn admit(workspace: &Workspace<'_>, state: &mut State<'_>, ask: &Ask) -> Result<(MeshEntry, Option<String>)> {
+    check_ceiling(workspace, state, ask)?;
+    let (is_gated, (plan, named)) = (!state.standing(&ask.channel).is_ungated, named_plan(state, ask)?);
+    let approval = match &plan {
+        Some(plan) if is_gated => Some(approval(workspace, state, ask, plan, named)?),
+        None if is_gated => {
+            return Err(unapproved(ask, "a part must name its approved plan, in approved_plan or approval_id".into()));
+        }
+        _ => None,
+    };
+    let entry = MeshEntry {
+        command: Some(ask.command.name().into()),
+        text: if ask.command == Command::Execute { plan.clone() } else { Some(ask.text.clone()) },
+        sandbox: Some(ask.sandbox),
+        gated: Some(is_gated),
+        sha256: plan.as_ref().map(digest::sha256),
+        references: approval.as_ref().map(|approval| covered(state, approval)).transpose()?,
+        approval_id: approval.and_then(|approval| approval.approval_id),
+        ..state::entry(Kind::Execution, &ask.channel)
+    };
+    Ok((entry, plan))
+}
+
+/// The verdicts of a kind that approve, less those that a later one on the same subject withdrew.
+pub fn standing_approvals(state: &State<'_>, kind: Kind) -> Result<Vec<MeshEntry>> {
+    let mut standing = Vec::<MeshEntry>::new();
+    for verdict in state.all(kind)? {
+        match verdict.approved {
+            Some(true) => standing.extend(verdict.sha256.is_some().then_some(verdict)),
+            _ => standing.retain(|approval| approval.sha256 != verdict.sha256),
+        }
+    }
+    Ok(standing)
+}
+
+/// The executions that no other channel has approved since they ended, and the latest approval of the tree.
+pub fn unreviewed(state: &State<'_>) -> Result<(Vec<UnreviewedWork>, Option<MeshEntry>)> {
+    let mut approvals = standing_approvals(state, Kind::WorkVerdict)?;
+    let ends = BTreeMap::from_iter(state.all(Kind::ExecutionEnd)?.into_iter().map(|end| (end.about, end.number)));
+    let is_open = |execution: &MeshEntry| {
+        let covers =
+            |approval: &MeshEntry, end: u64| approval.about >= Some(end) && approval.channel != execution.channel;
+        !ends.get(&Some(execution.number)).is_some_and(|end| approvals.iter().any(|approval| covers(approval, *end)))
+    };
+    let listed = state.all(Kind::Execution)?.into_iter().filter(is_open).map(
+        |MeshEntry { number, channel, at, text, .. }| UnreviewedWork {
+            number,
+            channel: Some(channel),
+            at,
+            summary: text::excerpt(&text.unwrap_or_default(), 100),
+        },
+    );
+    Ok((listed.collect(), approvals.pop()))
+}
+
+/// Set if the tree is no longer as it was approved.
+pub fn drift(workspace: &Workspace<'_>, approval: MeshEntry) -> Result<Option<UnreviewedWork>> {
+    let has_changed = approval.sha256 != Some(tree::digest(workspace.world, &workspace.root)?);
+    let summary = format!("the tree has changed since {} approved it", approval.channel);
+    Ok(has_changed.then_some(UnreviewedWork { number: approval.number, channel: None, at: approval.at, summary }))
+}

@@ -1,0 +1,76 @@
+//! `[[REF:path::locator]]`: a pointer to a file of the workspace, which is checked and never inlined.
+
+use std::collections::BTreeMap;
+
+use super::workspace::{FOLDER, Workspace};
+use super::{blocks, tree};
+use crate::refusal::{Code, Result};
+use crate::{paths, text};
+
+/// Each distinct token with its path, in order. One in a code span or a fence is an example.
+pub fn find<'t>(texts: impl IntoIterator<Item = &'t str>) -> Vec<(String, &'t str)> {
+    let prose = texts.into_iter().flat_map(blocks::lines).filter(|(_, is_code)| !is_code);
+    let mut found = Vec::<(String, &str)>::new();
+    for (line, _) in prose {
+        let (mut ticks, all_ticks) = (0, line.matches('`').count());
+        for (place, piece) in line.split("[[REF:").enumerate() {
+            let is_example = ticks % 2 == 1 && ticks < all_ticks;
+            ticks += piece.matches('`').count();
+            let Some((inside, _)) = piece.split_once("]]").filter(|_| place > 0 && !is_example) else { continue };
+            let (path, token) = (inside.split("::").next().unwrap_or_default().trim(), format!("[[REF:{inside}]]"));
+            let is_new = || found.len() < 1000 && found.iter().all(|(known, _)| *known != token);
+            if !inside.contains(']') && !path.is_empty() && !path.contains(':') && is_new() {
+                found.push((token, path));
+            }
+        }
+    }
+    found
+}
+
+fn resolve(workspace: &Workspace<'_>, path: &str) -> Result<String> {
+    let refuse = |problem: &str| {
+        let refusal = Code::InvalidInput.refuse(format!("the reference {:?} {problem}", text::excerpt(path, 200)));
+        refusal.hint("A reference starts from the workspace's root. To show one as an example, put it in backticks.")
+    };
+    let real =
+        workspace.world.real_path(&paths::join(&workspace.root, path)).map_err(|_| refuse("cannot be resolved"))?;
+    match paths::under(&workspace.root, &real) {
+        None => Err(refuse("leaves the workspace")),
+        Some(_) if !workspace.world.exists(&real)? => Err(refuse("does not exist")),
+        Some(_) => Ok(real),
+    }
+}
+
+/// The body of the notice, if there is any reference.
+pub fn notice<'t>(workspace: &Workspace<'_>, texts: impl IntoIterator<Item = &'t str>) -> Result<Option<String>> {
+    let found = find(texts);
+    found.iter().try_for_each(|(_, path)| resolve(workspace, path).map(drop))?;
+    let listed = String::from_iter(found.iter().map(|(token, _)| format!("- {token}\n")));
+    Ok((!found.is_empty()).then(|| {
+        format!(
+            "## Reference Handling Notice\n\nEach reference points to a path under the workspace's root, and its content is \
+             not included here. Read it again whenever you are unsure what it says.\n\n\
+             ## Referenced Materials In This Call\n\n{listed}"
+        )
+    }))
+}
+
+fn digest(workspace: &Workspace<'_>, path: &str) -> String {
+    let digest = resolve(workspace, path).and_then(|real| tree::digest(workspace.world, &real));
+    digest.unwrap_or_else(|_| "missing".into())
+}
+
+/// The digest of each file or folder that a plan points to.
+pub fn digests(workspace: &Workspace<'_>, plan: &str) -> BTreeMap<String, String> {
+    find([plan]).into_iter().map(|(_, path)| (path.into(), digest(workspace, path))).collect()
+}
+
+/// An approval survives the edits that it allowed. Notes under `refs/` are a part of the plan, and no such edit.
+pub fn after_execution(workspace: &Workspace<'_>, before: BTreeMap<String, String>) -> BTreeMap<String, String> {
+    let renew = |(path, old): (String, String)| {
+        let is_note = paths::under(FOLDER, &paths::normalize(&path)).is_some();
+        let digest = if is_note { old } else { digest(workspace, &path) };
+        (path, digest)
+    };
+    before.into_iter().map(renew).collect()
+}

@@ -1,0 +1,311 @@
+//! One transaction on a workspace's per-user store. It is also the lock under which the config file changes.
+//!
+//! While a channel may write, the store holds the config that counts, and the file is only a copy of it.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::config::{Channel, Config};
+use super::references;
+use super::workspace::{Workspace, file_name};
+use crate::api::Usage;
+use crate::api::mesh::{MeshEntry, MeshEntryKind as Kind, Sandbox};
+use crate::refusal::{Code, Doing, Result};
+use crate::store::{Schema, Transaction, cells, to_json};
+use crate::world::{Cell, FaultKind, WriteMode};
+use crate::{limits, text};
+
+/// A released migration never changes: add one.
+const SCHEMA: Schema = Schema {
+    table: "mesh_store",
+    header: "execution, config",
+    migrations: &["
+    CREATE TABLE mesh_store (format INTEGER NOT NULL, execution INTEGER, config TEXT);
+    INSERT INTO mesh_store VALUES (0, NULL, NULL);
+    CREATE TABLE mesh_log (number INTEGER PRIMARY KEY, kind TEXT NOT NULL, channel TEXT NOT NULL, key TEXT, entry TEXT NOT NULL);
+    CREATE INDEX mesh_keys ON mesh_log (kind, key);
+    CREATE TABLE mesh_channels (name TEXT PRIMARY KEY, standing TEXT NOT NULL)"],
+};
+
+/// What is known of a channel that no file in the workspace can change.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Standing {
+    pub ceiling: Sandbox,
+    /// Whether `grant` set the ceiling, so that `configure` leaves it alone.
+    pub is_granted: bool,
+    pub is_ungated: bool,
+    pub session: Known,
+    /// The command of its running turn.
+    pub running: Option<String>,
+    /// Why that turn is to stop.
+    pub interrupt: Option<String>,
+    /// The blocks that its next turn is to be told, by name and body.
+    pub notices: Vec<(String, String)>,
+    pub turns: u64,
+    pub usage: Usage,
+}
+
+/// What is known of a channel's session.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Known {
+    pub id: Option<String>,
+    pub runner: String,
+    pub is_unproven: bool,
+    /// Whether the runner began another when it was asked to resume this one.
+    pub is_lost: bool,
+    /// The runner's running total.
+    pub total: Usage,
+    /// The digest of the last full reminder that it heard.
+    pub reminder: Option<String>,
+}
+
+pub struct State<'a> {
+    workspace: &'a Workspace<'a>,
+    store: Transaction<'a>,
+    pub config: Config,
+    /// The config as it was read, and as the store holds it during an execution.
+    rendered: String,
+    standings: BTreeMap<String, Standing>,
+    stored: BTreeMap<String, Standing>,
+    /// The entry of the execution that is running.
+    pub execution: Option<u64>,
+    pub now: String,
+    pub warnings: Vec<String>,
+}
+
+fn read_file(workspace: &Workspace<'_>) -> Result<Option<Vec<u8>>> {
+    let path = workspace.config_path()?;
+    // A pipe in its place would never end.
+    match workspace.world.read(&workspace.world.real_path(&path)?, limits::DEFINITION, false) {
+        Err(fault) if fault.kind == FaultKind::NotFound => Ok(None),
+        outcome => outcome.map(Some).doing(format_args!("read {path}")),
+    }
+}
+
+/// For reading the log alone.
+pub fn peek<'a>(workspace: &'a Workspace<'_>) -> Result<Transaction<'a>> {
+    Ok(Transaction::open(workspace.world, &workspace.store, false, &SCHEMA)?.0)
+}
+
+/// The entries that a condition picks, in its order.
+pub fn entries(store: &Transaction<'_>, condition: &str, parameters: Vec<Cell>) -> Result<Vec<MeshEntry>> {
+    store
+        .rows(&format!("SELECT entry FROM mesh_log WHERE {condition}"), parameters)?
+        .iter()
+        .map(|row| row.json(0))
+        .collect()
+}
+
+pub fn standing(store: &Transaction<'_>, name: &str) -> Result<Standing> {
+    let row = store.row("SELECT standing FROM mesh_channels WHERE name = ?1", cells![name])?;
+    row.map_or(Ok(Standing::default()), |row| row.json(0))
+}
+
+pub fn entry(kind: Kind, channel: &str) -> MeshEntry {
+    MeshEntry { kind, channel: channel.into(), ..MeshEntry::default() }
+}
+
+impl<'a> State<'a> {
+    /// Also settles what a dead process left. Unless it `is_kept`, a workspace with no store gets none.
+    pub fn open(workspace: &'a Workspace<'a>, is_kept: bool) -> Result<Self> {
+        let world = workspace.world;
+        let location = if is_kept || world.exists(&workspace.store)? { &workspace.store } else { ":memory:mesh" };
+        let (store, header) = Transaction::open(world, location, true, &SCHEMA)?;
+        let rows = store.rows("SELECT name, standing FROM mesh_channels", Vec::new())?;
+        let stored: BTreeMap<_, Standing> =
+            rows.iter().map(|row| Ok((row.text(0), row.json(1)?))).collect::<Result<_>>()?;
+        let held = header.optional(2);
+        let bytes = held.clone().map_or_else(|| read_file(workspace), |text| Ok(Some(text.into())))?;
+        let config = bytes.map_or(Ok(Config::default()), |bytes| Config::parse(&workspace.config_path()?, &bytes))?;
+        let mut state = Self {
+            workspace,
+            store,
+            rendered: held.unwrap_or_else(|| config.render()),
+            warnings: config.warnings.clone(),
+            config,
+            standings: stored.clone(),
+            stored,
+            execution: Some(header.number(1)).filter(|number| *number > 0),
+            now: world.timestamp(),
+        };
+        state.bury_the_dead()?;
+        state.meet_channels()?;
+        Ok(state)
+    }
+
+    fn bury_the_dead(&mut self) -> Result<()> {
+        let workspace = self.workspace;
+        for (name, standing) in self.stored.clone().into_iter().filter(|(_, standing)| standing.running.is_some()) {
+            if workspace.world.hold_now(&workspace.channel_lock(&name), false)?.is_some() {
+                self.bury(&name, standing.running)?;
+            }
+        }
+        match self.execution {
+            Some(_) if workspace.world.hold_now(&workspace.execution_lock(), false)?.is_some() => self.end_execution(),
+            _ => Ok(()),
+        }
+    }
+
+    /// Notes that a turn's process died.
+    pub fn bury(&mut self, name: &str, command: Option<String>) -> Result<()> {
+        let standing = self.standing(name);
+        (standing.running, standing.interrupt, standing.turns) = (None, None, standing.turns + 1);
+        let text = Some("the process that ran the turn died".into());
+        self.log(None, MeshEntry { command, text, ..entry(Kind::Failure, name) }).map(drop)
+    }
+
+    /// Until some channel has executed, nothing but a person can have written the file, so it is believed.
+    fn meet_channels(&mut self) -> Result<()> {
+        for Channel { name, can_mutate, runner, session_id, .. } in self.config.mams_channels.clone() {
+            if !self.standings.contains_key(&name) && can_mutate && self.last(Kind::Execution, None)?.is_none() {
+                self.set_ceiling(&name, Sandbox::WorkspaceWrite, "the config file, as first seen")?;
+            }
+            let known = &mut self.standing(&name).session;
+            let is_same = known.id == session_id;
+            if !is_same || known.runner != runner {
+                // A session of one runner means nothing to another.
+                let is_foreign = is_same && session_id.is_some() && !known.runner.is_empty();
+                *known = Known { id: session_id.filter(|_| !is_foreign), runner, ..Known::default() };
+                if is_foreign {
+                    self.config.change(&name, &self.now, |channel| channel.move_to(None));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub fn standing(&mut self, name: &str) -> &mut Standing {
+        self.standings.entry(name.into()).or_default()
+    }
+
+    pub fn running(&self, name: &str) -> Option<String> {
+        self.standings.get(name)?.running.clone()
+    }
+
+    pub fn channel(&self, name: &str) -> Channel {
+        self.config.channel(name).cloned().unwrap_or_else(|| Channel::stranger(name))
+    }
+
+    pub fn change<T>(&mut self, name: &str, change: impl FnOnce(&mut Channel) -> T) -> T {
+        self.standing(name);
+        self.config.change(name, &self.now, change)
+    }
+
+    pub fn set_ceiling(&mut self, name: &str, ceiling: Sandbox, source: &str) -> Result<()> {
+        let standing = self.standing(name);
+        standing.ceiling = ceiling;
+        let (sandbox, gated, text) = (Some(ceiling), Some(!standing.is_ungated), Some(source.into()));
+        self.log(None, MeshEntry { sandbox, gated, text, ..entry(Kind::Grant, name) }).map(drop)
+    }
+
+    pub fn store(&self) -> &Transaction<'a> {
+        &self.store
+    }
+
+    pub fn last_number(&self) -> Result<u64> {
+        self.store.count("SELECT max(number) FROM mesh_log", Vec::new())
+    }
+
+    /// `key` is what the entry is looked up by.
+    pub fn log(&self, key: Option<&str>, entry: MeshEntry) -> Result<MeshEntry> {
+        let entry = MeshEntry { number: self.last_number()? + 1, at: self.now.clone(), ..entry };
+        let row = cells![entry.number, text::name(&entry.kind), entry.channel, key, to_json(&entry)];
+        self.store.run("INSERT INTO mesh_log VALUES (?1, ?2, ?3, ?4, ?5)", row);
+        Ok(entry)
+    }
+
+    pub fn all(&self, kind: Kind) -> Result<Vec<MeshEntry>> {
+        entries(&self.store, "kind = ?1 ORDER BY number", cells![text::name(&kind)])
+    }
+
+    pub fn numbered(&self, number: u64) -> Result<Option<MeshEntry>> {
+        Ok(entries(&self.store, "number = ?1", cells![number])?.pop())
+    }
+
+    pub fn last(&self, kind: Kind, key: Option<&str>) -> Result<Option<MeshEntry>> {
+        let condition = "kind = ?1 AND (?2 IS NULL OR key = ?2) ORDER BY number DESC LIMIT 1";
+        Ok(entries(&self.store, condition, cells![text::name(&kind), key])?.pop())
+    }
+
+    /// From here on, what the file says does not count.
+    pub fn begin_execution(&mut self, execution: MeshEntry) -> Result<()> {
+        // Its lock is ours, so any other has died.
+        self.end_execution()?;
+        self.rendered = self.config.render();
+        self.write_file()?;
+        self.execution = Some(self.log(None, execution)?.number);
+        Ok(())
+    }
+
+    pub fn end_execution(&mut self) -> Result<()> {
+        let Some(begun) = self.execution.map(|number| self.numbered(number)).transpose()?.flatten() else {
+            return Ok(());
+        };
+        self.restore_file()?;
+        self.execution = None;
+        let references = begun.references.map(|before| references::after_execution(self.workspace, before));
+        let (about, approval_id) = (Some(begun.number), begun.approval_id);
+        let end = MeshEntry { about, references, approval_id, ..entry(Kind::ExecutionEnd, &begun.channel) };
+        self.log(end.approval_id.clone().as_deref(), end).map(drop)
+    }
+
+    /// Puts back a file that was changed during an execution, and keeps the changed one.
+    fn restore_file(&mut self) -> Result<()> {
+        let (workspace, found) = (self.workspace, read_file(self.workspace));
+        if found.as_ref().is_ok_and(|bytes| bytes.as_deref() == Some(self.rendered.as_bytes())) {
+            return Ok(());
+        }
+        let mut text = "the config file was changed during an execution, and has been put back".to_owned();
+        if let Ok(Some(bytes)) = found {
+            let path = format!("{}/changed-configs/{}.json", workspace.state, self.last_number()? + 1);
+            workspace.world.put(&path, &bytes, WriteMode::Durable)?;
+            text += &format!("; the changed one is {path}");
+        }
+        let executor = self.execution.map(|number| self.numbered(number)).transpose()?.flatten().unwrap_or_default();
+        self.log(None, MeshEntry { text: Some(text.clone()), ..entry(Kind::Tampering, &executor.channel) })?;
+        self.warnings.push(text);
+        self.write_file()
+    }
+
+    fn write_file(&self) -> Result<()> {
+        self.workspace.world.put(&self.workspace.config_path()?, self.rendered.as_bytes(), WriteMode::Durable)
+    }
+
+    pub fn commit(mut self) -> Result<Vec<String>> {
+        // What the store holds was rendered by us, so this compares like with like.
+        if self.config.render() != self.rendered {
+            if self.execution.is_some() {
+                self.restore_file()?;
+            }
+            self.config.updated_at = Some(self.now.clone());
+            self.rendered = self.config.render();
+            self.write_file()?;
+        }
+        for (name, standing) in
+            self.standings.iter().filter(|(name, standing)| self.stored.get(*name) != Some(standing))
+        {
+            let sql = "INSERT INTO mesh_channels VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET standing = ?2";
+            self.store.run(sql, cells![name, to_json(standing)]);
+        }
+        let held = self.execution.map(|_| &self.rendered);
+        self.store.run("UPDATE mesh_store SET execution = ?1, config = ?2", cells![self.execution, held]);
+        self.store.commit().map(|()| self.warnings)
+    }
+}
+
+/// Writes a file that names a time, a channel and a command, and never replaces another.
+pub fn write_diagnostic(workspace: &Workspace<'_>, channel: &str, command: &str, text: &str) -> Result<String> {
+    let time = workspace.world.timestamp().replace(['-', ':'], "");
+    for again in (1..1000).map(|number| if number == 1 { String::new() } else { format!("-{number}") }) {
+        let path = workspace
+            .own(&format!("diagnostics/{time}{again}__{}__{command}__invalid-reply.md", file_name(channel)))?;
+        match workspace.world.write(&path, text.as_bytes(), WriteMode::Create) {
+            Err(fault) if fault.kind == FaultKind::Exists => {}
+            outcome => return outcome.doing(format_args!("write {path}")).map(|()| path),
+        }
+    }
+    Err(Code::AlreadyExists.refuse("every name for the diagnostic file is taken"))
+}

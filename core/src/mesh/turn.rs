@@ -1,0 +1,235 @@
+//! One command on one channel: its gate, its prompt, its one retry, and what is recorded of it.
+
+use std::collections::BTreeMap;
+
+use super::config::Channel;
+use super::input::{Ask, Command};
+use super::prompt::{self, Reminder};
+use super::reply::{self, Reply, Shape};
+use super::runner::{self, Launch, Mesh};
+use super::state::{self, Known, State};
+use super::{admin, gate, references, tree};
+use crate::api::mail::TurnEvidence;
+use crate::api::mesh::{ChannelResult, Escalation, MeshEntry, MeshEntryKind as Kind, Sandbox};
+use crate::refusal::{Code, Result};
+use crate::{digest, text};
+
+/// A turn as it stood when its runner was about to start.
+struct Begun {
+    channel: Channel,
+    known: Known,
+    prompt: String,
+    /// The digest of the full reminder for its stage.
+    reminder: String,
+    is_restarted: bool,
+    notices: usize,
+    approval_id: Option<String>,
+    last_number: u64,
+}
+
+pub async fn take(mesh: &Mesh<'_>, ask: &Ask) -> Result<ChannelResult> {
+    let (workspace, name, executes) = (&mesh.workspace, &ask.channel, ask.command.executes());
+    let _writing = match executes {
+        true => Some(mesh.hold(&workspace.execution_lock(), true, "the workspace").await?),
+        false => None,
+    };
+    let _channel = mesh.hold(&workspace.channel_lock(name), !executes, name).await?;
+    let mut begun = mesh.update(|state| match begin(mesh, state, ask) {
+        Err(refusal) if refusal.is(Code::NotApproved) || refusal.is(Code::OverCeiling) => {
+            let (command, text, sandbox) =
+                (Some(ask.command.name().into()), Some(refusal.message.clone()), Some(ask.sandbox));
+            state
+                .log(None, MeshEntry { command, text, sandbox, ..state::entry(Kind::Refusal, name) })
+                .map(|_| Err(refusal))
+        }
+        outcome => outcome.map(Ok),
+    })??;
+    let outcome = async {
+        let before = subject(mesh, ask)?;
+        let launch = Launch {
+            channel: &begun.channel,
+            command: ask.command.name(),
+            sandbox: ask.sandbox,
+            prompt: &begun.prompt,
+            overrides: mesh.overrides(),
+            is_fresh: false,
+            is_retry: false,
+        };
+        let (reply, evidence) = converse(mesh, launch, ask.command.shape(), &mut begun.known).await?;
+        let is_steady = ask.command != Command::ReviewWork || subject(mesh, ask)? == before;
+        Ok((reply, evidence, before, is_steady))
+    };
+    let outcome: Result<_> = outcome.await;
+    mesh.update(|state| {
+        state.standing(name).running = None;
+        if executes {
+            state.end_execution()?;
+        }
+        outcome.map_or_else(|refusal| Ok(Err(refusal)), |ended| finish(mesh, state, ask, &begun, ended).map(Ok))
+    })?
+}
+
+/// What a verdict would be on: a digest, and those of a plan's references.
+type Subject = (Option<String>, Option<BTreeMap<String, String>>);
+
+fn subject(mesh: &Mesh<'_>, ask: &Ask) -> Result<Subject> {
+    Ok(match ask.command {
+        Command::ReviewPlan => (Some(digest::sha256(&ask.text)), Some(references::digests(&mesh.workspace, &ask.text))),
+        Command::ReviewWork => (Some(tree::digest(mesh.world, &mesh.workspace.root)?), None),
+        _ => (None, None),
+    })
+}
+
+fn begin(mesh: &Mesh<'_>, state: &mut State<'_>, ask: &Ask) -> Result<Begun> {
+    let name = &ask.channel;
+    if ask.command.executes() {
+        // Its lock is ours, so any other execution has died.
+        state.end_execution()?;
+    }
+    let (execution, plan) =
+        ask.command.executes().then(|| gate::admit(&mesh.workspace, state, ask)).transpose()?.unzip();
+    let (channel, standing) = (state.channel(name), state.standing(name).clone());
+    if standing.session.is_lost {
+        return Err(runner::lost(name, &format!("{name}'s runner did not resume its session last time")));
+    }
+    if state.config.channel(name).is_none() && name != "default" {
+        mesh.warn(format!("there was no channel {name:?}, so this is a new, read-only one on {}", channel.runner));
+    }
+    let full =
+        channel.prompt_profile.reminder(Some(ask.stage), channel.can_mutate && standing.ceiling > Sandbox::ReadOnly);
+    let reminder = digest::sha256(&full);
+    let is_restarted = channel.last_stage_context.as_deref() != Some(ask.stage)
+        || channel.session_id.is_none()
+        || standing.session.reminder.as_ref().is_some_and(|heard| *heard != reminder);
+    let is_full = is_restarted || channel.stage_reminder_turn_count % 3 == 0;
+    let reminding = if is_full { Reminder::Full(full) } else { Reminder::Brief(ask.stage) };
+    let prompt = prompt::for_ask(&mesh.workspace, ask, plan.flatten().as_deref(), &reminding, &standing.notices)?;
+    mesh.occupy(state, name, ask.command.name())?;
+    let (approval_id, last_number) =
+        (execution.as_ref().and_then(|entry| entry.approval_id.clone()), state.last_number()?);
+    execution.map_or(Ok(()), |entry| state.begin_execution(entry))?;
+    let (known, notices) = (standing.session, standing.notices.len());
+    Ok(Begun { channel, known, prompt, reminder, is_restarted, notices, approval_id, last_number })
+}
+
+fn finish(
+    mesh: &Mesh<'_>,
+    state: &mut State<'_>,
+    ask: &Ask,
+    begun: &Begun,
+    (reply, evidence, (sha256, references), is_steady): (Reply, TurnEvidence, Subject, bool),
+) -> Result<ChannelResult> {
+    let (name, command) = (&ask.channel, ask.command.name());
+    if state.channel(name).session_id == begun.known.id {
+        state.change(name, |channel| {
+            channel.stage_reminder_turn_count =
+                if begun.is_restarted { 1 } else { channel.stage_reminder_turn_count.saturating_add(1) };
+            channel.last_stage_context = Some(ask.stage.into());
+        });
+        state.standing(name).session.reminder = Some(begun.reminder.clone());
+    }
+    let notices = &mut state.standing(name).notices;
+    notices.drain(..begun.notices.min(notices.len()));
+
+    let entry = |kind| MeshEntry { command: Some(command.into()), ..state::entry(kind, name) };
+    let mut approval_id = begun.approval_id.clone();
+    if let Some((approved, sha256)) = reply.verdict.zip(sha256) {
+        let session_id = Some(evidence.session_id.clone());
+        let verdict = MeshEntry {
+            approved: Some(approved),
+            sha256: Some(sha256.clone()),
+            session_id,
+            ..entry(Kind::PlanVerdict)
+        };
+        let verdict = if ask.command == Command::ReviewPlan {
+            let number = state.last_number()? + 1;
+            approval_id = approved.then(|| gate::approval_id(number, &sha256));
+            MeshEntry { text: Some(ask.text.clone()), references, approval_id: approval_id.clone(), ..verdict }
+        } else if approved && !is_steady {
+            let text = "the tree changed during the review, so the approval covers no state of it";
+            mesh.warn(text.into());
+            MeshEntry { kind: Kind::WorkVerdict, sha256: None, text: Some(text.into()), ..verdict }
+        } else {
+            MeshEntry { kind: Kind::WorkVerdict, about: Some(begun.last_number), ..verdict }
+        };
+        state.log(Some(&sha256), verdict)?;
+    }
+    if let Some(words) = &ask.user_message {
+        let asked = admin::unanswered(state.store())?
+            .into_iter()
+            .filter(|asked| asked.channel == *name && asked.number <= begun.last_number);
+        for Escalation { number, .. } in asked {
+            state.log(
+                None,
+                MeshEntry { about: Some(number), text: Some(mesh.scanner.redact(words)), ..entry(Kind::Answer) },
+            )?;
+        }
+    }
+    let number = state.last_number()? + 1;
+    let escalation = reply.escalation.map(|asked| Escalation { number, channel: name.clone(), ..asked });
+    if escalation.is_some() {
+        state.log(None, MeshEntry { escalation: escalation.clone(), ..entry(Kind::Escalation) })?;
+    }
+    Ok(ChannelResult {
+        channel: name.clone(),
+        command: command.into(),
+        reply: Some(reply.text),
+        approved: reply.verdict,
+        approval_id,
+        escalation,
+        evidence: Some(evidence),
+        error: None,
+    })
+}
+
+/// A turn, and one more if its reply has the wrong shape.
+pub async fn converse(
+    mesh: &Mesh<'_>,
+    launch: Launch<'_>,
+    shape: Shape,
+    known: &mut Known,
+) -> Result<(Reply, TurnEvidence)> {
+    let (first, evidence) = mesh.launch(launch, known).await?;
+    let first_error = match reply::read(shape, &first) {
+        Ok(reply) => return Ok((reply, evidence)),
+        Err(error) => error,
+    };
+    let prompt =
+        prompt::for_retry(&mesh.workspace, launch.prompt, shape, launch.sandbox > Sandbox::ReadOnly, &first_error);
+    let again = Launch { sandbox: Sandbox::ReadOnly, prompt: &prompt, is_retry: true, ..launch };
+    let (second, evidence) = mesh.launch(again, known).await?;
+    let second_error = match reply::read(shape, &second) {
+        Ok(reply) => return Ok((reply, evidence)),
+        Err(error) => error,
+    };
+    let (Channel { name, runner, .. }, command, session) = (launch.channel, launch.command, evidence.session_id);
+    let [first, second] = [first, second].map(|reply| mesh.scanner.redact(reply.trim()));
+    let errors = format!("First validation error: {first_error}\nSecond validation error: {second_error}");
+    let text = format!(
+        "# Invalid Managed Channel Reply\n\n- channel: `{name}`\n- command: `{command}`\n- runner: `{runner}`\n\
+         - session_id: `{session}`\n- captured_at: `{}`\n\n## Validation Error\n\n{errors}\n\n\
+         ## First Invalid Reply\n\n{}\n\n## Second Invalid Reply\n\n{}\n",
+        mesh.world.timestamp(),
+        fenced(&first),
+        fenced(&second),
+    );
+    let path = state::write_diagnostic(&mesh.workspace, name, command, &text)
+        .unwrap_or_else(|refusal| format!("nowhere: {refusal}"));
+    Err(Code::MalformedTurn.refuse(format!(
+        "the channel {name} stopped twice without a reply of the required shape\n{errors}\nDiagnostic saved at: {path}\n\
+         First reply preview:\n{}\nSecond reply preview:\n{}",
+        preview(&first),
+        preview(&second),
+    )))
+}
+
+fn fenced(text: &str) -> String {
+    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+    format!("{fence}text\n{text}\n{fence}")
+}
+
+fn preview(reply: &str) -> String {
+    let reply = text::harmless(reply);
+    let start = String::from_iter(Vec::from_iter(reply.split('\n').take(8)).join("\n").chars().take(600));
+    super::blocks::escape(&if start.len() < reply.len() { start + "..." } else { start })
+}
