@@ -65,7 +65,8 @@ def test_a_role_acts_only_on_what_has_reached_it(project):
     judged = watch(project, HAGGLE, OFFER | {"action": "send"}, ACCEPT, arrival, arrival, ACCEPT)
     assert outcomes(judged) == ["accepted", "not-known deal", "accepted", "repeat", "accepted"]
     late = [changed(move, deal="late") for move in (ACCEPT | {"role": "Seller", "action": "receive"}, arrival)]
-    assert outcomes(watch(project, HAGGLE, *late, changed(OFFER, deal="late"))) == ["accepted"] * 3
+    early = [changed(move, deal="early") for move in (arrival, ACCEPT | {"action": "send"}, OFFER)]
+    assert outcomes(watch(project, HAGGLE, *late, *early)) == ["accepted"] * 5
 
 
 def test_the_second_of_two_clashing_bindings_is_blocked(project):

@@ -179,8 +179,8 @@ def test_a_run_that_cannot_work_launches_and_stores_nothing(project, words, code
 
 
 def test_a_run_asks_for_its_inputs_and_a_spent_budget_does_not_undo_its_completion(project):
-    text = "Job { roles A, B parameters out id key, in task, out result\nA -> B: done[out id, in task, out result] }"
+    text = "Job { roles A, B parameters in id key, in task, out result\nA -> B: done[in id, in task, out result] }"
     project.script(A=pick(1, result="ok"))
     assert "--supply" in enact(project, project.write("p.bspl", text), "--max-calls", "1", exit=1)["hint"]
-    report = project.json("guard", "enact", "--name", "job", "--supply", '{"task": "Sweep."}')
+    report = project.json("guard", "enact", "--name", "job", "--supply", '{"id": 1, "task": "Sweep."}')
     assert (report["outcome"], report["messages"][-1]["payload"]["task"]) == ("complete", "Sweep.")

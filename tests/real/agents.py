@@ -111,7 +111,7 @@ class Stage:
             **dict.fromkeys(["model_catalog", "curator", "lsp"], {"enabled": False}),
         }
         self.configure(".hermes/config.yaml", config)
-        self.configure(".hermes/.env", "HERMES_WRITE_SAFE_ROOT=/\n")
+        self.configure(".hermes/.env", f"HERMES_WRITE_SAFE_ROOT={self.project.base}\n")
         # Its update check and two catalogue fetches have no switch; fresh cache files stop them.
         self.configure(".hermes/.update_check", {"ts": time.time(), "behind": 0, "rev": None, "ver": "0.19.0"})
         self.configure(".hermes/models_dev_cache.json", {"mock": {"models": {}}})

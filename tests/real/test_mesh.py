@@ -114,4 +114,4 @@ def test_an_unknown_session_is_lost_and_the_caller_finds_the_skill(project, stag
     assert mesh.error("sync", "worker")["code"] == "session-lost"
     project.run("mesh", "install-skill", runtime)
     project.execute(runtime, *(["-p"] if runtime == "claude" else ["exec", "--skip-git-repo-check"]), "Hello.")
-    assert "Relay planning, review and execution" in mock.heard()
+    assert "mad-agent-mesh:" in mock.heard()

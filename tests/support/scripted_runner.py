@@ -13,7 +13,7 @@ steps, number = (
 )
 step, is_codex = steps[min(number, len(steps) - 1)], argv[0] == "exec"
 resumed = next((argv[place + 1] for place, word in enumerate(argv) if word in ("resume", "--resume")), None)
-session = step.get("session") or resumed or f"{channel}-s{number}"
+session = step.get("session") or resumed or f"{channel.strip('-')}-s{number}"
 
 
 def emit(**event):

@@ -68,6 +68,8 @@ each as `ROLE` or `PROTOCOL/ROLE`; `*` stands for each role that is left over. *
   roles?: Record<string, string> | undefined;
   /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
+  /** The values of the protocols' public `in` parameters. One that holds a key opens an enactment. */
+  supply?: readonly Record<string, unknown>[] | undefined;
   /** The deadline for each call; 1200 at first. */
   timeoutSeconds?: number | null | undefined;
   /** Enact a protocol even if it does not pass `check`. */

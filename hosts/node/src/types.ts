@@ -134,6 +134,50 @@ export interface Channel {
   name: string;
 }
 
+/** What one channel made of one command. */
+export interface ChannelResult {
+  /** The approval that a plan was given, or was executed under. */
+  approval_id: string | null;
+  /** A review's verdict. */
+  approved: boolean | null;
+  /** The channel. */
+  channel: string;
+  /** The command. */
+  command: string;
+  /** Why there is no reply. */
+  error: Refusal | null;
+  /** Its question for the user, and what became of that. */
+  escalation: Escalation | null;
+  /** What the runner recorded of the turn that gave the reply. */
+  evidence: TurnEvidence | null;
+  /** Its reply, less any question for the user. */
+  reply: string | null;
+}
+
+/** One channel. */
+export interface ChannelStatus {
+  /** What the config file says. */
+  can_mutate: boolean;
+  /** The widest sandbox that it may get, whatever the config file says. */
+  ceiling: Sandbox;
+  /** Whether it needs an approval to execute. */
+  gated: boolean;
+  /** Its model, if it names one. */
+  model: string | null;
+  /** Its name. */
+  name: string;
+  /** Its agent CLI. */
+  runner: string;
+  /** The command of its running turn. */
+  running: string | null;
+  /** Its session. */
+  session_id: string | null;
+  /** How many turns it has had, failed ones too. */
+  turns: number;
+  /** What they used. */
+  usage: Usage;
+}
+
 /** The channels. */
 export interface Channels {
   /** Whether a member joined or left. */
@@ -385,6 +429,28 @@ export interface Entry {
   open: boolean;
 }
 
+/** A channel's question for the user. */
+export interface Escalation {
+  /** Whether the channel says that it cannot go on. */
+  blocking: boolean;
+  /** What can be done meanwhile. */
+  can_continue_without_answer: string | null;
+  /** Who asks. */
+  channel: string;
+  /** Whether the governor let it through. Null if there is none, or it failed; the question is then open too. */
+  escalated: boolean | null;
+  /** Why the governor gave none. */
+  governor_error: string | null;
+  /** The governor's reply. */
+  governor_review: string | null;
+  /** Its entry in the log. */
+  number: number;
+  /** The question. */
+  question: string;
+  /** Why it needs the user. */
+  reason: string;
+}
+
 /** Something that happened during a call. */
 export type Event =
   | CreatedEvent
@@ -528,6 +594,8 @@ export interface GuardedSystem {
   enactments: Enactment[];
   /** How many are not. */
   incomplete: number;
+  /** The public `in` parameters, which a move with the action `supply` has to give first. */
+  inputs: string[];
   /** Its name. */
   name: string;
   /** The messages that open a new one. */
@@ -569,6 +637,8 @@ export interface ImplicitMembersHook {
 export interface Inbox {
   /** Dialogues that are ready for a decision, are blocked, or have stopped on a failure. */
   dialogues: Listed[];
+  /** Open questions of the mesh's channels, if this is inside a workspace. */
+  escalations: Escalation[];
   /** Whether there are more questions or unread messages than these. */
   more: boolean;
   /** Open gates, and open questions to this person, oldest first. */
@@ -601,6 +671,14 @@ export interface InstalledRuntime {
   transport: string;
   /** What it says its version is. */
   version: string | null;
+}
+
+/** A skill that was written. */
+export interface InstalledSkill {
+  /** Its folder. */
+  directory: string;
+  /** Its files, from there. */
+  files: string[];
 }
 
 /** Work that outlives its sessions. Its address is `task:ID`. */
@@ -714,6 +792,86 @@ export interface MailSettings {
   urgent_per_hour: number;
 }
 
+/** Something that happened in a workspace. */
+export interface MeshEntry {
+  /** The entry that this settles. For a verdict on work, the last one before its review. */
+  about?: number | null;
+  /** The approval that was given or used. */
+  approval_id?: string | null;
+  /** A verdict. For a ruling, whether the question goes to the user. */
+  approved?: boolean | null;
+  /** When, in UTC. */
+  at: string;
+  /** Whom it concerns. */
+  channel: string;
+  /** The command that caused it. */
+  command?: string | null;
+  /** The question. */
+  escalation?: Escalation | null;
+  /** What the runner recorded of this turn alone. */
+  evidence?: TurnEvidence | null;
+  /** For a grant or an execution, whether the channel needs an approval. */
+  gated?: boolean | null;
+  /** What it is. */
+  kind: MeshEntryKind;
+  /** Greater than every earlier one. */
+  number: number;
+  /** The SHA-256 of each file that the plan refers to. */
+  references?: Record<string, string> | null;
+  /** A turn's sandbox, or a grant's ceiling. */
+  sandbox?: Sandbox | null;
+  /** The session. */
+  session_id?: string | null;
+  /** The SHA-256 of the plan, or of the tree. */
+  sha256?: string | null;
+  /** A reply, a plan, a question, an answer, a permission or a cause. */
+  text?: string | null;
+  /** What a failed turn used. */
+  usage?: Usage | null;
+}
+
+/** What a log entry is. */
+export type MeshEntryKind =
+  | "turn"
+  | "failure"
+  | "plan-verdict"
+  | "work-verdict"
+  | "execution"
+  | "execution-end"
+  | "refusal"
+  | "grant"
+  | "configure"
+  | "session"
+  | "escalation"
+  | "ruling"
+  | "answer"
+  | "interrupt"
+  | "tampering";
+
+/** A page of the log. */
+export interface MeshLog {
+  /** Oldest first. */
+  entries: MeshEntry[];
+}
+
+/** Where a workspace stands. */
+export interface MeshStatus {
+  /** The plans that may be executed, oldest first. */
+  approvals: PlanApproval[];
+  /** In the config file's order. */
+  channels: ChannelStatus[];
+  /** The questions that wait for the user. */
+  escalations: Escalation[];
+  /** The workspace. */
+  root: string;
+  /** The folder of its log, its grants and its locks. */
+  state: string;
+  /** The work that no other channel has approved. */
+  unreviewed: UnreviewedWork[];
+  /** What is ignored in the config file. */
+  warnings: string[];
+}
+
 /** A stored message. */
 export interface Message {
   /** Whether its sender is waiting for the answer. */
@@ -806,6 +964,18 @@ export type Passage = "accepted" | "repeat" | "blocked";
 
 /** A dialogue's stage. */
 export type Phase = "OPEN" | "CLAIMED" | "READY_FOR_OWNER" | "OWNER_DECIDED" | "BLOCKED";
+
+/** A plan's standing approval. */
+export interface PlanApproval {
+  /** What an execute command may give in the plan's place. */
+  approval_id: string;
+  /** When, in UTC. */
+  at: string;
+  /** Who approved. */
+  channel: string;
+  /** The plan. */
+  plan: string;
+}
 
 /** A seat of a review. */
 export interface PlannedSeat {
@@ -974,6 +1144,18 @@ export interface Refusal {
 /** The broad cause of a refusal, which decides a command's exit code. */
 export type RefusalKind = "refused" | "usage" | "runtime" | "cancelled";
 
+/** The outcome of a relayed command. */
+export interface Relayed {
+  /** False if every request of an `invoke` failed. A rejection is no failure. */
+  ok: boolean;
+  /** One for each turn that was asked for, in order. */
+  results: ChannelResult[];
+  /** The blocks that the command prints for a calling agent. */
+  text: string;
+  /** What was ignored, repaired or made on the way. */
+  warnings: string[];
+}
+
 /** What a review sends to whom. */
 export interface ReviewPlan {
   /** Those findings. */
@@ -1125,6 +1307,9 @@ export interface RunStep {
   /** The state that it leads to. */
   state: string | null;
 }
+
+/** What a turn may change, from least to most. */
+export type Sandbox = "read-only" | "workspace-write" | "danger-full-access";
 
 /** A message that is safely stored. */
 export interface Sent {
@@ -1424,6 +1609,18 @@ export interface TurnStartedEvent {
   repair: boolean;
   round_id: string;
   total: number;
+}
+
+/** An execution, or else a change to the tree since its approval. */
+export interface UnreviewedWork {
+  /** When, in UTC. */
+  at: string;
+  /** Who executed; null for a change that no execution made. */
+  channel: string | null;
+  /** The execution's entry in the log, or the approval's. */
+  number: number;
+  /** The start of the plan, or what is wrong. */
+  summary: string;
 }
 
 /** What an attempt used. Null is unknown, never zero. */

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import cast
+from typing import Any, cast
 
 import onrecord
 
@@ -118,6 +118,7 @@ def enact(
     require_served: bool = False,
     roles: Mapping[str, str] | None = None,
     store: StrPath | None = None,
+    supply: Sequence[Mapping[str, Any]] = (),
     timeout_seconds: int | None = None,
     unchecked: bool = False,
     wait_seconds: int | None = None,
@@ -144,6 +145,7 @@ def enact(
         roles: Who plays: `RUNTIME[:MODEL]`, or a mail address. A key is one agent's roles, with commas between
             them, each as `ROLE` or `PROTOCOL/ROLE`; `*` stands for each role that is left over.
         store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        supply: The values of the protocols' public `in` parameters. One that holds a key opens an enactment.
         timeout_seconds: The deadline for each call; 1200 at first.
         unchecked: Enact a protocol even if it does not pass `check`.
         wait_seconds: How long to wait for mail or an event when no agent has a move; 0 by default.
@@ -171,6 +173,7 @@ def enact(
                 "require_served": require_served,
                 "roles": roles,
                 "store": store,
+                "supply": supply,
                 "timeout_seconds": timeout_seconds,
                 "unchecked": unchecked,
                 "wait_seconds": wait_seconds,

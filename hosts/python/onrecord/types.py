@@ -79,6 +79,52 @@ class Channel(TypedDict):
     """Without `channel:`."""
 
 
+class ChannelResult(TypedDict):
+    """What one channel made of one command."""
+
+    approval_id: str | None
+    """The approval that a plan was given, or was executed under."""
+    approved: bool | None
+    """A review's verdict."""
+    channel: str
+    """The channel."""
+    command: str
+    """The command."""
+    error: Refusal | None
+    """Why there is no reply."""
+    escalation: Escalation | None
+    """Its question for the user, and what became of that."""
+    evidence: TurnEvidence | None
+    """What the runner recorded of the turn that gave the reply."""
+    reply: str | None
+    """Its reply, less any question for the user."""
+
+
+class ChannelStatus(TypedDict):
+    """One channel."""
+
+    can_mutate: bool
+    """What the config file says."""
+    ceiling: Sandbox
+    """The widest sandbox that it may get, whatever the config file says."""
+    gated: bool
+    """Whether it needs an approval to execute."""
+    model: str | None
+    """Its model, if it names one."""
+    name: str
+    """Its name."""
+    runner: str
+    """Its agent CLI."""
+    running: str | None
+    """The command of its running turn."""
+    session_id: str | None
+    """Its session."""
+    turns: int
+    """How many turns it has had, failed ones too."""
+    usage: Usage
+    """What they used."""
+
+
 class Channels(TypedDict):
     """The channels."""
 
@@ -350,6 +396,30 @@ class Entry(TypedDict):
     """Whether it is a question or a handoff that has no answer yet."""
 
 
+class Escalation(TypedDict):
+    """A channel's question for the user."""
+
+    blocking: bool
+    """Whether the channel says that it cannot go on."""
+    can_continue_without_answer: str | None
+    """What can be done meanwhile."""
+    channel: str
+    """Who asks."""
+    escalated: bool | None
+    """Whether the governor let it through. Null if there is none, or it failed; the question is then open
+    too."""
+    governor_error: str | None
+    """Why the governor gave none."""
+    governor_review: str | None
+    """The governor's reply."""
+    number: int
+    """Its entry in the log."""
+    question: str
+    """The question."""
+    reason: str
+    """Why it needs the user."""
+
+
 class Export(TypedDict):
     """A record in another form."""
 
@@ -488,6 +558,8 @@ class GuardedSystem(TypedDict):
     """The latest 100 in which something may be sent, or the one that was asked for."""
     incomplete: int
     """How many are not."""
+    inputs: list[str]
+    """The public `in` parameters, which a move with the action `supply` has to give first."""
     name: str
     """Its name."""
     opening: list[EnabledMessage]
@@ -518,6 +590,8 @@ class Inbox(TypedDict):
 
     dialogues: list[Listed]
     """Dialogues that are ready for a decision, are blocked, or have stopped on a failure."""
+    escalations: list[Escalation]
+    """Open questions of the mesh's channels, if this is inside a workspace."""
     more: bool
     """Whether there are more questions or unread messages than these."""
     questions: list[Entry]
@@ -551,6 +625,15 @@ class InstalledRuntime(TypedDict):
     """Its name in a definition."""
     version: str | None
     """What it says its version is."""
+
+
+class InstalledSkill(TypedDict):
+    """A skill that was written."""
+
+    directory: str
+    """Its folder."""
+    files: list[str]
+    """Its files, from there."""
 
 
 class Item(TypedDict):
@@ -672,6 +755,74 @@ class MailSettings(TypedDict):
     """How many urgent messages an agent may send in an hour."""
 
 
+class _MeshEntry(TypedDict):
+    at: str
+    """When, in UTC."""
+    channel: str
+    """Whom it concerns."""
+    kind: MeshEntryKind
+    """What it is."""
+    number: int
+    """Greater than every earlier one."""
+
+
+class MeshEntry(_MeshEntry, total=False):
+    """Something that happened in a workspace."""
+
+    about: int | None
+    """The entry that this settles. For a verdict on work, the last one before its review."""
+    approval_id: str | None
+    """The approval that was given or used."""
+    approved: bool | None
+    """A verdict. For a ruling, whether the question goes to the user."""
+    command: str | None
+    """The command that caused it."""
+    escalation: Escalation | None
+    """The question."""
+    evidence: TurnEvidence | None
+    """What the runner recorded of this turn alone."""
+    gated: bool | None
+    """For a grant or an execution, whether the channel needs an approval."""
+    references: dict[str, str] | None
+    """The SHA-256 of each file that the plan refers to."""
+    sandbox: Sandbox | None
+    """A turn's sandbox, or a grant's ceiling."""
+    session_id: str | None
+    """The session."""
+    sha256: str | None
+    """The SHA-256 of the plan, or of the tree."""
+    text: str | None
+    """A reply, a plan, a question, an answer, a permission or a cause."""
+    usage: Usage | None
+    """What a failed turn used."""
+
+
+class MeshLog(TypedDict):
+    """A page of the log."""
+
+    entries: list[MeshEntry]
+    """Oldest first."""
+
+
+class MeshStatus(TypedDict):
+    """Where a workspace stands."""
+
+    approvals: list[PlanApproval]
+    """The plans that may be executed, oldest first."""
+    channels: list[ChannelStatus]
+    """In the config file's order."""
+    escalations: list[Escalation]
+    """The questions that wait for the user."""
+    root: str
+    """The workspace."""
+    state: str
+    """The folder of its log, its grants and its locks."""
+    unreviewed: list[UnreviewedWork]
+    """The work that no other channel has approved."""
+    warnings: list[str]
+    """What is ignored in the config file."""
+
+
 _MessageKeywords = TypedDict("_MessageKeywords", {"from": "str"})
 
 
@@ -776,6 +927,19 @@ class OwnerHook(TypedDict):
 
     hook: Literal["owner"]
     target: str
+
+
+class PlanApproval(TypedDict):
+    """A plan's standing approval."""
+
+    approval_id: str
+    """What an execute command may give in the plan's place."""
+    at: str
+    """When, in UTC."""
+    channel: str
+    """Who approved."""
+    plan: str
+    """The plan."""
 
 
 class PlannedSeat(TypedDict):
@@ -956,6 +1120,19 @@ class Refusal(_Refusal, total=False):
     """The field at fault."""
     observed: str | None
     """What it was."""
+
+
+class Relayed(TypedDict):
+    """The outcome of a relayed command."""
+
+    ok: bool
+    """False if every request of an `invoke` failed. A rejection is no failure."""
+    results: list[ChannelResult]
+    """One for each turn that was asked for, in order."""
+    text: str
+    """The blocks that the command prints for a calling agent."""
+    warnings: list[str]
+    """What was ignored, repaired or made on the way."""
 
 
 class ReviewPlan(TypedDict):
@@ -1434,6 +1611,19 @@ class TurnStartedEvent(TypedDict):
     total: int
 
 
+class UnreviewedWork(TypedDict):
+    """An execution, or else a change to the tree since its approval."""
+
+    at: str
+    """When, in UTC."""
+    channel: str | None
+    """Who executed; null for a change that no execution made."""
+    number: int
+    """The execution's entry in the log, or the approval's."""
+    summary: str
+    """The start of the plan, or what is wrong."""
+
+
 class Usage(TypedDict):
     """What an attempt used. Null is unknown, never zero."""
 
@@ -1607,6 +1797,25 @@ Hook = (
 ItemStatus = Literal["draft", "ready", "landed", "dropped"]
 """A work item's stage."""
 
+MeshEntryKind = Literal[
+    "turn",
+    "failure",
+    "plan-verdict",
+    "work-verdict",
+    "execution",
+    "execution-end",
+    "refusal",
+    "grant",
+    "configure",
+    "session",
+    "escalation",
+    "ruling",
+    "answer",
+    "interrupt",
+    "tampering",
+]
+"""What a log entry is."""
+
 ModelBasis = Literal["served", "requested", "attested", "fake"]
 """How much the runtime's records show about the model."""
 
@@ -1636,6 +1845,9 @@ Route = Literal["direct", "channel"]
 
 Ruling = Literal["allow", "ask", "deny"]
 """What a wake policy says."""
+
+Sandbox = Literal["read-only", "workspace-write", "danger-full-access"]
+"""What a turn may change, from least to most."""
 
 Severity = Literal["critical", "major", "minor"]
 """How much a finding matters, worst first."""

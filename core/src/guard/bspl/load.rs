@@ -201,6 +201,9 @@ impl<'d> Loader<'d> {
         let mut candidates = public_keys.iter().chain(messages.iter().take(1).flat_map(|first| &first.keys));
         let root = candidates.find(|key| messages.iter().all(|message| message.is_key(key))).cloned();
         let (goals, mut warnings) = (adorned(Adornment::Out), warnings(declaration));
+        if let Some(name) = supply.outs.first().filter(|_| supply.keys.is_empty()) {
+            warnings.push(format!("{name} comes from outside with no in key, so the check ties it to no enactment"));
+        }
         warnings.extend(
             root.is_none().then(|| {
                 "no key is in every message, so all messages share one history, which slows as it grows".into()

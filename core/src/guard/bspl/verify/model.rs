@@ -99,9 +99,15 @@ impl Model {
             *numbers.entry(keys(message)).or_insert(next)
         };
         let numbered = Vec::from_iter(protocol.messages.iter().map(&mut number));
+        let supply = Some(&protocol.supply).filter(|supply| !supply.outs.is_empty());
         // Where one key is in every message, all that a role has observed counts for all that it sends.
-        let shared =
-            protocol.messages.iter().map(keys).reduce(|shared, keys| &shared & &keys).filter(|keys| !keys.is_empty());
+        let shared = protocol
+            .messages
+            .iter()
+            .chain(supply)
+            .map(keys)
+            .reduce(|shared, keys| &shared & &keys)
+            .filter(|keys| !keys.is_empty());
         let outlook = |index: usize| if shared.is_some() { 0 } else { numbered[index] };
         let mut outlooks = BTreeMap::<_, BTreeMap<_, _>>::new();
         for (index, message) in protocol.messages.iter().enumerate() {
@@ -182,7 +188,7 @@ impl<'p> Builder<'p> {
 
     /// The atoms that an event sets by showing a message to a role.
     fn observe(&mut self, role: &'p str, index: usize, event: usize, budget: &mut Budget) -> Option<Vec<usize>> {
-        let (message, mut sets) = (&self.protocol.messages[index], vec![event]);
+        let (message, mut sets) = (self.protocol.message(index), vec![event]);
         let outlooks = self.outlooks.get(role).into_iter().flatten();
         let is_direct = |keys: &Keys<'_>| message.carried().any(|name| keys.contains(name.as_str()));
         for (outlook, is_direct) in Vec::from_iter(outlooks.map(|(outlook, keys)| (*outlook, is_direct(keys)))) {
@@ -228,12 +234,15 @@ impl<'p> Builder<'p> {
     fn finish(mut self, budget: &mut Budget) -> Option<Model> {
         let protocol = self.protocol;
         self.model.goals = protocol.goals.iter().map(|goal| self.atom(Atom::Bound(goal))).collect();
-        let (mut model, atoms) = (self.model, self.offset + self.atoms.len());
-        let given = BTreeSet::from_iter(protocol.supply.outs.iter().map(String::as_str));
-        model.start = vec![false; atoms];
-        for (atom, number) in &self.atoms {
-            model.start[*number] = matches!(atom, Atom::Knows(_, _, name) if given.contains(name));
+        // The public `in` values are one more message, which every role has observed from the start.
+        let mut given = Vec::new();
+        for role in protocol.roles.iter().filter(|_| !protocol.supply.outs.is_empty()) {
+            given.extend(self.observe(role, protocol.messages.len(), 0, budget)?.into_iter().skip(1));
         }
+        let (mut model, atoms) = (self.model, self.offset + self.atoms.len());
+        model.start = vec![false; atoms];
+        given.into_iter().for_each(|atom| model.start[atom] = true);
+
         let mut links_of = BTreeMap::<usize, Vec<&Link>>::new();
         for link in &model.links {
             link.parameters

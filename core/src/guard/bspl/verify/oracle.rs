@@ -20,10 +20,10 @@ fn sent<'p>(protocol: &'p Bspl, run: &Run<'p>) -> Vec<&'p Message> {
 }
 
 fn knows<'p>(protocol: &'p Bspl, run: &Run<'p>, message: &Message) -> BTreeSet<&'p String> {
-    let mut known = BTreeSet::from_iter(&protocol.supply.outs);
-    for _ in 0..protocol.messages.len() {
-        for (_, index) in run.iter().filter(|(role, _)| *role == message.sender) {
-            let observed = &protocol.messages[*index];
+    let mut known = BTreeSet::new();
+    for _ in 0..=protocol.messages.len() {
+        let seen = run.iter().filter(|(role, _)| *role == message.sender).map(|(_, index)| &protocol.messages[*index]);
+        for observed in seen.chain([&protocol.supply]) {
             if observed.carried().any(|name| message.is_key(name) || known.contains(name)) {
                 known.extend(observed.carried());
             }
