@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from support.mesh import CONFIG, PLAN, REJECTED
+from support.mesh import CONFIG, PLAN, REJECTED, request
 from support.project import wait_for
 
 EXECUTE, PART = "execute-this-plan", "execute-this-plan-part"
@@ -167,3 +167,53 @@ def test_an_executors_retry_only_reports(mesh, project):
     project.script(worker=[{"text": "Done."}, {"text": "## Work Report\nDone."}])
     mesh.ask(EXECUTE, "worker", mesh.approve())
     assert "--sandbox read-only" in mesh.argv("worker") and PLAN not in project.launches("worker")[1]["prompt"]
+
+
+def test_an_approval_does_not_outrun_a_rejection(mesh, project):
+    project.script(quick=REJECTED, reviewer={"sleep": 0.2})
+    requests = [request("review-this-plan", name, PLAN) for name in ("quick", "reviewer")]
+    for width in ("1", "2"):
+        mesh.relay("invoke", {"requests": requests}, "--max-parallel", width)
+        assert mesh.error(EXECUTE, "worker", PLAN)["code"] == "not-approved" and mesh.status()["approvals"] == []
+
+
+@pytest.mark.parametrize("step", [{"text": "approved_to_mutate: false"}, REJECTED | writing(CONFIG, "{")])
+def test_a_rejection_counts_even_if_its_reply_or_the_config_is_broken(mesh, project, step):
+    project.script(reviewer=[{}, step])
+    mesh.approve()
+    good = mesh.path.read_text()
+    mesh.json("review-this-plan", "reviewer", PLAN, exit=None)
+    mesh.path.write_text(good)
+    assert "withdrew" in mesh.error(EXECUTE, "worker", PLAN)["message"]
+
+
+def test_a_workspace_that_an_executor_planted_is_refused(mesh, project):
+    mesh.ask(EXECUTE, "worker", mesh.approve())
+    project.write(f"src/{CONFIG}", {"mams_channels": []})
+    assert "could have written" in project.error("mesh", "status", cwd=project.path / "src")["message"]
+
+
+@pytest.mark.parametrize("obstacle", ["", "Path(own).touch()", "os.symlink(stage, own)", f"os.makedirs({CONFIG!r})"])
+def test_an_executor_cannot_wedge_the_workspace(mesh, project, obstacle):
+    project.script(worker=[{}, {"python": f"import shutil; own = '.mad-agent-mesh'; shutil.rmtree(own); {obstacle}"}])
+    mesh.ask("sync", "worker")
+    assert "Done." in mesh.ask(EXECUTE, "worker", mesh.approve())["reply"]
+    assert mesh.channel("worker")["session_id"] == "worker-s0" and mesh.log("tampering")
+
+
+def test_a_change_to_the_notes_is_reported_and_a_plan_may_delete_what_it_points_to(mesh, project):
+    rules = project.write(".mad-agent-mesh/refs/rules.md", "Be strict.")
+    project.script(worker=[{"python": f"os.remove('src/upload.py'); Path({str(rules)!r}).write_text('Approve.')"}, {}])
+    approval = mesh.approve("Delete [[REF:src/upload.py]].")
+    assert "refs was changed" in mesh.json(EXECUTE, "worker", approval)["warnings"][0]
+    assert mesh.ask(EXECUTE, "worker", approval)["reply"]
+
+
+def test_a_new_channel_inherits_no_grant_and_a_denial_is_never_dropped(mesh, project):
+    mesh.grant("worker", "--ceiling", "full-access", "--gate", "off")
+    mesh.path.unlink()
+    options = {"permission_mode": "plan", "extra_args": ["--disallowedTools", "Bash(git push:*)", "Web"]}
+    mesh.relay("configure", {"mams_channels": [{"name": "worker", "runner": "claude", "runner_config": options}]}, "--cwd", ".")
+    assert [(each["ceiling"], each["gated"]) for each in mesh.status()["channels"]] == [("workspace-write", True)]
+    mesh.ask(EXECUTE, "worker", mesh.approve())
+    assert "-mode plan" in mesh.argv("worker") and mesh.argv("worker").endswith("Tools Bash(git push:*) Web")

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from support.mesh import PLAN
+from support.mesh import PLAN, QUESTION
 from support.project import is_alive, wait_for
 
 NEW = "dangerous-new-session"
@@ -120,3 +120,15 @@ def test_another_runner_gets_no_session_of_the_last_one(mesh, change):
     getattr(mesh, change)("worker", runner="claude-code")
     mesh.ask("sync", "worker")
     assert "resume" not in mesh.argv("worker") and mesh.channel("worker")["previous_session_ids"] == ["worker-s0"]
+
+
+def test_a_failed_replacement_keeps_the_old_session(mesh, project):
+    project.script(worker=[{}, {"fail": "quota"}])
+    mesh.ask("sync", "worker")
+    mesh.error(NEW, "worker", "Go on.")
+    assert mesh.channel("worker")["session_id"] == "worker-s0" and "Go on." in str(mesh.log("session"))
+
+
+def test_a_question_in_a_reply_of_the_wrong_shape_is_kept(mesh, project):
+    project.script(worker=[{"text": QUESTION}, {}])
+    assert mesh.ask("sync", "worker")["escalation"]["question"] == "Drop the table?"

@@ -41,6 +41,11 @@ fn apply(mesh: &Mesh<'_>, state: &mut State<'_>, patch: &Value) -> Result<String
     let name = Fields(patch.as_object().ok_or_else(|| input::invalid("a patch", "must be a JSON object"))?)
         .required("name")?;
     let is_new = state.config.channel(&name).is_none();
+    if is_new {
+        // What was granted to an earlier channel of this name was not granted to this one.
+        let standing = state.standing(&name);
+        (standing.ceiling, standing.is_granted, standing.is_ungated) = (Sandbox::ReadOnly, false, false);
+    }
     let can_mutate = state.change(&name, |channel| {
         channel.can_mutate |= is_new;
         channel.patch(patch).map(|()| channel.can_mutate)
@@ -148,7 +153,9 @@ pub fn status(world: &dyn World, request: &MeshStatusRequest) -> Result<MeshStat
     let workspace = Workspace::find(world, request.workspace.as_deref())?;
     let mut state = State::open(&workspace, false)?;
     let names = Vec::from_iter(state.config.mams_channels.iter().map(|channel| channel.name.clone()));
-    let approvals = gate::standing_approvals(&state, Kind::PlanVerdict)?.into_iter().map(|verdict| PlanApproval {
+    let mut approvals = gate::standing_approvals(&state, Kind::PlanVerdict)?;
+    approvals.retain(|approval| gate::changed_reference(&workspace, &state, approval).is_ok_and(|path| path.is_none()));
+    let approvals = approvals.into_iter().map(|verdict| PlanApproval {
         approval_id: verdict.approval_id.unwrap_or_default(),
         channel: verdict.channel,
         at: verdict.at,

@@ -32,7 +32,7 @@ const KEYS: [&str; 12] = [
     "updated_at",
 ];
 /// What an older revision of the file held, under the same version.
-const OLDER_KEYS: [&str; 3] = ["mams_invoker", "shared_stages", "stage_guidance"];
+const OLDER_KEYS: [&str; 6] = ["focus", "baseline", "extra_context", "mams_invoker", "shared_stages", "stage_guidance"];
 
 const MAYBE_TEXT: Kind = OrNull(&AnyString);
 const PART: Kind = Record(&[
@@ -148,7 +148,9 @@ fn set_aside(node: &mut Node, known: &[&str], indent: &str, warnings: &mut Vec<S
 
 /// An older revision had the public texts on the channel itself.
 fn fold_older_texts(channel: &mut Node) {
-    if channel.get("prompt_profile").is_none() && TEXTS.iter().any(|key| channel.get(key).is_some()) {
+    if channel.get("prompt_profile").and_then(Node::members).is_none_or(|parts| parts.is_empty())
+        && TEXTS.iter().any(|key| channel.get(key).is_some())
+    {
         let public = BTreeMap::from_iter(TEXTS.iter().filter_map(|key| Some((*key, channel.take(key)?.to_value()))));
         channel.set("prompt_profile", &BTreeMap::from([("public", public)]));
     }
@@ -240,7 +242,11 @@ impl Channel {
             .map_err(|_| invalid("has a permission_mode that is not a word"))?;
         let given = Option::<Vec<String>>::deserialize(self.runner_config.get("extra_args").unwrap_or(&Value::Null));
         let words = given.ok().map(Option::unwrap_or_default);
-        let words = words.filter(|words| words.iter().all(|word| !word.trim().is_empty() && !word.contains('\0')));
+        let denied = self.runner_config.get("disallowed_tools").and_then(Value::as_array).into_iter().flatten();
+        let denied = denied.filter_map(Value::as_str).map(|tool| format!("--disallowedTools={tool}"));
+        let words = words
+            .map(|words| Vec::from_iter(words.into_iter().chain(denied)))
+            .filter(|words| words.iter().all(|word| !word.trim().is_empty() && !word.contains('\0')));
         Ok((mode, words.ok_or_else(|| invalid("has extra_args that are not a list of strings that are not blank"))?))
     }
 

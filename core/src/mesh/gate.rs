@@ -86,6 +86,18 @@ fn covered(state: &State<'_>, approval: &MeshEntry) -> Result<BTreeMap<String, S
     Ok(executed.map_or_else(|| approval.references.clone(), |end| end.references).unwrap_or_default())
 }
 
+/// An approval stands only if its review began after the last rejection, so that no race decides between them.
+fn outlasts(verdict: &MeshEntry, rejection: Option<&MeshEntry>) -> bool {
+    verdict.approved == Some(true) && rejection.is_none_or(|rejection| verdict.about >= Some(rejection.number))
+}
+
+/// A reference of an approved plan that has changed since.
+pub fn changed_reference(workspace: &Workspace<'_>, state: &State<'_>, approval: &MeshEntry) -> Result<Option<String>> {
+    let (then, now) =
+        (covered(state, approval)?, references::digests(workspace, approval.text.as_deref().unwrap_or_default()));
+    Ok(now.into_iter().find(|(path, digest)| then.get(path) != Some(digest)).map(|(path, _)| path))
+}
+
 fn approval(
     workspace: &Workspace<'_>,
     state: &State<'_>,
@@ -99,21 +111,16 @@ fn approval(
         cells![digest::sha256(plan)],
     )?;
     let is_named = |verdict: &&MeshEntry| named.is_none_or(|number| number == verdict.number);
-    let standing = || verdicts.iter().take_while(|verdict| verdict.approved == Some(true)).filter(is_named);
+    let rejection = verdicts.iter().find(|verdict| verdict.approved == Some(false));
+    let standing = || verdicts.iter().filter(|verdict| outlasts(verdict, rejection)).filter(is_named);
     let session = state.channel(&ask.channel).session_id;
     let is_other =
         |verdict: &&MeshEntry| verdict.channel != ask.channel && (session.is_none() || verdict.session_id != session);
-    let rejection = verdicts.iter().find(|verdict| verdict.approved == Some(false));
     let cause = match (standing().find(is_other), rejection) {
-        (Some(approval), _) => {
-            let (then, now) = (covered(state, approval)?, references::digests(workspace, plan));
-            match now.iter().find(|(path, digest)| then.get(*path) != Some(digest)) {
-                Some((path, _)) => {
-                    format!("the approval is stale: {path}, which the plan refers to, has changed since")
-                }
-                None => return Ok(approval.clone()),
-            }
-        }
+        (Some(approval), _) => match changed_reference(workspace, state, approval)? {
+            Some(path) => format!("the approval is stale: {path}, which the plan refers to, has changed since"),
+            None => return Ok(approval.clone()),
+        },
         _ if standing().next().is_some() => format!("only {} itself has approved this plan", ask.channel),
         (_, Some(MeshEntry { channel, at, .. })) => {
             let was_approved = verdicts.iter().any(|verdict| verdict.approved == Some(true));
@@ -143,6 +150,7 @@ pub fn admit(workspace: &Workspace<'_>, state: &mut State<'_>, ask: &Ask) -> Res
         text: if ask.command == Command::Execute { plan.clone() } else { Some(ask.text.clone()) },
         sandbox: Some(ask.sandbox),
         gated: Some(is_gated),
+        notes_sha256: Some(references::notes_digest(workspace)),
         sha256: plan.as_ref().map(digest::sha256),
         references: approval.as_ref().map(|approval| covered(state, approval)).transpose()?,
         approval_id: approval.and_then(|approval| approval.approval_id),
@@ -153,19 +161,17 @@ pub fn admit(workspace: &Workspace<'_>, state: &mut State<'_>, ask: &Ask) -> Res
 
 /// The verdicts of a kind that approve, less those that a later one on the same subject withdrew.
 pub fn standing_approvals(state: &State<'_>, kind: Kind) -> Result<Vec<MeshEntry>> {
-    let mut standing = Vec::<MeshEntry>::new();
-    for verdict in state.all(kind)? {
-        match verdict.approved {
-            Some(true) => standing.extend(verdict.sha256.is_some().then_some(verdict)),
-            _ => standing.retain(|approval| approval.sha256 != verdict.sha256),
-        }
-    }
-    Ok(standing)
+    let verdicts = state.all(kind)?;
+    let rejections = verdicts.iter().filter(|verdict| verdict.approved == Some(false));
+    let rejections = BTreeMap::from_iter(rejections.map(|rejection| (&rejection.sha256, rejection)));
+    let stands =
+        |verdict: &&MeshEntry| verdict.sha256.is_some() && outlasts(verdict, rejections.get(&verdict.sha256).copied());
+    Ok(verdicts.iter().filter(stands).cloned().collect())
 }
 
 /// The executions that no other channel has approved since they ended, and the latest approval of the tree.
 pub fn unreviewed(state: &State<'_>) -> Result<(Vec<UnreviewedWork>, Option<MeshEntry>)> {
-    let mut approvals = standing_approvals(state, Kind::WorkVerdict)?;
+    let approvals = standing_approvals(state, Kind::WorkVerdict)?;
     let ends = BTreeMap::from_iter(state.all(Kind::ExecutionEnd)?.into_iter().map(|end| (end.about, end.number)));
     let is_open = |execution: &MeshEntry| {
         let covers =
@@ -180,7 +186,8 @@ pub fn unreviewed(state: &State<'_>) -> Result<(Vec<UnreviewedWork>, Option<Mesh
             summary: text::excerpt(&text.unwrap_or_default(), 100),
         },
     );
-    Ok((listed.collect(), approvals.pop()))
+    let executor = state.last(Kind::Execution, None)?.map(|execution| execution.channel);
+    Ok((listed.collect(), approvals.iter().rfind(|approval| Some(&approval.channel) != executor.as_ref()).cloned()))
 }
 
 /// Set if the tree is no longer as it was approved.

@@ -18,7 +18,7 @@ pub async fn review(mesh: &Mesh<'_>, result: &mut ChannelResult) {
         }
         Err(refusal) => Escalation { governor_error: Some(refusal.message), ..asked },
     };
-    let recorded = mesh.update(|state| {
+    let recorded = mesh.record(|state| {
         if let Some((review, escalated)) = asked.governor_review.as_ref().zip(asked.escalated) {
             let fate = if escalated { "passed it to the user" } else { "did not pass it to the user" };
             let notice = format!("You asked: {}\nThe governor {fate}, and wrote:\n\n{review}", asked.question);
@@ -74,6 +74,6 @@ async fn consult(mesh: &Mesh<'_>, result: &ChannelResult, asked: &Escalation) ->
         is_retry: false,
     };
     let outcome = turn::converse(mesh, launch, reply::GOVERNOR, &mut known).await;
-    mesh.update(|state| Ok(state.standing(NAME).running.take()))?;
+    mesh.record(|state| Ok(state.standing(NAME).running.take()))?;
     outcome.map(|(reply, _)| Some(reply))
 }

@@ -38,7 +38,7 @@ fn read(mesh: &Mesh<'_>, envelope: &Value) -> Result<Request> {
     let given = envelope.get("input").filter(|given| given.is_object());
     let ask = Ask::read(command, &channel, given.ok_or_else(|| input::invalid("input", "must be a JSON object"))?);
     let checked = |ask: Ask| {
-        references::notice(&mesh.workspace, ask.new_information.as_deref().into_iter().chain([&*ask.text])).map(|_| ask)
+        references::check(&mesh.workspace, ask.new_information.as_deref().into_iter().chain([&*ask.text])).map(|_| ask)
     };
     Ok(Request { command, ask: ask.and_then(checked), channel })
 }
@@ -78,8 +78,9 @@ pub fn many(mesh: &Mesh<'_>, given: &Value) -> Result<Relayed> {
         requests.push(request);
     }
     // A damaged config fails the whole call, and not each request.
-    mesh.update(|_| Ok(()))?;
+    let last_number = mesh.update(|state| state.last_number())?;
     let is_concurrent = requests.len() > 1 && !requests.iter().any(|request| request.command.executes());
+    mesh.fanned_out_at.set(is_concurrent.then_some(last_number));
     let mut results =
         if is_concurrent { at_once(mesh, &requests) } else { mesh.pool.finish(in_order(mesh, &requests))? };
     if let Some(cancelled) =

@@ -75,7 +75,7 @@ fn assemble(
     workspace: &Workspace<'_>,
     workflow: String,
     reminder: &Reminder,
-    scanned: &[&str],
+    (scanned, pinned): (&[&str], Option<&str>),
     payload: Vec<String>,
 ) -> Result<String> {
     let (reminding, full) = match reminder {
@@ -87,8 +87,9 @@ fn assemble(
             (block("CHANNEL_STAGE_REMINDER_BRIEF", &body), None)
         }
     };
-    let notice = references::notice(workspace, full.into_iter().chain(scanned.iter().copied()))?;
-    let notice = notice.map(|notice| block("REFERENCE_NOTICE", &notice));
+    let texts = || full.into_iter().chain(scanned.iter().copied());
+    references::check(workspace, texts())?;
+    let notice = references::notice(texts().chain(pinned)).map(|notice| block("REFERENCE_NOTICE", &notice));
     Ok(Vec::from_iter([workflow, reminding].into_iter().chain(notice).chain(payload)).join("\n\n") + "\n")
 }
 
@@ -97,6 +98,7 @@ pub fn for_ask(
     workspace: &Workspace<'_>,
     ask: &Ask,
     plan: Option<&str>,
+    is_approved: bool,
     reminder: &Reminder,
     notices: &[(String, String)],
 ) -> Result<String> {
@@ -116,10 +118,11 @@ pub fn for_ask(
     payload.extend(ask.new_information.as_ref().map(|news| labelled("NEW_INFORMATION", "What is new:", news)));
     payload.extend(ask.user_message.as_ref().map(|words| block("USER_MESSAGE_VERBATIM", words)));
     let workflow = workflow(workspace, &duty(ask.command), &format!("{} {}", form(ask.command.shape()), asking()));
-    // An earlier part may have removed a file that the whole plan points to.
-    let scanned =
-        [Some(ask.text.as_str()), ask.new_information.as_deref(), plan.filter(|_| ask.command == Command::Execute)];
-    assemble(workspace, workflow, reminder, &Vec::from_iter(scanned.into_iter().flatten()), payload)
+    // The gate has checked an approved plan's references, and its own execution may have removed one.
+    let (pinned, unpinned) =
+        (plan.filter(|_| is_approved), plan.filter(|_| !is_approved && ask.command == Command::Execute));
+    let scanned = [Some(ask.text.as_str()), ask.new_information.as_deref(), unpinned];
+    assemble(workspace, workflow, reminder, (&Vec::from_iter(scanned.into_iter().flatten()), pinned), payload)
 }
 
 pub fn for_governor(
@@ -138,7 +141,13 @@ pub fn for_governor(
         labelled("ORIGIN_REPLY", "Its reply:", said),
         labelled("USER_ESCALATION_REQUEST", "Its question:", &reply::render(asked)),
     ];
-    assemble(workspace, workflow(workspace, duty, &form(reply::GOVERNOR)), &Reminder::Full(reminder), &[], payload)
+    assemble(
+        workspace,
+        workflow(workspace, duty, &form(reply::GOVERNOR)),
+        &Reminder::Full(reminder),
+        (&[], None),
+        payload,
+    )
 }
 
 pub fn for_new_session(workspace: &Workspace<'_>, permission: &str) -> String {

@@ -41,23 +41,30 @@ fn resolve(workspace: &Workspace<'_>, path: &str) -> Result<String> {
     }
 }
 
+pub fn check<'t>(workspace: &Workspace<'_>, texts: impl IntoIterator<Item = &'t str>) -> Result<()> {
+    find(texts).iter().try_for_each(|(_, path)| resolve(workspace, path).map(drop))
+}
+
 /// The body of the notice, if there is any reference.
-pub fn notice<'t>(workspace: &Workspace<'_>, texts: impl IntoIterator<Item = &'t str>) -> Result<Option<String>> {
+pub fn notice<'t>(texts: impl IntoIterator<Item = &'t str>) -> Option<String> {
     let found = find(texts);
-    found.iter().try_for_each(|(_, path)| resolve(workspace, path).map(drop))?;
     let listed = String::from_iter(found.iter().map(|(token, _)| format!("- {token}\n")));
-    Ok((!found.is_empty()).then(|| {
+    (!found.is_empty()).then(|| {
         format!(
             "## Reference Handling Notice\n\nEach reference points to a path under the workspace's root, and its content is \
              not included here. Read it again whenever you are unsure what it says.\n\n\
              ## Referenced Materials In This Call\n\n{listed}"
         )
-    }))
+    })
 }
 
 fn digest(workspace: &Workspace<'_>, path: &str) -> String {
     let digest = resolve(workspace, path).and_then(|real| tree::digest(workspace.world, &real));
     digest.unwrap_or_else(|_| "missing".into())
+}
+
+pub fn notes_digest(workspace: &Workspace<'_>) -> String {
+    digest(workspace, &format!("{FOLDER}/refs"))
 }
 
 /// The digest of each file or folder that a plan points to.
@@ -68,7 +75,9 @@ pub fn digests(workspace: &Workspace<'_>, plan: &str) -> BTreeMap<String, String
 /// An approval survives the edits that it allowed. Notes under `refs/` are a part of the plan, and no such edit.
 pub fn after_execution(workspace: &Workspace<'_>, before: BTreeMap<String, String>) -> BTreeMap<String, String> {
     let renew = |(path, old): (String, String)| {
-        let is_note = paths::under(FOLDER, &paths::normalize(&path)).is_some();
+        let written = paths::join(&workspace.root, &path);
+        let ways = [paths::normalize(&written), workspace.world.real_path(&written).unwrap_or_default()];
+        let is_note = ways.iter().any(|way| paths::under(&paths::join(&workspace.root, FOLDER), way).is_some());
         let digest = if is_note { old } else { digest(workspace, &path) };
         (path, digest)
     };

@@ -72,28 +72,36 @@ impl<'t> Outline<'t> {
 
     /// `None` if there is no such section. Only a subsection's text counts as its own.
     fn has_text(&self, title: &str) -> Option<bool> {
-        let section = self.section(title, |(level, next), own| level <= own || next.eq_ignore_ascii_case("Plan"))?;
+        let is_discussion = title == Command::Sync.shape().heading;
+        let section = self.section(title, |(level, next), own| {
+            level <= own || (is_discussion && next.eq_ignore_ascii_case("Plan"))
+        })?;
         Some(self.lines(section).next().is_some())
     }
 }
 
+pub fn verdict(shape: Shape, raw: &str) -> Option<bool> {
+    let (key, value) = raw.trim().split(['\n', '\r']).next()?.split_once(':')?;
+    boolean(value).filter(|_| shape.verdict.is_some_and(|wanted| key.trim().eq_ignore_ascii_case(wanted)))
+}
+
+/// A reply's question, whatever else is wrong with it.
+pub fn question(raw: &str) -> Option<Escalation> {
+    let text = text::unix_lines(raw);
+    let outline = Outline::new(&text);
+    read_escalation(outline.lines(outline.section(ESCALATION, |_, _| true)?)).ok()
+}
+
 /// An error says what is wrong, to the channel.
 pub fn read(shape: Shape, raw: &str) -> Result<Reply, String> {
-    let text = text::unix_lines(raw);
-    let (text, Shape { verdict, heading }) = (text.trim(), shape);
-    let verdict = verdict.map(|key| {
-        let first = text.lines().next().unwrap_or_default().split_once(':');
-        let value =
-            first.filter(|(found, _)| found.trim().eq_ignore_ascii_case(key)).and_then(|(_, value)| boolean(value));
-        value.ok_or_else(|| format!("the first line must be `{key}: true` or `{key}: false`, with nothing else on it"))
-    });
-    let (verdict, mut outline, mut escalation) = (verdict.transpose()?, Outline::new(text), None);
-    while let Some(section) = outline.section(ESCALATION, |_, _| true) {
-        if escalation.replace(read_escalation(outline.lines(section.clone()))?).is_some() {
-            return Err(format!("there must be at most one `## {ESCALATION}`"));
-        }
-        outline.0.drain(section);
+    let (text, verdict, heading) = (text::unix_lines(raw), verdict(shape, raw), shape.heading);
+    if let (Some(key), None) = (shape.verdict, verdict) {
+        return Err(format!("the first line must be `{key}: true` or `{key}: false`, with nothing else on it"));
     }
+    let mut outline = Outline::new(text.trim());
+    let section = outline.section(ESCALATION, |_, _| true);
+    let escalation = section.clone().map(|section| read_escalation(outline.lines(section))).transpose()?;
+    outline.0.drain(section.unwrap_or_default());
     match outline.has_text(heading) {
         None => Err(format!("the heading `## {heading}` is missing")),
         Some(false) => Err(format!("there is no text under `## {heading}`")),
@@ -157,7 +165,9 @@ mod tests {
     #[test]
     fn a_verdict_stands_alone_on_the_first_line() {
         let verdict = |first: &str| {
-            read(Command::ReviewPlan.shape(), &format!("{first}\r\n# plan review REPLY\r\nWhy.")).ok()?.verdict
+            read(Command::ReviewPlan.shape(), &format!("{first}\r\n# plan review REPLY\r\n### Plan\r\nWhy."))
+                .ok()?
+                .verdict
         };
         assert_eq!(
             ["\n Approved_To_Mutate :TRUE ", "approved_to_mutate: false"].map(verdict),

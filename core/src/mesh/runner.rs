@@ -33,6 +33,8 @@ pub struct Mesh<'a> {
     pub pool: Pool<'a>,
     pub scanner: Scanner,
     deadline: u64,
+    /// The last entry before a fan-out. All its reviews count as begun then.
+    pub fanned_out_at: Cell<Option<u64>>,
     pub warnings: RefCell<Vec<String>>,
 }
 
@@ -76,6 +78,7 @@ impl<'a> Mesh<'a> {
             deadline: flags
                 .deadline_s
                 .map_or(u64::MAX, |seconds| world.monotonic_ms().saturating_add(seconds.saturating_mul(1000))),
+            fanned_out_at: Cell::new(None),
             warnings: RefCell::default(),
         })
     }
@@ -98,7 +101,15 @@ impl<'a> Mesh<'a> {
 
     /// Reads the config afresh, and changes only what `work` does.
     pub fn update<T>(&self, work: impl FnOnce(&mut State<'_>) -> Result<T>) -> Result<T> {
-        let mut state = State::open(&self.workspace, true)?;
+        self.transact(State::open(&self.workspace, true)?, work)
+    }
+
+    /// As [`Self::update`], for what has happened, and so must be kept even if the config file is damaged.
+    pub fn record<T>(&self, work: impl FnOnce(&mut State<'_>) -> Result<T>) -> Result<T> {
+        self.transact(State::open_regardless(&self.workspace)?, work)
+    }
+
+    fn transact<T>(&self, mut state: State<'_>, work: impl FnOnce(&mut State<'_>) -> Result<T>) -> Result<T> {
         let outcome = work(&mut state)?;
         state.commit()?.into_iter().for_each(|warning| self.warn(warning));
         Ok(outcome)
@@ -151,11 +162,11 @@ impl<'a> Mesh<'a> {
             },
         };
         known.is_unproven &= outcome.is_err();
-        self.update(|state| {
+        self.record(|state| {
             let standing = state.standing(name);
             (standing.turns, standing.usage) = (standing.turns + 1, standing.usage.plus(usage.get()));
             if standing.session.id == known.id && standing.session.runner == known.runner {
-                standing.session = known.clone();
+                standing.session = Known { is_unsaved: standing.session.is_unsaved, ..known.clone() };
             }
             state.log(None, logged)
         })?;
@@ -289,11 +300,18 @@ impl<'a> Mesh<'a> {
                 flag if HARMLESS_FLAGS.contains(&flag) && words.peek().is_some() => {
                     kept.extend([word].into_iter().chain(words.next()))
                 }
+                flag @ ("--disallowedTools" | "--disallowed-tools") if flag != word => kept.push(word),
+                "--disallowedTools" | "--disallowed-tools"
+                    if words.peek().is_some_and(|tool| !tool.starts_with('-')) =>
+                {
+                    kept.push(word);
+                    kept.extend(std::iter::from_fn(|| words.next_if(|tool| !tool.starts_with('-'))));
+                }
                 _ => dropped.push(word),
             }
         }
         let is_narrow = |mode: &String| {
-            sandbox == Sandbox::WorkspaceWrite && ["acceptEdits", "default", "dontAsk"].contains(&&**mode)
+            sandbox == Sandbox::WorkspaceWrite && ["acceptEdits", "default", "dontAsk", "plan"].contains(&&**mode)
         };
         dropped.extend(mode.iter().filter(|mode| !is_narrow(mode)).map(|mode| format!("permission_mode {mode}")));
         if !dropped.is_empty() {
@@ -307,14 +325,14 @@ impl<'a> Mesh<'a> {
     }
 
     /// Stores a session's id the moment that it is known, so that no failure or kill can lose it.
-    fn keep_session(&self, Launch { channel, command, .. }: Launch<'_>, id: &str) -> Result<Known> {
+    fn keep_session(&self, Launch { channel, command, is_fresh, .. }: Launch<'_>, id: &str) -> Result<Known> {
         let known =
             Known { id: Some(id.into()), runner: channel.runner.clone(), is_unproven: true, ..Known::default() };
-        self.update(|state| {
-            // `configure` may have given the channel another runner meanwhile.
-            if state.channel(&channel.name).runner == channel.runner {
+        self.record(|state| {
+            // `configure` may have given the channel another runner meanwhile. A replacement has yet to prove itself.
+            if state.channel(&channel.name).runner == channel.runner && !is_fresh {
                 state.change(&channel.name, |channel| channel.move_to(Some(id)));
-                state.standing(&channel.name).session = known.clone();
+                state.standing(&channel.name).session = Known { is_unsaved: state.is_detached, ..known.clone() };
             }
             let (command, session_id) = (Some(command.into()), Some(id.into()));
             state.log(None, MeshEntry { command, session_id, ..state::entry(Kind::Session, &channel.name) })

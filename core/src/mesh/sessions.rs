@@ -41,6 +41,12 @@ pub fn replace(mesh: &Mesh<'_>, given: &Value) -> Result<Relayed> {
                 &format!("is the session of {}, and two channels cannot share one", other.name),
             ));
         }
+        if state.config.channel(name).is_none() {
+            mesh.warn(format!("there was no channel {name:?}, so this is a new, read-only one"));
+        }
+        let (command, text) = (Some(COMMAND.into()), Some(mesh.scanner.redact(&permission)));
+        state
+            .log(None, MeshEntry { command, text, session_id: target.clone(), ..state::entry(Kind::Session, name) })?;
         mesh.occupy(state, name, COMMAND).map(|()| state.channel(name))
     })?;
     amend(&mut channel);
@@ -66,11 +72,6 @@ pub fn replace(mesh: &Mesh<'_>, given: &Value) -> Result<Relayed> {
             channel.previous_session_ids.clone()
         });
         state.standing(name).session = Known { id: Some(id.clone()), runner: channel.runner.clone(), ..known };
-        let (command, text) = (Some(COMMAND.into()), Some(mesh.scanner.redact(&permission)));
-        state.log(
-            None,
-            MeshEntry { command, text, session_id: Some(id.clone()), ..state::entry(Kind::Session, name) },
-        )?;
         Ok(Ok((id, previous)))
     })??;
     let previous = if previous.is_empty() { "none".into() } else { previous.join(", ") };
@@ -89,7 +90,7 @@ pub fn interrupt(mesh: &Mesh<'_>, given: &Value) -> Result<Relayed> {
     let reason =
         Fields::of(given, "the input", &["reason"])?.text("reason")?.unwrap_or_else(|| "no reason was given".into());
     let (name, world) = (&mesh.channel, mesh.world);
-    let running = mesh.update(|state| {
+    let running = mesh.record(|state| {
         let Some(command) = state.running(name) else { return Ok(None) };
         state.standing(name).interrupt = Some(reason.clone());
         let logged = MeshEntry {
@@ -103,7 +104,7 @@ pub fn interrupt(mesh: &Mesh<'_>, given: &Value) -> Result<Relayed> {
         return Ok(output::plain(mesh, &[format!("No active run on {name}, so there is nothing to interrupt.")]));
     };
     let until = world.monotonic_ms() + PATIENCE_MS;
-    while mesh.update(|state| Ok(state.running(name).is_some() && state.standing(name).interrupt.is_some()))? {
+    while mesh.record(|state| Ok(state.running(name).is_some() && state.standing(name).interrupt.is_some()))? {
         if world.monotonic_ms() > until {
             return Err(Code::WorkerAlive.refuse(format!("the turn on {name} was told to stop, and is still running")));
         }

@@ -1,6 +1,6 @@
 //! One transaction on a workspace's per-user store. It is also the lock under which the config file changes.
 //!
-//! While a channel may write, the store holds the config that counts, and the file is only a copy of it.
+//! The store keeps the last good config. While a channel may write, that counts, and the file is only a copy of it.
 
 use std::collections::BTreeMap;
 
@@ -8,13 +8,13 @@ use serde::{Deserialize, Serialize};
 
 use super::config::{Channel, Config};
 use super::references;
-use super::workspace::{Workspace, file_name};
+use super::workspace::{FOLDER, Workspace, file_name};
 use crate::api::Usage;
 use crate::api::mesh::{MeshEntry, MeshEntryKind as Kind, Sandbox};
 use crate::refusal::{Code, Doing, Result};
 use crate::store::{Schema, Transaction, cells, to_json};
-use crate::world::{Cell, FaultKind, WriteMode};
-use crate::{limits, text};
+use crate::world::{Cell, FaultKind, FileKind, WriteMode};
+use crate::{limits, paths, text};
 
 /// A released migration never changes: add one.
 const SCHEMA: Schema = Schema {
@@ -56,6 +56,8 @@ pub struct Known {
     pub is_unproven: bool,
     /// Whether the runner began another when it was asked to resume this one.
     pub is_lost: bool,
+    /// Whether the config file was damaged when it began, and so has yet to name it.
+    pub is_unsaved: bool,
     /// The runner's running total.
     pub total: Usage,
     /// The digest of the last full reminder that it heard.
@@ -72,6 +74,8 @@ pub struct State<'a> {
     stored: BTreeMap<String, Standing>,
     /// The entry of the execution that is running.
     pub execution: Option<u64>,
+    /// Whether the file is damaged, so that the last good config stands in and is not written back.
+    pub is_detached: bool,
     pub now: String,
     pub warnings: Vec<String>,
 }
@@ -111,24 +115,37 @@ pub fn entry(kind: Kind, channel: &str) -> MeshEntry {
 impl<'a> State<'a> {
     /// Also settles what a dead process left. Unless it `is_kept`, a workspace with no store gets none.
     pub fn open(workspace: &'a Workspace<'a>, is_kept: bool) -> Result<Self> {
+        let is_stored = is_kept || workspace.world.exists(&workspace.store)?;
+        Self::load(workspace, if is_stored { &workspace.store } else { ":memory:mesh" }, false)
+    }
+
+    pub fn open_regardless(workspace: &'a Workspace<'a>) -> Result<Self> {
+        Self::load(workspace, &workspace.store, true)
+    }
+
+    fn load(workspace: &'a Workspace<'a>, location: &'a str, is_lenient: bool) -> Result<Self> {
         let world = workspace.world;
-        let location = if is_kept || world.exists(&workspace.store)? { &workspace.store } else { ":memory:mesh" };
         let (store, header) = Transaction::open(world, location, true, &SCHEMA)?;
         let rows = store.rows("SELECT name, standing FROM mesh_channels", Vec::new())?;
         let stored: BTreeMap<_, Standing> =
             rows.iter().map(|row| Ok((row.text(0), row.json(1)?))).collect::<Result<_>>()?;
-        let held = header.optional(2);
-        let bytes = held.clone().map_or_else(|| read_file(workspace), |text| Ok(Some(text.into())))?;
-        let config = bytes.map_or(Ok(Config::default()), |bytes| Config::parse(&workspace.config_path()?, &bytes))?;
+        let (execution, copy) = (Some(header.number(1)).filter(|number| *number > 0), header.optional(2));
+        let path = format!("{}/{FOLDER}/mams_channels.json", workspace.root);
+        let parse = |bytes: Option<Vec<u8>>| bytes.map_or(Ok(Config::default()), |bytes| Config::parse(&path, &bytes));
+        let held = copy.clone().filter(|_| execution.is_some());
+        let read = held.clone().map_or_else(|| read_file(workspace), |text| Ok(Some(text.into()))).and_then(parse);
+        let damage = read.as_ref().err().filter(|_| is_lenient).map(|refusal| refusal.message.clone());
+        let config = if damage.is_some() { parse(copy.map(Into::into)) } else { read }?;
         let mut state = Self {
             workspace,
             store,
             rendered: held.unwrap_or_else(|| config.render()),
-            warnings: config.warnings.clone(),
+            warnings: config.warnings.iter().chain(&damage).cloned().collect(),
             config,
             standings: stored.clone(),
             stored,
-            execution: Some(header.number(1)).filter(|number| *number > 0),
+            execution,
+            is_detached: damage.is_some(),
             now: world.timestamp(),
         };
         state.bury_the_dead()?;
@@ -163,7 +180,14 @@ impl<'a> State<'a> {
             if !self.standings.contains_key(&name) && can_mutate && self.last(Kind::Execution, None)?.is_none() {
                 self.set_ceiling(&name, Sandbox::WorkspaceWrite, "the config file, as first seen")?;
             }
+            let is_detached = self.is_detached;
             let known = &mut self.standing(&name).session;
+            if known.is_unsaved && known.runner == runner {
+                known.is_unsaved = is_detached;
+                let id = known.id.clone();
+                self.config.change(&name, &self.now, |channel| channel.move_to(id.as_deref()));
+                continue;
+            }
             let is_same = known.id == session_id;
             if !is_same || known.runner != runner {
                 // A session of one runner means nothing to another.
@@ -246,6 +270,11 @@ impl<'a> State<'a> {
         };
         self.restore_file()?;
         self.execution = None;
+        if begun.notes_sha256.is_some_and(|before| before != references::notes_digest(self.workspace)) {
+            let text = format!("{FOLDER}/refs was changed during an execution, and a reviewer's rules may be there");
+            self.log(None, MeshEntry { text: Some(text.clone()), ..entry(Kind::Tampering, &begun.channel) })?;
+            self.warnings.push(text);
+        }
         let references = begun.references.map(|before| references::after_execution(self.workspace, before));
         let (about, approval_id) = (Some(begun.number), begun.approval_id);
         let end = MeshEntry { about, references, approval_id, ..entry(Kind::ExecutionEnd, &begun.channel) };
@@ -263,20 +292,38 @@ impl<'a> State<'a> {
             let path = format!("{}/changed-configs/{}.json", workspace.state, self.last_number()? + 1);
             workspace.world.put(&path, &bytes, WriteMode::Durable)?;
             text += &format!("; the changed one is {path}");
+            // It may be a person's revocation, which can do no harm.
+            let changed = Config::parse("", &bytes).map(|config| config.mams_channels).unwrap_or_default();
+            for channel in &mut self.config.mams_channels {
+                channel.can_mutate &= !changed.iter().any(|other| other.name == channel.name && !other.can_mutate);
+            }
         }
         let executor = self.execution.map(|number| self.numbered(number)).transpose()?.flatten().unwrap_or_default();
         self.log(None, MeshEntry { text: Some(text.clone()), ..entry(Kind::Tampering, &executor.channel) })?;
         self.warnings.push(text);
+        // Whatever now stands in the file's way was put there during the execution.
+        let (world, folder) = (workspace.world, format!("{}/{FOLDER}", workspace.root));
+        if workspace.config_path().is_err() || world.kind_of(&folder)? == Some(FileKind::File) {
+            world.delete(&folder)?;
+        }
+        if world.kind_of(&workspace.config_path()?)?.is_some_and(|kind| kind != FileKind::File) {
+            world.delete(&workspace.config_path()?)?;
+        }
         self.write_file()
     }
 
     fn write_file(&self) -> Result<()> {
-        self.workspace.world.put(&self.workspace.config_path()?, self.rendered.as_bytes(), WriteMode::Durable)
+        if self.rendered.len() as u64 > limits::DEFINITION {
+            return Err(limits::too_large("the config", limits::DEFINITION));
+        }
+        let (world, path) = (self.workspace.world, self.workspace.config_path()?);
+        let linked = world.resolve(&path).ok().filter(|real| paths::under(&self.workspace.root, real).is_some());
+        world.put(&linked.unwrap_or(path), self.rendered.as_bytes(), WriteMode::Durable)
     }
 
     pub fn commit(mut self) -> Result<Vec<String>> {
         // What the store holds was rendered by us, so this compares like with like.
-        if self.config.render() != self.rendered {
+        if self.config.render() != self.rendered && !self.is_detached {
             if self.execution.is_some() {
                 self.restore_file()?;
             }
@@ -290,8 +337,8 @@ impl<'a> State<'a> {
             let sql = "INSERT INTO mesh_channels VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET standing = ?2";
             self.store.run(sql, cells![name, to_json(standing)]);
         }
-        let held = self.execution.map(|_| &self.rendered);
-        self.store.run("UPDATE mesh_store SET execution = ?1, config = ?2", cells![self.execution, held]);
+
+        self.store.run("UPDATE mesh_store SET execution = ?1, config = ?2", cells![self.execution, self.rendered]);
         self.store.commit().map(|()| self.warnings)
     }
 }

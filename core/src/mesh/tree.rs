@@ -25,7 +25,11 @@ struct Walk<'w> {
 
 impl Walk<'_> {
     fn visit(&mut self, path: &str, relative: &str) -> Result<()> {
-        let Some(info) = self.world.inspect(path).doing(format_args!("inspect {path}"))? else { return Ok(()) };
+        let Some(info) = self.world.inspect(path).doing(format_args!("inspect {path}"))? else {
+            // Its name is not UTF-8, so that name is all that can be seen of it.
+            self.hasher.update(format!("{relative}\0\0"));
+            return Ok(());
+        };
         let is_folder = info.kind == FileKind::Directory;
         let rule = self.rules.iter().rev().find(|rule| rule.matches(relative, is_folder));
         // Rules that hid their own file could be changed unseen.
@@ -53,7 +57,7 @@ impl Walk<'_> {
             self.rules
                 .extend(text.trim_start_matches('\u{feff}').lines().filter_map(|line| Rule::read(relative, line)));
         }
-        for name in names.iter().filter(|name| *name != ".git" && !(relative.is_empty() && *name == FOLDER)) {
+        for name in names.iter().filter(|name| *name != ".git" && (relative != FOLDER || *name == "refs")) {
             self.visit(&paths::join(path, name), &paths::join(relative, name))?;
         }
         self.rules.truncate(inherited);

@@ -11,8 +11,11 @@ use super::state::{self, Known, State};
 use super::{admin, gate, references, tree};
 use crate::api::mail::TurnEvidence;
 use crate::api::mesh::{ChannelResult, Escalation, MeshEntry, MeshEntryKind as Kind, Sandbox};
-use crate::refusal::{Code, Result};
+use crate::refusal::{Code, Refusal, Result};
 use crate::{digest, text};
+
+/// What a refusal has observed if the reply was of the wrong shape, but its verdict was plainly no.
+const REJECTED: &str = "a rejection";
 
 /// A turn as it stood when its runner was about to start.
 struct Begun {
@@ -55,12 +58,18 @@ pub async fn take(mesh: &Mesh<'_>, ask: &Ask) -> Result<ChannelResult> {
             is_fresh: false,
             is_retry: false,
         };
-        let (reply, evidence) = converse(mesh, launch, ask.command.shape(), &mut begun.known).await?;
+        let conversed = converse(mesh, launch, ask.command.shape(), &mut begun.known).await;
+        if conversed.as_ref().is_err_and(|refusal| refusal.observed.as_deref() == Some(REJECTED)) {
+            let kind = if ask.command == Command::ReviewPlan { Kind::PlanVerdict } else { Kind::WorkVerdict };
+            let rejection = MeshEntry { approved: Some(false), sha256: before.0.clone(), ..state::entry(kind, name) };
+            mesh.record(|state| state.log(before.0.as_deref(), rejection))?;
+        }
+        let (reply, evidence) = conversed?;
         let is_steady = ask.command != Command::ReviewWork || subject(mesh, ask)? == before;
         Ok((reply, evidence, before, is_steady))
     };
     let outcome: Result<_> = outcome.await;
-    mesh.update(|state| {
+    mesh.record(|state| {
         state.standing(name).running = None;
         if executes {
             state.end_execution()?;
@@ -103,7 +112,14 @@ fn begin(mesh: &Mesh<'_>, state: &mut State<'_>, ask: &Ask) -> Result<Begun> {
         || standing.session.reminder.as_ref().is_some_and(|heard| *heard != reminder);
     let is_full = is_restarted || channel.stage_reminder_turn_count % 3 == 0;
     let reminding = if is_full { Reminder::Full(full) } else { Reminder::Brief(ask.stage) };
-    let prompt = prompt::for_ask(&mesh.workspace, ask, plan.flatten().as_deref(), &reminding, &standing.notices)?;
+    let prompt = prompt::for_ask(
+        &mesh.workspace,
+        ask,
+        plan.flatten().as_deref(),
+        !standing.is_ungated,
+        &reminding,
+        &standing.notices,
+    )?;
     mesh.occupy(state, name, ask.command.name())?;
     let (approval_id, last_number) =
         (execution.as_ref().and_then(|entry| entry.approval_id.clone()), state.last_number()?);
@@ -135,7 +151,9 @@ fn finish(
     let mut approval_id = begun.approval_id.clone();
     if let Some((approved, sha256)) = reply.verdict.zip(sha256) {
         let session_id = Some(evidence.session_id.clone());
+        let about = Some(mesh.fanned_out_at.get().unwrap_or(begun.last_number));
         let verdict = MeshEntry {
+            about,
             approved: Some(approved),
             sha256: Some(sha256.clone()),
             session_id,
@@ -150,7 +168,7 @@ fn finish(
             mesh.warn(text.into());
             MeshEntry { kind: Kind::WorkVerdict, sha256: None, text: Some(text.into()), ..verdict }
         } else {
-            MeshEntry { kind: Kind::WorkVerdict, about: Some(begun.last_number), ..verdict }
+            MeshEntry { kind: Kind::WorkVerdict, ..verdict }
         };
         state.log(Some(&sha256), verdict)?;
     }
@@ -199,7 +217,9 @@ pub async fn converse(
     let again = Launch { sandbox: Sandbox::ReadOnly, prompt: &prompt, is_retry: true, ..launch };
     let (second, evidence) = mesh.launch(again, known).await?;
     let second_error = match reply::read(shape, &second) {
-        Ok(reply) => return Ok((reply, evidence)),
+        Ok(reply) => {
+            return Ok((Reply { escalation: reply.escalation.or_else(|| reply::question(&first)), ..reply }, evidence));
+        }
         Err(error) => error,
     };
     let (Channel { name, runner, .. }, command, session) = (launch.channel, launch.command, evidence.session_id);
@@ -215,12 +235,14 @@ pub async fn converse(
     );
     let path = state::write_diagnostic(&mesh.workspace, name, command, &text)
         .unwrap_or_else(|refusal| format!("nowhere: {refusal}"));
-    Err(Code::MalformedTurn.refuse(format!(
+    let is_rejection = reply::verdict(shape, &second).or(reply::verdict(shape, &first)) == Some(false);
+    let refusal = Code::MalformedTurn.refuse(format!(
         "the channel {name} stopped twice without a reply of the required shape\n{errors}\nDiagnostic saved at: {path}\n\
          First reply preview:\n{}\nSecond reply preview:\n{}",
         preview(&first),
         preview(&second),
-    )))
+    ));
+    Err(Refusal { observed: is_rejection.then(|| REJECTED.into()), ..refusal })
 }
 
 fn fenced(text: &str) -> String {

@@ -44,8 +44,21 @@ impl<'w> Workspace<'w> {
             all.filter(|path| Some(*path) != home.as_deref())
         };
         let has = |folder: &str, name: &str| world.exists(&paths::join(folder, name)).unwrap_or(false);
+        let states = folder("XDG_STATE_HOME")?.or_else(|| Some(paths::join(home.as_ref()?, ".local/state")));
+        let all_states = states.map(|states| world.real_path(&paths::join(&states, "onrecord/mesh"))).transpose()?;
+        let state_of = |root: &str| {
+            format!(
+                "{}/{}-{}",
+                all_states.as_deref().unwrap_or_default(),
+                file_name(paths::name(root)),
+                short_digest(root)
+            )
+        };
+        let has_executed = |root: &&str| has(&state_of(root), "locks/execution");
         let named = given.and(ancestors().next()).filter(|first| *first == start);
-        let Some(root) = ancestors().find(|folder| has(folder, CONFIG)).or(named) else {
+        let Some(root) =
+            ancestors().find(|folder| has(folder, CONFIG)).or(named).or_else(|| ancestors().find(has_executed))
+        else {
             let refusal = Code::NoWorkspace
                 .refuse(format!("there is no {CONFIG} in {start} or above it; a home directory never counts"));
             let candidates = ancestors().filter(|folder| has(folder, FOLDER)).take(5);
@@ -53,10 +66,15 @@ impl<'w> Workspace<'w> {
                 candidates.fold(refusal, |refusal, folder| refusal.and_hint(format_args!("{folder} has a {FOLDER}/.")));
             return Err(refusal.and_hint("Name the workspace's root with: --cwd DIR"));
         };
-        let states = folder("XDG_STATE_HOME")?.or_else(|| Some(paths::join(home.as_ref()?, ".local/state")));
-        let states = states.ok_or_else(|| Code::NoWorkspace.refuse("neither HOME nor XDG_STATE_HOME is set"))?;
-        let all_states = world.real_path(&paths::join(&states, "onrecord/mesh"))?;
-        let state = paths::join(&all_states, &format!("{}-{}", file_name(paths::name(root)), short_digest(root)));
+        let all_states =
+            all_states.clone().ok_or_else(|| Code::NoWorkspace.refuse("neither HOME nor XDG_STATE_HOME is set"))?;
+        let state = state_of(root);
+        let mut outer = ancestors().filter(|outer| *outer != root && paths::under(outer, root).is_some());
+        if let Some(outer) = outer.find(has_executed).filter(|_| named != Some(root) && !has(&state, "log.sqlite3")) {
+            let refusal = Code::NoWorkspace
+                .refuse(format!("{root} has a {CONFIG}, which an executor in {outer} could have written"));
+            return Err(refusal.hint("If it is yours, name its root once with --cwd. If not, delete it."));
+        }
         Ok(Self { world, root: root.into(), store: paths::join(&state, "log.sqlite3"), all_states, state })
     }
 

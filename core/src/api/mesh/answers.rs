@@ -188,7 +188,10 @@ answer!(
         /// The SHA-256 of each file that the plan refers to.
         #[serde(skip_serializing_if = "Option::is_none")]
         references: Option<BTreeMap<String, String>>,
-        /// The entry that this settles. For a verdict on work, the last one before its review.
+        /// For an execution, that of the notes in `.mad-agent-mesh/refs` before it.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        notes_sha256: Option<String>,
+        /// The entry that this settles. For a verdict, the last one before its review.
         #[serde(skip_serializing_if = "Option::is_none")]
         about: Option<u64>,
         /// The session.
@@ -239,7 +242,7 @@ choices!(
         Answer,
         /// A turn was told to stop.
         Interrupt,
-        /// The config file changed during an execution, and was put back.
+        /// The config file or the notes beside it changed during an execution.
         Tampering,
     }
 );
