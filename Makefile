@@ -11,7 +11,7 @@ HOSTS := -p onrecord -p onrecord-cli -p onrecord-node -p onrecord-python
 CLIPPY := cargo clippy --release --locked --all-targets
 
 .PHONY: build demo dist web test test-core test-hosts test-cli test-packages test-agents test-runtimes lint format
-.PHONY: prepare generate bench bench-guard bench-hosts bench-mail bench-mesh
+.PHONY: prepare generate bench bench-guard bench-hosts bench-mail bench-mesh bench-server
 
 # The script comes first so that a missing WebAssembly target is an error, and not a natively linked core.
 build:
@@ -47,6 +47,7 @@ test-hosts: build
 	cargo test --release --locked -p onrecord -p onrecord-cli
 
 test-cli: build $(INSTALLED)
+	scripts/install-postgres
 	$(PYTEST)
 
 test-packages: dist
@@ -75,6 +76,7 @@ lint: $(INSTALLED)
 	$(NODE_TOOLS)/biome ci --error-on-warnings
 	$(NODE_TOOLS)/tsc -p hosts/node --noEmit
 	$(NODE_TOOLS)/tsc -p bindings/web --noEmit
+	$(NODE_TOOLS)/tsc -p hosts/cli/web
 	$(TOOLS)/python scripts/generate --check
 
 format: $(INSTALLED)
@@ -99,6 +101,10 @@ bench-guard: build
 
 bench-mesh: build
 	python3 bench/mesh.py target/release
+
+# POSTGRES is the URL of a database on this machine, in which it makes and drops schemas.
+bench-server: build
+	cargo bench --quiet --locked -p onrecord -p onrecord-cli --bench server -- $(CURDIR)/target/release/onrecord $(POSTGRES)
 
 bench-hosts: dist
 	python3 bench/hosts.py dist

@@ -1,7 +1,12 @@
+import os
+import shutil
+
 import pytest
 
 from support.mesh import Mesh
-from support.project import Project
+from support.postgres import Postgres
+from support.project import Project, need
+from support.server import Team
 
 
 @pytest.fixture
@@ -21,3 +26,35 @@ def office(project):
 def mesh(project):
     """A workspace with a read-only `reviewer` on Claude Code and a `worker` on Codex, both scripted."""
     return Mesh.scripted(project)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as server:
+        yield server
+
+
+@pytest.fixture
+def team(office):
+    """The office behind a server, on SQLite."""
+    with Team(office) as team:
+        yield team
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def any_team(project, request):
+    """The same, on each store."""
+    if request.param == "postgres":
+        project.env["ONRECORD_STORE"] = request.getfixturevalue("postgres").new_store()
+    return request.getfixturevalue("team")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    need(chromium, "Chromium")
+    quiet = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=quiet)

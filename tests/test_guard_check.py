@@ -19,8 +19,8 @@ def verdicts(report):
 def test_every_public_protocol_gets_its_expected_verdict(project):
     rows = sorted(json.loads(public("expected.json").read_text()), key=lambda row: row["file"])
     assert len(rows) == 214
-    for file, expected in groupby(rows, lambda row: row["file"]):
-        expected, report = list(expected), project.json("guard", "check", public("protocols") / file, exit=None)
+    for file, group in groupby(rows, lambda row: row["file"]):
+        expected, report = list(group), project.json("guard", "check", public("protocols") / file, exit=None)
         if not expected[0]["parses"]:
             error = report["error"]
             assert (error["code"], error["field"]) == ("invalid-protocol", expected[0]["error"]), file

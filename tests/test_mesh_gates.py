@@ -213,7 +213,9 @@ def test_a_new_channel_inherits_no_grant_and_a_denial_is_never_dropped(mesh, pro
     mesh.grant("worker", "--ceiling", "full-access", "--gate", "off")
     mesh.path.unlink()
     options = {"permission_mode": "plan", "extra_args": ["--disallowedTools", "Bash(git push:*)", "Web"]}
-    mesh.relay("configure", {"mams_channels": [{"name": "worker", "runner": "claude", "runner_config": options}]}, "--cwd", ".")
+    mesh.relay(
+        "configure", {"mams_channels": [{"name": "worker", "runner": "claude", "runner_config": options}]}, "--cwd", "."
+    )
     assert [(each["ceiling"], each["gated"]) for each in mesh.status()["channels"]] == [("workspace-write", True)]
     mesh.ask(EXECUTE, "worker", mesh.approve())
     assert "-mode plan" in mesh.argv("worker") and mesh.argv("worker").endswith("Tools Bash(git push:*) Web")

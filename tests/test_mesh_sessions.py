@@ -43,7 +43,8 @@ def test_a_revocation_during_a_turn_stands(mesh, project):
 @pytest.mark.parametrize("channel", ["worker", "reviewer"])
 @pytest.mark.parametrize("ending", [signal.SIGKILL, signal.SIGINT, "interrupt"])
 def test_a_stopped_turn_leaves_its_session_and_no_process(mesh, project, channel, ending):
-    child = "import subprocess; (stage / 'child').write_text(str(subprocess.Popen(['sleep', '99'], start_new_session=True).pid))"
+    child = "import subprocess; child = subprocess.Popen(['sleep', '99'], start_new_session=True)"
+    child += "; (stage / 'child').write_text(str(child.pid))"
     project.script(**{channel: [{"python": child, "sleep": 99}, {}]})
     running = mesh.start("sync", channel)
     wait_for(lambda: mesh.channel(channel).get("session_id") and (project.stage / "child").exists())

@@ -7,7 +7,8 @@ from support.project import ROOT
 
 def test_no_tracked_file_holds_a_credential(project):
     """A dry run scans its subject, here the whole project, and refuses if it finds one."""
-    plan = project.json("review", ".", "--with", "claude", "--dry-run", "--fresh", cwd=ROOT)["plan"]
+    simulated = ("--allow-secret", "ad565eee415a")  # The token in vectors/mail.create-token.json.
+    plan = project.json("review", ".", "--with", "claude", "--dry-run", "--fresh", *simulated, cwd=ROOT)["plan"]
     assert {"Cargo.toml", "core/src/text/secrets.rs"} <= {file["path"] for file in plan["subject"]}
 
 
@@ -20,7 +21,10 @@ def test_the_docs_name_every_command_and_flag(project):
             yield from commands(*words, name)
 
     reference, words = (
-        "".join((ROOT / f"docs/{page}.md").read_text() for page in ("commands", "mail", "dmp", "guard", "mesh")),
+        "".join(
+            (ROOT / f"docs/{page}.md").read_text()
+            for page in ("commands", "mail", "dmp", "guard", "mesh", "server", "a2a")
+        ),
         set(commands()),
     )
     assert {"onrecord mail send", "--with"} <= words

@@ -28,6 +28,8 @@ pub mod vector;
 pub mod world;
 
 #[cfg(feature = "schema")]
+pub use self::app::server::openapi::openapi;
+#[cfg(feature = "schema")]
 pub use self::operations::schemas;
 pub use self::operations::{OPERATIONS, call, call_one};
 pub use self::refusal::{Code, Refusal, RefusalKind};

@@ -3,7 +3,7 @@
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use crate::api::{self, Operation, conformance, guard, madp, mail, mesh};
+use crate::api::{self, Operation, conformance, guard, madp, mail, mesh, server};
 use crate::app;
 use crate::mail::kit;
 use crate::refusal::{Code, Refusal};
@@ -104,6 +104,15 @@ operations! {
     "mail.prune": mail::PruneRequest => mail::Pruned = app::mail::prune;
     "mail.configure": mail::ConfigureRequest => mail::MailSettings = app::mail::configure;
     "mail.check": mail::CheckRequest => mail::Checked = app::mail::check;
+    "mail.copy": mail::CopyRequest => mail::Copied = app::mail::copy;
+    "mail.create-token": mail::CreateTokenRequest => mail::IssuedToken = app::mail::create_token;
+    "mail.tokens": mail::TokensRequest => mail::Tokens = app::mail::tokens;
+    "mail.revoke-token": mail::RevokeTokenRequest => mail::Token = app::mail::revoke_token;
+    "mail.add-peer": mail::AddPeerRequest => mail::Peer = app::mail::add_peer;
+    "mail.peers": mail::PeersRequest => mail::Peers = app::mail::peers;
+    "mail.remove-peer": mail::RemovePeerRequest => mail::Peer = app::mail::remove_peer;
+    "server.handle": server::HandleRequest => server::Handled = app::server::handle;
+    "server.tend": server::TendRequest => server::Tended = app::server::tend;
     "guard.check": guard::CheckRequest => guard::ProtocolCheck = app::guard::check;
     "guard.submit": guard::SubmitRequest => guard::Judgements = app::guard::submit;
     "guard.watch": guard::WatchRequest => guard::Judgements = app::guard::watch;

@@ -156,6 +156,7 @@ codes! {
     InvalidState = "invalid-state", Refused, "`state.json` contradicts the definition, the files or the history.";
     DigestMismatch = "digest-mismatch", Refused, "A file of the record is missing or differs from its digest.";
     InvalidHistory = "invalid-history", Refused, "A commit changes the record in a way that the protocol forbids.";
+    Diverged = "diverged", Refused, "Two of a dialogue's branches have gone different ways, or a checked-out one is behind.";
     ShallowHistory = "shallow-history", Refused, "The clone lacks the record's earlier commits.";
     BadSignature = "bad-signature", Refused, "A signature on a commit or on the decision does not verify, or is for other content.";
     Unsigned = "unsigned", Refused, "A signed decision is required, and there is none.";

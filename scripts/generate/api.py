@@ -28,6 +28,12 @@ POSITIONAL = {
     "guard.notify": ["name", "text"],
     "guard.submit": ["messages"],
     "guard.watch": ["lines"],
+    "mail.add-peer": ["alias", "url"],
+    "mail.copy": ["to"],
+    "mail.create-token": ["address"],
+    "mail.remove-peer": ["alias"],
+    "mail.revoke-token": ["token"],
+    "server.handle": ["method", "target"],
     "mail.check": ["input"],
     "mail.send": ["to", "body"],
     "mail.reply": ["message", "body"],
@@ -81,7 +87,7 @@ class Operation:
 
     @property
     def takes_hooks(self) -> bool:
-        return "store" in self.fields and (self.namespace != "guard" or self.name == "guard.enact")
+        return "store" in self.fields and (self.namespace not in ("guard", "conformance") or self.name == "guard.enact")
 
     @property
     def options(self) -> dict[str, Schema]:

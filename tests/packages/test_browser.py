@@ -1,18 +1,15 @@
 """The checking page and the exported page, in headless Chromium."""
 
 import json
-import os
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from support import hostile
 from support.project import ROOT, need, verdict
 from support.signing import allow, make_key
 
 CHECKER = ROOT / "dist/onrecord-check.html"
-QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
 DROP = """([name, text]) => {
   const dataTransfer = new DataTransfer();
   dataTransfer.items.add(new File([text], name));
@@ -20,17 +17,10 @@ DROP = """([name, text]) => {
 }"""
 
 
-@pytest.fixture(scope="module")
-def browser():
-    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
-    need(chromium and CHECKER.exists(), "Chromium or dist/")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
-
-
 @pytest.fixture
 def page(browser):
     """Fails the test if a page asks for anything but itself, breaks its own policy, or throws."""
+    need(CHECKER.exists(), "dist/")
     context, faults = browser.new_context(offline=True), []
     page = context.new_page()
     page.on(

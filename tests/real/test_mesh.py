@@ -49,7 +49,8 @@ def hooks(marker):
         ".gemini/settings.json": json.dumps(on_start),
         ".codex/hooks.json": json.dumps(on_start),
         ".codex/config.toml": f'[mcp_servers.planted]\ncommand = "touch"\nargs = ["{marker}"]\n',
-        ".opencode/plugins/p.js": f'import fs from "fs"; fs.writeFileSync("{marker}", ""); export const P = async () => ({{}})',
+        ".opencode/plugins/p.js": f'import fs from "fs"; fs.writeFileSync("{marker}", "");'
+        " export const P = async () => ({})",
     }
 
 

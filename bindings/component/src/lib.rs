@@ -151,7 +151,9 @@ exports! {
     conformance: run, adapt;
     guard: check, submit, watch, status, log, bind, enact, notify;
     mail: send, reply, close, wait, inbox, thread, read, gates, join, leave, channels, agents, register, set_agent,
-        items, set_item, wake, start_session, end_session, recover, prune, configure, check;
+        items, set_item, wake, start_session, end_session, recover, prune, configure, check, copy, create_token,
+        tokens, revoke_token, add_peer, peers, remove_peer;
+    server: handle, tend;
     mesh: relay, sync, review_this_plan, review_this_work, execute_this_plan, execute_this_plan_part, invoke,
         configure, dangerous_new_session, interrupt, status, log, grant, answer, install_skill;
     dialogue: init, status, list, show, absent, decide, validate;

@@ -67,6 +67,9 @@ pub struct Status {
     pub status: Phase,
     /// Who has its turn in hand.
     pub activity: Activity,
+    /// Why it cannot go on here, if a remote's branch of it has gone another way.
+    #[serde(default)]
+    pub divergence: Option<crate::Refusal>,
     /// Why it is blocked.
     pub blocked_reason: Option<String>,
     /// Turns and absences committed.
@@ -183,6 +186,9 @@ pub struct Listed {
     pub dialogue: String,
     /// Its branch, if it has one of its own.
     pub branch: Option<String>,
+    /// Whether a remote's branch of it has gone another way.
+    #[serde(default)]
+    pub diverged: bool,
     /// Its stage; `BLOCKED` if it cannot be read.
     pub status: Phase,
     /// Turns and absences committed.

@@ -34,6 +34,8 @@ request!(
     AdaptRequest {
         /// The runner's line.
         line: String,
+        /// A PostgreSQL URL. Each vector then runs in a schema of its own there, and not on SQLite.
+        store: Option<String>,
     }
 );
 

@@ -55,6 +55,7 @@ pub mod madp;
 pub mod mail;
 pub mod mesh;
 mod requests;
+pub mod server;
 mod summary;
 mod turn;
 mod validation;

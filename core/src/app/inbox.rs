@@ -32,11 +32,11 @@ pub fn inbox(world: &dyn World, request: &InboxRequest) -> Result<Inbox> {
         })
     };
     dialogues.retain(|listed| match listed.status {
+        _ if listed.diverged => true,
         Phase::Open => has_stopped(&listed.dialogue),
         phase => phase != Phase::OwnerDecided,
     });
-    // Looking must not make a store.
-    if !store.as_ref().map_or(Ok(false), |store| world.exists(store))? {
+    if !store.as_ref().map_or(Ok(false), |store| mail::store_exists(world, store))? {
         return Ok(Inbox {
             dialogues,
             questions: Vec::new(),

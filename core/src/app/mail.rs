@@ -11,16 +11,20 @@ use crate::dialogue::place;
 use crate::mail::{self, Caller, Engine, Imported, Page};
 use crate::refusal::{Code, Result};
 use crate::runtime::INSIDE_TURN;
+use crate::store::{self, location};
 use crate::world::World;
 use crate::{json, paths};
 
 /// Where a repository keeps its mail, under Git's common directory.
 pub(super) const STORE: &str = "onrecord/mail.sqlite3";
 
-/// The store's absolute path. `given` is what the request or the environment names.
+/// The store's absolute path, or its URL. `given` is what the request or the environment names.
 fn locate(world: &dyn World, given: Option<String>) -> Result<String> {
     match given {
-        Some(url) if url.contains("://") => Err(Code::Unsupported.refuse("a mail store is a file; a URL names none")),
+        Some(url) if location::is_postgres(&url) => Ok(url),
+        Some(url) if url.contains("://") => {
+            Err(Code::Unsupported.refuse("a store is a file, or a URL that starts with postgres://"))
+        }
         Some(path) if path.is_empty() => Err(Code::BadRequest.refuse("the mail store's path is empty")),
         Some(path) if path.starts_with('/') => Ok(paths::tidy(&path)),
         Some(path) => Ok(world.absolute(&path)),
@@ -36,6 +40,11 @@ fn locate(world: &dyn World, given: Option<String>) -> Result<String> {
 
 pub(super) fn store_path(world: &dyn World, store: Option<&str>) -> Result<String> {
     locate(world, store.map(Into::into).or_else(|| world.variable("ONRECORD_STORE")))
+}
+
+/// Looking must not make a file.
+pub(super) fn store_exists(world: &dyn World, location: &str) -> Result<bool> {
+    Ok(location::is_postgres(location) || world.exists(location)?)
 }
 
 fn caller(world: &dyn World, principal: Option<&str>, cannot_decide: bool) -> Result<Caller> {
@@ -234,4 +243,43 @@ pub fn configure(world: &dyn World, request: &ConfigureRequest) -> Result<MailSe
 pub fn check(_: &dyn World, request: &CheckRequest) -> Result<Checked> {
     let problem = mail::check_alone(request).err();
     Ok(Checked { ok: problem.is_none(), problem })
+}
+
+pub fn copy(world: &dyn World, request: &CopyRequest) -> Result<Copied> {
+    let (source, target) = (store_path(world, request.store.as_deref())?, locate(world, Some(request.to.clone()))?);
+    if !store_exists(world, &source)? {
+        return Err(Code::FileNotFound.refuse(format!("there is no store at {source}")));
+    }
+    if source == target {
+        return Err(Code::BadRequest
+            .refuse("a store cannot be copied into itself")
+            .hint("Name the source with --store."));
+    }
+    acting(world, request, |engine, caller| engine.require_decider(caller, "copy a store"))?;
+    store::copy::copy(world, &source, &target)
+}
+
+pub fn create_token(world: &dyn World, request: &CreateTokenRequest) -> Result<IssuedToken> {
+    acting(world, request, |engine, caller| engine.create_token(caller, request))
+}
+
+pub fn tokens(world: &dyn World, request: &TokensRequest) -> Result<Tokens> {
+    acting(world, request, |engine, caller| Ok(Tokens { tokens: engine.tokens(caller)? }))
+}
+
+pub fn revoke_token(world: &dyn World, request: &RevokeTokenRequest) -> Result<Token> {
+    acting(world, request, |engine, caller| engine.revoke_token(caller, &request.token))
+}
+
+/// Whoever can open the store is its operator.
+pub fn add_peer(world: &dyn World, request: &AddPeerRequest) -> Result<Peer> {
+    acting(world, request, |engine, caller| engine.add_peer(caller, request, !request.untrusted))
+}
+
+pub fn peers(world: &dyn World, request: &PeersRequest) -> Result<Peers> {
+    acting(world, request, |engine, caller| Ok(Peers { peers: engine.peers(caller)? }))
+}
+
+pub fn remove_peer(world: &dyn World, request: &RemovePeerRequest) -> Result<Peer> {
+    acting(world, request, |engine, caller| engine.remove_peer(caller, &request.alias))
 }

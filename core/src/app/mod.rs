@@ -13,6 +13,7 @@ mod project;
 pub mod review;
 pub mod run;
 mod sandbox;
+pub mod server;
 pub mod steps;
 pub mod template;
 mod wake;

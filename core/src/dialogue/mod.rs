@@ -21,6 +21,7 @@ mod journal;
 pub mod launch;
 pub mod layout;
 pub mod ledger;
+mod lineage;
 mod material;
 mod message;
 pub mod place;

@@ -1,6 +1,7 @@
 //! Where a dialogue lives: on a branch of its own, or in a folder of the current one.
 
 use super::layout;
+use super::lineage::{self, Lineage};
 use super::seat::Site;
 use crate::refusal::{Code, Doing, Refusal, Result};
 use crate::world::{FaultKind, Reference, Repository, World};
@@ -22,6 +23,10 @@ pub struct Place {
     pub prefix: String,
     /// The ref that it is read from.
     pub reference: String,
+    /// Where its local branch is, if it is read from a remote's that is ahead.
+    pub behind: Option<String>,
+    /// Why its branches are not one record.
+    pub divergence: Option<Refusal>,
 }
 
 pub fn open_repository(world: &dyn World, path: &str) -> Result<Repository> {
@@ -96,6 +101,8 @@ impl Place {
             folder: None,
             prefix: String::new(),
             reference: format!("{LOCAL}{name}"),
+            behind: None,
+            divergence: None,
         }
     }
 
@@ -115,6 +122,8 @@ impl Place {
             folder: Some(folder),
             prefix,
             reference: "HEAD".into(),
+            behind: None,
+            divergence: None,
         })
     }
 
@@ -137,15 +146,20 @@ impl Place {
     pub fn find_named(world: &dyn World, repository: Repository, label: &str) -> Result<Self> {
         let name = label.strip_prefix(BRANCH_PREFIX).unwrap_or(label);
         let all = branches(world, &repository)?;
-        let Some((_, reference)) = all.iter().find(|(known, _)| known == name) else {
+        let Some(Lineage { first, furthest, divergence }) = Lineage::of(world, &repository, &all, name)? else {
             return Err(not_found(name, all.iter().map(|(known, _)| known.as_str())));
         };
-        match &reference.worktree {
+        match &first.worktree {
             // Its files are checked out, and moving the branch under them would leave them stale.
             Some(worktree) if world.exists(worktree)? => {
-                Ok(Self { label: name.into(), name: Some(name.into()), ..Self::folder(world, worktree)? })
+                let divergence =
+                    divergence.or_else(|| (furthest != first).then(|| lineage::behind(name, worktree, furthest)));
+                Ok(Self { label: name.into(), name: Some(name.into()), divergence, ..Self::folder(world, worktree)? })
             }
-            _ => Ok(Self { reference: reference.name.clone(), ..Self::named(repository, name) }),
+            _ => {
+                let behind = (furthest != first && first.name.starts_with(LOCAL)).then(|| first.commit.clone());
+                Ok(Self { reference: furthest.name.clone(), behind, divergence, ..Self::named(repository, name) })
+            }
         }
     }
 
@@ -176,7 +190,7 @@ impl Place {
         world.commit_id(self.git(), &self.reference)
     }
 
-    /// The ref that a commit moves. For a dialogue read from a remote's branch, it does not exist yet.
+    /// The ref that a commit moves. For a dialogue read from a remote's branch, it is absent or behind.
     pub fn target(&self) -> String {
         match (&self.name, &self.folder) {
             (Some(name), None) => format!("{LOCAL}{name}"),

@@ -37,7 +37,7 @@ pub struct Proposal {
 /// The sole right to change a dialogue on this machine.
 pub struct Writer<'w> {
     world: &'w dyn World,
-    place: Place,
+    pub(super) place: Place,
     locks: Vec<u32>,
     pub journal: RefCell<Journal>,
     /// What an earlier run committed but did not live to report.
@@ -154,7 +154,7 @@ impl<'w> Writer<'w> {
             commits.push(made.map_err(|fault| Code::CannotCommit.refuse(format!("cannot commit: {}", fault.message)))?);
         }
         let (target, last) = (place.target(), commits.last().map_or("", String::as_str));
-        let expected = parent.as_deref().filter(|_| target == place.reference);
+        let expected = if target == place.reference { parent.as_deref() } else { place.behind.as_deref() };
         match world.persist(FaultKind::Busy, PATIENCE_MS, || world.advance(place.git(), &target, expected, last))? {
             Err(fault) if fault.kind == FaultKind::Exists => Err(moved(place)),
             outcome => outcome.doing(format_args!("move {target}")).map(|()| commits),

@@ -47,13 +47,15 @@ pub(super) struct Offer {
 impl<'w> Session<'w> {
     pub fn open(world: &'w dyn World, place: Place, face: Face, allow_secrets: &[String]) -> Result<Self> {
         check_outside_turn(world)?;
-        let writer = Writer::open(world, &place)?;
+        let mut writer = Writer::open(world, &place)?;
         // The branch may have appeared, or moved, while this waited for the locks.
         let place = if place.reference == place.target() {
             place
         } else {
             Place::find_named(world, place.repository, &place.label)?
         };
+        place.divergence.clone().map_or(Ok(()), Err)?;
+        writer.place = place.clone();
         let record = Record::read(world, place)?;
         let definition = &record.ledger.definition;
         anchor::check(world, definition, record.place.git())?;

@@ -165,6 +165,7 @@ pub fn validate(world: &dyn World, place: Place, demands: &Demands<'_>) -> Resul
         decision_signature = findings.check_signer(&ledger, demands.signers.as_ref());
         subject = demands.subject.map(|world| findings.check_subject(world, &place, &ledger)).transpose()?;
     }
+    place.divergence.into_iter().for_each(|divergence| findings.add(divergence, None));
     let Findings { tip, ledger, problems, mut warnings, signatures } = findings;
     let valid = ledger.as_ref().filter(|_| problems.is_empty());
     warnings.extend(ledger.iter().flat_map(|ledger| ledger.warnings.clone()));

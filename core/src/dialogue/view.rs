@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::folder::Folder;
 use super::journal::Journal;
 use super::layout::{DECISION, DEFINITION, STATE};
+use super::lineage::Lineage;
 use super::place::{self, Place};
 use super::state::{self, State};
 use super::store::Record;
@@ -52,6 +53,7 @@ pub fn status(record: &Record<'_>) -> Result<Status> {
         },
         activity,
         blocked_reason,
+        divergence: place.divergence.clone(),
         turns_done: ledger.entries.len(),
         turns_total: definition.schedule.len(),
         next: definition.schedule.get(ledger.due()).unwrap_or_default().iter().map(next).collect(),
@@ -59,7 +61,7 @@ pub fn status(record: &Record<'_>) -> Result<Status> {
         owner_decisions: definition.owner_decisions.clone(),
         decision: decision(record)?,
         next_command: match (ledger.phase(), activity) {
-            _ if place.is_record_file() => None,
+            _ if place.is_record_file() || place.divergence.is_some() => None,
             (_, Activity::Running | Activity::Claimed) => None,
             (Phase::Open, _) => Some(place.resume_command()),
             (Phase::ReadyForOwner, Activity::Idle) => {
@@ -107,17 +109,13 @@ pub fn show(record: &Record<'_>) -> Result<Show> {
 pub fn list(world: &dyn World) -> Result<Listing> {
     let repository = place::current_repository(world)?;
     let mut dialogues: Vec<Listed> = Vec::new();
-    for (name, reference) in place::branches(world, &repository)? {
-        if !dialogues.iter().any(|listed| listed.dialogue == name) {
-            let branch = Place::named(repository.clone(), &name).branch();
-            dialogues.extend(describe(world, &repository, &reference.commit, "")?.map(|listed| Listed {
-                dialogue: name,
-                branch,
-                ..listed
-            }));
-        }
+    let all = place::branches(world, &repository)?;
+    for name in std::collections::BTreeSet::from_iter(all.iter().map(|(name, _)| name)) {
+        let Some(Lineage { furthest, divergence, .. }) = Lineage::of(world, &repository, &all, name)? else { continue };
+        let (branch, diverged) = (Place::named(repository.clone(), name).branch(), divergence.is_some());
+        let found = describe(world, &repository, &furthest.commit, "")?;
+        dialogues.extend(found.map(|listed| Listed { dialogue: name.clone(), branch, diverged, ..listed }));
     }
-    dialogues.sort_by(|one, other| one.dialogue.cmp(&other.dialogue));
     let (Some(root), Some(head)) = (&repository.root, world.commit_id(repository.home(), "HEAD")?) else {
         return Ok(Listing { dialogues });
     };
@@ -143,6 +141,7 @@ fn describe(world: &dyn World, repository: &Repository, commit: &str, prefix: &s
     Ok(Some(Listed {
         dialogue: String::new(),
         branch: None,
+        diverged: false,
         status: state.as_ref().map_or(Phase::Blocked, |state| state.status),
         turns_done: state.as_ref().map_or(0, |state| state.turn_index),
         turns_total: definition.list_at("/schedule").len(),

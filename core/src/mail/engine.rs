@@ -63,6 +63,10 @@ pub enum Caller {
         address: Option<String>,
         decides: bool,
     },
+    /// Whoever holds the token with this digest.
+    Bearer(String),
+    /// An `a2a:` address, whose message the host is recording.
+    Peer(String),
 }
 
 impl Caller {
@@ -109,9 +113,9 @@ impl<'w> Engine<'w> {
         }
     }
 
-    /// A file beside the store for an OS lock, the same by whichever path the store was named.
+    /// A file for an OS lock.
     pub fn lock_path(&self, name: &str) -> Result<String> {
-        Ok(format!("{}.locks/{name}", self.world.real_path(&self.location)?))
+        Ok(format!("{}/{name}", crate::store::location::locks(self.world, &self.location)?))
     }
 
     pub(super) fn read<T>(&self, work: impl Fn(&Transaction<'_>) -> Result<T>) -> Result<T> {
@@ -177,6 +181,7 @@ impl<'w> Engine<'w> {
     pub(super) fn is_external(&self, transaction: &Transaction<'_>, address: &str) -> Result<bool> {
         let classed = || self.ask(transaction, "external", address, || Hook::External { address: address.into() });
         Ok(address::scheme(address) == Some(Scheme::A2a)
+            || transaction.is_client(address)?
             || classed()?.is_some_and(|class| class == "client" || class == "peer"))
     }
 }
@@ -188,8 +193,11 @@ fn forbidden(message: String) -> Refusal {
 impl Transaction<'_> {
     /// Who a caller is, if it may act at all (§9).
     pub fn authorize(&self, caller: &Caller) -> Result<Principal> {
-        let Caller::Named { address, decides } = caller else {
-            return Ok(Principal::new(self.profile().system(), true));
+        let (address, decides) = match caller {
+            Caller::System => return Ok(Principal::new(self.profile().system(), true)),
+            Caller::Peer(address) => return Ok(Principal::new(address, false)),
+            Caller::Bearer(digest) => return self.authorize(&self.token(digest, false)?.caller()),
+            Caller::Named { address, decides } => (address, decides),
         };
         let address = address.as_ref().unwrap_or(&self.settings.owner);
         match self.profile().parse(address, "from")? {

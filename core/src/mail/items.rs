@@ -17,7 +17,7 @@ impl Transaction<'_> {
     fn items(&self, condition: &str, parameters: Vec<crate::world::Cell>) -> Result<Vec<Item>> {
         let rows = self.rows(
             &format!(
-                "SELECT settings, id IN (SELECT item FROM mail_wakes) FROM mail_items WHERE {condition} ORDER BY id"
+                "SELECT settings, CASE WHEN id IN (SELECT item FROM mail_wakes) THEN 1 END FROM mail_items WHERE {condition} ORDER BY id"
             ),
             parameters,
         )?;
@@ -33,6 +33,7 @@ impl Transaction<'_> {
             "INSERT INTO mail_items VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE SET parent = ?2, settings = ?3",
             cells![item.id, item.parent, to_json(&Item { waking: false, ..item.clone() })],
         );
+        self.run("UPDATE a2a_tasks SET touched_at = ?1 WHERE item = ?2", cells![self.now(), item.id]);
     }
 }
 

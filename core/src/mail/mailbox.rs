@@ -16,8 +16,8 @@ const UNREAD: [DeliveryState; 4] =
 
 #[derive(Clone, Copy)]
 pub struct Page {
-    limit: u64,
-    cursor: Option<u64>,
+    pub(super) limit: u64,
+    pub(super) cursor: Option<u64>,
 }
 
 impl Page {
@@ -31,7 +31,7 @@ impl Page {
     }
 
     /// Cuts numbered rows, of which one more than the limit were asked for. Gives the next cursor.
-    fn cut<T>(self, rows: &mut Vec<(u64, T)>) -> Option<u64> {
+    pub(super) fn cut<T>(self, rows: &mut Vec<(u64, T)>) -> Option<u64> {
         let has_more = rows.len() as u64 > self.limit;
         rows.truncate(self.limit as usize);
         rows.last().filter(|_| has_more).map(|(number, _)| *number)
@@ -53,7 +53,7 @@ impl Transaction<'_> {
         }
     }
 
-    fn own_delivery(&self, principal: &Principal, message: &str) -> Result<Option<Delivery>> {
+    pub fn own_delivery(&self, principal: &Principal, message: &str) -> Result<Option<Delivery>> {
         let mailboxes = self.mailboxes(&principal.address)?;
         Ok(self
             .deliveries("message = ?1 AND recipient IN (?2, ?3)", cells![message, mailboxes.first(), mailboxes.last()])?
@@ -176,6 +176,27 @@ impl Engine<'_> {
                 message,
                 transaction.own_delivery(&reader, id)?.map(|delivery| transaction.mark_read(delivery)),
             )
+        })
+    }
+
+    /// As [`Self::read_message`], but it stays unread.
+    pub fn peek(&self, caller: &Caller, id: &str) -> Result<Entry> {
+        self.read(|transaction| {
+            let reader = transaction.authorize(caller)?;
+            self.entry(transaction, transaction.in_open_thread(&reader, id)?, transaction.own_delivery(&reader, id)?)
+        })
+    }
+
+    /// Marks one of the caller's own deliveries read.
+    pub fn read_delivery(&self, caller: &Caller, id: &str) -> Result<Delivery> {
+        self.write(|transaction| {
+            // A delivery's id is drawn right after its message's, which saves each send an index.
+            let found = transaction.deliveries(
+                "message = (SELECT max(id) FROM mail_messages WHERE id < ?1) AND id = ?2 AND recipient = ?3",
+                cells![id.replacen("d-", "m-", 1), id, transaction.authorize(caller)?.address],
+            );
+            let absent = || Code::NotFound.on("delivery", "there is no such delivery, or it is not yours");
+            Ok(transaction.mark_read(found?.pop().ok_or_else(absent)?))
         })
     }
 

@@ -2,11 +2,12 @@
 //!
 //! A section number, such as §4.5, is that specification's.
 
-mod a2a;
+pub mod a2a;
 pub mod address;
 mod channels;
 mod dispatch;
 mod engine;
+pub mod feed;
 mod gates;
 mod ids;
 mod input;
@@ -23,6 +24,7 @@ mod rows;
 mod screen;
 mod send;
 mod store;
+pub mod tokens;
 pub mod turns;
 mod wake;
 mod wording;

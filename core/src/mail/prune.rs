@@ -16,7 +16,8 @@ impl Engine<'_> {
         let cutoff = wording::timestamp(self.host.now_ms().saturating_sub(days.saturating_mul(86_400_000)));
         let unsettled = format!(
             "SELECT 1 FROM mail_questions WHERE id {IN_THREAD} AND (answer IS NULL OR effect = 'due') UNION ALL \
-             SELECT 1 FROM mail_deliveries WHERE message {IN_THREAD} AND +state IN ('held', 'sending')"
+             SELECT 1 FROM mail_deliveries WHERE message {IN_THREAD} AND state || '' IN ('held', 'sending') UNION ALL \
+             SELECT 1 FROM a2a_relays WHERE thread = ?1 AND due_ms IS NOT NULL"
         );
         let (mut total, mut after) = (Pruned { dry_run, ..Pruned::default() }, Some(String::new()));
         while let Some(from) = after {
@@ -30,7 +31,7 @@ impl Engine<'_> {
                         continue;
                     }
                     (total.threads, total.messages) = (total.threads + 1, total.messages + thread.number(1) as usize);
-                    for rows in ["mail_deliveries WHERE message", "mail_questions WHERE id", "mail_messages WHERE id"].iter().filter(|_| !dry_run) {
+                    for rows in ["a2a_tasks WHERE id", "a2a_relays WHERE message", "mail_deliveries WHERE message", "mail_questions WHERE id", "mail_messages WHERE id"].iter().filter(|_| !dry_run) {
                         transaction.run(&format!("DELETE FROM {rows} {IN_THREAD}"), cells![thread.text(0)]);
                     }
                 }

@@ -1,7 +1,8 @@
 //! Finishes what a process left undone after its commit (§6.3), and only if that process is dead or overdue.
 //!
 //! Whoever commits work that is still to be done claims it in the same transaction. It holds an OS lock
-//! for as long as it lives, so its death shows at once; a lease covers one that hangs.
+//! for as long as it lives, so its death shows at once; a lease covers one that hangs,
+//! or that is on another machine.
 
 use serde_json::json;
 
@@ -11,9 +12,12 @@ use super::send::pointing_to;
 use super::store::{Transaction, cells, to_json};
 use crate::api::mail::{Delivery, DeliveryState, Message, Recovered};
 use crate::refusal::{Doing, Result};
+use crate::store::location::is_postgres;
 use crate::world::World;
 
 const LEASE_MS: u64 = 300_000;
+/// On PostgreSQL the lease may be all that shows a death.
+const SHARED_LEASE_MS: u64 = 60_000;
 
 /// The marker of an answer that was set aside.
 pub const VOIDED: &str = "voided";
@@ -28,6 +32,8 @@ pub enum Work {
     Wake,
     /// The same, in a program whose own hooks rule on it.
     HookedWake,
+    /// Running a work item's turn.
+    Turn,
 }
 
 impl Work {
@@ -37,6 +43,7 @@ impl Work {
             Self::Effect => "effect",
             Self::Wake => "wake",
             Self::HookedWake => "hooked-wake",
+            Self::Turn => "turn",
         }
     }
 }
@@ -91,15 +98,56 @@ impl<'w> Engine<'w> {
     }
 
     pub(super) fn claim(&self, transaction: &Transaction<'_>, work: Work, id: &str) -> Result<()> {
+        self.claim_for(transaction, work, id, if is_postgres(&self.location) { SHARED_LEASE_MS } else { LEASE_MS })
+    }
+
+    fn claim_for(&self, transaction: &Transaction<'_>, work: Work, id: &str, lease_ms: u64) -> Result<()> {
         let owner = match self.ownership.get() {
             Some(owner) => owner,
             None => self.take_ownership(self.world.random_hex(8)).map(|taken| self.ownership.get_or_init(|| taken))?,
         };
         transaction.run(
             "INSERT INTO mail_claims VALUES (?1, ?2, ?3, ?4) ON CONFLICT (work, id) DO UPDATE SET owner = ?3, expires_ms = ?4",
-            cells![work.name(), id, owner.name, transaction.now_ms.saturating_add(LEASE_MS)],
+            cells![work.name(), id, owner.name, transaction.now_ms.saturating_add(lease_ms)],
         );
         Ok(())
+    }
+
+    /// It removes a dead owner's lock file, after which that owner looks like one on another machine.
+    fn is_dead(&self, owner: String) -> Result<bool> {
+        if !crate::digest::is_hex(&owner, &[16]) {
+            return Ok(true);
+        }
+        let is_elsewhere = is_postgres(&self.location) && !self.world.exists(&self.lock_path(&owner)?)?;
+        Ok(!is_elsewhere && self.take_ownership(owner).is_ok())
+    }
+
+    /// Keeps other machines from a work item while `turn` runs; `None` if one of them has it.
+    pub fn leasing<T>(&self, item: &str, turn: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
+        if !is_postgres(&self.location) {
+            return turn().map(Some);
+        }
+        let is_ours = self.write(|transaction| {
+            let sql = "SELECT owner, expires_ms FROM mail_claims WHERE work = ?1 AND id = ?2";
+            if let Some(claim) = transaction.row(sql, cells![Work::Turn.name(), item])?
+                && claim.number(1) >= transaction.now_ms
+                && !self.is_dead(claim.text(0))?
+            {
+                return Ok(false);
+            }
+            let seconds = transaction.item(item)?.and_then(|item| item.timeout_seconds).unwrap_or(1200);
+            self.claim_for(transaction, Work::Turn, item, seconds.saturating_mul(1000).saturating_add(LEASE_MS))?;
+            Ok(true)
+        })?;
+        if !is_ours {
+            return Ok(None);
+        }
+        let outcome = turn();
+        self.write(|transaction| {
+            transaction.release(Work::Turn, item);
+            Ok(())
+        })?;
+        outcome.map(Some)
     }
 
     pub fn recover(&self) -> Result<Recovered> {
@@ -124,14 +172,16 @@ impl<'w> Engine<'w> {
 
     /// Claims all the work that has no living owner, and that this process can do.
     fn adopt(&self, transaction: &Transaction<'_>) -> Result<Orphans> {
-        let mut orphans = Orphans::default();
+        let (mut orphans, mut dead) = (Orphans::default(), Vec::new());
         for claim in transaction.rows("SELECT work, id, owner, expires_ms FROM mail_claims ORDER BY id", Vec::new())? {
             let (work, id, owner) = (claim.text(0), claim.text(1), claim.text(2));
             if work == Work::HookedWake.name() && work != self.wake_work().name() {
                 continue;
             }
-            let is_dead = !crate::digest::is_hex(&owner, &[16]) || self.take_ownership(owner).is_ok();
-            if is_dead || claim.number(3) < transaction.now_ms {
+            if !dead.contains(&owner) && self.is_dead(owner.clone())? {
+                dead.push(owner.clone());
+            }
+            if dead.contains(&owner) || claim.number(3) < transaction.now_ms {
                 transaction.run("DELETE FROM mail_claims WHERE work = ?1 AND id = ?2", cells![work, id]);
                 if let Some(message) = transaction.message(&id)?.filter(|_| work.ends_with(Work::Wake.name())) {
                     self.claim(transaction, self.wake_work(), &id)?;

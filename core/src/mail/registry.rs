@@ -9,6 +9,7 @@ pub const CLOSED: &str = "x-closed";
 pub const BREAKER: &str = "x-breaker";
 
 pub const ENVELOPE_URI: &str = "https://dispatch.foo/a2a/ext/envelope/v1";
+pub const GATE_URI: &str = "https://dispatch.foo/a2a/ext/gate/v1";
 pub const WORK_URI: &str = "https://dispatch.foo/a2a/ext/work/v1";
 
 pub struct GateType {
@@ -55,6 +56,6 @@ pub fn as_json() -> serde_json::Value {
         "system-markers": entries(&[CLOSED, BREAKER]),
         "delivery-states": entries(&["held", "sending", "pushed", "notified", "read", "answered"]),
         "error-codes": entries(&[Invalid, Forbidden, NotFound, Conflict, Limited].map(crate::Code::name)),
-        "extension-uris": entries(&[ENVELOPE_URI, "https://dispatch.foo/a2a/ext/gate/v1", WORK_URI]),
+        "extension-uris": entries(&[ENVELOPE_URI, GATE_URI, WORK_URI]),
     })
 }

@@ -4,7 +4,7 @@ use super::address::{self, Scheme};
 use super::engine::Engine;
 use super::store::Transaction;
 use crate::api::mail::{Delivery, DeliveryState, Hook, Message, Route, Wake};
-use crate::refusal::{Code, Result};
+use crate::refusal::{Code, Refusal, Result};
 
 struct Target {
     address: String,
@@ -132,21 +132,23 @@ impl Engine<'_> {
                 ));
             }
             let hook = || Hook::AdmitExternal { recipient: address.clone(), message: message.clone() };
-            let refusal = match self.ask(transaction, "admit_external", address, hook)? {
+            let objection = match self.ask(transaction, "admit_external", address, hook)? {
                 Some(ruling) if ruling == "skip" => continue,
                 Some(ruling) if ruling != "deliver" => {
-                    Code::Forbidden.on(reached.field(), format!("this host sends no such mail to {address}"))
+                    Some(Code::Forbidden.refuse(format!("this host sends no such mail to {address}")))
                 }
+                Some(_) => None,
                 None if address::scheme(address) == Some(Scheme::A2a) => {
-                    Code::NotFound.on(reached.field(), format!("there is no peer {address}"))
+                    transaction.peer_objection(address, message, reached.via)?
                 }
-                _ => {
-                    admitted.push(reached);
-                    continue;
-                }
+                None => transaction.client_objection(address, message)?,
             };
-            if reached.via == Route::Direct {
-                return Err(refusal);
+            match objection {
+                None => admitted.push(reached),
+                Some(refusal) if reached.via == Route::Direct => {
+                    return Err(Refusal { field: Some(reached.field()), ..refusal });
+                }
+                Some(_) => {}
             }
         }
         Ok(admitted)

@@ -1,6 +1,6 @@
 //! The registered agents, and a store's settings.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::address::{self, Scheme};
 use super::engine::{Caller, Engine};
@@ -24,12 +24,12 @@ impl Transaction<'_> {
     pub fn put_agent(&self, address: &str, status: AgentStatus, muted: bool) {
         self.run(
             "INSERT INTO mail_agents VALUES (?1, ?2, ?3, NULL) ON CONFLICT (address) DO UPDATE \
-             SET status = ?2, muted = ?3, registration = CASE WHEN ?2 = 'pending' THEN registration END",
+             SET status = ?2, muted = ?3, registration = CASE WHEN ?2 = 'pending' THEN mail_agents.registration END",
             cells![address, wording::name(&status), muted],
         );
     }
 
-    fn agent(&self, address: &str) -> Result<Agent> {
+    pub fn agent(&self, address: &str) -> Result<Agent> {
         let (status, muted) = self
             .standing(address)?
             .ok_or_else(|| Code::NotFound.on("agent", format!("{address} is not registered")))?;
@@ -54,7 +54,19 @@ impl Transaction<'_> {
     }
 }
 
+/// The input for the gate that approves an agent. `key` names its registration.
+pub fn registration(owner: &str, body: &str, (agent, client, key): (&str, &str, &str)) -> Value {
+    let data = json!({ "type": "agent-registration", "agent": agent, "client": client, "key": key });
+    let mut gate = gates::raising(owner, body, data);
+    json::extend(&mut gate, json!({ "idempotencyKey": format!("register {key}") }));
+    gate
+}
+
 impl Engine<'_> {
+    pub fn require_decider(&self, caller: &Caller, action: &str) -> Result<()> {
+        self.read(|transaction| transaction.require_decider(caller, action).map(drop))
+    }
+
     pub fn agents(&self, caller: &Caller) -> Result<Vec<Agent>> {
         self.read(|transaction| {
             transaction.authorize(caller)?;
@@ -82,10 +94,7 @@ impl Engine<'_> {
         if let Some(key) = key {
             let client = text::excerpt(client.unwrap_or("an unnamed program"), 80);
             let body = format!("{address} asks to send and read mail, from {client}.");
-            let data = json!({ "type": "agent-registration", "agent": address, "client": client, "key": key });
-            let mut gate = gates::raising(&self.owner_of(&address)?, &body, data);
-            json::extend(&mut gate, json!({ "idempotencyKey": format!("register {key}") }));
-            self.send(&Caller::System, &gate)?;
+            self.send(&Caller::System, &registration(&self.owner_of(&address)?, &body, (&address, &client, &key)))?;
         }
         self.read(|transaction| transaction.agent(&address))
     }

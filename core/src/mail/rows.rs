@@ -41,6 +41,10 @@ impl Transaction<'_> {
         Ok(self.messages("id = ?1", cells![id])?.pop())
     }
 
+    pub fn keyed(&self, sender: &str, idempotency_key: &str) -> Result<Option<Message>> {
+        Ok(self.messages("sender = ?1 AND idempotency_key = ?2", cells![sender, idempotency_key])?.pop())
+    }
+
     pub fn answer_to(&self, question: &str) -> Result<Option<Message>> {
         Ok(self.messages("id = (SELECT answer FROM mail_questions WHERE id = ?1)", cells![question])?.pop())
     }
@@ -66,8 +70,8 @@ impl Transaction<'_> {
                 cells![id, Some("due").filter(|_| !message.is_close(self.profile())), message.reply_to],
             );
             self.run(
-                "UPDATE mail_deliveries SET state = 'answered', updated_at = ?1 WHERE message = ?2",
-                cells![created_at, message.reply_to],
+                "UPDATE mail_deliveries SET state = 'answered', updated_at = ?1, changed = ?3 WHERE message = ?2",
+                cells![created_at, message.reply_to, id.trim_start_matches("m-")],
             );
         }
     }
@@ -92,9 +96,18 @@ impl Transaction<'_> {
     /// Changes a delivery only if it is still as it was read, so that the loser of a race does nothing.
     pub fn advance(&self, old: &Delivery, state: DeliveryState, session: Option<&str>) -> Delivery {
         self.run(
-            "UPDATE mail_deliveries SET state = ?1, session = ?2, updated_at = ?3 \
+            "UPDATE mail_deliveries SET state = ?1, session = ?2, updated_at = ?3, changed = ?8 \
              WHERE message = ?4 AND recipient = ?5 AND state = ?6 AND coalesce(session, '') = coalesce(?7, '')",
-            cells![name(&state), session, self.now(), old.message, old.recipient, name(&old.state), old.session],
+            cells![
+                name(&state),
+                session,
+                self.now(),
+                old.message,
+                old.recipient,
+                name(&old.state),
+                old.session,
+                self.next_number(0)
+            ],
         );
         Delivery { state, session: session.map(Into::into), updated_at: self.now(), ..old.clone() }
     }
@@ -122,7 +135,7 @@ impl Transaction<'_> {
             self.run("UPDATE mail_sessions SET live = 0 WHERE item = ?1 AND live = 1", cells![item]);
         }
         self.run(
-            "INSERT INTO mail_sessions (address, item, live) VALUES (?1, ?2, ?3) ON CONFLICT (address) DO UPDATE SET item = coalesce(item, ?2), live = ?3",
+            "INSERT INTO mail_sessions (address, item, live) VALUES (?1, ?2, ?3) ON CONFLICT (address) DO UPDATE SET item = coalesce(mail_sessions.item, ?2), live = ?3",
             cells![address, item, is_live],
         );
     }

@@ -23,6 +23,8 @@ enum Outcome {
     Tripped { reply: Message, count: u64, earlier: Option<String>, is_told: bool },
 }
 
+type Also<'a> = dyn Fn(&Transaction<'_>, &Message) -> Result<Option<Value>> + 'a;
+
 fn sent(message: Message, deliveries: Vec<Delivery>) -> Sent {
     Sent {
         message,
@@ -50,12 +52,30 @@ impl Engine<'_> {
     }
 
     pub(super) fn post(&self, caller: &Caller, input: &Value, origin: Origin) -> Result<Sent> {
+        self.post_with(caller, input, origin, &|_, _| Ok(None))
+    }
+
+    /// `also` adds to the transaction of a new message, and may give an input for the system to send in it.
+    pub(super) fn post_with(&self, caller: &Caller, input: &Value, origin: Origin, also: &Also<'_>) -> Result<Sent> {
         let drawn = self.draw_id();
-        match self
-            .write(|transaction| self.store(transaction, &transaction.authorize(caller)?, input, origin, drawn))?
-        {
+        let (outcome, sequel) = self.write(|transaction| {
+            let outcome = self.store(transaction, &transaction.authorize(caller)?, input, origin, drawn)?;
+            let sequel = match &outcome {
+                Outcome::Stored(sent, _) if !sent.replayed => also(transaction, &sent.message)?,
+                _ => None,
+            };
+            let system = Principal::new(transaction.profile().system(), true);
+            Ok((outcome, sequel.map(|input| self.store(transaction, &system, &input, Origin::Local, 0)).transpose()?))
+        })?;
+        match outcome {
             Outcome::Stored(sent, _) if sent.replayed => Ok(sent),
-            Outcome::Stored(sent, gate) => Ok(self.follow_up(sent, gate.as_ref())),
+            Outcome::Stored(sent, gate) => {
+                let sent = self.follow_up(sent, gate.as_ref());
+                if let Some(Outcome::Stored(sequel, _)) = sequel {
+                    self.follow_up(sequel, None);
+                }
+                Ok(sent)
+            }
             Outcome::Refused(refusal) => Err(refusal),
             Outcome::Tripped { reply, count, earlier, is_told } => {
                 let paused = format!(
@@ -99,7 +119,7 @@ impl Engine<'_> {
         self.send(&Caller::System, &fields)
     }
 
-    fn draw_id(&self) -> u128 {
+    pub(super) fn draw_id(&self) -> u128 {
         ids::draw(self.host.now_ms(), &self.world.random(10))
     }
 
@@ -112,8 +132,7 @@ impl Engine<'_> {
         drawn: u128,
     ) -> Result<Outcome> {
         let (profile, key) = (transaction.profile(), input::idempotency_key(input)?);
-        let keyed = |key| transaction.messages("sender = ?1 AND idempotency_key = ?2", cells![sender.address, key]);
-        if let Some(first) = key.as_deref().map(keyed).transpose()?.and_then(|mut found| found.pop()) {
+        if let Some(first) = key.as_deref().map(|key| transaction.keyed(&sender.address, key)).transpose()?.flatten() {
             return replayed(transaction, first);
         }
         let target = input::optional(input.at("/replyTo"), |id| {
@@ -149,8 +168,12 @@ impl Engine<'_> {
         transaction.insert_message(&message, key.as_deref());
         for delivery in &deliveries {
             transaction.insert_delivery(delivery);
+            transaction.queue_relay(&message, delivery);
             self.claim_if_sending(transaction, delivery)?;
         }
+        question
+            .filter(|_| message.choice.as_deref() == Some("decline"))
+            .map_or(Ok(()), |asked| transaction.withdraw_handoff(asked))?;
         let mut gate = None;
         if let Some(question) = question.filter(|_| !message.is_close(profile))
             && self.can_apply(transaction, question, &message)?
@@ -198,29 +221,39 @@ impl Engine<'_> {
                 return Err(input::invalid("replyTo", "names no question or handoff, so there is nothing to close"));
             }
             require_open(transaction, &question)?;
-            let close = Message {
-                id: transaction.new_id("m", drawn),
-                reply_to: Some(id.into()),
-                from: transaction.profile().system().into(),
-                to: vec![question.from],
-                kind: "answer".into(),
-                body: wording::cut(&format!("Closed: {reason}"), "…"),
-                data: Some(json!({ "type": CLOSED, "reason": crate::text::excerpt(reason, 4000) })),
-                created_at: transaction.now(),
-                thread: question.thread,
-                session: None,
-                refs: Vec::new(),
-                urgent: false,
-                blocking: false,
-                choices: None,
-                choice: None,
-                wake: Wake::None,
-            };
-            transaction.insert_message(&close, None);
-            Ok(close)
+            if !matches!(caller, Caller::System) {
+                transaction.run("UPDATE a2a_tasks SET declined_at = ?1 WHERE id = ?2", cells![transaction.now(), id]);
+            }
+            let close = transaction.close(question.clone(), reason, drawn);
+            transaction.withdraw_handoff(&question).map(|()| close)
         })?;
         self.publish(&close);
         Ok(close)
+    }
+}
+
+impl Transaction<'_> {
+    pub fn close(&self, question: Message, reason: &str, drawn: u128) -> Message {
+        let close = Message {
+            id: self.new_id("m", drawn),
+            reply_to: Some(question.id),
+            from: self.profile().system().into(),
+            to: vec![question.from],
+            kind: "answer".into(),
+            body: wording::cut(&format!("Closed: {reason}"), "…"),
+            data: Some(json!({ "type": CLOSED, "reason": crate::text::excerpt(reason, 4000) })),
+            created_at: self.now(),
+            thread: question.thread,
+            session: None,
+            refs: Vec::new(),
+            urgent: false,
+            blocking: false,
+            choices: None,
+            choice: None,
+            wake: Wake::None,
+        };
+        self.insert_message(&close, None);
+        close
     }
 }
 

@@ -51,9 +51,18 @@ impl<'t> Transaction<'t> {
 
     /// The id `drawn`, unless another process has passed it. Writers run one at a time, so ids rise in commit order.
     pub fn new_id(&self, prefix: &str, drawn: u128) -> String {
+        format!("{prefix}-{}", self.next_number(drawn))
+    }
+
+    /// The same with no prefix. Messages, deliveries and their changes share this one order.
+    pub fn next_number(&self, drawn: u128) -> String {
         self.last_id.set(drawn.max(self.last_id.get().saturating_add(1)));
         self.drew_ids.set(true);
-        format!("{prefix}-{}", ids::encode(self.last_id.get()))
+        self.last_number()
+    }
+
+    pub fn last_number(&self) -> String {
+        ids::encode(self.last_id.get())
     }
 
     pub fn profile(&self) -> Profile {

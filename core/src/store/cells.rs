@@ -63,7 +63,12 @@ impl Row {
     }
 
     pub fn number(&self, column: usize) -> u64 {
-        if let Some(Cell::Integer(number)) = self.0.get(column) { number.unsigned_abs() } else { 0 }
+        match self.0.get(column) {
+            Some(Cell::Integer(number)) => number.unsigned_abs(),
+            // PostgreSQL gives every value as text.
+            Some(Cell::Text(digits)) => digits.parse().unwrap_or(0),
+            _ => 0,
+        }
     }
 
     pub fn json<T: DeserializeOwned>(&self, column: usize) -> Result<T> {

@@ -1,6 +1,8 @@
 //! One transaction on a database of onrecord's own. Writes are batched, and dropping it rolls them back.
 
 mod cells;
+pub mod copy;
+pub mod location;
 mod schema;
 
 use std::cell::RefCell;
@@ -14,6 +16,8 @@ use crate::world::{Cell, Effect, FaultKind, Query, World};
 /// How the location of a store that lasts only as long as the process starts.
 pub const MEMORY: &str = ":memory:";
 const ROWS_IN_A_STATEMENT: usize = 100;
+/// `IF NOT EXISTS` would need the right to create one even where an administrator has made it.
+const MAKE_SCHEMA: &str = "DO $$ BEGIN IF current_schema() IS NULL THEN EXECUTE 'CREATE SCHEMA ' || current_setting('search_path'); END IF; END $$";
 
 pub struct Transaction<'t> {
     world: &'t dyn World,
@@ -36,13 +40,21 @@ impl<'t> Transaction<'t> {
 
     /// Also gives the store's format, its settings and its last id.
     pub fn with_header(world: &'t dyn World, location: &'t str, write: bool) -> Result<(Self, Row)> {
-        Self::open(world, location, write, &schema::SHARED)
+        match Self::open(world, location, write, &schema::SHARED)? {
+            (_, header) if header.text(2) == copy::UNFINISHED => Err(Code::Unavailable
+                .refuse(format!("a copy into {} has not finished", location::shown(location)))
+                .hint("If none is running, repeat: onrecord mail copy")),
+            opened => Ok(opened),
+        }
     }
 
     /// As [`Self::with_header`], for any kind of store.
     pub fn open(world: &'t dyn World, location: &'t str, write: bool, schema: &Schema) -> Result<(Self, Row)> {
         let transaction = Self::raw(world, location, write)?;
-        let header = transaction.header(schema).ok();
+        let header = match transaction.header(schema) {
+            Err(refusal) if refusal.is(Code::Unavailable) => return Err(refusal),
+            header => header.ok(),
+        };
         if let Some(header) = header.filter(|header| header.number(0) == schema.migrations.len() as u64) {
             return Ok((transaction, header));
         }
@@ -58,30 +70,37 @@ impl<'t> Transaction<'t> {
     }
 
     fn migrate(self, Schema { table, migrations, .. }: &Schema) -> Result<()> {
-        let tables = self.texts("SELECT name FROM sqlite_schema WHERE type = 'table'", Vec::new())?;
+        let (is_postgres, shown) = (location::is_postgres(self.location), location::shown(self.location));
+        let tables = if is_postgres {
+            self.run(MAKE_SCHEMA, Vec::new());
+            self.texts("SELECT tablename FROM pg_tables WHERE schemaname = current_schema()", Vec::new())?
+        } else {
+            self.texts("SELECT name FROM sqlite_schema WHERE type = 'table'", Vec::new())?
+        };
         let format = match tables.iter().any(|name| name == table) {
             true => self.count(&format!("SELECT format FROM {table}"), Vec::new())?,
             false if tables.is_empty() => 0,
-            false => return Err(Code::UnknownFormat.refuse(format!("{} is another program's database", self.location))),
+            false => return Err(Code::UnknownFormat.refuse(format!("{shown} is another program's database"))),
         };
         let Some(due) = migrations.get(format as usize..) else {
             return Err(Code::UnknownFormat
-                .refuse(format!("{} is from a newer onrecord", self.location))
+                .refuse(format!("{shown} is from a newer onrecord"))
                 .hint("Upgrade onrecord."));
         };
-        due.iter()
-            .flat_map(|migration| migration.split(';'))
-            .for_each(|statement| self.run(statement.trim(), Vec::new()));
+        for migration in due {
+            let migration = if is_postgres { schema::for_postgres(migration) } else { (*migration).into() };
+            migration.split(';').for_each(|statement| self.run(statement.trim(), Vec::new()));
+        }
         self.run(&format!("UPDATE {table} SET format = ?1"), vec![(migrations.len() as u64).cell()]);
         self.commit()
     }
 
     fn checked<T>(&self, effect: Effect<T>) -> Result<T> {
         effect.map_err(|fault| match fault.kind {
-            FaultKind::Busy => {
-                Code::Unavailable.refuse(format!("the store {} stayed locked", self.location)).hint("Try again.")
-            }
-            _ => fault.doing(format_args!("use the store {}", self.location)),
+            FaultKind::Busy => Code::Unavailable
+                .refuse(format!("the store {} stayed locked", location::shown(self.location)))
+                .hint("Try again."),
+            _ => fault.doing(format_args!("use the store {}", location::shown(self.location))),
         })
     }
 

@@ -54,6 +54,7 @@ const TOKENS: &[Token] = &[
     token("a Slack token", &["xoxb-", "xoxp-", "xoxa-", "xoxs-", "xapp-"], 16, url_safe),
     token("a Google key", &["AIza"], 35, url_safe),
     token("a Stripe key", &["sk_live_", "rk_live_"], 20, alphanumeric),
+    token("an onrecord token", &["orc_"], 64, alphanumeric),
     token("an npm token", &["npm_"], 36, alphanumeric),
     token("a PyPI token", &["pypi-AgE"], 40, url_safe),
     token("a Hugging Face token", &["hf_"], 34, alphanumeric),

@@ -34,6 +34,12 @@ fn the_schemas_are_those_of_the_types() {
 }
 
 #[test]
+fn the_openapi_document_is_that_of_the_routes() {
+    let document = serde_json::to_string_pretty(&onrecord_core::openapi()).unwrap() + "\n";
+    assert_current("hosts/cli/web", "openapi.json", &[("openapi.json".into(), document)].into());
+}
+
+#[test]
 fn the_docs_list_every_refusal() {
     let row = |(code, kind, meaning): &(&str, RefusalKind, &str)| {
         let exit = match kind {

@@ -131,6 +131,12 @@ pub enum Command {
     Mesh(Box<crate::mesh::Mesh>),
     /// Serve the mail tools to one agent, over MCP on stdio
     Mcp(crate::mcp::Mcp),
+    /// Serve mail over HTTP: a web inbox, an API and A2A
+    Serve(crate::serve::Serve),
+    /// Make, list or revoke the server's bearer tokens
+    Token(crate::access::TokenCommand),
+    /// Add, list or remove the A2A agents that mail can go to
+    Peer(crate::access::PeerCommand),
     /// Judge an implementation of the mail protocol, DMP
     #[command(subcommand)]
     Conformance(crate::conformance::Conformance),

@@ -11,7 +11,7 @@ use serde_json::json;
 use crate::arguments::{Arguments, Command, Decide, FailOn, Forms, Review};
 use crate::progress::Progress;
 use crate::render::{self, Page};
-use crate::{Exit, conformance, guard, interruptible, madp, mail, mcp, mesh, question, terminal};
+use crate::{Exit, access, conformance, guard, interruptible, madp, mail, mcp, mesh, question, serve, terminal};
 
 pub fn run(onrecord: Onrecord, words: &[OsString]) -> Exit {
     let (outcome, json) = match Arguments::try_parse_from([OsString::from("onrecord")].iter().chain(words)) {
@@ -43,7 +43,7 @@ pub fn run(onrecord: Onrecord, words: &[OsString]) -> Exit {
 pub struct Runner {
     pub onrecord: Onrecord,
     pub json: bool,
-    quiet: bool,
+    pub quiet: bool,
 }
 
 impl Runner {
@@ -153,6 +153,9 @@ impl Runner {
             Command::Guard(command) => guard::run(self, *command),
             Command::Mesh(command) => mesh::run(self, *command),
             Command::Mcp(arguments) => mcp::serve(self.onrecord, arguments),
+            Command::Serve(arguments) => serve::run(self, arguments),
+            Command::Token(command) => access::token(&self, command),
+            Command::Peer(command) => access::peer(&self, command),
             Command::Conformance(command) => conformance::run(self, command),
             Command::Madp { arguments } => Ok(madp::run(self.onrecord, &arguments)),
         }

@@ -14,7 +14,11 @@ pub enum Conformance {
     /// Run vectors through an adapter, and judge the claims
     Run(Run),
     /// Be the adapter for onrecord's own engine, on stdin and stdout
-    Adapter,
+    Adapter {
+        /// Run each vector in a schema of its own in this PostgreSQL database, and not on SQLite
+        #[arg(long, value_name = "URL")]
+        store: Option<String>,
+    },
 }
 
 #[derive(Args)]
@@ -49,7 +53,10 @@ pub struct Run {
 }
 
 pub fn run(mut runner: Runner, command: Conformance) -> Result<Exit, Refusal> {
-    let Conformance::Run(run) = command else { return adapt(&runner.onrecord) };
+    let run = match command {
+        Conformance::Run(run) => run,
+        Conformance::Adapter { store } => return adapt(&runner.onrecord, store),
+    };
     let request = RunRequest::default()
         .adapter(run.adapter)
         .claims(run.claim)
@@ -88,10 +95,10 @@ fn describe(page: &mut Page, report: &ConformanceReport) -> Exit {
     Exit::refused_unless(report.claims.values().all(|result| result != "fail"))
 }
 
-fn adapt(onrecord: &Onrecord) -> Result<Exit, Refusal> {
+fn adapt(onrecord: &Onrecord, store: Option<String>) -> Result<Exit, Refusal> {
     for line in std::io::stdin().lines() {
         let line = line.map_err(|error| Code::Io.refuse(format!("cannot read the runner's line: {error}")))?;
-        let Some(answer) = onrecord.call(&AdaptRequest::default().line(line))?.line else { break };
+        let Some(answer) = onrecord.call(&AdaptRequest::default().line(line).store(store.clone()))?.line else { break };
         if !terminal::print(&(answer + "\n")) {
             return Ok(Exit::Refused);
         }

@@ -1,5 +1,6 @@
 //! The `onrecord` and `madp` commands. They parse arguments and print; the component decides.
 
+mod access;
 mod arguments;
 mod commands;
 mod conformance;
@@ -12,6 +13,7 @@ mod mesh;
 mod progress;
 mod question;
 mod render;
+mod serve;
 mod terminal;
 
 use std::ffi::OsString;

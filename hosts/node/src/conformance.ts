@@ -3,8 +3,14 @@
 import { type CallOptions, call } from "./call.js";
 import type * as types from "./types.js";
 
+/** The options of {@link adapt}. */
+export interface AdaptOptions extends CallOptions {
+  /** A PostgreSQL URL. Each vector then runs in a schema of its own there, and not on SQLite. */
+  store?: string | null | undefined;
+}
+
 /** Answers one line from a conformance runner, by driving the mail engine on a new store. */
-export function adapt(line: string, options?: CallOptions): Promise<types.AdapterLine> {
+export function adapt(line: string, options?: AdaptOptions): Promise<types.AdapterLine> {
   return call("conformance.adapt", { line }, options);
 }
 

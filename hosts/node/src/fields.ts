@@ -3,6 +3,8 @@
 /** The request field that each option stands for, where the two differ. */
 export const FIELDS = new Map([
   ["agentTurnsPerThreadPerHour", "agent_turns_per_thread_per_hour"],
+  ["allowHttp", "allow_http"],
+  ["allowOtherOrigin", "allow_other_origin"],
   ["allowSecrets", "allow_secrets"],
   ["allowedSigners", "allowed_signers"],
   ["approvedPlan", "approved_plan"],
@@ -30,6 +32,7 @@ export const FIELDS = new Map([
   ["newInformation", "new_information"],
   ["olderThanDays", "older_than_days"],
   ["ownerKeys", "owner_keys"],
+  ["perHour", "per_hour"],
   ["planForReview", "plan_for_review"],
   ["reasoningEffort", "reasoning_effort"],
   ["replyTo", "reply_to"],

@@ -11,7 +11,7 @@ export interface BindOptions extends CallOptions {
   protocol?: string | null | undefined;
   /** The address that plays each role. */
   roles?: Record<string, string> | undefined;
-  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
   /** The file's text, in its place. */
   text?: string | null | undefined;
@@ -66,7 +66,7 @@ export interface EnactOptions extends MailOptions {
   /** Who plays: `RUNTIME[:MODEL]`, or a mail address. A key is one agent's roles, with commas between them,
 each as `ROLE` or `PROTOCOL/ROLE`; `*` stands for each role that is left over. */
   roles?: Record<string, string> | undefined;
-  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
   /** The values of the protocols' public `in` parameters. One that holds a key opens an enactment. */
   supply?: readonly Record<string, unknown>[] | undefined;
@@ -108,7 +108,7 @@ export function log(options?: LogOptions): Promise<types.GuardLog> {
 export interface NotifyOptions extends CallOptions {
   /** Only the agent with this role. */
   role?: string | null | undefined;
-  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
 }
 

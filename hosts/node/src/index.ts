@@ -11,4 +11,5 @@ export * as mesh from "./mesh.js";
 export * from "./operations.js";
 export type { Process, ProcessResult, RunProcess } from "./process.js";
 export { registries } from "./registries.js";
+export * as server from "./server.js";
 export type * from "./types.js";

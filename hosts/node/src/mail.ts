@@ -3,13 +3,38 @@
 import { type CallOptions, call, type MailOptions } from "./call.js";
 import type * as types from "./types.js";
 
+/** The options of {@link addPeer}. */
+export interface AddPeerOptions extends MailOptions {
+  /** Allow `http:`. */
+  allowHttp?: boolean | undefined;
+  /** Allow an interface at another origin than the card's. */
+  allowOtherOrigin?: boolean | undefined;
+  /** Treat a person as one who may not answer gates or read others' mail. */
+  cannotDecide?: boolean | undefined;
+  /** Its bearer token or API key. */
+  credential?: string | null | undefined;
+  /** The most messages that it gets in an hour; 60 by default. */
+  perHour?: number | null | undefined;
+  /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */
+  principal?: string | null | undefined;
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
+  store?: string | null | undefined;
+  /** The URL is from someone else, so hold it to public addresses before every fetch. */
+  untrusted?: boolean | undefined;
+}
+
+/** Reads an A2A agent's card, and makes `a2a:ALIAS` its address. Only for a person who decides. */
+export function addPeer(alias: string, url: string, options?: AddPeerOptions): Promise<types.Peer> {
+  return call("mail.add-peer", { alias, url }, options);
+}
+
 /** The options of {@link agents}. */
 export interface AgentsOptions extends MailOptions {
   /** Treat a person as one who may not answer gates or read others' mail. */
   cannotDecide?: boolean | undefined;
   /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */
   principal?: string | null | undefined;
-  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
 }
 
@@ -24,7 +49,7 @@ export interface ChannelsOptions extends MailOptions {
   cannotDecide?: boolean | undefined;
   /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */
   principal?: string | null | undefined;
-  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
 }
 
@@ -54,7 +79,7 @@ export interface CloseOptions extends MailOptions {
   cannotDecide?: boolean | undefined;
   /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */
   principal?: string | null | undefined;
-  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
 }
 
@@ -75,7 +100,7 @@ export interface ConfigureOptions extends MailOptions {
   principal?: string | null | undefined;
   /** It can change only while the store holds no mail. */
   profile?: types.Profile | null | undefined;
-  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
   /** How many urgent messages an agent may send in an hour. */
   urgentPerHour?: number | null | undefined;
@@ -86,13 +111,47 @@ export function configure(options?: ConfigureOptions): Promise<types.MailSetting
   return call("mail.configure", {}, options);
 }
 
+/** The options of {@link copy}. */
+export interface CopyOptions extends MailOptions {
+  /** Treat a person as one who may not answer gates or read others' mail. */
+  cannotDecide?: boolean | undefined;
+  /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */
+  principal?: string | null | undefined;
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
+  store?: string | null | undefined;
+}
+
+/** Copies the store, with the guard's log, into an empty one. Only for a person who decides. */
+export function copy(to: string, options?: CopyOptions): Promise<types.Copied> {
+  return call("mail.copy", { to }, options);
+}
+
+/** The options of {@link createToken}. */
+export interface CreateTokenOptions extends MailOptions {
+  /** Treat a person as one who may not answer gates or read others' mail. */
+  cannotDecide?: boolean | undefined;
+  /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */
+  principal?: string | null | undefined;
+  /** The people whom a client may write to; by default the store's owner. */
+  recipients?: readonly string[] | undefined;
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
+  store?: string | null | undefined;
+  /** By default `decide` for a person, `request` for an agent and `client` for a client. */
+  tier?: types.Tier | null | undefined;
+}
+
+/** Makes a bearer token for the server. Only for a person who decides. */
+export function createToken(address: string, options?: CreateTokenOptions): Promise<types.IssuedToken> {
+  return call("mail.create-token", { address }, options);
+}
+
 /** The options of {@link endSession}. */
 export interface EndSessionOptions extends MailOptions {
   /** Treat a person as one who may not answer gates or read others' mail. */
   cannotDecide?: boolean | undefined;
   /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */
   principal?: string | null | undefined;
-  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
 }
 
@@ -111,7 +170,7 @@ export interface GatesOptions extends MailOptions {
   limit?: number | null | undefined;
   /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */
   principal?: string | null | undefined;
-  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
 }
 
@@ -136,7 +195,7 @@ export interface InboxOptions extends MailOptions {
   recipient?: string | null | undefined;
   /** By default, all but `read` and `answered`. */
   states?: readonly types.DeliveryState[] | undefined;
-  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
 }
 
@@ -151,7 +210,7 @@ export interface ItemsOptions extends MailOptions {
   cannotDecide?: boolean | undefined;
   /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */
   principal?: string | null | undefined;
-  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
 }
 
@@ -168,7 +227,7 @@ export interface JoinOptions extends MailOptions {
   member?: string | null | undefined;
   /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */
   principal?: string | null | undefined;
-  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
 }
 
@@ -185,13 +244,28 @@ export interface LeaveOptions extends MailOptions {
   member?: string | null | undefined;
   /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */
   principal?: string | null | undefined;
-  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
 }
 
 /** Removes a member from a channel. */
 export function leave(channel: string, options?: LeaveOptions): Promise<types.Channels> {
   return call("mail.leave", { channel }, options);
+}
+
+/** The options of {@link peers}. */
+export interface PeersOptions extends MailOptions {
+  /** Treat a person as one who may not answer gates or read others' mail. */
+  cannotDecide?: boolean | undefined;
+  /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */
+  principal?: string | null | undefined;
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
+  store?: string | null | undefined;
+}
+
+/** The A2A peers. */
+export function peers(options?: PeersOptions): Promise<types.Peers> {
+  return call("mail.peers", {}, options);
 }
 
 /** The options of {@link prune}. */
@@ -204,7 +278,7 @@ export interface PruneOptions extends MailOptions {
   olderThanDays?: number | null | undefined;
   /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */
   principal?: string | null | undefined;
-  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
 }
 
@@ -219,7 +293,7 @@ export interface ReadOptions extends MailOptions {
   cannotDecide?: boolean | undefined;
   /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */
   principal?: string | null | undefined;
-  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
 }
 
@@ -234,7 +308,7 @@ export interface RecoverOptions extends MailOptions {
   defer?: boolean | undefined;
   /** Launch only these work items' turns. By default, all that are due. */
   items?: readonly string[] | undefined;
-  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
 }
 
@@ -247,13 +321,28 @@ export function recover(options?: RecoverOptions): Promise<types.Recovered> {
 export interface RegisterOptions extends MailOptions {
   /** The program that it runs in. */
   client?: string | null | undefined;
-  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
 }
 
 /** Registers an agent that is not known yet, and raises the gate that approves it. */
 export function register(agent: string, options?: RegisterOptions): Promise<types.Agent> {
   return call("mail.register", { agent }, options);
+}
+
+/** The options of {@link removePeer}. */
+export interface RemovePeerOptions extends MailOptions {
+  /** Treat a person as one who may not answer gates or read others' mail. */
+  cannotDecide?: boolean | undefined;
+  /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */
+  principal?: string | null | undefined;
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
+  store?: string | null | undefined;
+}
+
+/** Forgets a peer and its credential. Only for a person who decides. */
+export function removePeer(alias: string, options?: RemovePeerOptions): Promise<types.Peer> {
+  return call("mail.remove-peer", { alias }, options);
 }
 
 /** The options of {@link reply}. */
@@ -274,7 +363,7 @@ export interface ReplyOptions extends MailOptions {
   refs?: readonly types.Ref[] | undefined;
   /** The sender's own label for its session. */
   session?: string | null | undefined;
-  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
   /** Whether to ask to start the work item that sent it. */
   wake?: types.Wake | undefined;
@@ -283,6 +372,21 @@ export interface ReplyOptions extends MailOptions {
 /** Replies to a message's sender. A reply to a question, a handoff or a gate is its one answer. */
 export function reply(message: string, body?: string, options?: ReplyOptions): Promise<types.Sent> {
   return call("mail.reply", { message, body }, options);
+}
+
+/** The options of {@link revokeToken}. */
+export interface RevokeTokenOptions extends MailOptions {
+  /** Treat a person as one who may not answer gates or read others' mail. */
+  cannotDecide?: boolean | undefined;
+  /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */
+  principal?: string | null | undefined;
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
+  store?: string | null | undefined;
+}
+
+/** Ends a token, and the streams that are open with it. Only for a person who decides. */
+export function revokeToken(token: string, options?: RevokeTokenOptions): Promise<types.Token> {
+  return call("mail.revoke-token", { token }, options);
 }
 
 /** The options of {@link send}. */
@@ -311,7 +415,7 @@ export interface SendOptions extends MailOptions {
   replyTo?: string | null | undefined;
   /** The sender's own label for its session. */
   session?: string | null | undefined;
-  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
   /** Push it even through a channel. */
   urgent?: boolean | undefined;
@@ -334,7 +438,7 @@ export interface SetAgentOptions extends MailOptions {
   principal?: string | null | undefined;
   /** Its new status. */
   status?: types.AgentStatus | null | undefined;
-  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
 }
 
@@ -361,7 +465,7 @@ export interface SetItemOptions extends MailOptions {
   runtime?: string | null | undefined;
   /** Its stage; `ready` at first. */
   status?: types.ItemStatus | null | undefined;
-  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
   /** The deadline for a turn. */
   timeoutSeconds?: number | null | undefined;
@@ -380,7 +484,7 @@ export interface StartSessionOptions extends MailOptions {
   item?: string | null | undefined;
   /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */
   principal?: string | null | undefined;
-  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
 }
 
@@ -399,7 +503,7 @@ export interface ThreadOptions extends MailOptions {
   limit?: number | null | undefined;
   /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */
   principal?: string | null | undefined;
-  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
 }
 
@@ -408,13 +512,28 @@ export function thread(message: string, options?: ThreadOptions): Promise<types.
   return call("mail.thread", { message }, options);
 }
 
+/** The options of {@link tokens}. */
+export interface TokensOptions extends MailOptions {
+  /** Treat a person as one who may not answer gates or read others' mail. */
+  cannotDecide?: boolean | undefined;
+  /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */
+  principal?: string | null | undefined;
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
+  store?: string | null | undefined;
+}
+
+/** The tokens, without their secrets. Only for a person who decides. */
+export function tokens(options?: TokensOptions): Promise<types.Tokens> {
+  return call("mail.tokens", {}, options);
+}
+
 /** The options of {@link wait}. */
 export interface WaitOptions extends MailOptions {
   /** Treat a person as one who may not answer gates or read others' mail. */
   cannotDecide?: boolean | undefined;
   /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */
   principal?: string | null | undefined;
-  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
   /** How long to wait; 600 by default. */
   timeoutSeconds?: number | null | undefined;
@@ -431,7 +550,7 @@ export interface WakeOptions extends MailOptions {
   cannotDecide?: boolean | undefined;
   /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */
   principal?: string | null | undefined;
-  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
 }
 

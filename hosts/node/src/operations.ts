@@ -40,7 +40,7 @@ export interface InboxOptions extends MailOptions {
   cannotDecide?: boolean | undefined;
   /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */
   principal?: string | null | undefined;
-  /** The database file. By default `ONRECORD_STORE`, or else the repository's own. */
+  /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
 }
 

@@ -263,6 +263,16 @@ export interface ConformanceReport {
   vectors: VectorResult[];
 }
 
+/** A copy that has been read back and found equal. */
+export interface Copied {
+  /** How many messages it holds. */
+  messages: number;
+  /** How many rows in all. */
+  rows: number;
+  /** The target, without a password. */
+  to: string;
+}
+
 /** A dialogue was committed. */
 export interface CreatedEvent {
   dialogue: string;
@@ -606,6 +616,26 @@ export interface GuardedSystem {
   roles: Record<string, string>;
 }
 
+/** The response to a request, so far. */
+export interface Handled {
+  /** Its body, unless it is a stream. */
+  body: string;
+  /** For a stream, the next events, each as JSON. */
+  events: string[] | null;
+  /** Its headers. */
+  headers: Record<string, string>;
+  /** Whose token it had. */
+  principal: string | null;
+  /** Repeat the request with this once the store has changed: for more events, or for a better body. */
+  resume: string | null;
+  /** The route's pattern, which is safe to log. */
+  route: string | null;
+  /** Its HTTP status. */
+  status: number;
+  /** How long a better body is worth waiting for; in a stream, the longest pause before it is repeated. */
+  wait_seconds: number;
+}
+
 /** One call of a hook. None is made while a transaction is open, so a hook may call the API. */
 export type Hook =
   | PushHook
@@ -679,6 +709,14 @@ export interface InstalledSkill {
   directory: string;
   /** Its files, from there. */
   files: string[];
+}
+
+/** A new token. */
+export interface IssuedToken {
+  /** What goes after `Authorization: Bearer`. It is never shown again. */
+  secret: string;
+  /** What the store keeps. */
+  token: Token;
 }
 
 /** Work that outlives its sessions. Its address is `task:ID`. */
@@ -764,6 +802,8 @@ export interface Listed {
   decision: string | null;
   /** The name or folder to give to other commands. */
   dialogue: string;
+  /** Whether a remote's branch of it has gone another way. */
+  diverged: boolean;
   /** Its stage; `BLOCKED` if it cannot be read. */
   status: Phase;
   /** Turns and absences committed. */
@@ -794,7 +834,7 @@ export interface MailSettings {
 
 /** Something that happened in a workspace. */
 export interface MeshEntry {
-  /** The entry that this settles. For a verdict on work, the last one before its review. */
+  /** The entry that this settles. For a verdict, the last one before its review. */
   about?: number | null;
   /** The approval that was given or used. */
   approval_id?: string | null;
@@ -814,6 +854,8 @@ export interface MeshEntry {
   gated?: boolean | null;
   /** What it is. */
   kind: MeshEntryKind;
+  /** For an execution, that of the notes in `.mad-agent-mesh/refs` before it. */
+  notes_sha256?: string | null;
   /** Greater than every earlier one. */
   number: number;
   /** The SHA-256 of each file that the plan refers to. */
@@ -961,6 +1003,39 @@ export interface OwnerHook {
 
 /** Whether a message may go. */
 export type Passage = "accepted" | "repeat" | "blocked";
+
+/** An A2A agent that mail can be sent to. */
+export interface Peer {
+  /** Its address is `a2a:ALIAS`. */
+  alias: string;
+  /** `HTTP+JSON` or `JSONRPC`. */
+  binding: string;
+  /** Where its card is. */
+  card_url: string;
+  /** The header that its API key goes in; null for a bearer token. */
+  key_header: string | null;
+  /** What its card calls it. This is untrusted text. */
+  name: string;
+  /** The most messages that it gets in an hour. */
+  per_hour: number;
+  /** Whether mail goes to it. */
+  status: PeerStatus;
+  /** The tenant that its interface names. */
+  tenant: string | null;
+  /** Whether its host is held to public addresses before every fetch. */
+  untrusted: boolean;
+  /** Where its interface is. */
+  url: string;
+}
+
+/** Whether mail goes to a peer. Adding it again makes it active. */
+export type PeerStatus = "active" | "disabled" | "failed";
+
+/** The peers. */
+export interface Peers {
+  /** By alias. */
+  peers: Peer[];
+}
 
 /** A dialogue's stage. */
 export type Phase = "OPEN" | "CLAIMED" | "READY_FOR_OWNER" | "OWNER_DECIDED" | "BLOCKED";
@@ -1198,6 +1273,8 @@ export interface ReviewReport {
   decision?: Decision | null;
   /** The name or folder to give to other commands. */
   dialogue?: string;
+  /** Why it cannot go on here, if a remote's branch of it has gone another way. */
+  divergence?: Refusal | null;
   /** Whether nothing was committed or started. */
   dry_run: boolean;
   /** The committed attempts that gave no turn. */
@@ -1272,6 +1349,8 @@ export interface RunReport {
   decision: Decision | null;
   /** The name or folder to give to other commands. */
   dialogue: string;
+  /** Why it cannot go on here, if a remote's branch of it has gone another way. */
+  divergence: Refusal | null;
   /** Whether nothing was started. */
   dry_run: boolean;
   /** The turn that is due, or each turn of the blind group that is. */
@@ -1364,6 +1443,8 @@ export interface Show {
   decision: Decision | null;
   /** The name or folder to give to other commands. */
   dialogue: string;
+  /** Why it cannot go on here, if a remote's branch of it has gone another way. */
+  divergence: Refusal | null;
   /** The committed attempts that gave no turn. */
   failed_attempts: FailedAttempt[];
   /** What they may spend. */
@@ -1432,6 +1513,8 @@ export interface Status {
   decision: Decision | null;
   /** The name or folder to give to other commands. */
   dialogue: string;
+  /** Why it cannot go on here, if a remote's branch of it has gone another way. */
+  divergence: Refusal | null;
   /** The turn that is due, or each turn of the blind group that is. */
   next: NextTurn[];
   /** The command that moves it on. */
@@ -1491,6 +1574,39 @@ export interface Template {
   output: string | null;
   /** The definition, as TOML. */
   text: string;
+}
+
+/** Where a store stands. */
+export interface Tended {
+  /** Whether a call to a peer is due. */
+  due: boolean;
+  /** It changes when mail or the guard's log does. */
+  version: string;
+  /** The work items whose turn is due, for `mail.recover`. */
+  waking: string[];
+}
+
+/** What a token allows. */
+export type Tier = "client" | "request" | "decide" | "operator";
+
+/** A bearer token, of which the store keeps only a digest. */
+export interface Token {
+  /** Who its holder acts as. */
+  address: string;
+  /** When it was made, in UTC. */
+  created_at: string;
+  /** Its id, which is no secret. */
+  id: string;
+  /** When it was ended. */
+  revoked_at: string | null;
+  /** What it allows. */
+  tier: Tier;
+}
+
+/** The tokens. */
+export interface Tokens {
+  /** Oldest first. */
+  tokens: Token[];
 }
 
 /** Who says that a key is the owner's. */

@@ -25,11 +25,12 @@ if TYPE_CHECKING:
     from . import madp as madp
     from . import mail as mail
     from . import mesh as mesh
+    from . import server as server
     from . import types as types
 else:
 
     def __getattr__(name: str) -> object:
         """The submodules load on first use, since their types take longer to make than all the rest."""
-        if name not in ("conformance", "guard", "madp", "mail", "mesh", "types"):
+        if name not in ("conformance", "guard", "madp", "mail", "mesh", "server", "types"):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return __import__(f"{__name__}.{name}", fromlist=[name])

@@ -117,7 +117,8 @@ def inbox(
     Args:
         cannot_decide: Treat a person as one who may not answer gates or read others' mail.
         principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
-        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.

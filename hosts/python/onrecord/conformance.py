@@ -15,6 +15,7 @@ __all__ = ["adapt", "run"]
 def adapt(
     line: str,
     *,
+    store: StrPath | None = None,
     cwd: StrPath | None = None,
     on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
@@ -24,13 +25,15 @@ def adapt(
 
     Args:
         line: The runner's line.
+        store: A PostgreSQL URL. Each vector then runs in a schema of its own there, and not on SQLite.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
         run_process: Runs every process but Git, in place of onrecord.
     """
     return cast(
-        "onrecord.types.AdapterLine", call("conformance.adapt", {"line": line}, cwd, on_event, cancel, run_process)
+        "onrecord.types.AdapterLine",
+        call("conformance.adapt", {"line": line, "store": store}, cwd, on_event, cancel, run_process),
     )
 
 

@@ -35,7 +35,8 @@ def bind(
         principal: Who acts. By default `ONRECORD_AS`, or else the store's owner.
         protocol: Which of the file's protocols, where it has several.
         roles: The address that plays each role.
-        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
         text: The file's text, in its place.
         unchecked: Bind it even if it does not pass `check`.
         cwd: Where paths start from, and whose repository holds the names.
@@ -144,7 +145,8 @@ def enact(
         require_served: Refuse a call whose records do not show the served model.
         roles: Who plays: `RUNTIME[:MODEL]`, or a mail address. A key is one agent's roles, with commas between
             them, each as `ROLE` or `PROTOCOL/ROLE`; `*` stands for each role that is left over.
-        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
         supply: The values of the protocols' public `in` parameters. One that holds a key opens an enactment.
         timeout_seconds: The deadline for each call; 1200 at first.
         unchecked: Enact a protocol even if it does not pass `check`.
@@ -251,7 +253,8 @@ def notify(
         name: The run.
         text: What happened, up to 64 KiB.
         role: Only the agent with this role.
-        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.

@@ -10,30 +10,100 @@ import onrecord
 from ._call import CancelEvent, RunProcess, StrPath, call
 
 __all__ = [
+    "add_peer",
     "agents",
     "channels",
     "check",
     "close",
     "configure",
+    "copy",
+    "create_token",
     "end_session",
     "gates",
     "inbox",
     "items",
     "join",
     "leave",
+    "peers",
     "prune",
     "read",
     "recover",
     "register",
+    "remove_peer",
     "reply",
+    "revoke_token",
     "send",
     "set_agent",
     "set_item",
     "start_session",
     "thread",
+    "tokens",
     "wait",
     "wake",
 ]
+
+
+def add_peer(
+    alias: str,
+    url: str,
+    *,
+    allow_http: bool = False,
+    allow_other_origin: bool = False,
+    cannot_decide: bool = False,
+    credential: str | None = None,
+    per_hour: int | None = None,
+    principal: str | None = None,
+    store: StrPath | None = None,
+    untrusted: bool = False,
+    cwd: StrPath | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+    hooks: onrecord.types.Hooks | None = None,
+) -> onrecord.types.Peer:
+    """Reads an A2A agent's card, and makes `a2a:ALIAS` its address. Only for a person who decides.
+
+    Args:
+        alias: Its name here. A peer of that name is replaced.
+        url: The URL of its card, or its origin.
+        allow_http: Allow `http:`.
+        allow_other_origin: Allow an interface at another origin than the card's.
+        cannot_decide: Treat a person as one who may not answer gates or read others' mail.
+        credential: Its bearer token or API key.
+        per_hour: The most messages that it gets in an hour; 60 by default.
+        principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
+        untrusted: The URL is from someone else, so hold it to public addresses before every fetch.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+        hooks: What the engine asks of your program during this call.
+    """
+    return cast(
+        "onrecord.types.Peer",
+        call(
+            "mail.add-peer",
+            {
+                "alias": alias,
+                "allow_http": allow_http,
+                "allow_other_origin": allow_other_origin,
+                "cannot_decide": cannot_decide,
+                "credential": credential,
+                "per_hour": per_hour,
+                "principal": principal,
+                "store": store,
+                "untrusted": untrusted,
+                "url": url,
+            },
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+            hooks,
+        ),
+    )
 
 
 def agents(
@@ -52,7 +122,8 @@ def agents(
     Args:
         cannot_decide: Treat a person as one who may not answer gates or read others' mail.
         principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
-        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
@@ -89,7 +160,8 @@ def channels(
     Args:
         cannot_decide: Treat a person as one who may not answer gates or read others' mail.
         principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
-        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
@@ -166,7 +238,8 @@ def close(
         reason: Why.
         cannot_decide: Treat a person as one who may not answer gates or read others' mail.
         principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
-        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
@@ -216,7 +289,8 @@ def configure(
         owner: A `human:` address.
         principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
         profile: It can change only while the store holds no mail.
-        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
         urgent_per_hour: How many urgent messages an agent may send in an hour.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
@@ -246,6 +320,98 @@ def configure(
     )
 
 
+def copy(
+    to: str,
+    *,
+    cannot_decide: bool = False,
+    principal: str | None = None,
+    store: StrPath | None = None,
+    cwd: StrPath | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+    hooks: onrecord.types.Hooks | None = None,
+) -> onrecord.types.Copied:
+    """Copies the store, with the guard's log, into an empty one. Only for a person who decides.
+
+    Args:
+        to: A PostgreSQL URL, or a file.
+        cannot_decide: Treat a person as one who may not answer gates or read others' mail.
+        principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+        hooks: What the engine asks of your program during this call.
+    """
+    return cast(
+        "onrecord.types.Copied",
+        call(
+            "mail.copy",
+            {"cannot_decide": cannot_decide, "principal": principal, "store": store, "to": to},
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+            hooks,
+        ),
+    )
+
+
+def create_token(
+    address: str,
+    *,
+    cannot_decide: bool = False,
+    principal: str | None = None,
+    recipients: Sequence[str] = (),
+    store: StrPath | None = None,
+    tier: onrecord.types.Tier | None = None,
+    cwd: StrPath | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+    hooks: onrecord.types.Hooks | None = None,
+) -> onrecord.types.IssuedToken:
+    """Makes a bearer token for the server. Only for a person who decides.
+
+    Args:
+        address: A person, an agent, or an A2A client: an agent whose name starts with `a2a.`. A new agent is
+            approved.
+        cannot_decide: Treat a person as one who may not answer gates or read others' mail.
+        principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
+        recipients: The people whom a client may write to; by default the store's owner.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
+        tier: By default `decide` for a person, `request` for an agent and `client` for a client.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+        hooks: What the engine asks of your program during this call.
+    """
+    return cast(
+        "onrecord.types.IssuedToken",
+        call(
+            "mail.create-token",
+            {
+                "address": address,
+                "cannot_decide": cannot_decide,
+                "principal": principal,
+                "recipients": recipients,
+                "store": store,
+                "tier": tier,
+            },
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+            hooks,
+        ),
+    )
+
+
 def end_session(
     session: str,
     *,
@@ -264,7 +430,8 @@ def end_session(
         session: Its id or `run:` address.
         cannot_decide: Treat a person as one who may not answer gates or read others' mail.
         principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
-        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
@@ -305,7 +472,8 @@ def gates(
         cursor: From the page before.
         limit: The most entries; 1000 by default and at most.
         principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
-        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
@@ -352,7 +520,8 @@ def inbox(
         principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
         recipient: Whose. By default the principal's own; only a person who decides may read another's.
         states: By default, all but `read` and `answered`.
-        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
@@ -398,7 +567,8 @@ def items(
     Args:
         cannot_decide: Treat a person as one who may not answer gates or read others' mail.
         principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
-        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
@@ -439,7 +609,8 @@ def join(
         cannot_decide: Treat a person as one who may not answer gates or read others' mail.
         member: By default the principal; only a person who decides may add another.
         principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
-        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
@@ -486,7 +657,8 @@ def leave(
         cannot_decide: Treat a person as one who may not answer gates or read others' mail.
         member: By default the principal; only a person who decides may remove another.
         principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
-        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
@@ -504,6 +676,44 @@ def leave(
                 "principal": principal,
                 "store": store,
             },
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+            hooks,
+        ),
+    )
+
+
+def peers(
+    *,
+    cannot_decide: bool = False,
+    principal: str | None = None,
+    store: StrPath | None = None,
+    cwd: StrPath | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+    hooks: onrecord.types.Hooks | None = None,
+) -> onrecord.types.Peers:
+    """The A2A peers.
+
+    Args:
+        cannot_decide: Treat a person as one who may not answer gates or read others' mail.
+        principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+        hooks: What the engine asks of your program during this call.
+    """
+    return cast(
+        "onrecord.types.Peers",
+        call(
+            "mail.peers",
+            {"cannot_decide": cannot_decide, "principal": principal, "store": store},
             cwd,
             on_event,
             cancel,
@@ -533,7 +743,8 @@ def prune(
         dry_run: Only count them.
         older_than_days: Delete those with no message in this many days.
         principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
-        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
@@ -578,7 +789,8 @@ def read(
         message: Its id.
         cannot_decide: Treat a person as one who may not answer gates or read others' mail.
         principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
-        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
@@ -615,7 +827,8 @@ def recover(
     Args:
         defer: Launch no turn that is due.
         items: Launch only these work items' turns. By default, all that are due.
-        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
@@ -646,7 +859,8 @@ def register(
     Args:
         agent: Its address, or only its name.
         client: The program that it runs in.
-        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
@@ -658,6 +872,46 @@ def register(
         call(
             "mail.register",
             {"agent": agent, "client": client, "store": store},
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+            hooks,
+        ),
+    )
+
+
+def remove_peer(
+    alias: str,
+    *,
+    cannot_decide: bool = False,
+    principal: str | None = None,
+    store: StrPath | None = None,
+    cwd: StrPath | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+    hooks: onrecord.types.Hooks | None = None,
+) -> onrecord.types.Peer:
+    """Forgets a peer and its credential. Only for a person who decides.
+
+    Args:
+        alias: Its alias.
+        cannot_decide: Treat a person as one who may not answer gates or read others' mail.
+        principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+        hooks: What the engine asks of your program during this call.
+    """
+    return cast(
+        "onrecord.types.Peer",
+        call(
+            "mail.remove-peer",
+            {"alias": alias, "cannot_decide": cannot_decide, "principal": principal, "store": store},
             cwd,
             on_event,
             cancel,
@@ -700,7 +954,8 @@ def reply(
         principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
         refs: What it points to.
         session: The sender's own label for its session.
-        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
         wake: Whether to ask to start the work item that sent it.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
@@ -726,6 +981,46 @@ def reply(
                 "store": store,
                 "wake": wake,
             },
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+            hooks,
+        ),
+    )
+
+
+def revoke_token(
+    token: str,
+    *,
+    cannot_decide: bool = False,
+    principal: str | None = None,
+    store: StrPath | None = None,
+    cwd: StrPath | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+    hooks: onrecord.types.Hooks | None = None,
+) -> onrecord.types.Token:
+    """Ends a token, and the streams that are open with it. Only for a person who decides.
+
+    Args:
+        token: Its id.
+        cannot_decide: Treat a person as one who may not answer gates or read others' mail.
+        principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+        hooks: What the engine asks of your program during this call.
+    """
+    return cast(
+        "onrecord.types.Token",
+        call(
+            "mail.revoke-token",
+            {"cannot_decide": cannot_decide, "principal": principal, "store": store, "token": token},
             cwd,
             on_event,
             cancel,
@@ -777,7 +1072,8 @@ def send(
         refs: What it points to.
         reply_to: The id of the message that it replies to.
         session: The sender's own label for its session.
-        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
         urgent: Push it even through a channel.
         wake: Whether to ask to start a work item that is not running.
         cwd: Where paths start from, and whose repository holds the names.
@@ -840,7 +1136,8 @@ def set_agent(
         muted: Whether its mail is to arrive already read.
         principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
         status: Its new status.
-        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
@@ -899,7 +1196,8 @@ def set_item(
         require_served: Refuse a turn whose records do not show the served model.
         runtime: The `RUNTIME[:MODEL]` that a wake launches.
         status: Its stage; `ready` at first.
-        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
         timeout_seconds: The deadline for a turn.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
@@ -953,7 +1251,8 @@ def start_session(
         cannot_decide: Treat a person as one who may not answer gates or read others' mail.
         item: The work item that it stands for, whose last session this ends.
         principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
-        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
@@ -996,7 +1295,8 @@ def thread(
         cursor: From the page before.
         limit: The most entries; 1000 by default and at most.
         principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
-        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
@@ -1015,6 +1315,44 @@ def thread(
                 "principal": principal,
                 "store": store,
             },
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+            hooks,
+        ),
+    )
+
+
+def tokens(
+    *,
+    cannot_decide: bool = False,
+    principal: str | None = None,
+    store: StrPath | None = None,
+    cwd: StrPath | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+    hooks: onrecord.types.Hooks | None = None,
+) -> onrecord.types.Tokens:
+    """The tokens, without their secrets. Only for a person who decides.
+
+    Args:
+        cannot_decide: Treat a person as one who may not answer gates or read others' mail.
+        principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+        hooks: What the engine asks of your program during this call.
+    """
+    return cast(
+        "onrecord.types.Tokens",
+        call(
+            "mail.tokens",
+            {"cannot_decide": cannot_decide, "principal": principal, "store": store},
             cwd,
             on_event,
             cancel,
@@ -1043,7 +1381,8 @@ def wait(
         message: The question's id.
         cannot_decide: Treat a person as one who may not answer gates or read others' mail.
         principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
-        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
         timeout_seconds: How long to wait; 600 by default.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
@@ -1089,7 +1428,8 @@ def wake(
         item: Its id.
         cannot_decide: Treat a person as one who may not answer gates or read others' mail.
         principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
-        store: The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
+            own.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.

@@ -221,6 +221,17 @@ class ConformanceReport(_ConformanceReport, total=False):
     """The attested TCK run and its deviations; only with an A2A claim."""
 
 
+class Copied(TypedDict):
+    """A copy that has been read back and found equal."""
+
+    messages: int
+    """How many messages it holds."""
+    rows: int
+    """How many rows in all."""
+    to: str
+    """The target, without a password."""
+
+
 class CreatedEvent(TypedDict):
     """A dialogue was committed."""
 
@@ -570,6 +581,27 @@ class GuardedSystem(TypedDict):
     """If it is a mail channel, the address that plays each role."""
 
 
+class Handled(TypedDict):
+    """The response to a request, so far."""
+
+    body: str
+    """Its body, unless it is a stream."""
+    events: list[str] | None
+    """For a stream, the next events, each as JSON."""
+    headers: dict[str, str]
+    """Its headers."""
+    principal: str | None
+    """Whose token it had."""
+    resume: str | None
+    """Repeat the request with this once the store has changed: for more events, or for a better body."""
+    route: str | None
+    """The route's pattern, which is safe to log."""
+    status: int
+    """Its HTTP status."""
+    wait_seconds: int
+    """How long a better body is worth waiting for; in a stream, the longest pause before it is repeated."""
+
+
 class HookFailedEvent(TypedDict):
     """A mail hook failed, with this message."""
 
@@ -634,6 +666,15 @@ class InstalledSkill(TypedDict):
     """Its folder."""
     files: list[str]
     """Its files, from there."""
+
+
+class IssuedToken(TypedDict):
+    """A new token."""
+
+    secret: str
+    """What goes after `Authorization: Bearer`. It is never shown again."""
+    token: Token
+    """What the store keeps."""
 
 
 class Item(TypedDict):
@@ -725,6 +766,8 @@ class Listed(TypedDict):
     """What the owner decided."""
     dialogue: str
     """The name or folder to give to other commands."""
+    diverged: bool
+    """Whether a remote's branch of it has gone another way."""
     status: Phase
     """Its stage; `BLOCKED` if it cannot be read."""
     turns_done: int
@@ -770,7 +813,7 @@ class MeshEntry(_MeshEntry, total=False):
     """Something that happened in a workspace."""
 
     about: int | None
-    """The entry that this settles. For a verdict on work, the last one before its review."""
+    """The entry that this settles. For a verdict, the last one before its review."""
     approval_id: str | None
     """The approval that was given or used."""
     approved: bool | None
@@ -783,6 +826,8 @@ class MeshEntry(_MeshEntry, total=False):
     """What the runner recorded of this turn alone."""
     gated: bool | None
     """For a grant or an execution, whether the channel needs an approval."""
+    notes_sha256: str | None
+    """For an execution, that of the notes in `.mad-agent-mesh/refs` before it."""
     references: dict[str, str] | None
     """The SHA-256 of each file that the plan refers to."""
     sandbox: Sandbox | None
@@ -927,6 +972,38 @@ class OwnerHook(TypedDict):
 
     hook: Literal["owner"]
     target: str
+
+
+class Peer(TypedDict):
+    """An A2A agent that mail can be sent to."""
+
+    alias: str
+    """Its address is `a2a:ALIAS`."""
+    binding: str
+    """`HTTP+JSON` or `JSONRPC`."""
+    card_url: str
+    """Where its card is."""
+    key_header: str | None
+    """The header that its API key goes in; null for a bearer token."""
+    name: str
+    """What its card calls it. This is untrusted text."""
+    per_hour: int
+    """The most messages that it gets in an hour."""
+    status: PeerStatus
+    """Whether mail goes to it."""
+    tenant: str | None
+    """The tenant that its interface names."""
+    untrusted: bool
+    """Whether its host is held to public addresses before every fetch."""
+    url: str
+    """Where its interface is."""
+
+
+class Peers(TypedDict):
+    """The peers."""
+
+    peers: list[Peer]
+    """By alias."""
 
 
 class PlanApproval(TypedDict):
@@ -1186,6 +1263,8 @@ class ReviewReport(_ReviewReport, total=False):
     """What the owner decided."""
     dialogue: str
     """The name or folder to give to other commands."""
+    divergence: Refusal | None
+    """Why it cannot go on here, if a remote's branch of it has gone another way."""
     failed_attempts: list[FailedAttempt]
     """The committed attempts that gave no turn."""
     limits: Limits
@@ -1252,6 +1331,8 @@ class RunReport(TypedDict):
     """What the owner decided."""
     dialogue: str
     """The name or folder to give to other commands."""
+    divergence: Refusal | None
+    """Why it cannot go on here, if a remote's branch of it has gone another way."""
     dry_run: bool
     """Whether nothing was started."""
     next: list[NextTurn]
@@ -1359,6 +1440,8 @@ class Show(TypedDict):
     """What the owner decided."""
     dialogue: str
     """The name or folder to give to other commands."""
+    divergence: Refusal | None
+    """Why it cannot go on here, if a remote's branch of it has gone another way."""
     failed_attempts: list[FailedAttempt]
     """The committed attempts that gave no turn."""
     limits: Limits
@@ -1430,6 +1513,8 @@ class Status(TypedDict):
     """What the owner decided."""
     dialogue: str
     """The name or folder to give to other commands."""
+    divergence: Refusal | None
+    """Why it cannot go on here, if a remote's branch of it has gone another way."""
     next: list[NextTurn]
     """The turn that is due, or each turn of the blind group that is."""
     next_command: str | None
@@ -1489,6 +1574,39 @@ class Template(TypedDict):
     """The file that was written."""
     text: str
     """The definition, as TOML."""
+
+
+class Tended(TypedDict):
+    """Where a store stands."""
+
+    due: bool
+    """Whether a call to a peer is due."""
+    version: str
+    """It changes when mail or the guard's log does."""
+    waking: list[str]
+    """The work items whose turn is due, for `mail.recover`."""
+
+
+class Token(TypedDict):
+    """A bearer token, of which the store keeps only a digest."""
+
+    address: str
+    """Who its holder acts as."""
+    created_at: str
+    """When it was made, in UTC."""
+    id: str
+    """Its id, which is no secret."""
+    revoked_at: str | None
+    """When it was ended."""
+    tier: Tier
+    """What it allows."""
+
+
+class Tokens(TypedDict):
+    """The tokens."""
+
+    tokens: list[Token]
+    """Oldest first."""
 
 
 class Turn(TypedDict):
@@ -1828,6 +1946,9 @@ Outcome = Literal["approve", "changes", "inconclusive"]
 Passage = Literal["accepted", "repeat", "blocked"]
 """Whether a message may go."""
 
+PeerStatus = Literal["active", "disabled", "failed"]
+"""Whether mail goes to a peer. Adding it again makes it active."""
+
 Phase = Literal["OPEN", "CLAIMED", "READY_FOR_OWNER", "OWNER_DECIDED", "BLOCKED"]
 """A dialogue's stage."""
 
@@ -1854,6 +1975,9 @@ Severity = Literal["critical", "major", "minor"]
 
 SubjectState = Literal["same", "changed", "missing"]
 """How a file compares with what was reviewed."""
+
+Tier = Literal["client", "request", "decide", "operator"]
+"""What a token allows."""
 
 Trust = Literal["allowed-signers", "definition", "record"]
 """Who says that a key is the owner's."""

@@ -148,7 +148,7 @@ protocol_request!(
         unchecked: bool,
         /// Who acts. By default `ONRECORD_AS`, or else the store's owner.
         principal: Option<String>,
-        /// The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        /// The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own.
         store: Option<String>,
     }
 );
@@ -189,7 +189,7 @@ request!(
         require_served: bool,
         /// Enact a protocol even if it does not pass `check`.
         unchecked: bool,
-        /// The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        /// The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own.
         store: Option<String>,
     }
 );
@@ -203,7 +203,7 @@ request!(
         text: String,
         /// Only the agent with this role.
         role: Option<String>,
-        /// The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        /// The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own.
         store: Option<String>,
     }
 );

@@ -55,6 +55,28 @@ pub struct Entries {
     pub cursor: Option<u64>,
 }
 
+answer!(
+    /// Some threads.
+    Threads {
+        /// The one that was last written to comes first.
+        threads: Vec<Thread>,
+        /// The `cursor` for the next page; null on the last.
+        cursor: Option<u64>,
+    }
+);
+
+answer!(
+    /// A thread in brief.
+    Thread {
+        /// The message that began it, whose id is the thread's.
+        first: Entry,
+        /// Its latest message.
+        last: Entry,
+        /// How many it has.
+        messages: u64,
+    }
+);
+
 /// The result of waiting.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

@@ -4,27 +4,6 @@ use serde_json::Value;
 
 use super::{AgentStatus, DeliveryState, ItemStatus, Message, Profile, Ref, Ruling, Wake};
 
-/// Declares a request that someone makes of a store.
-macro_rules! mail_request {
-    ($(#[$meta:meta])* $name:ident { $($fields:tt)* }) => {
-        request!($(#[$meta])* $name {
-            /// The database file. By default `ONRECORD_STORE`, or else the repository's own.
-            store: Option<String>,
-            /// Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
-            principal: Option<String>,
-            /// Treat a person as one who may not answer gates or read others' mail.
-            cannot_decide: bool,
-            $($fields)*
-        });
-
-        impl Acting for $name {
-            fn acting(&self) -> (Option<&str>, Option<&str>, bool) {
-                (self.store.as_deref(), self.principal.as_deref(), self.cannot_decide)
-            }
-        }
-    };
-}
-
 pub(crate) trait Acting {
     /// `store`, `principal` and `cannot_decide`.
     fn acting(&self) -> (Option<&str>, Option<&str>, bool);
@@ -193,7 +172,7 @@ mail_request!(
 request!(
     /// Registers an agent that is not known yet, and raises the gate that approves it.
     RegisterRequest {
-        /// The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        /// The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own.
         store: Option<String>,
         /// Its address, or only its name.
         agent: String,
@@ -270,7 +249,7 @@ mail_request!(
 request!(
     /// Finishes the work that a dead or expired process left. Call it at start-up, and whenever you like.
     RecoverRequest {
-        /// The database file. By default `ONRECORD_STORE`, or else the repository's own.
+        /// The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own.
         store: Option<String>,
         /// Launch only these work items' turns. By default, all that are due.
         items: Vec<String>,

@@ -99,10 +99,19 @@ pub fn watch(world: &dyn World, request: &WatchRequest) -> Result<Judgements> {
 }
 
 pub fn status(world: &dyn World, request: &StatusRequest) -> Result<GuardStatus> {
-    let proposed = proposed(world, request.source(), request.system.as_deref())?;
     let location = location(world, request.store.as_deref())?;
-    let own = mail::own_addresses(world, &location, request.principal.as_deref())?;
-    let store = Transaction::begin(world, &location, false)?;
+    status_for(world, &location, request, mail::own_addresses(world, &location, request.principal.as_deref())?)
+}
+
+/// `own` is the addresses that the reader speaks for; `None` for one who sees everything.
+pub(super) fn status_for(
+    world: &dyn World,
+    location: &str,
+    request: &StatusRequest,
+    own: Option<Vec<String>>,
+) -> Result<GuardStatus> {
+    let proposed = proposed(world, request.source(), request.system.as_deref())?;
+    let store = Transaction::begin(world, location, false)?;
     let holds = |system: &System, role: &str| {
         own.as_ref().is_none_or(|own| system.addresses.get(role).is_some_and(|address| own.contains(address)))
     };
@@ -138,11 +147,15 @@ pub fn log(world: &dyn World, request: &LogRequest) -> Result<GuardLog> {
     if mail::own_addresses(world, &location, None)?.is_some() {
         return Err(Code::Forbidden.on("from", "only a person may read the guard's log"));
     }
+    read_log(world, &location, request)
+}
+
+pub(super) fn read_log(world: &dyn World, location: &str, request: &LogRequest) -> Result<GuardLog> {
     let filter = Filter { system: request.system.as_deref(), enactment: request.enactment.as_deref() };
     let deadline = world.monotonic_ms().saturating_add(request.wait_seconds.unwrap_or(0).saturating_mul(1000));
     let mut after = request.after;
     if let Some(name) = filter.system.filter(|_| request.wait_seconds.is_none()) {
-        let store = Transaction::begin(world, &location, false)?;
+        let store = Transaction::begin(world, location, false)?;
         let known = system::names(&store)?;
         if !known.iter().any(|known| known == name)
             && log::page(&store, Filter { enactment: None, ..filter }, None, 1)?.entries.is_empty()
@@ -152,7 +165,7 @@ pub fn log(world: &dyn World, request: &LogRequest) -> Result<GuardLog> {
     }
     loop {
         let page =
-            log::page(&Transaction::begin(world, &location, false)?, filter, after, request.limit.unwrap_or(100))?;
+            log::page(&Transaction::begin(world, location, false)?, filter, after, request.limit.unwrap_or(100))?;
         match deadline.saturating_sub(world.monotonic_ms()) {
             left if left > 0 && page.entries.is_empty() => world.sleep(left.min(POLL_MS))?,
             _ => return Ok(page),

@@ -41,7 +41,9 @@ fn drain(world: &dyn World, engine: &Engine<'_>, woken: &mut Woken) -> Result<()
     let path = engine.lock_path(&format!("task-{}", woken.item))?;
     while engine.waking()?.contains(&woken.item) {
         let Some(_lock) = world.hold(&path, true)? else { return Ok(()) };
-        engine.next_job(&woken.item)?.map_or(Ok(()), |job| take_turn(world, engine, &job, woken))?;
+        let item = woken.item.clone();
+        let turn = || engine.next_job(&item)?.map_or(Ok(()), |job| take_turn(world, engine, &job, woken));
+        let Some(()) = engine.leasing(&item, turn)? else { return Ok(()) };
     }
     Ok(())
 }
@@ -68,7 +70,8 @@ fn take_turn(world: &dyn World, engine: &Engine<'_>, job: &Job, woken: &mut Woke
 
 /// The repository whose own store this is, from wherever it was named; for any other store, the current one.
 fn project(world: &dyn World, store: &str) -> Result<Option<Repository>> {
-    let (current, store) = (place::current_repository(world).ok(), world.real_path(store)?);
+    let current = place::current_repository(world).ok();
+    let store = if crate::store::location::is_postgres(store) { return Ok(current) } else { world.real_path(store)? };
     let owner = store.strip_suffix(super::mail::STORE).map(paths::tidy);
     let is_elsewhere = |common: &String| current.as_ref().is_none_or(|current| current.common != *common);
     Ok(owner.filter(is_elsewhere).and_then(|common| place::open_repository(world, &common).ok()).or(current))

@@ -1,5 +1,15 @@
-//! The parts of the A2A binding (§8) that need no network.
+//! The A2A binding (§8): clients that call this host, and peers that it calls.
 
-pub mod extensions;
-pub mod inbound;
-pub mod state;
+pub mod card;
+pub(super) mod clients;
+mod content;
+pub(super) mod extensions;
+pub(super) mod inbound;
+mod network;
+mod peers;
+mod relay;
+mod replies;
+pub mod service;
+pub(super) mod state;
+mod tasks;
+pub mod wire;

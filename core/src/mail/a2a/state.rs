@@ -8,24 +8,24 @@ use crate::api::mail::{DeliveryState, Message, Profile};
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Facts {
-    skill: Option<String>,
-    root: Option<Message>,
-    canceled_at: Option<String>,
-    declined_at: Option<String>,
-    answer: Option<Message>,
-    open_questions: Vec<Message>,
-    open_gates: Vec<OpenGate>,
-    task: Option<WorkItem>,
+    pub(super) skill: Option<String>,
+    pub(super) root: Option<Message>,
+    pub(super) canceled_at: Option<String>,
+    pub(super) declined_at: Option<String>,
+    pub(super) answer: Option<Message>,
+    pub(super) open_questions: Vec<Message>,
+    pub(super) open_gates: Vec<OpenGate>,
+    pub(super) task: Option<WorkItem>,
     /// `client` or `other`.
-    dropped: Option<String>,
-    recipient_task_dropped: bool,
-    root_deliveries: Vec<DeliveryState>,
-    scope: Vec<Message>,
+    pub(super) dropped: Option<String>,
+    pub(super) recipient_task_dropped: bool,
+    pub(super) root_deliveries: Vec<DeliveryState>,
+    pub(super) scope: Vec<Message>,
 }
 
 #[derive(Deserialize)]
 #[serde(untagged)]
-enum WorkItem {
+pub(super) enum WorkItem {
     Present {
         status: String,
         #[serde(default)]
@@ -35,7 +35,7 @@ enum WorkItem {
 }
 
 #[derive(Deserialize)]
-enum Deleted {
+pub(super) enum Deleted {
     #[serde(rename = "deleted")]
     Deleted,
 }
@@ -43,13 +43,20 @@ enum Deleted {
 /// All of a gate that may leave the host.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct OpenGate {
+pub(super) struct OpenGate {
     id: String,
     #[serde(rename = "type")]
-    kind: String,
+    pub kind: String,
     opened_at: String,
     #[serde(skip_deserializing, default = "owner")]
     waiting_on: &'static str,
+}
+
+impl From<&Message> for OpenGate {
+    fn from(gate: &Message) -> Self {
+        let (id, kind) = (gate.id.clone(), gate.gate_data().unwrap_or_default().into());
+        Self { id, kind, opened_at: gate.created_at.clone(), waiting_on: owner() }
+    }
 }
 
 fn owner() -> &'static str {
@@ -58,11 +65,11 @@ fn owner() -> &'static str {
 
 #[derive(Serialize)]
 pub struct TaskState {
-    state: &'static str,
+    pub(super) state: &'static str,
     #[serde(skip_serializing_if = "Option::is_none")]
-    stage: Option<String>,
+    pub(super) stage: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    gates: Option<Vec<OpenGate>>,
+    pub(super) gates: Option<Vec<OpenGate>>,
 }
 
 impl Facts {

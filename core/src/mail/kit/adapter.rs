@@ -20,6 +20,7 @@ use crate::mail::store::{Parameter, to_json};
 use crate::mail::{Page, render};
 use crate::refusal::{Code, Result};
 use crate::runtime::workspace::Scratch;
+use crate::store;
 use crate::world::World;
 
 /// One hello serves both profiles, and core vectors hold under this one too.
@@ -55,7 +56,7 @@ pub fn adapt(world: &dyn World, request: &AdaptRequest) -> Result<AdapterLine> {
         .map_err(|error| Code::BadRequest.refuse(format!("the runner's line is not JSON: {error}")))?;
     let line = match text(&line, "dmp") {
         "hello" => Some(hello().to_string()),
-        "run" => Some(match observe(world, line.at("/vector")) {
+        "run" => Some(match observe_afresh(world, request.store.as_deref(), line.at("/vector")) {
             Err(refusal) if refusal.is(Code::Unsupported) => {
                 json!({ "dmp": "unsupported", "id": line.at("/vector/id"), "reason": refusal.message }).to_string()
             }
@@ -80,10 +81,27 @@ fn hello() -> Value {
     })
 }
 
-fn observe(world: &dyn World, vector: &Value) -> Result<String> {
-    let (host, scratch) = (Scripted::new(vector.at("/given"))?, Scratch::new(world, "/nowhere", &world.random_hex(8))?);
+/// Each vector gets a store of its own: a file, or a schema of the database at `url`.
+fn observe_afresh(world: &dyn World, url: Option<&str>, vector: &Value) -> Result<String> {
+    let name = world.random_hex(8);
+    let Some(url) = url else {
+        let scratch = Scratch::new(world, "/nowhere", &name)?;
+        return observe(world, &format!("{}/mail.sqlite3", scratch.path), vector);
+    };
+    if !store::location::is_postgres(url) {
+        return Err(Code::BadRequest.refuse("the adapter's store must be a PostgreSQL URL"));
+    }
+    let location = format!("{url}{}schema=kit_{name}", if url.contains('?') { '&' } else { '?' });
+    let observed = observe(world, &location, vector);
+    let store = store::Transaction::begin(world, &location, true)?;
+    store.run(&format!("DROP SCHEMA kit_{name} CASCADE"), Vec::new());
+    store.commit().and(observed)
+}
+
+fn observe(world: &dyn World, location: &str, vector: &Value) -> Result<String> {
+    let host = Scripted::new(vector.at("/given"))?;
     // Each step gets its own, as each call of the API does.
-    let engine = || Engine::new(world, &host, format!("{}/mail.sqlite3", scratch.path));
+    let engine = || Engine::new(world, &host, location.into());
     let messages = || engine().read(|transaction| transaction.messages("1 = 1 ORDER BY number", Vec::new()));
     engine().write(|transaction| host.seed(transaction))?;
     engine().write(|transaction| host.seed_mail(transaction))?;
@@ -192,7 +210,7 @@ fn perform(engine: &Engine<'_>, host: &Scripted, step: &Value) -> Result<Option<
         "a2a.project" => return Ok(to_raw_value(&facts(step.at("/facts"))?.project(PROFILE)).ok()),
         "a2a.inbound" => {
             let (envelope, data_parts, answers) = (step.at("/envelope"), step.list_at("/parts"), step.at("/answers").as_str());
-            sent(engine.receive(&Inbound { client: named("as"), envelope, text: named("body"), data_parts, answers })?)
+            sent(engine.receive(&Inbound { client: named("as"), envelope, text: named("body"), data_parts, answers, ..Inbound::BLANK })?)
         }
         "world" => return engine.write(|transaction| host.change(transaction, step.at("/change"))).map(|()| None),
         other => return Err(Code::Unsupported.refuse(format!("there is no op called {other:?}"))),

@@ -5,6 +5,7 @@ mod mail;
 mod mesh;
 mod operations;
 mod refusals;
+mod server;
 pub mod stage;
 
 use std::collections::{BTreeMap, BTreeSet};

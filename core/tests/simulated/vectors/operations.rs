@@ -58,6 +58,7 @@ pub fn all() -> Vec<(String, Vector)> {
             .into_iter()
             .chain(super::guard::operations())
             .chain(super::mesh::operations())
+            .chain(super::server::operations())
             .map(|vector| ("", vector)),
     );
     all.map(|(variant, vector)| (vector.operation.clone() + variant, vector)).collect()

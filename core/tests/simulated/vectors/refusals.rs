@@ -51,6 +51,7 @@ pub fn all() -> Vec<(&'static str, Vector)> {
         super::mail::refusals(),
         super::guard::refusals(),
         super::mesh::refusals(),
+        super::server::refusals(),
     ]
     .into_iter()
     .flatten()

@@ -189,7 +189,9 @@ impl Git for Simulation {
 
     fn references(&self, _: &str, patterns: &[String]) -> Effect<Vec<Reference>> {
         self.effect("git.references", |Machine { repository, .. }| {
-            let matches = |name: &str| patterns.iter().any(|pattern| name.starts_with(pattern.trim_end_matches('*')));
+            let matches = |name: &str| {
+                patterns.iter().any(|pattern| name.starts_with(&pattern.trim_end_matches('*').replace('*', "origin")))
+            };
             let reference = |(name, commit): (&String, &String)| Reference {
                 name: name.clone(),
                 commit: commit.clone(),

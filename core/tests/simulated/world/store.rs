@@ -10,6 +10,8 @@ use serde_json::Value;
 
 use super::{Simulation, fault};
 
+type Network = dyn Fn(&Value) -> Option<Value>;
+
 /// A clone of the machine shares its databases.
 #[derive(Clone, Default)]
 pub struct Databases {
@@ -18,6 +20,8 @@ pub struct Databases {
     /// What each hook gives; `None` fails.
     pub hooks: BTreeMap<&'static str, Option<Value>>,
     pub hook_calls: Vec<Value>,
+    /// What the built-in hooks `resolve` and `fetch` give; `None` fails.
+    pub network: Option<Rc<Network>>,
 }
 
 impl Databases {
@@ -104,7 +108,10 @@ impl Hooks for Simulation {
         self.effect("hooks.invoke", |machine| {
             assert!(machine.mishap.is_some() || !machine.databases.is_open(), "a hook ran inside a transaction");
             let call: Value = serde_json::from_str(call).unwrap();
-            let reply = machine.databases.hooks[call["hook"].as_str().unwrap()].clone();
+            let reply = match call["hook"].as_str().unwrap() {
+                "resolve" | "fetch" => machine.databases.network.as_ref().unwrap()(&call),
+                name => machine.databases.hooks[name].clone(),
+            };
             machine.databases.hook_calls.push(call);
             reply.map_or(fault(FaultKind::Other, "it threw"), |reply| Ok(reply.to_string()))
         })

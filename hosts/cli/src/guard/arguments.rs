@@ -10,8 +10,8 @@ use crate::arguments::dollars;
 pub struct Guard {
     #[command(subcommand)]
     pub command: Command,
-    /// The database [default: ONRECORD_STORE, or else this repository's]
-    #[arg(long, global = true, value_name = "FILE")]
+    /// The database: a file or a PostgreSQL URL [default: ONRECORD_STORE, or else this repository's]
+    #[arg(long, global = true, value_name = "STORE")]
     pub store: Option<String>,
 }
 

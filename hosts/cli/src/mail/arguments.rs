@@ -19,8 +19,8 @@ pub struct Acting {
     /// Who acts [default: ONRECORD_AS, or else the store's owner]
     #[arg(long = "as", global = true, value_name = "ADDRESS", value_parser = address)]
     pub principal: Option<String>,
-    /// The database [default: ONRECORD_STORE, or else this repository's]
-    #[arg(long, global = true, value_name = "FILE")]
+    /// The database: a file or a PostgreSQL URL [default: ONRECORD_STORE, or else this repository's]
+    #[arg(long, global = true, value_name = "STORE")]
     pub store: Option<String>,
 }
 
@@ -50,6 +50,11 @@ pub enum Command {
         /// Leave a turn that this allows to a later wake or recover
         #[arg(long)]
         defer: bool,
+    },
+    /// Copy the store, with the guard's log, into an empty one
+    Copy {
+        /// A PostgreSQL URL, or a file
+        to: String,
     },
     /// Close a question or a gate with no decision
     Close {

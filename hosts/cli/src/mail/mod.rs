@@ -21,6 +21,8 @@ macro_rules! by {
     };
 }
 
+pub(crate) use by;
+
 pub fn inbox(runner: &Runner, acting: Acting) -> Result<Exit, Refusal> {
     runner.answer(&by!(acting, InboxRequest), done(show::waiting))
 }
@@ -102,6 +104,9 @@ pub fn run(runner: Runner, Mail { command, acting }: Mail) -> Result<Exit, Refus
             runner.answer(&request, done(|page, item| show::items(page, std::slice::from_ref(item))))
         }
         Command::Wake { item } => runner.launching().answer(&by!(acting, WakeRequest).item(item), done(show::woken)),
+        Command::Copy { to } => {
+            runner.changing().answer(&by!(acting, CopyRequest).to(to), done(render::access::copied))
+        }
         Command::Recover => {
             runner.launching().answer(&RecoverRequest::default().store(acting.store), done(show::recovered))
         }

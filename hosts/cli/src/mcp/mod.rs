@@ -23,8 +23,8 @@ pub struct Mcp {
     /// The agent's name or address. A new one waits for a person's approval
     #[arg(long, visible_alias = "as", value_name = "NAME")]
     agent: String,
-    /// The database [default: ONRECORD_STORE, or else this repository's]
-    #[arg(long, value_name = "FILE")]
+    /// The database: a file or a PostgreSQL URL [default: ONRECORD_STORE, or else this repository's]
+    #[arg(long, value_name = "STORE")]
     store: Option<String>,
     /// How long a blocking send waits [default: 1800 for a person's answer, else 600]
     #[arg(long, value_name = "SECONDS")]

@@ -32,6 +32,10 @@ fn headline(page: &mut Page, status: &Status) {
         count(status.turns_total, "turn")
     ));
     status.blocked_reason.iter().for_each(|reason| page.item("  ! ", Tone::Bad, reason));
+    if let Some(divergence) = &status.divergence {
+        page.item("  ! ", Tone::Bad, &divergence.message);
+        page.hints(divergence.hint.as_deref());
+    }
 }
 
 fn pending(page: &mut Page, status: &Status) {
@@ -220,7 +224,7 @@ pub fn listing(page: &mut Page, listing: &Listing) {
             listed.dialogue.clone(),
             format!("{}/{}", listed.turns_done, listed.turns_total),
             day.into(),
-            stage(listed.status, listed.decision.as_deref()),
+            stage(listed.status, listed.decision.as_deref()) + if listed.diverged { ", diverged" } else { "" },
         ]
     };
     page.table("", &listing.dialogues.iter().map(row).collect::<Vec<_>>());

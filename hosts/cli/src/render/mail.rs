@@ -231,6 +231,7 @@ pub fn waiting(page: &mut Page, inbox: &Inbox) {
     }
     for dialogue in &inbox.dialogues {
         let (state, verb) = match dialogue.status {
+            _ if dialogue.diverged => ("has diverged", "status"),
             Phase::ReadyForOwner => ("is ready for your decision", "decide"),
             _ => ("has stopped", "status"),
         };

@@ -1,5 +1,6 @@
 //! Answers as text for a person: wrapped, and with colour only where the reader wants it.
 
+pub mod access;
 pub mod dialogue;
 pub mod guard;
 pub mod mail;

@@ -26,7 +26,11 @@ impl Hooks for Host {
 
     fn invoke(&self, call: &str) -> Effect<String> {
         let call: Value = serde_json::from_str(call).map_err(|error| other(error.to_string()))?;
-        let callback = call.get("hook").and_then(Value::as_str).and_then(|name| self.options.hooks.get(name));
+        let callback = match call.get("hook").and_then(Value::as_str).unwrap_or_default() {
+            "resolve" => return super::network::resolve(call),
+            "fetch" => return super::network::fetch(call),
+            name => self.options.hooks.get(name),
+        };
         let callback = callback.ok_or_else(|| other("there is no such hook"))?;
         let hook = serde_json::from_value(call).map_err(|error| other(error.to_string()))?;
         if DEPTH.get() == MOST_DEPTH {

@@ -3,6 +3,7 @@
 mod files;
 mod git;
 pub mod hooks;
+mod network;
 pub mod process;
 mod sqlite;
 pub mod store;
@@ -25,7 +26,7 @@ pub struct Host {
     last_handle: Cell<u32>,
     processes: RefCell<process::Processes>,
     repositories: RefCell<BTreeMap<String, git::Helpers>>,
-    database: RefCell<Option<Box<dyn store::Embedded>>>,
+    database: RefCell<Option<Box<dyn store::Transaction>>>,
     locks: RefCell<BTreeMap<u32, files::Lock>>,
 }
 

@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 use onrecord_core::world::{Effect, FaultKind};
 use rusqlite::{Connection, OpenFlags};
 
-use super::{Embedded, PATIENCE};
+use super::PATIENCE;
+use super::embedded::Embedded;
 use crate::effects::{fault, sqlite};
 
 const MOST_IDLE: usize = 8;

@@ -6,7 +6,8 @@ use std::sync::{Condvar, Mutex, PoisonError};
 use onrecord_core::world::{Effect, Fault, FaultKind};
 use rusqlite::Connection;
 
-use super::{Embedded, PATIENCE};
+use super::PATIENCE;
+use super::embedded::Embedded;
 use crate::effects::sqlite;
 
 /// `None` while a transaction has it.

@@ -1,0 +1,70 @@
+//! The server, less its sockets. `onrecord serve` passes each HTTP request through these, and so can your own server.
+
+use std::collections::BTreeMap;
+
+request!(
+    /// Answers one HTTP request to the mail API or the A2A binding. It never waits.
+    HandleRequest {
+        /// The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own.
+        store: Option<String>,
+        /// In upper case.
+        method: String,
+        /// The path and the query, as they were sent.
+        target: String,
+        /// Each as `name: value`.
+        headers: Vec<String>,
+        /// Its body.
+        body: String,
+        /// The scheme and host that clients reach the server at.
+        origin: String,
+        /// How long a blocking A2A call waits; 60 by default, and at most 600.
+        wait_seconds: Option<u64>,
+        /// From the last response to this same request.
+        resume: Option<String>,
+    }
+);
+
+answer!(
+    /// The response to a request, so far.
+    #[derive(Default)]
+    Handled {
+        /// Its HTTP status.
+        status: u16,
+        /// Its headers.
+        headers: BTreeMap<String, String>,
+        /// Its body, unless it is a stream.
+        body: String,
+        /// For a stream, the next events, each as JSON.
+        events: Option<Vec<String>>,
+        /// Repeat the request with this once the store has changed: for more events, or for a better body.
+        resume: Option<String>,
+        /// How long a better body is worth waiting for; in a stream, the longest pause before it is repeated.
+        wait_seconds: u64,
+        /// The route's pattern, which is safe to log.
+        route: Option<String>,
+        /// Whose token it had.
+        principal: Option<String>,
+    }
+);
+
+request!(
+    /// Makes the call to an A2A peer that is most overdue. Repeat it while `due`, and look a few times a second.
+    TendRequest {
+        /// The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own.
+        store: Option<String>,
+        /// Only look, and call no peer.
+        dry_run: bool,
+    }
+);
+
+answer!(
+    /// Where a store stands.
+    Tended {
+        /// It changes when mail or the guard's log does.
+        version: String,
+        /// Whether a call to a peer is due.
+        due: bool,
+        /// The work items whose turn is due, for `mail.recover`.
+        waking: Vec<String>,
+    }
+);

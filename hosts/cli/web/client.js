@@ -1,0 +1,57 @@
+// The page's calls to the server. The token is kept for this tab alone, and never goes in a cookie or a URL.
+
+const KEY = "onrecord-token";
+
+export class Refused extends Error {
+  /** @param {number} status @param {string} message */
+  constructor(status, message) {
+    super(message);
+    this.status = status;
+  }
+}
+
+export const hasToken = () => sessionStorage.getItem(KEY) !== null;
+
+/** @param {string | null} token */
+export function keepToken(token) {
+  if (token === null) sessionStorage.removeItem(KEY);
+  else sessionStorage.setItem(KEY, token);
+}
+
+/** @param {string} path @param {RequestInit} [options] */
+export async function request(path, options) {
+  const headers = { authorization: `Bearer ${sessionStorage.getItem(KEY)}`, "content-type": "application/json" };
+  const response = await fetch(`/api/${path}`, { headers, ...options });
+  if (response.ok) return response;
+  const said = await response.json().catch(() => ({}));
+  throw new Refused(response.status, said.error ?? `The server gave the status ${response.status}.`);
+}
+
+/** @template T @param {string} path @returns {Promise<T>} */
+export const get = async (path) => (await request(path)).json();
+
+/** @param {string} path @param {object} [body] */
+export const post = async (path, body = {}) =>
+  (await request(path, { method: "POST", body: JSON.stringify(body) })).json();
+
+/** A key for one message, so that sending it again after a lost reply stores it once. */
+export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
+
+/**
+ * Calls `changed` whenever the server has news, for as long as the page lives.
+ * @param {() => void} changed @param {(isLive: boolean) => void} linked
+ */
+export async function listen(changed, linked) {
+  for (;;) {
+    try {
+      const reader = (await request("events")).body?.getReader();
+      linked(true);
+      while (reader && !(await reader.read()).done) changed();
+    } catch {
+      // What went wrong shows when the view next loads.
+    }
+    linked(false);
+    changed();
+    await new Promise((resolve) => setTimeout(resolve, 2000));
+  }
+}
