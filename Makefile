@@ -6,7 +6,9 @@ TOOLS := .tools/python/bin
 NODE_TOOLS := node_modules/.bin
 INSTALLED := $(TOOLS)/.installed node_modules/.installed
 PYTEST := $(TOOLS)/pytest -q -n 2
-CORE_TESTS := cargo test --release --locked -p onrecord-core --features schema
+# The core is compiled twice for its tests, and optimizing it fully would take longer than they do.
+CORE_TESTS := cargo test --release --locked -p onrecord-core --features schema \
+	--config profile.release.package.onrecord-core.opt-level=1
 HOSTS := -p onrecord -p onrecord-cli -p onrecord-node -p onrecord-python
 CLIPPY := cargo clippy --release --locked --all-targets
 

@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -59,8 +58,6 @@ def main() -> None:
             rows.append((label, f"{time * 1e3:.2f} ms", beside, "100 times", peer_time >= 100 * time))
     beside = f"{sum(is_finished for _, is_finished in theirs)} of {len(times)}"
     rows.append(("Protocols decided", f"{len(decided)} of {len(times)}", beside, "all", len(decided) == len(times)))
-    beside = f"{statistics.median(time for time, _ in theirs) * 1e3:.2f} ms"
-    rows.append(("Their median", f"{statistics.median(decided) * 1e3:.2f} ms", beside, "", True))
 
     with tempfile.TemporaryDirectory() as folder:
         (path := Path(folder) / "ballot.bspl").write_text(ballot(24))

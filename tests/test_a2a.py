@@ -65,6 +65,7 @@ def test_a_handoff_waits_at_its_gate_of_which_nothing_leaves(any_team):
     [shown] = task["status"]["message"]["metadata"][GATE]["gates"]
     assert shown == {"id": gate["id"], "type": "task-proposal", "openedAt": gate["createdAt"], "waitingOn": "owner"}
     assert task["history"][0]["parts"][0]["text"].endswith("- a2a/bug\n\nPriority: medium")
+    assert "\n> Three at most.\n" in gate["body"]
     to_item = {"metadata": {ENVELOPE: {"to": [f"task:{item}"], "kind": "notice"}}}
     assert reason(team.client.say(status=403, **to_item)) == "FORBIDDEN_ADDRESS"
     assert reason(team.client.say("approve", taskId=task["id"], status=400)) == "UNSUPPORTED_OPERATION"
@@ -112,6 +113,13 @@ def test_each_way_to_end_a_task(any_team):
     second = team.client.call(f"GET /a2a/v1/tasks?status=TASK_STATE_REJECTED&pageToken={first['nextPageToken']}")
     assert [task["id"] for task in first["tasks"] + second["tasks"]] == [closed["id"], declined["id"]]
     assert (first["totalSize"], second["nextPageToken"]) == (2, "")
+
+    team.owner.answer(team.client.say()["id"], body="At six.")
+    item = team.client.say(**handing_off("Last"))["metadata"][WORK]["task"]
+    team.owner.answer(team.owner.gates()[0]["id"], "approve")
+    assert "Last" in team.project.run("mail", "items", item, "--status", "landed").stdout
+    pruned = team.project.json("mail", "prune", "--older-than", "0")
+    assert (pruned["threads"], pruned["kept"], team.client.call("GET /a2a/v1/tasks")["tasks"]) == (5, 0, [])
 
 
 def test_a_client_reaches_only_its_own(team):
@@ -188,6 +196,8 @@ def test_one_onrecord_is_anothers_peer(team, tmp_path):
         assert "not an IP address" in refused["error"]
         operator = team.caller("human:op", "--tier", "operator")
         operator.call("POST /api/peers", {"alias": "x", "url": far.url, "allow_http": True}, 201)
+    team.scout.mail("a2a:far", "Are you there?")
+    wait_for(lambda: "a2a:far: cannot reach the peer" in team.log.read_text())
 
 
 def test_mail_that_a_client_could_never_see_or_answer_is_refused(team):

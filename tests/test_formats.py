@@ -6,7 +6,10 @@ import shutil
 import jsonschema
 import pytest
 
-from support.project import ROOT, verdict
+from support.guard import outcomes, say, watch
+from support.mesh import PLAN
+from support.project import ROOT, verdict, wait_for
+from support.server import Caller, Server, state
 
 FIXTURES = ROOT / "tests/fixtures"
 
@@ -100,3 +103,40 @@ def test_a_stored_mailbox_opens_whole_and_its_work_carries_on(project):
     assert project.json("mail", "answer", gate["id"], "approve", *store)["woken"][0]["replies"][0]["to"] == [
         "agent:scout"
     ]
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
+def test_a_stored_teams_mail_and_guard_open_whole_and_carry_on(project, request, kind):
+    fixture = FIXTURES / "format-2"
+    stored = json.loads((fixture / "store.json").read_text())
+    if kind == "postgres":
+        postgres = request.getfixturevalue("postgres")
+        postgres.query((fixture / "postgres.sql").read_text())
+        project.env["ONRECORD_STORE"] = f"{postgres.url()}?schema=format_2"
+    else:
+        project.env["ONRECORD_STORE"] = shutil.copy(fixture / "mail.sqlite3", project.base)
+    for command, shown in stored["shown"].items():
+        assert holds(project.json(*command.split()), shown), command
+    assert outcomes(watch(project, "--system=Negotiation", say("Buyer", "ACCEPT"))) == ["accepted"]
+    assert project.json("guard", "enact", "--name", "sale")["outcome"] == "complete"
+    # Its peer's port is no longer ours to call.
+    project.run("peer", "remove", "self")
+    project.run("mail", "answer", stored["shown"]["mail gates"]["entries"][0]["message"]["id"], "approve")
+    with Server(project) as server:
+        scout, client = (Caller(server, "orc_" + stored["digits"][name]) for name in ("scout", "client"))
+        assert scout.call("POST /api/messages", {"idempotencyKey": "once"})["message"]["body"] == "Kept once."
+        task = client.say(messageId="once")
+        assert (task["id"], state(task)) == (stored["task"], "SUBMITTED")
+        wait_for(lambda: "no longer an active peer" in project.run("mail", "inbox", "--json").stdout)
+
+
+def test_a_stored_mesh_keeps_its_log_its_grant_and_its_approval(mesh, project):
+    fixture = FIXTURES / "format-2"
+    mesh.grant("worker", "--ceiling", "read-only")
+    [log] = project.home.rglob("log.sqlite3")
+    shutil.copy(fixture / "mesh.sqlite3", log)
+    shutil.copy(fixture / "mams_channels.json", mesh.path)
+    assert holds(mesh.log(), json.loads((fixture / "mesh.json").read_text())["entries"])
+    assert project.json("inbox")["escalations"][0]["question"] == "Drop the table?"
+    mesh.ask("execute-this-plan", "worker", PLAN, sandbox_mode="full-access")
+    assert "danger-full-access" in mesh.argv("worker")

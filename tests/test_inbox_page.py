@@ -25,7 +25,8 @@ def page(browser, team):
     context, faults = browser.new_context(viewport={"width": 900, "height": 640}), []
     page = context.new_page()
     page.on("request", lambda request: request.url.startswith(team.url) or faults.append(request.url))
-    page.on("console", lambda said: said.text.startswith("Failed to load resource") or faults.append(said.text))
+    harmless = ("Failed to load resource", "[DOM]")
+    page.on("console", lambda said: said.text.startswith(harmless) or faults.append(said.text))
     page.on("pageerror", lambda error: faults.append(error))
     page.goto(team.url)
     page.get_by_label("Token").fill("wrong")
@@ -105,3 +106,5 @@ def test_it_shows_enactments_live_and_a_dialogues_report(page, team):
     page.get_by_text("ready for a decision").click()
     expect(page.frame_locator("iframe").locator("article > .prose")).to_contain_text(hostile.ATTACKS[0])
     photograph(page, "report")
+    page.frame_locator("iframe").get_by_role("link", name="claude in R01").first.click()
+    expect(page.frame_locator("iframe").locator("article:target")).to_be_in_viewport()

@@ -68,6 +68,9 @@ def test_tls_is_verified_as_the_url_says_and_no_error_shows_the_password(project
     assert "password authentication failed" in problem("", postgres.url().replace("%401", ""))
     assert problem("", postgres.url().replace(":hush%3A%401", ""), env={"PGPASSWORD": "hush:@1"}) == ""
     assert "schema must be" in problem("schema=a;b") and "unknown option" in problem("shema=a")
+    assert "%40" in problem("", "postgres://team:hush@127.0.0.1@127.0.0.1/postgres")
+    for mistyped in ("postgres:/team:hush@127.0.0.1/postgres", "host=127.0.0.1 password=hush"):
+        assert "starts with postgres://" in problem("", mistyped)
     postgres.query("CREATE SCHEMA theirs CREATE TABLE things ()")
     assert "another program's database" in problem("schema=theirs")
 

@@ -164,10 +164,12 @@ def test_an_agent_registers_and_works_only_while_it_is_approved(any_team):
         assert [next(events)["type"], next(events)["type"]] == ["hello", "message.new"]
         team.owner.call("POST /api/agents/remote%2Fscout/revoke")
         assert list(events) == []
-    far.call("POST /api/messages", {"to": ["human:owner"], "body": "Still?"}, 403)
+    team.owner.call("POST /api/agents/remote%2Fscout/approve")
+    far.call("POST /api/messages", {"to": ["human:owner"], "body": "Still?"}, 401)
     team.anyone.call("POST /api/agents/register", {"name": "scout"}, 409)
     statuses = [team.anyone.post("/api/agents/register", json={"name": f"n{n}"}).status_code for n in range(21)]
     assert statuses == [201] * 20 + [429]
+    assert team.project.error("mail", "agents", "approve", "n1")["hint"].endswith("approve agent:remote/n1")
 
 
 def test_events_reach_only_those_who_take_part_and_resume_from_a_cursor(any_team):
@@ -234,6 +236,7 @@ def test_other_hosts_and_origins_are_refused(office):
 def test_bad_requests_get_their_cause(team):
     for content, status, cause in [
         (b"{", 400, "not JSON"),
+        (b'{"reply_to": "m-1"}', 400, "no field"),
         (b"[]", 400, "JSON object"),
         (b"\xff", 400, "UTF-8"),
         (b"[" * 100_000, 400, "not JSON"),

@@ -215,6 +215,12 @@ const scenarios = {
     await assert.rejects(mesh.executeThisPlan("Cap it.", { mamsChannel: "reviewer" }), { code: "over-ceiling" });
   },
 
+  async aProgramServesTheApiItself() {
+    const { secret } = await onrecord.mail.createToken("agent:far");
+    const { body } = await onrecord.server.handle("GET", "/api/me", { headers: [`Authorization: Bearer ${secret}`] });
+    assert.equal(JSON.parse(body).address, "agent:far");
+  },
+
   async theRegistriesAreExported() {
     assert.equal(onrecord.registries["gate-types"].length, 8);
   },

@@ -232,3 +232,11 @@ def test_a_plan_is_reviewed_and_executed_on_channels(onrecord, project):
     [review] = onrecord.mesh.review_this_plan(PLAN, mams_channel="reviewer")["results"]
     onrecord.mesh.execute_this_plan(review["approval_id"], mams_channel="worker", workspace=project.path)
     assert [work["summary"] for work in onrecord.mesh.status()["unreviewed"]] == [PLAN]
+
+
+def test_a_program_serves_the_api_itself_on_postgres(postgres, onrecord):
+    store = postgres.new_store()
+    headers = ["Authorization: Bearer " + onrecord.mail.create_token("agent:scout", store=store)["secret"]]
+    body = json.dumps({"to": ["human:owner"], "body": "Hello."})
+    assert onrecord.server.handle("POST", "/api/messages", headers=headers, body=body, store=store)["status"] == 201
+    assert onrecord.mail.inbox(store=store)["entries"][0]["message"]["from"] == "agent:scout"

@@ -64,6 +64,8 @@ answer!(
         version: String,
         /// Whether a call to a peer is due.
         due: bool,
+        /// Why this call to a peer failed, if it is to be tried again. It is safe to log.
+        failure: Option<String>,
         /// The work items whose turn is due, for `mail.recover`.
         waking: Vec<String>,
     }

@@ -22,7 +22,13 @@ pub(super) const STORE: &str = "onrecord/mail.sqlite3";
 fn locate(world: &dyn World, given: Option<String>) -> Result<String> {
     match given {
         Some(url) if location::is_postgres(&url) => Ok(url),
-        Some(url) if url.contains("://") => {
+        // A mistyped URL must not become a file with a password in its name.
+        Some(url)
+            if url.contains("://")
+                || ["postgres:", "postgresql:", "host=", "dbname=", "user="]
+                    .iter()
+                    .any(|start| url.starts_with(start)) =>
+        {
             Err(Code::Unsupported.refuse("a store is a file, or a URL that starts with postgres://"))
         }
         Some(path) if path.is_empty() => Err(Code::BadRequest.refuse("the mail store's path is empty")),

@@ -148,6 +148,9 @@ impl Engine<'_> {
                 Some("task-proposal") => {
                     let draft = transaction.item(address::part(gate.detail("/task").unwrap_or_default()))?;
                     if let Some(item) = draft.filter(|item| item.status == ItemStatus::Draft) {
+                        if !approves {
+                            transaction.settle_handoff(&item.id)?;
+                        }
                         transaction.put_item(&Item {
                             status: if approves { ItemStatus::Ready } else { ItemStatus::Dropped },
                             ..item

@@ -4,7 +4,7 @@ use super::address;
 use super::engine::{Caller, Engine};
 use super::input::invalid;
 use super::store::{Transaction, cells, to_json};
-use crate::api::mail::{Item, SetItemRequest};
+use crate::api::mail::{Item, ItemStatus, SetItemRequest};
 use crate::refusal::{Code, Result};
 use crate::runtime;
 
@@ -59,6 +59,7 @@ impl Engine<'_> {
                 timeout_seconds: request.timeout_seconds.or(old.timeout_seconds),
                 require_served: request.require_served.unwrap_or(old.require_served),
                 waking: old.waking,
+                title: old.title,
             };
             if item.timeout_seconds == Some(0) {
                 return Err(invalid("timeout_seconds", "must be 1 or more"));
@@ -71,6 +72,9 @@ impl Engine<'_> {
                     .refuse(format!("the records of {} can never prove the served model", runtime.transport)));
             }
             transaction.put_item(&item);
+            if matches!(item.status, ItemStatus::Landed | ItemStatus::Dropped) {
+                transaction.settle_handoff(&item.id)?;
+            }
             Ok(item)
         })
     }

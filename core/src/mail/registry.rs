@@ -3,6 +3,25 @@
 pub const VERSION: &str = "1.0.0-draft.2";
 
 pub const KINDS: &[&str] = &["message", "question", "answer", "handoff", "notice"];
+pub const FIELDS: &[&str] = &[
+    "id",
+    "thread",
+    "replyTo",
+    "from",
+    "session",
+    "to",
+    "kind",
+    "body",
+    "refs",
+    "data",
+    "urgent",
+    "blocking",
+    "choices",
+    "choice",
+    "wake",
+    "createdAt",
+    "idempotencyKey",
+];
 pub const REF_TYPES: &[&str] = &["task", "run", "file", "commit", "message", "doc"];
 
 pub const CLOSED: &str = "x-closed";
@@ -45,11 +64,10 @@ pub fn as_json() -> serde_json::Value {
     let entries =
         |values: &[&str]| Value::from_iter(values.iter().map(|value| json!({ "value": value, "status": "permanent" })));
     let gate = |gate: &GateType| json!({ "value": gate.name, "status": "permanent", "raisedBy": gate.raised_by, "choices": gate.choices });
-    let fields = "id thread replyTo from session to kind body refs data urgent blocking choices choice wake createdAt idempotencyKey";
     json!({
         "address-schemes": entries(super::address::SCHEMES),
         "address-characters": [{ "value": "@", "status": "reserved" }],
-        "envelope-fields": entries(&Vec::from_iter(fields.split(' '))),
+        "envelope-fields": entries(FIELDS),
         "kinds": entries(KINDS),
         "ref-types": entries(REF_TYPES),
         "gate-types": Value::from_iter(GATE_TYPES.iter().map(gate)),

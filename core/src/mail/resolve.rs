@@ -33,6 +33,8 @@ impl Transaction<'_> {
         Ok(match self.live_session(recipient)? {
             Some(session) => (DeliveryState::Sending, Some(session)),
             None if address::scheme(recipient) == Some(Scheme::Human) => (DeliveryState::Notified, None),
+            // It has no mailbox to wait in: its task shows the message at once.
+            None if self.is_client(recipient)? => (DeliveryState::Pushed, None),
             None => (DeliveryState::Held, None),
         })
     }

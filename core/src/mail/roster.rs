@@ -108,7 +108,19 @@ impl Engine<'_> {
             transaction.require_decider(caller, "approve, revoke or mute an agent")?;
             let address = transaction.agent_address(agent)?;
             if *status == Some(AgentStatus::Approved) && transaction.standing(&address)?.is_none() {
+                let pending =
+                    transaction.texts("SELECT address FROM mail_agents WHERE status = 'pending'", Vec::new())?;
+                if let Some(meant) =
+                    pending.iter().find(|other| other.ends_with(&format!("/{}", address::part(&address))))
+                {
+                    let refusal =
+                        Code::NotFound.on("agent", format!("{address} is not registered, but {meant} is waiting"));
+                    return Err(refusal.hint(format!("To approve that one: onrecord mail agents approve {meant}")));
+                }
                 transaction.put_agent(&address, AgentStatus::Approved, false);
+            }
+            if *status == Some(AgentStatus::Revoked) {
+                transaction.end_tokens_of(&address)?;
             }
             let old = transaction.agent(&address)?;
             transaction.put_agent(&address, status.unwrap_or(old.status), muted.unwrap_or(old.muted));

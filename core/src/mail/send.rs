@@ -257,7 +257,7 @@ impl Transaction<'_> {
     }
 }
 
-/// A person needs no registration, so one is known by having read some mail, or by having written the target.
+/// A person needs no registration, so one is known by having read some mail, by a token, or by having written the target.
 fn unknown_recipients(
     transaction: &Transaction<'_>,
     deliveries: &[Delivery],
@@ -270,7 +270,8 @@ fn unknown_recipients(
                 continue;
             }
             Some(Scheme::Human) => {
-                "SELECT 1 FROM mail_deliveries WHERE recipient = ?1 AND state IN ('read', 'answered') LIMIT 1"
+                "SELECT 1 FROM mail_deliveries WHERE recipient = ?1 AND state IN ('read', 'answered') \
+                 UNION ALL SELECT 1 FROM mail_tokens WHERE address = ?1 LIMIT 1"
             }
             Some(Scheme::Agent) => "SELECT 1 FROM mail_agents WHERE address = ?1",
             Some(Scheme::Task) => {
@@ -285,8 +286,11 @@ fn unknown_recipients(
 
 fn require_open(transaction: &Transaction<'_>, question: &Message) -> Result<()> {
     let answered = |answer: Message| -> Refusal {
+        let reason = answer.detail("/reason").filter(|_| answer.is_close(transaction.profile()));
+        let reason = reason.map(|reason| format!("it has been closed: {}", crate::text::excerpt(reason, 200)));
         let chose = answer.choice.map(|choice| format!(" ({choice})")).unwrap_or_default();
-        let refusal = Code::Conflict.on("replyTo", format!("it has been answered already, by {}{chose}", answer.from));
+        let problem = reason.unwrap_or_else(|| format!("it has been answered already, by {}{chose}", answer.from));
+        let refusal = Code::Conflict.on("replyTo", problem);
         refusal.hint(format!("To see the answer: onrecord mail thread {}", question.id))
     };
     transaction.answer_to(&question.id)?.map(answered).map_or(Ok(()), Err)

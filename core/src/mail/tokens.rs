@@ -18,7 +18,7 @@ const MOST_PENDING: u64 = 20;
 /// The same for a token that is missing, unknown, revoked or of the wrong kind.
 pub fn unknown() -> Refusal {
     Code::Forbidden
-        .on(FIELD, "this needs a valid bearer token")
+        .on(FIELD, "this needs a valid bearer token that is not an A2A client's")
         .hint("A person can make one: onrecord token create ADDRESS")
 }
 
@@ -36,11 +36,23 @@ impl Transaction<'_> {
         if token.revoked_at.is_none() && (token.tier == Tier::Client) == is_client { Ok(token) } else { Err(unknown()) }
     }
 
+    fn end_token(&self, mut token: Token) -> Token {
+        token.revoked_at.get_or_insert(self.now());
+        self.run("UPDATE mail_tokens SET token = ?1 WHERE id = ?2", cells![to_json(&token), token.id]);
+        token
+    }
+
+    /// For good, so that approving an agent again does not revive one that leaked.
+    pub fn end_tokens_of(&self, address: &str) -> Result<()> {
+        let rows = self.rows("SELECT token FROM mail_tokens WHERE address = ?1", cells![address])?;
+        rows.iter().try_for_each(|row| row.json(0).map(|token| drop(self.end_token(token))))
+    }
+
     fn issue(&self, address: &str, tier: Tier, secret: &str) -> IssuedToken {
         let hash = digest::sha256(secret);
         let id = format!("k-{}", hash.split_at(12).0);
         let token = Token { id, address: address.into(), tier, created_at: self.now(), revoked_at: None };
-        self.run("INSERT INTO mail_tokens VALUES (?1, ?2, ?3)", cells![hash, token.id, to_json(&token)]);
+        self.run("INSERT INTO mail_tokens VALUES (?1, ?2, ?3, ?4)", cells![hash, token.id, address, to_json(&token)]);
         IssuedToken { token, secret: secret.into() }
     }
 }
@@ -109,10 +121,7 @@ impl Engine<'_> {
                 .row("SELECT token FROM mail_tokens WHERE id = ?1 OR hash = ?2", cells![id, digest::sha256(id)])?;
             let absent =
                 || Code::NotFound.on("token", "there is no such token").hint("To see them: onrecord token list");
-            let mut token: Token = row.ok_or_else(absent)?.json(0)?;
-            token.revoked_at.get_or_insert(transaction.now());
-            transaction.run("UPDATE mail_tokens SET token = ?1 WHERE id = ?2", cells![to_json(&token), token.id]);
-            Ok(token)
+            Ok(transaction.end_token(row.ok_or_else(absent)?.json(0)?))
         })
     }
 

@@ -58,7 +58,7 @@ fn clear(world: &dyn World, target: &str) -> Result<()> {
     for [name, ..] in TABLES {
         if header.text(2) != UNFINISHED && store.row(&format!("SELECT 1 FROM {name} LIMIT 1"), Vec::new())?.is_some() {
             let shown = location::shown(target);
-            return Err(Code::AlreadyExists.refuse(format!("{shown} is in use, and a copy needs an empty store")));
+            return Err(Code::AlreadyExists.refuse(format!("the store at {shown} is not empty")));
         }
         store.run(&format!("DELETE FROM {name}"), Vec::new());
     }

@@ -75,7 +75,7 @@ CREATE TABLE guard_runs (name TEXT PRIMARY KEY, plan TEXT NOT NULL);
 
 ALTER TABLE mail_deliveries ADD COLUMN changed TEXT;
 CREATE INDEX mail_changes ON mail_deliveries (changed) WHERE changed IS NOT NULL;
-CREATE TABLE mail_tokens (hash TEXT PRIMARY KEY, id TEXT NOT NULL UNIQUE, token TEXT NOT NULL);
+CREATE TABLE mail_tokens (hash TEXT PRIMARY KEY, id TEXT NOT NULL UNIQUE, address TEXT NOT NULL, token TEXT NOT NULL);
 
 CREATE TABLE a2a_clients (address TEXT PRIMARY KEY, recipients TEXT NOT NULL);
 CREATE TABLE a2a_tasks (
@@ -106,7 +106,7 @@ pub const TABLES: &[[&str; 3]] = &[
     ["mail_items", "id", "parent, settings"],
     ["mail_wakes", "number", "item, message"],
     ["mail_sessions", "address", "item, live, unsent"],
-    ["mail_tokens", "hash", "id, token"],
+    ["mail_tokens", "hash", "id, address, token"],
     ["guard_systems", "name", "protocol, source, addresses"],
     ["guard_log", "number", "at, system, kind, enactment, entry"],
     ["guard_enactments", "system, id", "last, complete, active"],

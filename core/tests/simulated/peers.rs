@@ -321,8 +321,13 @@ fn a_reply_outlasts_the_breaker_and_a_poll_outlasts_a_rate_limit() {
     simulation.call("mail.inbox", &json!({ "recipient": "a2a:tides", "mark_read": true })).unwrap();
     replying(
         &simulation,
-        vec![Some((200, opened)), Some((429, Value::Null)), Some((200, task("COMPLETED", "At six.")))],
+        vec![
+            Some((200, opened)),
+            Some((429, Value::Null)),
+            Some((200, "Closed for repairs.".into())),
+            Some((200, task("COMPLETED", "At six."))),
+        ],
     );
-    (0..3).for_each(|_| tend_after(&simulation, 2000));
+    (0..4).for_each(|_| tend_after(&simulation, 3000));
     assert_eq!(kinds(&simulation), ["a2a:tides answer"]);
 }

@@ -106,8 +106,8 @@ export function headline({ message, gate, external, open }) {
   );
 }
 
-/** @param {Entry} entry @param {boolean} decides @param {boolean} linksThread */
-export function card(entry, decides, linksThread) {
+/** @param {Entry} entry @param {string} reader @param {boolean} decides @param {boolean} linksThread */
+export function card(entry, reader, decides, linksThread) {
   const { message, gate, open } = entry;
   // A client's handoff is decided at its gate.
   const isProposed = entry.external && message.kind === "handoff";
@@ -122,6 +122,6 @@ export function card(entry, decides, linksThread) {
       element("p", { class: "faint" }, message.refs.map((ref) => `${ref.type}:${ref.id}`).join(", ")),
     data && element("details", {}, element("summary", {}, "Data"), element("pre", {}, data)),
     linksThread && element("a", { class: "faint", href: `#threads/${message.thread}` }, "Open the thread"),
-    open && (decides || !gate) && !isProposed && answering(entry, decides),
+    open && (decides || !gate) && !isProposed && message.from !== reader && answering(entry, decides),
   );
 }

@@ -110,7 +110,14 @@ function askForToken() {
   show("", [
     {
       facts: "token",
-      draw: () => element("form", { class: "card", method: "dialog" }, element("strong", {}, "Sign in with a token"), hint, fields),
+      draw: () =>
+        element(
+          "form",
+          { class: "card", method: "dialog" },
+          element("strong", {}, "Sign in with a token"),
+          hint,
+          fields,
+        ),
     },
   ]);
   token.focus();

@@ -21,7 +21,7 @@ const section = (title, list, ifEmpty) => [
 const cards = (/** @type {Entry[]} */ entries, /** @type {Viewer} */ viewer, linksThread = true) =>
   blocks(
     entries.map((entry) => ({ ...entry, delivery: null })),
-    (entry) => card(entry, decides(viewer), linksThread),
+    (entry) => card(entry, viewer.address, decides(viewer), linksThread),
   );
 
 /** @type {View} */
@@ -32,7 +32,8 @@ export async function waiting(viewer) {
     get("mailbox"),
   ]);
   const others = mailbox.entries.filter(({ message }) => !open.entries.some((each) => each.message.id === message.id));
-  const questions = [...open.entries, ...others.filter((entry) => entry.open)];
+  const asked = open.entries.filter(({ message }) => message.from !== viewer.address);
+  const questions = [...asked, ...others.filter((entry) => entry.open)];
   document.title = questions.length > 0 ? `(${questions.length}) onrecord` : "onrecord";
   const unread = others.filter((entry) => !entry.open);
   const readAll = async () => {
@@ -113,9 +114,9 @@ export async function threads(viewer, subject) {
 
 /** @type {View} */
 export async function work() {
-  /** @type {{ items: { id: string, status: string, runtime: string | null, waking: boolean }[] }} */
+  /** @type {{ items: { id: string, status: string, title: string | null, runtime: string | null, waking: boolean }[] }} */
   const { items } = await get("items");
-  const rows = blocks(items, ({ id, status, runtime, waking }) => {
+  const rows = blocks(items, ({ id, status, title, runtime, waking }) => {
     const set = (/** @type {string} */ status) => () => post(`items/${id}`, { status });
     const facts = [
       element("strong", {}, `task:${id}`),
@@ -126,6 +127,7 @@ export async function work() {
       "article",
       { class: "card" },
       element("div", { class: "row" }, ...facts, element("span", { class: "faint end" }, runtime)),
+      title && element("p", { class: "body" }, title),
       status === "ready" &&
         form(
           [],
@@ -194,7 +196,9 @@ export async function guard(viewer) {
 /** @type {View} */
 export async function dialogues(_, name) {
   if (name) {
-    const srcdoc = await (await request(`dialogues/${encodeURIComponent(name)}/report`)).text();
+    const page = await (await request(`dialogues/${encodeURIComponent(name)}/report`)).text();
+    // In the frame, a link to one of its own parts would otherwise start from this page's URL.
+    const srcdoc = page.replaceAll('href="#', 'href="about:srcdoc#');
     return blocks([srcdoc], () => element("iframe", { sandbox: "", title: `The report on ${name}`, srcdoc }));
   }
   /** @type {{ dialogues: Dialogue[] }} */

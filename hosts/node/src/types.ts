@@ -737,6 +737,8 @@ export interface Item {
   status: ItemStatus;
   /** The deadline for a turn; 1200 by default. */
   timeout_seconds: number | null;
+  /** What the A2A client that handed it off calls it. This is untrusted text. */
+  title: string | null;
   /** Whether a wake has been allowed, and its turn has not finished yet. */
   waking: boolean;
 }
@@ -1580,6 +1582,8 @@ export interface Template {
 export interface Tended {
   /** Whether a call to a peer is due. */
   due: boolean;
+  /** Why this call to a peer failed, if it is to be tried again. It is safe to log. */
+  failure: string | null;
   /** It changes when mail or the guard's log does. */
   version: string;
   /** The work items whose turn is due, for `mail.recover`. */

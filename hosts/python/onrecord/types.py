@@ -696,6 +696,8 @@ class Item(TypedDict):
     """Only a `ready` one can be woken."""
     timeout_seconds: int | None
     """The deadline for a turn; 1200 by default."""
+    title: str | None
+    """What the A2A client that handed it off calls it. This is untrusted text."""
     waking: bool
     """Whether a wake has been allowed, and its turn has not finished yet."""
 
@@ -1581,6 +1583,8 @@ class Tended(TypedDict):
 
     due: bool
     """Whether a call to a peer is due."""
+    failure: str | None
+    """Why this call to a peer failed, if it is to be tried again. It is safe to log."""
     version: str
     """It changes when mail or the guard's log does."""
     waking: list[str]

@@ -181,6 +181,8 @@ pub struct Item {
     pub require_served: bool,
     /// Whether a wake has been allowed, and its turn has not finished yet.
     pub waking: bool,
+    /// What the A2A client that handed it off calls it. This is untrusted text.
+    pub title: Option<String>,
 }
 
 /// What a wake policy says.

@@ -11,6 +11,7 @@ use crate::api::{ExportFormat, ExportRequest, Listing};
 use crate::app::{export, guard};
 use crate::dialogue::view;
 use crate::json;
+use crate::mail::registry::FIELDS;
 use crate::refusal::{Code, Result};
 use crate::store::Transaction;
 
@@ -66,6 +67,12 @@ body!(NewPeer {
 fn input(call: &Call<'_>, defaults: Value) -> Result<Value> {
     let mut input = defaults;
     json::extend(&mut input, call.object()?);
+    if let Some(key) =
+        input.as_object().into_iter().flat_map(|members| members.keys()).find(|key| !FIELDS.contains(&key.as_str()))
+    {
+        let refusal = Code::Invalid.on(key, format!("a message has no field {:?}", crate::text::excerpt(key, 80)));
+        return Err(refusal.hint(format!("It has {}.", FIELDS.join(", "))));
+    }
     call.header("idempotency-key")
         .into_iter()
         .for_each(|key| json::extend(&mut input, json!({ "idempotencyKey": key })));

@@ -107,13 +107,12 @@ fn failure(refusal: &Refusal) -> Handled {
 pub fn tend(world: &dyn World, request: &TendRequest) -> Result<Tended> {
     let host = Imported::new(world);
     let engine = Engine::new(world, &host, store_path(world, request.store.as_deref())?);
-    if !request.dry_run {
-        engine.relay()?;
-    }
+    let failure = if request.dry_run { None } else { engine.relay()? };
     let logged = crate::guard::log::last_number(&Transaction::begin(world, &engine.location, false)?)?;
     Ok(Tended {
         version: format!("{} {logged}", engine.head()?),
         due: engine.is_relay_due()?,
+        failure,
         waking: engine.waking()?,
     })
 }

@@ -69,6 +69,15 @@ impl Transaction<'_> {
         refuse("which sees only replies within its own questions and handoffs")
     }
 
+    /// The handoff of a work item that has ended waits for no answer, and would keep its thread from being pruned.
+    pub fn settle_handoff(&self, item: &str) -> Result<()> {
+        let condition = "id IN (SELECT t.id FROM a2a_tasks t JOIN mail_questions q ON q.id = t.id WHERE t.item = ?1 AND q.answer IS NULL)";
+        self.messages(condition, cells![item])?
+            .into_iter()
+            .for_each(|handoff| drop(self.close(handoff, "its work item has ended", 0)));
+        Ok(())
+    }
+
     /// A client's handoff that has been declined or closed can no longer be approved, or worked on.
     pub fn withdraw_handoff(&self, handoff: &Message) -> Result<()> {
         if handoff.kind != "handoff" || !is_client_name(&handoff.from) {

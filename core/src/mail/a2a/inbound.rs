@@ -10,11 +10,13 @@ use crate::mail::engine::{Caller, Engine, Principal};
 use crate::mail::gates;
 use crate::mail::input::{Origin, invalid, no_such_message};
 use crate::mail::store::{Transaction, cells};
-use crate::mail::{address, ids};
+use crate::mail::{address, ids, wording};
 use crate::refusal::{Code, Result};
 
 /// Each is a question or a gate in someone's inbox.
 const TASKS_AN_HOUR: u64 = 200;
+/// How much of a handoff its gate quotes.
+const GATE_BYTES: usize = 4000;
 
 pub struct Inbound<'a> {
     pub client: &'a str,
@@ -144,9 +146,17 @@ impl Engine<'_> {
                 let sql = "INSERT INTO a2a_tasks (id, client, item, title) VALUES (?1, ?2, ?3, ?4)";
                 transaction.run(sql, cells![message.id, client, item, title]);
             }
-            let Some((item, title)) = item.as_ref().zip(title) else { return Ok(None) };
-            transaction.put_item(&Item { id: item.clone(), status: ItemStatus::Draft, ..Item::default() });
-            let body = format!("{client} (external) proposes work, as task:{item}:\n\n> {title}");
+            let Some(item) = &item else { return Ok(None) };
+            transaction.put_item(&Item {
+                id: item.clone(),
+                status: ItemStatus::Draft,
+                title: title.map(Into::into),
+                ..Item::default()
+            });
+            let shown = message.body.split_at(message.body.floor_char_boundary(GATE_BYTES)).0;
+            let quoted = String::from_iter(wording::lines(shown).iter().map(|line| format!("\n> {line}")));
+            let rest = if shown == message.body { "" } else { "\n\nIt goes on; the thread has all of it." };
+            let body = format!("{client} (external) proposes work, as task:{item}:\n{quoted}{rest}");
             let data = json!({ "type": "task-proposal", "task": item, "proposedBy": client, "message": message.id });
             let mut gate = gates::raising(&owner, &body, data);
             json::extend(

@@ -129,7 +129,10 @@ impl Engine<'_> {
             .ok_or_else(|| invalid("per_hour", "must be 1 or more"))?;
         let require_https = |url: &Url| match url.is_secure() || *allow_http {
             true => Ok(()),
-            false => Err(Code::Forbidden.on("url", "a peer must use https").hint("The operator can add: --allow-http")),
+            false if is_operator => {
+                Err(Code::Forbidden.on("url", "a peer must use https").hint("To do without, add: --allow-http"))
+            }
+            false => Err(Code::Forbidden.on("url", "a URL that is not the operator's must use https")),
         };
         let given = Url::parse(&request.url)?;
         require_https(&given)?;

@@ -46,6 +46,8 @@ pub struct Relay {
     queued_ms: u64,
     sent_ms: Option<u64>,
     pub progress: Progress,
+    /// Why this try is to be repeated.
+    failure: Option<String>,
 }
 
 /// When a relay is next due; `None` once it is finished.
@@ -86,7 +88,7 @@ impl Transaction<'_> {
             .zip(delivery.filter(|delivery| sent_ms.is_some() || delivery.state != DeliveryState::Answered));
         self.schedule(&id, &alias, found.as_ref().map(|_| self.now_ms + LEASE_MS));
         let (queued_ms, progress) = (row.number(2), row.json(4)?);
-        Ok(found.map(|(message, delivery)| Relay { message, delivery, queued_ms, sent_ms, progress }))
+        Ok(found.map(|(message, delivery)| Relay { message, delivery, queued_ms, sent_ms, progress, failure: None }))
     }
 
     /// The peer's ids for a message: the task whose question it answers, and the context that its thread has there.
@@ -128,9 +130,11 @@ impl Engine<'_> {
         })
     }
 
-    /// Makes the one call to a peer that is most overdue.
-    pub fn relay(&self) -> Result<()> {
-        let Some(mut relay) = self.write(|transaction| transaction.take_relay())? else { return self.refresh_peer() };
+    /// Makes the one call to a peer that is most overdue. Says why, if it is to be tried again.
+    pub fn relay(&self) -> Result<Option<String>> {
+        let Some(mut relay) = self.write(|transaction| transaction.take_relay())? else {
+            return self.refresh_peer().map(|()| None);
+        };
         let alias = address::part(&relay.delivery.recipient).to_owned();
         let peer = self.read(|transaction| transaction.peer(&alias))?.filter(|peer| peer.status == PeerStatus::Active);
         let was_sent = relay.sent_ms.is_some();
@@ -154,7 +158,11 @@ impl Engine<'_> {
                     "UPDATE a2a_relays SET due_ms = ?1 WHERE thread = ?2 AND question = ?3 AND due_ms IS NOT NULL";
                 transaction.run(sql, cells![transaction.now_ms, message.thread, message.reply_to]);
             }
-            Ok(())
+            let wait = due.unwrap_or_default().saturating_sub(transaction.now_ms).div_ceil(1000);
+            Ok(relay
+                .failure
+                .as_ref()
+                .map(|cause| format!("a2a:{alias}: {cause}; {} is tried again in {wait} s", message.id)))
         })
     }
 
@@ -193,18 +201,21 @@ impl Engine<'_> {
         let problem = format!("it gave the status {} and {said:?}", fetched.status);
         match fetched.status {
             500.. => Err(Code::Unavailable.refuse(problem)),
+            200..300 if !reply.is_object() => {
+                Err(if method == "GetTask" { Code::Unavailable } else { Code::Forbidden }
+                    .refuse("its response is not a JSON object"))
+            }
             408 | 429 if method == "GetTask" => Err(Code::Unavailable.refuse(problem)),
             _ if reply.at("/error/code") == -32603 => Err(Code::Unavailable.refuse(problem)),
-            200..300 if reply.is_object() && reply.at("/error").is_null() => {
-                Ok(if is_rpc { reply.at("/result").clone() } else { reply })
-            }
+            200..300 if reply.at("/error").is_null() => Ok(if is_rpc { reply.at("/result").clone() } else { reply }),
             _ => Err(Code::Forbidden.refuse(problem)),
         }
     }
 
     /// Doubles from a second up to a quarter of an hour.
-    fn back_off(&self, progress: &mut Progress) -> Due {
-        progress.failures += 1;
+    fn back_off(&self, Relay { progress, failure, .. }: &mut Relay, cause: &str) -> Due {
+        // Without the peer's own words, which may quote the message.
+        (progress.failures, *failure) = (progress.failures + 1, cause.split(" and \"").next().map(Into::into));
         Some(self.host.now_ms() + (500 << progress.failures.min(11)).min(HOUR_MS / 4))
     }
 
@@ -229,7 +240,7 @@ impl Engine<'_> {
                 if continues_task { Ok(None) } else { self.take_response(relay, &response) }
             }
             Err(refusal) if refusal.is(Code::Unavailable) && now < relay.queued_ms + DAY_MS => {
-                Ok(self.back_off(&mut relay.progress))
+                Ok(self.back_off(relay, &refusal.message))
             }
             Err(refusal) if refusal.is(Code::Io) => Err(refusal),
             Err(refusal) => self.give_up(relay, &refusal.message),
@@ -244,7 +255,7 @@ impl Engine<'_> {
                 relay.progress.failures = 0;
                 self.take_task(relay, &task)?
             }
-            Err(refusal) if refusal.is(Code::Unavailable) => self.back_off(&mut relay.progress),
+            Err(refusal) if refusal.is(Code::Unavailable) => self.back_off(relay, &refusal.message),
             Err(refusal) if refusal.is(Code::Io) => return Err(refusal),
             Err(refusal) => return self.give_up(relay, &refusal.message),
         };

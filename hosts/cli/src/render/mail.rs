@@ -178,7 +178,8 @@ pub fn items(page: &mut Page, items: &[Item]) {
             name(&item.policy),
             if item.waking { ", a turn is due" } else { "" }
         );
-        [format!("task:{}", item.id), item.runtime.clone().unwrap_or_else(|| "no runtime".into()), state]
+        let title = item.title.as_ref().map(|title| format!("; handed off as {title:?}")).unwrap_or_default();
+        [format!("task:{}", item.id), item.runtime.clone().unwrap_or_else(|| "no runtime".into()), state + &title]
     };
     page.table("", &Vec::from_iter(items.iter().map(row)));
     if items.is_empty() {

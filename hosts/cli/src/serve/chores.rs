@@ -30,9 +30,13 @@ impl Chore {
         let onrecord = server.onrecord.clone().stop_when(move || watcher.is_stopping());
         match self {
             Self::Recover => drop(onrecord.call(&RecoverRequest::default().store(store).defer(true))?),
-            Self::Relay(_) => {
-                while onrecord.call(&TendRequest::default().store(store.clone()))?.due && !server.is_stopping() {}
-            }
+            Self::Relay(_) => loop {
+                let tended = onrecord.call(&TendRequest::default().store(store.clone()))?;
+                tended.failure.iter().for_each(|failure| server.log(failure));
+                if !tended.due || server.is_stopping() {
+                    break;
+                }
+            },
             Self::Turn(item) => {
                 let woken = onrecord.call(&RecoverRequest::default().store(store).items([item.clone()]))?.woken;
                 // Its message may quote the agent, and the sender has been told it.

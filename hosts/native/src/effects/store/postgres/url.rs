@@ -36,6 +36,10 @@ fn is_local(host: &Host) -> bool {
 
 impl Url {
     pub fn parse(location: &str) -> Effect<Self> {
+        // The driver would look the rest of such a password up as a host.
+        if location.split('?').next().unwrap_or_default().matches('@').count() > 1 {
+            return Err(other("an @ in its password must be written as %40"));
+        }
         let mut server = location.to_owned();
         let schema = take(&mut server, "schema").unwrap_or("onrecord".into());
         let is_plain = schema.len() < 64
