@@ -167,3 +167,11 @@ def test_nothing_acknowledged_is_lost_or_doubled_when_a_server_or_the_database_d
     )
     assert stored == [f"{key}|{id}|2" for key, id in sorted(acknowledged.items(), key=lambda pair: pair[1])]
     assert retried
+
+
+@pytest.mark.parametrize("pooled", [False, True])
+def test_many_first_writers_make_one_store(project, postgres, pooled):
+    with ThreadPoolExecutor(6) as pool:
+        for url in (postgres.new_store(pooled=pooled) for _ in range(5)):
+            sends = [pool.submit(send, project, "human:bo", "First.", "--store", url) for _ in range(6)]
+            assert len({each.result() for each in sends}) == 6

@@ -16,8 +16,11 @@ use crate::world::{Cell, Effect, FaultKind, Query, World};
 /// How the location of a store that lasts only as long as the process starts.
 pub const MEMORY: &str = ":memory:";
 const ROWS_IN_A_STATEMENT: usize = 100;
-/// `IF NOT EXISTS` would need the right to create one even where an administrator has made it.
-const MAKE_SCHEMA: &str = "DO $$ BEGIN IF current_schema() IS NULL THEN EXECUTE 'CREATE SCHEMA ' || current_setting('search_path'); END IF; END $$";
+/// `CREATE SCHEMA IF NOT EXISTS` would need the right to create one even where an administrator has made it, and
+/// `current_schema()` can be from before the wait for another first writer.
+const MAKE_SCHEMA: &str = "DO $$ BEGIN \
+    IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = current_setting('search_path')) \
+    THEN EXECUTE 'CREATE SCHEMA ' || current_setting('search_path'); END IF; END $$";
 
 pub struct Transaction<'t> {
     world: &'t dyn World,
