@@ -6,6 +6,11 @@ import { isUtf8 } from "node:buffer";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 
+// The glue tries this for each export. Where it is missing, V8 parses the whole glue again to word each TypeError.
+WebAssembly.promising ??= () => {
+  throw new TypeError("this Node.js has no JSPI");
+};
+
 const [glue, vectors] = process.argv.slice(2);
 const { instantiate } = await import(join(glue, "onrecord.js"));
 const modules = new Map(
