@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from support.mesh import CONFIG, PLAN, REJECTED, request
+from support.mesh import CONFIG, PLAN, QUESTION, REJECTED, request
 from support.project import wait_for
 
 EXECUTE, PART = "execute-this-plan", "execute-this-plan-part"
@@ -219,3 +219,60 @@ def test_a_new_channel_inherits_no_grant_and_a_denial_is_never_dropped(mesh, pro
     assert [(each["ceiling"], each["gated"]) for each in mesh.status()["channels"]] == [("workspace-write", True)]
     mesh.ask(EXECUTE, "worker", mesh.approve())
     assert "-mode plan" in mesh.argv("worker") and mesh.argv("worker").endswith("Tools Bash(git push:*) Web")
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        [{"text": "approved_to_mutate: false\nNo."}, {"fail": "rate limit"}],
+        [{"text": "Well.\n**approved_to_mutate: false**\n## Plan Review Reply\nNo."}],
+    ],
+)
+def test_a_rejection_of_the_wrong_shape_still_withdraws_an_approval(mesh, project, steps):
+    mesh.approve()
+    project.script(second=steps)
+    assert "stands" in mesh.error("review-this-plan", "second", PLAN)["hint"]
+    assert "withdrew" in mesh.error(EXECUTE, "worker", PLAN)["message"]
+
+
+def test_a_question_outlasts_the_failure_of_its_turn(mesh, project):
+    project.script(worker=[{"text": QUESTION}, {"fail": "rate limit"}])
+    assert "Drop the table?" in mesh.error("sync", "worker")["hint"]
+    assert [asked["question"] for asked in mesh.status()["escalations"]] == ["Drop the table?"]
+
+
+def test_a_reference_in_backticks_is_covered_by_its_approval(mesh, project):
+    notes, plan = project.write("plan.md", "Three."), "Do what `[[REF:plan.md]]` says, as in `[[REF:example]]`."
+    mesh.approve(plan)
+    notes.write_text("Thirty.")
+    assert "plan.md" in mesh.error(EXECUTE, "worker", plan)["message"]
+
+
+def test_half_an_id_is_never_taken_for_a_plan(mesh, project):
+    mesh.grant("worker", "--gate", "off")
+    mesh.relay(EXECUTE, {"approval_id": "approval-4"}, "--mams-channel", "worker", exit=1)
+    assert project.launches("worker") == []
+
+
+def test_an_approval_that_means_less_than_it_seems_to_says_so(mesh, project):
+    project.script(second=REJECTED)
+    requests = [request("review-this-plan", name, PLAN) for name in ("reviewer", "second")]
+    split = json.loads(mesh.relay("invoke", {"requests": requests}, "--json").stdout)
+    assert split["results"][0]["approval_id"] is None and "withdrawn" in split["text"]
+    project.script(second=REJECTED)
+    mesh.ask("review-this-plan", "second", PLAN)
+    assert "overrides second" in mesh.json("review-this-plan", "reviewer", PLAN)["warnings"][0]
+    mesh.ask(EXECUTE, "worker", PLAN)
+    assert "stays unreviewed" in mesh.json("review-this-work", "worker")["warnings"][0]
+
+
+def test_a_channel_that_may_not_write_is_refused_while_another_does(mesh, project):
+    mesh.approve()
+    project.script(worker={"until": "go"})
+    running = mesh.start(EXECUTE, "worker", PLAN)
+    wait_for(lambda: project.launches("worker"))
+    assert mesh.error(EXECUTE, "reviewer", PLAN, "--timeout-s", "5")["code"] == "over-ceiling"
+    (project.stage / "go").touch()
+    running.communicate()
+    mesh.grant("worker", "--ceiling", "read-only")
+    assert "mesh grant" in mesh.error(EXECUTE, "worker", PLAN)["hint"]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::input::{Ask, Command};
-use super::state::{self, State};
+use super::state::{self, Standing, State};
 use super::workspace::Workspace;
 use super::{references, tree};
 use crate::api::mesh::{MeshEntry, MeshEntryKind as Kind, Sandbox, UnreviewedWork};
@@ -16,7 +16,7 @@ pub fn approval_id(number: u64, sha256: &str) -> String {
     format!("approval-{number}-{}", sha256.get(..12).unwrap_or_default())
 }
 
-fn number_in(id: &str) -> Option<u64> {
+pub fn number_in(id: &str) -> Option<u64> {
     let (number, digest) = id.strip_prefix("approval-")?.split_once('-')?;
     number.parse().ok().filter(|_| digest.chars().all(|c| c.is_ascii_alphanumeric()))
 }
@@ -33,13 +33,15 @@ fn unapproved(ask: &Ask, cause: String) -> Refusal {
     ))
 }
 
-fn check_ceiling(workspace: &Workspace<'_>, state: &mut State<'_>, ask: &Ask) -> Result<()> {
-    let (name, ceiling) = (&ask.channel, state.standing(&ask.channel).ceiling);
+pub fn check_ceiling(workspace: &Workspace<'_>, state: &mut State<'_>, ask: &Ask) -> Result<()> {
+    let (name, Standing { ceiling, is_granted, .. }) = (&ask.channel, state.standing(&ask.channel).clone());
+    // Only another grant undoes a grant.
+    let is_held_down = is_granted && ceiling == Sandbox::ReadOnly;
     let patch = serde_json::json!({ "mams_channels": [{ "name": name, "can_mutate": true }] }).to_string();
     let configure = format!("To let it write: echo {} | onrecord mesh configure", text::shell_word(&patch));
     let (cause, hint) = match state.config.channel(name) {
         None => (format!("there is no channel {name:?}, and only a configured one can mutate"), configure),
-        Some(channel) if !channel.can_mutate => (format!("{name} has can_mutate: false"), configure),
+        Some(channel) if !channel.can_mutate && !is_held_down => (format!("{name} has can_mutate: false"), configure),
         _ if ask.sandbox > ceiling => {
             let wanted = if ask.sandbox == Sandbox::DangerFullAccess { "full-access" } else { "workspace-write" };
             let raise = grant_command(name, &format!("--ceiling {wanted}"));
@@ -98,6 +100,11 @@ pub fn changed_reference(workspace: &Workspace<'_>, state: &State<'_>, approval:
     Ok(now.into_iter().find(|(path, digest)| then.get(path) != Some(digest)).map(|(path, _)| path))
 }
 
+/// Newest first.
+fn verdicts_on(state: &State<'_>, sha256: &str) -> Result<Vec<MeshEntry>> {
+    state::entries(state.store(), "kind = 'plan-verdict' AND key = ?1 ORDER BY number DESC", cells![sha256])
+}
+
 fn approval(
     workspace: &Workspace<'_>,
     state: &State<'_>,
@@ -105,11 +112,7 @@ fn approval(
     plan: &str,
     named: Option<u64>,
 ) -> Result<MeshEntry> {
-    let verdicts = state::entries(
-        state.store(),
-        "kind = 'plan-verdict' AND key = ?1 ORDER BY number DESC",
-        cells![digest::sha256(plan)],
-    )?;
+    let verdicts = verdicts_on(state, &digest::sha256(plan))?;
     let is_named = |verdict: &&MeshEntry| named.is_none_or(|number| number == verdict.number);
     let rejection = verdicts.iter().find(|verdict| verdict.approved == Some(false));
     let standing = || verdicts.iter().filter(|verdict| outlasts(verdict, rejection)).filter(is_named);
@@ -157,6 +160,33 @@ pub fn admit(workspace: &Workspace<'_>, state: &mut State<'_>, ask: &Ask) -> Res
         ..state::entry(Kind::Execution, &ask.channel)
     };
     Ok((entry, plan))
+}
+
+/// Why an approval that is about to be logged may mean less than it seems to.
+pub fn caveat(state: &State<'_>, verdict: &MeshEntry) -> Result<Option<String>> {
+    let name = &verdict.channel;
+    Ok(match verdict.kind {
+        _ if verdict.approved != Some(true) => None,
+        Kind::WorkVerdict => state
+            .last(Kind::Execution, None)?
+            .filter(|execution| execution.channel == *name)
+            .map(|_| format!("{name} did the latest work itself, so that stays unreviewed")),
+        _ => state
+            .last(Kind::PlanVerdict, verdict.sha256.as_deref())?
+            .filter(|last| last.approved == Some(false) && last.channel != *name && outlasts(verdict, Some(last)))
+            .map(|MeshEntry { channel, at, .. }| {
+                format!("this overrides {channel}, which rejected the same plan at {at}")
+            }),
+    })
+}
+
+/// Whether no rejection has withdrawn this approval of a plan.
+pub fn stands(state: &State<'_>, id: &str) -> Result<bool> {
+    let Some(approval) = number_in(id).map(|number| state.numbered(number)).transpose()?.flatten() else {
+        return Ok(false);
+    };
+    let verdicts = verdicts_on(state, approval.sha256.as_deref().unwrap_or_default())?;
+    Ok(outlasts(&approval, verdicts.iter().find(|verdict| verdict.approved == Some(false))))
 }
 
 /// The verdicts of a kind that approve, less those that a later one on the same subject withdrew.

@@ -73,7 +73,7 @@ async fn consult(mesh: &Mesh<'_>, result: &ChannelResult, asked: &Escalation) ->
         is_fresh: false,
         is_retry: false,
     };
-    let outcome = turn::converse(mesh, launch, reply::GOVERNOR, &mut known).await;
+    let outcome = turn::converse(mesh, launch, reply::GOVERNOR, &mut known, &mut turn::Heard::default()).await;
     mesh.record(|state| Ok(state.standing(NAME).running.take()))?;
     outcome.map(|(reply, _)| Some(reply))
 }

@@ -142,7 +142,11 @@ pub struct Ask {
 impl Ask {
     pub fn read(command: Command, channel: &str, input: &Value) -> Result<Self> {
         let fields = Fields::of(input, "the input", command.keys())?;
-        let plans = Vec::from_iter([fields.text("approved_plan")?, fields.text("approval_id")?].into_iter().flatten());
+        let id = fields.text("approval_id")?;
+        if id.as_ref().is_some_and(|id| super::gate::number_in(id).is_none()) {
+            return Err(invalid("approval_id", "must be a whole id, as review-this-plan or status gives it"));
+        }
+        let plans = Vec::from_iter([fields.text("approved_plan")?, id].into_iter().flatten());
         let is_later = fields.is_second("stage_context", ["plan", "execution"])?;
         let is_named = command == Command::Execute && !plans.is_empty();
         Ok(Self {

@@ -1,8 +1,8 @@
 //! The blocks that the calling agent reads.
 
 use super::blocks::{block, escape, frame};
-use super::reply;
 use super::runner::Mesh;
+use super::{gate, reply};
 use crate::api::mesh::{ChannelResult, Relayed};
 
 const FULL: &str = "## Invoker Skill Usage
@@ -29,9 +29,15 @@ fn escalation_blocks(result: &ChannelResult) -> Vec<String> {
 }
 
 /// `body` is escaped already. Our own notes go in the first block, so that a reply stays the channel's alone.
-pub fn relayed(mesh: &Mesh<'_>, results: Vec<ChannelResult>, leading: Vec<String>, body: &str) -> Relayed {
+pub fn relayed(mesh: &Mesh<'_>, mut results: Vec<ChannelResult>, leading: Vec<String>, body: &str) -> Relayed {
     let ok = results.is_empty() || results.iter().any(|result| result.error.is_none());
     let counted = mesh.update(|state| {
+        for result in results.iter_mut().filter(|result| result.approved.is_some()) {
+            if !result.approval_id.as_ref().map_or(Ok(true), |id| gate::stands(state, id))? {
+                result.approval_id = None;
+                mesh.warn(format!("{} approved the plan, but another's rejection has withdrawn that", result.channel));
+            }
+        }
         let count = &mut state.config.invoker_reminder_turn_count;
         Ok(std::mem::replace(count, count.saturating_add(ok.into())))
     });

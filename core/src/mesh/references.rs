@@ -9,12 +9,16 @@ use crate::{paths, text};
 
 /// Each distinct token with its path, in order. One in a code span or a fence is an example.
 pub fn find<'t>(texts: impl IntoIterator<Item = &'t str>) -> Vec<(String, &'t str)> {
-    let prose = texts.into_iter().flat_map(blocks::lines).filter(|(_, is_code)| !is_code);
+    tokens(texts, false)
+}
+
+fn tokens<'t>(texts: impl IntoIterator<Item = &'t str>, has_examples: bool) -> Vec<(String, &'t str)> {
+    let prose = texts.into_iter().flat_map(blocks::lines).filter(|(_, is_code)| has_examples || !is_code);
     let mut found = Vec::<(String, &str)>::new();
     for (line, _) in prose {
         let (mut ticks, all_ticks) = (0, line.matches('`').count());
         for (place, piece) in line.split("[[REF:").enumerate() {
-            let is_example = ticks % 2 == 1 && ticks < all_ticks;
+            let is_example = !has_examples && ticks % 2 == 1 && ticks < all_ticks;
             ticks += piece.matches('`').count();
             let Some((inside, _)) = piece.split_once("]]").filter(|_| place > 0 && !is_example) else { continue };
             let (path, token) = (inside.split("::").next().unwrap_or_default().trim(), format!("[[REF:{inside}]]"));
@@ -67,9 +71,9 @@ pub fn notes_digest(workspace: &Workspace<'_>) -> String {
     digest(workspace, &format!("{FOLDER}/refs"))
 }
 
-/// The digest of each file or folder that a plan points to.
+/// The digest of each file or folder that a plan points to. An executor may follow one that is in backticks too.
 pub fn digests(workspace: &Workspace<'_>, plan: &str) -> BTreeMap<String, String> {
-    find([plan]).into_iter().map(|(_, path)| (path.into(), digest(workspace, path))).collect()
+    tokens([plan], true).into_iter().map(|(_, path)| (path.into(), digest(workspace, path))).collect()
 }
 
 /// An approval survives the edits that it allowed. Notes under `refs/` are a part of the plan, and no such edit.

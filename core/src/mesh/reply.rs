@@ -80,16 +80,23 @@ impl<'t> Outline<'t> {
     }
 }
 
-pub fn verdict(shape: Shape, raw: &str) -> Option<bool> {
+fn verdict(shape: Shape, raw: &str) -> Option<bool> {
     let (key, value) = raw.trim().split(['\n', '\r']).next()?.split_once(':')?;
     boolean(value).filter(|_| shape.verdict.is_some_and(|wanted| key.trim().eq_ignore_ascii_case(wanted)))
+}
+
+/// The verdict of a reply whose shape is wrong: on any line outside code, and in any markup.
+pub fn leaning(shape: Shape, raw: &str) -> Option<bool> {
+    let text = text::unix_lines(raw);
+    let mut prose = blocks::lines(&text).into_iter().filter(|(_, is_code)| !is_code);
+    prose.find_map(|(line, _)| verdict(shape, line.replace(['*', '`', '#', '>'], "").trim_matches([' ', '-', '.'])))
 }
 
 /// A reply's question, whatever else is wrong with it.
 pub fn question(raw: &str) -> Option<Escalation> {
     let text = text::unix_lines(raw);
     let outline = Outline::new(&text);
-    read_escalation(outline.lines(outline.section(ESCALATION, |_, _| true)?)).ok()
+    read_escalation(outline.lines(outline.section(ESCALATION, |_, _| true)?)).ok().map(|(asked, _)| asked)
 }
 
 /// An error says what is wrong, to the channel.
@@ -100,7 +107,8 @@ pub fn read(shape: Shape, raw: &str) -> Result<Reply, String> {
     }
     let mut outline = Outline::new(text.trim());
     let section = outline.section(ESCALATION, |_, _| true);
-    let escalation = section.clone().map(|section| read_escalation(outline.lines(section))).transpose()?;
+    let (escalation, unused) =
+        section.clone().map(|section| read_escalation(outline.lines(section))).transpose()?.unzip();
     outline.0.drain(section.unwrap_or_default());
     match outline.has_text(heading) {
         None => Err(format!("the heading `## {heading}` is missing")),
@@ -109,15 +117,19 @@ pub fn read(shape: Shape, raw: &str) -> Result<Reply, String> {
             Err("there is no text under `## Plan`".into())
         }
         _ => {
-            let text = Vec::from_iter(outline.0.iter().map(|(line, _)| *line)).join("\n").trim().into();
-            Ok(Reply { text, verdict, escalation })
+            let text = Vec::from_iter(outline.0.iter().map(|(line, _)| *line)).join("\n");
+            let unused = unused
+                .filter(|unused| !unused.is_empty())
+                .map(|unused| format!("\n\n## Said Beside Its Question\n{unused}"));
+            Ok(Reply { text: text.trim().to_owned() + &unused.unwrap_or_default(), verdict, escalation })
         }
     }
 }
 
 /// A field may be a bullet, have a bold key, and run on over further lines.
-fn read_escalation<'t>(lines: impl Iterator<Item = &'t str>) -> Result<Escalation, String> {
-    let (mut fields, mut last) = (BTreeMap::<String, String>::new(), None);
+/// Also gives the fields that are unknown or that a later one replaced, which stay in the reply.
+fn read_escalation<'t>(lines: impl Iterator<Item = &'t str>) -> Result<(Escalation, String), String> {
+    let (mut fields, mut last, mut unused) = (BTreeMap::<String, String>::new(), None::<String>, Vec::new());
     for line in lines {
         let bare = line.trim().trim_start_matches(['-', '*', '+', ' ']);
         let field = bare.split_once(':').map(|(key, value)| {
@@ -125,12 +137,14 @@ fn read_escalation<'t>(lines: impl Iterator<Item = &'t str>) -> Result<Escalatio
             (key.trim_matches(['*', '`', ' ']).to_lowercase().replace(' ', "_"), value.trim())
         });
         let is_key = |(key, value): &(String, &str)| {
-            let is_word = key.len() <= 40 && key.chars().all(|c| c.is_alphanumeric() || c == '_');
+            // "Option A: keep it" is a part of the question before it.
+            let is_prose = last.as_deref().is_some_and(|last| last != "blocking") && !line.starts_with(key.as_str());
+            let is_word = !is_prose && key.len() <= 40 && key.chars().all(|c| c.is_alphanumeric() || c == '_');
             FIELDS.contains(&key.as_str()) || (is_word && bare == line && !value.is_empty() && !value.starts_with("//"))
         };
         match (field.filter(is_key), last.as_ref().and_then(|key| fields.get_mut(key))) {
             (Some((key, value)), _) => {
-                fields.insert(key.clone(), value.into());
+                unused.extend(fields.insert(key.clone(), value.into()).map(|earlier| (key.clone(), earlier)));
                 last = Some(key);
             }
             (None, Some(value)) => *value = format!("{value} {}", line.trim()).trim().into(),
@@ -140,14 +154,15 @@ fn read_escalation<'t>(lines: impl Iterator<Item = &'t str>) -> Result<Escalatio
     let mut take = |key: &str| {
         fields.remove(key).filter(|value| !value.is_empty()).ok_or_else(|| format!("`## {ESCALATION}` needs a `{key}`"))
     };
-    Ok(Escalation {
+    let asked = Escalation {
         blocking: boolean(&take("blocking")?)
             .ok_or_else(|| format!("in `## {ESCALATION}`, `blocking` must be true or false"))?,
         question: take("question")?,
         reason: take("reason")?,
         can_continue_without_answer: take("can_continue_without_answer").ok(),
         ..Escalation::default()
-    })
+    };
+    Ok((asked, unused.into_iter().chain(fields).map(|(key, value)| format!("\n{key}: {value}")).collect()))
 }
 
 pub fn render(Escalation { blocking, question, reason, can_continue_without_answer, .. }: &Escalation) -> String {
@@ -210,10 +225,20 @@ mod tests {
         let reply =
             read(Command::Execute.shape(), &format!("## Work Report\nDone.\n## {ESCALATION}\n{asked}\n## More\nText."))
                 .unwrap();
-        assert_eq!(reply.text, "## Work Report\nDone.\n## More\nText.");
+        assert_eq!(reply.text, "## Work Report\nDone.\n## More\nText.\n\n## Said Beside Its Question\n\nmood: calm");
         assert!(
             render(&reply.escalation.unwrap())
                 .ends_with("blocking: true\nquestion: Drop the table: yes?\nreason: Final.")
         );
+    }
+
+    #[test]
+    fn no_word_of_an_escalation_is_lost() {
+        let asked = "blocking: true\nquestion: Drop it?\nquestion: Rename it?\nOption A: keep\nreason: Style.\nWarning: half done";
+        let reply =
+            read(Command::Execute.shape(), &format!("## Work Report\nDone.\n## {ESCALATION}\n{asked}")).unwrap();
+        let Escalation { question, reason, .. } = reply.escalation.unwrap();
+        assert_eq!([question, reason], ["Rename it? Option A: keep", "Style. Warning: half done"]);
+        assert!(reply.text.ends_with("\nquestion: Drop it?"));
     }
 }

@@ -14,8 +14,19 @@ use crate::api::mesh::{ChannelResult, Escalation, MeshEntry, MeshEntryKind as Ki
 use crate::refusal::{Code, Refusal, Result};
 use crate::{digest, text};
 
-/// What a refusal has observed if the reply was of the wrong shape, but its verdict was plainly no.
-const REJECTED: &str = "a rejection";
+/// What replies of the wrong shape plainly said. It counts even if their turn then fails.
+#[derive(Default)]
+pub struct Heard {
+    verdict: Option<bool>,
+    question: Option<Escalation>,
+}
+
+impl Heard {
+    fn note(&mut self, shape: Shape, reply: &str) {
+        self.verdict = reply::leaning(shape, reply).or(self.verdict);
+        self.question = reply::question(reply).or(self.question.take());
+    }
+}
 
 /// A turn as it stood when its runner was about to start.
 struct Begun {
@@ -33,20 +44,15 @@ struct Begun {
 pub async fn take(mesh: &Mesh<'_>, ask: &Ask) -> Result<ChannelResult> {
     let (workspace, name, executes) = (&mesh.workspace, &ask.channel, ask.command.executes());
     let _writing = match executes {
-        true => Some(mesh.hold(&workspace.execution_lock(), true, "the workspace").await?),
+        true => {
+            // A channel that may not write need not wait for one that is writing.
+            admitting(mesh, ask, |state| gate::check_ceiling(workspace, state, ask))?;
+            Some(mesh.hold(&workspace.execution_lock(), true, "the workspace").await?)
+        }
         false => None,
     };
     let _channel = mesh.hold(&workspace.channel_lock(name), !executes, name).await?;
-    let mut begun = mesh.update(|state| match begin(mesh, state, ask) {
-        Err(refusal) if refusal.is(Code::NotApproved) || refusal.is(Code::OverCeiling) => {
-            let (command, text, sandbox) =
-                (Some(ask.command.name().into()), Some(refusal.message.clone()), Some(ask.sandbox));
-            state
-                .log(None, MeshEntry { command, text, sandbox, ..state::entry(Kind::Refusal, name) })
-                .map(|_| Err(refusal))
-        }
-        outcome => outcome.map(Ok),
-    })??;
+    let mut begun = admitting(mesh, ask, |state| begin(mesh, state, ask))?;
     let outcome = async {
         let before = subject(mesh, ask)?;
         let launch = Launch {
@@ -58,13 +64,11 @@ pub async fn take(mesh: &Mesh<'_>, ask: &Ask) -> Result<ChannelResult> {
             is_fresh: false,
             is_retry: false,
         };
-        let conversed = converse(mesh, launch, ask.command.shape(), &mut begun.known).await;
-        if conversed.as_ref().is_err_and(|refusal| refusal.observed.as_deref() == Some(REJECTED)) {
-            let kind = if ask.command == Command::ReviewPlan { Kind::PlanVerdict } else { Kind::WorkVerdict };
-            let rejection = MeshEntry { approved: Some(false), sha256: before.0.clone(), ..state::entry(kind, name) };
-            mesh.record(|state| state.log(before.0.as_deref(), rejection))?;
-        }
-        let (reply, evidence) = conversed?;
+        let mut heard = Heard::default();
+        let (reply, evidence) = match converse(mesh, launch, ask.command.shape(), &mut begun.known, &mut heard).await {
+            Ok(conversed) => conversed,
+            Err(refusal) => return Err(mesh.record(|state| salvage(state, ask, &before, heard, refusal))?),
+        };
         let is_steady = ask.command != Command::ReviewWork || subject(mesh, ask)? == before;
         Ok((reply, evidence, before, is_steady))
     };
@@ -76,6 +80,38 @@ pub async fn take(mesh: &Mesh<'_>, ask: &Ask) -> Result<ChannelResult> {
         }
         outcome.map_or_else(|refusal| Ok(Err(refusal)), |ended| finish(mesh, state, ask, &begun, ended).map(Ok))
     })?
+}
+
+/// Runs a step that a gate may refuse, and logs it if one does.
+fn admitting<T>(mesh: &Mesh<'_>, ask: &Ask, step: impl FnOnce(&mut State<'_>) -> Result<T>) -> Result<T> {
+    mesh.update(|state| match step(state) {
+        Err(refusal) if refusal.is(Code::NotApproved) || refusal.is(Code::OverCeiling) => {
+            let (command, text, sandbox) =
+                (Some(ask.command.name().into()), Some(refusal.message.clone()), Some(ask.sandbox));
+            let entry = MeshEntry { command, text, sandbox, ..state::entry(Kind::Refusal, &ask.channel) };
+            state.log(None, entry).map(|_| Err(refusal))
+        }
+        outcome => outcome.map(Ok),
+    })?
+}
+
+/// Keeps the rejection and the question of a turn that failed, and says so in its refusal.
+fn salvage(state: &State<'_>, ask: &Ask, (sha256, _): &Subject, heard: Heard, mut refusal: Refusal) -> Result<Refusal> {
+    if heard.verdict == Some(false) {
+        let kind = if ask.command == Command::ReviewPlan { Kind::PlanVerdict } else { Kind::WorkVerdict };
+        let rejection = MeshEntry { approved: Some(false), sha256: sha256.clone(), ..state::entry(kind, &ask.channel) };
+        state.log(sha256.as_deref(), rejection)?;
+        refusal = refusal.and_hint("Its verdict was no, and that stands.");
+    }
+    let Some(asked) = heard.question else { return Ok(refusal) };
+    let Escalation { number, question, .. } = open_question(state, ask, asked)?;
+    Ok(refusal.and_hint(format_args!("It asks the user, as question {number}: {}", text::excerpt(&question, 1000))))
+}
+
+fn open_question(state: &State<'_>, ask: &Ask, asked: Escalation) -> Result<Escalation> {
+    let asked = Escalation { number: state.last_number()? + 1, channel: ask.channel.clone(), ..asked };
+    let (command, escalation) = (Some(ask.command.name().into()), Some(asked.clone()));
+    state.log(None, MeshEntry { command, escalation, ..state::entry(Kind::Escalation, &ask.channel) }).map(|_| asked)
 }
 
 /// What a verdict would be on: a digest, and those of a plan's references.
@@ -170,6 +206,7 @@ fn finish(
         } else {
             MeshEntry { kind: Kind::WorkVerdict, ..verdict }
         };
+        gate::caveat(state, &verdict)?.into_iter().for_each(|caveat| mesh.warn(caveat));
         state.log(Some(&sha256), verdict)?;
     }
     if let Some(words) = &ask.user_message {
@@ -183,11 +220,7 @@ fn finish(
             )?;
         }
     }
-    let number = state.last_number()? + 1;
-    let escalation = reply.escalation.map(|asked| Escalation { number, channel: name.clone(), ..asked });
-    if escalation.is_some() {
-        state.log(None, MeshEntry { escalation: escalation.clone(), ..entry(Kind::Escalation) })?;
-    }
+    let escalation = reply.escalation.map(|asked| open_question(state, ask, asked)).transpose()?;
     Ok(ChannelResult {
         channel: name.clone(),
         command: command.into(),
@@ -206,22 +239,25 @@ pub async fn converse(
     launch: Launch<'_>,
     shape: Shape,
     known: &mut Known,
+    heard: &mut Heard,
 ) -> Result<(Reply, TurnEvidence)> {
     let (first, evidence) = mesh.launch(launch, known).await?;
     let first_error = match reply::read(shape, &first) {
         Ok(reply) => return Ok((reply, evidence)),
         Err(error) => error,
     };
+    heard.note(shape, &first);
     let prompt =
         prompt::for_retry(&mesh.workspace, launch.prompt, shape, launch.sandbox > Sandbox::ReadOnly, &first_error);
     let again = Launch { sandbox: Sandbox::ReadOnly, prompt: &prompt, is_retry: true, ..launch };
     let (second, evidence) = mesh.launch(again, known).await?;
     let second_error = match reply::read(shape, &second) {
         Ok(reply) => {
-            return Ok((Reply { escalation: reply.escalation.or_else(|| reply::question(&first)), ..reply }, evidence));
+            return Ok((Reply { escalation: reply.escalation.or(heard.question.take()), ..reply }, evidence));
         }
         Err(error) => error,
     };
+    heard.note(shape, &second);
     let (Channel { name, runner, .. }, command, session) = (launch.channel, launch.command, evidence.session_id);
     let [first, second] = [first, second].map(|reply| mesh.scanner.redact(reply.trim()));
     let errors = format!("First validation error: {first_error}\nSecond validation error: {second_error}");
@@ -235,14 +271,12 @@ pub async fn converse(
     );
     let path = state::write_diagnostic(&mesh.workspace, name, command, &text)
         .unwrap_or_else(|refusal| format!("nowhere: {refusal}"));
-    let is_rejection = reply::verdict(shape, &second).or(reply::verdict(shape, &first)) == Some(false);
-    let refusal = Code::MalformedTurn.refuse(format!(
+    Err(Code::MalformedTurn.refuse(format!(
         "the channel {name} stopped twice without a reply of the required shape\n{errors}\nDiagnostic saved at: {path}\n\
          First reply preview:\n{}\nSecond reply preview:\n{}",
         preview(&first),
         preview(&second),
-    ));
-    Err(Refusal { observed: is_rejection.then(|| REJECTED.into()), ..refusal })
+    )))
 }
 
 fn fenced(text: &str) -> String {
