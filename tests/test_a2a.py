@@ -3,6 +3,7 @@
 import json
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 
 import pytest
 
@@ -90,6 +91,64 @@ def test_a_handoff_waits_at_its_gate_of_which_nothing_leaves(any_team):
     ]
     report = team.client.say(metadata={WORK: {"skill": "status"}})
     assert report["parts"][1]["data"]["tasks"][0]["work"]["status"] == "landed"
+
+
+def approved_handoff(team):
+    task = team.client.say(**handing_off())
+    team.owner.answer(team.owner.gates()[0]["id"], "approve")
+    return task, f"POST /api/items/{task['metadata'][WORK]['task']}"
+
+
+def test_results_leave_as_artifacts_once_the_work_has_landed(any_team):
+    team, rich = any_team, {"A2A-Extensions": WORK}
+    task, staging = approved_handoff(team)
+    pr = {"url": "https://example.com/pull/12", "number": 12}
+    files = [{"path": "a.rs", "insertions": 9, "deletions": 2}, {"path": "b.rs", "insertions": 1, "deletions": 0}]
+    results = {"pr": {**pr, "merged": True}, "files": files}
+    results["checks"] = [{"command": "make test", "exit_code": 0, "duration_ms": 41, "summary": "2 passed"}]
+    team.owner.call(staging, {"status": "ready", "results": results})
+    assert "example.com" not in json.dumps(team.client.task(task, headers=rich))
+
+    team.owner.call(staging, {"status": "landed"})
+    run = {"command": "make test", "exitCode": 0, "durationMs": 41, "summary": "2 passed"}
+    assert {
+        each["artifactId"]: each["metadata"][WORK] for each in team.client.task(task, headers=rich)["artifacts"]
+    } == {
+        "pr": {"kind": "pr", **pr, "state": "merged"},
+        "diffstat": {"kind": "diffstat", "files": 2, "insertions": 10, "deletions": 2, "perFile": files},
+        "evidence": {"kind": "evidence", "items": [run]},
+    }
+    assert [(each["parts"][0]["text"], "metadata" in each) for each in team.client.task(task)["artifacts"]] == [
+        ("Pull request 12, merged: https://example.com/pull/12", False),
+        ("Files changed: 2, +10 -2\n\n- a.rs: +9 -2\n- b.rs: +1 -0", False),
+        ("- make test: exit 0 after 41 ms. 2 passed", False),
+    ]
+    assert team.owner.call(staging, {"status": "landed", "results": {}})["results"] is None
+    assert "artifacts" not in team.client.task(task)
+
+
+@pytest.mark.parametrize(("count", "name", "listed"), [(201, "a", 200), (60, '"' * 2000, 7)], ids=["many", "long"])
+def test_a_large_diffstat_is_cut_and_keeps_its_totals(team, count, name, listed):
+    task, staging = approved_handoff(team)
+    files = [{"path": name, "insertions": 1, "deletions": 2}] * count
+    team.owner.call(staging, {"status": "landed", "results": {"files": files}})
+    [artifact] = team.client.task(task, headers={"A2A-Extensions": WORK})["artifacts"]
+    facts = artifact["metadata"][WORK]
+    assert (facts["files"], facts["deletions"], len(facts["perFile"])) == (count, 2 * count, listed)
+    assert artifact["metadata"]["truncated"] and len(json.dumps(artifact)) <= 64 * 1024
+
+
+def test_results_that_should_not_leave_are_refused(team):
+    task, staging = approved_handoff(team)
+    run = {"exit_code": 0, "duration_ms": 1}
+    for results, cause in [
+        ({"branch": "fix"}, "branch"),
+        ({"pr": {"url": "javascript:go()", "number": 1}}, "results.pr.url"),
+        ({"files": [{"path": "a\nb", "insertions": 0, "deletions": 0}]}, "results.files[0].path"),
+        ({"checks": [{**run, "command": "TOKEN=ghp_" + "aB3dE6gH9" * 4 + " make"}]}, "results.checks[0].command"),
+    ]:
+        assert cause in team.owner.call(staging, {"status": "landed", "results": results}, 400)["error"]
+    assert state(team.client.task(task)) == "SUBMITTED"
 
 
 def test_each_way_to_end_a_task(any_team):
@@ -215,3 +274,39 @@ def test_a_handoff_that_is_turned_down_directly_cannot_be_approved(team, how):
     team.project.run("mail", how[0], task["id"], *how[1:])
     assert (state(team.client.task(task)), team.owner.gates()) == ("REJECTED", [])
     assert team.owner.call("GET /api/items")["items"][1]["status"] == "dropped"
+
+
+def test_a_handoff_its_gate_and_its_work_item_end_together(any_team):
+    team = any_team
+    for end in ("close", "drop"):
+        task = team.client.say(**handing_off())
+        [gate], item = team.owner.gates(), task["metadata"][WORK]["task"]
+        team.owner.call(f"POST /api/items/{item}", {"status": "landed"}, 409)
+        if end == "close":
+            team.owner.call(f"POST /api/messages/{gate['id']}/close", {"reason": "A private reason."})
+        else:
+            team.owner.call(f"POST /api/items/{item}", {"status": "dropped"})
+        assert (state(task := team.client.task(task)), words(task), team.owner.gates()) == ("REJECTED", "Declined.", [])
+        assert not team.owner.call(f"GET /api/messages/{task['id']}")["open"]
+        team.owner.call(f"POST /api/items/{item}", {"status": "ready"}, 409)
+
+
+def test_a_task_is_not_pruned_until_its_work_has_ended(any_team):
+    team = any_team
+    task, staging = approved_handoff(team)
+    team.project.run("mail", "answer", task["id"], "accept")
+    team.project.run("mail", "prune", "--older-than", "0")
+    assert state(team.client.task(task)) == "WORKING"
+    team.owner.call(staging, {"status": "landed"})
+    assert team.project.json("mail", "prune", "--older-than", "0")["threads"] == 1
+
+
+def test_a_send_that_has_no_room_to_wait_gets_its_task_at_once(team):
+    task = team.client.say()
+    with ExitStack() as streams:
+        for _ in range(64):
+            streams.enter_context(team.client.events(f"GET /a2a/v1/tasks/{task['id']}:subscribe"))
+        team.client.call(f"POST /a2a/v1/tasks/{task['id']}:subscribe", status=429)
+        assert (
+            state(team.client.call("POST /a2a/v1/message:send", {"message": saying()["message"]})["task"]) == "WORKING"
+        )

@@ -26,6 +26,8 @@ from support.postgres import certify
 from support.project import wait_for
 from support.server import Team, handing_off, saying
 
+RESULTS = '{"pr": {"url": "https://example.com/pull/12", "number": 12}}'
+
 
 def be_the_owner(team, next_line):
     """Answers, approves and lands, each once the client has seen the step before."""
@@ -35,7 +37,8 @@ def be_the_owner(team, next_line):
     [gate] = team.owner.gates()
     team.project.run("mail", "answer", gate["id"], "approve")
     assert next_line() == "TASK_STATE_SUBMITTED"
-    team.project.run("mail", "items", gate["data"]["task"], "--status", "landed")
+    team.project.run("mail", "items", gate["data"]["task"], "--status", "landed", "--results", RESULTS)
+    assert next_line() == "Pull request 12: https://example.com/pull/12"
     assert next_line() == "TASK_STATE_COMPLETED"
 
 
@@ -54,7 +57,10 @@ def test_the_python_client_asks_and_hands_off(team):
             [answered] = [response.task async for response in blocking.send_message(question)]
             lines.put(answered.artifacts[0].parts[0].text)
             async for event in streaming.send_message(handoff):
-                lines.put(types.TaskState.Name(getattr(event, event.WhichOneof("payload")).status.state))
+                if event.HasField("artifact_update"):
+                    lines.put(event.artifact_update.artifact.parts[0].text)
+                else:
+                    lines.put(types.TaskState.Name(getattr(event, event.WhichOneof("payload")).status.state))
             assert (await blocking.list_tasks(types.ListTasksRequest(status=answered.status.state))).total_size == 2
             with pytest.raises(TaskNotCancelableError):
                 await blocking.cancel_task(types.CancelTaskRequest(id=answered.id))

@@ -260,3 +260,40 @@ def test_only_a_person_binds_and_only_a_sound_protocol(office):
     assert office.error("guard", "log", env={"ONRECORD_AS": "agent:scout"})["code"] == "forbidden"
     assert bind(office, EXAMPLES / "broken.toml", exit=1)["error"]["code"] == "unsound-protocol"
     assert bind(office, EXAMPLES / "broken.toml", "--unchecked")["name"] == "market"
+
+
+def test_a_reply_to_guarded_mail_is_judged_and_starts_a_thread_of_its_own(office):
+    bind(office)
+    offer = mail(office, OFFER)["message"]["id"]
+
+    def reply(**payload):
+        data = json.dumps({"message": "accept", "payload": ACCEPT["payload"] | payload})
+        return office.json("mail", "reply", offer, "Yes.", "--data", data, *SCOUT, exit=None)
+
+    assert reply(ask=1)["error"]["observed"] == "wrong-value"
+    sent = reply()["message"]
+    assert (sent["to"], sent["thread"], sent["replyTo"]) == (["channel:market"], sent["id"], None)
+    assert len(office.json("mail", "thread", offer)["entries"]) == 1
+    assert office.json("guard", "status", "market")["systems"][0]["complete"] == 1
+    assert office.error("mail", "send", "channel:market", json.dumps(OFFER), "--blocking")["field"] == "kind"
+
+
+def test_a_woken_turn_whose_reply_is_blocked_reaches_the_owner(office):
+    office.run("mail", "items", "buyer", "--runtime", "claude")
+    office.run("guard", "bind", "market", HAGGLE, "--role", "Seller=agent:scout", "--role", "Buyer=task:buyer")
+    mail(office, OFFER, *SCOUT)
+    [reply] = office.json("mail", "wake", "buyer")["replies"]
+    assert (reply["to"], mailbox(office, "agent:scout")) == (["human:owner"], [])
+
+
+def test_binding_drops_no_member_unasked(office):
+    office.run("mail", "join", "market", "human:bo")
+    assert "mail leave market human:bo" in bind(office, exit=1)["error"]["hint"]
+    office.run("mail", "leave", "market", "human:bo")
+    bind(office)
+    assert "--system" not in bind(office, MACHINE, exit=1)["error"]["hint"]
+
+
+def test_a_repeat_is_told_what_it_may_send_instead(project):
+    first, again = watch(project, HAGGLE, OFFER, OFFER)
+    assert "correction" not in first and "sent already" in again["correction"] and "Wait for" in again["correction"]

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import pytest
 
-from support.guard import EXAMPLES, HAGGLE, MACHINE, PROTOCOLS, ballot, public
+from support.guard import EXAMPLES, HAGGLE, MACHINE, PROTOCOLS, ballot, outcomes, public, say, watch
 
 
 def check(project, text, *words, name="p.bspl"):
@@ -59,6 +59,9 @@ def test_a_loop_needs_a_bound_and_a_bound_needs_a_way_out(project):
     assert flaws(there, back, out) == ["unbounded-loop"]
     assert flaws(there | {"max": 2}, back, out) == []
     assert flaws(there, back | {"max": 2}, out) == ["dead-end"]
+    loops = [{"from": "T", "to": "T", "message": name, "max": 500} for name in "XYZ"]
+    machine = {"name": "M", "roles": ["A", "B"], "initial": "S", "final": "E"}
+    assert check(project, machine | {"transitions": [there | {"max": 1}, *loops, out | {"from": "T"}]})["ok"]
     assert flaws(there | {"max": 2}, back, out | {"message": "T"}) == ["ambiguous"]
 
 
@@ -69,6 +72,25 @@ def test_a_counterexample_names_its_events_and_its_parameter(project):
     assert "1. Seller sends offer" in printed and "Seller sends leave" in printed
     [flaw] = check(project, ballot(3, closing="yes"))["protocols"][0]["flaws"]
     assert flaw["subjects"] == ["result"] and "n0" in [step["message"] for step in flaw["counterexample"]]
+
+
+def test_a_message_that_passes_the_check_and_is_always_blocked_is_named(project):
+    text = """Chain { roles A, B parameters out order key, out done private item key, price, why
+        A -> B: open[out order, out item]
+        A -> B: quote[in item, out price]
+        B -> A: pay[in order, in price, out done]
+        B -> A: refuse[in order, in price, out done, out why] }"""
+    moves = [say("A", "open", order=1, item=2), say("A", "quote", item=2, price=3)]
+    moves.append(say("B", "pay", order=1, price=3, done=True))
+    for protocol, blocked, last in [
+        (text, ["pay", "refuse"], "not-known price"),
+        (text.replace("[in order, in price", "[in order, in item, in price"), [], "accepted"),
+    ]:
+        [report] = check(project, protocol)["protocols"]
+        named = [warning.split()[5].rstrip(",") for warning in report["warnings"] if "always block" in warning]
+        assert (report["live"], named) == (True, blocked)
+        assert outcomes(watch(project, "p.bspl", *moves, words=["--memory"]))[-1] == last
+        moves[-1]["payload"]["item"] = 2
 
 
 def test_many_voters_are_decided_and_a_spent_budget_is_never_a_guess(project):
@@ -98,6 +120,13 @@ def test_a_machines_mistakes_are_listed_with_their_lines(project):
     text = MACHINE.read_text().replace('"Buyer", max', '"Buyre", max').replace("exclusiveMinimum", "exclusiveMin", 1)
     message = check(project, text, name="m.toml")["error"]["message"]
     assert "(line 12)" in message and "Buyer?" in message and "(line 19)" in message
+
+
+def test_a_file_that_fits_no_form_gets_the_error_of_the_form_that_its_name_says(project):
+    assert (
+        "BSPL" not in str(check(project, 'name: "X"', name="m.toml"))
+        and "=" in check(project, 'name: "X"', name="m.toml")["error"]["message"]
+    )
 
 
 def test_a_diagram_holds_names_only_as_text(project):

@@ -184,3 +184,56 @@ def test_a_run_asks_for_its_inputs_and_a_spent_budget_does_not_undo_its_completi
     assert "--supply" in enact(project, project.write("p.bspl", text), "--max-calls", "1", exit=1)["hint"]
     report = project.json("guard", "enact", "--name", "job", "--supply", '{"id": 1, "task": "Sweep."}')
     assert (report["outcome"], report["messages"][-1]["payload"]["task"]) == ("complete", "Sweep.")
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "{}",
+        'The {{deal}} is new.\n```json\n{}\n```\nThen I expect {{"bid": 80}}.',
+        '{{"choice": NUMBER}} is the form.\n\n{}',
+    ],
+)
+def test_a_pick_is_found_among_prose_and_may_hold_a_fence(project, reply):
+    code = "```rust\nfn main() { run(); }\n```"
+    project.script(Seller={"text": reply.format(pick("offer", ask=code)["text"])}, Buyer=WAIT)
+    [offer] = enact(project, HAGGLE, "--enactments", "1", exit=1)["messages"]
+    assert offer["payload"]["ask"] == code
+
+
+def test_an_agent_that_waited_is_asked_again_when_others_change_the_state(project):
+    steps = [("S", "T", "GO", "B", "A"), ("T", "E", "QUIT", "A", "B"), ("T", "U", "ON", "B", "C")]
+    steps.append(("U", "E", "DONE", "A", "B"))
+    transitions = [dict(zip(("from", "to", "message", "sender", "recipients"), step, strict=True)) for step in steps]
+    machine = {"name": "M", "roles": ["A", "B", "C"], "initial": "S", "final": "E", "transitions": transitions}
+    project.script(A=[WAIT, pick("DONE")], B=[pick("GO"), pick("ON")])
+    assert messages(enact(project, project.write("m.json", machine), "--enactments", "1")) == ["B GO", "B ON", "A DONE"]
+
+
+def test_a_complete_run_waits_for_the_enactments_that_it_has_room_for(office):
+    office.script(Buyer=pick("accept", reply="yes", outcome="sold"))
+    words = ["--role", "Seller=agent:scout", "--role", "Buyer=claude", "--enactments", "2", "--wait", "60", "--json"]
+    running = office.start("guard", "enact", str(HAGGLE), "--goal", "Buy.", *words)
+    wait_for(lambda: office.json("mail", "channels")["channels"])
+    for deal in (1, 2):
+        data = json.dumps({"message": "offer", "payload": {"deal": deal, "ask": 9}})
+        assert "warning" not in office.run("mail", "send", "channel:haggle", data, *SCOUT).stdout
+        wait_for(lambda deal=deal: office.json("guard", "status")["systems"][0]["complete"] == deal)
+    assert messages(json.loads(running.communicate()[0])) == ["Seller offer", "Buyer accept"] * 2
+
+
+def test_with_no_common_key_each_opening_message_is_counted_alone(project):
+    text = """Hire { roles A, B parameters out job key, out who key, out fit
+        A -> B: post[out job]  B -> A: apply[out who]  A -> B: rate[in job, in who, out fit] }"""
+    project.script(A=[pick("post"), pick("rate", fit=True)], B=pick("apply"))
+    report = enact(project, project.write("p.bspl", text), "--enactments", "1")
+    assert messages(report) == ["A post", "B apply", "A rate"]
+
+
+def test_a_new_enactment_takes_no_name_that_an_outsider_has_used(office):
+    steps = [{"from": "S", "to": "E", "message": "PING"}]
+    machine = {"name": "M", "roles": ["A", "B"], "initial": "S", "final": "E", "transitions": steps}
+    office.script(A=[WAIT, pick("PING")])
+    enact(office, office.write("m.json", machine), "--role", "B=agent:scout", "--enactments", "2", exit=1)
+    office.run("mail", "send", "channel:m", '{"message": "PING", "enactment": "2"}', *SCOUT)
+    assert [entry["enactment"] for entry in office.json("guard", "enact", "--name", "m")["messages"]] == ["2", "3"]

@@ -321,3 +321,17 @@ def test_only_a_person_makes_tokens_and_only_for_what_an_address_may_be(office):
     assert "revoked" in office.error("token", "create", "agent:scout")["message"]
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "in use" in office.error("serve", "--listen", f"127.0.0.1:{taken.getsockname()[1]}")["message"]
+
+
+def test_a_denied_agents_token_stays_dead_when_its_name_is_approved(team):
+    registered = team.anyone.call("POST /api/agents/register", {"name": "deploy"})
+    team.owner.answer(registered["agent"]["gate"], "deny")
+    team.owner.call("POST /api/agents/agent:remote/deploy/approve")
+    Caller(team, registered["token"]).call("GET /api/mailbox", status=401)
+
+
+@pytest.mark.parametrize("fields", [{"kind": "message"}, {"to": ["human:bo"]}, {"method": 1}, {"authorization": 1}])
+def test_a_reply_with_a_field_that_it_cannot_have_stores_nothing(team, fields):
+    question = team.scout.mail("human:owner", "Deploy?", kind="question")
+    refusal = team.owner.call(f"POST /api/messages/{question}/reply", {"body": "Let me check.", **fields}, 400)
+    assert [refusal["field"]] == list(fields) and team.owner.call(f"GET /api/messages/{question}")["open"]

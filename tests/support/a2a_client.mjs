@@ -14,5 +14,6 @@ console.log(asked.artifacts[0].parts[0].content.value);
 
 const work = { "https://dispatch.foo/a2a/ext/work/v1": { skill: "handoff", title: "Cap the retries" } };
 for await (const { payload } of client.sendMessageStream(saying("Three at most.", work), options)) {
-  console.log(taskStateToJSON(payload.value.status.state));
+  const { artifact, status } = payload.value;
+  console.log(artifact ? artifact.parts[0].content.value : taskStateToJSON(status.state));
 }

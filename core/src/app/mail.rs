@@ -227,8 +227,8 @@ pub fn end_session(world: &dyn World, request: &EndSessionRequest) -> Result<Ses
 }
 
 pub fn recover(world: &dyn World, request: &RecoverRequest) -> Result<Recovered> {
-    let host = Imported::new(world);
-    let engine = Engine::new(world, &host, store_path(world, request.store.as_deref())?);
+    let (host, guard) = (Imported::new(world), Guard::default());
+    let engine = Engine::new(world, &host, store_path(world, request.store.as_deref())?).screened(&guard);
     let report = engine.recover()?;
     engine.send_kept(None)?;
     let mut due = engine.waking()?;

@@ -27,12 +27,25 @@ pub fn describe(form: &EnabledMessage) -> String {
 /// `needs_name` is for a state machine, in which no key tells a new enactment from this one.
 pub fn write(said: &Move, breach: &Breach, enabled: &[EnabledMessage], is_role: bool, needs_name: bool) -> String {
     let what = if said.message.is_empty() { "That".into() } else { text::excerpt(&said.message, 80) };
-    let mut text = format!("{what} was blocked. {}", breach.cause);
+    let text = format!("{what} was blocked. {}", breach.cause);
     if !is_role || said.action == MoveAction::Receive {
         return text;
     }
+    text + &options(said, enabled, needs_name)
+}
+
+/// An agent that loops has to hear that it does.
+pub fn for_repeat(said: &Move, enabled: &[EnabledMessage]) -> String {
+    let what = text::excerpt(&said.message, 80);
+    format!(
+        "{what} has been sent already, with those same values, so it did not go again.{}",
+        options(said, enabled, false)
+    )
+}
+
+fn options(said: &Move, enabled: &[EnabledMessage], needs_name: bool) -> String {
     let own = Vec::from_iter(enabled.iter().filter(|form| form.role == said.role));
-    text += &match own.len() {
+    let mut text = match own.len() {
         0 => format!("\nAs {}, you may send nothing now. Wait for another role's message.", said.role),
         _ => format!("\nAs {}, you may now send:", said.role),
     };

@@ -109,7 +109,13 @@ impl File {
 
     pub fn read(world: &dyn World, path: &str) -> Result<Self> {
         let bytes = world.read_input("protocol", path, limits::PROTOCOL, true)?;
-        Self::parse(path, &text::decode(&bytes).map_err(|error| invalid("syntax", format!("{path}, {error}")))?)
+        let text = text::decode(&bytes).map_err(|error| invalid("syntax", format!("{path}, {error}")))?;
+        // The content decides the form. Where it fits none, the name says whose error to give.
+        let name = path.to_lowercase();
+        Self::parse(path, &text).map_err(|refusal| match name.ends_with(".toml") || name.ends_with(".json") {
+            true => machine::read(path, &text::unix_lines(&text), name.ends_with(".json")).err().unwrap_or(refusal),
+            false => refusal,
+        })
     }
 
     pub fn parse(label: &str, text: &str) -> Result<Self> {

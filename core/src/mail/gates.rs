@@ -136,15 +136,21 @@ impl Engine<'_> {
         self.write(|transaction| {
             match built_in {
                 // Only while it is pending, so that a late repeat cannot undo a revocation.
-                Some("agent-registration") => transaction.run(
-                    "UPDATE mail_agents SET status = ?1, registration = NULL \
+                Some("agent-registration") => {
+                    transaction.run(
+                        "UPDATE mail_agents SET status = ?1, registration = NULL \
                      WHERE address = ?2 AND status = 'pending' AND (?3 IS NULL OR registration = ?3)",
-                    cells![
-                        wording::name(&if approves { AgentStatus::Approved } else { AgentStatus::Revoked }),
-                        gate.detail("/agent"),
-                        gate.detail("/key")
-                    ],
-                ),
+                        cells![
+                            wording::name(&if approves { AgentStatus::Approved } else { AgentStatus::Revoked }),
+                            gate.detail("/agent"),
+                            gate.detail("/key")
+                        ],
+                    );
+                    let agent = gate.detail("/agent").unwrap_or_default();
+                    if matches!(transaction.standing(agent)?, Some((AgentStatus::Revoked, _))) {
+                        transaction.end_tokens_of(agent)?;
+                    }
+                }
                 Some("task-proposal") => {
                     let draft = transaction.item(address::part(gate.detail("/task").unwrap_or_default()))?;
                     if let Some(item) = draft.filter(|item| item.status == ItemStatus::Draft) {

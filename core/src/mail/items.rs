@@ -1,12 +1,14 @@
 //! Work items, and the runtimes that they are tied to.
 
+use super::a2a::results;
 use super::address;
 use super::engine::{Caller, Engine};
 use super::input::invalid;
 use super::store::{Transaction, cells, to_json};
-use crate::api::mail::{Item, ItemStatus, SetItemRequest};
+use crate::api::mail::{Item, SetItemRequest, WorkResults};
 use crate::refusal::{Code, Result};
 use crate::runtime;
+use crate::text::secrets::Scanner;
 
 impl Transaction<'_> {
     /// A work item's id, from one that may have been typed as an address.
@@ -45,10 +47,12 @@ impl Engine<'_> {
     pub fn set_item(&self, caller: &Caller, request: &SetItemRequest) -> Result<Item> {
         let text =
             |given: &Option<String>, old: Option<String>| given.clone().or(old).filter(|text| !text.trim().is_empty());
+        request.results.iter().try_for_each(|given| results::check(given, &Scanner::new(self.world, [])))?;
         self.write(|transaction| {
             transaction.require_decider(caller, "change a work item")?;
             let id = transaction.item_id(&request.item)?;
             let old = transaction.item(&id)?.unwrap_or_default();
+            request.status.map_or(Ok(()), |status| transaction.check_staging(&old, status))?;
             let item = Item {
                 id,
                 runtime: text(&request.runtime, old.runtime),
@@ -60,6 +64,7 @@ impl Engine<'_> {
                 require_served: request.require_served.unwrap_or(old.require_served),
                 waking: old.waking,
                 title: old.title,
+                results: request.results.clone().or(old.results).filter(|results| *results != WorkResults::default()),
             };
             if item.timeout_seconds == Some(0) {
                 return Err(invalid("timeout_seconds", "must be 1 or more"));
@@ -72,7 +77,7 @@ impl Engine<'_> {
                     .refuse(format!("the records of {} can never prove the served model", runtime.transport)));
             }
             transaction.put_item(&item);
-            if matches!(item.status, ItemStatus::Landed | ItemStatus::Dropped) {
+            if item.status.has_ended() {
                 transaction.settle_handoff(&item.id)?;
             }
             Ok(item)

@@ -1,5 +1,6 @@
 //! Deletes old threads (§13.8).
 
+use super::a2a::relay::RELAY_ENDED;
 use super::engine::{Caller, Engine};
 use super::store::cells;
 use super::wording;
@@ -16,7 +17,7 @@ impl Engine<'_> {
         let cutoff = wording::timestamp(self.host.now_ms().saturating_sub(days.saturating_mul(86_400_000)));
         let unsettled = format!(
             "SELECT 1 FROM mail_questions WHERE id {IN_THREAD} AND (answer IS NULL OR effect = 'due') UNION ALL \
-             SELECT 1 FROM mail_deliveries WHERE message {IN_THREAD} AND state || '' IN ('held', 'sending') UNION ALL \
+             SELECT 1 FROM mail_deliveries d WHERE message {IN_THREAD} AND state || '' IN ('held', 'sending') AND NOT {RELAY_ENDED} UNION ALL \
              SELECT 1 FROM a2a_relays WHERE thread = ?1 AND due_ms IS NOT NULL"
         );
         let (mut total, mut after) = (Pruned { dry_run, ..Pruned::default() }, Some(String::new()));
@@ -26,7 +27,7 @@ impl Engine<'_> {
                 let sql = "SELECT thread, count(*), max(created_at) FROM mail_messages WHERE thread > ?1 GROUP BY thread ORDER BY thread LIMIT ?2";
                 let (threads, mut total) = (transaction.rows(sql, cells![from, BATCH])?, total.clone());
                 for thread in threads.iter().filter(|thread| thread.text(2) <= cutoff) {
-                    if transaction.row(&unsettled, cells![thread.text(0)])?.is_some() {
+                    if transaction.row(&unsettled, cells![thread.text(0)])?.is_some() || transaction.has_work_in_hand(&thread.text(0))? {
                         total.kept += 1;
                         continue;
                     }

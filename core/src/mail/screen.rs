@@ -42,10 +42,29 @@ impl<'w> Engine<'w> {
         Self { screen: Some(screen), ..self }
     }
 
-    pub(super) fn screen(&self, transaction: &Transaction<'_>, message: &Message) -> Result<Screened> {
-        let has_channel = message.to.iter().any(|to| address::scheme(to) == Some(Scheme::Channel));
+    /// A reply to the sender of screened mail is screened too, as mail to the same channel.
+    /// Screened mail is a thread of its own, since all who take part in a thread may read the whole of it.
+    pub(super) fn screen(
+        &self,
+        transaction: &Transaction<'_>,
+        message: &mut Message,
+        target: Option<&Message>,
+    ) -> Result<Screened> {
+        let is_plain_reply = |target: &&Message| {
+            message.to == [target.from.as_str()]
+                && message.kind != "answer"
+                && message.from != transaction.profile().system()
+        };
+        let to = target.filter(is_plain_reply).map_or(&message.to, |target| &target.to);
+        let has_channel = to.iter().any(|to| address::scheme(to) == Some(Scheme::Channel));
         let Some(screen) = self.screen.filter(|_| has_channel) else { return Ok(Screened::Open) };
-        screen.screen(transaction, message, &transaction.mailboxes(&message.from)?, transaction.now_ms)
+        let alone = Message { to: to.clone(), thread: message.id.clone(), reply_to: None, ..message.clone() };
+        let screened =
+            screen.screen(transaction, &alone, &transaction.mailboxes(&message.from)?, transaction.now_ms)?;
+        if !matches!(screened, Screened::Open) {
+            *message = alone;
+        }
+        Ok(screened)
     }
 
     /// The addresses that a caller speaks for; `None` for a person who decides, and so sees everything.

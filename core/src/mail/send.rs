@@ -32,6 +32,7 @@ fn sent(message: Message, deliveries: Vec<Delivery>) -> Sent {
         unknown: Vec::new(),
         downgraded: false,
         replayed: false,
+        guarded: false,
         gates: Vec::new(),
         woken: Vec::new(),
     }
@@ -95,18 +96,23 @@ impl Engine<'_> {
     }
 
     /// A reply to a message's sender, which is the answer if it asks (§4.6). `fields` are the rest of the input.
-    /// A lenient one takes a choice in another letter case.
-    pub fn reply(&self, caller: &Caller, id: &str, mut fields: Value, is_lenient: bool) -> Result<Sent> {
+    /// One that a user typed may have its choice in another letter case, and must not contradict what it implies.
+    pub fn reply(&self, caller: &Caller, id: &str, mut fields: Value, is_typed: bool) -> Result<Sent> {
         let target = self.read(|transaction| transaction.visible(&transaction.authorize(caller)?, id, "replyTo"))?;
-        let typed = fields.at("/choice").as_str().filter(|_| is_lenient).map(str::to_lowercase);
+        let typed = fields.at("/choice").as_str().filter(|_| is_typed).map(str::to_lowercase);
         let mut alike = target.choices.iter().flatten().filter(|choice| Some(choice.to_lowercase()) == typed);
         if let (Some(choice), None) = (alike.next(), alike.next()) {
             json::extend(&mut fields, json!({ "choice": choice }));
         }
-        json::extend(
-            &mut fields,
-            json!({ "to": [target.from], "replyTo": id, "kind": if target.asks() { "answer" } else { "message" } }),
-        );
+        let implied =
+            json!({ "to": [target.from], "replyTo": id, "kind": if target.asks() { "answer" } else { "message" } });
+        let differs =
+            |(key, value): &(&String, &Value)| fields.get(key).is_some_and(|given| !given.is_null() && given != *value);
+        if let Some((key, value)) = implied.as_object().into_iter().flatten().find(differs).filter(|_| is_typed) {
+            let refusal = input::invalid(key, &format!("of this reply is {value}"));
+            return Err(refusal.hint("For any other, send a message with replyTo."));
+        }
+        json::extend(&mut fields, implied);
         self.send(caller, &fields)
     }
 
@@ -151,7 +157,7 @@ impl Engine<'_> {
         message.urgent &= !downgraded;
         (message.id, message.created_at) = (transaction.new_id("m", drawn), transaction.now());
         message.thread = target.as_ref().map_or(&message.id, |target| &target.thread).clone();
-        let only = match self.screen(transaction, &message)? {
+        let only = match self.screen(transaction, &mut message, target.as_ref())? {
             Screened::Open => None,
             Screened::Only(addresses) => Some(addresses),
             Screened::Refused(refusal) => return Ok(Outcome::Refused(refusal)),
@@ -163,7 +169,9 @@ impl Engine<'_> {
                     .map_or(Ok(gone()), |first| replayed(transaction, first));
             }
         };
-        let deliveries = self.resolve(transaction, &mut message, target.as_ref(), sender.is_muted, only)?;
+        let guarded = only.is_some();
+        let deliveries =
+            self.resolve(transaction, &mut message, target.as_ref().filter(|_| !guarded), sender.is_muted, only)?;
 
         transaction.insert_message(&message, key.as_deref());
         for delivery in &deliveries {
@@ -172,7 +180,7 @@ impl Engine<'_> {
             self.claim_if_sending(transaction, delivery)?;
         }
         question
-            .filter(|_| message.choice.as_deref() == Some("decline"))
+            .filter(|asked| asked.kind == "handoff" && message.choice.as_deref() == Some("decline"))
             .map_or(Ok(()), |asked| transaction.withdraw_handoff(asked))?;
         let mut gate = None;
         if let Some(question) = question.filter(|_| !message.is_close(profile))
@@ -185,7 +193,7 @@ impl Engine<'_> {
             self.claim(transaction, self.wake_work(), &message.id)?;
         }
         let unknown = unknown_recipients(transaction, &deliveries, target.as_ref())?;
-        Ok(Outcome::Stored(Sent { downgraded, unknown, ..sent(message, deliveries) }, gate))
+        Ok(Outcome::Stored(Sent { downgraded, unknown, guarded, ..sent(message, deliveries) }, gate))
     }
 
     /// The message is safe by now, so nothing here fails the send: what is left undone is recovery's.

@@ -149,7 +149,12 @@ impl Engine<'_> {
     /// A turn is paid for, so a reply that a rule refuses goes as a plain one, or else to the owner.
     fn send_reply(&self, session: &str, mut reply: Value) -> Result<Message> {
         let send = |reply: &Value| self.send(&Caller::plain(session), reply).map(|sent| sent.message);
-        let is_final = |outcome: &Result<Message>| outcome.as_ref().err().is_none_or(|refusal| refusal.field.is_none());
+        let is_final = |outcome: &Result<Message>| {
+            outcome
+                .as_ref()
+                .err()
+                .is_none_or(|refusal| refusal.field.is_none() && !refusal.is(crate::Code::OutOfProtocol))
+        };
         let mut outcome = send(&reply);
         if !is_final(&outcome) {
             json::extend(&mut reply, json!({ "kind": "message", "choice": null }));

@@ -331,3 +331,52 @@ fn a_reply_outlasts_the_breaker_and_a_poll_outlasts_a_rate_limit() {
     (0..4).for_each(|_| tend_after(&simulation, 3000));
     assert_eq!(kinds(&simulation), ["a2a:tides answer"]);
 }
+
+#[test]
+fn progress_that_comes_early_is_told_later_and_an_answered_question_is_not() {
+    let (simulation, reply) = (asked(), |state, text| Some((200, task(state, text))));
+    let opened = Some((200, json!({ "task": task("WORKING", "Looking.") })));
+    replying(&simulation, vec![opened, reply("WORKING", "Found one.")]);
+    [0, 2000, 2000].into_iter().for_each(|wait| tend_after(&simulation, wait));
+    assert_eq!(said(&simulation).len(), 1);
+    tend_after(&simulation, 60_000);
+    replying(&simulation, vec![reply("INPUT_REQUIRED", "Which port?"), reply("WORKING", "Which port?")]);
+    (0..3).for_each(|_| tend_after(&simulation, HOUR_MS));
+    let bodies = Vec::from_iter(said(&simulation).into_iter().map(|message| message["body"].clone()));
+    assert_eq!(bodies, ["Looking.", "Found one.", "Which port?"]);
+}
+
+#[test]
+fn a_peer_that_fails_leaves_a_question_open_for_its_other_recipients() {
+    let simulation = known();
+    let asking =
+        json!({ "principal": "agent:scout", "to": ["a2a:tides", "human:owner"], "kind": "question", "body": "When?" });
+    let question = simulation.call("mail.send", &asking).unwrap();
+    replying(&simulation, vec![Some((401, Value::Null))]);
+    tend_after(&simulation, 0);
+    assert_eq!(kinds(&simulation), ["agent:onrecord notice"]);
+    simulation.call("mail.reply", &json!({ "message": question["message"]["id"], "body": "At six." })).unwrap();
+}
+
+#[test]
+fn mail_that_a_peer_refused_can_be_pruned() {
+    let simulation = known();
+    send(&simulation, "a2a:tides", "notice").unwrap();
+    let pruned = || simulation.call("mail.prune", &json!({ "older_than_days": 0 })).unwrap()["threads"].clone();
+    assert_eq!(pruned(), 0);
+    replying(&simulation, vec![Some((401, Value::Null))]);
+    tend_after(&simulation, 0);
+    assert_eq!(pruned(), 1);
+}
+
+#[test]
+fn a_peer_that_is_added_again_keeps_its_credential_only_at_the_same_urls() {
+    for (interface, keeps) in [("https://peer.example/a2a", true), ("https://peer.example/other", false)] {
+        let simulation = known();
+        replying(&simulation, vec![Some((200, card(interface))), None]);
+        simulation.call("mail.add-peer", &json!({ "alias": "tides", "url": "https://peer.example" })).unwrap();
+        send(&simulation, "a2a:tides", "notice").unwrap();
+        tend_after(&simulation, 0);
+        assert_eq!(fetches(&simulation)[1]["headers"].to_string().contains("hush"), keeps);
+    }
+}

@@ -14,6 +14,8 @@ export const FIELDS = new Map([
   ["deadlineS", "deadline_s"],
   ["dropEnv", "drop_env"],
   ["dryRun", "dry_run"],
+  ["durationMs", "duration_ms"],
+  ["exitCode", "exit_code"],
   ["expectedModel", "expected_model"],
   ["expectedProvider", "expected_provider"],
   ["freshUserMessage", "fresh_user_message"],

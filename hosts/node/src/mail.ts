@@ -11,7 +11,7 @@ export interface AddPeerOptions extends MailOptions {
   allowOtherOrigin?: boolean | undefined;
   /** Treat a person as one who may not answer gates or read others' mail. */
   cannotDecide?: boolean | undefined;
-  /** Its bearer token or API key. */
+  /** Its bearer token or API key. A peer that is added again at the same URLs keeps its own. */
   credential?: string | null | undefined;
   /** The most messages that it gets in an hour; 60 by default. */
   perHour?: number | null | undefined;
@@ -461,6 +461,8 @@ export interface SetItemOptions extends MailOptions {
   principal?: string | null | undefined;
   /** Refuse a turn whose records do not show the served model. */
   requireServed?: boolean | null | undefined;
+  /** What it came to, in place of any earlier report. */
+  results?: types.WorkResults | null | undefined;
   /** The `RUNTIME[:MODEL]` that a wake launches. */
   runtime?: string | null | undefined;
   /** Its stage; `ready` at first. */

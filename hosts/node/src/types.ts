@@ -1,5 +1,17 @@
 // Generated from schemas/ by `make generate`.
 
+/** A command that was run. */
+export interface CommandRunOptions {
+  /** Its command line. */
+  command: string | undefined;
+  /** How long it took. */
+  durationMs: number | undefined;
+  /** How it exited. */
+  exitCode: number | undefined;
+  /** What it showed. */
+  summary?: string | null | undefined;
+}
+
 /** What to export a record as. */
 export type ExportFormat = "markdown" | "html" | "record";
 
@@ -126,6 +138,16 @@ export type BlockReason =
   | "finished"
   | "batch";
 
+/** The lines that one file gained and lost. */
+export interface ChangedFile {
+  /** Lines removed. */
+  deletions: number;
+  /** Lines added. */
+  insertions: number;
+  /** From the repository's root. */
+  path: string;
+}
+
 /** A channel. */
 export interface Channel {
   /** Those who joined it. */
@@ -218,6 +240,18 @@ export interface ClassCounts {
   shouldFailures: number;
   /** Those that were skipped. */
   skipped: number;
+}
+
+/** A command that was run. */
+export interface CommandRun {
+  /** Its command line. */
+  command: string;
+  /** How long it took. */
+  duration_ms: number;
+  /** How it exited. */
+  exit_code: number;
+  /** What it showed. */
+  summary: string | null;
 }
 
 /** A commit of the record that carries a Git signature. */
@@ -731,6 +765,8 @@ export interface Item {
   policy: Ruling;
   /** Whether a turn needs records that show the served model. */
   require_served: boolean;
+  /** What it came to, as a person reported it. */
+  results: WorkResults | null;
   /** The `RUNTIME[:MODEL]` that a wake launches. */
   runtime: string | null;
   /** Only a `ready` one can be woken. */
@@ -1166,6 +1202,16 @@ export interface PublishedHook {
   message: Message;
 }
 
+/** A pull request. */
+export interface PullRequest {
+  /** Whether it is merged, if that is known. */
+  merged: boolean | null;
+  /** Its number. */
+  number: number;
+  /** Its page. */
+  url: string;
+}
+
 /** Give `text` to a live session before its next turn. If this fails, the mail is held. */
 export interface PushHook {
   hook: "push";
@@ -1400,6 +1446,8 @@ export interface Sent {
   downgraded: boolean;
   /** The ids of the gates that it raised by asking for a wake. */
   gates: string[];
+  /** Whether a channel's protocol has just accepted it. A role that `guard enact` plays gets it with no delivery. */
+  guarded?: boolean;
   /** The message. */
   message: Message;
   /** Whether its idempotency key was known, so that nothing new was stored. */
@@ -1832,6 +1880,16 @@ export interface Woken {
   item: string;
   /** The mail that the turn sent. */
   replies: Message[];
+}
+
+/** What a person reports of a work item. The A2A client that handed it off gets these once it has landed. */
+export interface WorkResults {
+  /** The commands that checked it. */
+  checks: CommandRun[];
+  /** The files that it changed. */
+  files: ChangedFile[];
+  /** Its pull request. */
+  pr: PullRequest | null;
 }
 
 /** A reviewed file, as the working tree has it now. */

@@ -69,7 +69,7 @@ def add_peer(
         allow_http: Allow `http:`.
         allow_other_origin: Allow an interface at another origin than the card's.
         cannot_decide: Treat a person as one who may not answer gates or read others' mail.
-        credential: Its bearer token or API key.
+        credential: Its bearer token or API key. A peer that is added again at the same URLs keeps its own.
         per_hour: The most messages that it gets in an hour; 60 by default.
         principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
         store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
@@ -1174,6 +1174,7 @@ def set_item(
     policy: onrecord.types.Ruling | None = None,
     principal: str | None = None,
     require_served: bool | None = None,
+    results: onrecord.types.WorkResults | None = None,
     runtime: str | None = None,
     status: onrecord.types.ItemStatus | None = None,
     store: StrPath | None = None,
@@ -1194,6 +1195,7 @@ def set_item(
         policy: What happens when an agent asks to wake it; `ask` at first.
         principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
         require_served: Refuse a turn whose records do not show the served model.
+        results: What it came to, in place of any earlier report.
         runtime: The `RUNTIME[:MODEL]` that a wake launches.
         status: Its stage; `ready` at first.
         store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
@@ -1217,6 +1219,7 @@ def set_item(
                 "policy": policy,
                 "principal": principal,
                 "require_served": require_served,
+                "results": results,
                 "runtime": runtime,
                 "status": status,
                 "store": store,

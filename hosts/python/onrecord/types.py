@@ -70,6 +70,17 @@ class Awaited(TypedDict):
     """Null if the time ran out with the question still open."""
 
 
+class ChangedFile(TypedDict):
+    """The lines that one file gained and lost."""
+
+    deletions: int
+    """Lines removed."""
+    insertions: int
+    """Lines added."""
+    path: str
+    """From the repository's root."""
+
+
 class Channel(TypedDict):
     """A channel."""
 
@@ -170,6 +181,19 @@ class ClassCounts(_ClassCountsKeywords):
     """The failures at the level SHOULD."""
     skipped: int
     """Those that were skipped."""
+
+
+class CommandRun(TypedDict):
+    """A command that was run."""
+
+    command: str
+    """Its command line."""
+    duration_ms: int
+    """How long it took."""
+    exit_code: int
+    """How it exited."""
+    summary: str | None
+    """What it showed."""
 
 
 class CommitSignature(TypedDict):
@@ -690,6 +714,8 @@ class Item(TypedDict):
     """What happens when an agent asks to wake it. A person always may."""
     require_served: bool
     """Whether a turn needs records that show the served model."""
+    results: WorkResults | None
+    """What it came to, as a person reported it."""
     runtime: str | None
     """The `RUNTIME[:MODEL]` that a wake launches."""
     status: ItemStatus
@@ -1138,6 +1164,17 @@ class PublishedHook(TypedDict):
     message: Message
 
 
+class PullRequest(TypedDict):
+    """A pull request."""
+
+    merged: bool | None
+    """Whether it is merged, if that is known."""
+    number: int
+    """Its number."""
+    url: str
+    """Its page."""
+
+
 class PushHook(TypedDict):
     """Give `text` to a live session before its next turn. If this fails, the mail is held."""
 
@@ -1387,9 +1424,7 @@ class SeatOptions(TypedDict, total=False):
     """A `RUNTIME[:MODEL]` that may stand in."""
 
 
-class Sent(TypedDict):
-    """A message that is safely stored."""
-
+class _Sent(TypedDict):
     deliveries: list[Delivery]
     """Its deliveries, as they stand."""
     downgraded: bool
@@ -1404,6 +1439,14 @@ class Sent(TypedDict):
     """Its recipients that this store has never known, as after a typing error."""
     woken: list[Woken]
     """The work items that it woke."""
+
+
+class Sent(_Sent, total=False):
+    """A message that is safely stored."""
+
+    guarded: bool
+    """Whether a channel's protocol has just accepted it. A role that `guard enact` plays gets it with no
+    delivery."""
 
 
 class SessionReport(TypedDict):
@@ -1837,6 +1880,17 @@ class Woken(TypedDict):
     """Its id."""
     replies: list[Message]
     """The mail that the turn sent."""
+
+
+class WorkResults(TypedDict):
+    """What a person reports of a work item. The A2A client that handed it off gets these once it has landed."""
+
+    checks: list[CommandRun]
+    """The commands that checked it."""
+    files: list[ChangedFile]
+    """The files that it changed."""
+    pr: PullRequest | None
+    """Its pull request."""
 
 
 class WorkingFile(TypedDict):

@@ -34,7 +34,7 @@ mail_request!(
         alias: String,
         /// The URL of its card, or its origin.
         url: String,
-        /// Its bearer token or API key.
+        /// Its bearer token or API key. A peer that is added again at the same URLs keeps its own.
         credential: Option<String>,
         /// Allow `http:`.
         allow_http: bool,

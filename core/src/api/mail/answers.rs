@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Delivery, Message};
+use super::{Delivery, Message, WorkResults};
 use crate::Refusal;
 use crate::api::{Listed, ModelBasis, SourceRecord, Usage};
 
@@ -21,6 +21,9 @@ pub struct Sent {
     pub downgraded: bool,
     /// Whether its idempotency key was known, so that nothing new was stored.
     pub replayed: bool,
+    /// Whether a channel's protocol has just accepted it. A role that `guard enact` plays gets it with no delivery.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub guarded: bool,
     /// The ids of the gates that it raised by asking for a wake.
     pub gates: Vec<String>,
     /// The work items that it woke.
@@ -183,6 +186,8 @@ pub struct Item {
     pub waking: bool,
     /// What the A2A client that handed it off calls it. This is untrusted text.
     pub title: Option<String>,
+    /// What it came to, as a person reported it.
+    pub results: Option<WorkResults>,
 }
 
 /// What a wake policy says.

@@ -26,9 +26,11 @@ mod answers;
 mod envelope;
 mod hook;
 mod requests;
+mod results;
 
 pub use self::access::*;
 pub use self::answers::*;
 pub use self::envelope::*;
 pub use self::hook::*;
 pub use self::requests::*;
+pub use self::results::*;

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{AgentStatus, DeliveryState, ItemStatus, Message, Profile, Ref, Ruling, Wake};
+use super::{AgentStatus, DeliveryState, ItemStatus, Message, Profile, Ref, Ruling, Wake, WorkResults};
 
 pub(crate) trait Acting {
     /// `store`, `principal` and `cannot_decide`.
@@ -217,6 +217,8 @@ mail_request!(
         timeout_seconds: Option<u64>,
         /// Refuse a turn whose records do not show the served model.
         require_served: Option<bool>,
+        /// What it came to, in place of any earlier report.
+        results: Option<WorkResults>,
     }
 );
 

@@ -80,7 +80,8 @@ fn play(run: &mut Run<'_>, request: &EnactRequest) -> Result<(EnactOutcome, Stri
         }
         let (stop, now) = (standing(run, &systems), run.world.monotonic_ms());
         let since = *idle_since.insert(idle_since.filter(|_| !is_news).unwrap_or(now));
-        if stop.0 != EnactOutcome::Complete && now - since < patience_ms {
+        let expects_more = run.plan.rules.enactments.is_some() && turn::openings(run, &systems).next().is_some();
+        if (stop.0 != EnactOutcome::Complete || expects_more) && now - since < patience_ms {
             run.world.sleep(POLL_MS)?;
         } else if !run.refresh()? {
             return Ok(stop);

@@ -1,16 +1,19 @@
 //! Reads an agent's reply. An error is the correction that it is then given.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use super::cast::{Player, Role};
 use super::turn::Offer;
-use crate::api::guard::{GuardedSystem, Move};
+use crate::api::guard::{GuardEntry, GuardEntryKind, GuardedSystem, Move};
 use crate::guard::is_same;
 use crate::guard::protocol::listed;
 use crate::json::{self, Lookup, Strictness};
 use crate::text;
 
 const LONGEST_NOTE: usize = 2000;
+const MOST_OBJECTS: usize = 200;
 
 pub enum Choice {
     Wait,
@@ -18,10 +21,31 @@ pub enum Choice {
     Send(String, Move),
 }
 
-/// The reply's last JSON object, fenced or not.
+/// What starts as a JSON object in a reply, in order. One that is broken runs to the next fence or blank line.
+fn candidates(reply: &str) -> Vec<&str> {
+    let (mut found, mut rest) = (Vec::new(), reply);
+    while let Some(open) = rest.find('{').and_then(|start| rest.get(start..)).filter(|_| found.len() < MOST_OBJECTS) {
+        let inside = open.get(1..).unwrap_or_default();
+        if !inside.trim_start().starts_with(['"', '\'', '\u{201c}', '}']) {
+            rest = inside;
+            continue;
+        }
+        let mut values = serde_json::Deserializer::from_str(open).into_iter::<serde::de::IgnoredAny>();
+        let end = match values.next() {
+            Some(Ok(_)) => values.byte_offset(),
+            _ => ["\n```", "\n\n"].iter().filter_map(|mark| open.find(mark)).min().unwrap_or(open.len()),
+        };
+        let (object, after) = open.split_at(end);
+        found.push(object);
+        rest = after;
+    }
+    found
+}
+
+/// The reply's last JSON object that names the first of the keys, fenced or not.
 fn object(reply: &str, keys: &[&str]) -> Result<Value, String> {
-    let body = reply.rsplit("```").skip(1).step_by(2).find(|block| block.contains('{')).unwrap_or(reply);
-    let inside = body.find('{').zip(body.rfind('}')).and_then(|(start, end)| body.get(start..=end));
+    let (all, wanted) = (candidates(reply), json::value_of(&keys.first()).to_string());
+    let inside = all.iter().rfind(|object| object.contains(&wanted)).or(all.last());
     let parsed = json::parse(inside.ok_or("Your reply holds no JSON object.")?, Strictness::Typed);
     let value = parsed.map_err(|error| format!("Your reply is not one JSON object: {}.", error.cause))?.to_value();
     match value.as_object().into_iter().flatten().find(|(key, _)| !keys.contains(&key.as_str())) {
@@ -53,6 +77,7 @@ pub fn roles(reply: &str, free: &[(String, Role)]) -> Result<Vec<Role>, String> 
 /// The choice, and the note that the agent wants kept.
 pub fn decision(
     reply: &str,
+    log: &[GuardEntry],
     player: &Player,
     systems: &[GuardedSystem],
     offers: &[Offer<'_>],
@@ -75,7 +100,7 @@ pub fn decision(
             };
             match (named.as_slice(), Vec::from_iter(named.iter().filter(agrees)).as_slice()) {
                 ([only], _) | (_, &[only]) => **only,
-                ([], _) => return unoffered(name, payload, player, systems, offers).map(|choice| (choice, note)),
+                ([], _) => return unoffered(name, payload, log, player, systems, offers).map(|choice| (choice, note)),
                 _ => {
                     return Err(format!(
                         "Several of your choices are {}, so give its number.",
@@ -90,19 +115,23 @@ pub fn decision(
     };
     // A value that the agent gives stands, even over a known one: the guard then says what is wrong with it.
     let payload = form.known.clone().into_iter().chain(payload).collect();
-    let enactment = form.enactment.clone().or_else(|| Some(next_enactment(system)));
+    let enactment = form.enactment.clone().or_else(|| next_enactment(system, log));
     let said = Move { role: form.role.clone(), message: form.message.clone(), payload, enactment, ..Move::default() };
     Ok((Choice::Send(system.name.clone(), said), note))
 }
 
-fn next_enactment(system: &GuardedSystem) -> String {
-    (system.complete + system.incomplete + 1).to_string()
+/// An agent on mail names its own enactments, perhaps with numbers too.
+fn next_enactment(system: &GuardedSystem, log: &[GuardEntry]) -> Option<String> {
+    let own = log.iter().filter(|entry| entry.kind == GuardEntryKind::Accepted && entry.system == system.name);
+    let used = BTreeSet::from_iter(own.filter_map(|entry| entry.enactment.as_ref()));
+    (system.complete + system.incomplete + 1..).map(|number| number.to_string()).find(|id| !used.contains(id))
 }
 
 /// A message that is not on offer goes to the guard as it is, which knows best why not.
 fn unoffered(
     name: &str,
     payload: serde_json::Map<String, Value>,
+    log: &[GuardEntry],
     player: &Player,
     systems: &[GuardedSystem],
     offers: &[Offer<'_>],
@@ -114,7 +143,7 @@ fn unoffered(
             Err("This run may open no more enactments.".into())
         }
         (Some((system, form)), [(_, role)]) => {
-            let enactment = form.enactment.clone().or_else(|| Some(next_enactment(system)));
+            let enactment = form.enactment.clone().or_else(|| next_enactment(system, log));
             Ok(Choice::Send(
                 system.name.clone(),
                 Move { role: role.clone(), message: name.into(), payload, enactment, ..Move::default() },

@@ -5,7 +5,7 @@ use super::cast::{self, CHOOSER, Player};
 use super::pick::{self, Choice};
 use super::run::{Halt, Run};
 use crate::api::guard::{
-    BlockReason, EnabledMessage, EnactOutcome, GuardEntry, GuardEntryKind as Kind, GuardedSystem, Passage,
+    BlockReason, EnabledMessage, EnactOutcome, GuardEntry, GuardEntryKind as Kind, GuardedSystem, MoveAction,
 };
 use crate::api::mail::TurnEvidence;
 use crate::refusal::Result;
@@ -14,16 +14,30 @@ use crate::text;
 /// A message that an agent may send, with its system.
 pub type Offer<'s> = (&'s GuardedSystem, &'s EnabledMessage);
 
+/// The messages that open an enactment, while the run may open more.
+pub fn openings<'s>(run: &Run<'_>, systems: &'s [GuardedSystem]) -> impl Iterator<Item = Offer<'s>> {
+    let all = systems.iter().flat_map(|system| system.opening.iter().map(move |form| (system, form)));
+    all.filter(|(system, form)| {
+        // With no key that is in every message there is one history, so each opening message is counted alone.
+        let is_shared = |entry: &&GuardEntry| {
+            let is_sent = entry.kind == Kind::Accepted && entry.action != Some(MoveAction::Supply);
+            is_sent && entry.system == system.name && entry.enactment.as_deref().is_none_or(str::is_empty)
+        };
+        let mut shared = run.log.iter().filter(is_shared).peekable();
+        let opened = match shared.peek() {
+            Some(_) => shared.filter(|entry| entry.message.as_ref() == Some(&form.message)).count() as u64,
+            None => system.complete + system.incomplete,
+        };
+        run.plan.rules.enactments.is_none_or(|most| opened < most)
+    })
+}
+
 /// Those that carry an enactment on come before those that open one.
 pub fn offers<'s>(run: &Run<'_>, player: &Player, systems: &'s [GuardedSystem]) -> Vec<Offer<'s>> {
-    let may_open = |system: &&GuardedSystem| {
-        run.plan.rules.enactments.is_none_or(|most| system.complete + system.incomplete < most)
-    };
     let running = systems.iter().flat_map(|system| {
         system.enactments.iter().flat_map(|enactment| &enactment.enabled).map(move |form| (system, form))
     });
-    let opening =
-        systems.iter().filter(may_open).flat_map(|system| system.opening.iter().map(move |form| (system, form)));
+    let opening = openings(run, systems);
     running.chain(opening).filter(|(system, form)| player.plays(&system.name, &form.role)).collect()
 }
 
@@ -39,17 +53,32 @@ pub fn is_shown(run: &Run<'_>, player: &Player, entry: &GuardEntry) -> bool {
 }
 
 /// An agent that chose to wait is left alone until it has something new to see.
-fn is_awake(run: &Run<'_>, player: &Player) -> bool {
+fn is_awake(run: &Run<'_>, player: &Player, systems: &[GuardedSystem]) -> bool {
+    // Every role knows a machine's state, so a message between others can give it a move.
+    let gives_move = |entry: &GuardEntry| {
+        let system = systems.iter().filter(|system| entry.kind == Kind::Accepted && system.name == entry.system);
+        let mut moved = system
+            .flat_map(|system| &system.enactments)
+            .filter(|each| each.state.is_some() && Some(&each.id) == entry.enactment.as_ref());
+        moved.any(|each| each.enabled.iter().any(|form| player.plays(&entry.system, &form.role)))
+    };
     let waited =
         run.log.iter().rev().find(|entry| entry.kind == Kind::Wait && entry.role.as_ref() == Some(&player.name));
     waited.is_none_or(|waited| {
-        run.log.iter().any(|entry| Some(entry.number) > waited.seen && is_shown(run, player, entry))
+        run.log
+            .iter()
+            .any(|entry| Some(entry.number) > waited.seen && (is_shown(run, player, entry) || gives_move(entry)))
     })
 }
 
 /// Agents take turns. One that can only open a new enactment is asked when no other has a move.
 pub fn next_player(run: &Run<'_>, systems: &[GuardedSystem], last: usize) -> Option<usize> {
-    let ready = run.plan.players.iter().enumerate().filter(|(_, player)| !player.is_outside() && is_awake(run, player));
+    let ready = run
+        .plan
+        .players
+        .iter()
+        .enumerate()
+        .filter(|(_, player)| !player.is_outside() && is_awake(run, player, systems));
     let ranked = ready.filter_map(|(index, player)| {
         Some((offers(run, player, systems).first()?.1.enactment.is_none(), index <= last, index))
     });
@@ -109,7 +138,7 @@ pub fn take(run: &mut Run<'_>, index: usize, systems: Vec<GuardedSystem>) -> Res
     let (offers, seen) = (offers(run, &player, &systems), run.cursor);
     let prompt = briefing::decision(run, &player, &offers);
     insist(run, (&player.name, &player.seat), &prompt, |run, reply, evidence| {
-        let (choice, note) = match pick::decision(reply, &player, &systems, &offers) {
+        let (choice, note) = match pick::decision(reply, &run.log, &player, &systems, &offers) {
             Ok(picked) => picked,
             Err(cause) => return reject(run, &player.name, cause),
         };
@@ -127,9 +156,6 @@ pub fn take(run: &mut Run<'_>, index: usize, systems: Vec<GuardedSystem>) -> Res
             }
             judged => judged?,
         };
-        Ok(match judged.outcome {
-            Passage::Repeat => Some(format!("{} has been sent already, with those same values.", judged.message)),
-            _ => judged.correction,
-        })
+        Ok(judged.correction)
     })
 }

@@ -30,9 +30,20 @@ pub fn bind(world: &dyn World, request: &BindRequest) -> Result<GuardedSystem> {
         protocol::require_sound(&*system.protocol)?;
     }
     let system = System { addresses: request.roles.clone(), ..system };
+    let players = Vec::from_iter(request.roles.values().map(String::as_str));
     mail::acting(world, request, |engine, caller| {
-        engine.set_up_channel(caller, name, &Vec::from_iter(request.roles.values().map(String::as_str)), &|store| {
-            system.stored(store)?;
+        let channel = engine.channels(caller)?.channels.into_iter().find(|channel| channel.name == name);
+        let mut others = channel.map(|channel| channel.members).unwrap_or_default();
+        others.retain(|member| !players.contains(&member.as_str()));
+        engine.set_up_channel(caller, name, &players, &|store| {
+            let stored = system.stored(store).map_err(|refusal| match refusal.is(Code::ProtocolChanged) {
+                true => refusal.hint("Its histories only make sense under that one. Bind a channel of another name."),
+                false => refusal,
+            })?;
+            if let Some(member) = others.first().filter(|_| stored.is_none_or(|stored| stored.addresses.is_empty())) {
+                let refusal = Code::Conflict.on("channel", format!("{member} is in channel:{name}, and plays no role"));
+                return Err(refusal.hint(format!("Bind a new channel, or first: onrecord mail leave {name} {member}")));
+            }
             system.save(store);
             system.status(store, None, &|_| true)
         })
@@ -46,8 +57,9 @@ pub struct Guard(pub RefCell<Option<Judgement>>);
 /// The move that a mail carries, as `data` or as its whole body.
 fn carried(message: &Message) -> Result<Move, Breach> {
     let form = r#"Mail to this channel has the data {"message": NAME, "payload": {...}}."#;
-    let Some(Value::Object(mut members)) = message.data.clone().or_else(|| serde_json::from_str(&message.body).ok())
-    else {
+    let body = || serde_json::from_str(&message.body).ok().filter(Value::is_object);
+    let data = message.data.clone().filter(|data| data.get("message").is_some());
+    let Some(Value::Object(mut members)) = data.or_else(body).or_else(|| message.data.clone()) else {
         return Err(BlockReason::Malformed.because(form));
     };
     members.retain(|key, _| key != "type" && key != "evidence");
@@ -95,6 +107,11 @@ impl Screen for Guard {
         if message.to.len() > 1 {
             return Err(Code::Invalid
                 .on("to", format!("channel:{} is bound to a protocol, so it must be the only address", system.name)));
+        }
+        if ["question", "handoff", "answer"].contains(&message.kind.as_str()) {
+            let problem =
+                format!("channel:{} takes no {}, since its protocol says what may follow", system.name, message.kind);
+            return Err(Code::Invalid.on("kind", problem));
         }
         let (said, breach) = attribute(message, &system.addresses, speaks_for);
         let mut judge = Judge::new(&system, store);

@@ -130,7 +130,9 @@ pub(super) fn status_for(
         ([], Some(name), _) => {
             return Err(system::missing(name, &if own.is_none() { system::names(&store)? } else { Vec::new() }));
         }
-        ([only], _, Some(role)) => only.check_role(role)?,
+        ([first, ..], _, Some(role)) if systems.iter().all(|system| system.check_role(role).is_err()) => {
+            first.check_role(role)?
+        }
         _ => {}
     }
     let describe = |system: &System| {

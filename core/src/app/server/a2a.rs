@@ -183,7 +183,7 @@ fn follow(call: &Call<'_>, task: &Task, form: &Form, has_ended: bool) -> Result<
         Some(_) => {
             let artifact = |artifact| json!({ "artifactUpdate": { "taskId": id, "contextId": context, "artifact": artifact, "lastChunk": true } });
             let status = json!({ "statusUpdate": { "taskId": id, "contextId": context, "status": task.status(form) } });
-            task.artifact(form).map(artifact).into_iter().chain([status]).collect()
+            task.artifacts(form).into_iter().map(artifact).chain([status]).collect()
         }
     };
     echoing(form, stream(events, (!has_ended).then(|| format!("{id} {signature}"))))

@@ -49,7 +49,11 @@ body!(Approval {
     /// The people whom an A2A client may write to; by default the store's owner.
     recipients: Option<Vec<String>>,
 });
-body!(Staging { status: ItemStatus });
+body!(Staging {
+    status: ItemStatus,
+    /// What it came to, in place of any earlier report.
+    results: Option<WorkResults>,
+});
 body!(NewPeer {
     alias: String,
     /// Its card's URL, or its origin.
@@ -234,11 +238,11 @@ pub fn items(call: &Call<'_>) -> Result<Handled> {
 
 /// Only the status: tying a runtime to an item decides what the server launches, and is left to its operator.
 pub fn set_item(call: &Call<'_>) -> Result<Handled> {
-    let (id, Staging { status }) = (call.parameter().trim_start_matches("task:"), call.typed()?);
+    let (id, Staging { status, results }) = (call.parameter().trim_start_matches("task:"), call.typed()?);
     if !call.engine.items(&call.caller())?.iter().any(|item| item.id == id) {
         return Err(Code::NotFound.on("item", "there is no such work item"));
     }
-    ok(&call.engine.set_item(&call.caller(), &SetItemRequest::default().item(id).status(status))?)
+    ok(&call.engine.set_item(&call.caller(), &SetItemRequest::default().item(id).status(status).results(results))?)
 }
 
 pub fn peers(call: &Call<'_>) -> Result<Handled> {

@@ -73,8 +73,8 @@ fn admit(call: &mut Call<'_>, access: Access) -> Result<()> {
 fn status(refusal: &Refusal) -> u16 {
     let is = |codes: &[Code]| codes.iter().any(|code| refusal.is(*code));
     match refusal.field.as_deref() {
-        Some(tokens::FIELD) => 401,
-        Some("method") => 405,
+        Some(tokens::FIELD) if is(&[Code::Forbidden]) => 401,
+        Some("method") if is(&[Code::BadRequest]) => 405,
         _ if is(&[Code::Invalid, Code::BadRequest]) => 400,
         _ if is(&[Code::Forbidden]) => 403,
         _ if is(&[Code::NotFound, Code::DialogueNotFound]) => 404,
@@ -98,7 +98,11 @@ fn public_message(refusal: &Refusal) -> &str {
 
 fn failure(refusal: &Refusal) -> Handled {
     let status = status(refusal);
-    let code = if status == 503 { Code::Unavailable.name() } else { &refusal.code };
+    let code = match status {
+        400 => Code::Invalid.name(),
+        503 => Code::Unavailable.name(),
+        _ => &refusal.code,
+    };
     let mut body = serde_json::json!({ "error": public_message(refusal), "code": code, "field": refusal.field, "hint": refusal.hint });
     body.as_object_mut().into_iter().for_each(|members| members.retain(|_, value| !value.is_null()));
     call::respond(status, &body)

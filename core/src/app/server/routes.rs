@@ -65,7 +65,7 @@ routes! {
     GET "/api/events" Member api::events, ["after", "", "stream", "Live events, for the messages that the caller takes part in."];
     GET "/ws" Member api::events, ["after", "", "socket", "The same events on a WebSocket."];
     GET "/api/items" Decider api::items, ["", "", "Items", "The work items."];
-    POST "/api/items/{id}" Decider api::set_item, ["", "Staging", "Item", "Sets a work item's status."];
+    POST "/api/items/{id}" Decider api::set_item, ["", "Staging", "Item", "Sets a work item's status, and what it came to."];
     GET "/api/peers" Decider api::peers, ["", "", "Peers", "The A2A peers."];
     POST "/api/peers" Decider api::add_peer, ["", "NewPeer", "Peer", "Adds a peer. Below the operator tier it must be at a public address."];
     DELETE "/api/peers/{alias}" Decider api::remove_peer, ["", "", "Peer", "Forgets a peer."];

@@ -16,12 +16,15 @@ const MOST_FLAWS: usize = 20;
 struct Graph<'m> {
     machine: &'m Machine,
     exits: BTreeMap<&'m str, Vec<(usize, &'m Transition)>>,
+    /// The states that lead to each in one step.
+    entries: BTreeMap<&'m str, BTreeSet<&'m str>>,
 }
 
 pub fn check(machine: &Machine, budget: u64) -> ProtocolReport {
-    let mut graph = Graph { machine, exits: BTreeMap::new() };
+    let mut graph = Graph { machine, exits: BTreeMap::new(), entries: BTreeMap::new() };
     for (index, transition) in machine.transitions.iter().enumerate() {
         transition.from.iter().for_each(|from| graph.exits.entry(from).or_default().push((index, transition)));
+        graph.entries.entry(&transition.to).or_default().extend(transition.from.iter().map(String::as_str));
     }
     // A shortest run takes no transition twice, so bounds keep no state out of reach.
     let runs = graph.runs_from(&machine.initial, |_| true);
@@ -43,9 +46,7 @@ pub fn check(machine: &Machine, budget: u64) -> ProtocolReport {
     }
     let mut looping = BTreeSet::new();
     flaws.extend(reached().filter_map(|(state, run)| graph.endless_loop(state, run, &mut looping)).take(MOST_FLAWS));
-    let exhaustible = reached().map(|(state, _)| state).filter(|state| {
-        !graph.exits(state).is_empty() && graph.exits(state).iter().all(|(_, transition)| transition.max.is_some())
-    });
+    let exhaustible = reached().map(|(state, _)| state).filter(|state| graph.may_be_exhausted(state));
     let (is_decided, states) = graph.exhaust(exhaustible.collect(), budget, &mut flaws);
     let has = |kind| flaws.iter().any(|flaw| flaw.kind == kind);
     ProtocolReport {
@@ -96,6 +97,19 @@ impl<'m> Graph<'m> {
             }
         }
         runs
+    }
+
+    /// Whether each way out has a bound, and can have been taken by a run that then comes here.
+    fn may_be_exhausted(&self, state: &'m str) -> bool {
+        let exits = self.exits(state);
+        if exits.is_empty() || exits.iter().any(|(_, transition)| transition.max.is_none()) {
+            return false;
+        }
+        let (mut before, mut due) = (BTreeSet::from([state]), vec![state]);
+        while let Some(later) = due.pop() {
+            due.extend(self.entries.get(later).into_iter().flatten().filter(|from| before.insert(from)));
+        }
+        exits.iter().all(|(_, transition)| before.contains(transition.to.as_str()))
     }
 
     fn ambiguity(&self, state: &str, run: &[usize]) -> Option<Flaw> {

@@ -122,8 +122,8 @@ impl Reader {
             let at = format!("payloads.{message}");
             self.names(&message.as_str().into(), &at, "message", &messages);
             // A whole schema, or one for each parameter.
-            if written.at("/type") == "object"
-                && (written.at("/properties").is_object() || written.at("/required").is_array())
+            if written.at("/required").is_array()
+                || (written.at("/type") == "object" && written.at("/properties").is_object())
             {
                 schema::check(written, &at, &mut self.0);
                 return (message.clone(), written.clone());

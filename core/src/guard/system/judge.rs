@@ -108,17 +108,20 @@ impl<'a> Judge<'a> {
             id,
             &Said { message: name, to: &to, mail: self.mail.as_deref(), ..logged(said) },
         ));
+        let enabled = protocol.enabled(history, id.unwrap_or_default(), Some(&said.payload));
+        let is_said_again =
+            outcome == Passage::Repeat && matches!(said.action, MoveAction::Exchange | MoveAction::Send);
         self.judgements.push(Judgement {
+            correction: is_said_again.then(|| correction::for_repeat(said, &enabled)),
             outcome,
             role: said.role.clone(),
             message: name.into(),
             enactment: id.map(Into::into),
             to,
             complete: protocol.is_complete(history, Some(&said.payload)),
-            enabled: protocol.enabled(history, id.unwrap_or_default(), Some(&said.payload)),
+            enabled,
             reason: None,
             parameter: None,
-            correction: None,
         });
         if said.action == MoveAction::Supply {
             self.histories.share();

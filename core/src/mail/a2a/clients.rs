@@ -1,6 +1,6 @@
 //! A2A clients: agents outside the host, and whom they may exchange mail with (§8.4, §8.8).
 
-use crate::api::mail::{Item, ItemStatus, Message};
+use crate::api::mail::Message;
 use crate::mail::address::{self, Scheme};
 use crate::mail::engine::{Caller, Engine};
 use crate::mail::input::invalid;
@@ -67,33 +67,6 @@ impl Transaction<'_> {
             link = reply_to.map(|id| self.message(&id)).transpose()?.flatten();
         }
         refuse("which sees only replies within its own questions and handoffs")
-    }
-
-    /// The handoff of a work item that has ended waits for no answer, and would keep its thread from being pruned.
-    pub fn settle_handoff(&self, item: &str) -> Result<()> {
-        let condition = "id IN (SELECT t.id FROM a2a_tasks t JOIN mail_questions q ON q.id = t.id WHERE t.item = ?1 AND q.answer IS NULL)";
-        self.messages(condition, cells![item])?
-            .into_iter()
-            .for_each(|handoff| drop(self.close(handoff, "its work item has ended", 0)));
-        Ok(())
-    }
-
-    /// A client's handoff that has been declined or closed can no longer be approved, or worked on.
-    pub fn withdraw_handoff(&self, handoff: &Message) -> Result<()> {
-        if handoff.kind != "handoff" || !is_client_name(&handoff.from) {
-            return Ok(());
-        }
-        let item = self.texts("SELECT item FROM a2a_tasks WHERE id = ?1", cells![handoff.id])?.pop();
-        if let Some(item) =
-            item.map(|id| self.item(&id)).transpose()?.flatten().filter(|item| item.status != ItemStatus::Landed)
-        {
-            self.put_item(&Item { status: ItemStatus::Dropped, ..item });
-        }
-        let proposal = self.proposal(&handoff.id)?;
-        if let Some(gate) = proposal.gate.filter(|_| proposal.approved.is_none()) {
-            self.close(gate, "the handoff was declined", 0);
-        }
-        Ok(())
     }
 }
 

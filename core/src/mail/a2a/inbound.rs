@@ -55,7 +55,7 @@ fn brief(work: &Value, text: &str) -> String {
     let priority =
         work.text_at("/priority").map(|given| if ["urgent", "high"].contains(&given) { "medium" } else { given });
     let sections = [
-        work.text_at("/title").map(Into::into),
+        work.text_at("/title").filter(|title| text.lines().next() != Some(title)).map(Into::into),
         Some(text.into()).filter(|_| !text.trim().is_empty()),
         listed("Acceptance", "/acceptance", ""),
         listed("Writes", "/writes", ""),

@@ -166,8 +166,15 @@ impl Engine<'_> {
         }
         require_https(&interface)?;
         self.write(|transaction| {
+            // A credential outlasts a second adding only if it would go where it went before.
+            let is_same = |old: Peer| {
+                (old.card_url, old.url, old.key_header)
+                    == (peer.card_url.clone(), peer.url.clone(), peer.key_header.clone())
+            };
+            if credential.is_some() || !transaction.peer(&peer.alias)?.is_some_and(is_same) {
+                transaction.run("DELETE FROM a2a_secrets WHERE alias = ?1", cells![peer.alias]);
+            }
             transaction.put_peer(&peer);
-            transaction.run("DELETE FROM a2a_secrets WHERE alias = ?1", cells![peer.alias]);
             credential.iter().for_each(|secret| {
                 transaction.run("INSERT INTO a2a_secrets VALUES (?1, ?2)", cells![peer.alias, secret])
             });

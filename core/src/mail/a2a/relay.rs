@@ -23,6 +23,9 @@ use crate::text;
 const TIMEOUT_MS: u64 = 30_000;
 const LEASE_MS: u64 = 2 * TIMEOUT_MS;
 const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_');
+/// In SQL, whether the delivery `d` is to a peer that will be called no more.
+pub const RELAY_ENDED: &str = "EXISTS (SELECT 1 FROM a2a_relays r \
+    WHERE r.message = d.message AND 'a2a:' || r.peer = d.recipient AND r.due_ms IS NULL)";
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -34,6 +37,8 @@ pub struct Progress {
     /// The last event that was acted on, and when.
     pub seen: String,
     pub seen_ms: u64,
+    /// The digest of the id of the peer's last question.
+    pub asked: Option<String>,
     /// When the sender was last told of work in progress.
     pub told_ms: u64,
     /// A response that the breaker has held back. The peer would not give it again.
@@ -114,7 +119,8 @@ fn outgoing(message: &Message, peer: &Peer, (task, context): (Option<String>, Op
         );
     }
     let extensions = Vec::from_iter(metadata.as_object().into_iter().flat_map(|all| all.keys()));
-    let parts = content::parts(message, "text/markdown", false, false);
+    // A peer answers a handoff with its task's state, so its text offers no choices.
+    let parts = content::parts(message, "text/markdown", message.kind == "handoff", false);
     without_nulls(json!({
         "messageId": message.id, "role": "ROLE_USER", "parts": parts, "taskId": task, "contextId": context,
         "extensions": extensions, "metadata": metadata,

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::content;
-use super::relay::{Due, Relay};
+use super::relay::{Due, RELAY_ENDED, Relay};
 use super::tasks::TERMINAL;
 use crate::api::mail::Route;
 use crate::json::{self, Lookup};
@@ -18,6 +18,8 @@ use crate::{digest, text};
 
 /// How long a reply that the breaker has stopped waits to be tried again.
 const BREAKER_MS: u64 = 300_000;
+/// The least time between two notices of work in progress.
+const NOTICE_MS: u64 = 60_000;
 
 fn envelope(message: &Value) -> &Value {
     message.at("/metadata").get(ENVELOPE_URI).unwrap_or(&Value::Null)
@@ -94,14 +96,23 @@ impl Engine<'_> {
         }
     }
 
+    /// A question stays open while a recipient other than this peer may yet answer it.
     fn close_if_open(&self, relay: &Relay, reason: &str) -> Result<()> {
+        let others =
+            format!("SELECT 1 FROM mail_deliveries d WHERE message = ?1 AND recipient != ?2 AND NOT {RELAY_ENDED}");
+        let (asked, peer) = (&relay.message, &relay.delivery.recipient);
+        if asked.kind == "question"
+            && self.read(|transaction| transaction.row(&others, cells![asked.id, peer]))?.is_some()
+        {
+            return Ok(());
+        }
         match self.close(&Caller::System, &relay.message.id, reason) {
             Err(refusal) if refusal.field.is_none() => Err(refusal),
             _ => Ok(()),
         }
     }
 
-    /// Tells the sender, and closes a question that only this peer was asked.
+    /// Tells the sender, and closes a question that nobody else can answer.
     pub(super) fn give_up(&self, relay: &Relay, reason: &str) -> Result<Due> {
         let (message, peer) = (&relay.message, &relay.delivery.recipient);
         let reason = format!(
@@ -153,7 +164,9 @@ impl Engine<'_> {
             "{state} {}",
             status.text_at("/message/messageId").or(status.text_at("/timestamp")).unwrap_or_default()
         ));
-        if event != relay.progress.seen {
+        // Progress that comes too soon after the last stays unseen, and so is told when the minute is up.
+        let is_early = state == "WORKING" && now < relay.progress.told_ms + NOTICE_MS;
+        if event != relay.progress.seen && !is_early {
             match self.take_event(relay, state, &event, task) {
                 Err(refusal) if refusal.is(Code::Limited) => return Ok(Some(now + BREAKER_MS)),
                 Err(refusal) if refusal.field.is_none() => return Err(refusal),
@@ -172,6 +185,7 @@ impl Engine<'_> {
         let (said, peer, now) = (task.at("/status/message"), relay.delivery.recipient.clone(), self.host.now_ms());
         let (mut parts, word) = (said.list_at("/parts").to_vec(), state.to_lowercase().replace('_', " "));
         let fallback = format!("The task's state is: {word}.");
+        let said_id = said.text_at("/messageId").map(digest::sha256);
         match state {
             "COMPLETED" => {
                 let content = |part: &Value| json!([part.at("/text"), part.at("/data"), part.at("/url")]).to_string();
@@ -187,11 +201,15 @@ impl Engine<'_> {
                     &fallback,
                 )?;
             }
-            "INPUT_REQUIRED" => self.record(relay, "question", event, said, &parts, &fallback)?,
+            "INPUT_REQUIRED" => {
+                relay.progress.asked = said_id;
+                self.record(relay, "question", event, said, &parts, &fallback)?;
+            }
             "FAILED" | "REJECTED" | "CANCELED" | "AUTH_REQUIRED" => {
                 self.record(relay, "notice", event, said, &parts, &fallback)?;
             }
-            "WORKING" if !parts.is_empty() && now >= relay.progress.told_ms + 60_000 => {
+            // A task that has had its answer may still show its question.
+            "WORKING" if !parts.is_empty() && (said_id.is_none() || said_id != relay.progress.asked) => {
                 self.record(relay, "notice", event, said, &parts, &fallback)?;
                 relay.progress.told_ms = now;
             }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::state::{Deleted, Facts, TaskState, WorkItem};
-use crate::api::mail::{ItemStatus, Message};
+use crate::api::mail::{Item, ItemStatus, Message, WorkResults};
 use crate::mail::store::{Transaction, cells};
 use crate::mail::{address, wording};
 use crate::refusal::{Code, Refusal, Result};
@@ -32,6 +32,7 @@ pub struct Task {
     pub context: String,
     /// A handoff's work item and title.
     pub work: Option<(String, String)>,
+    pub(super) results: Option<WorkResults>,
     pub(super) facts: Facts,
     pub(super) shown: TaskState,
     /// The client's own ids for its messages.
@@ -121,13 +122,12 @@ impl Transaction<'_> {
     }
 
     /// A work item's status, in the words of `work/v1`.
-    fn progress(&self, id: &str, is_accepted: bool) -> Result<Option<String>> {
-        let Some(item) = self.item(id)? else { return Ok(None) };
-        let has_run = self.row("SELECT 1 FROM mail_sessions WHERE item = ?1 LIMIT 1", cells![id])?.is_some();
-        Ok(Some(match item.status {
+    fn progress(&self, item: &Item, is_accepted: bool) -> Result<String> {
+        let has_run = self.row("SELECT 1 FROM mail_sessions WHERE item = ?1 LIMIT 1", cells![item.id])?.is_some();
+        Ok(match item.status {
             ItemStatus::Ready if is_accepted || item.waking || has_run => "working".into(),
             status => wording::name(&status),
-        }))
+        })
     }
 
     pub fn task(&self, client: &str, id: &str) -> Result<Task> {
@@ -150,9 +150,11 @@ impl Transaction<'_> {
         for question in scope.iter().filter(|message| message.blocking && message.from != client) {
             facts.open_questions.extend(self.answer_to(&question.id)?.is_none().then(|| question.clone()));
         }
-        let mut gates = Vec::new();
+        let (mut gates, mut results) = (Vec::new(), None);
         if let Some(item) = &item {
-            let status = self.progress(item, facts.answer.is_some())?;
+            let stored = self.item(item)?;
+            let status = stored.as_ref().map(|item| self.progress(item, facts.answer.is_some())).transpose()?;
+            results = stored.and_then(|item| item.results);
             facts.dropped = (approved == Some(false) || status.as_deref() == Some("dropped")).then(|| "other".into());
             let present = |status| WorkItem::Present { status, approved: approved == Some(true) };
             facts.task = Some(status.clone().map_or(WorkItem::Deleted(Deleted::Deleted), present));
@@ -174,6 +176,6 @@ impl Transaction<'_> {
         let (changed_at, context) = (times.max().unwrap_or_default(), root.thread.clone());
         (facts.open_gates, facts.scope, facts.root) = (gates.iter().map(Into::into).collect(), scope, Some(root));
         let (work, shown) = (item.map(|item| (item, row.text(1))), facts.project(self.profile()));
-        Ok(Task { id: id.into(), client: client.into(), context, work, facts, shown, client_ids, changed_at })
+        Ok(Task { id: id.into(), client: client.into(), context, work, results, facts, shown, client_ids, changed_at })
     }
 }

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::content::{self, without_nulls};
+use super::results::{self, Artifact};
 use super::state::WorkItem;
 pub use super::tasks::Task;
 use crate::api::mail::Message;
@@ -39,6 +40,18 @@ impl Form {
             .as_array_mut()
             .into_iter()
             .for_each(|all| all.push(uri.into()));
+    }
+
+    fn result(&self, Artifact { kind, text, mut facts, is_truncated }: Artifact) -> Value {
+        let text = if is_truncated { text + "\n\nThe rest is left out." } else { text };
+        let parts = [json!({ "text": text, "mediaType": self.media_type() })];
+        let mut artifact = json!({ "artifactId": kind, "name": kind, "parts": parts });
+        if is_truncated {
+            crate::json::extend(&mut artifact, json!({ "metadata": { "truncated": true } }));
+        }
+        crate::json::extend(&mut facts, json!({ "kind": kind }));
+        self.annotate(&mut artifact, WORK_URI, facts);
+        artifact
     }
 
     /// A message of the host's own.
@@ -124,8 +137,13 @@ impl Task {
         json!({ "state": format!("TASK_STATE_{}", self.state()), "message": self.status_message(form), "timestamp": self.changed_at })
     }
 
-    pub fn artifact(&self, form: &Form) -> Option<Value> {
-        let answer = self.answer().filter(|_| self.state() == "COMPLETED" && self.work.is_none())?;
+    pub fn artifacts(&self, form: &Form) -> Vec<Value> {
+        let results = self.results.iter().flat_map(results::artifacts).map(|artifact| form.result(artifact));
+        self.answer_artifact(form).into_iter().chain(results).filter(|_| self.state() == "COMPLETED").collect()
+    }
+
+    fn answer_artifact(&self, form: &Form) -> Option<Value> {
+        let answer = self.answer().filter(|_| self.work.is_none())?;
         let parts = content::parts(answer, form.media_type(), form.has(WORK_URI), false);
         let mut artifact = json!({ "artifactId": "answer", "name": "answer", "parts": parts });
         form.annotate(
@@ -142,7 +160,7 @@ impl Task {
         let history = Vec::from_iter(history.map(|message| self.message(message, form)));
         without_nulls(json!({
             "id": self.id, "contextId": self.context, "status": self.status(form),
-            "artifacts": self.artifact(form).filter(|_| !form.omits_artifacts).map(|artifact| [artifact]),
+            "artifacts": (!form.omits_artifacts).then(|| self.artifacts(form)).filter(|artifacts| !artifacts.is_empty()),
             "history": Some(history).filter(|history| !history.is_empty()),
             "metadata": self.work_state().filter(|_| form.has(WORK_URI)).map(|state| json!({ WORK_URI: state })),
         }))

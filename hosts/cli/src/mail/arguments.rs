@@ -1,7 +1,7 @@
 //! The command line of `onrecord mail`. Its doc comments are its help.
 
 use clap::{Args, Subcommand, ValueEnum};
-use onrecord::api::mail::{DeliveryState, ItemStatus, Profile, Ref, Ruling};
+use onrecord::api::mail::{DeliveryState, ItemStatus, Profile, Ref, Ruling, WorkResults};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
@@ -254,6 +254,9 @@ pub struct Items {
     /// Refuse a turn whose records do not show the served model
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub require_served: Option<bool>,
+    /// What it came to, for the A2A client that handed it off: pr, files and checks
+    #[arg(long, value_name = "JSON", value_parser = |typed: &str| serde_json::from_str::<WorkResults>(typed))]
+    pub results: Option<WorkResults>,
 }
 
 /// Only a program that embeds the engine may act as the system.

@@ -93,6 +93,7 @@ pub fn run(runner: Runner, Mail { command, acting }: Mail) -> Result<Exit, Refus
             parent,
             timeout,
             require_served,
+            results,
         }) => {
             let request = by!(acting, SetItemRequest)
                 .item(item)
@@ -100,7 +101,8 @@ pub fn run(runner: Runner, Mail { command, acting }: Mail) -> Result<Exit, Refus
                 .instructions(instructions)
                 .policy(policy)
                 .status(status);
-            let request = request.parent(parent).timeout_seconds(timeout).require_served(require_served);
+            let request =
+                request.parent(parent).timeout_seconds(timeout).require_served(require_served).results(results);
             runner.answer(&request, done(|page, item| show::items(page, std::slice::from_ref(item))))
         }
         Command::Wake { item } => runner.launching().answer(&by!(acting, WakeRequest).item(item), done(show::woken)),

@@ -105,7 +105,9 @@ pub fn sent(page: &mut Page, sent: &Sent) {
         "  ",
         &Vec::from_iter(sent.deliveries.iter().map(|delivery| [delivery.recipient.clone(), name(&delivery.state)])),
     );
-    if sent.deliveries.is_empty() && message.kind != "answer" {
+    if sent.guarded {
+        page.text("The channel's protocol accepted it.");
+    } else if sent.deliveries.is_empty() && message.kind != "answer" && !sent.replayed {
         page.item("warning: ", Tone::Wary, "it reached nobody, since a sender gets no copy of its own mail");
     }
     for address in &sent.unknown {
@@ -179,7 +181,12 @@ pub fn items(page: &mut Page, items: &[Item]) {
             if item.waking { ", a turn is due" } else { "" }
         );
         let title = item.title.as_ref().map(|title| format!("; handed off as {title:?}")).unwrap_or_default();
-        [format!("task:{}", item.id), item.runtime.clone().unwrap_or_else(|| "no runtime".into()), state + &title]
+        let results = if item.results.is_some() { ", with results" } else { "" };
+        [
+            format!("task:{}", item.id),
+            item.runtime.clone().unwrap_or_else(|| "no runtime".into()),
+            state + results + &title,
+        ]
     };
     page.table("", &Vec::from_iter(items.iter().map(row)));
     if items.is_empty() {

@@ -137,12 +137,13 @@ async fn respond(
         server.limits.recognize(token);
     }
     if handled.resume.is_some() {
-        exchange._place = Some(
-            server
-                .limits
-                .place(token)
-                .ok_or((StatusCode::TOO_MANY_REQUESTS, "too many of this token's requests are waiting"))?,
-        );
+        exchange._place = server.limits.place(token);
+        match (&exchange._place, &parts.method) {
+            (Some(_), _) => {}
+            // Its message is stored by now, so it gets its task as that stands.
+            (None, &Method::POST) if !parts.uri.path().ends_with(":subscribe") => handled.resume = None,
+            (None, _) => return Err((StatusCode::TOO_MANY_REQUESTS, "too many of this token's requests are waiting")),
+        }
     }
     let headers = std::mem::take(&mut handled.headers);
     let mut response = match (&handled.events, parts.uri.path()) {
