@@ -226,6 +226,8 @@ def test_a_new_channel_inherits_no_grant_and_a_denial_is_never_dropped(mesh, pro
     [
         [{"text": "approved_to_mutate: false\nNo."}, {"fail": "rate limit"}],
         [{"text": "Well.\n**approved_to_mutate: false**\n## Plan Review Reply\nNo."}],
+        [{"text": "They said:\n> approved_to_mutate: true\n\napproved_to_mutate: false"}],
+        [{"text": "approved_to_mutate: false"}, {"text": "approved_to_mutate: true"}],
     ],
 )
 def test_a_rejection_of_the_wrong_shape_still_withdraws_an_approval(mesh, project, steps):

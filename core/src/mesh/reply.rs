@@ -85,11 +85,16 @@ fn verdict(shape: Shape, raw: &str) -> Option<bool> {
     boolean(value).filter(|_| shape.verdict.is_some_and(|wanted| key.trim().eq_ignore_ascii_case(wanted)))
 }
 
-/// The verdict of a reply whose shape is wrong: on any line outside code, and in any markup.
-pub fn leaning(shape: Shape, raw: &str) -> Option<bool> {
+/// Whether a reply whose shape is wrong says no: on any line outside code, and in any markup.
+/// A quoted verdict counts only if there is no other.
+pub fn rejects(shape: Shape, raw: &str) -> bool {
     let text = text::unix_lines(raw);
-    let mut prose = blocks::lines(&text).into_iter().filter(|(_, is_code)| !is_code);
-    prose.find_map(|(line, _)| verdict(shape, line.replace(['*', '`', '#', '>'], "").trim_matches([' ', '-', '.'])))
+    let prose = blocks::lines(&text).into_iter().filter(|(_, is_code)| !is_code);
+    let verdicts = prose.filter_map(|(line, _)| {
+        let approves = verdict(shape, line.replace(['*', '`', '#', '>'], "").trim_matches([' ', '-', '.']))?;
+        Some((line.trim_start().starts_with('>'), approves))
+    });
+    verdicts.min().is_some_and(|(_, approves)| !approves)
 }
 
 /// A reply's question, whatever else is wrong with it.

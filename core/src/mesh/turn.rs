@@ -17,13 +17,13 @@ use crate::{digest, text};
 /// What replies of the wrong shape plainly said. It counts even if their turn then fails.
 #[derive(Default)]
 pub struct Heard {
-    verdict: Option<bool>,
+    rejects: bool,
     question: Option<Escalation>,
 }
 
 impl Heard {
     fn note(&mut self, shape: Shape, reply: &str) {
-        self.verdict = reply::leaning(shape, reply).or(self.verdict);
+        self.rejects |= reply::rejects(shape, reply);
         self.question = reply::question(reply).or(self.question.take());
     }
 }
@@ -67,7 +67,7 @@ pub async fn take(mesh: &Mesh<'_>, ask: &Ask) -> Result<ChannelResult> {
         let mut heard = Heard::default();
         let (reply, evidence) = match converse(mesh, launch, ask.command.shape(), &mut begun.known, &mut heard).await {
             Ok(conversed) => conversed,
-            Err(refusal) => return Err(mesh.record(|state| salvage(state, ask, &before, heard, refusal))?),
+            Err(refusal) => return Err(mesh.record(|state| salvage(mesh, state, ask, &before, heard, refusal))?),
         };
         let is_steady = ask.command != Command::ReviewWork || subject(mesh, ask)? == before;
         Ok((reply, evidence, before, is_steady))
@@ -96,8 +96,15 @@ fn admitting<T>(mesh: &Mesh<'_>, ask: &Ask, step: impl FnOnce(&mut State<'_>) ->
 }
 
 /// Keeps the rejection and the question of a turn that failed, and says so in its refusal.
-fn salvage(state: &State<'_>, ask: &Ask, (sha256, _): &Subject, heard: Heard, mut refusal: Refusal) -> Result<Refusal> {
-    if heard.verdict == Some(false) {
+fn salvage(
+    mesh: &Mesh<'_>,
+    state: &State<'_>,
+    ask: &Ask,
+    (sha256, _): &Subject,
+    heard: Heard,
+    mut refusal: Refusal,
+) -> Result<Refusal> {
+    if heard.rejects {
         let kind = if ask.command == Command::ReviewPlan { Kind::PlanVerdict } else { Kind::WorkVerdict };
         let rejection = MeshEntry { approved: Some(false), sha256: sha256.clone(), ..state::entry(kind, &ask.channel) };
         state.log(sha256.as_deref(), rejection)?;
@@ -105,7 +112,8 @@ fn salvage(state: &State<'_>, ask: &Ask, (sha256, _): &Subject, heard: Heard, mu
     }
     let Some(asked) = heard.question else { return Ok(refusal) };
     let Escalation { number, question, .. } = open_question(state, ask, asked)?;
-    Ok(refusal.and_hint(format_args!("It asks the user, as question {number}: {}", text::excerpt(&question, 1000))))
+    let question = text::excerpt(&mesh.scanner.redact(&question), 1000);
+    Ok(refusal.and_hint(format_args!("It asks the user, as question {number}: {question}")))
 }
 
 fn open_question(state: &State<'_>, ask: &Ask, asked: Escalation) -> Result<Escalation> {
