@@ -144,6 +144,8 @@ def test_results_that_should_not_leave_are_refused(team):
     for results, cause in [
         ({"branch": "fix"}, "branch"),
         ({"pr": {"url": "javascript:go()", "number": 1}}, "results.pr.url"),
+        ({"pr": {"url": "https://ci:hunter2@example.com/pull/1", "number": 1}}, "credential"),
+        ({"checks": [{**run, "command": "psql postgres://ci:hunter2@db.example"}]}, "credential"),
         ({"files": [{"path": "a\nb", "insertions": 0, "deletions": 0}]}, "results.files[0].path"),
         ({"checks": [{**run, "command": "TOKEN=ghp_" + "aB3dE6gH9" * 4 + " make"}]}, "results.checks[0].command"),
     ]:

@@ -278,12 +278,21 @@ def test_a_reply_to_guarded_mail_is_judged_and_starts_a_thread_of_its_own(office
     assert office.error("mail", "send", "channel:market", json.dumps(OFFER), "--blocking")["field"] == "kind"
 
 
+def test_no_reply_opens_guarded_mail_to_another_or_escapes_the_guard(office):
+    bind(office)
+    replying = ["Look.", "--reply-to", mail(office, OFFER)["message"]["id"], *SCOUT]
+    for to in ("human:bo", "human:owner,human:bo"):
+        assert "guarded mail" in office.error("mail", "send", to, *replying)["message"]
+    assert office.error("mail", "send", "human:owner,human:owner", *replying)["code"] == "out-of-protocol"
+
+
 def test_a_woken_turn_whose_reply_is_blocked_reaches_the_owner(office):
     office.run("mail", "items", "buyer", "--runtime", "claude")
     office.run("guard", "bind", "market", HAGGLE, "--role", "Seller=agent:scout", "--role", "Buyer=task:buyer")
     mail(office, OFFER, *SCOUT)
     [reply] = office.json("mail", "wake", "buyer")["replies"]
     assert (reply["to"], mailbox(office, "agent:scout")) == (["human:owner"], [])
+    assert [entry["kind"] for entry in office.json("guard", "log")["entries"]].count("blocked") == 1
 
 
 def test_binding_drops_no_member_unasked(office):

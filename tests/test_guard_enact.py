@@ -191,7 +191,7 @@ def test_a_run_asks_for_its_inputs_and_a_spent_budget_does_not_undo_its_completi
     [
         "{}",
         'The {{deal}} is new.\n```json\n{}\n```\nThen I expect {{"bid": 80}}.',
-        '{{"choice": NUMBER}} is the form.\n\n{}',
+        "I pick {0}, that is:\n```json\n{0}\n```",
     ],
 )
 def test_a_pick_is_found_among_prose_and_may_hold_a_fence(project, reply):
@@ -199,6 +199,15 @@ def test_a_pick_is_found_among_prose_and_may_hold_a_fence(project, reply):
     project.script(Seller={"text": reply.format(pick("offer", ask=code)["text"])}, Buyer=WAIT)
     [offer] = enact(project, HAGGLE, "--enactments", "1", exit=1)["messages"]
     assert offer["payload"]["ask"] == code
+
+
+@pytest.mark.parametrize("aside", ['{"choice": null}', pick("offer", ask=1)["text"], '{"choice": NUMBER}'])
+def test_two_picks_in_one_reply_are_corrected_and_neither_is_sent(project, aside):
+    torn = f"```json\n{pick('offer', ask=70)['text']}\n```\nLater I may say {aside}"
+    project.script(Seller=[{"text": torn}, pick("offer", ask=90)], Buyer=WAIT)
+    report = enact(project, HAGGLE, "--enactments", "1", exit=1)
+    assert messages(report) == ["malformed", "Seller offer"] and report["messages"][1]["payload"]["ask"] == 90
+    assert "several objects" in project.launches("Seller")[1]["prompt"]
 
 
 def test_an_agent_that_waited_is_asked_again_when_others_change_the_state(project):

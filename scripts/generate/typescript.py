@@ -22,15 +22,25 @@ def is_table(field: Schema) -> bool:
     return values is True or (values is not False and "$ref" not in values)
 
 
+def holds_free_values(field: Schema) -> bool:
+    """Whether it is a list of the caller's own JSON."""
+    items = [each for member in alternatives(field) if "items" in member for each in alternatives(member["items"])]
+    return any(is_any(item) or is_table(item) for item in items)
+
+
 class Writer:
     def __init__(self, api: Api) -> None:
         self.api = api
 
     def input_name(self, name: str) -> str:
-        is_distinct = name in self.api.outputs and any(
-            "_" in key for key in self.api.inputs.get(name, {}).get("properties", {})
-        )
-        return f"{name}Options" if is_distinct else name
+        return f"{name}Options" if name in self.api.outputs and self.is_respelled({"$ref": name}) else name
+
+    def is_respelled(self, schema: Schema) -> bool:
+        """Whether any key in it, at any depth, is another in camelCase."""
+        if "$ref" in schema:
+            fields = self.api.inputs.get(referred(schema), {}).get("properties", {})
+            return any("_" in key or any(map(self.is_respelled, alternatives(each))) for key, each in fields.items())
+        return any(map(self.is_respelled, alternatives(schema["items"]))) if "items" in schema else False
 
     def annotation(self, schema: Schema, is_input: bool, prefix: str = "") -> str:
         if len(members := alternatives(schema)) > 1:
@@ -108,13 +118,14 @@ def files(api: Api) -> dict[str, str]:
     requests = [*api.inputs.values(), *(operation.request for operation in api.operations)]
     fields = sorted({name for schema in requests for name in schema.get("properties", {}) if "_" in name})
     verbatim = {name for each in api.operations for name, field in each.fields.items() if is_any(field)}
-    verbatim |= {name for schema in requests for name, field in schema.get("properties", {}).items() if is_table(field)}
+    members = [member for schema in requests for member in schema.get("properties", {}).items()]
+    verbatim |= {name for name, field in members if is_table(field) or holds_free_values(field)}
     modules = {name or "operations": writer.module(operations) for name, operations in api.namespaces().items()}
     modules["types"] = "\n".join(types)
     modules["fields"] = (
         "/** The request field that each option stands for, where the two differ. */\n"
         f"export const FIELDS = new Map({json.dumps([[camel(name), name] for name in fields])});\n\n"
         "/** The options that hold the caller's own JSON, whose keys stay as they are. */\n"
-        f"export const VERBATIM = new Set({json.dumps(sorted(verbatim))});\n"
+        f"export const VERBATIM = new Set({json.dumps(sorted(map(camel, verbatim)))});\n"
     )
     return {f"{SOURCE}/{name}.ts": f"// {NOTICE}\n\n{text}" for name, text in modules.items()}

@@ -221,6 +221,12 @@ const scenarios = {
     assert.equal(JSON.parse(body).address, "agent:far");
   },
 
+  async optionsInsideListsAreInCamelCaseToo() {
+    const checks = [{ command: "make", exitCode: 0, durationMs: 41 }];
+    const { results } = await onrecord.mail.setItem("docs", { results: { checks } });
+    assert.deepEqual(results, { checks: [{ command: "make", exit_code: 0, duration_ms: 41 }] });
+  },
+
   async theRegistriesAreExported() {
     assert.equal(onrecord.registries["gate-types"].length, 8);
   },

@@ -20,6 +20,8 @@ pub enum Screened {
 }
 
 pub trait Screen {
+    fn rules_on(&self, store: &store::Transaction<'_>, to: &[String]) -> Result<bool>;
+
     /// `speaks_for` is the sender's address, and its work item's.
     fn screen(
         &self,
@@ -50,14 +52,22 @@ impl<'w> Engine<'w> {
         message: &mut Message,
         target: Option<&Message>,
     ) -> Result<Screened> {
-        let is_plain_reply = |target: &&Message| {
-            message.to == [target.from.as_str()]
-                && message.kind != "answer"
-                && message.from != transaction.profile().system()
-        };
-        let to = target.filter(is_plain_reply).map_or(&message.to, |target| &target.to);
-        let has_channel = to.iter().any(|to| address::scheme(to) == Some(Scheme::Channel));
-        let Some(screen) = self.screen.filter(|_| has_channel) else { return Ok(Screened::Open) };
+        let Some(screen) = self.screen else { return Ok(Screened::Open) };
+        let mut to = &message.to;
+        if let Some(target) =
+            target.filter(|_| message.kind != "answer" && message.from != transaction.profile().system())
+            && screen.rules_on(transaction, &target.to)?
+            && !screen.rules_on(transaction, to)?
+        {
+            if to.iter().any(|address| *address != target.from) {
+                let problem = format!("must be {} or {} in a reply to guarded mail", target.from, target.to.join(", "));
+                return Err(invalid("to", &problem).hint("To tell another of it, send a message that is no reply."));
+            }
+            to = &target.to;
+        }
+        if !to.iter().any(|to| address::scheme(to) == Some(Scheme::Channel)) {
+            return Ok(Screened::Open);
+        }
         let alone = Message { to: to.clone(), thread: message.id.clone(), reply_to: None, ..message.clone() };
         let screened =
             screen.screen(transaction, &alone, &transaction.mailboxes(&message.from)?, transaction.now_ms)?;
@@ -79,21 +89,23 @@ impl<'w> Engine<'w> {
         self.read(|transaction| check_members(transaction, members))
     }
 
-    /// Makes these a channel's only members, in one transaction with `work`.
+    /// Makes these a channel's only members, in one transaction with `work`, which is told of those who lost their place.
     pub fn set_up_channel<T>(
         &self,
         caller: &Caller,
         name: &str,
         members: &[&str],
-        work: &dyn Fn(&store::Transaction<'_>) -> Result<T>,
+        work: &dyn Fn(&store::Transaction<'_>, &[String]) -> Result<T>,
     ) -> Result<T> {
         self.write(|transaction| {
             transaction.require_decider(caller, "bind a channel")?;
             transaction.profile().complete("channel", name, "channel")?;
             check_members(transaction, members)?;
+            let mut dropped = transaction.channel(name)?.members;
+            dropped.retain(|member| !members.contains(&member.as_str()));
             transaction.run("DELETE FROM mail_members WHERE channel = ?1", store::cells![name]);
             transaction.add_members(name, members);
-            work(transaction)
+            work(transaction, &dropped)
         })
     }
 }

@@ -156,7 +156,7 @@ impl Engine<'_> {
                 .is_none_or(|refusal| refusal.field.is_none() && !refusal.is(crate::Code::OutOfProtocol))
         };
         let mut outcome = send(&reply);
-        if !is_final(&outcome) {
+        if !is_final(&outcome) && !outcome.as_ref().is_err_and(|refusal| refusal.is(crate::Code::OutOfProtocol)) {
             json::extend(&mut reply, json!({ "kind": "message", "choice": null }));
             outcome = send(&reply);
         }

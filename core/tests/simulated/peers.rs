@@ -380,3 +380,17 @@ fn a_peer_that_is_added_again_keeps_its_credential_only_at_the_same_urls() {
         assert_eq!(fetches(&simulation)[1]["headers"].to_string().contains("hush"), keeps);
     }
 }
+
+#[test]
+fn a_peer_in_a_channel_keeps_no_question_open() {
+    let simulation = known();
+    simulation.call("mail.add-peer", &json!({ "alias": "winds", "url": "https://peer.example" })).unwrap();
+    simulation.call("mail.join", &json!({ "channel": "sea", "member": "a2a:winds" })).unwrap();
+    let asking =
+        json!({ "principal": "agent:scout", "to": ["a2a:tides", "channel:sea"], "kind": "question", "body": "When?" });
+    simulation.call("mail.send", &asking).unwrap();
+    let working = Some((200, json!({ "task": task("SUBMITTED", "") })));
+    replying(&simulation, vec![Some((401, Value::Null)), working]);
+    tend_after(&simulation, 0);
+    assert_eq!(kinds(&simulation), GIVEN_UP);
+}

@@ -33,16 +33,30 @@ fn count(simulation: &Simulation, table: &str) -> u32 {
         .unwrap()
 }
 
+fn handing_off() -> (Simulation, Value) {
+    let (simulation, mut body) = (office(), asking("once"));
+    body["message"]["metadata"] =
+        json!({ "https://dispatch.foo/a2a/ext/work/v1": { "skill": "handoff", "title": "Cap it" } });
+    let request = request(&token(&simulation, CLIENT), "POST /a2a/v1/message:send", &body);
+    (simulation, request)
+}
+
+#[test]
+fn a_declined_handoff_cannot_be_started_while_its_effect_is_due() {
+    let (simulation, request) = handing_off();
+    simulation.call("server.handle", &request).unwrap();
+    let first = |sql| simulation.machine().databases.only().query_row(sql, [], |row| row.get::<_, String>(0)).unwrap();
+    let gate = first("SELECT id FROM mail_questions WHERE gate = 'task-proposal'");
+    let item = first("SELECT item FROM a2a_tasks");
+    simulation.machine().databases.hooks.insert("on_answered", None);
+    simulation.call("mail.reply", &json!({ "message": gate, "choice": "decline" })).unwrap();
+    let refusal = simulation.call("mail.set-item", &json!({ "item": item, "status": "ready" })).unwrap_err();
+    assert!(refusal.message.contains("turned down"), "{refusal}");
+}
+
 #[test]
 fn a_handoff_that_is_sent_again_gives_one_task_one_draft_and_one_gate() {
-    let start = || {
-        let (simulation, mut body) = (office(), asking("once"));
-        body["message"]["metadata"] =
-            json!({ "https://dispatch.foo/a2a/ext/work/v1": { "skill": "handoff", "title": "Cap it" } });
-        let request = request(&token(&simulation, CLIENT), "POST /a2a/v1/message:send", &body);
-        (simulation, request)
-    };
-    every_mishap(start, "server.handle", |simulation, request, _, case| {
+    every_mishap(handing_off, "server.handle", |simulation, request, _, case| {
         let tables = ["a2a_tasks", "mail_items WHERE id != 'docs'", "mail_questions WHERE gate = 'task-proposal'"];
         let counts = || tables.map(|table| count(simulation, table));
         assert!([[0; 3], [1; 3]].contains(&counts()), "{case}");

@@ -40,8 +40,11 @@ export function replay(vector: string): Promise<string> {
 
 /** An unknown option keeps its name, so that the refusal shows it as it was typed. */
 function asFields(value: unknown): unknown {
-  if (typeof value !== "object" || value === null || Array.isArray(value)) {
+  if (typeof value !== "object" || value === null) {
     return value;
+  }
+  if (Array.isArray(value)) {
+    return value.map(asFields);
   }
   return Object.fromEntries(
     Object.entries(value).map(([key, member]) => [

@@ -61,4 +61,13 @@ export const FIELDS = new Map([
 ]);
 
 /** The options that hold the caller's own JSON, whose keys stay as they are. */
-export const VERBATIM = new Set(["data", "input", "instructions", "payload", "roles"]);
+export const VERBATIM = new Set([
+  "data",
+  "input",
+  "instructions",
+  "mamsChannels",
+  "payload",
+  "requests",
+  "roles",
+  "supply",
+]);

@@ -462,7 +462,7 @@ export interface SetItemOptions extends MailOptions {
   /** Refuse a turn whose records do not show the served model. */
   requireServed?: boolean | null | undefined;
   /** What it came to, in place of any earlier report. */
-  results?: types.WorkResults | null | undefined;
+  results?: types.WorkResultsOptions | null | undefined;
   /** The `RUNTIME[:MODEL]` that a wake launches. */
   runtime?: string | null | undefined;
   /** Its stage; `ready` at first. */

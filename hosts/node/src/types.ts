@@ -55,6 +55,16 @@ export interface SeatOptions {
   substitute?: string | null | undefined;
 }
 
+/** What a person reports of a work item, with only the members that were given. The A2A client that handed it off gets these once it has landed. */
+export interface WorkResultsOptions {
+  /** The commands that checked it. */
+  checks?: readonly CommandRunOptions[] | undefined;
+  /** The files that it changed. */
+  files?: readonly ChangedFile[] | undefined;
+  /** Its pull request. */
+  pr?: PullRequest | null | undefined;
+}
+
 /** A turn that was used up with no answer. */
 export interface Absence {
   /** The seat. */
@@ -251,7 +261,7 @@ export interface CommandRun {
   /** How it exited. */
   exit_code: number;
   /** What it showed. */
-  summary: string | null;
+  summary?: string | null;
 }
 
 /** A commit of the record that carries a Git signature. */
@@ -1205,7 +1215,7 @@ export interface PublishedHook {
 /** A pull request. */
 export interface PullRequest {
   /** Whether it is merged, if that is known. */
-  merged: boolean | null;
+  merged?: boolean | null;
   /** Its number. */
   number: number;
   /** Its page. */
@@ -1882,14 +1892,14 @@ export interface Woken {
   replies: Message[];
 }
 
-/** What a person reports of a work item. The A2A client that handed it off gets these once it has landed. */
+/** What a person reports of a work item, with only the members that were given. The A2A client that handed it off gets these once it has landed. */
 export interface WorkResults {
   /** The commands that checked it. */
-  checks: CommandRun[];
+  checks?: CommandRun[];
   /** The files that it changed. */
-  files: ChangedFile[];
+  files?: ChangedFile[];
   /** Its pull request. */
-  pr: PullRequest | null;
+  pr?: PullRequest | null;
 }
 
 /** A reviewed file, as the working tree has it now. */

@@ -183,15 +183,18 @@ class ClassCounts(_ClassCountsKeywords):
     """Those that were skipped."""
 
 
-class CommandRun(TypedDict):
-    """A command that was run."""
-
+class _CommandRun(TypedDict):
     command: str
     """Its command line."""
     duration_ms: int
     """How long it took."""
     exit_code: int
     """How it exited."""
+
+
+class CommandRun(_CommandRun, total=False):
+    """A command that was run."""
+
     summary: str | None
     """What it showed."""
 
@@ -1164,15 +1167,18 @@ class PublishedHook(TypedDict):
     message: Message
 
 
-class PullRequest(TypedDict):
-    """A pull request."""
-
-    merged: bool | None
-    """Whether it is merged, if that is known."""
+class _PullRequest(TypedDict):
     number: int
     """Its number."""
     url: str
     """Its page."""
+
+
+class PullRequest(_PullRequest, total=False):
+    """A pull request."""
+
+    merged: bool | None
+    """Whether it is merged, if that is known."""
 
 
 class PushHook(TypedDict):
@@ -1882,8 +1888,9 @@ class Woken(TypedDict):
     """The mail that the turn sent."""
 
 
-class WorkResults(TypedDict):
-    """What a person reports of a work item. The A2A client that handed it off gets these once it has landed."""
+class WorkResults(TypedDict, total=False):
+    """What a person reports of a work item, with only the members that were given. The A2A client that handed
+    it off gets these once it has landed."""
 
     checks: list[CommandRun]
     """The commands that checked it."""

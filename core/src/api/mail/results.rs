@@ -2,16 +2,19 @@
 
 use serde::{Deserialize, Serialize};
 
-/// What a person reports of a work item. The A2A client that handed it off gets these once it has landed.
+/// What a person reports of a work item, with only the members that were given. The A2A client that handed it off gets these once it has landed.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(default, deny_unknown_fields)]
 pub struct WorkResults {
     /// Its pull request.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub pr: Option<PullRequest>,
     /// The files that it changed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<ChangedFile>,
     /// The commands that checked it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub checks: Vec<CommandRun>,
 }
 
@@ -25,6 +28,7 @@ pub struct PullRequest {
     /// Its number.
     pub number: u32,
     /// Whether it is merged, if that is known.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub merged: Option<bool>,
 }
 
@@ -53,5 +57,6 @@ pub struct CommandRun {
     /// How long it took.
     pub duration_ms: u32,
     /// What it showed.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub summary: Option<String>,
 }

@@ -42,10 +42,15 @@ fn candidates(reply: &str) -> Vec<&str> {
     found
 }
 
-/// The reply's last JSON object that names the first of the keys, fenced or not.
+/// The reply's one JSON object that names the first of the keys, fenced or not. A move is final, so none is guessed.
 fn object(reply: &str, keys: &[&str]) -> Result<Value, String> {
     let (all, wanted) = (candidates(reply), json::value_of(&keys.first()).to_string());
-    let inside = all.iter().rfind(|object| object.contains(&wanted)).or(all.last());
+    let naming = Vec::from_iter(all.iter().filter(|object| object.contains(&wanted)));
+    let plainly = |object: &str| serde_json::from_str::<Value>(object).unwrap_or_else(|_| object.into());
+    if naming.iter().zip(naming.iter().skip(1)).any(|(one, next)| plainly(one) != plainly(next)) {
+        return Err(format!("Your reply holds several objects with {wanted}. Give only the one that you mean."));
+    }
+    let inside = naming.first().copied().or(all.last());
     let parsed = json::parse(inside.ok_or("Your reply holds no JSON object.")?, Strictness::Typed);
     let value = parsed.map_err(|error| format!("Your reply is not one JSON object: {}.", error.cause))?.to_value();
     match value.as_object().into_iter().flatten().find(|(key, _)| !keys.contains(&key.as_str())) {

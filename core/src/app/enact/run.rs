@@ -124,7 +124,7 @@ impl<'w> Run<'w> {
                     &owner,
                     &part.system,
                     &outsiders,
-                    &save,
+                    &|store, _| save(store),
                 )?;
             }
         }

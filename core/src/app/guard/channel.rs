@@ -32,10 +32,7 @@ pub fn bind(world: &dyn World, request: &BindRequest) -> Result<GuardedSystem> {
     let system = System { addresses: request.roles.clone(), ..system };
     let players = Vec::from_iter(request.roles.values().map(String::as_str));
     mail::acting(world, request, |engine, caller| {
-        let channel = engine.channels(caller)?.channels.into_iter().find(|channel| channel.name == name);
-        let mut others = channel.map(|channel| channel.members).unwrap_or_default();
-        others.retain(|member| !players.contains(&member.as_str()));
-        engine.set_up_channel(caller, name, &players, &|store| {
+        engine.set_up_channel(caller, name, &players, &|store, others| {
             let stored = system.stored(store).map_err(|refusal| match refusal.is(Code::ProtocolChanged) {
                 true => refusal.hint("Its histories only make sense under that one. Bind a channel of another name."),
                 false => refusal,
@@ -91,7 +88,18 @@ fn attribute(message: &Message, addresses: &BTreeMap<String, String>, speaks_for
     }
 }
 
+/// The system of the first bound channel among the addresses.
+fn bound(store: &Transaction<'_>, to: &[String]) -> Result<Option<System>> {
+    let channels = to.iter().filter(|to| address::scheme(to) == Some(address::Scheme::Channel));
+    let found = channels.map(|to| System::find(store, address::part(to))).collect::<Result<Vec<_>>>()?;
+    Ok(found.into_iter().flatten().find(|system| !system.addresses.is_empty()))
+}
+
 impl Screen for Guard {
+    fn rules_on(&self, store: &Transaction<'_>, to: &[String]) -> Result<bool> {
+        Ok(bound(store, to)?.is_some())
+    }
+
     fn screen(
         &self,
         store: &Transaction<'_>,
@@ -99,11 +107,7 @@ impl Screen for Guard {
         speaks_for: &[String],
         now_ms: u64,
     ) -> Result<Screened> {
-        let channels = message.to.iter().filter(|to| address::scheme(to) == Some(address::Scheme::Channel));
-        let found = channels.map(|to| System::find(store, address::part(to))).collect::<Result<Vec<_>>>()?;
-        let Some(system) = found.into_iter().flatten().find(|system| !system.addresses.is_empty()) else {
-            return Ok(Screened::Open);
-        };
+        let Some(system) = bound(store, &message.to)? else { return Ok(Screened::Open) };
         if message.to.len() > 1 {
             return Err(Code::Invalid
                 .on("to", format!("channel:{} is bound to a protocol, so it must be the only address", system.name)));

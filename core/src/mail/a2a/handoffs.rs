@@ -26,11 +26,14 @@ impl Transaction<'_> {
     pub fn check_staging(&self, old: &Item, status: ItemStatus) -> Result<()> {
         let Some(handoff) = self.handoff_of(&old.id)?.filter(|_| status != old.status) else { return Ok(()) };
         let refuse = |problem| Code::Conflict.on("status", format!("task:{} is an A2A handoff that {problem}", old.id));
-        match self.open_proposal(&handoff)? {
+        let proposal = self.proposal(&handoff)?;
+        match (proposal.gate, proposal.approved) {
             _ if old.status.has_ended() => {
                 Err(refuse(format!("has been {}, which is final", wording::name(&old.status))))
             }
-            Some(gate) if status != ItemStatus::Dropped => {
+            _ if status == ItemStatus::Dropped => Ok(()),
+            (_, Some(false)) => Err(refuse("was turned down at its gate".into())),
+            (Some(gate), None) => {
                 Err(refuse("waits at its gate".into()).hint(format!("First: onrecord mail answer {} approve", gate.id)))
             }
             _ => Ok(()),

@@ -83,6 +83,19 @@ impl Transaction<'_> {
         self.run("UPDATE a2a_relays SET due_ms = ?1 WHERE message = ?2 AND peer = ?3", cells![due, message, alias]);
     }
 
+    /// Ends a question's relay if another recipient may yet answer, which a peer in a channel never does.
+    /// It is one write, so that of two peers that fail together the second finds itself the last.
+    pub(super) fn leave_to_others(&self, Relay { message, delivery, .. }: &Relay) -> Result<bool> {
+        let others = "SELECT 1 FROM mail_deliveries d WHERE message = ?1 AND recipient != ?2 AND NOT EXISTS (\
+            SELECT 1 FROM a2a_relays r WHERE r.message = d.message AND 'a2a:' || r.peer = d.recipient \
+            AND (r.due_ms IS NULL OR d.via != 'direct'))";
+        let is_left = self.row(others, cells![message.id, delivery.recipient])?.is_some();
+        if is_left {
+            self.schedule(&message.id, address::part(&delivery.recipient), None);
+        }
+        Ok(is_left)
+    }
+
     fn take_relay(&self) -> Result<Option<Relay>> {
         let Some(row) = self.due_relay()? else { return Ok(None) };
         let (id, alias, sent_ms) = (row.text(0), row.text(1), Some(row.number(3)).filter(|time| *time > 0));

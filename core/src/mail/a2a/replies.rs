@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::content;
-use super::relay::{Due, RELAY_ENDED, Relay};
+use super::relay::{Due, Relay};
 use super::tasks::TERMINAL;
 use crate::api::mail::Route;
 use crate::json::{self, Lookup};
@@ -98,12 +98,7 @@ impl Engine<'_> {
 
     /// A question stays open while a recipient other than this peer may yet answer it.
     fn close_if_open(&self, relay: &Relay, reason: &str) -> Result<()> {
-        let others =
-            format!("SELECT 1 FROM mail_deliveries d WHERE message = ?1 AND recipient != ?2 AND NOT {RELAY_ENDED}");
-        let (asked, peer) = (&relay.message, &relay.delivery.recipient);
-        if asked.kind == "question"
-            && self.read(|transaction| transaction.row(&others, cells![asked.id, peer]))?.is_some()
-        {
+        if relay.message.kind == "question" && self.write(|transaction| transaction.leave_to_others(relay))? {
             return Ok(());
         }
         match self.close(&Caller::System, &relay.message.id, reason) {

@@ -22,6 +22,11 @@ pub struct Artifact {
     pub is_truncated: bool,
 }
 
+fn has_url_with_password(text: &str) -> bool {
+    let authorities = text.split("://").skip(1).filter_map(|rest| rest.split(['/', '?', '#', ' ']).next());
+    authorities.filter_map(|authority| authority.rsplit_once('@')).any(|(user, _)| user.contains(':'))
+}
+
 /// All of this leaves the host, so it is held to more than mail is.
 pub fn check(results: &WorkResults, scanner: &Scanner) -> Result<()> {
     if wording::size(&json!(results)) > 256 * KIB {
@@ -41,7 +46,7 @@ pub fn check(results: &WorkResults, scanner: &Scanner) -> Result<()> {
         if wording::is_blank(text) || !wording::is_line(text, 2 * KIB) {
             return Err(invalid(field, "must be one line of at most 2 KiB that is not blank"));
         }
-        if scanner.redact(text) != *text {
+        if scanner.redact(text) != *text || has_url_with_password(text) {
             return Err(invalid(field, "holds what looks like a credential"));
         }
     }
