@@ -13,6 +13,7 @@ import pytest
 from support.conformance import assert_public_vectors_pass
 from support.guard import MACHINE, outcomes, say, watch
 from support.mail import SCOUT, mailbox, send, store
+from support.postgres import Postgres
 from support.project import ONRECORD, wait_for
 from support.server import Caller, Server, Team, handing_off
 
@@ -113,9 +114,16 @@ def test_two_machines_run_a_woken_turn_once(project, postgres):
     assert len(project.launches()) == 1
 
 
+@pytest.fixture
+def own_postgres():
+    """Recovery syncs every file of a cluster, and other tests leave some 25,000 in the shared one."""
+    with Postgres() as server:
+        yield server
+
+
 @pytest.mark.parametrize("pooled", [False, True])
-def test_nothing_acknowledged_is_lost_or_doubled_when_a_server_or_the_database_dies(project, postgres, pooled):
-    url = project.env["ONRECORD_STORE"] = postgres.new_store(pooled=pooled)
+def test_nothing_acknowledged_is_lost_or_doubled_when_a_server_or_the_database_dies(project, own_postgres, pooled):
+    url = project.env["ONRECORD_STORE"] = own_postgres.new_store(pooled=pooled)
     token = project.json("token", "create", "agent:scout")["secret"]
     servers, acknowledged, retried, done = [Server(project), Server(project)], {}, set(), threading.Event()
 
@@ -147,11 +155,11 @@ def test_nothing_acknowledged_is_lost_or_doubled_when_a_server_or_the_database_d
                 after_more_sends()
                 servers[place] = Server(project, port=httpx.URL(servers[place].url).port)
             after_more_sends()
-            postgres.crash()
+            own_postgres.crash()
             try:
                 assert pooled or Caller(servers[0]).call("GET /health", status=503)["code"] == "unavailable"
             finally:
-                postgres.start()
+                own_postgres.start()
             after_more_sends()
             done.set()
             assert [sender.result(60) for sender in senders] == [None] * 8
@@ -161,7 +169,7 @@ def test_nothing_acknowledged_is_lost_or_doubled_when_a_server_or_the_database_d
             for server in servers:
                 server.__exit__()
     schema = url.split("=")[-1]
-    stored = postgres.query(
+    stored = own_postgres.query(
         f"SELECT idempotency_key, m.id, (SELECT count(*) FROM {schema}.mail_deliveries WHERE message = m.id) "
         f"FROM {schema}.mail_messages m ORDER BY number"
     )

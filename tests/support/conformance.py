@@ -12,7 +12,8 @@ ALL_PASS = "a2a-binding: vectors-only\ncore: pass\ndispatch-profile: pass\nenvel
 def assert_public_vectors_pass(project, runner, adapter):
     need(SHARED.exists(), "../shared/dmp")
     options = ["--vectors", SHARED / "vectors", "--vectors-only", *EVERY_CLAIM]
-    assert project.execute(*runner, "--adapter", adapter, *options).stdout == ALL_PASS
+    # On PostgreSQL each vector makes and drops a schema, so this takes minutes on a slow disk.
+    assert project.execute(*runner, "--adapter", adapter, *options, timeout=600).stdout == ALL_PASS
     report = json.loads((project.path / "dmp-conformance.json").read_text())
     assert [vector["outcome"] for vector in report["vectors"]] == ["pass"] * 227
     assert report["vectorSource"]["folder"] == str(SHARED / "vectors")

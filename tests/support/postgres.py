@@ -55,7 +55,7 @@ class Postgres:
         assert self.spawn(initdb, "-D", "data", *options).wait() == 0, (self.folder / "log").read_text()
         self.start()
         self.pooler = self.spawn(pooler, "pooler.ini")
-        wait_for(lambda: self.is_ready(self.pooler_port))
+        self.wait_until_ready(self.pooler, self.pooler_port)
         return self
 
     def __exit__(self, *_):
@@ -68,15 +68,23 @@ class Postgres:
         with (self.folder / "log").open("a") as log:
             return subprocess.Popen(command, cwd=self.folder, env={}, stdout=log, stderr=log, **USER)
 
-    def is_ready(self, port):
-        return subprocess.run([self.bin / "pg_isready", "-qh", "127.0.0.1", "-p", str(port)]).returncode == 0
+    def wait_until_ready(self, process, port):
+        def is_ready():
+            assert process.poll() is None, f"{process.args[0]} exited"
+            return subprocess.run([self.bin / "pg_isready", "-qh", "127.0.0.1", "-p", str(port)]).returncode == 0
+
+        try:
+            wait_for(is_ready)
+        except AssertionError as error:
+            error.add_note((self.folder / "log").read_text(errors="replace")[-2000:])
+            raise
 
     def start(self):
         """Its default would lose acknowledged commits in a crash."""
         tls = ["--ssl=on", "--ssl_cert_file=../server.pem", "--ssl_key_file=../server.key"]
         where = ["-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
         self.process = self.spawn(self.bin / "postgres", "-D", "data", *where, *tls, "--synchronous_commit=off")
-        wait_for(lambda: self.is_ready(self.port))
+        self.wait_until_ready(self.process, self.port)
 
     def crash(self):
         self.process.send_signal(signal.SIGQUIT)
