@@ -170,6 +170,7 @@ def test_agents_that_all_wait_are_reported_as_stalled(project):
         ([EXAMPLES / "broken.toml", "--with", "claude"], "unsound-protocol"),
         ([HAGGLE, "--role", "Seller=claude"], "bad-request"),
         ([HAGGLE, "--with", "claude", "--role", "Byer=claude"], "bad-request"),
+        ([HAGGLE, "--with", "claude", "--supply", '{"deal": 1}'], "bad-request"),
         ([HAGGLE, "--with", "claude", "--role", "Buyer=codex"], "program-not-found"),
     ],
 )
@@ -178,10 +179,31 @@ def test_a_run_that_cannot_work_launches_and_stores_nothing(project, words, code
     assert project.launches() == project.json("guard", "log")["entries"] == []
 
 
-def test_a_run_asks_for_its_inputs_and_a_spent_budget_does_not_undo_its_completion(project):
-    text = "Job { roles A, B parameters in id key, in task, out result\nA -> B: done[in id, in task, out result] }"
+JOB = "Job { roles A, B parameters in id key, in task, out result\nA -> B: done[in id, in task, out result] }"
+
+
+@pytest.mark.parametrize(
+    ("values", "cause"),
+    [
+        ('{"tsak": "Sweep."}', "They take id and task."),
+        ('{"id": 1}', "task has no value"),
+        ('{"id": 1, "task": "Sweep.", "result": "ok"}', "result does not belong"),
+        ('{"id": [1], "task": "Sweep."}', "id is a key"),
+        ('{"id": 1, "task": 1e30}', "too large"),
+    ],
+)
+def test_bad_inputs_leave_the_runs_name_free(project, values, cause):
+    words = ["guard", "enact", project.write("p.bspl", JOB), "--goal", "Work.", "--with", "claude", "--name", "job"]
+    error = project.error(*words, "--supply", values, exit=None)
+    assert error["field"] == "supply" and cause in f"{error['message']} {error['hint']}"
+    assert project.launches() == project.json("guard", "log")["entries"] == []
     project.script(A=pick(1, result="ok"))
-    assert "--supply" in enact(project, project.write("p.bspl", text), "--max-calls", "1", exit=1)["hint"]
+    assert project.json(*words, "--supply", '{"id": 1, "task": "Sweep."}')["outcome"] == "complete"
+
+
+def test_a_run_asks_for_its_inputs_and_a_spent_budget_does_not_undo_its_completion(project):
+    project.script(A=pick(1, result="ok"))
+    assert "--supply" in enact(project, project.write("p.bspl", JOB), "--max-calls", "1", exit=1)["hint"]
     report = project.json("guard", "enact", "--name", "job", "--supply", '{"id": 1, "task": "Sweep."}')
     assert (report["outcome"], report["messages"][-1]["payload"]["task"]) == ("complete", "Sweep.")
 

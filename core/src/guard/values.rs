@@ -57,13 +57,3 @@ pub fn weight(value: &Value, depth: usize) -> Option<usize> {
 pub fn payload_weight(payload: &Payload, depth: usize) -> Option<usize> {
     payload.iter().map(|(name, value)| Some(name.len() + 4 + weight(value, depth)?)).sum()
 }
-
-/// Past 64 bits, two different numbers could be read as one.
-pub fn is_inexact(value: &Value) -> bool {
-    match value {
-        Value::Number(number) => number.as_f64().is_none_or(|number| number.abs() >= i64::MAX as f64),
-        Value::Array(items) => items.iter().any(is_inexact),
-        Value::Object(members) => members.values().any(is_inexact),
-        _ => false,
-    }
-}

@@ -66,6 +66,16 @@ pub fn value_of(value: &impl Serialize) -> Value {
     serde_json::to_value(value).unwrap_or_default()
 }
 
+/// Past 64 bits, two different numbers could be read as one.
+pub fn is_inexact(value: &Value) -> bool {
+    match value {
+        Value::Number(number) => number.as_f64().is_none_or(|number| number.abs() >= i64::MAX as f64),
+        Value::Array(items) => items.iter().any(is_inexact),
+        Value::Object(members) => members.values().any(is_inexact),
+        _ => false,
+    }
+}
+
 impl Node {
     pub fn of(value: &impl Serialize) -> Self {
         Self::from(value_of(value))

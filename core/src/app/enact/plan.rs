@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::cast::{self, Player};
 use crate::api::Limits;
-use crate::api::guard::EnactRequest;
-use crate::guard::protocol::{self, File, suggestion};
+use crate::api::guard::{EnactRequest, Move, MoveAction};
+use crate::guard::protocol::{self, File, listed, suggestion};
 use crate::guard::system::{self, System};
 use crate::mail::is_identifier;
 use crate::refusal::{Code, Result};
@@ -114,6 +115,31 @@ fn read_parts(world: &dyn World, request: &EnactRequest) -> Result<Vec<Part>> {
     }
 }
 
+pub fn supplying(payload: &Map<String, Value>) -> Move {
+    Move { action: MoveAction::Supply, payload: payload.clone(), ..Move::default() }
+}
+
+/// The systems that supplied values are for. There is at least one.
+pub fn takers(mut systems: Vec<System>, payload: &Map<String, Value>) -> Result<Vec<System>> {
+    let inputs = Vec::from_iter(systems.iter().flat_map(|system| system.protocol.inputs()).cloned());
+    systems.retain(|system| system.protocol.inputs().iter().any(|name| payload.contains_key(name)));
+    if !systems.is_empty() {
+        return Ok(systems);
+    }
+    let refusal = Code::BadRequest.on("supply", "no protocol of this run has those public in parameters");
+    Err(refusal.hint(match inputs.is_empty() {
+        true => "They take none, so leave out --supply.".into(),
+        false => format!("They take {}.", listed(&inputs, "and")),
+    }))
+}
+
+/// An agent may yet leave some protocols out, so values that fit any one of them pass.
+fn check_supply(parts: &[Part], payload: &Map<String, Value>) -> Result<()> {
+    let systems = takers(parts.iter().map(Part::open).collect::<Result<_>>()?, payload)?;
+    let checks = systems.iter().map(|system| system.check_first(&supplying(payload)));
+    checks.reduce(Result::or).unwrap_or(Ok(())).map_err(|breach| Code::BadRequest.on("supply", breach.cause))
+}
+
 impl Plan {
     /// A plan with no name yet. All that can be checked before anything is stored or launched is checked here.
     pub fn draft(world: &dyn World, request: &EnactRequest) -> Result<Self> {
@@ -123,6 +149,7 @@ impl Plan {
                 .on("goal", "the agents need a goal")
                 .hint("Say it in plain words: --goal TEXT"));
         };
+        request.supply.iter().try_for_each(|payload| check_supply(&parts, payload))?;
         let rules = Rules {
             max_calls: 20,
             limits: Limits::default(),

@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value, json};
 
 use super::cast::{self, Player};
-use super::plan::Plan;
+use super::plan::{self, Plan};
 use crate::api::guard::{
     EnactOutcome, EnactReport, EnactRequest, GuardEntry, GuardEntryKind as Kind, GuardedSystem, Judgement, Move,
-    MoveAction,
 };
 use crate::api::mail::TurnEvidence;
 use crate::api::{Usage, micro_usd};
@@ -136,18 +135,14 @@ impl<'w> Run<'w> {
 
     /// Gives values to each protocol that takes just those. The same values again change nothing.
     pub fn supply(&self, payload: &Map<String, Value>) -> Result<()> {
-        let said = [Move { action: MoveAction::Supply, payload: payload.clone(), ..Move::default() }];
+        let said = [plan::supplying(payload)];
         self.write(|store| {
             let systems = self
                 .plan
                 .parts_in_use()
                 .map(|part| System::require(store, &part.system))
                 .collect::<Result<Vec<_>>>()?;
-            let takes_it = |system: &&System| system.protocol.inputs().iter().any(|name| payload.contains_key(name));
-            if !systems.iter().any(|system| takes_it(&system)) {
-                return Err(Code::BadRequest.on("supply", "no protocol of this run has those public in parameters"));
-            }
-            systems.iter().filter(takes_it).try_for_each(|system| {
+            plan::takers(systems, payload)?.iter().try_for_each(|system| {
                 let judged = Judge::new(system, store).judge(&[Ok(&said)], self.world.wall_ms())?.pop();
                 judged
                     .and_then(|judged| judged.correction)

@@ -8,7 +8,7 @@ use crate::guard::protocol::{Admission, Breach, Fact};
 use crate::guard::{correction, values};
 use crate::refusal::Result;
 use crate::store::Transaction;
-use crate::{limits, text};
+use crate::{json, limits, text};
 
 const LARGEST_PAYLOAD: usize = 64 << 10;
 /// How many open enactments a correction draws on, where the message's own gives its role no move.
@@ -79,15 +79,7 @@ impl<'a> Judge<'a> {
     }
 
     fn pass(&mut self, said: &Move, id: Option<&str>) -> Result<(), Breach> {
-        if is_oversized(said) {
-            return Err(BlockReason::Malformed
-                .because(format!("A payload has at most 64 KiB, and {} levels.", limits::JSON_DEPTH)));
-        }
-        if let Some((name, _)) = said.payload.iter().find(|(_, value)| values::is_inexact(value)) {
-            let name = text::excerpt(name, 80);
-            return Err(BlockReason::InvalidValue
-                .on(&name, format!("{name} holds a number too large to be kept exactly. Send it as text.")));
-        }
+        check_storable(said)?;
         let (protocol, mut nothing) = (&self.system.protocol, Vec::new());
         let history = id.and_then(|id| self.histories.facts(id)).unwrap_or(&mut nothing);
         let (outcome, kind, place) = match protocol.admit(history, said)? {
@@ -175,6 +167,25 @@ impl<'a> Judge<'a> {
         });
         Ok(())
     }
+}
+
+impl System {
+    /// Whether this could be its first message. It needs no store.
+    pub fn check_first(&self, said: &Move) -> Result<(), Breach> {
+        check_storable(said).and_then(|()| self.protocol.admit(&[], said)).map(drop)
+    }
+}
+
+fn check_storable(said: &Move) -> Result<(), Breach> {
+    if is_oversized(said) {
+        return Err(
+            BlockReason::Malformed.because(format!("A payload has at most 64 KiB, and {} levels.", limits::JSON_DEPTH))
+        );
+    }
+    let Some((name, _)) = said.payload.iter().find(|(_, value)| json::is_inexact(value)) else { return Ok(()) };
+    let name = text::excerpt(name, 80);
+    Err(BlockReason::InvalidValue
+        .on(&name, format!("{name} holds a number too large to be kept exactly. Send it as text.")))
 }
 
 fn is_oversized(said: &Move) -> bool {
