@@ -110,6 +110,11 @@ def test_a_mistyped_channel_cannot_write(mesh, project):
     assert mesh.error(EXECUTE, "wroker", PLAN)["code"] == "over-ceiling"
 
 
+def test_a_default_channel_that_nobody_configured_says_once_that_it_is_read_only(mesh):
+    first, second = (mesh.json("sync", "default")["warnings"] for _ in range(2))
+    assert "read-only" in first[0] and second == [] and not mesh.channel("default")["can_mutate"]
+
+
 def test_only_a_grant_gives_full_access_and_configure_does_not_undo_one(mesh, project):
     mesh.approve()
     assert "--ceiling full-access" in mesh.error(EXECUTE, "worker", PLAN, sandbox_mode="full-access")["hint"]

@@ -145,7 +145,7 @@ fn begin(mesh: &Mesh<'_>, state: &mut State<'_>, ask: &Ask) -> Result<Begun> {
     if standing.session.is_lost {
         return Err(runner::lost(name, &format!("{name}'s runner did not resume its session last time")));
     }
-    if state.config.channel(name).is_none() && name != "default" {
+    if state.config.channel(name).is_none() {
         mesh.warn(format!("there was no channel {name:?}, so this is a new, read-only one on {}", channel.runner));
     }
     let full =
