@@ -224,6 +224,7 @@ def test_the_contracts_sample_config_survives_with_unknown_keys(mesh, project):
     sample = re.search(r"```json\n(.*?)```", contract.read_text(), re.DOTALL)[1]
     config = json.loads(sample) | {"team": {"size": 10**30, "tags": ["é"]}}
     config["mams_channels"][0]["colour"] = [1.5, None]
+    config["mams_channels"][0]["runner_config"] |= {"seeds": {"high": 10**30, "low": [-(10**30)]}}
     project.write(CONFIG, json.dumps(config, indent=1).replace("\n", "\r\n").encode("utf-16"))
     mesh.configure("other")
     text, after = mesh.path.read_text(), mesh.config()
@@ -282,6 +283,7 @@ def test_configure_patches_whole_or_not_at_all(mesh):
         {"can_mutate": None},
         {"prompt_profile": {"public": None}},
         {"runner": "vim"},
+        {"runner_config": {"seeds": [10**30]}},
         {"name": " "},
     ):
         mesh.relay("configure", {"mams_channels": [{"name": "new"}, {"name": "worker", **patch}]}, exit=1)

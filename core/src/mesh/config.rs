@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::input::{self, Fields};
 use super::profile::{Profile, TEXTS};
-use crate::json::{self, Json, Lookup, Node, Strictness};
+use crate::json::{self, Json, Lookup, Members, Node, Strictness};
 use crate::refusal::{Code, Result};
 use crate::runtime::{self, session};
 use crate::shape::Kind::{self, Any, AnyString, Flag, List, Object, OrNull, Record, Text};
@@ -69,7 +69,8 @@ const SHAPE: Kind = Record(&[
     Field::optional("updated_at", AnyString),
 ]);
 
-type Unknown = BTreeMap<String, Box<RawValue>>;
+/// Members as they were written, since a `Value` would round a large number.
+type Verbatim = BTreeMap<String, Box<RawValue>>;
 
 #[derive(Serialize)]
 pub struct Config {
@@ -78,7 +79,7 @@ pub struct Config {
     pub invoker_reminder_turn_count: u64,
     pub updated_at: Option<String>,
     #[serde(flatten)]
-    unknown: Unknown,
+    unknown: Verbatim,
     #[serde(skip)]
     pub warnings: Vec<String>,
 }
@@ -90,7 +91,8 @@ pub struct Channel {
     pub prompt_profile: Profile,
     pub can_mutate: bool,
     pub runner: String,
-    pub runner_config: Map<String, Value>,
+    #[serde(skip_deserializing)]
+    runner_config: Verbatim,
     pub session_id: Option<String>,
     pub model: Option<String>,
     pub reasoning_effort: Option<String>,
@@ -99,7 +101,7 @@ pub struct Channel {
     pub stage_reminder_turn_count: u64,
     pub updated_at: Option<String>,
     #[serde(flatten, skip_deserializing)]
-    unknown: Unknown,
+    unknown: Verbatim,
 }
 
 impl Default for Config {
@@ -116,7 +118,7 @@ impl Default for Channel {
             prompt_profile: Profile::default(),
             can_mutate: true,
             runner: "codex".into(),
-            runner_config: Map::new(),
+            runner_config: Verbatim::new(),
             session_id: None,
             model: None,
             reasoning_effort: None,
@@ -124,15 +126,15 @@ impl Default for Channel {
             last_stage_context: None,
             stage_reminder_turn_count: 0,
             updated_at: None,
-            unknown: Unknown::new(),
+            unknown: Verbatim::new(),
         }
     }
 }
 
 /// Takes out the keys that are not known, and the nulls that only stand for a default.
-fn set_aside(node: &mut Node, known: &[&str], indent: &str, warnings: &mut Vec<String>) -> Unknown {
-    let Some(members) = node.members_mut() else { return Unknown::new() };
-    let unknown = Vec::from_iter(members.extract_if(.., |key, _| !known.contains(&key.as_str())));
+fn set_aside(node: &mut Node, known: &[&str], indent: &str, warnings: &mut Vec<String>) -> Verbatim {
+    let Some(members) = node.members_mut() else { return Verbatim::new() };
+    let unknown = Members::from_iter(members.extract_if(.., |key, _| !known.contains(&key.as_str())));
     members.retain(|key, value| key == "can_mutate" || !matches!(value.value, Json::Null));
     for (key, Node { line, .. }) in &unknown {
         let meant =
@@ -142,8 +144,16 @@ fn set_aside(node: &mut Node, known: &[&str], indent: &str, warnings: &mut Vec<S
             meant.or(older).map(|advice| format!("line {line} of the config: {key} is kept but not used; {advice}")),
         );
     }
+    verbatim(&unknown, indent)
+}
+
+fn verbatim(members: &Members, indent: &str) -> Verbatim {
     let raw = |node: &Node| RawValue::from_string(node.pretty().trim_end().replace('\n', indent)).unwrap_or_default();
-    unknown.iter().map(|(key, node)| (key.clone(), raw(node))).collect()
+    members.iter().map(|(key, node)| (key.clone(), raw(node))).collect()
+}
+
+fn runner_config(written: Option<&Node>) -> Verbatim {
+    written.and_then(Node::members).map(|members| verbatim(members, "\n        ")).unwrap_or_default()
 }
 
 /// An older revision had the public texts on the channel itself.
@@ -165,16 +175,17 @@ impl Config {
         config.unknown = set_aside(&mut node, &TOP_KEYS, "\n  ", &mut config.warnings);
         let listed = node.get_mut("mams_channels").map(Node::items_mut).unwrap_or_default();
         listed.iter_mut().for_each(fold_older_texts);
-        let unknown =
-            Vec::from_iter(listed.iter_mut().map(|each| set_aside(each, &KEYS, "\n      ", &mut config.warnings)));
+        let kept = Vec::from_iter(listed.iter_mut().map(|each| {
+            (set_aside(each, &KEYS, "\n      ", &mut config.warnings), runner_config(each.get("runner_config")))
+        }));
 
         let mut faults = shape::check(&mut node, &SHAPE).err().unwrap_or_default();
         let (file, is_shapely) = (node.to_value(), faults.is_empty());
-        for (index, (written, unknown)) in
-            file.list_at("/mams_channels").iter().zip(unknown).enumerate().filter(|_| is_shapely)
+        for (index, (written, (unknown, runner_config))) in
+            file.list_at("/mams_channels").iter().zip(kept).enumerate().filter(|_| is_shapely)
         {
             let read = Channel::deserialize(written).map_err(|error| input::invalid("name", &error.to_string()));
-            match read.and_then(|channel| Channel { unknown, ..channel }.tidied()) {
+            match read.and_then(|channel| Channel { unknown, runner_config, ..channel }.tidied()) {
                 Ok(channel) if config.channel(&channel.name).is_some() => faults.push(Fault {
                     at: format!("mams_channels[{index}].name"),
                     problem: format!("there are two channels called {:?}", channel.name),
@@ -237,12 +248,14 @@ impl Channel {
     /// Its `permission_mode` and its `extra_args`.
     pub fn runner_options(&self) -> Result<(Option<String>, Vec<String>)> {
         let invalid = |problem| input::invalid("runner_config", problem);
-        let mode = Fields(&self.runner_config)
+        let read = |raw: &RawValue| serde_json::from_str(raw.get()).unwrap_or_default();
+        let options = Map::from_iter(self.runner_config.iter().map(|(key, raw)| (key.clone(), read(raw))));
+        let mode = Fields(&options)
             .word("permission_mode")
             .map_err(|_| invalid("has a permission_mode that is not a word"))?;
-        let given = Option::<Vec<String>>::deserialize(self.runner_config.get("extra_args").unwrap_or(&Value::Null));
+        let given = Option::<Vec<String>>::deserialize(options.get("extra_args").unwrap_or(&Value::Null));
         let words = given.ok().map(Option::unwrap_or_default);
-        let denied = self.runner_config.get("disallowed_tools").and_then(Value::as_array).into_iter().flatten();
+        let denied = options.get("disallowed_tools").and_then(Value::as_array).into_iter().flatten();
         let denied = denied.filter_map(Value::as_str).map(|tool| format!("--disallowedTools={tool}"));
         let words = words
             .map(|words| Vec::from_iter(words.into_iter().chain(denied)))
@@ -262,8 +275,11 @@ impl Channel {
                     next.can_mutate = value.as_bool().ok_or_else(|| input::invalid(key, "must be true or false"))?
                 }
                 ("runner", _) => next.runner = fields.text(key)?.unwrap_or(Self::default().runner),
+                ("runner_config", _) if json::is_inexact(value) => {
+                    return Err(input::invalid(key, "holds a number too large to be kept exactly; give it as text"));
+                }
                 ("runner_config", Value::Null | Value::Object(_)) => {
-                    next.runner_config = value.as_object().cloned().unwrap_or_default()
+                    next.runner_config = runner_config(Some(&Node::of(value)))
                 }
                 ("runner_config", _) => return Err(input::invalid(key, "must be a JSON object")),
                 ("model", _) => next.model = fields.text(key)?,
