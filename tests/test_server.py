@@ -119,7 +119,7 @@ def test_what_is_hidden_looks_absent(any_team):
         one, other = (outsider.call(line.format(id), {"body": "x"}, 404) for id in (hidden, "m-absent"))
         assert one == other
     assert outsider.call("GET /api/threads")["threads"] == []
-    assert outsider.call("GET /api/mailbox?address=human:owner", status=403)["field"] == "recipient"
+    assert outsider.call("GET /api/mailbox?address=human:owner", status=403)["field"] == "address"
     assert team.owner.call("GET /api/dialogues/..%2Fproject/report", status=404)["field"] == "name"
 
 
@@ -249,6 +249,8 @@ def test_bad_requests_get_their_cause(team):
     assert Caller(team, "wrong").post("/api/messages", content=b"{").status_code == 401
     assert (team.scout.put("/api/messages").status_code, team.scout.get("/api/none").status_code) == (405, 404)
     assert team.scout.call("GET /api/mailbox?limit=-1", status=400)["field"] == "limit"
+    refused = team.scout.call("GET /api/mailbox?address=scout", status=400)
+    assert refused["field"] == "address" and refused["error"].startswith("address ")
     assert team.owner.call("POST /api/agents/typo/approve", status=404)["field"] == "agent"
 
 

@@ -12,7 +12,7 @@ use crate::app::{export, guard};
 use crate::dialogue::view;
 use crate::json;
 use crate::mail::registry::FIELDS;
-use crate::refusal::{Code, Result};
+use crate::refusal::{Code, Refusal, Result};
 use crate::store::Transaction;
 
 /// Declares a request's body.
@@ -126,7 +126,16 @@ pub fn mailbox(call: &Call<'_>) -> Result<Handled> {
     let states = call.query("state").map_or(json!([]), |states| states.split(',').collect());
     let states: Vec<DeliveryState> = serde_json::from_value(states)
         .map_err(|_| Code::Invalid.on("state", "state lists held, sending, pushed, notified, read or answered"))?;
-    ok(&call.engine.inbox(&call.caller(), call.query("address").as_deref(), &states, call.page(50)?, false)?)
+    let inbox = call.engine.inbox(&call.caller(), call.query("address").as_deref(), &states, call.page(50)?, false);
+    // The library's name for that parameter is not the route's.
+    ok(&inbox.map_err(|refusal| match refusal.field.as_deref() {
+        Some("recipient") => Refusal {
+            field: Some("address".into()),
+            message: refusal.message.replacen("recipient", "address", 1),
+            ..refusal
+        },
+        _ => refusal,
+    })?)
 }
 
 pub fn read(call: &Call<'_>) -> Result<Handled> {
