@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 
 import pytest
 
@@ -7,6 +8,11 @@ from support.mesh import Mesh
 from support.postgres import Postgres
 from support.project import Project, need
 from support.server import Team
+
+
+def pytest_configure():
+    # A shell's background job ignores SIGINT, and so would every program that a test starts and then interrupts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture
