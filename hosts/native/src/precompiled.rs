@@ -9,8 +9,8 @@ struct Aligned<Bytes: ?Sized>(Bytes);
 
 static CODE: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/onrecord.cwasm")));
 
-/// How many calls at once can use the pool.
-const POOLED: u32 = 4;
+/// How many calls at once can use the pool: as many as a busy server makes, with its chores.
+const POOLED: u32 = 10;
 
 /// The code that it gives is as build.rs has it.
 fn config(pooled: bool) -> Config {
