@@ -64,13 +64,18 @@ def test_each_kind_of_refusal_has_its_exception(onrecord, project, review):
         onrecord.status(object())
 
 
-def test_turns_run_side_by_side_without_the_gil(project, review):
+@pytest.mark.parametrize(("earlier_calls", "turns"), [(0, 4), (100, 12)], ids=["a few", "more than the instance pool"])
+def test_turns_run_side_by_side_without_the_gil(onrecord, project, review, earlier_calls, turns):
+    for _ in range(earlier_calls):
+        onrecord.guard.log(store=":memory:warm")
     project.script(claude={"until": "go"})
-    with ThreadPoolExecutor(4) as pool:
-        reviews = [pool.submit(review, name=f"d{number}") for number in range(4)]
-        wait_for(lambda: len(project.launches()) == 4)
-        (project.stage / "go").touch()
-    assert [each.result()["status"] for each in reviews] == ["READY_FOR_OWNER"] * 4
+    with ThreadPoolExecutor(turns) as pool:
+        reviews = [pool.submit(review, name=f"d{number}") for number in range(turns)]
+        try:
+            wait_for(lambda: len(project.launches()) == turns)
+        finally:
+            (project.stage / "go").touch()
+    assert [each.result()["status"] for each in reviews] == ["READY_FOR_OWNER"] * turns
 
 
 def test_an_event_cancels_from_another_thread(onrecord, project, review):
