@@ -9,7 +9,7 @@ def test_no_tracked_file_holds_a_credential(project):
     """A dry run scans its subject, here the whole project, and refuses if it finds one."""
     simulated = ("--allow-secret", "ad565eee415a")  # The token in vectors/mail.create-token.json.
     plan = project.json("review", ".", "--with", "claude", "--dry-run", "--fresh", *simulated, cwd=ROOT)["plan"]
-    assert {"Cargo.toml", "core/src/text/secrets.rs"} <= {file["path"] for file in plan["subject"]}
+    assert {"Cargo.toml", "core/src/lib.rs"} <= {file["path"] for file in plan["subject"]}
 
 
 def test_the_docs_name_every_command_and_flag(project):

@@ -6,30 +6,25 @@
 
 #![forbid(unsafe_code)]
 
+mod agents;
 pub mod api;
 mod app;
+mod base;
+mod compat;
 mod dialogue;
-mod digest;
 mod guard;
-mod json;
-mod limits;
 mod mail;
 mod mesh;
 mod operations;
-mod paths;
-mod refusal;
-mod runtime;
-mod shape;
-mod store;
-#[cfg(test)]
-mod testing;
-mod text;
+mod review;
+mod server;
+mod turn;
 pub mod vector;
 pub mod world;
 
-#[cfg(feature = "schema")]
-pub use self::app::server::openapi::openapi;
+pub use self::base::refusal::{Code, Refusal, RefusalKind};
 #[cfg(feature = "schema")]
 pub use self::operations::schemas;
 pub use self::operations::{OPERATIONS, call, call_one};
-pub use self::refusal::{Code, Refusal, RefusalKind};
+#[cfg(feature = "schema")]
+pub use self::server::openapi::openapi;

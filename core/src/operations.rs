@@ -4,10 +4,10 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::api::{self, Operation, conformance, guard, madp, mail, mesh, server};
-use crate::app;
-use crate::mail::kit;
-use crate::refusal::{Code, Refusal};
+use crate::base::refusal::{Code, Refusal};
+use crate::dialogue::steps;
 use crate::world::World;
+use crate::{app, compat, review};
 
 macro_rules! operations {
     ($($name:literal: $request:ty => $answer:ty = $function:path;)*) => {
@@ -43,13 +43,14 @@ macro_rules! operations {
             // What is only ever written has every field that it is written with.
             let written = || SchemaSettings::default().for_serialize().into_generator();
 
-            use crate::dialogue::{archive, definition::Definition, evidence, seal, state::State};
+            use crate::dialogue::history::archive;
+            use crate::dialogue::rules::{definition::Definition, evidence, signature, state::State};
             let documents = [
                 ("definition", of!(Definition)),
                 ("state", of!(State)),
                 ("evidence", of!(evidence::Evidence)),
                 ("evidence-proof", of!(evidence::Proof)),
-                ("statement", of!(seal::Statement)),
+                ("statement", of!(signature::Statement)),
                 ("record", of!(archive::RecordFile)),
                 ("absence", of!(api::Absence)),
                 ("failed-attempt", of!(api::FailedAttempt)),
@@ -67,20 +68,20 @@ macro_rules! operations {
 }
 
 operations! {
-    "app.new": api::NewRequest => api::Template = app::template::new;
-    "app.run": api::RunRequest => api::RunReport = app::run::run;
-    "app.review": api::ReviewRequest => api::ReviewReport = app::review::review;
+    "app.new": api::NewRequest => api::Template = review::template::new;
+    "app.run": api::RunRequest => api::RunReport = steps::run::run;
+    "app.review": api::ReviewRequest => api::ReviewReport = review::start::review;
     "app.demo": api::DemoRequest => api::Demo = app::demo::demo;
-    "app.export": api::ExportRequest => api::Export = app::export::export;
+    "app.export": api::ExportRequest => api::Export = review::export::export;
     "app.doctor": api::DoctorRequest => api::Checkup = app::doctor::doctor;
     "app.inbox": mail::InboxRequest => mail::Inbox = app::inbox::inbox;
-    "dialogue.init": api::InitRequest => api::Status = app::steps::init;
-    "dialogue.status": api::StatusRequest => api::Status = app::steps::status;
-    "dialogue.list": api::ListRequest => api::Listing = app::steps::list;
-    "dialogue.show": api::ShowRequest => api::Show = app::steps::show;
-    "dialogue.absent": api::AbsentRequest => api::RunReport = app::steps::absent;
-    "dialogue.decide": api::DecideRequest => api::Status = app::steps::decide;
-    "dialogue.validate": api::ValidateRequest => api::Validation = app::steps::validate;
+    "dialogue.init": api::InitRequest => api::Status = steps::operations::init;
+    "dialogue.status": api::StatusRequest => api::Status = steps::operations::status;
+    "dialogue.list": api::ListRequest => api::Listing = steps::operations::list;
+    "dialogue.show": api::ShowRequest => api::Show = steps::operations::show;
+    "dialogue.absent": api::AbsentRequest => api::RunReport = steps::operations::absent;
+    "dialogue.decide": api::DecideRequest => api::Status = steps::operations::decide;
+    "dialogue.validate": api::ValidateRequest => api::Validation = steps::operations::validate;
     "mail.send": mail::SendRequest => mail::Sent = app::mail::send;
     "mail.reply": mail::ReplyRequest => mail::Sent = app::mail::reply;
     "mail.close": mail::CloseRequest => mail::Message = app::mail::close;
@@ -111,8 +112,8 @@ operations! {
     "mail.add-peer": mail::AddPeerRequest => mail::Peer = app::mail::add_peer;
     "mail.peers": mail::PeersRequest => mail::Peers = app::mail::peers;
     "mail.remove-peer": mail::RemovePeerRequest => mail::Peer = app::mail::remove_peer;
-    "server.handle": server::HandleRequest => server::Handled = app::server::handle;
-    "server.tend": server::TendRequest => server::Tended = app::server::tend;
+    "server.handle": server::HandleRequest => server::Handled = crate::server::handle;
+    "server.tend": server::TendRequest => server::Tended = crate::server::tend;
     "guard.check": guard::CheckRequest => guard::ProtocolCheck = app::guard::check;
     "guard.submit": guard::SubmitRequest => guard::Judgements = app::guard::submit;
     "guard.watch": guard::WatchRequest => guard::Judgements = app::guard::watch;
@@ -136,20 +137,20 @@ operations! {
     "mesh.grant": mesh::GrantRequest => mesh::ChannelStatus = crate::mesh::grant;
     "mesh.answer": mesh::AnswerRequest => mesh::MeshEntry = crate::mesh::answer;
     "mesh.install-skill": mesh::InstallSkillRequest => mesh::InstalledSkill = crate::mesh::install_skill;
-    "conformance.run": conformance::RunRequest => conformance::ConformanceReport = kit::run;
-    "conformance.adapt": conformance::AdaptRequest => conformance::AdapterLine = kit::adapt;
-    "madp.init": madp::InitRequest => Value = app::madp::init;
-    "madp.status": madp::StatusRequest => Value = app::madp::status;
-    "madp.next": madp::NextRequest => Value = app::madp::next;
-    "madp.run": madp::RunRequest => Value = app::madp::run;
-    "madp.validate": madp::ValidateRequest => Value = app::madp::validate;
-    "madp.owner-decide": madp::OwnerDecideRequest => Value = app::madp::owner_decide;
-    "madp.report": madp::ReportRequest => Value = app::madp::report;
-    "madp.canary": madp::CanaryRequest => Value = app::madp::canary;
-    "madp.claim": madp::ClaimRequest => Value = app::madp::claim;
-    "madp.prepare": madp::PrepareRequest => Value = app::madp::prepare;
-    "madp.complete": madp::CompleteRequest => Value = app::madp::complete;
-    "madp.release": madp::ReleaseRequest => Value = app::madp::release;
+    "conformance.run": conformance::RunRequest => conformance::ConformanceReport = compat::dmp::run;
+    "conformance.adapt": conformance::AdaptRequest => conformance::AdapterLine = compat::dmp::adapt;
+    "madp.init": madp::InitRequest => Value = compat::madp::init;
+    "madp.status": madp::StatusRequest => Value = compat::madp::status;
+    "madp.next": madp::NextRequest => Value = compat::madp::next;
+    "madp.run": madp::RunRequest => Value = compat::madp::run;
+    "madp.validate": madp::ValidateRequest => Value = compat::madp::validate;
+    "madp.owner-decide": madp::OwnerDecideRequest => Value = compat::madp::owner_decide;
+    "madp.report": madp::ReportRequest => Value = compat::madp::report;
+    "madp.canary": madp::CanaryRequest => Value = compat::madp::canary;
+    "madp.claim": madp::ClaimRequest => Value = compat::madp::claim;
+    "madp.prepare": madp::PrepareRequest => Value = compat::madp::prepare;
+    "madp.complete": madp::CompleteRequest => Value = compat::madp::complete;
+    "madp.release": madp::ReleaseRequest => Value = compat::madp::release;
 }
 
 /// As [`call`], for a program that is to hold no other operation's code.

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{ModelBasis, Usage, Verdict};
 use crate::Refusal;
+use crate::world::World;
 
 /// Something that happened during a call.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -35,4 +36,12 @@ pub enum Event {
     HookFailed { hook: String, message: String },
     /// A conformance adapter wrote this to stderr, or when nobody was waiting for a line.
     AdapterLog { text: String },
+}
+
+impl dyn World + '_ {
+    pub(crate) fn report(&self, event: &Event) {
+        if let Ok(json) = serde_json::to_string(event) {
+            self.emit(&json);
+        }
+    }
 }

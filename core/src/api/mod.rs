@@ -49,6 +49,8 @@ macro_rules! choices {
 
 mod answers;
 pub mod conformance;
+#[doc(hidden)]
+pub mod display;
 mod event;
 pub mod guard;
 pub mod madp;
@@ -59,13 +61,13 @@ pub mod server;
 mod summary;
 mod turn;
 mod validation;
-#[doc(hidden)]
-pub mod wording;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use self::answers::*;
+#[doc(hidden)]
+pub use self::display as wording;
 pub use self::event::*;
 pub use self::requests::*;
 pub use self::summary::*;

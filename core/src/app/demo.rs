@@ -2,16 +2,16 @@
 
 use serde_json::{Value, json};
 
-use super::{run, sandbox, steps};
+use super::scratch_repository;
 use crate::api::{Demo, DemoRequest, DemoStep, RunRequest};
-use crate::dialogue::decide::Ruling;
-use crate::dialogue::definition::Draft;
-use crate::dialogue::place::Place;
-use crate::dialogue::session::Session;
-use crate::dialogue::{Face, validate, view};
-use crate::refusal::{Code, Refusal, Result};
+use crate::base::refusal::{Code, Refusal, Result};
+use crate::base::{json, paths, text};
+use crate::dialogue::history::place::Place;
+use crate::dialogue::rules::definition::Draft;
+use crate::dialogue::steps::decide::Ruling;
+use crate::dialogue::steps::locked::LockedDialogue;
+use crate::dialogue::steps::{Dialect, operations, run, validate, view};
 use crate::world::{World, WriteMode};
-use crate::{json, paths, text};
 
 const SUBJECT: &str = "# Retries\n\nA failed upload is retried at once, until it succeeds.\n";
 const REASONS: &str = "Ship it with a retry cap.";
@@ -19,7 +19,7 @@ const REASONS: &str = "Ship it with a retry cap.";
 fn definition(world: &dyn World) -> Result<Value> {
     let literal = |name| {
         Ok::<_, Refusal>(
-            sandbox::fake(world, name)?
+            scratch_repository::fake(world, name)?
                 .iter()
                 .map(|word| word.replace('{', "{{").replace('}', "}}"))
                 .collect::<Vec<_>>(),
@@ -65,10 +65,10 @@ pub fn demo(world: &dyn World, request: &DemoRequest) -> Result<Demo> {
         world.real_path(&request.directory.as_ref().map_or_else(default, |path| world.absolute(path)))?,
         definition(world)?,
     );
-    sandbox::check_empty(world, &directory)?;
+    scratch_repository::check_empty(world, &directory)?;
     let identity =
         [("user.name", "onrecord demo"), ("user.email", "demo@example.invalid"), ("commit.gpgsign", "false")];
-    let place = Place::named(sandbox::create(world, &directory, &identity)?, "demo");
+    let place = Place::named(scratch_repository::create(world, &directory, &identity)?, "demo");
     world.put(&paths::join(&directory, "design.md"), SUBJECT.as_bytes(), WriteMode::Create)?;
     world.put(&paths::join(&directory, "demo.json"), json::pretty(&definition).as_bytes(), WriteMode::Create)?;
 
@@ -76,7 +76,7 @@ pub fn demo(world: &dyn World, request: &DemoRequest) -> Result<Demo> {
     let mut step = |title: &str, command: &str, result: String, refusal| {
         steps.push(DemoStep { title: title.into(), command: format!("onrecord {command}"), result, refusal });
     };
-    steps::start(world, &place, Draft::of(definition)?, &[])?;
+    operations::start(world, &place, Draft::of(definition)?, &[])?;
     step(
         "Freeze the protocol",
         "init --definition demo.json --name demo",
@@ -105,7 +105,7 @@ pub fn demo(world: &dyn World, request: &DemoRequest) -> Result<Demo> {
         None,
     );
 
-    let mut session = Session::open(world, place.clone(), Face::Onrecord, &[])?;
+    let mut session = LockedDialogue::open(world, place.clone(), Dialect::Onrecord, &[])?;
     session.decide(&Ruling::Value { value: "APPROVE", message: Some(REASONS) }, None)?;
     let record = view::show(&session.record)?;
     let decided = format!("recorded, with {} still open", text::count(record.summary.open_findings.len(), "finding"));

@@ -2,20 +2,20 @@
 
 use serde_json::Map;
 
+use crate::agents::pool::{Pool, Task};
+use crate::agents::{self, Agent, Call, Places, Runtime, Settings, probe};
 use crate::api::{Checkup, DoctorRequest, InstalledRuntime};
-use crate::dialogue::place::{self, Place};
-use crate::dialogue::publish;
-use crate::refusal::{Code, Result};
-use crate::runtime::pool::{Pool, Task};
-use crate::runtime::{self, Agent, Call, Places, Runtime, Settings, probe};
+use crate::base::refusal::{Code, Result};
+use crate::base::repository;
+use crate::dialogue::history::place::Place;
+use crate::dialogue::history::publish;
 use crate::world::World;
 
 pub fn doctor(world: &dyn World, _: &DoctorRequest) -> Result<Checkup> {
-    let identity = place::current_repository(world)
+    let identity = repository::current(world)
         .and_then(|repository| publish::check_committable(world, &Place::named(repository, "")));
     let pool = Pool::new(world);
-    let tasks =
-        runtime::agents().map(|(runtime, agent)| Box::pin(examine(world, &pool, runtime, agent)) as Task<'_, _>);
+    let tasks = agents::agents().map(|(runtime, agent)| Box::pin(examine(world, &pool, runtime, agent)) as Task<'_, _>);
     let runtimes: Vec<InstalledRuntime> = pool.drive(tasks.collect(), || {}).into_iter().collect::<Result<_>>()?;
     let mut problems = Vec::from_iter(identity.clone().err());
     if runtimes.iter().all(|runtime| runtime.path.is_none()) {

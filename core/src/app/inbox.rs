@@ -3,10 +3,10 @@
 use super::mail;
 use crate::api::mail::{Inbox, InboxRequest};
 use crate::api::{Activity, Phase};
-use crate::dialogue::store::Record;
-use crate::dialogue::view;
+use crate::base::refusal::{Code, Result};
+use crate::dialogue::history::record::Record;
+use crate::dialogue::steps::view;
 use crate::mail::Page;
-use crate::refusal::{Code, Result};
 use crate::world::World;
 
 const MOST_UNREAD: u64 = 50;

@@ -6,14 +6,13 @@ use serde_json::{Value, json};
 
 use super::guard::channel::Guard;
 use super::wake;
+use crate::agents::INSIDE_TURN;
 use crate::api::mail::*;
-use crate::dialogue::place;
+use crate::base::refusal::{Code, Result};
+use crate::base::store::{self, location};
+use crate::base::{json, paths, repository};
 use crate::mail::{self, Caller, Engine, Imported, Page};
-use crate::refusal::{Code, Result};
-use crate::runtime::INSIDE_TURN;
-use crate::store::{self, location};
 use crate::world::World;
-use crate::{json, paths};
 
 /// Where a repository keeps its mail, under Git's common directory.
 pub(super) const STORE: &str = "onrecord/mail.sqlite3";
@@ -35,7 +34,7 @@ fn locate(world: &dyn World, given: Option<String>) -> Result<String> {
         Some(path) if path.starts_with('/') => Ok(paths::tidy(&path)),
         Some(path) => Ok(world.absolute(&path)),
         None => {
-            let repository = place::current_repository(world);
+            let repository = repository::current(world);
             let repository = repository.map_err(|refusal| {
                 refusal.and_hint("To keep mail outside one, add --store FILE or set ONRECORD_STORE.")
             })?;
@@ -44,7 +43,7 @@ fn locate(world: &dyn World, given: Option<String>) -> Result<String> {
     }
 }
 
-pub(super) fn store_path(world: &dyn World, store: Option<&str>) -> Result<String> {
+pub fn store_path(world: &dyn World, store: Option<&str>) -> Result<String> {
     locate(world, store.map(Into::into).or_else(|| world.variable("ONRECORD_STORE")))
 }
 
@@ -262,7 +261,8 @@ pub fn copy(world: &dyn World, request: &CopyRequest) -> Result<Copied> {
             .hint("Name the source with --store."));
     }
     acting(world, request, |engine, caller| engine.require_decider(caller, "copy a store"))?;
-    store::copy::copy(world, &source, &target)
+    let counts = store::copy::copy(world, &source, &target)?;
+    Ok(Copied { to: location::shown(&target), messages: counts.messages, rows: counts.rows })
 }
 
 pub fn create_token(world: &dyn World, request: &CreateTokenRequest) -> Result<IssuedToken> {

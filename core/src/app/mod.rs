@@ -1,19 +1,10 @@
-//! The operations that users call, and whatever loops over an area or spans several.
+//! The operations that span areas.
 
 pub mod demo;
 pub mod doctor;
 pub mod enact;
-pub mod export;
 pub mod guard;
 pub mod inbox;
-pub mod madp;
 pub mod mail;
-mod panel;
-mod project;
-pub mod review;
-pub mod run;
-mod sandbox;
-pub mod server;
-pub mod steps;
-pub mod template;
+pub mod scratch_repository;
 mod wake;

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::protocol::{Breach, listed};
 use crate::api::guard::{EnabledMessage, Move, MoveAction};
-use crate::text;
+use crate::base::text;
 
 const MOST_LISTED: usize = 20;
 

@@ -4,9 +4,9 @@ use serde::Serialize;
 
 use super::values::Payload;
 use crate::api::guard::{BlockReason, GuardEntry, GuardEntryKind, GuardLog, MoveAction};
-use crate::refusal::{Code, Result};
-use crate::store::{Parameter, Row, Transaction, cells, to_json};
-use crate::text;
+use crate::base::refusal::{Code, Result};
+use crate::base::store::{Parameter, Row, Transaction, cells, to_json};
+use crate::base::{json, text};
 use crate::world::Cell;
 
 pub const MOST_ENTRIES: u64 = 1000;
@@ -36,7 +36,7 @@ pub struct Said<'a> {
 pub type Line = [Cell; 3];
 
 pub fn line(kind: GuardEntryKind, enactment: Option<&str>, entry: &impl Serialize) -> Line {
-    let kind = if kind == GuardEntryKind::Accepted { "accepted".into() } else { text::name(&kind) };
+    let kind = if kind == GuardEntryKind::Accepted { "accepted".into() } else { json::name(&kind) };
     [Cell::Text(kind), enactment.map_or(Cell::Null, |id| Cell::Text(id.into())), Cell::Text(to_json(entry))]
 }
 
@@ -58,7 +58,7 @@ pub fn append(store: &Transaction<'_>, system: &str, now_ms: u64, lines: Vec<Lin
 
 /// Appends something that is no message, and gives it as it will be read.
 pub fn note(store: &Transaction<'_>, run: &str, now_ms: u64, entry: &GuardEntry) -> Result<GuardEntry> {
-    let mut stored = crate::json::value_of(entry);
+    let mut stored = crate::base::json::value_of(entry);
     stored
         .as_object_mut()
         .into_iter()

@@ -3,9 +3,9 @@
 use super::values::Payload;
 use super::{bspl, machine};
 use crate::api::guard::{BlockReason, EnabledMessage, Move, MoveAction, ProtocolCheck, ProtocolReport, Source};
-use crate::refusal::{Code, Refusal, Result};
+use crate::base::refusal::{Code, Refusal, Result};
+use crate::base::{limits, text};
 use crate::world::World;
-use crate::{limits, text};
 
 /// A few seconds of search.
 const BUDGET: u64 = 500_000_000;

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Number, Value};
 
-use crate::text;
+use crate::base::text;
 
 pub type Payload = Map<String, Value>;
 

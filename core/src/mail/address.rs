@@ -2,10 +2,10 @@
 
 use std::fmt::Display;
 
-use super::wording::is_identifier;
+use super::terms::is_identifier;
 use crate::api::mail::Profile;
-use crate::refusal::{Code, Result};
-use crate::{digest, text};
+use crate::base::refusal::{Code, Result};
+use crate::base::{digest, text};
 
 pub const SCHEMES: &[&str] = &["human", "agent", "task", "run", "channel", "a2a"];
 

@@ -5,8 +5,8 @@ use super::engine::{Caller, Engine};
 use super::input::invalid;
 use super::store::{Transaction, cells};
 use crate::api::mail::{Channel, Channels, Hook, Profile};
-use crate::refusal::{Code, Result};
-use crate::text;
+use crate::base::refusal::{Code, Result};
+use crate::base::text;
 
 impl Transaction<'_> {
     pub fn channel_names(&self) -> Result<Vec<String>> {

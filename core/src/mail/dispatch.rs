@@ -5,7 +5,7 @@ use super::recovery::Work;
 use super::render;
 use super::store::Transaction;
 use crate::api::mail::{Delivery, DeliveryState, Hook, Message, Route};
-use crate::refusal::{Code, Result};
+use crate::base::refusal::{Code, Result};
 
 /// Whether a session gets all of it, or only a digest.
 fn is_pushed(message: &Message, delivery: &Delivery) -> bool {
@@ -57,7 +57,7 @@ impl Engine<'_> {
     }
 
     /// Gives a session all the held mail of a work item, and says where each delivery then stands.
-    pub(super) fn deliver_held(&self, session: &str, item: &str) -> Result<Vec<Delivery>> {
+    pub fn deliver_held(&self, session: &str, item: &str) -> Result<Vec<Delivery>> {
         let claimed = self.write(|transaction| {
             let claim = |held: &Delivery| {
                 let delivery = transaction.advance(held, DeliveryState::Sending, Some(session));

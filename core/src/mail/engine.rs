@@ -9,8 +9,8 @@ use super::recovery::Ownership;
 use super::store::{Replies, Transaction};
 use crate::api::Event;
 use crate::api::mail::{AgentStatus, Hook, Message};
-use crate::json::{self, Lookup};
-use crate::refusal::{Code, Refusal, Result};
+use crate::base::json::{self, Lookup};
+use crate::base::refusal::{Code, Refusal, Result};
 use crate::world::World;
 
 /// The program around the engine.
@@ -115,14 +115,14 @@ impl<'w> Engine<'w> {
 
     /// A file for an OS lock.
     pub fn lock_path(&self, name: &str) -> Result<String> {
-        Ok(format!("{}/{name}", crate::store::location::locks(self.world, &self.location)?))
+        Ok(format!("{}/{name}", crate::base::store::location::locks(self.world, &self.location)?))
     }
 
-    pub(super) fn read<T>(&self, work: impl Fn(&Transaction<'_>) -> Result<T>) -> Result<T> {
+    pub fn read<T>(&self, work: impl Fn(&Transaction<'_>) -> Result<T>) -> Result<T> {
         self.transact(false, &work)
     }
 
-    pub(super) fn write<T>(&self, work: impl Fn(&Transaction<'_>) -> Result<T>) -> Result<T> {
+    pub fn write<T>(&self, work: impl Fn(&Transaction<'_>) -> Result<T>) -> Result<T> {
         self.transact(true, &work)
     }
 

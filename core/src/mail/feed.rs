@@ -9,7 +9,7 @@ use super::mailbox::Page;
 use super::rows::{self, DELIVERY};
 use super::store::{Transaction, cells};
 use crate::api::mail::{Message, Thread, Threads};
-use crate::refusal::Result;
+use crate::base::refusal::Result;
 
 const MOST_CHANGES: u64 = 200;
 
@@ -73,7 +73,7 @@ impl Engine<'_> {
                 if events.peek().is_none_or(|next| next.0 != at) {
                     safe = at;
                 }
-                crate::json::extend(&mut event, json!({ "type": kind, "cursor": safe }));
+                crate::base::json::extend(&mut event, json!({ "type": kind, "cursor": safe }));
                 page.push(event);
             }
             Ok(Changes { events: page, has_more: cursor < transaction.last_number(), cursor })

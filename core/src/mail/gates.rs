@@ -8,10 +8,10 @@ use super::input::invalid;
 use super::recovery::Work;
 use super::registry::{self, CLOSED, GateType};
 use super::store::{Transaction, cells};
-use super::{ids, wording};
+use super::{ids, terms};
 use crate::api::mail::{AgentStatus, Hook, Item, ItemStatus, Message, Profile};
-use crate::json::Lookup;
-use crate::refusal::{Code, Result};
+use crate::base::json::Lookup;
+use crate::base::refusal::{Code, Result};
 
 impl Message {
     pub(crate) fn asks(&self) -> bool {
@@ -79,7 +79,7 @@ fn check_shape(gate: &Message, known: &GateType) -> Result<()> {
             if paths.is_empty() || paths.iter().any(|path| path.as_str().is_none_or(str::is_empty)) {
                 return Err(invalid("data.paths", "must list one or more paths"));
             }
-            require("reason", "must not be blank", &|reason| !wording::is_blank(reason))?;
+            require("reason", "must not be blank", &|reason| !terms::is_blank(reason))?;
         }
         "memory" => {
             let is_ulid =
@@ -141,7 +141,7 @@ impl Engine<'_> {
                         "UPDATE mail_agents SET status = ?1, registration = NULL \
                      WHERE address = ?2 AND status = 'pending' AND (?3 IS NULL OR registration = ?3)",
                         cells![
-                            wording::name(&if approves { AgentStatus::Approved } else { AgentStatus::Revoked }),
+                            terms::name(&if approves { AgentStatus::Approved } else { AgentStatus::Revoked }),
                             gate.detail("/agent"),
                             gate.detail("/key")
                         ],

@@ -20,7 +20,7 @@ mod tests {
     use proptest::prelude::any;
 
     use super::*;
-    use crate::testing::seeded;
+    use crate::base::testing::seeded;
 
     #[test]
     fn ids_sort_as_their_numbers_do() {

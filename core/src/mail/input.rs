@@ -5,11 +5,11 @@ use serde_json::Value;
 use super::engine::Principal;
 use super::gates;
 use super::registry::{KINDS, REF_TYPES};
-use super::wording::{self, KIB, is_blank, is_identifier, is_line};
+use super::terms::{self, KIB, is_blank, is_identifier, is_line};
 use crate::api::mail::{CheckRequest, Message, Profile, Ref, Wake};
-use crate::json::Lookup;
-use crate::limits;
-use crate::refusal::{Code, Refusal, Result};
+use crate::base::json::Lookup;
+use crate::base::limits;
+use crate::base::refusal::{Code, Refusal, Result};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Origin {
@@ -112,7 +112,7 @@ fn shape(input: &Value, sender: &Principal, origin: Origin, profile: Profile) ->
         _ => return Err(invalid("body", "must be text that is not blank")),
     };
     let data = input.get("data").cloned();
-    if data.as_ref().is_some_and(|data| wording::depth(data) > limits::JSON_DEPTH || wording::size(data) > 64 * KIB) {
+    if data.as_ref().is_some_and(|data| terms::depth(data) > limits::JSON_DEPTH || terms::size(data) > 64 * KIB) {
         return Err(invalid("data", &format!("is over 64 KiB as JSON, or more than {} deep", limits::JSON_DEPTH)));
     }
     let session = optional(input.at("/session"), |session| line(session, "session", 200))?;

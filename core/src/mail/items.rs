@@ -5,10 +5,10 @@ use super::address;
 use super::engine::{Caller, Engine};
 use super::input::invalid;
 use super::store::{Transaction, cells, to_json};
+use crate::agents;
 use crate::api::mail::{Item, SetItemRequest, WorkResults};
-use crate::refusal::{Code, Result};
-use crate::runtime;
-use crate::text::secrets::Scanner;
+use crate::base::refusal::{Code, Result};
+use crate::base::text::secrets::Scanner;
 
 impl Transaction<'_> {
     /// A work item's id, from one that may have been typed as an address.
@@ -69,7 +69,7 @@ impl Engine<'_> {
             if item.timeout_seconds == Some(0) {
                 return Err(invalid("timeout_seconds", "must be 1 or more"));
             }
-            if let Some((runtime, ..)) = item.runtime.as_deref().map(runtime::parse_seat).transpose()?
+            if let Some((runtime, ..)) = item.runtime.as_deref().map(agents::parse_seat).transpose()?
                 && item.require_served
                 && !runtime.can_show_served_model()
             {

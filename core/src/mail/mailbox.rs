@@ -5,9 +5,9 @@ use super::engine::{Caller, Engine, Principal};
 use super::input::{invalid, no_such_message};
 use super::rows::{self, DELIVERY};
 use super::store::{Transaction, cells};
-use super::wording::name;
+use super::terms::name;
 use crate::api::mail::{Delivery, DeliveryState, Entries, Entry, Message};
-use crate::refusal::{Code, Result};
+use crate::base::refusal::{Code, Result};
 
 const MOST_ENTRIES: u64 = 1000;
 const POLL_MS: u64 = 100;

@@ -3,9 +3,9 @@
 use super::a2a::relay::RELAY_ENDED;
 use super::engine::{Caller, Engine};
 use super::store::cells;
-use super::wording;
+use super::terms;
 use crate::api::mail::Pruned;
-use crate::refusal::Result;
+use crate::base::refusal::Result;
 
 /// Threads looked at in one transaction, so that senders are never kept waiting for long.
 const BATCH: u64 = 500;
@@ -14,7 +14,7 @@ const IN_THREAD: &str = "IN (SELECT id FROM mail_messages WHERE thread = ?1)";
 
 impl Engine<'_> {
     pub fn prune(&self, caller: &Caller, days: u64, dry_run: bool) -> Result<Pruned> {
-        let cutoff = wording::timestamp(self.host.now_ms().saturating_sub(days.saturating_mul(86_400_000)));
+        let cutoff = terms::timestamp(self.host.now_ms().saturating_sub(days.saturating_mul(86_400_000)));
         let unsettled = format!(
             "SELECT 1 FROM mail_questions WHERE id {IN_THREAD} AND (answer IS NULL OR effect = 'due') UNION ALL \
              SELECT 1 FROM mail_deliveries d WHERE message {IN_THREAD} AND state || '' IN ('held', 'sending') AND NOT {RELAY_ENDED} UNION ALL \

@@ -11,8 +11,8 @@ use super::registry;
 use super::send::pointing_to;
 use super::store::{Transaction, cells, to_json};
 use crate::api::mail::{Delivery, DeliveryState, Message, Recovered};
-use crate::refusal::{Doing, Result};
-use crate::store::location::is_postgres;
+use crate::base::refusal::{Doing, Result};
+use crate::base::store::location::is_postgres;
 use crate::world::World;
 
 const LEASE_MS: u64 = 300_000;
@@ -115,7 +115,7 @@ impl<'w> Engine<'w> {
 
     /// It removes a dead owner's lock file, after which that owner looks like one on another machine.
     fn is_dead(&self, owner: String) -> Result<bool> {
-        if !crate::digest::is_hex(&owner, &[16]) {
+        if !crate::base::digest::is_hex(&owner, &[16]) {
             return Ok(true);
         }
         let is_elsewhere = is_postgres(&self.location) && !self.world.exists(&self.lock_path(&owner)?)?;

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::address::{self, Scheme};
-use super::wording::{first_line, lines};
+use super::terms::{first_line, lines};
 use crate::api::mail::{Message, Ref};
 
 const QUOTE: &str = "│ ";
@@ -74,7 +74,7 @@ mod tests {
     use proptest::sample::select;
 
     use super::*;
-    use crate::testing::seeded;
+    use crate::base::testing::seeded;
 
     #[test]
     fn no_body_can_write_a_line_of_its_own() {

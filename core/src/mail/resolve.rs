@@ -4,7 +4,7 @@ use super::address::{self, Scheme};
 use super::engine::Engine;
 use super::store::Transaction;
 use crate::api::mail::{Delivery, DeliveryState, Hook, Message, Route, Wake};
-use crate::refusal::{Code, Refusal, Result};
+use crate::base::refusal::{Code, Refusal, Result};
 
 struct Target {
     address: String,

@@ -5,10 +5,10 @@ use serde_json::{Value, json};
 use super::address::{self, Scheme};
 use super::engine::{Caller, Engine};
 use super::store::{Transaction, cells, to_json};
-use super::{gates, wording};
+use super::{gates, terms};
 use crate::api::mail::{Agent, AgentStatus, ConfigureRequest, MailSettings, SetAgentRequest};
-use crate::refusal::{Code, Result};
-use crate::{json, text};
+use crate::base::refusal::{Code, Result};
+use crate::base::{json, text};
 
 impl Transaction<'_> {
     /// A registered agent's status, and whether it is muted.
@@ -25,7 +25,7 @@ impl Transaction<'_> {
         self.run(
             "INSERT INTO mail_agents VALUES (?1, ?2, ?3, NULL) ON CONFLICT (address) DO UPDATE \
              SET status = ?2, muted = ?3, registration = CASE WHEN ?2 = 'pending' THEN mail_agents.registration END",
-            cells![address, wording::name(&status), muted],
+            cells![address, terms::name(&status), muted],
         );
     }
 
@@ -129,7 +129,7 @@ impl Engine<'_> {
         if let Some(gate) = gate.filter(|_| agent.status != AgentStatus::Pending) {
             // If someone has just answered it, that answer has no effect now.
             let _ =
-                self.close(caller, &gate, &format!("{} was {} directly", agent.address, wording::name(&agent.status)));
+                self.close(caller, &gate, &format!("{} was {} directly", agent.address, terms::name(&agent.status)));
         }
         Ok(agent)
     }

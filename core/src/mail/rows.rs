@@ -3,9 +3,9 @@
 use super::address::{self, Scheme};
 use super::registry::BREAKER;
 use super::store::{Row, Transaction, cells, to_json};
-use super::wording::name;
+use super::terms::name;
 use crate::api::mail::{Delivery, DeliveryState, Message};
-use crate::refusal::Result;
+use crate::base::refusal::Result;
 use crate::world::Cell;
 
 /// The columns that [`delivery`] reads, of a table called `d`.

@@ -5,8 +5,8 @@ use super::engine::{Caller, Engine};
 use super::input::invalid;
 use super::store::Transaction;
 use crate::api::mail::Message;
-use crate::refusal::{Refusal, Result};
-use crate::store;
+use crate::base::refusal::{Refusal, Result};
+use crate::base::store;
 
 pub enum Screened {
     /// It has nothing to say about this mail.

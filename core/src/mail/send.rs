@@ -8,10 +8,10 @@ use super::input::{self, Origin};
 use super::recovery::Work;
 use super::registry::{BREAKER, CLOSED};
 use super::store::{Transaction, cells};
-use super::{Screened, ids, wording};
+use super::{Screened, ids, terms};
 use crate::api::mail::{Delivery, DeliveryState, Hook, Message, Ref, Sent, Wake};
-use crate::json::{self, Lookup};
-use crate::refusal::{Code, Refusal, Result};
+use crate::base::json::{self, Lookup};
+use crate::base::refusal::{Code, Refusal, Result};
 
 #[allow(clippy::large_enum_variant, reason = "one exists at a time")]
 enum Outcome {
@@ -52,7 +52,7 @@ impl Engine<'_> {
         self.post(caller, input, Origin::Local)
     }
 
-    pub(super) fn post(&self, caller: &Caller, input: &Value, origin: Origin) -> Result<Sent> {
+    pub fn post(&self, caller: &Caller, input: &Value, origin: Origin) -> Result<Sent> {
         self.post_with(caller, input, origin, &|_, _| Ok(None))
     }
 
@@ -120,7 +120,7 @@ impl Engine<'_> {
     pub(super) fn tell(&self, to: &str, body: &str, key: &str, mut fields: Value) -> Result<Sent> {
         json::extend(
             &mut fields,
-            json!({ "to": [to], "kind": "notice", "body": wording::cut(body, "…"), "idempotencyKey": key }),
+            json!({ "to": [to], "kind": "notice", "body": terms::cut(body, "…"), "idempotencyKey": key }),
         );
         self.send(&Caller::System, &fields)
     }
@@ -248,8 +248,8 @@ impl Transaction<'_> {
             from: self.profile().system().into(),
             to: vec![question.from],
             kind: "answer".into(),
-            body: wording::cut(&format!("Closed: {reason}"), "…"),
-            data: Some(json!({ "type": CLOSED, "reason": crate::text::excerpt(reason, 4000) })),
+            body: terms::cut(&format!("Closed: {reason}"), "…"),
+            data: Some(json!({ "type": CLOSED, "reason": crate::base::text::excerpt(reason, 4000) })),
             created_at: self.now(),
             thread: question.thread,
             session: None,
@@ -295,7 +295,7 @@ fn unknown_recipients(
 fn require_open(transaction: &Transaction<'_>, question: &Message) -> Result<()> {
     let answered = |answer: Message| -> Refusal {
         let reason = answer.detail("/reason").filter(|_| answer.is_close(transaction.profile()));
-        let reason = reason.map(|reason| format!("it has been closed: {}", crate::text::excerpt(reason, 200)));
+        let reason = reason.map(|reason| format!("it has been closed: {}", crate::base::text::excerpt(reason, 200)));
         let chose = answer.choice.map(|choice| format!(" ({choice})")).unwrap_or_default();
         let problem = reason.unwrap_or_else(|| format!("it has been answered already, by {}{chose}", answer.from));
         let refusal = Code::Conflict.on("replyTo", problem);

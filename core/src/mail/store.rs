@@ -7,10 +7,10 @@ use serde_json::Value;
 
 use super::ids;
 use crate::api::mail::{Hook, MailSettings, Profile};
-use crate::refusal::Result;
-pub(super) use crate::store::{Parameter, Row, cells, to_json};
+use crate::base::refusal::Result;
+pub(super) use crate::base::store::{Row, cells, to_json};
+use crate::base::{store, text};
 use crate::world::World;
-use crate::{store, text};
 
 /// What hooks have said so far, by hook and subject.
 pub type Replies = BTreeMap<(&'static str, String), Result<Value, String>>;

@@ -7,8 +7,8 @@ use super::input::{Origin, invalid};
 use super::roster::registration;
 use super::store::{Transaction, cells, to_json};
 use crate::api::mail::{Agent, AgentStatus, CreateTokenRequest, IssuedToken, Tier, Token};
-use crate::refusal::{Code, Refusal, Result};
-use crate::{digest, text};
+use crate::base::refusal::{Code, Refusal, Result};
+use crate::base::{digest, text};
 
 /// The field of a refusal that is about the token itself.
 pub const FIELD: &str = "authorization";
@@ -86,7 +86,7 @@ impl Engine<'_> {
             };
             let tier =
                 request.tier.or(tiers.first().copied()).filter(|tier| tiers.contains(tier)).ok_or_else(|| {
-                    let allowed = Vec::from_iter(tiers.iter().map(text::name)).join(" or ");
+                    let allowed = Vec::from_iter(tiers.iter().map(crate::base::json::name)).join(" or ");
                     invalid("tier", &format!("must be {allowed} for {address}"))
                         .hint("Only a person decides, and a client's name starts with a2a., as in agent:a2a.partner.")
                 })?;

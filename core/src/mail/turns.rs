@@ -9,8 +9,8 @@ use super::address;
 use super::engine::{Caller, Engine};
 use super::store::{Transaction, cells, to_json};
 use crate::api::mail::{Delivery, DeliveryState, Entry, Item, ItemStatus, Message};
-use crate::json::{self, Lookup};
-use crate::refusal::{Code, Result};
+use crate::base::json::{self, Lookup};
+use crate::base::refusal::{Code, Result};
 
 /// The most messages that one turn is given. The rest stay held.
 const MOST_MESSAGES: usize = 50;

@@ -6,10 +6,10 @@ use super::address::{self, Scheme};
 use super::engine::{Caller, Engine};
 use super::send::pointing_to;
 use super::store::cells;
-use super::{gates, wording};
+use super::{gates, terms};
 use crate::api::mail::{DeliveryState, Hook, ItemStatus, Message, Profile, Ruling};
-use crate::json;
-use crate::refusal::Result;
+use crate::base::json;
+use crate::base::refusal::Result;
 
 impl Engine<'_> {
     /// It may run twice, so each gate and notice has a key.
@@ -32,7 +32,7 @@ impl Engine<'_> {
                 )?,
                 Ruling::Ask => {
                     let body =
-                        format!("{} wants to wake {target}:\n\n> {}", message.from, wording::first_line(&message.body));
+                        format!("{} wants to wake {target}:\n\n> {}", message.from, terms::first_line(&message.body));
                     let mut gate = gates::raising(
                         &self.owner_of(target)?,
                         &body,
@@ -129,7 +129,7 @@ impl Engine<'_> {
             None if !sender.is_live && message.from.starts_with("run:") => return Ok(()),
             None => message.from.clone(),
         };
-        let key = format!("not woken {} {}", message.id, crate::digest::sha256(format!("{target} {body}")));
+        let key = format!("not woken {} {}", message.id, crate::base::digest::sha256(format!("{target} {body}")));
         self.tell(&to, body, &key, json!({ "refs": pointing_to(&message.id) })).map(drop)
     }
 }

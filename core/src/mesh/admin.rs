@@ -9,11 +9,12 @@ use super::runner::{Mesh, channel_name};
 use super::state::{self, State};
 use super::workspace::Workspace;
 use super::{gate, output};
+use crate::agents;
 use crate::api::mesh::{MeshEntryKind as Kind, *};
-use crate::refusal::{Code, Result};
-use crate::store::{Transaction, cells};
+use crate::base::refusal::{Code, Result};
+use crate::base::store::{Transaction, cells};
+use crate::base::text;
 use crate::world::World;
-use crate::{runtime, text};
 
 pub fn configure(mesh: &Mesh<'_>, given: &Value) -> Result<Relayed> {
     let patches = Fields::of(given, "the input", &["mams_channels"])?.0.get("mams_channels").and_then(Value::as_array);
@@ -79,7 +80,7 @@ fn describe(state: &mut State<'_>, name: &str) -> ChannelStatus {
 }
 
 pub fn grant(world: &dyn World, request: &GrantRequest) -> Result<ChannelStatus> {
-    runtime::check_outside_turn(world)?;
+    agents::check_outside_turn(world)?;
     if request.ceiling.is_none() && request.gated.is_none() {
         return Err(Code::BadRequest.refuse("a grant sets the ceiling, the gate or both"));
     }
@@ -129,7 +130,7 @@ pub fn open_escalations(world: &dyn World) -> Result<Option<Vec<Escalation>>> {
 }
 
 pub fn answer(world: &dyn World, AnswerRequest { escalation, text, workspace }: &AnswerRequest) -> Result<MeshEntry> {
-    runtime::check_outside_turn(world)?;
+    agents::check_outside_turn(world)?;
     if text.trim().is_empty() {
         return Err(Code::BadRequest.on("text", "the answer is blank"));
     }

@@ -1,6 +1,6 @@
 //! The frames of prompts and output. No text inside one can open or close another.
 
-use crate::text;
+use crate::base::text;
 
 /// Around text from anyone else.
 pub fn block(name: &str, body: &str) -> String {
@@ -48,7 +48,7 @@ pub fn lines(text: &str) -> Vec<(&str, bool)> {
 #[cfg(test)]
 mod tests {
     use super::escape;
-    use crate::testing::seeded;
+    use crate::base::testing::seeded;
 
     #[test]
     fn no_marker_survives_and_nothing_else_changes() {

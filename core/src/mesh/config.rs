@@ -8,12 +8,12 @@ use serde_json::{Map, Value};
 
 use super::input::{self, Fields};
 use super::profile::{Profile, TEXTS};
-use crate::json::{self, Json, Lookup, Members, Node, Strictness};
-use crate::refusal::{Code, Result};
-use crate::runtime::{self, session};
-use crate::shape::Kind::{self, Any, AnyString, Flag, List, Object, OrNull, Record, Text};
-use crate::shape::{self, Fault, Field};
-use crate::text;
+use crate::agents::{self, resume};
+use crate::base::fields::Kind::{self, Any, AnyString, Flag, List, Object, OrNull, Record, Text};
+use crate::base::fields::{self, Fault, Field};
+use crate::base::json::{self, Json, Lookup, Members, Node, Strictness};
+use crate::base::refusal::{Code, Result};
+use crate::base::text;
 
 const TOP_KEYS: [&str; 4] = ["version", "mams_channels", "invoker_reminder_turn_count", "updated_at"];
 /// `configure` may set the first seven.
@@ -179,7 +179,7 @@ impl Config {
             (set_aside(each, &KEYS, "\n      ", &mut config.warnings), runner_config(each.get("runner_config")))
         }));
 
-        let mut faults = shape::check(&mut node, &SHAPE).err().unwrap_or_default();
+        let mut faults = fields::check(&mut node, &SHAPE).err().unwrap_or_default();
         let (file, is_shapely) = (node.to_value(), faults.is_empty());
         for (index, (written, (unknown, runner_config))) in
             file.list_at("/mams_channels").iter().zip(kept).enumerate().filter(|_| is_shapely)
@@ -198,7 +198,7 @@ impl Config {
             }
         }
         if !faults.is_empty() {
-            return Err(shape::refusal(Code::InvalidConfig, &format!("{path} is not valid"), &node, faults).hint(hint));
+            return Err(fields::refusal(Code::InvalidConfig, &format!("{path} is not valid"), &node, faults).hint(hint));
         }
         config.invoker_reminder_turn_count = file.count_at("/invoker_reminder_turn_count").unwrap_or(0);
         Ok(Self { updated_at: file.text_at("/updated_at").map(Into::into), ..config })
@@ -238,8 +238,8 @@ impl Channel {
         self.model.iter().try_for_each(|model| input::check_word("model", model))?;
         self.reasoning_effort.iter().try_for_each(|effort| input::check_word("reasoning_effort", effort))?;
         self.session_id.iter().try_for_each(|id| check_session_id("session_id", id))?;
-        let runners = || Vec::from_iter(runtime::agents().map(|(runtime, _)| runtime.transport)).join(", ");
-        let named = runtime::by_name(self.runner.trim());
+        let runners = || Vec::from_iter(agents::agents().map(|(runtime, _)| runtime.transport)).join(", ");
+        let named = agents::by_name(self.runner.trim());
         self.runner =
             named.map_err(|_| input::invalid("runner", &format!("must be one of {}", runners())))?.0.transport.into();
         self.runner_options().map(drop).map(|()| self)
@@ -308,5 +308,5 @@ impl Channel {
 
 pub fn check_session_id(key: &str, id: &str) -> Result<()> {
     let problem = "must be letters, digits and . _ : -, and start with a letter or a digit";
-    session::is_id(id).then_some(()).ok_or_else(|| input::invalid(key, problem))
+    resume::is_id(id).then_some(()).ok_or_else(|| input::invalid(key, problem))
 }

@@ -3,13 +3,13 @@
 use std::collections::BTreeMap;
 
 use super::input::{Ask, Command};
-use super::state::{self, Standing, State};
+use super::state::{self, ChannelState, State};
 use super::workspace::Workspace;
 use super::{references, tree};
 use crate::api::mesh::{MeshEntry, MeshEntryKind as Kind, Sandbox, UnreviewedWork};
-use crate::refusal::{Code, Refusal, Result};
-use crate::store::cells;
-use crate::{digest, paths, text};
+use crate::base::refusal::{Code, Refusal, Result};
+use crate::base::store::cells;
+use crate::base::{digest, json, paths, text};
 
 /// The number of its entry, and the start of its plan's digest.
 pub fn approval_id(number: u64, sha256: &str) -> String {
@@ -34,7 +34,7 @@ fn unapproved(ask: &Ask, cause: String) -> Refusal {
 }
 
 pub fn check_ceiling(workspace: &Workspace<'_>, state: &mut State<'_>, ask: &Ask) -> Result<()> {
-    let (name, Standing { ceiling, is_granted, .. }) = (&ask.channel, state.standing(&ask.channel).clone());
+    let (name, ChannelState { ceiling, is_granted, .. }) = (&ask.channel, state.standing(&ask.channel).clone());
     // Only another grant undoes a grant.
     let is_held_down = is_granted && ceiling == Sandbox::ReadOnly;
     let patch = serde_json::json!({ "mams_channels": [{ "name": name, "can_mutate": true }] }).to_string();
@@ -46,7 +46,7 @@ pub fn check_ceiling(workspace: &Workspace<'_>, state: &mut State<'_>, ask: &Ask
             let wanted = if ask.sandbox == Sandbox::DangerFullAccess { "full-access" } else { "workspace-write" };
             let raise = grant_command(name, &format!("--ceiling {wanted}"));
             (
-                format!("{name} asks for {wanted}, and its ceiling is {}", text::name(&ceiling)),
+                format!("{name} asks for {wanted}, and its ceiling is {}", json::name(&ceiling)),
                 format!("A person can raise it: {raise}"),
             )
         }

@@ -4,7 +4,7 @@ use super::reply::{self, Reply};
 use super::runner::{self, Launch, Mesh};
 use super::{prompt, state, turn};
 use crate::api::mesh::{ChannelResult, Escalation, MeshEntry, MeshEntryKind as Kind, Sandbox};
-use crate::refusal::Result;
+use crate::base::refusal::Result;
 
 const NAME: &str = "governor";
 const COMMAND: &str = "governor-user-escalation";
@@ -73,7 +73,7 @@ async fn consult(mesh: &Mesh<'_>, result: &ChannelResult, asked: &Escalation) ->
         is_fresh: false,
         is_retry: false,
     };
-    let outcome = turn::converse(mesh, launch, reply::GOVERNOR, &mut known, &mut turn::Heard::default()).await;
+    let outcome = turn::converse(mesh, launch, reply::GOVERNOR, &mut known, &mut turn::PartialReply::default()).await;
     mesh.record(|state| Ok(state.standing(NAME).running.take()))?;
     outcome.map(|(reply, _)| Some(reply))
 }

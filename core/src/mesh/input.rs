@@ -3,8 +3,8 @@
 use serde_json::{Map, Value};
 
 use crate::api::mesh::Sandbox;
-use crate::refusal::{Code, Refusal, Result};
-use crate::text;
+use crate::base::refusal::{Code, Refusal, Result};
+use crate::base::text;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Command {

@@ -7,9 +7,9 @@ use serde_json::Value;
 use super::input::{self, Ask, Command, Fields};
 use super::runner::Mesh;
 use super::{governor, output, references, turn};
+use crate::agents::pool::Task;
 use crate::api::mesh::{ChannelResult, Relayed};
-use crate::refusal::{Code, Refusal, Result};
-use crate::runtime::pool::Task;
+use crate::base::refusal::{Code, Refusal, Result};
 
 pub fn one(mesh: &Mesh<'_>, ask: &Ask) -> Result<Relayed> {
     let outcome = mesh.pool.finish(async {

@@ -29,11 +29,12 @@ pub use self::admin::{answer, grant, log, open_escalations, status};
 use self::input::Command;
 use self::runner::Mesh;
 pub use self::skill::install_skill;
+use crate::agents;
 use crate::api::mesh::*;
-use crate::json::{self, Strictness};
-use crate::refusal::{Code, Result};
+use crate::base::json::{self, Strictness};
+use crate::base::limits;
+use crate::base::refusal::{Code, Result};
 use crate::world::World;
-use crate::{limits, runtime};
 
 const FLAGS: [&str; 9] = [
     "mams_channel",
@@ -68,7 +69,7 @@ pub fn relay(world: &dyn World, request: &RelayRequest) -> Result<Relayed> {
 }
 
 fn run(world: &dyn World, flags: &RelayRequest, input: &Value) -> Result<Relayed> {
-    runtime::check_outside_turn(world)?;
+    agents::check_outside_turn(world)?;
     let mesh = Mesh::new(world, flags)?;
     match (flags.command.as_str(), Command::named(&flags.command)) {
         (_, Some(command)) => invoke::one(&mesh, &input::Ask::read(command, &mesh.channel, input)?),

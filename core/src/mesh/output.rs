@@ -21,7 +21,7 @@ whenever you are unsure, read `SKILL.md` again.";
 fn escalation_blocks(result: &ChannelResult) -> Vec<String> {
     let Some(asked) = &result.escalation else { return Vec::new() };
     let unreviewed = asked.governor_error.as_ref().map(|error| {
-        format!("\ngovernor_review: unreviewed, since the governor failed: {}", crate::text::excerpt(error, 300))
+        format!("\ngovernor_review: unreviewed, since the governor failed: {}", crate::base::text::excerpt(error, 300))
     });
     let question = || block("USER_ESCALATION_REQUEST", &(reply::render(asked) + &unreviewed.unwrap_or_default()));
     let review = asked.governor_review.as_ref().map(|review| block("GOVERNOR_REVIEW", review));

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::input::Fields;
-use crate::refusal::Result;
+use crate::base::refusal::Result;
 
 pub const TEXTS: [&str; 4] = ["description", "focus", "baseline", "extra_context"];
 const TITLES: [&str; 4] = ["Description", "Focus", "Baseline", "Extra Context"];

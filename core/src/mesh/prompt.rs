@@ -3,11 +3,11 @@
 use super::blocks::block;
 use super::input::{Ask, Command};
 use super::references;
-use super::reply::{self, ESCALATION, Shape};
+use super::reply::{self, ESCALATION, ReplyFormat};
 use super::workspace::Workspace;
 use crate::api::mesh::Escalation;
-use crate::refusal::Result;
-use crate::text;
+use crate::base::json;
+use crate::base::refusal::Result;
 
 const REVIEWING: &str = "Change nothing. Take no claim on trust: read the files and check it yourself, and consider how the \
     rest of the system is affected.";
@@ -38,7 +38,7 @@ fn duty(command: Command) -> String {
     }
 }
 
-fn form(Shape { verdict, heading }: Shape) -> String {
+fn form(ReplyFormat { verdict, heading }: ReplyFormat) -> String {
     let first =
         verdict.map(|key| format!("start with the line `{key}: true` or `{key}: false`, with no markup, and then "));
     format!("Your reply must {}have the heading `## {heading}` with text under it.", first.unwrap_or_default())
@@ -104,7 +104,7 @@ pub fn for_ask(
 ) -> Result<String> {
     let mut payload = Vec::from_iter(notices.iter().map(|(name, body)| block(name, body)));
     if ask.command.executes() {
-        payload.push(labelled("EXECUTION_SANDBOX", "This turn's sandbox:", &text::name(&ask.sandbox)));
+        payload.push(labelled("EXECUTION_SANDBOX", "This turn's sandbox:", &json::name(&ask.sandbox)));
     }
     payload.extend(plan.map(|plan| labelled("APPROVED_PLAN", "The approved plan:", plan)));
     let label = match ask.command {
@@ -157,7 +157,7 @@ pub fn for_new_session(workspace: &Workspace<'_>, permission: &str) -> String {
 }
 
 /// After an execution only its report is asked for, so that no work is done twice.
-pub fn for_retry(workspace: &Workspace<'_>, first: &str, shape: Shape, has_written: bool, error: &str) -> String {
+pub fn for_retry(workspace: &Workspace<'_>, first: &str, shape: ReplyFormat, has_written: bool, error: &str) -> String {
     let report =
         "Your last turn did some work, but its reply could not be accepted. This turn is read-only: only report.";
     let start = if has_written { workflow(workspace, report, &form(shape)) } else { first.trim_end().into() };

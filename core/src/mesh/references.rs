@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::workspace::{FOLDER, Workspace};
 use super::{blocks, tree};
-use crate::refusal::{Code, Result};
-use crate::{paths, text};
+use crate::base::refusal::{Code, Result};
+use crate::base::{paths, text};
 
 /// Each distinct token with its path, in order. One in a code span or a fence is an example.
 pub fn find<'t>(texts: impl IntoIterator<Item = &'t str>) -> Vec<(String, &'t str)> {

@@ -6,29 +6,29 @@ use std::ops::Range;
 use super::blocks;
 use super::input::Command;
 use crate::api::mesh::Escalation;
-use crate::text;
+use crate::base::text;
 
 pub const ESCALATION: &str = "User Escalation Request";
 const FIELDS: [&str; 4] = ["blocking", "question", "reason", "can_continue_without_answer"];
 
 #[derive(Clone, Copy)]
-pub struct Shape {
+pub struct ReplyFormat {
     /// The key of the first line.
     pub verdict: Option<&'static str>,
     pub heading: &'static str,
 }
 
-pub const GOVERNOR: Shape = Shape { verdict: Some("escalate_to_user"), heading: "Governor Review Reply" };
+pub const GOVERNOR: ReplyFormat = ReplyFormat { verdict: Some("escalate_to_user"), heading: "Governor Review Reply" };
 
 impl Command {
-    pub fn shape(self) -> Shape {
+    pub fn shape(self) -> ReplyFormat {
         let (verdict, heading) = match self {
             Self::Sync => (None, "Discussion Reply"),
             Self::ReviewPlan => (Some("approved_to_mutate"), "Plan Review Reply"),
             Self::ReviewWork => (Some("approved_work"), "Work Review Reply"),
             Self::Execute | Self::ExecutePart => (None, "Work Report"),
         };
-        Shape { verdict, heading }
+        ReplyFormat { verdict, heading }
     }
 }
 
@@ -80,14 +80,14 @@ impl<'t> Outline<'t> {
     }
 }
 
-fn verdict(shape: Shape, raw: &str) -> Option<bool> {
+fn verdict(shape: ReplyFormat, raw: &str) -> Option<bool> {
     let (key, value) = raw.trim().split(['\n', '\r']).next()?.split_once(':')?;
     boolean(value).filter(|_| shape.verdict.is_some_and(|wanted| key.trim().eq_ignore_ascii_case(wanted)))
 }
 
 /// Whether a reply whose shape is wrong says no: on any line outside code, and in any markup.
 /// A quoted verdict counts only if there is no other.
-pub fn rejects(shape: Shape, raw: &str) -> bool {
+pub fn rejects(shape: ReplyFormat, raw: &str) -> bool {
     let text = text::unix_lines(raw);
     let prose = blocks::lines(&text).into_iter().filter(|(_, is_code)| !is_code);
     let verdicts = prose.filter_map(|(line, _)| {
@@ -105,7 +105,7 @@ pub fn question(raw: &str) -> Option<Escalation> {
 }
 
 /// An error says what is wrong, to the channel.
-pub fn read(shape: Shape, raw: &str) -> Result<Reply, String> {
+pub fn read(shape: ReplyFormat, raw: &str) -> Result<Reply, String> {
     let (text, verdict, heading) = (text::unix_lines(raw), verdict(shape, raw), shape.heading);
     if let (Some(key), None) = (shape.verdict, verdict) {
         return Err(format!("the first line must be `{key}: true` or `{key}: false`, with nothing else on it"));

@@ -6,19 +6,20 @@ use serde_json::{Map, Value};
 
 use super::config::Channel;
 use super::input;
-use super::state::{self, Known, State};
+use super::state::{self, SessionState, State};
 use super::workspace::{Workspace, file_name};
+use crate::agents::copy::{MATERIAL, Scratch};
+use crate::agents::pool::Pool;
+use crate::agents::resume::Resume;
+use crate::agents::{self, Agent, Call, Places, Settings, errand};
 use crate::api::Event;
 use crate::api::mail::TurnEvidence;
 use crate::api::mesh::{MeshEntry, MeshEntryKind as Kind, RelayRequest, Sandbox};
-use crate::refusal::{Code, Doing, Refusal, Result};
-use crate::runtime::pool::Pool;
-use crate::runtime::session::Session;
-use crate::runtime::workspace::{MATERIAL, Scratch};
-use crate::runtime::{self, Agent, Call, Places, Settings, errand};
-use crate::text::secrets::Scanner;
-use crate::world::{Held, World};
-use crate::{paths, text};
+use crate::base::effects::Held;
+use crate::base::refusal::{Code, Doing, Refusal, Result};
+use crate::base::text::secrets::Scanner;
+use crate::base::{json, paths, text};
+use crate::world::World;
 
 const POLL_MS: u64 = 20;
 const LOGGED_CHARACTERS: usize = 64_000;
@@ -134,7 +135,7 @@ impl<'a> Mesh<'a> {
     /// Marks a channel whose lock we hold as running. Any earlier mark is a dead process's.
     pub fn occupy(&self, state: &mut State<'_>, name: &str, command: &str) -> Result<()> {
         if let Some(dead) = state.standing(name).running.clone() {
-            state.bury(name, Some(dead))?;
+            state.mark_dead(name, Some(dead))?;
         }
         let standing = state.standing(name);
         (standing.running, standing.interrupt) = (Some(command.into()), None);
@@ -142,7 +143,7 @@ impl<'a> Mesh<'a> {
     }
 
     /// Runs one process, and logs it whatever comes of it.
-    pub async fn launch(&self, launch: Launch<'_>, known: &mut Known) -> Result<(String, TurnEvidence)> {
+    pub async fn launch(&self, launch: Launch<'_>, known: &mut SessionState) -> Result<(String, TurnEvidence)> {
         let (name, command, usage) = (&launch.channel.name, launch.command, Cell::default());
         let (round_id, actor_id) = (name.clone(), command.to_owned());
         self.world.report(&Event::TurnStarted { round_id, actor_id, number: 1, total: 1, repair: launch.is_retry });
@@ -166,7 +167,7 @@ impl<'a> Mesh<'a> {
             let standing = state.standing(name);
             (standing.turns, standing.usage) = (standing.turns + 1, standing.usage.plus(usage.get()));
             if standing.session.id == known.id && standing.session.runner == known.runner {
-                standing.session = Known { is_unsaved: standing.session.is_unsaved, ..known.clone() };
+                standing.session = SessionState { is_unsaved: standing.session.is_unsaved, ..known.clone() };
             }
             state.log(None, logged)
         })?;
@@ -178,7 +179,7 @@ impl<'a> Mesh<'a> {
         outcome
     }
 
-    fn explain(&self, refusal: Refusal, name: &str, known: &mut Known) -> Refusal {
+    fn explain(&self, refusal: Refusal, name: &str, known: &mut SessionState) -> Refusal {
         let refusal = Refusal { message: self.scanner.redact(&refusal.message), ..refusal };
         known.is_lost |= refusal.is(Code::SessionLost);
         let lower = refusal.message.to_lowercase();
@@ -201,11 +202,11 @@ impl<'a> Mesh<'a> {
     async fn run(
         &self,
         launch: Launch<'_>,
-        known: &mut Known,
+        known: &mut SessionState,
         usage: &Cell<crate::api::Usage>,
     ) -> Result<(String, TurnEvidence)> {
         let (world, workspace, Launch { channel, sandbox, .. }) = (self.world, &self.workspace, launch);
-        let ((runtime, agent), id) = (runtime::by_name(&channel.runner)?, world.random_hex(8));
+        let ((runtime, agent), id) = (agents::by_name(&channel.runner)?, world.random_hex(8));
         let (model, settings) = self.settings(launch, agent)?;
         let scratch = Scratch::new(world, &workspace.root, &id)?;
         let work = if agent.obeys_its_directory { workspace.room(&channel.name) } else { workspace.root.clone() };
@@ -232,7 +233,7 @@ impl<'a> Mesh<'a> {
             None => Ok(()),
         };
         let (permission_mode, extra_args) = self.allowed_options(launch)?;
-        let session = Session {
+        let session = Resume {
             resume: resume.as_deref(),
             is_unproven: known.is_unproven,
             sandbox,
@@ -318,21 +319,25 @@ impl<'a> Mesh<'a> {
             let (name, dropped) = (&channel.name, text::excerpt(&dropped.join(" "), 200));
             self.warn(format!(
                 "{name}'s runner_config could widen a {} turn, so this was left out: {dropped}",
-                text::name(&sandbox)
+                json::name(&sandbox)
             ));
         }
         Ok((mode.filter(is_narrow), kept))
     }
 
     /// Stores a session's id the moment that it is known, so that no failure or kill can lose it.
-    fn keep_session(&self, Launch { channel, command, is_fresh, .. }: Launch<'_>, id: &str) -> Result<Known> {
-        let known =
-            Known { id: Some(id.into()), runner: channel.runner.clone(), is_unproven: true, ..Known::default() };
+    fn keep_session(&self, Launch { channel, command, is_fresh, .. }: Launch<'_>, id: &str) -> Result<SessionState> {
+        let known = SessionState {
+            id: Some(id.into()),
+            runner: channel.runner.clone(),
+            is_unproven: true,
+            ..SessionState::default()
+        };
         self.record(|state| {
             // `configure` may have given the channel another runner meanwhile. A replacement has yet to prove itself.
             if state.channel(&channel.name).runner == channel.runner && !is_fresh {
                 state.change(&channel.name, |channel| channel.move_to(Some(id)));
-                state.standing(&channel.name).session = Known { is_unsaved: state.is_detached, ..known.clone() };
+                state.standing(&channel.name).session = SessionState { is_unsaved: state.is_detached, ..known.clone() };
             }
             let (command, session_id) = (Some(command.into()), Some(id.into()));
             state.log(None, MeshEntry { command, session_id, ..state::entry(Kind::Session, &channel.name) })

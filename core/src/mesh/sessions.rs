@@ -5,10 +5,10 @@ use serde_json::Value;
 use super::config::{self, Channel};
 use super::input::{self, Fields};
 use super::runner::{Launch, Mesh};
-use super::state::{self, Known};
+use super::state::{self, SessionState};
 use super::{output, prompt};
 use crate::api::mesh::{MeshEntry, MeshEntryKind as Kind, Relayed, Sandbox};
-use crate::refusal::{Code, Result};
+use crate::base::refusal::{Code, Result};
 
 const COMMAND: &str = "dangerous-new-session";
 /// How long a stopped turn has to wind down.
@@ -50,7 +50,7 @@ pub fn replace(mesh: &Mesh<'_>, given: &Value) -> Result<Relayed> {
         mesh.occupy(state, name, COMMAND).map(|()| state.channel(name))
     })?;
     amend(&mut channel);
-    let (mut known, prompt) = (Known::default(), prompt::for_new_session(&mesh.workspace, &permission));
+    let (mut known, prompt) = (SessionState::default(), prompt::for_new_session(&mesh.workspace, &permission));
     let [model_flag, effort_flag] = mesh.overrides();
     let launch = Launch {
         channel: &channel,
@@ -71,7 +71,7 @@ pub fn replace(mesh: &Mesh<'_>, given: &Value) -> Result<Relayed> {
             channel.move_to(Some(&id));
             channel.previous_session_ids.clone()
         });
-        state.standing(name).session = Known { id: Some(id.clone()), runner: channel.runner.clone(), ..known };
+        state.standing(name).session = SessionState { id: Some(id.clone()), runner: channel.runner.clone(), ..known };
         Ok(Ok((id, previous)))
     })??;
     let previous = if previous.is_empty() { "none".into() } else { previous.join(", ") };

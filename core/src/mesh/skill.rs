@@ -1,10 +1,11 @@
 //! `install-skill`: the instructions and the commands through which a calling agent reaches the mesh.
 
 use super::input::Command;
+use crate::agents;
 use crate::api::mesh::{InstallSkillRequest, InstalledSkill};
-use crate::refusal::{Code, Result};
+use crate::base::refusal::{Code, Result};
+use crate::base::{limits, paths, text};
 use crate::world::{World, WriteMode};
-use crate::{limits, paths, runtime, text};
 
 const SKILL: &str = include_str!("SKILL.md");
 /// In every file that we wrote, and so may replace.
@@ -28,7 +29,7 @@ pub fn install_skill(
     InstallSkillRequest { agent, directory, force }: &InstallSkillRequest,
 ) -> Result<InstalledSkill> {
     let known =
-        runtime::by_name(agent).ok().map(|(_, agent)| agent.name).filter(|name| ["claude", "codex"].contains(name));
+        agents::by_name(agent).ok().map(|(_, agent)| agent.name).filter(|name| ["claude", "codex"].contains(name));
     let agent = known.ok_or_else(|| Code::BadRequest.on("agent", "the skill is for claude or codex"))?;
     let directory = world.absolute(&directory.clone().map_or_else(|| default_directory(world, agent), Ok)?);
     let program = Vec::from_iter(world.describe().executable.iter().map(|word| text::shell_word(word))).join(" ");

@@ -11,10 +11,10 @@ use super::references;
 use super::workspace::{FOLDER, Workspace, file_name};
 use crate::api::Usage;
 use crate::api::mesh::{MeshEntry, MeshEntryKind as Kind, Sandbox};
-use crate::refusal::{Code, Doing, Result};
-use crate::store::{Schema, Transaction, cells, to_json};
+use crate::base::refusal::{Code, Doing, Result};
+use crate::base::store::{Schema, Transaction, cells, to_json};
+use crate::base::{json, limits, paths};
 use crate::world::{Cell, FaultKind, FileKind, WriteMode};
-use crate::{limits, paths, text};
 
 /// A released migration never changes: add one.
 const SCHEMA: Schema = Schema {
@@ -31,12 +31,12 @@ const SCHEMA: Schema = Schema {
 /// What is known of a channel that no file in the workspace can change.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Standing {
+pub struct ChannelState {
     pub ceiling: Sandbox,
     /// Whether `grant` set the ceiling, so that `configure` leaves it alone.
     pub is_granted: bool,
     pub is_ungated: bool,
-    pub session: Known,
+    pub session: SessionState,
     /// The command of its running turn.
     pub running: Option<String>,
     /// Why that turn is to stop.
@@ -50,7 +50,7 @@ pub struct Standing {
 /// What is known of a channel's session.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Known {
+pub struct SessionState {
     pub id: Option<String>,
     pub runner: String,
     pub is_unproven: bool,
@@ -70,8 +70,8 @@ pub struct State<'a> {
     pub config: Config,
     /// The config as it was read, and as the store holds it during an execution.
     rendered: String,
-    standings: BTreeMap<String, Standing>,
-    stored: BTreeMap<String, Standing>,
+    standings: BTreeMap<String, ChannelState>,
+    stored: BTreeMap<String, ChannelState>,
     /// The entry of the execution that is running.
     pub execution: Option<u64>,
     /// Whether the file is damaged, so that the last good config stands in and is not written back.
@@ -103,9 +103,9 @@ pub fn entries(store: &Transaction<'_>, condition: &str, parameters: Vec<Cell>) 
         .collect()
 }
 
-pub fn standing(store: &Transaction<'_>, name: &str) -> Result<Standing> {
+pub fn standing(store: &Transaction<'_>, name: &str) -> Result<ChannelState> {
     let row = store.row("SELECT standing FROM mesh_channels WHERE name = ?1", cells![name])?;
-    row.map_or(Ok(Standing::default()), |row| row.json(0))
+    row.map_or(Ok(ChannelState::default()), |row| row.json(0))
 }
 
 pub fn entry(kind: Kind, channel: &str) -> MeshEntry {
@@ -127,7 +127,7 @@ impl<'a> State<'a> {
         let world = workspace.world;
         let (store, header) = Transaction::open(world, location, true, &SCHEMA)?;
         let rows = store.rows("SELECT name, standing FROM mesh_channels", Vec::new())?;
-        let stored: BTreeMap<_, Standing> =
+        let stored: BTreeMap<_, ChannelState> =
             rows.iter().map(|row| Ok((row.text(0), row.json(1)?))).collect::<Result<_>>()?;
         let (execution, copy) = (Some(header.number(1)).filter(|number| *number > 0), header.optional(2));
         let path = format!("{}/{FOLDER}/mams_channels.json", workspace.root);
@@ -148,16 +148,16 @@ impl<'a> State<'a> {
             is_detached: damage.is_some(),
             now: world.timestamp(),
         };
-        state.bury_the_dead()?;
+        state.mark_all_dead()?;
         state.meet_channels()?;
         Ok(state)
     }
 
-    fn bury_the_dead(&mut self) -> Result<()> {
+    fn mark_all_dead(&mut self) -> Result<()> {
         let workspace = self.workspace;
         for (name, standing) in self.stored.clone().into_iter().filter(|(_, standing)| standing.running.is_some()) {
             if workspace.world.hold_now(&workspace.channel_lock(&name), false)?.is_some() {
-                self.bury(&name, standing.running)?;
+                self.mark_dead(&name, standing.running)?;
             }
         }
         match self.execution {
@@ -167,7 +167,7 @@ impl<'a> State<'a> {
     }
 
     /// Notes that a turn's process died.
-    pub fn bury(&mut self, name: &str, command: Option<String>) -> Result<()> {
+    pub fn mark_dead(&mut self, name: &str, command: Option<String>) -> Result<()> {
         let standing = self.standing(name);
         (standing.running, standing.interrupt, standing.turns) = (None, None, standing.turns + 1);
         let text = Some("the process that ran the turn died".into());
@@ -192,7 +192,7 @@ impl<'a> State<'a> {
             if !is_same || known.runner != runner {
                 // A session of one runner means nothing to another.
                 let is_foreign = is_same && session_id.is_some() && !known.runner.is_empty();
-                *known = Known { id: session_id.filter(|_| !is_foreign), runner, ..Known::default() };
+                *known = SessionState { id: session_id.filter(|_| !is_foreign), runner, ..SessionState::default() };
                 if is_foreign {
                     self.config.change(&name, &self.now, |channel| channel.move_to(None));
                 }
@@ -201,7 +201,7 @@ impl<'a> State<'a> {
         Ok(())
     }
 
-    pub fn standing(&mut self, name: &str) -> &mut Standing {
+    pub fn standing(&mut self, name: &str) -> &mut ChannelState {
         self.standings.entry(name.into()).or_default()
     }
 
@@ -236,13 +236,13 @@ impl<'a> State<'a> {
     /// `key` is what the entry is looked up by.
     pub fn log(&self, key: Option<&str>, entry: MeshEntry) -> Result<MeshEntry> {
         let entry = MeshEntry { number: self.last_number()? + 1, at: self.now.clone(), ..entry };
-        let row = cells![entry.number, text::name(&entry.kind), entry.channel, key, to_json(&entry)];
+        let row = cells![entry.number, json::name(&entry.kind), entry.channel, key, to_json(&entry)];
         self.store.run("INSERT INTO mesh_log VALUES (?1, ?2, ?3, ?4, ?5)", row);
         Ok(entry)
     }
 
     pub fn all(&self, kind: Kind) -> Result<Vec<MeshEntry>> {
-        entries(&self.store, "kind = ?1 ORDER BY number", cells![text::name(&kind)])
+        entries(&self.store, "kind = ?1 ORDER BY number", cells![json::name(&kind)])
     }
 
     pub fn numbered(&self, number: u64) -> Result<Option<MeshEntry>> {
@@ -251,7 +251,7 @@ impl<'a> State<'a> {
 
     pub fn last(&self, kind: Kind, key: Option<&str>) -> Result<Option<MeshEntry>> {
         let condition = "kind = ?1 AND (?2 IS NULL OR key = ?2) ORDER BY number DESC LIMIT 1";
-        Ok(entries(&self.store, condition, cells![text::name(&kind), key])?.pop())
+        Ok(entries(&self.store, condition, cells![json::name(&kind), key])?.pop())
     }
 
     /// From here on, what the file says does not count.

@@ -5,9 +5,9 @@
 use sha2::{Digest, Sha256};
 
 use super::workspace::FOLDER;
-use crate::refusal::{Doing, Result};
+use crate::base::refusal::{Doing, Result};
+use crate::base::{digest, limits, paths};
 use crate::world::{FaultKind, FileKind, World};
-use crate::{digest, limits, paths};
 
 /// A larger file counts by its size.
 const LARGEST_FILE: u64 = 256 * limits::MIB;

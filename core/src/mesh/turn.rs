@@ -5,24 +5,24 @@ use std::collections::BTreeMap;
 use super::config::Channel;
 use super::input::{Ask, Command};
 use super::prompt::{self, Reminder};
-use super::reply::{self, Reply, Shape};
+use super::reply::{self, Reply, ReplyFormat};
 use super::runner::{self, Launch, Mesh};
-use super::state::{self, Known, State};
+use super::state::{self, SessionState, State};
 use super::{admin, gate, references, tree};
 use crate::api::mail::TurnEvidence;
 use crate::api::mesh::{ChannelResult, Escalation, MeshEntry, MeshEntryKind as Kind, Sandbox};
-use crate::refusal::{Code, Refusal, Result};
-use crate::{digest, text};
+use crate::base::refusal::{Code, Refusal, Result};
+use crate::base::{digest, text};
 
 /// What replies of the wrong shape plainly said. It counts even if their turn then fails.
 #[derive(Default)]
-pub struct Heard {
+pub struct PartialReply {
     rejects: bool,
     question: Option<Escalation>,
 }
 
-impl Heard {
-    fn note(&mut self, shape: Shape, reply: &str) {
+impl PartialReply {
+    fn note(&mut self, shape: ReplyFormat, reply: &str) {
         self.rejects |= reply::rejects(shape, reply);
         self.question = reply::question(reply).or(self.question.take());
     }
@@ -31,7 +31,7 @@ impl Heard {
 /// A turn as it stood when its runner was about to start.
 struct Begun {
     channel: Channel,
-    known: Known,
+    known: SessionState,
     prompt: String,
     /// The digest of the full reminder for its stage.
     reminder: String,
@@ -64,7 +64,7 @@ pub async fn take(mesh: &Mesh<'_>, ask: &Ask) -> Result<ChannelResult> {
             is_fresh: false,
             is_retry: false,
         };
-        let mut heard = Heard::default();
+        let mut heard = PartialReply::default();
         let (reply, evidence) = match converse(mesh, launch, ask.command.shape(), &mut begun.known, &mut heard).await {
             Ok(conversed) => conversed,
             Err(refusal) => return Err(mesh.record(|state| salvage(mesh, state, ask, &before, heard, refusal))?),
@@ -101,7 +101,7 @@ fn salvage(
     state: &State<'_>,
     ask: &Ask,
     (sha256, _): &Subject,
-    heard: Heard,
+    heard: PartialReply,
     mut refusal: Refusal,
 ) -> Result<Refusal> {
     if heard.rejects {
@@ -245,9 +245,9 @@ fn finish(
 pub async fn converse(
     mesh: &Mesh<'_>,
     launch: Launch<'_>,
-    shape: Shape,
-    known: &mut Known,
-    heard: &mut Heard,
+    shape: ReplyFormat,
+    known: &mut SessionState,
+    heard: &mut PartialReply,
 ) -> Result<(Reply, TurnEvidence)> {
     let (first, evidence) = mesh.launch(launch, known).await?;
     let first_error = match reply::read(shape, &first) {

@@ -1,8 +1,8 @@
 //! Finds a workspace, and the per-user folder that belongs to it.
 
-use crate::refusal::{Code, Result};
+use crate::base::refusal::{Code, Result};
+use crate::base::{digest, paths};
 use crate::world::{FileKind, World};
-use crate::{digest, paths};
 
 pub const FOLDER: &str = ".mad-agent-mesh";
 const CONFIG: &str = ".mad-agent-mesh/mams_channels.json";

@@ -1,14 +1,12 @@
 //! Vectors: one call with every effect that it asks for and the replies, so that any host can be held to it.
 
-pub(crate) mod wire;
-
 use std::cell::{Cell, RefCell};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use self::wire::{Decode, Encode};
-use crate::json::Lookup;
+use crate::base::json::Lookup;
+use crate::world::wire::{Decode, Encode};
 use crate::world::*;
 use crate::{Code, Refusal};
 

@@ -42,13 +42,13 @@ macro_rules! choice {
             $($(#[$case_meta])* #[cfg_attr(feature = "wasmtime", component(name = $wit))] $case),*
         }
 
-        impl crate::vector::wire::Encode for $name {
+        impl crate::world::wire::Encode for $name {
             fn encode(&self) -> serde_json::Value {
                 match self { $(Self::$case => $wit.into()),* }
             }
         }
 
-        impl crate::vector::wire::Decode for $name {
+        impl crate::world::wire::Decode for $name {
             fn decode(value: &serde_json::Value) -> Option<Self> {
                 match value.as_str()? { $($wit => Some(Self::$case),)* _ => None }
             }
@@ -108,12 +108,11 @@ macro_rules! optional {
 
 pub(crate) use choice;
 
-mod helpers;
+pub(crate) mod wire;
 
 use serde_json::{Value, json};
 
-pub(crate) use self::helpers::Held;
-use crate::vector::wire::{Decode, Encode};
+use self::wire::{Decode, Encode};
 
 pub type Effect<T> = Result<T, Fault>;
 

@@ -3,8 +3,8 @@
 use std::io::{IsTerminal, Read};
 
 use clap::{Args, Subcommand, ValueEnum};
+use onrecord::api::display::decode;
 use onrecord::api::mesh::*;
-use onrecord::api::wording::decode;
 use onrecord::{Code, Refusal, RefusalKind};
 
 use crate::Exit;

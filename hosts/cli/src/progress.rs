@@ -8,7 +8,7 @@ use std::time::Duration;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 use onrecord::RefusalKind;
 use onrecord::api::Event;
-use onrecord::api::wording::{count, duration, thousands};
+use onrecord::api::display::{count, duration, thousands};
 
 use crate::render::{Page, Tone};
 use crate::terminal;

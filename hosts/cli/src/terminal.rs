@@ -2,8 +2,8 @@
 
 use std::io::{self, IsTerminal, Write};
 
-pub use onrecord::api::wording::harmless;
-use onrecord::api::wording::is_dangerous;
+pub use onrecord::api::display::harmless;
+use onrecord::api::display::is_dangerous;
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde::Serialize;
 

@@ -225,3 +225,9 @@ request!(
         store: Option<String>,
     }
 );
+
+impl crate::api::mail::Acting for BindRequest {
+    fn acting(&self) -> (Option<&str>, Option<&str>, bool) {
+        (self.store.as_deref(), self.principal.as_deref(), false)
+    }
+}

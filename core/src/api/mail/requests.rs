@@ -9,12 +9,6 @@ pub(crate) trait Acting {
     fn acting(&self) -> (Option<&str>, Option<&str>, bool);
 }
 
-impl Acting for crate::api::guard::BindRequest {
-    fn acting(&self) -> (Option<&str>, Option<&str>, bool) {
-        (self.store.as_deref(), self.principal.as_deref(), false)
-    }
-}
-
 mail_request!(
     /// Stores a message durably, then delivers it.
     SendRequest {

@@ -7,9 +7,9 @@ use super::plan::{Part, Plan};
 use super::run::Run;
 use super::turn::{self, Offer};
 use crate::api::guard::{GuardEntry, GuardEntryKind as Kind};
+use crate::base::text;
 use crate::guard::correction;
 use crate::guard::protocol::listed;
-use crate::text;
 
 const MOST_HISTORY: usize = 100;
 const MOST_NOTES: usize = 10;

@@ -3,10 +3,11 @@
 use serde::{Deserialize, Serialize};
 
 use super::plan::Plan;
+use crate::agents;
+use crate::base::digest;
+use crate::base::refusal::{Code, Result};
 use crate::guard::protocol::suggestion;
 use crate::mail::address;
-use crate::refusal::{Code, Result};
-use crate::{digest, runtime};
 
 /// The name of the agent that chooses its own roles.
 pub const CHOOSER: &str = "agent";
@@ -131,7 +132,7 @@ pub fn complete(plan: &Plan, chosen: &[Role]) -> Result<Vec<Player>> {
 
 pub fn check(plan: &Plan) -> Result<()> {
     for seat in plan.roles.values().filter(|seat| !is_address(seat)).chain(&plan.agent) {
-        runtime::parse_seat(seat)
+        agents::parse_seat(seat)
             .map_err(|refusal| refusal.and_hint("An outside agent is named by its address, such as agent:NAME."))?;
     }
     plan.instructions.keys().try_for_each(|typed| resolve(plan, typed).map(drop))?;

@@ -12,21 +12,22 @@ mod turn;
 use self::plan::Plan;
 use self::run::{Halt, Run};
 use super::mail;
+use crate::agents;
 use crate::api::guard::{
     EnactOutcome, EnactReport, EnactRequest, GuardEntry, GuardEntryKind, GuardedSystem, NotifyRequest,
 };
+use crate::base::refusal::{Code, Result};
+use crate::base::store::Transaction;
+use crate::base::text;
 use crate::guard::log;
 use crate::guard::protocol::listed;
-use crate::refusal::{Code, Result};
-use crate::store::Transaction;
 use crate::world::World;
-use crate::{runtime, text};
 
 const POLL_MS: u64 = 100;
 const LONGEST_EVENT: usize = 64 << 10;
 
 pub fn enact(world: &dyn World, request: &EnactRequest) -> Result<EnactReport> {
-    runtime::check_outside_turn(world)?;
+    agents::check_outside_turn(world)?;
     let mut run = Run::open(world, mail::store_path(world, request.store.as_deref())?, request)?;
     let resume = format!("onrecord guard enact --name {}", run.plan.name);
     let mut raising = "";
@@ -117,7 +118,7 @@ fn standing(run: &Run<'_>, systems: &[GuardedSystem]) -> (EnactOutcome, String) 
 }
 
 pub fn notify(world: &dyn World, NotifyRequest { name, text, role, store }: &NotifyRequest) -> Result<GuardEntry> {
-    runtime::check_outside_turn(world)?;
+    agents::check_outside_turn(world)?;
     if text.trim().is_empty() || text.len() > LONGEST_EVENT {
         return Err(Code::BadRequest.on("text", "an event is text that is not blank, of at most 64 KiB"));
     }

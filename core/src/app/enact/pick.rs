@@ -7,10 +7,10 @@ use serde_json::Value;
 use super::cast::{Player, Role};
 use super::turn::Offer;
 use crate::api::guard::{GuardEntry, GuardEntryKind, GuardedSystem, Move};
+use crate::base::json::{self, Lookup, Strictness};
+use crate::base::text;
 use crate::guard::is_same;
 use crate::guard::protocol::listed;
-use crate::json::{self, Lookup, Strictness};
-use crate::text;
 
 const LONGEST_NOTE: usize = 2000;
 const MOST_OBJECTS: usize = 200;

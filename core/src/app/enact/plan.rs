@@ -8,11 +8,11 @@ use serde_json::{Map, Value};
 use super::cast::{self, Player};
 use crate::api::Limits;
 use crate::api::guard::{EnactRequest, Move, MoveAction};
+use crate::base::refusal::{Code, Result};
+use crate::base::store::{Transaction, cells, to_json};
 use crate::guard::protocol::{self, File, listed, suggestion};
 use crate::guard::system::{self, System};
 use crate::mail::is_identifier;
-use crate::refusal::{Code, Result};
-use crate::store::{Transaction, cells, to_json};
 use crate::world::World;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -173,9 +173,9 @@ impl Plan {
     }
 
     /// Gives it a name that no run, system or channel has.
-    pub fn christen(&mut self, store: &Transaction<'_>, wanted: Option<&str>, channels: &[String]) -> Result<()> {
+    pub fn assign_name(&mut self, store: &Transaction<'_>, wanted: Option<&str>, channels: &[String]) -> Result<()> {
         let taken = [run_names(store)?, system::names(store)?, channels.into()].concat();
-        let is_taken = |name: &str| taken.iter().any(|other| crate::paths::under(name, other).is_some());
+        let is_taken = |name: &str| taken.iter().any(|other| crate::base::paths::under(name, other).is_some());
         self.name = match wanted {
             Some(name) if !is_identifier(name) => {
                 return Err(Code::InvalidName.on(

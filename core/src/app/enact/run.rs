@@ -6,20 +6,22 @@ use serde_json::{Map, Value, json};
 
 use super::cast::{self, Player};
 use super::plan::{self, Plan};
+use crate::agents::errand::{self, Errand};
 use crate::api::guard::{
     EnactOutcome, EnactReport, EnactRequest, GuardEntry, GuardEntryKind as Kind, GuardedSystem, Judgement, Move,
 };
 use crate::api::mail::TurnEvidence;
 use crate::api::{Usage, micro_usd};
 use crate::app::guard::channel::Guard;
+use crate::base::effects::Held;
+use crate::base::refusal::{Code, Refusal, Result};
+use crate::base::store::Transaction;
+use crate::base::text;
+use crate::base::text::secrets::Scanner;
 use crate::guard::log::{self, Filter};
 use crate::guard::system::{Judge, System};
 use crate::mail::{Caller, Engine, Imported};
-use crate::refusal::{Code, Refusal, Result};
-use crate::runtime::errand::{self, Errand};
-use crate::store::Transaction;
-use crate::text::{self, secrets::Scanner};
-use crate::world::{Held, World};
+use crate::world::World;
 
 /// The most of a reply that is kept in the log.
 const LOGGED_CHARACTERS: usize = 4000;
@@ -78,7 +80,7 @@ impl<'w> Run<'w> {
         let channels = Vec::from_iter(engine.channels(&owner)?.channels.into_iter().map(|channel| channel.name));
         let store = Transaction::begin(world, &location, true)?;
         if is_new {
-            plan.christen(&store, request.name.as_deref(), &channels)?;
+            plan.assign_name(&store, request.name.as_deref(), &channels)?;
             plan.start = log::last_number(&store)?;
         }
         let lock = world.hold(&engine.lock_path(&format!("enact-{}", plan.name))?, false)?;
@@ -291,7 +293,7 @@ impl<'w> Run<'w> {
         }
         let body = text::excerpt(&format!("{} sends {}: {}", said.role, said.message, json!(said.payload)), 8000);
         let mut data = json!(said);
-        crate::json::extend(&mut data, json!({ "type": "x-guard", "evidence": evidence }));
+        crate::base::json::extend(&mut data, json!({ "type": "x-guard", "evidence": evidence }));
         let (host, guard) = (Imported::new(self.world), Guard::default());
         let engine = Engine::new(self.world, &host, self.location.clone()).screened(&guard);
         let mail = json!({ "to": [format!("channel:{}", system.name)], "kind": "message", "body": body, "data": data });

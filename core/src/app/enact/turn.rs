@@ -8,8 +8,8 @@ use crate::api::guard::{
     BlockReason, EnabledMessage, EnactOutcome, GuardEntry, GuardEntryKind as Kind, GuardedSystem, MoveAction,
 };
 use crate::api::mail::TurnEvidence;
-use crate::refusal::Result;
-use crate::text;
+use crate::base::refusal::Result;
+use crate::base::text;
 
 /// A message that an agent may send, with its system.
 pub type Offer<'s> = (&'s GuardedSystem, &'s EnabledMessage);

@@ -9,12 +9,12 @@ use serde_json::Value;
 use crate::api::guard::{BindRequest, BlockReason, GuardedSystem, Judgement, Move, MoveAction, Passage};
 use crate::api::mail::Message;
 use crate::app::mail;
+use crate::base::refusal::{Code, Refusal, Result};
+use crate::base::store::Transaction;
+use crate::base::text;
 use crate::guard::protocol::{self, Breach, File, listed};
 use crate::guard::system::{Judge, System};
 use crate::mail::{Screen, Screened, address};
-use crate::refusal::{Code, Refusal, Result};
-use crate::store::Transaction;
-use crate::text;
 use crate::world::World;
 
 pub fn bind(world: &dyn World, request: &BindRequest) -> Result<GuardedSystem> {
@@ -139,6 +139,6 @@ fn refusal(judged: &Judgement) -> Refusal {
     let correction = judged.correction.as_deref().unwrap_or_default();
     let (cause, options) =
         correction.split_once('\n').map_or((correction, None), |(cause, options)| (cause, Some(options.into())));
-    let observed = judged.reason.as_ref().map(text::name);
+    let observed = judged.reason.as_ref().map(crate::base::json::name);
     Refusal { hint: options, field: judged.parameter.clone(), observed, ..Code::OutOfProtocol.refuse(cause) }
 }

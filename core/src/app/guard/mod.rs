@@ -6,13 +6,13 @@ use serde::Deserialize;
 
 use super::mail;
 use crate::api::guard::*;
+use crate::base::json::{self, Strictness};
+use crate::base::refusal::{Code, Result};
+use crate::base::store::{self, Transaction};
+use crate::base::text;
 use crate::guard::log::{self, Filter};
 use crate::guard::protocol::{self, File};
 use crate::guard::system::{self, Batch, Judge, System};
-use crate::json::{self, Strictness};
-use crate::refusal::{Code, Result};
-use crate::store::{self, Transaction};
-use crate::text;
 use crate::world::World;
 
 const POLL_MS: u64 = 100;
@@ -104,7 +104,7 @@ pub fn status(world: &dyn World, request: &StatusRequest) -> Result<GuardStatus>
 }
 
 /// `own` is the addresses that the reader speaks for; `None` for one who sees everything.
-pub(super) fn status_for(
+pub fn status_for(
     world: &dyn World,
     location: &str,
     request: &StatusRequest,
@@ -120,7 +120,7 @@ pub(super) fn status_for(
         (Some(proposed), _) => vec![proposed.stored(&store)?.unwrap_or(proposed)],
         (None, wanted) => {
             let is_wanted =
-                |name: &String| wanted.as_ref().is_none_or(|wanted| crate::paths::under(wanted, name).is_some());
+                |name: &String| wanted.as_ref().is_none_or(|wanted| crate::base::paths::under(wanted, name).is_some());
             let names = system::names(&store)?.into_iter().filter(is_wanted);
             names.map(|name| System::require(&store, &name)).collect::<Result<_>>()?
         }
@@ -152,7 +152,7 @@ pub fn log(world: &dyn World, request: &LogRequest) -> Result<GuardLog> {
     read_log(world, &location, request)
 }
 
-pub(super) fn read_log(world: &dyn World, location: &str, request: &LogRequest) -> Result<GuardLog> {
+pub fn read_log(world: &dyn World, location: &str, request: &LogRequest) -> Result<GuardLog> {
     let filter = Filter { system: request.system.as_deref(), enactment: request.enactment.as_deref() };
     let deadline = world.monotonic_ms().saturating_add(request.wait_seconds.unwrap_or(0).saturating_mul(1000));
     let mut after = request.after;

@@ -1,16 +1,15 @@
 //! A woken work item's turn: its held mail goes to a runtime, and the checked reply comes back as mail.
 
-mod letters;
+mod prompt;
 
+use crate::agents::errand::{self, Errand};
+use crate::agents::{self, copy};
 use crate::api::mail::{TurnEvidence, Woken};
-use crate::dialogue::place;
+use crate::base::refusal::{RefusalKind, Result};
+use crate::base::text::secrets::Scanner;
+use crate::base::{paths, repository};
 use crate::mail::turns::Job;
 use crate::mail::{Engine, address};
-use crate::paths;
-use crate::refusal::{RefusalKind, Result};
-use crate::runtime::errand::{self, Errand};
-use crate::runtime::{self, workspace};
-use crate::text::secrets::Scanner;
 use crate::world::{Repository, World, WriteMode};
 
 const ROUND: &str = "wake";
@@ -37,7 +36,7 @@ pub fn run(world: &dyn World, engine: &Engine<'_>, item: String, defer: bool) ->
 /// No turn is cut short: a wake that finds one running stays queued, and that turn's runner takes it next.
 /// The runner looks at the queue after it lets go of the lock, so none is missed.
 fn drain(world: &dyn World, engine: &Engine<'_>, woken: &mut Woken) -> Result<()> {
-    runtime::check_outside_turn(world)?;
+    agents::check_outside_turn(world)?;
     let path = engine.lock_path(&format!("task-{}", woken.item))?;
     while engine.waking()?.contains(&woken.item) {
         let Some(_lock) = world.hold(&path, true)? else { return Ok(()) };
@@ -61,7 +60,7 @@ fn take_turn(world: &dyn World, engine: &Engine<'_>, job: &Job, woken: &mut Woke
         }
     };
     let session = format!("run:r-{}", world.random_hex(6));
-    engine.keep_turn(job, &session, &letters::replies(job, &text, &evidence))?;
+    engine.keep_turn(job, &session, &prompt::replies(job, &text, &evidence))?;
     world.report(&errand::ending(ROUND.into(), address::task(&job.item.id), Ok(&evidence)));
     woken.evidence = Some(evidence);
     woken.replies.extend(engine.send_kept(Some(&session))?);
@@ -70,11 +69,12 @@ fn take_turn(world: &dyn World, engine: &Engine<'_>, job: &Job, woken: &mut Woke
 
 /// The repository whose own store this is, from wherever it was named; for any other store, the current one.
 fn project(world: &dyn World, store: &str) -> Result<Option<Repository>> {
-    let current = place::current_repository(world).ok();
-    let store = if crate::store::location::is_postgres(store) { return Ok(current) } else { world.real_path(store)? };
+    let current = repository::current(world).ok();
+    let store =
+        if crate::base::store::location::is_postgres(store) { return Ok(current) } else { world.real_path(store)? };
     let owner = store.strip_suffix(super::mail::STORE).map(paths::tidy);
     let is_elsewhere = |common: &String| current.as_ref().is_none_or(|current| current.common != *common);
-    Ok(owner.filter(is_elsewhere).and_then(|common| place::open_repository(world, &common).ok()).or(current))
+    Ok(owner.filter(is_elsewhere).and_then(|common| repository::open(world, &common).ok()).or(current))
 }
 
 /// Runs the runtime read-only in a throwaway copy of the repository's last commit, if there is one.
@@ -87,12 +87,12 @@ fn launch(world: &dyn World, store: &str, job: &Job) -> Result<(String, TurnEvid
         ..Errand::new(job.item.runtime.as_deref().unwrap_or_default(), ROUND, &address, base)
     };
     errand.run(world, &Scanner::new(world, []), |call| {
-        let mail = letters::mail(job);
-        world.put(&paths::join(&call.places.dialogue, letters::FILE), mail.as_bytes(), WriteMode::Scratch)?;
+        let mail = prompt::mail(job);
+        world.put(&paths::join(&call.places.dialogue, prompt::FILE), mail.as_bytes(), WriteMode::Scratch)?;
         if let Some(commit) = repository.map(|_| world.commit_id(&call.places.base, "HEAD")).transpose()?.flatten() {
-            let files = workspace::source_files(world, &call.places.base, &commit)?;
-            workspace::copy_source(world, &call.places.base, &Vec::from_iter(&files), &call.places.work)?;
+            let files = copy::source_files(world, &call.places.base, &commit)?;
+            copy::copy_source(world, &call.places.base, &Vec::from_iter(&files), &call.places.work)?;
         }
-        Ok(letters::briefing(job, errand::is_quotable(call, &mail).then_some(&mail)))
+        Ok(prompt::briefing(job, errand::is_quotable(call, &mail).then_some(&mail)))
     })
 }

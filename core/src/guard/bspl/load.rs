@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::syntax::{self, Adornment, Declaration, Item, LoadError, Parameter};
 use super::{Bspl, Message};
+use crate::base::text;
 use crate::guard::protocol::suggestion;
-use crate::text;
 
 /// References can multiply a small file. This bounds the bytes of all the names that its expansion holds.
 const LARGEST_EXPANSION: usize = 4 << 20;

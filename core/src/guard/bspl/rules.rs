@@ -2,11 +2,11 @@
 
 use super::knowledge::{Keys, View, agreement, keys_of};
 use super::{Bspl, Message};
-use crate::api::guard::BlockReason::{self, *};
-use crate::api::guard::{Move, MoveAction};
+use crate::api::guard::BlockReason::*;
+use crate::api::guard::{BlockReason, Move, MoveAction};
+use crate::base::text;
 use crate::guard::protocol::{Admission, Breach, Fact, listed, unknown};
 use crate::guard::values::{self, Payload, is_same, is_same_payload, quoted};
-use crate::text;
 
 pub fn admit(protocol: &Bspl, history: &[Fact], said: &Move) -> Result<Admission, Breach> {
     let view = View { protocol, history, role: Some(&said.role) };

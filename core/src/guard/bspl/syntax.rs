@@ -1,8 +1,8 @@
 //! Reads BSPL's grammar.
 
+use crate::base::refusal::Refusal;
+use crate::base::text;
 use crate::guard::protocol;
-use crate::refusal::Refusal;
-use crate::text;
 
 const ARROWS: [&str; 3] = ["->", "→", "↦"];
 const MESSAGE_HINT: &str = "A message reads: Seller -> Buyer: offer[out deal, out ask]";

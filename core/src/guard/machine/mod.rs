@@ -14,8 +14,8 @@ use super::protocol::{Admission, Breach, Fact, Protocol, listed, unknown};
 use super::values::{self, Payload, is_same_payload};
 use crate::api::guard::BlockReason::*;
 use crate::api::guard::{EnabledMessage, Move, MoveAction, ProtocolReport};
-use crate::json::Lookup;
-use crate::text;
+use crate::base::json::Lookup;
+use crate::base::text;
 
 const FIRST_ENACTMENT: &str = "1";
 

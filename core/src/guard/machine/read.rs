@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Value, json};
 
 use super::{Machine, Transition, schema};
+use crate::base::fields::Kind::{self, Any, Count, List, OneOrMore, Record, Table, Text};
+use crate::base::fields::{self, Fault, Field};
+use crate::base::json::{self, Lookup, Node, Strictness};
+use crate::base::refusal::{Code, Refusal, Result};
 use crate::guard::protocol::{invalid, suggestion};
-use crate::json::{self, Lookup, Node, Strictness};
-use crate::refusal::{Code, Refusal, Result};
-use crate::shape::Kind::{self, Any, Count, List, OneOrMore, Record, Table, Text};
-use crate::shape::{self, Fault, Field};
 
 const HINT: &str =
     "A machine has name, roles, initial, final and transitions; a transition has from, to, message and sender.";
@@ -42,10 +42,11 @@ pub fn read(label: &str, text: &str, is_json: bool) -> Result<Machine> {
     let parsed = if is_json { json::parse(text, Strictness::Typed) } else { json::parse_toml(text) };
     let mut node = parsed.map_err(|error| invalid("syntax", format!("{label}, {error}")).hint(HINT))?;
     let refuse = |node: &Node, faults| -> Refusal {
-        shape::refusal(Code::InvalidProtocol, &format!("{label} is not a valid state machine"), node, faults).hint(HINT)
+        fields::refusal(Code::InvalidProtocol, &format!("{label} is not a valid state machine"), node, faults)
+            .hint(HINT)
     };
-    shape::forgive(&mut node, &SHAPE);
-    shape::check(&mut node, &SHAPE).map_err(|faults| refuse(&node, faults))?;
+    fields::forgive(&mut node, &SHAPE);
+    fields::check(&mut node, &SHAPE).map_err(|faults| refuse(&node, faults))?;
     let mut reader = Reader(Vec::new());
     let machine = reader.machine(&node.to_value());
     if reader.0.is_empty() { Ok(machine) } else { Err(refuse(&node, reader.0)) }

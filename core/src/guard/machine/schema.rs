@@ -3,11 +3,11 @@
 use serde_json::Value;
 
 use crate::api::guard::BlockReason;
+use crate::base::fields::Fault;
+use crate::base::json::Lookup;
+use crate::base::text;
 use crate::guard::protocol::{Breach, listed, suggestion};
 use crate::guard::values::{Payload, is_same, quoted};
-use crate::json::Lookup;
-use crate::shape::Fault;
-use crate::text;
 
 const TYPES: [&str; 7] = ["string", "number", "integer", "boolean", "array", "object", "null"];
 const BOUNDS: [&str; 4] = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"];

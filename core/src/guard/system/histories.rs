@@ -6,10 +6,10 @@ use serde::Deserialize;
 
 use super::System;
 use crate::api::guard::{EnabledMessage, Move, MoveAction};
+use crate::base::refusal::{Code, Result};
+use crate::base::store::{Parameter, Transaction, cells};
 use crate::guard::protocol::Fact;
 use crate::guard::values::Payload;
-use crate::refusal::{Code, Result};
-use crate::store::{Parameter, Transaction, cells};
 
 #[derive(Default)]
 struct History {

@@ -3,12 +3,12 @@
 use super::System;
 use super::histories::Histories;
 use crate::api::guard::{BlockReason, GuardEntryKind, Judgement, Move, MoveAction, Passage};
+use crate::base::refusal::Result;
+use crate::base::store::Transaction;
+use crate::base::{json, limits, text};
 use crate::guard::log::{self, Line, Said};
 use crate::guard::protocol::{Admission, Breach, Fact};
 use crate::guard::{correction, values};
-use crate::refusal::Result;
-use crate::store::Transaction;
-use crate::{json, limits, text};
 
 const LARGEST_PAYLOAD: usize = 64 << 10;
 /// How many open enactments a correction draws on, where the message's own gives its role no move.

@@ -9,8 +9,8 @@ use self::histories::Histories;
 pub use self::judge::{Batch, Judge};
 use super::protocol::{File, Protocol, suggestion};
 use crate::api::guard::{Enactment, GuardedSystem};
-use crate::refusal::{Code, Result};
-use crate::store::{Transaction, cells, to_json};
+use crate::base::refusal::{Code, Result};
+use crate::base::store::{Transaction, cells, to_json};
 
 const MOST_SHOWN: u64 = 100;
 

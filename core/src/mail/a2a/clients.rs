@@ -1,11 +1,11 @@
 //! A2A clients: agents outside the host, and whom they may exchange mail with (§8.4, §8.8).
 
 use crate::api::mail::Message;
+use crate::base::refusal::{Code, Refusal, Result};
 use crate::mail::address::{self, Scheme};
 use crate::mail::engine::{Caller, Engine};
 use crate::mail::input::invalid;
 use crate::mail::store::{Transaction, cells, to_json};
-use crate::refusal::{Code, Refusal, Result};
 
 pub fn is_client_name(address: &str) -> bool {
     address::scheme(address) == Some(Scheme::Agent)

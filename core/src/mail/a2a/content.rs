@@ -3,14 +3,14 @@
 use serde_json::{Value, json};
 
 use crate::api::mail::Message;
-use crate::json::Lookup;
+use crate::base::json::Lookup;
 use crate::mail::registry::ENVELOPE_URI;
-use crate::mail::wording::{self, KIB};
+use crate::mail::terms::{self, KIB};
 
 /// The text of some parts, with their URLs as links that nothing here fetches.
 pub fn text(parts: &[Value]) -> String {
     let link = |part: &Value| {
-        let is_plain = |c: &char| !c.is_control() && !wording::is_break(*c) && !"<>[]\\".contains(*c);
+        let is_plain = |c: &char| !c.is_control() && !terms::is_break(*c) && !"<>[]\\".contains(*c);
         let plain = |text: &str| String::from_iter(text.chars().filter(is_plain));
         let url = part.text_at("/url")?.replace('[', "%5B").replace(']', "%5D");
         Some(format!("[{}](<{}>)", plain(part.text_at("/filename").unwrap_or("link")), plain(&url)))
@@ -31,8 +31,8 @@ pub fn received(text: &str, data_parts: &[Value]) -> Value {
         [only] => json!({ ENVELOPE_URI: only }),
         several => json!({ ENVELOPE_URI: several }),
     };
-    let body = if wording::is_blank(text) { "(no text)" } else { text };
-    match wording::size(&data) > 64 * KIB {
+    let body = if terms::is_blank(text) { "(no text)" } else { text };
+    match terms::size(&data) > 64 * KIB {
         true => json!({ "body": format!("{body}\n\n(data part over 64 KiB omitted)") }),
         false => json!({ "body": body, "data": data }),
     }
@@ -45,8 +45,8 @@ pub fn parts(message: &Message, media_type: &str, has_envelope: bool, is_echo: b
         .as_ref()
         .filter(|_| !has_envelope && !is_echo)
         .map(|all| format!("Choices: {}", all.join(" | ")));
-    let choice = message.choice.clone().filter(|_| wording::is_blank(&message.body) || !(has_envelope || is_echo));
-    let body = Some(message.body.clone()).filter(|body| !wording::is_blank(body) && Some(body) != choice.as_ref());
+    let choice = message.choice.clone().filter(|_| terms::is_blank(&message.body) || !(has_envelope || is_echo));
+    let body = Some(message.body.clone()).filter(|body| !terms::is_blank(body) && Some(body) != choice.as_ref());
     let text = Vec::from_iter([choice, body, choices].into_iter().flatten()).join("\n\n");
     let data = message.data.as_ref().filter(|data| data.at("/type") != "x-onrecord-turn");
     let data = data.map(|data| data.get(ENVELOPE_URI).filter(|_| is_echo).unwrap_or(data));

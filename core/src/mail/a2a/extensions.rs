@@ -2,15 +2,15 @@
 
 use serde_json::{Value, json};
 
-use crate::json::Lookup;
+use crate::base::json::Lookup;
+use crate::base::refusal::{Code, Result};
 use crate::mail::input::{self, invalid, list, optional};
 use crate::mail::registry::{ENVELOPE_URI, KINDS, WORK_URI};
-use crate::mail::wording::{self, KIB};
-use crate::refusal::{Code, Result};
+use crate::mail::terms::{self, KIB};
 
 fn line(value: &Value, field: &str, most_bytes: usize) -> Result<String> {
     Some(input::line(value, field, most_bytes)?)
-        .filter(|line| !wording::is_blank(line))
+        .filter(|line| !terms::is_blank(line))
         .ok_or_else(|| invalid(field, "must not be blank"))
 }
 
@@ -22,7 +22,7 @@ fn lines(value: &Value, field: &str, most: usize, most_bytes: usize) -> Result<V
 /// Whether there is anything to check.
 fn is_present(uri: &str, raw: &Value, field: &str) -> Result<bool> {
     match raw {
-        _ if wording::size(&json!({ uri: raw })) > 64 * KIB => Err(invalid("message.metadata", "is over 64 KiB")),
+        _ if terms::size(&json!({ uri: raw })) > 64 * KIB => Err(invalid("message.metadata", "is over 64 KiB")),
         Value::Null => Ok(false),
         Value::Object(_) => Ok(true),
         _ => Err(invalid(field, "must be an object")),

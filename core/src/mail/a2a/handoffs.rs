@@ -2,9 +2,9 @@
 
 use super::clients::is_client_name;
 use crate::api::mail::{Item, ItemStatus, Message};
+use crate::base::refusal::{Code, Result};
 use crate::mail::store::{Transaction, cells};
-use crate::mail::wording;
-use crate::refusal::{Code, Result};
+use crate::mail::terms;
 
 impl ItemStatus {
     pub(crate) fn has_ended(self) -> bool {
@@ -29,7 +29,7 @@ impl Transaction<'_> {
         let proposal = self.proposal(&handoff)?;
         match (proposal.gate, proposal.approved) {
             _ if old.status.has_ended() => {
-                Err(refuse(format!("has been {}, which is final", wording::name(&old.status))))
+                Err(refuse(format!("has been {}, which is final", terms::name(&old.status))))
             }
             _ if status == ItemStatus::Dropped => Ok(()),
             (_, Some(false)) => Err(refuse("was turned down at its gate".into())),

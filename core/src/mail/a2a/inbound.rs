@@ -5,13 +5,12 @@ use serde_json::{Value, json};
 use super::peers::HOUR_MS;
 use super::{content, extensions, tasks};
 use crate::api::mail::{Item, ItemStatus, Sent};
-use crate::json::{self, Lookup};
+use crate::base::json::{self, Lookup};
+use crate::base::refusal::{Code, Result};
 use crate::mail::engine::{Caller, Engine, Principal};
-use crate::mail::gates;
 use crate::mail::input::{Origin, invalid, no_such_message};
 use crate::mail::store::{Transaction, cells};
-use crate::mail::{address, ids, wording};
-use crate::refusal::{Code, Result};
+use crate::mail::{address, gates, ids, terms};
 
 /// Each is a question or a gate in someone's inbox.
 const TASKS_AN_HOUR: u64 = 200;
@@ -99,7 +98,7 @@ impl Transaction<'_> {
 }
 
 impl Engine<'_> {
-    pub(in crate::mail) fn receive(&self, inbound: &Inbound<'_>) -> Result<Sent> {
+    pub fn receive(&self, inbound: &Inbound<'_>) -> Result<Sent> {
         let Inbound { client, envelope, work, .. } = *inbound;
         let (caller, owner, title) = (Caller::plain(client), self.owner_of(client)?, work.text_at("/title"));
         extensions::check_envelope(envelope)?;
@@ -154,7 +153,7 @@ impl Engine<'_> {
                 ..Item::default()
             });
             let shown = message.body.split_at(message.body.floor_char_boundary(GATE_BYTES)).0;
-            let quoted = String::from_iter(wording::lines(shown).iter().map(|line| format!("\n> {line}")));
+            let quoted = String::from_iter(terms::lines(shown).iter().map(|line| format!("\n> {line}")));
             let rest = if shown == message.body { "" } else { "\n\nIt goes on; the thread has all of it." };
             let body = format!("{client} (external) proposes work, as task:{item}:\n{quoted}{rest}");
             let data = json!({ "type": "task-proposal", "task": item, "proposedBy": client, "message": message.id });

@@ -3,15 +3,15 @@
 pub mod card;
 pub(super) mod clients;
 mod content;
-pub(super) mod extensions;
+pub mod extensions;
 mod handoffs;
-pub(super) mod inbound;
+pub mod inbound;
 mod network;
 mod peers;
 pub(super) mod relay;
 mod replies;
 pub(super) mod results;
 pub mod service;
-pub(super) mod state;
+pub mod state;
 mod tasks;
 pub mod wire;

@@ -6,9 +6,9 @@ use http::Uri;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::base::refusal::{Code, Refusal, Result};
+use crate::base::text;
 use crate::mail::input::invalid;
-use crate::refusal::{Code, Refusal, Result};
-use crate::text;
 use crate::world::World;
 
 pub struct Url {

@@ -4,14 +4,14 @@ use serde_json::{Value, json};
 
 use super::network::{self, Fetch, Url};
 use crate::api::mail::{AddPeerRequest, Message, Peer, PeerStatus, Route};
-use crate::json::Lookup;
+use crate::base::json::Lookup;
+use crate::base::refusal::{Code, Refusal, Result};
+use crate::base::text;
 use crate::mail::address;
 use crate::mail::engine::{Caller, Engine};
 use crate::mail::input::invalid;
 use crate::mail::store::{Transaction, cells, to_json};
-use crate::mail::wording::KIB;
-use crate::refusal::{Code, Refusal, Result};
-use crate::text;
+use crate::mail::terms::KIB;
 
 pub const HOUR_MS: u64 = 3_600_000;
 pub const DAY_MS: u64 = 24 * HOUR_MS;

@@ -11,14 +11,14 @@ use super::content::{self, without_nulls};
 use super::network::Fetch;
 use super::peers::{DAY_MS, HOUR_MS};
 use crate::api::mail::{Delivery, DeliveryState, Message, Peer, PeerStatus};
-use crate::json::{self, Lookup};
+use crate::base::json::{self, Lookup};
+use crate::base::refusal::{Code, Result};
+use crate::base::text;
 use crate::mail::address;
 use crate::mail::engine::Engine;
 use crate::mail::registry::{ENVELOPE_URI, WORK_URI};
 use crate::mail::store::{Transaction, cells, to_json};
-use crate::mail::wording::{self, KIB};
-use crate::refusal::{Code, Result};
-use crate::text;
+use crate::mail::terms::{self, KIB};
 
 const TIMEOUT_MS: u64 = 30_000;
 const LEASE_MS: u64 = 2 * TIMEOUT_MS;
@@ -70,7 +70,7 @@ impl Transaction<'_> {
     }
 
     /// The relay that has been due for longest. Within a thread, a peer gets its mail in order.
-    fn due_relay(&self) -> Result<Option<crate::store::Row>> {
+    fn due_relay(&self) -> Result<Option<crate::base::store::Row>> {
         self.row(
             "SELECT message, peer, queued_ms, sent_ms, progress FROM a2a_relays r WHERE due_ms <= ?1 \
              AND NOT EXISTS (SELECT 1 FROM a2a_relays e WHERE e.thread = r.thread AND e.peer = r.peer AND e.message < r.message \
@@ -125,7 +125,7 @@ fn outgoing(message: &Message, peer: &Peer, (task, context): (Option<String>, Op
     json::extend(&mut envelope, json!({ "to": [peer.address()] }));
     let mut metadata = json!({ ENVELOPE_URI: envelope });
     if message.kind == "handoff" {
-        let line = wording::first_line(message.body.trim_start());
+        let line = terms::first_line(message.body.trim_start());
         json::extend(
             &mut metadata,
             json!({ WORK_URI: { "skill": "handoff", "title": line.split_at(line.floor_char_boundary(200)).0 } }),

@@ -6,15 +6,15 @@ use super::content;
 use super::relay::{Due, Relay};
 use super::tasks::TERMINAL;
 use crate::api::mail::Route;
-use crate::json::{self, Lookup};
+use crate::base::json::{self, Lookup};
+use crate::base::refusal::{Code, Result};
+use crate::base::{digest, text};
 use crate::mail::engine::{Caller, Engine};
 use crate::mail::input::Origin;
 use crate::mail::registry::ENVELOPE_URI;
 use crate::mail::send::pointing_to;
 use crate::mail::store::{cells, to_json};
-use crate::mail::{address, wording};
-use crate::refusal::{Code, Result};
-use crate::{digest, text};
+use crate::mail::{address, terms};
 
 /// How long a reply that the breaker has stopped waits to be tried again.
 const BREAKER_MS: u64 = 300_000;
@@ -29,10 +29,10 @@ fn envelope(message: &Value) -> &Value {
 fn choices(message: &Value) -> Option<Vec<String>> {
     let mut kept = Vec::new();
     for choice in envelope(message).list_at("/choices").iter().filter_map(Value::as_str) {
-        let line = choice.replace(wording::is_break, " ");
+        let line = choice.replace(terms::is_break, " ");
         let line = line.trim();
         let line = line.split_at(line.floor_char_boundary(200)).0.trim_end().to_owned();
-        if !wording::is_blank(&line) && !kept.contains(&line) && kept.len() < 20 {
+        if !terms::is_blank(&line) && !kept.contains(&line) && kept.len() < 20 {
             kept.push(line);
         }
     }
@@ -56,11 +56,11 @@ impl Engine<'_> {
         parts: &[Value],
         fallback: &str,
     ) -> Result<()> {
-        let text = Some(content::text(parts)).filter(|text| !wording::is_blank(text));
+        let text = Some(content::text(parts)).filter(|text| !terms::is_blank(text));
         let data = content::data(parts);
         let mut input =
             content::received(text.as_deref().unwrap_or(if data.is_empty() { fallback } else { "" }), &data);
-        let body = wording::cut(input.at("/body").as_str().unwrap_or_default(), "[… truncated]");
+        let body = terms::cut(input.at("/body").as_str().unwrap_or_default(), "[… truncated]");
         let key = format!("peer {}", digest::sha256(format!("{} {event}", relay.message.id)));
         let asked = &relay.message;
         json::extend(
@@ -74,7 +74,7 @@ impl Engine<'_> {
             json::extend(&mut input, json!({ "choice": chosen }));
         }
         // Data that is nested too deep must not cost the text.
-        if input.get("data").is_some_and(|data| wording::depth(data) > crate::limits::JSON_DEPTH) {
+        if input.get("data").is_some_and(|data| terms::depth(data) > crate::base::limits::JSON_DEPTH) {
             input.as_object_mut().map(|members| members.remove("data"));
         }
         let peer = &relay.delivery.recipient;

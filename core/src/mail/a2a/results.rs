@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 
 use super::content::without_nulls;
 use crate::api::mail::{ChangedFile, CommandRun, PullRequest, WorkResults};
+use crate::base::refusal::Result;
+use crate::base::text::secrets::Scanner;
 use crate::mail::input::invalid;
-use crate::mail::wording::{self, KIB};
-use crate::refusal::Result;
-use crate::text::secrets::Scanner;
+use crate::mail::terms::{self, KIB};
 
 const MOST_FILES: usize = 200;
 const MOST_CHECKS: usize = 50;
@@ -29,7 +29,7 @@ fn has_url_with_password(text: &str) -> bool {
 
 /// All of this leaves the host, so it is held to more than mail is.
 pub fn check(results: &WorkResults, scanner: &Scanner) -> Result<()> {
-    if wording::size(&json!(results)) > 256 * KIB {
+    if terms::size(&json!(results)) > 256 * KIB {
         return Err(invalid("results", "is over 256 KiB as JSON"));
     }
     let url = results.pr.as_ref().map(|pr| &pr.url);
@@ -43,7 +43,7 @@ pub fn check(results: &WorkResults, scanner: &Scanner) -> Result<()> {
     });
     for (field, text) in url.map(|url| ("pr.url".into(), url)).into_iter().chain(paths).chain(runs) {
         let field = format!("results.{field}");
-        if wording::is_blank(text) || !wording::is_line(text, 2 * KIB) {
+        if terms::is_blank(text) || !terms::is_line(text, 2 * KIB) {
             return Err(invalid(field, "must be one line of at most 2 KiB that is not blank"));
         }
         if scanner.redact(text) != *text || has_url_with_password(text) {
@@ -57,7 +57,7 @@ pub fn check(results: &WorkResults, scanner: &Scanner) -> Result<()> {
 fn listed(entries: impl Iterator<Item = (String, Value)>, most: usize) -> (Vec<String>, Vec<Value>) {
     let mut bytes = 0;
     let fits = |(_, entry): &(String, Value)| {
-        bytes += wording::size(entry) + 1;
+        bytes += terms::size(entry) + 1;
         bytes <= LIST_BYTES
     };
     entries.take(most).take_while(fits).unzip()

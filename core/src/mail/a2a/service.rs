@@ -7,13 +7,13 @@ use super::tasks::Task;
 use super::wire::Form;
 use super::{content, extensions};
 use crate::api::mail::{Item, ItemStatus};
-use crate::json::Lookup;
+use crate::base::json::Lookup;
+use crate::base::refusal::{Code, Result};
 use crate::mail::engine::Engine;
 use crate::mail::input::{self, invalid};
 use crate::mail::registry::{ENVELOPE_URI, WORK_URI};
 use crate::mail::store::{Transaction, cells};
-use crate::mail::wording::{self, KIB};
-use crate::refusal::{Code, Result};
+use crate::mail::terms::{self, KIB};
 
 /// A list is of a client's latest tasks, since each one's state has to be worked out.
 const MOST_LISTED: u64 = 1000;
@@ -53,7 +53,7 @@ fn localized(envelope: &Value) -> Value {
     if let [Value::String(only)] = envelope.list_at("/to")
         && only.starts_with("a2a:")
     {
-        crate::json::extend(&mut envelope, json!({ "to": null, "replyTo": null, "refs": null }));
+        crate::base::json::extend(&mut envelope, json!({ "to": null, "replyTo": null, "refs": null }));
     }
     envelope
 }
@@ -91,7 +91,7 @@ impl Engine<'_> {
     pub fn take_message(&self, client: &str, message: &Value, form: &Form) -> Result<Response> {
         let metadata = |uri| message.at("/metadata").get(uri).unwrap_or(&Value::Null);
         let (envelope, work) = (&localized(metadata(ENVELOPE_URI)), metadata(WORK_URI));
-        if wording::size(message.at("/metadata")) > 64 * KIB {
+        if terms::size(message.at("/metadata")) > 64 * KIB {
             return Err(invalid("metadata", "is over 64 KiB"));
         }
         extensions::check_envelope(envelope)?;

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::state::{Deleted, Facts, TaskState, WorkItem};
 use crate::api::mail::{Item, ItemStatus, Message, WorkResults};
+use crate::base::refusal::{Code, Refusal, Result};
 use crate::mail::store::{Transaction, cells};
-use crate::mail::{address, wording};
-use crate::refusal::{Code, Refusal, Result};
+use crate::mail::{address, terms};
 
 pub const TERMINAL: [&str; 4] = ["COMPLETED", "FAILED", "CANCELED", "REJECTED"];
 
@@ -126,7 +126,7 @@ impl Transaction<'_> {
         let has_run = self.row("SELECT 1 FROM mail_sessions WHERE item = ?1 LIMIT 1", cells![item.id])?.is_some();
         Ok(match item.status {
             ItemStatus::Ready if is_accepted || item.waking || has_run => "working".into(),
-            status => wording::name(&status),
+            status => terms::name(&status),
         })
     }
 

@@ -7,7 +7,7 @@ use super::results::{self, Artifact};
 use super::state::WorkItem;
 pub use super::tasks::Task;
 use crate::api::mail::Message;
-use crate::json::Lookup;
+use crate::base::json::Lookup;
 use crate::mail::registry::{CLOSED, ENVELOPE_URI, GATE_URI, WORK_URI};
 
 pub const EXTENSIONS: [&str; 3] = [ENVELOPE_URI, GATE_URI, WORK_URI];
@@ -33,7 +33,7 @@ impl Form {
     /// Adds an extension's data to a message or an artifact, if it is active.
     fn annotate(&self, target: &mut Value, uri: &str, data: Value) {
         let Some(members) = target.as_object_mut().filter(|_| self.has(uri)) else { return };
-        crate::json::extend(members.entry("metadata").or_insert(json!({})), json!({ uri: data }));
+        crate::base::json::extend(members.entry("metadata").or_insert(json!({})), json!({ uri: data }));
         members
             .entry("extensions")
             .or_insert(json!([]))
@@ -47,9 +47,9 @@ impl Form {
         let parts = [json!({ "text": text, "mediaType": self.media_type() })];
         let mut artifact = json!({ "artifactId": kind, "name": kind, "parts": parts });
         if is_truncated {
-            crate::json::extend(&mut artifact, json!({ "metadata": { "truncated": true } }));
+            crate::base::json::extend(&mut artifact, json!({ "metadata": { "truncated": true } }));
         }
-        crate::json::extend(&mut facts, json!({ "kind": kind }));
+        crate::base::json::extend(&mut facts, json!({ "kind": kind }));
         self.annotate(&mut artifact, WORK_URI, facts);
         artifact
     }
@@ -122,10 +122,10 @@ impl Task {
             let id = format!(
                 "{}-{}",
                 self.id,
-                crate::digest::sha256(format!("{sentence}{}", self.changed_at)).split_at(8).0
+                crate::base::digest::sha256(format!("{sentence}{}", self.changed_at)).split_at(8).0
             );
             let mut message = form.sentence(&id, Some(&self.context), &sentence);
-            crate::json::extend(&mut message, json!({ "taskId": self.id }));
+            crate::base::json::extend(&mut message, json!({ "taskId": self.id }));
             message
         });
         self.shown.gates.iter().for_each(|gates| form.annotate(&mut message, GATE_URI, json!({ "gates": gates })));
@@ -169,7 +169,7 @@ impl Task {
     /// It differs when a stream has something new to say.
     pub fn signature(&self, form: &Form) -> String {
         let status = self.status(form);
-        crate::digest::sha256(
+        crate::base::digest::sha256(
             json!([self.state(), status.at("/message/parts"), status.at("/message/metadata")]).to_string(),
         )
     }

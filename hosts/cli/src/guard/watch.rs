@@ -2,8 +2,8 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
+use onrecord::api::display::decode;
 use onrecord::api::guard::WatchRequest;
-use onrecord::api::wording::decode;
 use onrecord::{Code, Onrecord, Refusal};
 
 use super::arguments::Watch;

@@ -131,7 +131,7 @@ impl Content {
         let (mut bytes, unreadable) =
             (Vec::new(), |cause: String| Code::Io.refuse(format!("cannot read the body from stdin: {cause}")));
         std::io::stdin().take(1 << 20).read_to_end(&mut bytes).map_err(|error| unreadable(error.to_string()))?;
-        onrecord::api::wording::decode(&bytes).map(Into::into).map_err(|error| unreadable(error.to_string()))
+        onrecord::api::display::decode(&bytes).map(Into::into).map_err(|error| unreadable(error.to_string()))
     }
 
     fn wake(&self) -> Wake {

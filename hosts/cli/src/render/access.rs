@@ -1,7 +1,7 @@
 //! Tokens, peers and copies, for a person.
 
+use onrecord::api::display::{count, name};
 use onrecord::api::mail::{Copied, IssuedToken, Peer, Token};
-use onrecord::api::wording::{count, name};
 
 use super::Page;
 

@@ -1,6 +1,6 @@
 //! A dialogue: where it stands, what was said, and whether its record holds.
 
-use onrecord::api::wording::{count, duration, shell_word, short, signer, usage};
+use onrecord::api::display::{count, duration, shell_word, short, signer, usage};
 use onrecord::api::{
     Activity, Decision, Export, Listed, Listing, Phase, ReviewPlan, RunReport, Show, Status, SubjectState, Trust, Turn,
     Validation,

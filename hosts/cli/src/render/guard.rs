@@ -1,7 +1,7 @@
 //! Protocols for a person: their checks, what may be sent, and what was.
 
+use onrecord::api::display::{count, excerpt, name, shell_word, usage};
 use onrecord::api::guard::*;
-use onrecord::api::wording::{count, excerpt, name, shell_word, usage};
 use serde_json::json;
 
 use super::mail::evidence;

@@ -1,8 +1,8 @@
 //! Mail for a person.
 
 use onrecord::api::Phase;
+use onrecord::api::display::{count, excerpt, name, shell_word};
 use onrecord::api::mail::*;
-use onrecord::api::wording::{count, excerpt, name, shell_word};
 
 use super::{Page, Tone};
 

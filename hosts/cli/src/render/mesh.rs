@@ -1,7 +1,7 @@
 //! The mesh for a person.
 
+use onrecord::api::display::{count, excerpt, name, usage};
 use onrecord::api::mesh::{MeshEntryKind as Kind, *};
-use onrecord::api::wording::{count, excerpt, name, usage};
 
 use super::mail::evidence;
 use super::{Page, Tone};

@@ -1,6 +1,6 @@
 //! What comes before a dialogue: a template, a plan, the demo and the checkup.
 
-use onrecord::api::wording::{count, shell_word, short, size, thousands};
+use onrecord::api::display::{count, shell_word, short, size, thousands};
 use onrecord::api::{Checkup, Demo, ReviewPlan, Template};
 
 use super::summary::{findings, summary};

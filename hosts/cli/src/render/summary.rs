@@ -1,6 +1,6 @@
 //! The summary, worst news first.
 
-use onrecord::api::{Finding, Outcome, Reviewer, Severity, Summary, wording};
+use onrecord::api::{Finding, Outcome, Reviewer, Severity, Summary, display};
 
 use super::{Page, Tone};
 
@@ -33,12 +33,12 @@ pub fn summary(page: &mut Page, summary: &Summary) {
         Some(Outcome::Changes) => Tone::Bad,
         _ => Tone::Wary,
     };
-    wording::outcome(summary).iter().for_each(|outcome| page.item("Outcome: ", tone, outcome));
-    page.item("Spent:   ", Tone::Faint, &wording::spent(&summary.spent));
+    display::outcome(summary).iter().for_each(|outcome| page.item("Outcome: ", tone, outcome));
+    page.item("Spent:   ", Tone::Faint, &display::spent(&summary.spent));
 }
 
 fn reviewer(reviewer: &Reviewer) -> [String; 3] {
-    [reviewer.actor_id.clone(), reviewer.model.clone().unwrap_or_else(|| "-".into()), wording::verdicts(reviewer)]
+    [reviewer.actor_id.clone(), reviewer.model.clone().unwrap_or_else(|| "-".into()), display::verdicts(reviewer)]
 }
 
 pub fn findings(page: &mut Page, title: &str, findings: &[Finding]) {
@@ -52,7 +52,7 @@ pub fn findings(page: &mut Page, title: &str, findings: &[Finding]) {
             Severity::Minor => Tone::Plain,
         };
         page.item(&format!("  {:10}", finding.severity.name()), tone, &finding.title);
-        let place = wording::location(finding).map(|place| format!("{place}, ")).unwrap_or_default();
+        let place = display::location(finding).map(|place| format!("{place}, ")).unwrap_or_default();
         page.aside(12, &format!("{place}from {} in {}", finding.actor_id, finding.round_id));
     }
 }

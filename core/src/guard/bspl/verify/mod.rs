@@ -6,13 +6,13 @@
 mod model;
 #[cfg(test)]
 mod oracle;
-mod residue;
+mod remaining;
 mod search;
 
 use std::collections::BTreeSet;
 
 use self::model::{Model, State};
-use self::residue::Question;
+use self::remaining::Question;
 use self::search::Search;
 use super::{Bspl, Message};
 use crate::api::guard::{Flaw, FlawKind, MoveAction, ProtocolForm, ProtocolReport, RunStep};
@@ -46,7 +46,7 @@ pub fn check(protocol: &Bspl, budget: u64) -> ProtocolReport {
     // Safety gets half, and liveness all that is then left.
     let mut first = Budget(budget / 2);
     let Some(model) = Model::new(protocol, &mut first) else { return report };
-    let dead = BTreeSet::from_iter(residue::dead_messages(&model));
+    let dead = BTreeSet::from_iter(remaining::dead_messages(&model));
     report.warnings.extend(dead.iter().map(|index| format!("{} can never be sent", protocol.messages[*index].name)));
     // With a key in every message, all that a role observes is one link away.
     if protocol.root.is_none() || protocol.has_common_history() {

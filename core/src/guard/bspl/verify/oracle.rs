@@ -8,8 +8,8 @@ use proptest::prelude::*;
 
 use super::check;
 use crate::api::guard::{Flaw, FlawKind, MoveAction};
+use crate::base::testing::seeded;
 use crate::guard::bspl::{Bspl, Message, load};
-use crate::testing::seeded;
 
 /// Who has observed which message. A sender observes its own by sending it.
 type Run<'p> = BTreeSet<(&'p str, usize)>;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::Budget;
 use super::model::{Model, State};
-use super::residue::{self, Question, Standing};
+use super::remaining::{self, Question, Standing};
 
 pub struct Search<'m> {
     pub model: &'m Model,
@@ -27,14 +27,14 @@ impl Search<'_> {
         loop {
             self.states += 1;
             self.budget.spend(model.size)?;
-            let mut untried = match residue::standing(model, &state, question) {
+            let mut untried = match remaining::standing(model, &state, question) {
                 Standing::Broken => return Some(Some(run)),
                 Standing::Holds => Vec::new(),
-                Standing::Open(residue) => match residue.choices(&mut self.budget)? {
+                Standing::Open(remaining) => match remaining.choices(&mut self.budget)? {
                     none if none.is_empty() && matches!(question, Question::Liveness) => return Some(Some(run)),
                     several if several.len() > 1 => {
                         self.budget.spend(4 * model.size)?;
-                        if seen.insert(residue.key(&mut shapes)) { several } else { Vec::new() }
+                        if seen.insert(remaining.key(&mut shapes)) { several } else { Vec::new() }
                     }
                     choices => choices,
                 },

@@ -1,0 +1,417 @@
+//! One attempt at a turn: its seat, its places on disk, and the ways to run a process for it.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+
+use sha2::{Digest, Sha256};
+
+use super::pool::{Channel, Ending, Pool};
+use super::resume::Resume;
+use super::stream::{LONGEST_LINE, Lines, Tail};
+use super::{Runtime, Settings, settings};
+use crate::api::{SourceRecord, Usage};
+use crate::base::refusal::{Code, Refusal, Result};
+use crate::base::{digest, limits, paths, text};
+use crate::world::{Command, FaultKind, FileKind, Rows, Statement, World};
+
+/// Set for every worker, so that onrecord can tell when it is called from inside a turn.
+pub const INSIDE_TURN: &str = "ONRECORD_TURN";
+
+/// These would point a CLI in the throwaway copy back at the user's repository.
+const REPOSITORY_VARIABLES: [&str; 6] =
+    ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "OLDPWD", "INIT_CWD"];
+
+#[derive(Clone, Default)]
+pub struct Places {
+    /// Where the worker runs.
+    pub work: String,
+    /// Holds the briefing, the turn file and a transport's own files.
+    pub exchange: String,
+    /// The ledger, or a copy of as much of it as the seat may see.
+    pub dialogue: String,
+    /// What relative paths in settings start from.
+    pub base: String,
+    /// What a relative program path starts from.
+    pub programs: String,
+}
+
+pub struct Call<'a> {
+    pub world: &'a dyn World,
+    pub pool: &'a Pool<'a>,
+    pub runtime: &'static Runtime,
+    pub settings: Settings<'a>,
+    pub model: Option<&'a str>,
+    pub round_id: &'a str,
+    pub actor_id: &'a str,
+    /// Random hexadecimal that names this attempt.
+    pub id: &'a str,
+    pub places: Places,
+    pub prompt: String,
+    /// The limit for each process.
+    pub timeout_ms: u64,
+    /// When the dialogue's time runs out, on the monotonic clock.
+    pub deadline: u64,
+    pub budget_micro_usd: Option<u64>,
+    pub version: Option<String>,
+    /// Without one, the turn is read-only, and the only one of its session.
+    pub session: Option<&'a Resume<'a>>,
+    /// What the attempt has used so far, also if it fails.
+    pub usage: Cell<Usage>,
+    /// The end of each process's output.
+    pub log: RefCell<String>,
+    /// Whether it has started something that only [`Runtime::clean_up`] can stop.
+    pub left_running: Cell<bool>,
+}
+
+/// A process that ran to its end or was abandoned.
+pub struct Finished {
+    pub status: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+    digest: String,
+    overflowed: bool,
+}
+
+impl Finished {
+    pub fn source(&self) -> SourceRecord {
+        SourceRecord { name: "stdout".into(), sha256: self.digest.clone() }
+    }
+}
+
+impl<'a> Call<'a> {
+    pub fn new(
+        world: &'a dyn World,
+        pool: &'a Pool<'a>,
+        runtime: &'static Runtime,
+        settings: Settings<'a>,
+        places: Places,
+    ) -> Result<Self> {
+        Ok(Self {
+            world,
+            pool,
+            runtime,
+            settings,
+            model: None,
+            round_id: "",
+            actor_id: "",
+            id: "",
+            places,
+            prompt: String::new(),
+            timeout_ms: settings.timeout_seconds(runtime)?.saturating_mul(1000),
+            deadline: u64::MAX,
+            budget_micro_usd: None,
+            version: None,
+            session: None,
+            usage: Cell::default(),
+            log: RefCell::default(),
+            left_running: Cell::new(false),
+        })
+    }
+
+    pub fn file(&self, name: &str) -> String {
+        paths::join(&self.places.exchange, name)
+    }
+
+    /// Eight hexadecimal digits of the attempt's id.
+    pub fn tag(&self) -> &str {
+        self.id.get(..8).unwrap_or(self.id)
+    }
+
+    /// The seat's program, as its settings name it.
+    pub fn program(&self) -> Result<String> {
+        match self.runtime.program {
+            "" => Ok(self.settings.required_list("argv")?.swap_remove(0)),
+            default => Ok(self.settings.text("command_name")?.unwrap_or_else(|| default.into())),
+        }
+    }
+
+    pub fn expand(&self, key: &str, template: &str) -> Result<String> {
+        let files = ["task.md", "turn.md", "evidence.json"].map(|name| self.file(name));
+        let [task, turn, evidence] = files.each_ref().map(String::as_str);
+        let values = [
+            ("task_file", task),
+            ("turn_file", turn),
+            ("evidence_file", evidence),
+            ("dialogue_dir", &self.places.dialogue),
+            ("work_dir", &self.places.work),
+            ("round_id", self.round_id),
+            ("actor_id", self.actor_id),
+        ];
+        settings::expand(template, &values).map_err(|problem| settings::invalid(key, &problem))
+    }
+
+    /// The seat's `env`, with its placeholders filled in.
+    pub fn configured_env(&self) -> Result<BTreeMap<String, String>> {
+        let configured = self.settings.variables("env")?.into_iter();
+        configured.map(|(name, value)| Ok((name, self.expand("env", &value)?))).collect()
+    }
+
+    /// How the seat's environment differs from ours.
+    pub fn environment(&self) -> Result<BTreeMap<String, Option<String>>> {
+        let mut changes: BTreeMap<_, _> =
+            self.settings.list("drop_env")?.into_iter().map(|name| (name, None)).collect();
+        if self.runtime.agent.is_some() {
+            changes.extend(REPOSITORY_VARIABLES.map(|name| (name.into(), None)));
+        }
+        changes.extend(self.configured_env()?.into_iter().map(|(name, value)| (name, Some(value))));
+        for (name, source) in self.settings.variables("env_from")? {
+            let unset = || settings::invalid("env_from", &format!("takes {name} from {source}, which is not set"));
+            let value = self.world.variable(&source).ok_or_else(unset)?;
+            changes.insert(name, Some(value));
+        }
+        changes.insert(INSIDE_TURN.into(), Some(format!("{}-{}", self.round_id, self.actor_id)));
+        Ok(changes)
+    }
+
+    /// A variable as the worker will see it.
+    pub fn variable(&self, name: &str) -> Option<String> {
+        let changed = self.environment().ok().and_then(|mut changes| changes.remove(name));
+        changed.unwrap_or_else(|| self.world.variable(name)).filter(|value| !value.is_empty())
+    }
+
+    /// The directory that a variable names, or else one under the worker's home.
+    pub fn home(&self, variable: &str, default: &str) -> String {
+        match self.variable(variable) {
+            Some(path) => paths::join(&self.places.work, &path),
+            None => paths::join(&self.variable("HOME").unwrap_or_else(|| "/".into()), default),
+        }
+    }
+
+    /// The names of the credential variables that the worker will see.
+    pub fn credential_variables(&self) -> Result<Vec<String>> {
+        let mut variables: BTreeMap<_, _> =
+            self.world.variables().into_iter().map(|(name, value)| (name, Some(value))).collect();
+        variables.extend(self.environment()?);
+        let patterns = self.runtime.agent.as_ref().map_or(&[][..], |agent| agent.credentials);
+        let matches =
+            |name: &str, pattern: &str| pattern.strip_prefix('*').map_or(name == pattern, |end| name.ends_with(end));
+        variables.retain(|name, value| {
+            value.as_ref().is_some_and(|value| !value.is_empty())
+                && patterns.iter().any(|pattern| matches(name, pattern))
+        });
+        Ok(variables.into_keys().collect())
+    }
+
+    /// The absolute path of a program, looked up as a shell would.
+    pub fn locate(&self, program: &str) -> Result<String> {
+        let search = if program.contains('/') {
+            String::new()
+        } else {
+            self.variable("PATH").unwrap_or_else(|| "/usr/bin:/bin".into())
+        };
+        let runnable = |path: &String| {
+            let info = self.world.resolve(path).and_then(|real| self.world.inspect(&real));
+            matches!(info, Ok(Some(info)) if info.kind == FileKind::File && info.executable)
+        };
+        let candidates =
+            search.split(':').map(|folder| paths::join(&paths::join(&self.places.programs, folder), program));
+        // `work/ROUND` may not exist yet, and `..` cannot be resolved through it until it does.
+        let found = candidates.flat_map(|path| [paths::normalize(&path), path]).find(runnable);
+        // The caller may run it somewhere else.
+        found.or_else(|| self.world.describe().delegated.then(|| program.into())).ok_or_else(|| {
+            let place =
+                if program.contains('/') { "is not an executable file" } else { "is not installed, or not on PATH" };
+            let refusal = Code::ProgramNotFound.refuse(format!("{program} {place}"));
+            match &self.runtime.agent {
+                Some(agent) => refusal.hint(format!("Install it with: {}", agent.install)),
+                None => refusal,
+            }
+        })
+    }
+
+    /// A supervised command in the work directory. `forced` wins over the seat's own variables.
+    pub fn command(&self, argv: &[String], forced: &[(&str, &str)]) -> Result<Command> {
+        let mut argv = argv.to_vec();
+        if let Some(program) = argv.first_mut() {
+            *program = self.locate(program)?;
+        }
+        let mut environment = self.environment()?;
+        environment.insert("PWD".into(), Some(self.places.work.clone()));
+        environment.extend(forced.iter().map(|(name, value)| ((*name).into(), Some((*value).into()))));
+        Ok(Command {
+            argv,
+            directory: self.places.work.clone(),
+            environment: environment.into_iter().collect(),
+            supervised: true,
+        })
+    }
+
+    /// Runs a command on the prompt, and hands over its output line by line as it comes.
+    pub async fn stream(
+        &self,
+        command: &Command,
+        mut on_line: impl FnMut(Channel, &str) -> ControlFlow<()>,
+    ) -> Result<Finished> {
+        let (mut stdout, mut stderr, mut hasher) = (Lines::default(), Lines::default(), Sha256::new());
+        let mut deliver = |channel, line: &[u8]| on_line(channel, String::from_utf8_lossy(line).trim_end());
+        let mut sink = |channel, bytes: &[u8]| {
+            let lines = if channel == Channel::Stdout { &mut stdout } else { &mut stderr };
+            if channel == Channel::Stdout {
+                hasher.update(bytes);
+            }
+            lines.feed(bytes, &mut |line| deliver(channel, line))
+        };
+        let finished = self.execute(command, self.prompt.as_bytes(), &mut sink).await?;
+        let _ = stdout.flush(&mut |line| deliver(Channel::Stdout, line));
+        let _ = stderr.flush(&mut |line| deliver(Channel::Stderr, line));
+        self.session.map_or(Ok(()), Resume::check)?;
+        Ok(Finished { digest: digest::hex(&hasher.finalize()), overflowed: stdout.overflowed, ..finished })
+    }
+
+    /// Runs a command that prints a short answer.
+    pub async fn capture(&self, command: &Command) -> Result<(Finished, Vec<u8>)> {
+        let mut answer = Vec::new();
+        let mut sink = |channel, bytes: &[u8]| {
+            if channel == Channel::Stdout {
+                answer.extend_from_slice(bytes);
+            }
+            if answer.len() as u64 > limits::MIB { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        let finished = self.execute(command, &[], &mut sink).await?;
+        if finished.status.is_none() {
+            return Err(limits::too_large(&format!("the output of {}", program_name(command)), limits::MIB));
+        }
+        Ok((finished, answer))
+    }
+
+    /// As [`Self::capture`], for a command that must exit 0.
+    pub async fn ask(&self, what: &str, command: &Command) -> Result<Vec<u8>> {
+        let (finished, answer) = self.capture(command).await?;
+        self.require_success(what, &finished).map(|()| answer)
+    }
+
+    /// Runs a command that must exit 0, and whose output only goes to the log.
+    pub async fn perform(&self, what: &str, command: &Command, input: &[u8]) -> Result<()> {
+        let finished = self.execute(command, input, &mut |_, _| ControlFlow::Continue(())).await?;
+        self.require_success(what, &finished)
+    }
+
+    async fn execute(
+        &self,
+        command: &Command,
+        input: &[u8],
+        sink: &mut dyn FnMut(Channel, &[u8]) -> ControlFlow<()>,
+    ) -> Result<Finished> {
+        let (mut stdout, mut stderr) = (Tail::default(), Tail::default());
+        let mut logging = |channel, bytes: &[u8]| {
+            if channel == Channel::Stdout { &mut stdout } else { &mut stderr }.push(bytes);
+            sink(channel, bytes)
+        };
+        let time_left = self.deadline.saturating_sub(self.world.monotonic_ms());
+        let watch = self.session.map(|session| session.watch);
+        let ending = self.pool.run(command, input, (self.timeout_ms.min(time_left), watch), &mut logging).await;
+        let (stdout, stderr) = (stdout.text(), stderr.text());
+        let program = program_name(command);
+        self.log.borrow_mut().push_str(&format!("== {program}: stdout\n{stdout}\n== {program}: stderr\n{stderr}\n"));
+        let status = match ending? {
+            Ending::Exited(status) => Some(status),
+            Ending::Abandoned => None,
+            Ending::TimedOut if time_left < self.timeout_ms => {
+                return Err(Code::LimitReached.refuse(format!("{program} was stopped at the dialogue's time limit")));
+            }
+            Ending::TimedOut => {
+                let message = format!("{program} timed out after {} s and was stopped", self.timeout_ms / 1000);
+                return Err(Code::RuntimeTimeout.refuse(message).hint("For a longer deadline, add: --timeout SECONDS"));
+            }
+        };
+        Ok(Finished { status, stdout, stderr, digest: String::new(), overflowed: false })
+    }
+
+    pub fn require_success(&self, what: &str, finished: &Finished) -> Result<()> {
+        let output = if finished.stderr.trim().is_empty() { &finished.stdout } else { &finished.stderr };
+        match finished.status {
+            Some(0) => Ok(()),
+            status => Err(Code::RuntimeFailed.refuse(format!("{what} {}{}", ended(status), quote_end(output)))),
+        }
+    }
+
+    /// An agent CLI's failure, with the cause that its records give or else the end of its stderr.
+    pub fn failure(&self, command: &Command, finished: &Finished, cause: Option<&str>) -> Refusal {
+        let program = paths::name(&self.program().unwrap_or_default()).to_owned();
+        let name = self.version.as_ref().map_or_else(|| program.clone(), |version| format!("{program} ({version})"));
+        if let (None, Some(flag)) = (cause, rejected_flag(command, &finished.stderr)) {
+            let tested = self.runtime.agent.as_ref().map_or("", |agent| agent.tested_version);
+            return Code::RuntimeIncompatible
+                .refuse(format!("{name} does not accept {flag}"))
+                .hint(format!("onrecord will not run it with fewer safeguards. It is tested with version {tested}."));
+        }
+        Code::RuntimeFailed.refuse(match cause {
+            Some(cause) => format!("{name} failed: {}", text::excerpt(cause, 500)),
+            None if finished.overflowed => {
+                format!("{name} printed a line over the limit of {} MiB", LONGEST_LINE >> 20)
+            }
+            None => format!("{name} {} and gave no answer{}", ended(finished.status), quote_end(&finished.stderr)),
+        })
+    }
+
+    /// Reads a runtime's database, waiting out other writers for as long as one process may take.
+    pub async fn query(&self, path: &str, statements: &[(&str, &[&str])]) -> Result<Vec<Rows>> {
+        let statement = |(sql, parameters): &(&str, &[&str])| Statement {
+            sql: (*sql).into(),
+            parameters: parameters.iter().map(|parameter| (*parameter).into()).collect(),
+        };
+        let statements: Vec<_> = statements.iter().map(statement).collect();
+        let deadline = self.world.monotonic_ms().saturating_add(self.timeout_ms);
+        loop {
+            match self.world.query(path, &statements) {
+                Ok(rows) => return Ok(rows),
+                Err(fault) if fault.kind != FaultKind::Busy => {
+                    return Err(Code::InvalidEvidence.refuse(format!("cannot read {path}: {}", fault.message)));
+                }
+                Err(_) if self.world.monotonic_ms() < deadline => self.pool.sleep(100).await?,
+                Err(_) => {
+                    return Err(Code::RuntimeBusy.refuse(format!("{path} is busy: another process has it locked")));
+                }
+            }
+        }
+    }
+
+    /// A record that a CLI may have left on disk, as JSON lines.
+    pub fn record(&self, name: &str, path: &str) -> Option<(SourceRecord, String)> {
+        let bytes = self.world.read(path, 64 * limits::MIB, false).ok()?;
+        Some((SourceRecord { name: name.into(), sha256: digest::sha256(&bytes) }, String::from_utf8(bytes).ok()?))
+    }
+
+    /// The paths in a directory, last name first; none if it cannot be listed.
+    pub fn children(&self, directory: &str) -> impl Iterator<Item = String> + use<> {
+        let (names, directory) = (self.world.entries(directory).unwrap_or_default(), directory.to_owned());
+        names.into_iter().rev().map(move |name| paths::join(&directory, &name))
+    }
+}
+
+fn program_name(command: &Command) -> &str {
+    paths::name(command.argv.first().map_or("", String::as_str))
+}
+
+fn ended(status: Option<i32>) -> String {
+    match status {
+        Some(signal @ ..0) => format!("was killed by signal {}", signal.unsigned_abs()),
+        Some(code) => format!("exited with status {code}"),
+        None => "was stopped".into(),
+    }
+}
+
+/// The last words of some output, where a program says why it failed.
+fn quote_end(output: &str) -> String {
+    let line = text::one_line(output);
+    let mut length = 0;
+    let fitting = line.rsplit(' ').take_while(|word| {
+        length += word.chars().count() + 1;
+        length <= 500
+    });
+    let end = fitting.collect::<Vec<_>>().into_iter().rev().collect::<Vec<_>>().join(" ");
+    if end.is_empty() { end } else { format!(": {end}") }
+}
+
+/// The flag of ours that a usage error complains about.
+fn rejected_flag<'c>(command: &'c Command, stderr: &str) -> Option<&'c str> {
+    let complains =
+        |line: &&str| ["unknown", "unexpected", "unrecognized"].iter().any(|word| line.to_lowercase().contains(word));
+    stderr.lines().filter(complains).find_map(|line| {
+        let named: Vec<_> = line.split(|c: char| !c.is_ascii_alphanumeric() && c != '-').collect();
+        let is_named =
+            |flag: &&str| named.contains(flag) || flag.strip_prefix("--").is_some_and(|bare| named.contains(&bare));
+        command.argv.iter().map(String::as_str).filter(|word| word.len() > 1 && word.starts_with('-')).find(is_named)
+    })
+}

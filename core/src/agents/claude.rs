@@ -1,0 +1,203 @@
+//! Claude Code, read from its `stream-json` output.
+
+use serde_json::{Value, json};
+
+use super::model::{self, Observed};
+use super::pool::Channel;
+use super::{Agent, Call, Packet, Reply, Runtime, turn_text, words};
+use crate::api::mesh::Sandbox;
+use crate::api::{ModelBasis, SourceRecord, Usage};
+use crate::base::json::Lookup;
+use crate::base::paths;
+use crate::base::refusal::Result;
+
+pub const RUNTIME: Runtime = Runtime {
+    transport: "claude-code",
+    adapter: "claude-code",
+    program: "claude",
+    settings: &["command_name", "effort"],
+    agent: Some(Agent {
+        name: "claude",
+        tested_version: "2.1.358",
+        install: "npm install -g @anthropic-ai/claude-code",
+        evidence: (ModelBasis::Served, "its event stream"),
+        credentials: &[
+            "ANTHROPIC_API_KEY",
+            "ANTHROPIC_AUTH_TOKEN",
+            "ANTHROPIC_BASE_URL",
+            "CLAUDE_CODE_OAUTH_TOKEN",
+            "CLAUDE_CODE_USE_BEDROCK",
+            "CLAUDE_CODE_USE_FOUNDRY",
+            "CLAUDE_CODE_USE_VERTEX",
+        ],
+        // `opus`, `sonnet[1m]` and the like carry no version.
+        is_alias: |name| model::without_options(name).chars().all(|c| c.is_ascii_alphabetic()),
+        expands_mentions: false,
+        obeys_its_directory: false,
+    }),
+    plan,
+    run: |call| Box::pin(run(call)),
+    clean_up: None,
+};
+
+/// The name on a message that the CLI made up itself, for an error or a local command.
+const SYNTHETIC: &str = "<synthetic>";
+
+fn permissions(call: &Call<'_>) -> Vec<String> {
+    let mode = |default| call.session.and_then(|session| session.permission_mode).unwrap_or(default);
+    match call.session.map(|session| (session.sandbox, session.protected)) {
+        Some((Sandbox::DangerFullAccess, _)) => words(["--permission-mode", mode("bypassPermissions")]),
+        // A user's own rule may allow edits anywhere, and a denial outranks it.
+        Some((Sandbox::WorkspaceWrite, protected)) => {
+            let settings = paths::join(&call.home("CLAUDE_CONFIG_DIR", ".claude"), "settings.json");
+            let denied = [format!("Edit(/{protected}/**)"), format!("Edit(/{settings})")];
+            words(["--permission-mode", mode("acceptEdits"), "--disallowedTools", &denied[0], &denied[1]])
+        }
+        // An allow-list holds whatever the user's settings permit; plan mode does not.
+        _ => words(["--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob"]),
+    }
+}
+
+fn plan(call: &Call<'_>) -> Result<Packet> {
+    let mut argv = words([&call.program()?, "-p", "--output-format", "stream-json", "--verbose"]);
+    argv.extend(permissions(call));
+    argv.push("--strict-mcp-config".into());
+    // Both are needed to keep out a project's hooks, key helper and base URL.
+    argv.extend(words(["--safe-mode", "--setting-sources", "user"]));
+    let budget = call.budget_micro_usd.map(|micro| format!("{}.{:06}", micro / 1_000_000, micro % 1_000_000));
+    let options = [
+        ("--model", call.model.map(String::from)),
+        ("--effort", call.settings.text("effort")?),
+        ("--max-budget-usd", budget),
+        ("--resume", call.resume().map(String::from)),
+    ];
+    argv.extend(options.into_iter().filter_map(|(flag, value)| Some([flag.into(), value?])).flatten());
+    argv.extend(call.session.into_iter().flat_map(|session| session.extra_args.to_vec()));
+    Ok(Packet {
+        argv,
+        env: call.configured_env()?,
+        description: "Claude Code, with reading tools only",
+        ..Packet::default()
+    })
+}
+
+#[derive(Default)]
+struct Events {
+    init: Value,
+    answered: Vec<String>,
+    last_is_synthetic: bool,
+    result: Value,
+}
+
+impl Events {
+    fn read(&mut self, line: &str) {
+        let Ok(event) = serde_json::from_str::<Value>(line) else { return };
+        match (event.text_at("/type"), event.text_at("/subtype")) {
+            (Some("system"), Some("init")) => self.init = event,
+            (Some("result"), _) => self.result = event,
+            (Some("assistant"), _) if event.at("/parent_tool_use_id").is_null() && event.at("/isSidechain") != true => {
+                let name = event.text_at("/message/model");
+                self.last_is_synthetic = name == Some(SYNTHETIC);
+                if let Some(name) = name.filter(|name| *name != SYNTHETIC) {
+                    self.answered.retain(|earlier| earlier != name);
+                    self.answered.push(name.into());
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Side models are paid for too, so this sums over all of them.
+    fn usage(&self, table: &str, cost: Option<f64>) -> Usage {
+        let by_model = self.result.at(table).as_object().filter(|models| !models.is_empty());
+        let count = |camel: &str, snake: &str| match by_model {
+            Some(models) => {
+                Some(models.values().filter_map(|usage| usage.count_at(camel)).fold(0, u64::saturating_add))
+            }
+            None => self.result.at("/usage").count_at(snake),
+        };
+        let cached = [
+            count("/cacheReadInputTokens", "/cache_read_input_tokens"),
+            count("/cacheCreationInputTokens", "/cache_creation_input_tokens"),
+        ];
+        let input = count("/inputTokens", "/input_tokens")
+            .map(|fresh| cached.into_iter().flatten().fold(fresh, u64::saturating_add));
+        Usage::new(input, count("/outputTokens", "/output_tokens"), cost)
+    }
+
+    fn turn_usage(&self, call: &Call<'_>) -> Usage {
+        const OWN: &str = "/model_usage_since_last_result";
+        let own = self
+            .result
+            .at(OWN)
+            .as_object()
+            .map(|models| self.usage(OWN, models.values().map(|usage| usage.at("/costUSD").as_f64()).sum()));
+        let mut usage = call.own_share(self.usage("/modelUsage", self.result.at("/total_cost_usd").as_f64()), own);
+        // Unlike the table and the cost, `usage` never adds up across turns.
+        if let (None, Some(_), Some(_)) = (own, call.resume(), self.result.count_at("/usage/input_tokens")) {
+            usage = Usage { cost_micro_usd: usage.cost_micro_usd, ..self.usage(OWN, None) };
+        }
+        usage
+    }
+
+    /// An API failure still says `subtype: success`, so each sign of one is checked.
+    fn completed(&self) -> bool {
+        self.result.at("/is_error") == false
+            && self.result.text_at("/subtype").is_none_or(|subtype| subtype == "success")
+            && self.result.text_at("/terminal_reason").is_none_or(|reason| reason == "completed")
+            && self.result.text_at("/stop_reason") != Some("max_tokens")
+            && self.result.count_at("/num_turns") != Some(0)
+            && !self.last_is_synthetic
+    }
+}
+
+async fn run(call: &Call<'_>) -> Result<Reply> {
+    // Without this, `@path` in a prompt attaches that file, even from outside the copy.
+    let command = call.command(&plan(call)?.argv, &[("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1")])?;
+    let mut events = Events::default();
+    let finished = call.stream(&command, |channel, line| {
+        if channel == Channel::Stdout {
+            events.read(line);
+        }
+        call.saw_session(
+            events.result.text_at("/session_id").filter(|_| events.completed()).or(events.init.text_at("/session_id")),
+            false,
+        )
+    });
+    let finished = finished.await?;
+    call.usage.set(events.turn_usage(call));
+    call.saw_version(events.init.text_at("/claude_code_version"));
+    let session_id = events.result.text_at("/session_id").or(events.init.text_at("/session_id"));
+    let Some(session_id) = session_id.filter(|_| finished.status == Some(0) && events.completed()) else {
+        let cause = ["/result", "/errors/0", "/subtype"].into_iter().find_map(|field| events.result.text_at(field));
+        return Err(call.failure(&command, &finished, cause));
+    };
+    let requested = events.init.text_at("/model").map(|name| model::without_options(name).into());
+    let mut sources = vec![finished.source()];
+    let models =
+        match (events.answered.is_empty() && call.resume().is_none()).then(|| transcript(call, session_id)).flatten() {
+            Some((source, answered)) => {
+                sources.push(source);
+                Observed::served(requested, answered, "transcript")
+            }
+            None => Observed::served(requested, events.answered.clone(), "stdout"),
+        };
+    Ok(Reply {
+        text: turn_text(events.result.at("/result").as_str().unwrap_or_default()),
+        session_id: session_id.into(),
+        provider: if events.init.at("/served_by_anthropic") == false { "custom" } else { "anthropic" }.into(),
+        models,
+        proof: json!({ "kind": "claude-code-stream" }),
+        sources,
+    })
+}
+
+/// The models that the session's file names, for a stream that names none.
+fn transcript(call: &Call<'_>, session_id: &str) -> Option<(SourceRecord, Vec<String>)> {
+    let projects = paths::join(&call.home("CLAUDE_CONFIG_DIR", ".claude"), "projects");
+    let file = |project: String| call.record("transcript", &format!("{project}/{}.jsonl", paths::name(session_id)));
+    let (source, lines) = call.children(&projects).find_map(file)?;
+    let mut events = Events::default();
+    lines.lines().for_each(|line| events.read(line));
+    Some((source, events.answered))
+}

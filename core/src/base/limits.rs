@@ -1,0 +1,19 @@
+//! The sizes past which input is refused.
+
+use super::refusal::{Code, Refusal};
+
+pub const MIB: u64 = 1 << 20;
+pub const DEFINITION: u64 = 4 * MIB;
+pub const EVIDENCE: u64 = 4 * MIB;
+pub const PROTOCOL: u64 = MIB;
+pub const TURN: u64 = 8 * MIB;
+pub const SUBJECT: u64 = 16 * MIB;
+/// Any one file of a ledger.
+pub const LEDGER_FILE: u64 = SUBJECT;
+pub const RECORD_FILE: u64 = 128 * MIB;
+pub const JSON_DEPTH: usize = 64;
+pub const TURNS: usize = 500;
+
+pub fn too_large(what: &str, limit: u64) -> Refusal {
+    Code::TooLarge.refuse(format!("{what} is over the limit of {} MiB", limit.div_ceil(MIB)))
+}

@@ -1,0 +1,14 @@
+//! What every area needs, and that knows of none: text, JSON, paths, refusals and the store.
+
+pub mod digest;
+pub mod effects;
+pub mod fields;
+pub mod json;
+pub mod limits;
+pub mod paths;
+pub mod refusal;
+pub mod repository;
+pub mod store;
+#[cfg(test)]
+pub mod testing;
+pub mod text;

@@ -1,0 +1,133 @@
+//! Text rules that every area shares.
+
+pub mod secrets;
+pub mod words;
+
+use std::borrow::Cow;
+use std::fmt;
+
+#[derive(Debug)]
+pub struct SyntaxError {
+    pub line: u32,
+    pub cause: String,
+}
+
+impl fmt::Display for SyntaxError {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "line {}: {}", self.line, self.cause)
+    }
+}
+
+/// Text as editors save it: UTF-8 with or without a BOM, or UTF-16 in either byte order.
+pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, SyntaxError> {
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [1..=0x7f, 0, _, 0, ..] => utf16(bytes, u16::from_le_bytes),
+        [0, 1..=0x7f, 0, _, ..] => utf16(bytes, u16::from_be_bytes),
+        _ => match str::from_utf8(bytes) {
+            Ok(text) => Ok(text.trim_start_matches('\u{feff}').into()),
+            Err(error) => {
+                let feeds = bytes.iter().take(error.valid_up_to()).filter(|byte| **byte == b'\n').count();
+                Err(undecodable(feeds))
+            }
+        },
+    }
+}
+
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'static, str>, SyntaxError> {
+    let (pairs, odd) = bytes.as_chunks::<2>();
+    let mut text = String::new();
+    for decoded in char::decode_utf16(pairs.iter().copied().map(unit)) {
+        text.push(decoded.map_err(|_| undecodable(text.matches('\n').count()))?);
+    }
+    if odd.is_empty() { Ok(text.into()) } else { Err(undecodable(text.matches('\n').count())) }
+}
+
+fn undecodable(lines_before: usize) -> SyntaxError {
+    let line = u32::try_from(lines_before + 1).unwrap_or(u32::MAX);
+    SyntaxError { line, cause: "the text is neither UTF-8 nor UTF-16; save the file as UTF-8".into() }
+}
+
+/// Every kind of line ending as LF.
+pub fn unix_lines(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// Whether any common reader of lines, Python's among them, would break at this character.
+pub fn is_line_break(c: char) -> bool {
+    matches!(c, '\n' | '\r' | '\x0b' | '\x0c' | '\x1c'..='\x1e' | '\u{85}' | '\u{2028}' | '\u{2029}')
+}
+
+/// Control characters, Unicode's line separators, and those that reorder the text around them.
+pub fn is_dangerous(c: char) -> bool {
+    (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Text with no power over a terminal or a page's direction.
+pub fn harmless(text: &str) -> String {
+    text.replace("\r\n", "\n").replace(is_dangerous, "\u{fffd}")
+}
+
+/// Text on one line, with no control characters.
+pub fn one_line(text: &str) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join(" ")
+}
+
+/// At most `limit` characters of one line, with an ellipsis where it was cut.
+pub fn excerpt(text: &str, limit: usize) -> String {
+    let line = one_line(text);
+    if line.chars().count() <= limit { line } else { line.chars().take(limit).chain(['…']).collect() }
+}
+
+/// A word as a shell must be given it.
+pub fn shell_word(word: &str) -> String {
+    let plain = |c: char| c.is_alphanumeric() || "_-./:,=@+".contains(c);
+    if !word.is_empty() && word.chars().all(plain) { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+}
+
+/// The known word that `typed` is probably a misspelling of.
+pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = typed.to_lowercase();
+    let scored = known.into_iter().map(|word| (strsim::damerau_levenshtein(&typed, &word.to_lowercase()), word));
+    scored.filter(|(distance, word)| *distance <= (word.len() / 4).clamp(1, 3)).min().map(|(_, word)| word)
+}
+
+/// "1 turn", "2 turns".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Always 24 characters, so that times compare as text.
+pub fn timestamp(milliseconds: u64) -> String {
+    format!("{:.3}", jiff::Timestamp::from_millisecond(milliseconds.try_into().unwrap_or_default()).unwrap_or_default())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn saved_files_decode_to_the_same_text() {
+        let text = "a = \"é😀\"\n";
+        let units = || text.encode_utf16();
+        let little: Vec<u8> = units().flat_map(u16::to_le_bytes).collect();
+        let big: Vec<u8> = units().flat_map(u16::to_be_bytes).collect();
+        let with_bom = [[b"\xef\xbb\xbf", text.as_bytes()].concat(), [b"\xff\xfe", &*little].concat()];
+        for bytes in with_bom.into_iter().chain([[b"\xfe\xff", &*big].concat(), little, big]) {
+            assert_eq!(decode(&bytes).unwrap(), text);
+        }
+    }
+
+    #[test]
+    fn latin_1_is_refused_with_its_line() {
+        assert_eq!(decode(b"one\ncaf\xe9").unwrap_err().line, 2);
+    }
+
+    #[test]
+    fn shell_words_are_quoted_only_when_needed() {
+        assert_eq!(shell_word("docs/a-1"), "docs/a-1");
+        assert_eq!(shell_word("it's $x"), r"'it'\''s $x'");
+    }
+}

@@ -1,0 +1,11 @@
+//! Where a record lives, and how its commits are read and written.
+
+pub mod anchor;
+pub mod archive;
+pub mod folder;
+pub mod journal;
+pub mod lineage;
+pub mod place;
+pub mod publish;
+pub mod record;
+pub mod replay;

@@ -1,0 +1,175 @@
+//! A definition as a person wrote it, on its way to being frozen.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::keys::{DEFINITION, FREE_SETTINGS};
+use super::{Extension, FORMAT, Frozen, Subject, checks, invalid, typed};
+use crate::agents;
+use crate::base::fields::{self, Fault};
+use crate::base::json::{self, Json, Node, Strictness};
+use crate::base::refusal::{Code, Refusal, Result};
+use crate::base::text::secrets::Scanner;
+use crate::base::{digest, limits, text};
+
+/// MADP refuses to load a definition with any of these in an actor's settings.
+const MADP_FILTER: [&str; 6] = ["sk-ant-", "AKIA", "ghp_", "xoxb-", "BEGIN PRIVATE KEY", "api_key"];
+
+pub struct Draft(Node);
+
+impl Draft {
+    /// Reads JSON or TOML, in any encoding that an editor would save.
+    pub fn of_file(path: &str, bytes: &[u8]) -> Result<Self> {
+        let parsed = text::decode(bytes).and_then(|text| {
+            let text = text::unix_lines(&text);
+            let name = path.to_lowercase();
+            let is_json =
+                text.trim_start().starts_with('{') || (name.ends_with(".json") && !text.contains("[[actors]]"));
+            if is_json { json::parse(&text, Strictness::Typed) } else { json::parse_toml(&text) }
+        });
+        Self::new(
+            parsed.map_err(|error| {
+                Code::InvalidDefinition.refuse(format!("cannot read the definition {path}: {error}"))
+            })?,
+        )
+    }
+
+    pub fn of(value: Value) -> Result<Self> {
+        Self::new(value.into())
+    }
+
+    fn new(mut node: Node) -> Result<Self> {
+        // An editor's schema hint, and a feature list that freezing works out afresh.
+        node.take("$schema");
+        node.take("onrecord");
+        fields::forgive(&mut node, &DEFINITION);
+        checks::check_size(&node)?;
+        let mut draft = Self(node);
+        draft.forgive_references();
+        Ok(draft)
+    }
+
+    fn each(&mut self, key: &str) -> &mut [Node] {
+        self.0.get_mut(key).map(Node::items_mut).unwrap_or_default()
+    }
+
+    /// Forgives letter case in settings' keys and wherever a turn names an actor.
+    fn forgive_references(&mut self) {
+        let mut ids = Vec::new();
+        for actor in self.each("actors") {
+            let runtime = actor.get("transport").and_then(Node::text).and_then(agents::by_transport);
+            if let Some(agent) = runtime.and_then(|runtime| runtime.agent.as_ref()) {
+                actor.set_default("actor_id", &agent.name);
+            }
+            ids.extend(actor.get("actor_id").and_then(Node::text).map(String::from));
+            if let (Some(runtime), Some(settings)) = (runtime, actor.get_mut("settings").and_then(Node::members_mut)) {
+                fields::forgive_keys(settings, runtime.setting_names());
+            }
+        }
+        let forgive = |node: &mut Node| {
+            let typed = node.text().unwrap_or_default().to_lowercase();
+            if let [only] = ids.iter().filter(|id| id.to_lowercase() == typed).collect::<Vec<_>>().as_slice() {
+                node.value = Json::Text((*only).clone());
+            }
+        };
+        for slot in self.each("schedule") {
+            slot.get_mut("actor_id").into_iter().for_each(forgive);
+            slot.get_mut("substitute_actor_ids").into_iter().flat_map(Node::items_mut).for_each(forgive);
+        }
+    }
+
+    /// Fills in only what MADP requires, so a complete definition keeps the digest that MADP gives it.
+    pub fn fill_defaults(&mut self, name: &str, owner: &str, new_seed: impl FnOnce() -> String) {
+        let mut owner = owner.to_owned();
+        for actor in self.each("actors") {
+            actor.set_default("role", &"reviewer");
+            if actor.get("actor_id").and_then(Node::text) == Some(&owner) {
+                owner += " (owner)";
+            }
+        }
+        let (mut last, mut blind) = (None, false);
+        for (index, slot) in self.each("schedule").iter_mut().enumerate() {
+            slot.set_default("round_id", &format!("R{:02}", index + 1));
+            slot.set_default("purpose", &"Give your view, and answer what the others have said.");
+            slot.set_default("artifact_kind", &"review");
+            last = slot.get("round_id").and_then(Node::text).map(String::from);
+            blind |= slot.get("blind_group").is_some();
+        }
+        self.0.set_default("protocol_id", &name);
+        self.0.set_default("version", &1);
+        self.0.set_default("owner", &owner);
+        self.0.set_default("final_round_id", &last.unwrap_or_else(|| "R01".into()));
+        if blind {
+            self.0.set_default("seed", &new_seed());
+        }
+    }
+
+    /// Takes out the paths that `subject` lists. `None` means that no seat needs a copy of the source.
+    pub fn take_subject_paths(&mut self) -> Result<Option<Vec<String>>> {
+        let Some(listed) = self.0.get("subject") else {
+            let transports =
+                self.each("actors").iter().filter_map(|actor| agents::by_transport(actor.get("transport")?.text()?));
+            return Ok(transports.into_iter().any(|runtime| runtime.agent.is_some()).then(Vec::new));
+        };
+        let paths =
+            listed.text().map(|path| vec![path.to_owned()]).or_else(|| serde_json::from_value(listed.to_value()).ok());
+        paths.map(Some).ok_or_else(|| self.fault("subject", "must be a list of paths"))
+    }
+
+    pub fn set_subject(&mut self, subject: &Subject) {
+        self.0.set("subject", subject);
+    }
+
+    /// Checks every rule, and gives the definition with the bytes of `definition.json`.
+    pub fn freeze(&mut self, scanner: &Scanner, allowed_secrets: &[String]) -> Result<(Frozen, String)> {
+        let mut features = fields::check(&mut self.0, &DEFINITION).map_err(|faults| invalid(&self.0, faults))?;
+        let settings = self.each("actors").iter().filter_map(|actor| actor.get("settings")).map(Node::canonical);
+        if settings.into_iter().any(|settings| MADP_FILTER.iter().any(|marker| settings.contains(marker))) {
+            features.insert(FREE_SETTINGS);
+        }
+        // A false alarm in the subject will be quoted in the turns, so it is frozen as allowed.
+        if features.contains("subject") && !allowed_secrets.is_empty() {
+            let listed = self.0.get("allowed_secrets").map_or(&[][..], Node::items).iter().filter_map(Node::text);
+            let all: BTreeSet<_> = listed.map(String::from).chain(allowed_secrets.iter().cloned()).collect();
+            self.0.set("allowed_secrets", &all);
+            features.insert("allowed-secrets");
+        }
+        if !features.is_empty() {
+            self.0.set(
+                "onrecord",
+                &Extension { format: FORMAT, features: features.iter().map(|name| (*name).into()).collect() },
+            );
+        }
+        let definition = typed(&self.0)?;
+        let mut faults = checks::stored(&definition, &features);
+        let allowed =
+            |print: &str| scanner.allows(print) || definition.allowed_secrets.iter().any(|listed| listed == print);
+        if faults.is_empty() {
+            faults = checks::new(&definition, &allowed);
+        }
+        if !faults.is_empty() {
+            return Err(invalid(&self.0, faults));
+        }
+        let text = self.0.pretty();
+        if text.len() as u64 > limits::DEFINITION {
+            return Err(limits::too_large("the frozen definition", limits::DEFINITION));
+        }
+        Ok((Frozen { definition, digest: digest::sha256(self.0.canonical()) }, text))
+    }
+
+    /// Identifies the definition as it was written.
+    pub fn digest(&self) -> String {
+        digest::sha256(self.0.canonical())
+    }
+
+    /// The line nearest to a path such as `actors[1].role`, if the definition came from a file.
+    pub fn line_of(&self, at: &str) -> Option<u32> {
+        Some(self.0.line_of(at)).filter(|line| *line > 0)
+    }
+
+    /// A refusal that points at a line of the file.
+    pub fn fault(&self, at: &str, problem: &str) -> Refusal {
+        invalid(&self.0, vec![Fault { at: at.into(), problem: problem.into() }])
+    }
+}

@@ -1,0 +1,305 @@
+//! The frozen definition: who speaks, in what order, and under which rules.
+
+mod checks;
+mod draft;
+mod keys;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+pub use self::draft::Draft;
+use crate::agents::model::Expectation;
+use crate::agents::{self, Runtime, Settings};
+use crate::api::{Finding, Limits, SubjectFile};
+pub use crate::base::fields::Fault;
+use crate::base::json::{self, Node, Strictness};
+use crate::base::refusal::{Code, Refusal, Result};
+use crate::base::{digest, text};
+
+/// The version of everything that onrecord adds to MADP's ledger.
+pub const FORMAT: u32 = 1;
+
+/// `definition.json`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Definition {
+    pub protocol_id: String,
+    /// The author's own revision number.
+    pub version: u64,
+    /// The person who decides.
+    pub owner: String,
+    pub actors: Vec<Actor>,
+    pub schedule: Vec<Slot>,
+    pub final_round_id: String,
+    #[serde(default)]
+    pub source_sha: String,
+    #[serde(default)]
+    pub evidence_roots: Vec<String>,
+    #[serde(default = "default_decisions")]
+    pub owner_decisions: Vec<String>,
+    /// If any, the last turn needs a `Status:` line with one of them.
+    #[serde(default)]
+    pub agent_final_statuses: Vec<String>,
+    /// A command that must pass before a decision is recorded.
+    #[serde(default)]
+    pub owner_proof_argv: Vec<String>,
+    #[serde(default = "default_evidence_versions")]
+    pub evidence_versions: Vec<u64>,
+    pub continuation: Option<Continuation>,
+
+    /// Present exactly when the definition uses more than MADP has.
+    pub onrecord: Option<Extension>,
+    pub question: Option<String>,
+    pub subject: Option<Subject>,
+    pub carried: Option<Carried>,
+    pub continues: Option<Continues>,
+    /// Decides the order in which a seat sees the others' blind answers.
+    pub seed: Option<String>,
+    #[serde(default)]
+    pub allow_absences: bool,
+    #[serde(default)]
+    pub limits: Limits,
+    #[serde(default)]
+    pub require_served: bool,
+    #[serde(default)]
+    pub require_distinct_models: bool,
+    #[serde(default)]
+    pub word_count: WordCount,
+    /// SSH public keys. If there are any, the decision must be signed by one.
+    #[serde(default)]
+    pub owner_keys: Vec<String>,
+    /// Fingerprints of false alarms from the credential scan.
+    #[serde(default)]
+    pub allowed_secrets: Vec<String>,
+}
+
+fn default_decisions() -> Vec<String> {
+    ["APPROVE", "REJECT", "NEED_MORE_EVIDENCE"].map(String::from).into()
+}
+
+fn default_evidence_versions() -> Vec<u64> {
+    vec![1]
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Extension {
+    pub format: u32,
+    /// A reader refuses a feature that it does not know.
+    pub features: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Actor {
+    pub actor_id: String,
+    pub role: String,
+    pub transport: String,
+    pub expected_provider: Option<String>,
+    pub expected_model: Option<String>,
+    #[serde(default)]
+    pub settings: Map<String, Value>,
+    #[serde(default)]
+    pub required_capabilities: Vec<String>,
+    #[serde(default)]
+    pub model_aliases: Vec<String>,
+    pub instructions: Option<String>,
+}
+
+/// One turn of the schedule.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Slot {
+    pub round_id: String,
+    pub actor_id: String,
+    pub purpose: String,
+    pub artifact_kind: String,
+    pub word_limit: Option<u64>,
+    #[serde(default)]
+    pub substitute_actor_ids: Vec<String>,
+    #[serde(default)]
+    pub substitution_reasons: Vec<String>,
+    /// Consecutive turns with one label run at once, and none sees another.
+    pub blind_group: Option<String>,
+    /// Whether the turn must end with a verdict block.
+    #[serde(default)]
+    pub verdict: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Default)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "lowercase")]
+pub enum WordCount {
+    #[default]
+    Madp,
+    Unicode,
+}
+
+/// What is reviewed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, Default)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Subject {
+    /// The commit that the seats' throwaway copy starts from.
+    pub source_commit: Option<String>,
+    /// Present for a change. `change.diff` holds it, and `tree/` its uncommitted files.
+    pub base_commit: Option<String>,
+    pub files: Vec<SubjectFile>,
+    /// Files of `source_commit` that an uncommitted change deletes.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub deleted: Vec<String>,
+    /// The digest of each regular file as a change leaves it; null for one that it deletes.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub changed: BTreeMap<String, Option<String>>,
+}
+
+/// What an earlier review of the same subject left open.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Carried {
+    pub dialogue: String,
+    pub definition_digest: String,
+    pub findings: Vec<Finding>,
+}
+
+/// MADP's anchor to an earlier dialogue, by absolute path and commit.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Continuation {
+    pub protocol_id: String,
+    pub round_id: String,
+    pub artifact_path: String,
+    pub artifact_sha256: String,
+    pub published_commit: String,
+    pub original_dialogue_head: String,
+    pub start_round: String,
+}
+
+/// An anchor to an earlier dialogue by content, which survives a move or a rebase.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Continues {
+    /// `onrecord/NAME`, or a folder from the repository's root.
+    pub dialogue: String,
+    pub definition_digest: String,
+    pub round_id: String,
+    pub artifact_sha256: String,
+}
+
+/// A definition with the digest that identifies it.
+#[derive(Clone)]
+pub struct Frozen {
+    pub definition: Definition,
+    pub digest: String,
+}
+
+impl Frozen {
+    pub fn read(bytes: &[u8]) -> Result<Self> {
+        let unreadable = |cause: &dyn ToString| {
+            Code::InvalidDefinition.refuse(format!("definition.json is not valid JSON: {}", cause.to_string()))
+        };
+        let text = str::from_utf8(bytes).map_err(|error| unreadable(&error))?;
+        let mut node = json::parse(text, Strictness::Stored).map_err(|error| unreadable(&error))?;
+        let digest = digest::sha256(node.canonical());
+        checks::check_format(&node)?;
+        let features =
+            crate::base::fields::check_stored(&mut node, &keys::DEFINITION).map_err(|faults| invalid(&node, faults))?;
+        let definition = typed(&node)?;
+        let faults = checks::stored(&definition, &features);
+        if faults.is_empty() { Ok(Self { definition, digest }) } else { Err(invalid(&node, faults)) }
+    }
+}
+
+fn typed(node: &Node) -> Result<Definition> {
+    serde_json::from_value(node.to_value())
+        .map_err(|error| Code::InvalidDefinition.refuse(format!("invalid protocol definition: {error}")))
+}
+
+fn invalid(node: &Node, faults: Vec<Fault>) -> Refusal {
+    crate::base::fields::refusal(Code::InvalidDefinition, "invalid protocol definition", node, faults)
+}
+
+impl Definition {
+    pub fn actor(&self, actor_id: &str) -> Result<&Actor> {
+        self.actors.iter().find(|actor| actor.actor_id == actor_id).ok_or_else(|| {
+            let known: Vec<_> = self.actors.iter().map(|actor| actor.actor_id.as_str()).collect();
+            Code::WrongActor.refuse(format!("unknown actor '{actor_id}'; the actors are {}", known.join(", ")))
+        })
+    }
+
+    pub fn slot(&self, index: usize) -> Result<&Slot> {
+        self.schedule.get(index).ok_or_else(|| {
+            Code::WrongPhase.refuse(format!("the schedule ends with {}; no turn may follow it", self.final_round_id))
+        })
+    }
+
+    /// The scheduled seats, in the order of their first turns.
+    pub fn seats(&self) -> Vec<&str> {
+        let mut seen = BTreeSet::new();
+        self.schedule.iter().map(|slot| slot.actor_id.as_str()).filter(|seat| seen.insert(*seat)).collect()
+    }
+
+    /// The turns that run together with this one: its blind group, or itself alone.
+    pub fn group(&self, index: usize) -> Range<usize> {
+        let Some(slot) = self.schedule.get(index) else { return index..index };
+        let together = |other: &&Slot| slot.blind_group.is_some() && other.blind_group == slot.blind_group;
+        let before = self.schedule.iter().take(index).rev().take_while(together).count();
+        index - before..index + 1 + self.schedule.iter().skip(index + 1).take_while(together).count()
+    }
+
+    /// Whether MADP can read the ledger, so that its rules apply.
+    pub fn is_madp(&self) -> bool {
+        self.onrecord.is_none()
+    }
+
+    pub fn count_words(&self, text: &str) -> usize {
+        match self.word_count {
+            WordCount::Madp => text::words::madp(text),
+            WordCount::Unicode => text::words::unicode(text),
+        }
+    }
+
+    pub fn subject_files(&self) -> &[SubjectFile] {
+        self.subject.as_ref().map_or(&[], |subject| &subject.files)
+    }
+
+    pub fn expectation<'a>(&self, actor: &'a Actor) -> Result<Expectation<'a>> {
+        let is_alias = actor.runtime()?.agent.as_ref().map(|agent| agent.is_alias);
+        let (pinned, aliases) = (actor.expected_model.as_deref(), &actor.model_aliases);
+        Ok(Expectation { pinned, aliases, is_alias: is_alias.unwrap_or(|_| false), exact: self.is_madp() })
+    }
+
+    /// Each Hermes primary with a Hermes substitute of its own. They must not share a home.
+    pub fn hermes_pairs(&self) -> impl Iterator<Item = [(&Actor, &str); 2]> {
+        let homed = |actor_id: &str| {
+            let actor = self.actor(actor_id).ok().filter(|actor| actor.transport == "hermes-cli")?;
+            Some((actor, actor.settings.get("hermes_home")?.as_str()?))
+        };
+        let pairs = self
+            .schedule
+            .iter()
+            .flat_map(|slot| slot.substitute_actor_ids.iter().map(move |spare| (&slot.actor_id, spare)));
+        pairs.filter_map(move |(primary, spare)| Some([homed(primary)?, homed(spare)?]))
+    }
+}
+
+impl Actor {
+    pub fn runtime(&self) -> Result<&'static Runtime> {
+        agents::by_transport(&self.transport)
+            .ok_or_else(|| Code::UnknownFormat.refuse(format!("unknown transport {}", self.transport)))
+    }
+
+    pub fn settings(&self) -> Settings<'_> {
+        Settings(&self.settings)
+    }
+}
+
+impl Slot {
+    pub fn allowed_actor_ids(&self) -> impl Iterator<Item = &String> {
+        [&self.actor_id].into_iter().chain(&self.substitute_actor_ids)
+    }
+}

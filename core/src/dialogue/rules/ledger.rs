@@ -1,0 +1,493 @@
+//! The protocol as a state machine with no effects.
+//!
+//! Accepting a turn and validating one years later are the same call.
+
+use std::collections::BTreeSet;
+
+use serde_json::value::RawValue;
+
+use super::definition::{Definition, Frozen, Slot};
+use super::evidence::{self, Evidence};
+use super::findings::{self, Tally};
+use super::state::{CALLER_SUPPLIED, DecisionRecord, RUNNER_LAUNCH, RawState, Selection, State, TurnRecord};
+use super::{decision, layout, verdict};
+use crate::agents::{model, probe};
+use crate::api::{Absence, FailedAttempt, Finding, ModelBasis, Phase, Turn};
+use crate::base::refusal::{Code, Refusal, Result};
+use crate::base::{digest, text};
+
+#[derive(Clone)]
+pub struct Ledger {
+    pub definition: Definition,
+    pub digest: String,
+    /// The latest state. Its turns, absences and decision are the ledger's own.
+    pub state: State,
+    /// One for each slot used up.
+    pub entries: Vec<Entry>,
+    pub failed_attempts: Vec<FailedAttempt>,
+    pub init_commit: Option<String>,
+    pub decision_commit: Option<String>,
+    /// The key that signed the decision.
+    pub signer: Option<ssh_key::PublicKey>,
+    /// Of the file's bytes, unlike `digest`. Only a replay fills in this and `commits`.
+    pub definition_sha256: String,
+    /// Each commit of the protocol, with the files that it writes.
+    pub commits: Vec<(String, BTreeSet<String>)>,
+    pub warnings: Vec<String>,
+    /// Each turn's record as it was last seen written.
+    written: Vec<String>,
+}
+
+#[derive(Clone)]
+pub enum Entry {
+    Turn(Box<Taken>),
+    Absent(Absence),
+}
+
+#[derive(Clone)]
+pub struct Taken {
+    pub record: TurnRecord,
+    /// Its `text` is empty; a turn can be large, so it is read when needed.
+    pub view: Turn,
+}
+
+impl Entry {
+    pub fn round_id(&self) -> &str {
+        match self {
+            Self::Turn(taken) => &taken.record.round_id,
+            Self::Absent(absence) => &absence.round_id,
+        }
+    }
+
+    pub fn actor_id(&self) -> &str {
+        match self {
+            Self::Turn(taken) => &taken.record.selection.actor_id,
+            Self::Absent(absence) => &absence.actor_id,
+        }
+    }
+
+    pub fn taken(&self) -> Option<&Taken> {
+        if let Self::Turn(taken) = self { Some(taken) } else { None }
+    }
+}
+
+/// Who may take a turn, and why.
+pub fn select(definition: &Definition, slot: &Slot, actor_id: &str, reason: Option<&str>) -> Result<Selection> {
+    let (round, primary) = (&slot.round_id, &slot.actor_id);
+    definition.actor(actor_id)?;
+    if !slot.allowed_actor_ids().any(|allowed| allowed == actor_id) {
+        let message = format!("'{actor_id}' is not an allowed actor for {round}; primary actor is '{primary}'");
+        return Err(Code::WrongActor.refuse(message).values("actor", primary, actor_id));
+    }
+    let (reason, reasons) = (reason.map(str::trim), slot.substitution_reasons.join(", "));
+    let problem = match reason {
+        Some("") => "a substitution reason must not be blank".into(),
+        Some(_) if actor_id == primary => {
+            format!("'{actor_id}' is the primary actor for {round}, and takes no substitution reason")
+        }
+        None if actor_id != primary => {
+            format!("'{actor_id}' is a substitute for {round}, and needs a substitution reason: {reasons}")
+        }
+        Some(reason) if !slot.substitution_reasons.iter().any(|listed| listed == reason) => {
+            format!("'{reason}' is not a substitution reason for {round}; the reasons are {reasons}")
+        }
+        _ => {
+            return Ok(Selection {
+                actor_id: actor_id.into(),
+                scheduled_actor_id: Some(primary.clone()),
+                actor_selection: Some(if actor_id == primary { "primary" } else { "substitute" }.into()),
+                substitution_reason: Some(reason.map(String::from)),
+            });
+        }
+    };
+    Err(Code::WrongReason.refuse(problem))
+}
+
+pub fn check_digest(path: &str, expected: &str, bytes: Option<&[u8]>) -> Result<()> {
+    match bytes.map(digest::sha256) {
+        Some(found) if found == expected => Ok(()),
+        Some(found) => Err(Code::DigestMismatch
+            .refuse(format!("{path} was changed: its digest differs from the recorded one"))
+            .values(path, expected, found)),
+        None => Err(Code::DigestMismatch.refuse(format!("{path} is missing"))),
+    }
+}
+
+pub fn check_served(turn: &Turn) -> Result<()> {
+    if turn.model_basis == ModelBasis::Served {
+        return Ok(());
+    }
+    let basis = turn.model_basis.name();
+    let message = format!(
+        "the served model is required, but {}'s evidence for {} is only \"{basis}\"",
+        turn.actor_id, turn.model
+    );
+    Err(Code::WeakEvidence.refuse(message).values("model_basis", "served", basis))
+}
+
+impl Ledger {
+    pub fn new(Frozen { definition, digest }: Frozen, created_at: String) -> Self {
+        let state = State {
+            protocol_id: definition.protocol_id.clone(),
+            definition_digest: digest.clone(),
+            revision: 0,
+            status: Phase::Open,
+            turn_index: 0,
+            claim: None,
+            completed_turns: Vec::new(),
+            absences: Vec::new(),
+            owner_decision: None,
+            updated_at: created_at.clone(),
+            created_at,
+            blocked_reason: None,
+            other: Default::default(),
+        };
+        let (entries, failed_attempts, warnings, written) = Default::default();
+        Self {
+            definition,
+            digest,
+            state,
+            entries,
+            failed_attempts,
+            init_commit: None,
+            decision_commit: None,
+            signer: None,
+            definition_sha256: String::new(),
+            commits: Vec::new(),
+            warnings,
+            written,
+        }
+    }
+
+    /// Turns, absences and the decision so far.
+    pub fn events(&self) -> usize {
+        self.entries.len() + usize::from(self.state.owner_decision.is_some())
+    }
+
+    fn phase_after(&self, events: usize) -> Phase {
+        match events.cmp(&self.definition.schedule.len()) {
+            std::cmp::Ordering::Less => Phase::Open,
+            std::cmp::Ordering::Equal => Phase::ReadyForOwner,
+            std::cmp::Ordering::Greater => Phase::OwnerDecided,
+        }
+    }
+
+    pub fn phase(&self) -> Phase {
+        if self.state.owner_decision.is_some() { Phase::OwnerDecided } else { self.phase_after(self.entries.len()) }
+    }
+
+    pub fn taken(&self) -> impl DoubleEndedIterator<Item = &Taken> + Clone {
+        self.entries.iter().filter_map(Entry::taken)
+    }
+
+    pub fn findings(&self) -> Tally {
+        findings::by_seat(&self.definition.seats(), &Vec::from_iter(self.taken().map(|taken| &taken.view)))
+    }
+
+    /// What a decision has to record as open; `None` if the schedule asks for no verdicts.
+    pub fn findings_at_decision(&self) -> Option<Vec<Finding>> {
+        self.definition.schedule.iter().any(|slot| slot.verdict).then(|| self.findings().open)
+    }
+
+    /// Each file that the ledger holds a digest of.
+    pub fn digests(&self) -> impl Iterator<Item = (String, &String)> {
+        let subject = self.definition.subject_files().iter().map(|file| (layout::subject(&file.path), &file.sha256));
+        let turns = self.state.completed_turns.iter().flat_map(|record| {
+            [
+                (record.artifact_file.clone(), &record.artifact_sha256),
+                (record.evidence_file.clone(), &record.evidence_sha256),
+            ]
+        });
+        subject
+            .chain(turns)
+            .chain(self.state.owner_decision.iter().map(|record| (layout::DECISION.into(), &record.artifact_sha256)))
+    }
+
+    /// The slots that are due: one, or what is left of a blind group.
+    pub fn due(&self) -> std::ops::Range<usize> {
+        self.entries.len()..self.definition.group(self.entries.len()).end
+    }
+
+    /// The earlier turns that a slot is given, in the order that it gets them.
+    ///
+    /// A blind group is shuffled by the seed, then turned so that each seat starts after its
+    /// own answer. Every answer thus comes first for exactly one seat.
+    pub fn shown_to(&self, index: usize) -> Vec<&Taken> {
+        let definition = &self.definition;
+        let (seat, mut shown, mut start) = (definition.schedule.get(index).map(|slot| &slot.actor_id), Vec::new(), 0);
+        while start < definition.group(index).start.min(self.entries.len()) {
+            let group = definition.group(start);
+            start = group.end;
+            let mut turns: Vec<_> =
+                self.entries.get(group).unwrap_or_default().iter().filter_map(Entry::taken).collect();
+            if turns.len() > 1 {
+                let seed = definition.seed.as_deref().unwrap_or_default();
+                turns.sort_by_cached_key(|turn| digest::sha256(format!("{seed}\n{}", turn.record.round_id)));
+                let own = turns.iter().position(|turn| Some(&turn.view.scheduled_actor_id) == seat);
+                turns.rotate_left(own.unwrap_or_default());
+            }
+            shown.extend(turns);
+        }
+        shown
+    }
+
+    /// Checks a turn for a slot. A turn that can be described comes back even if it breaks rules.
+    pub fn examine(
+        &self,
+        index: usize,
+        record: TurnRecord,
+        text: &[u8],
+        evidence: &[u8],
+    ) -> Result<(Taken, Vec<Refusal>)> {
+        let (definition, slot) = (&self.definition, self.definition.slot(index)?);
+        Code::InvalidState.require(&format!("the round of turn {}", index + 1), &slot.round_id, &record.round_id)?;
+        let selection = select(definition, slot, &record.selection.actor_id, record.selection.reason())?;
+        let parsed = Evidence::parse(evidence)?;
+        let (proof, actor) = (parsed.observed(&record)?, definition.actor(&selection.actor_id)?);
+        let requested_model =
+            proof.as_ref().map_or_else(|| actor.expected_model.clone(), |proof| proof.requested_model.clone());
+        let model_basis = proof.as_ref().map_or_else(|| parsed.implied_basis(&record), |proof| proof.model_basis);
+        let mut view = Turn {
+            round_id: slot.round_id.clone(),
+            actor_id: actor.actor_id.clone(),
+            scheduled_actor_id: slot.actor_id.clone(),
+            substitution_reason: selection.reason().map(String::from),
+            blind_group: slot.blind_group.clone(),
+            transport: parsed.transport.clone(),
+            provider: parsed.provider.clone(),
+            model: parsed.model.clone(),
+            pinned: definition.expectation(actor)?.expected(requested_model.as_deref()).is_some(),
+            requested_model,
+            served_model: (model_basis == ModelBasis::Served).then(|| parsed.model.clone()),
+            model_basis,
+            session_id: record.session_id.clone(),
+            cli_version: probe::version_line(&parsed.cli_version),
+            credential_variables: proof.as_ref().map(|proof| proof.credential_variables.clone()).unwrap_or_default(),
+            completed_via: record.completed_via.clone(),
+            completed_at: record.completed_at.clone(),
+            started_ms: proof.as_ref().map(|proof| proof.started_ms),
+            duration_ms: proof.as_ref().map(|proof| proof.duration_ms),
+            usage: proof.as_ref().map(|proof| proof.usage).unwrap_or_default(),
+            repaired: proof.as_ref().is_some_and(|proof| proof.repairs.is_some()),
+            delegated: proof.as_ref().is_some_and(|proof| proof.delegated),
+            verdict: None,
+            findings: Vec::new(),
+            commit: None,
+            file: record.artifact_file.clone(),
+            text: String::new(),
+        };
+        let shown = proof.and_then(|proof| proof.shown);
+        let checks = [
+            check_digest(&record.artifact_file, &record.artifact_sha256, Some(text)),
+            check_digest(&record.evidence_file, &record.evidence_sha256, Some(evidence)),
+            check_record(&record, &selection, slot),
+            parsed.check(definition, slot, &selection, &record),
+            self.check_independence(index, &view, shown),
+            self.read_text(index, text, &mut view),
+        ];
+        Ok((Taken { record, view }, checks.into_iter().filter_map(Result::err).collect()))
+    }
+
+    fn check_independence(&self, index: usize, turn: &Turn, shown: Option<Vec<String>>) -> Result<()> {
+        let definition = &self.definition;
+        let earlier = || self.taken().map(|taken| &taken.view);
+        if let Some(other) = earlier().find(|other| other.session_id == turn.session_id) {
+            return Err(Code::SessionReused
+                .refuse(format!("the session_id {:?} was already used by {}", turn.session_id, other.round_id)));
+        }
+        if definition.require_served {
+            check_served(turn)?;
+        }
+        let same_model = |other: &&Turn| {
+            other.scheduled_actor_id != turn.scheduled_actor_id
+                && model::family(&other.model) == model::family(&turn.model)
+        };
+        if let Some(other) = definition.require_distinct_models.then(|| earlier().find(same_model)).flatten() {
+            let message = format!(
+                "distinct models are required, but {} and {} both had {}",
+                other.actor_id, turn.actor_id, turn.model
+            );
+            return Err(Code::SameModel.refuse(message));
+        }
+        if definition.seed.is_some() && turn.completed_via == RUNNER_LAUNCH {
+            let due: Vec<_> = self.shown_to(index).iter().map(|taken| taken.record.round_id.clone()).collect();
+            Code::InvalidEvidence.require("the list of turns that the seat was shown", &Some(due), &shown)?;
+        }
+        Ok(())
+    }
+
+    fn read_text(&self, index: usize, bytes: &[u8], view: &mut Turn) -> Result<()> {
+        let (definition, slot) = (&self.definition, self.definition.slot(index)?);
+        let needs_status = !definition.agent_final_statuses.is_empty() && index + 1 == definition.schedule.len();
+        if !(slot.verdict || slot.word_limit.is_some() || needs_status) {
+            return Ok(());
+        }
+        let text = str::from_utf8(bytes).map_err(|_| Code::MalformedTurn.refuse("the turn is not UTF-8"))?;
+        if slot.verdict {
+            let (verdict, findings) = verdict::read(text, &view.round_id, &view.actor_id)?;
+            (view.verdict, view.findings) = (Some(verdict), findings);
+        }
+        if let Some((words, limit)) = slot
+            .word_limit
+            .map(|limit| (definition.count_words(text), limit))
+            .filter(|(words, limit)| *words as u64 > *limit)
+        {
+            let message = format!("the turn has {words} words, over its word limit of {limit}");
+            return Err(Code::WordLimit.refuse(message).values("word_limit", limit, words));
+        }
+        if needs_status { verdict::check_final_status(text, &definition.agent_final_statuses) } else { Ok(()) }
+    }
+
+    /// Takes the next turn, and gives the rules that it breaks.
+    pub fn push_turn(&mut self, record: TurnRecord, text: &[u8], evidence: &[u8]) -> Result<Vec<Refusal>> {
+        let round = format!("turn {}", record.round_id);
+        let (taken, faults) =
+            self.examine(self.entries.len(), record, text, evidence).map_err(|refusal| refusal.within(&round))?;
+        if text.trim_ascii().is_empty() {
+            self.warnings.push(format!("{round} is empty"));
+        }
+        self.state.completed_turns.push(taken.record.clone());
+        self.written.push(String::new());
+        self.advance(Entry::Turn(Box::new(taken)));
+        Ok(faults.into_iter().map(|refusal| refusal.within(&round)).collect())
+    }
+
+    pub fn push_absence(&mut self, absence: Absence) -> Result<()> {
+        let slot = self.definition.slot(self.entries.len())?;
+        if !self.definition.allow_absences {
+            return Err(Code::AbsenceForbidden.refuse("the definition does not allow absences"));
+        }
+        Code::InvalidState.require("the absence's round_id", &slot.round_id, &absence.round_id)?;
+        Code::InvalidState.require("the absence's actor_id", &slot.actor_id, &absence.actor_id)?;
+        self.state.absences.push(absence.clone());
+        self.advance(Entry::Absent(absence));
+        Ok(())
+    }
+
+    fn advance(&mut self, entry: Entry) {
+        self.entries.push(entry);
+        (self.state.turn_index, self.state.status) = (self.entries.len(), self.phase());
+    }
+
+    pub fn require_ready(&self) -> Result<()> {
+        match (&self.state.owner_decision, self.definition.schedule.len() - self.entries.len()) {
+            (Some(decided), _) => {
+                Err(Code::WrongPhase
+                    .refuse(format!("the owner has already decided {} (OWNER_DECIDED)", decided.decision)))
+            }
+            (None, 0) => Ok(()),
+            (None, left) => Err(Code::WrongPhase.refuse(format!(
+                "a decision needs READY_FOR_OWNER, but the schedule has {} left",
+                text::count(left, "turn")
+            ))),
+        }
+    }
+
+    /// Closes the ledger, and gives the rules that the decision breaks.
+    pub fn push_decision(&mut self, record: DecisionRecord, bytes: &[u8]) -> Result<Vec<Refusal>> {
+        self.require_ready()?;
+        let (definition, text) = (&self.definition, String::from_utf8_lossy(bytes));
+        let proven = !definition.owner_proof_argv.is_empty();
+        let checks = [
+            Code::InvalidState.require("the decision's artifact_file", layout::DECISION, &record.artifact_file),
+            check_digest(layout::DECISION, &record.artifact_sha256, Some(bytes)),
+            decision::choose(&record.decision, &definition.owner_decisions)
+                .and_then(|listed| Code::InvalidDecision.require("the decision", listed, &record.decision)),
+            Code::InvalidDecision.require(
+                "the decision in OWNER-DECISION.md",
+                &*record.decision,
+                decision::stored(&text).unwrap_or(""),
+            ),
+            Code::InvalidState.require(
+                "the decision's caller_identity",
+                caller_identity(proven),
+                &record.caller_identity,
+            ),
+            Code::InvalidState.require(
+                "the owner proof's exit status",
+                &proven.then_some(0),
+                &record.owner_proof.as_ref().map(|proof| proof.exit_status),
+            ),
+            (record.open_findings == self.findings_at_decision()).then_some(()).ok_or_else(|| {
+                Code::InvalidState.refuse("the decision's open_findings are not those that the turns left open")
+            }),
+        ];
+        if let Err(unclear) = decision::read(bytes, &definition.owner_decisions) {
+            self.warnings.push(format!("{} is unclear: {unclear}", layout::DECISION));
+        }
+        (self.state.owner_decision, self.state.status) = (Some(record), Phase::OwnerDecided);
+        Ok(checks.into_iter().filter_map(Result::err).collect())
+    }
+
+    /// Checks that a state says what the ledger's first `events` events give, apart from what is transient.
+    pub fn check_state(&mut self, found: &RawState<'_>, events: usize) -> Result<()> {
+        let code = Code::InvalidState;
+        let used = events.min(self.entries.len());
+        let turns = self.entries.iter().take(used).filter_map(Entry::taken).count();
+        code.require("state.json's protocol_id", &self.definition.protocol_id, &found.protocol_id)?;
+        code.require("state.json's definition_digest", &self.digest, &found.definition_digest)?;
+        code.require("state.json's created_at", &self.state.created_at, &found.created_at)?;
+        code.require("state.json's turn_index", &used, &found.turn_index)?;
+        code.require("the number of state.json's completed_turns", &turns, &found.completed_turns.len())?;
+        for ((raw, record), written) in
+            found.completed_turns.iter().zip(&self.state.completed_turns).zip(&mut self.written)
+        {
+            if raw.get() != written {
+                if parse_turn(raw)? != *record {
+                    return Err(code.refuse(format!("state.json rewrites the record of turn {}", record.round_id)));
+                }
+                raw.get().clone_into(written);
+            }
+        }
+        if Some(found.absences.as_slice()) != self.state.absences.get(..used - turns) {
+            return Err(code.refuse("state.json's absences are not those in the history"));
+        }
+        if found.owner_decision.as_ref() != self.state.owner_decision.as_ref().filter(|_| events > used) {
+            return Err(code.refuse("state.json's owner_decision is not the one in the history"));
+        }
+        self.check_status(found, events)
+    }
+
+    fn check_status(&self, found: &RawState<'_>, events: usize) -> Result<()> {
+        if let Some(claim) = &found.claim {
+            let mut due =
+                self.definition.schedule.get(events..self.definition.group(events).end).unwrap_or_default().iter();
+            let slot = due.find(|slot| slot.round_id == claim.round_id);
+            let slot = slot.ok_or_else(|| {
+                Code::InvalidState.refuse(format!("state.json has a claim on {}, which is not due", claim.round_id))
+            })?;
+            let expected = select(&self.definition, slot, &claim.selection.actor_id, claim.selection.reason())?;
+            evidence::check_selection(Code::InvalidState, &claim.selection, &expected, slot)?;
+        }
+        let expected = if found.claim.is_some() { Phase::Claimed } else { self.phase_after(events) };
+        if found.status == Phase::Blocked {
+            return Ok(());
+        }
+        Code::InvalidState.require("state.json's status", expected.name(), found.status.name())
+    }
+
+    /// Takes over what a checked state carries besides the record: its revision, time and unknown keys.
+    pub fn adopt<T>(&mut self, found: State<T>) {
+        (self.state.revision, self.state.updated_at, self.state.other) =
+            (found.revision, found.updated_at, found.other);
+    }
+}
+
+pub fn caller_identity(proven: bool) -> &'static str {
+    if proven { "externally-verified" } else { "unverified" }
+}
+
+pub fn parse_turn(raw: &RawValue) -> Result<TurnRecord> {
+    super::state::parse(raw.get().as_bytes())
+}
+
+fn check_record(record: &TurnRecord, expected: &Selection, slot: &Slot) -> Result<()> {
+    let code = Code::InvalidState;
+    evidence::check_selection(code, &record.selection, expected, slot)?;
+    code.require("artifact_file", &layout::turn(&slot.round_id, &expected.actor_id), &record.artifact_file)?;
+    code.require("evidence_file", &layout::evidence(&slot.round_id, &expected.actor_id), &record.evidence_file)?;
+    if [RUNNER_LAUNCH, CALLER_SUPPLIED].contains(&record.completed_via.as_str()) {
+        return Ok(());
+    }
+    Err(code.refuse(format!("completed_via is {:?}, which is not a known way", record.completed_via)))
+}

@@ -1,0 +1,177 @@
+//! The owner's SSH signature on a decision.
+//!
+//! It covers an in-toto statement of content digests, and no commit id, so it survives a rebase
+//! and nothing else. Both travel in trailers of the decision's commit, which MADP ignores.
+
+mod signers;
+
+use base64ct::{Base64, Encoding};
+use serde::{Deserialize, Serialize};
+use ssh_key::{HashAlg, PublicKey, SshSig};
+
+pub use self::signers::Signers;
+use super::keys::{NAMESPACE, public_key};
+use super::layout::{DEFINITION, STATE};
+use super::ledger::Ledger;
+use super::message::Trailers;
+use crate::api::{DecisionSignature, FailedAttempt, Finding, Trust};
+use crate::base::refusal::{Code, Refusal, Result};
+use crate::base::{digest, json};
+
+const STATEMENT: &str = "Onrecord-Statement";
+const SIGNATURE: &str = "Onrecord-Signature";
+const PREDICATE_TYPE: &str = "urn:onrecord:decision:v1";
+
+/// What an owner signs.
+#[derive(PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "camelCase")]
+pub struct Statement {
+    #[serde(rename = "_type")]
+    kind: String,
+    /// Every file of the record, as the decision's commit has it.
+    subject: Vec<Resource>,
+    predicate_type: String,
+    predicate: Predicate,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+struct Resource {
+    name: String,
+    digest: Digests,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+struct Digests {
+    sha256: String,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+struct Predicate {
+    protocol_id: String,
+    decision: String,
+    decided_at: String,
+    open_findings: Vec<Finding>,
+    /// They are in trailers, so no file's digest covers them.
+    failed_attempts: Vec<FailedAttempt>,
+}
+
+impl Statement {
+    /// For a ledger that has just taken its decision. `state` is the `state.json` committed with it.
+    pub fn of(ledger: &Ledger, state: &[u8]) -> Result<Self> {
+        let decided =
+            ledger.state.owner_decision.clone().ok_or_else(|| Code::Internal.refuse("there is no decision"))?;
+        let published = ledger.digests().map(|(name, sha256)| (name, sha256.clone()));
+        let files = [(DEFINITION.into(), ledger.definition_sha256.clone())].into_iter().chain(published);
+        let files = files.chain([(STATE.into(), digest::sha256(state))]);
+        Ok(Self {
+            kind: "https://in-toto.io/Statement/v1".into(),
+            subject: files.map(|(name, sha256)| Resource { name, digest: Digests { sha256 } }).collect(),
+            predicate_type: PREDICATE_TYPE.into(),
+            predicate: Predicate {
+                protocol_id: ledger.definition.protocol_id.clone(),
+                decision: decided.decision,
+                decided_at: decided.decided_at,
+                open_findings: decided.open_findings.unwrap_or_default(),
+                failed_attempts: ledger.failed_attempts.clone(),
+            },
+        })
+    }
+
+    pub fn bytes(&self) -> Vec<u8> {
+        json::pretty(self).into()
+    }
+
+    /// The lines to add to the commit's message. `signature` is what `ssh-keygen` printed.
+    pub fn trailers(&self, signature: &[u8]) -> String {
+        format!(
+            "{STATEMENT}: {}\n{SIGNATURE}: {}\n",
+            Base64::encode_string(&self.bytes()),
+            Base64::encode_string(signature)
+        )
+    }
+
+    fn check_covers(&self, actual: &Self) -> Result<()> {
+        if self.predicate_type != PREDICATE_TYPE {
+            let message = format!("the signed statement is of the unknown type {:?}", self.predicate_type);
+            return Err(Code::UnknownFormat.refuse(message).hint("Upgrade onrecord."));
+        }
+        let unsigned = actual.subject.iter().find(|file| !self.subject.contains(file));
+        match unsigned {
+            _ if self == actual => Ok(()),
+            Some(file) => Err(bad(format_args!("is for another record: {} is not what was signed", file.name))),
+            None => Err(bad("is for another record: its turns, attempts or findings are not those that were signed")),
+        }
+    }
+}
+
+fn bad(problem: impl std::fmt::Display) -> Refusal {
+    Code::BadSignature.refuse(format!("the decision's signature {problem}"))
+}
+
+fn fingerprint(key: &PublicKey) -> String {
+    key.fingerprint(HashAlg::Sha256).to_string()
+}
+
+/// The key that signed a decision, if any did. It must have signed this very record, and be one that the definition allows.
+pub fn verify(ledger: &Ledger, state: &[u8], trailers: &Trailers) -> Result<Option<PublicKey>> {
+    let decoded = |key| {
+        trailers.all(key).map(Base64::decode_vec).collect::<Result<Vec<_>, _>>().map_err(|_| bad("is not base64"))
+    };
+    let (statements, signatures) = (decoded(STATEMENT)?, decoded(SIGNATURE)?);
+    let (statement, signature) = match (statements.as_slice(), signatures.as_slice()) {
+        ([], []) => return require_unneeded(ledger).map(|()| None),
+        ([statement], [signature]) => (statement, signature),
+        _ => return Err(bad(format_args!("needs exactly one {STATEMENT} and one {SIGNATURE} trailer"))),
+    };
+    let signature = SshSig::from_pem(signature).map_err(|error| bad(format_args!("cannot be read: {error}")))?;
+    let key = PublicKey::from(signature.public_key().clone());
+    if key.key_data().certificate().is_some() {
+        return Err(bad("was made with a certificate, which onrecord cannot check").hint("Sign with the key itself."));
+    }
+    key.verify(NAMESPACE, statement, &signature).map_err(|_| bad("does not verify"))?;
+    let signed: Statement =
+        serde_json::from_slice(statement).map_err(|error| bad(format_args!("is not over a statement: {error}")))?;
+    signed.check_covers(&Statement::of(ledger, state)?)?;
+    let frozen = &ledger.definition.owner_keys;
+    if frozen.is_empty()
+        || frozen.iter().filter_map(|line| public_key(line)).any(|owner| owner.key_data() == key.key_data())
+    {
+        return Ok(Some(key));
+    }
+    let message =
+        format!("the decision is signed by {}, which is not one of the definition's owner_keys", fingerprint(&key));
+    Err(Code::UntrustedSigner.refuse(message))
+}
+
+/// Refuses if the definition takes no unsigned decision.
+pub fn require_unneeded(ledger: &Ledger) -> Result<()> {
+    match ledger.definition.owner_keys.is_empty() {
+        true => Ok(()),
+        false => Err(Code::Unsigned.refuse("the definition freezes its owner's keys, and the decision is not signed")),
+    }
+}
+
+/// The signature, trusted no further than the record itself.
+pub fn describe(ledger: &Ledger) -> Option<DecisionSignature> {
+    let key = ledger.signer.as_ref()?;
+    let trust = if ledger.definition.owner_keys.is_empty() { Trust::Record } else { Trust::Definition };
+    Some(DecisionSignature { fingerprint: fingerprint(key), key: key.to_openssh().ok()?, trust, principals: None })
+}
+
+/// Requires a decision that one of these signers has signed.
+pub fn vouch(ledger: &Ledger, signers: &Signers) -> Result<DecisionSignature> {
+    let Some(decided) = &ledger.state.owner_decision else {
+        return Err(Code::Unsigned.refuse("a signed decision is required, and there is no decision"));
+    };
+    let Some((key, signature)) = ledger.signer.as_ref().zip(describe(ledger)) else {
+        return Err(Code::Unsigned.refuse("a signed decision is required, and this one is not signed"));
+    };
+    let principals = signers.principals(key, &decided.decided_at).map_err(|problem| {
+        Code::UntrustedSigner.refuse(format!("the decision is signed by {}, which {problem}", signature.fingerprint))
+    })?;
+    Ok(DecisionSignature { trust: Trust::AllowedSigners, principals, ..signature })
+}

@@ -1,0 +1,147 @@
+//! `state.json`. It is a convenience for readers, and is always checked against the history.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use crate::api::{Absence, Finding, Phase};
+use crate::base::refusal::{Code, Result};
+
+pub const RUNNER_LAUNCH: &str = "runner-launch";
+pub const CALLER_SUPPLIED: &str = "caller-supplied";
+
+/// `state.json`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct State<Turn = TurnRecord> {
+    pub protocol_id: String,
+    pub definition_digest: String,
+    /// Rises with each write.
+    pub revision: u64,
+    pub status: Phase,
+    /// Turns and absences so far.
+    pub turn_index: usize,
+    pub claim: Option<Claim>,
+    pub completed_turns: Vec<Turn>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub absences: Vec<Absence>,
+    pub owner_decision: Option<DecisionRecord>,
+    pub created_at: String,
+    pub updated_at: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub blocked_reason: Option<String>,
+    /// Unknown keys survive a rewrite.
+    #[serde(flatten)]
+    pub other: BTreeMap<String, Value>,
+}
+
+/// A state whose turns are not parsed. Each commit repeats all earlier turns, and comparing
+/// their text is what keeps a replay fast.
+pub type RawState<'a> = State<&'a RawValue>;
+
+pub fn parse<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
+    serde_json::from_slice(bytes)
+        .map_err(|error| Code::InvalidState.refuse(format!("state.json is malformed: {error}")))
+}
+
+impl<Turn> State<Turn> {
+    pub fn with_turns<New>(self, completed_turns: Vec<New>) -> State<New> {
+        State {
+            protocol_id: self.protocol_id,
+            definition_digest: self.definition_digest,
+            revision: self.revision,
+            status: self.status,
+            turn_index: self.turn_index,
+            claim: self.claim,
+            completed_turns,
+            absences: self.absences,
+            owner_decision: self.owner_decision,
+            created_at: self.created_at,
+            updated_at: self.updated_at,
+            blocked_reason: self.blocked_reason,
+            other: self.other,
+        }
+    }
+
+    pub fn touch(&mut self, now: String) {
+        self.revision = self.revision.saturating_add(1);
+        self.updated_at = now;
+    }
+}
+
+/// Who takes a turn. Ledgers from before substitutes have only `actor_id`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Selection {
+    pub actor_id: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scheduled_actor_id: Option<String>,
+    /// `primary` or `substitute`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub actor_selection: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none", deserialize_with = "present")]
+    pub substitution_reason: Option<Option<String>>,
+}
+
+/// Tells a null from a missing key.
+fn present<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<String>>, D::Error> {
+    Option::deserialize(deserializer).map(Some)
+}
+
+impl Selection {
+    pub fn reason(&self) -> Option<&str> {
+        self.substitution_reason.as_ref()?.as_deref()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Claim {
+    #[serde(flatten)]
+    pub selection: Selection,
+    pub round_id: String,
+    pub nonce: String,
+    pub claimed_at: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct TurnRecord {
+    pub round_id: String,
+    #[serde(flatten)]
+    pub selection: Selection,
+    pub artifact_file: String,
+    pub artifact_sha256: String,
+    pub evidence_file: String,
+    pub evidence_sha256: String,
+    pub session_id: String,
+    /// `runner-launch` or `caller-supplied`.
+    pub completed_via: String,
+    pub completed_at: String,
+    #[serde(flatten)]
+    pub other: BTreeMap<String, Value>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct DecisionRecord {
+    pub decision: String,
+    pub artifact_file: String,
+    pub artifact_sha256: String,
+    pub decided_at: String,
+    /// `unverified` or `externally-verified`.
+    pub caller_identity: String,
+    pub owner_proof: Option<OwnerProof>,
+    /// Present when the schedule asks for verdicts.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub open_findings: Option<Vec<Finding>>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct OwnerProof {
+    pub argv: Vec<String>,
+    pub exit_status: i64,
+}

@@ -1,0 +1,151 @@
+//! Adds up a ledger's turns. Nothing is put to a vote: every seat's last word stands.
+
+use std::collections::BTreeMap;
+
+use super::findings::Tally;
+use super::ledger::Ledger;
+use super::state::CALLER_SUPPLIED;
+use crate::agents::model;
+use crate::api::{
+    FailedAttempt, ModelBasis, Outcome, Position, Reviewer, Severity, Shortfall, Spent, Summary, Turn, Usage, Verdict,
+};
+use crate::base::text;
+
+fn distinct<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
+    let mut seen = std::collections::BTreeSet::new();
+    names.into_iter().filter(|name| seen.insert(*name)).collect()
+}
+
+fn turns_of<'a>(ledger: &'a Ledger, seat: &'a str) -> impl DoubleEndedIterator<Item = &'a Turn> + Clone {
+    ledger.taken().map(|taken| &taken.view).filter(move |turn| turn.scheduled_actor_id == seat)
+}
+
+pub fn summarize(ledger: &Ledger) -> Summary {
+    let reviewer = |seat| {
+        let (turns, verdicts) = (turns_of(ledger, seat), turns_of(ledger, seat).filter_map(|turn| turn.verdict));
+        Reviewer {
+            actor_id: seat.into(),
+            model: turns.clone().next_back().map(|turn| turn.model.clone()),
+            first_verdict: verdicts.clone().next(),
+            final_verdict: verdicts.clone().next_back(),
+            turns: turns.count(),
+            absences: ledger.state.absences.iter().filter(|absence| absence.actor_id == seat).count(),
+        }
+    };
+    let reviewers: Vec<_> = ledger.definition.seats().into_iter().map(reviewer).collect();
+    let mut positions = BTreeMap::<Verdict, Vec<String>>::new();
+    for reviewer in &reviewers {
+        reviewer
+            .final_verdict
+            .into_iter()
+            .for_each(|verdict| positions.entry(verdict).or_default().push(reviewer.actor_id.clone()));
+    }
+    let shortfalls = shortfalls(ledger);
+    let Tally { open: open_findings, withdrawn } = ledger.findings();
+    let falls_short = |kinds: &[&str]| shortfalls.iter().any(|shortfall| kinds.contains(&shortfall.kind.as_str()));
+    let whole = !falls_short(&["unfinished", "absent"]);
+    let unanimous = |verdict| positions.len() == 1 && positions.contains_key(&verdict);
+    let critical = open_findings.iter().any(|finding| finding.severity == Severity::Critical);
+    let outcome = match () {
+        () if !ledger.definition.schedule.iter().any(|slot| slot.verdict) => None,
+        () if critical || positions.contains_key(&Verdict::Changes) => Some(Outcome::Changes),
+        () if whole && unanimous(Verdict::Approve) => Some(Outcome::Approve),
+        () => Some(Outcome::Inconclusive),
+    };
+    let (distinct_models, agreed) =
+        (!falls_short(&["same-model"]), outcome == Some(Outcome::Approve) || unanimous(Verdict::Changes));
+    Summary {
+        consensus: whole && distinct_models && agreed && positions.values().flatten().count() > 1,
+        distinct_models,
+        outcome,
+        disagreements: match positions.len() {
+            0 | 1 => Vec::new(),
+            _ => positions.into_iter().map(|(verdict, actor_ids)| Position { verdict, actor_ids }).collect(),
+        },
+        shortfalls,
+        open_findings,
+        withdrawn_findings: withdrawn,
+        reviewers,
+        spent: spent(ledger.taken().map(|taken| &taken.view), &ledger.failed_attempts),
+    }
+}
+
+fn shortfalls(ledger: &Ledger) -> Vec<Shortfall> {
+    let turns = || ledger.taken().map(|taken| &taken.view);
+    let mut found = Vec::new();
+    let mut add = |kind: &str, actors: Vec<&str>, message: &dyn Fn(&str) -> String| {
+        if !actors.is_empty() {
+            found.push(Shortfall {
+                kind: kind.into(),
+                message: message(&actors.join(", ")),
+                actor_ids: actors.into_iter().map(String::from).collect(),
+            });
+        }
+    };
+    let actors_where =
+        |holds: &dyn Fn(&Turn) -> bool| distinct(turns().filter(|turn| holds(turn)).map(|turn| turn.actor_id.as_str()));
+
+    for seat in ledger.definition.seats() {
+        let missed: Vec<_> = ledger.state.absences.iter().filter(|absence| absence.actor_id == seat).collect();
+        let rounds = missed.iter().map(|absence| absence.round_id.as_str()).collect::<Vec<_>>().join(", ");
+        let reasons = distinct(missed.iter().map(|absence| absence.reason.as_str())).join("; ");
+        add("absent", missed.first().map(|_| seat).into_iter().collect(), &|seat| {
+            format!("{seat} was absent from {rounds}: {reasons}")
+        });
+    }
+    let left = ledger.definition.schedule.get(ledger.entries.len()..).unwrap_or_default();
+    let waiting = distinct(left.iter().map(|slot| slot.actor_id.as_str()));
+    add("unfinished", waiting, &|seats| {
+        format!("unfinished: {} still to come, from {seats}", text::count(left.len(), "turn"))
+    });
+    let families: Vec<_> = turns().map(|turn| (model::family(&turn.model), turn.scheduled_actor_id.as_str())).collect();
+    for family in distinct(families.iter().map(|(family, _)| family.as_str())) {
+        let sharing = distinct(families.iter().filter(|(other, _)| other == family).map(|(_, seat)| *seat));
+        if sharing.len() > 1 {
+            add("same-model", sharing, &|seats| format!("one model, {family}, sat in more than one seat: {seats}"));
+        }
+    }
+    for turn in turns() {
+        if let Some(reason) = &turn.substitution_reason {
+            let (seat, round) = (&turn.scheduled_actor_id, &turn.round_id);
+            add("substitute", vec![&turn.actor_id], &|spare| {
+                format!("{spare} stood in for {seat} in {round}: {reason}")
+            });
+        }
+    }
+    let supplied = actors_where(&|turn| turn.completed_via == CALLER_SUPPLIED);
+    add("caller-supplied", supplied, &|seats| format!("a turn was handed in, not launched, for {seats}"));
+    add("delegated", actors_where(&|turn| turn.delegated), &|seats| {
+        format!("{seats}: the caller's own code ran the process and passed on its output")
+    });
+    for (basis, weakness) in [
+        (ModelBasis::Fake, "a scripted fake answered, not a model"),
+        (ModelBasis::Requested, "the records show only which model was requested"),
+        (ModelBasis::Attested, "only a verifier command attests the model"),
+    ] {
+        add("weak-evidence", actors_where(&|turn| turn.model_basis == basis), &|seats| format!("{seats}: {weakness}"));
+    }
+    add("unpinned", actors_where(&|turn| !turn.pinned), &|seats| {
+        format!("{seats}: no model was pinned, so any would have been accepted")
+    });
+    found
+}
+
+pub fn spent<'a>(turns: impl Iterator<Item = &'a Turn>, failed: &[FailedAttempt]) -> Spent {
+    let turns =
+        turns.map(|turn| (turn.usage, turn.started_ms.unwrap_or_default(), turn.duration_ms.unwrap_or_default()));
+    let mut launches: Vec<(Usage, u64, u64)> =
+        turns.chain(failed.iter().map(|attempt| (attempt.usage, attempt.started_ms, attempt.duration_ms))).collect();
+    launches.sort_by_key(|(_, started, _)| *started);
+    let (mut spent, mut counted_until) = (Spent { failed_attempts: failed.len(), ..Spent::default() }, 0);
+    for (usage, started, duration) in launches {
+        spent.usage = spent.usage.plus(usage);
+        spent.unknown_tokens += usize::from(usage.tokens().is_none());
+        spent.unknown_cost += usize::from(usage.cost_micro_usd.is_none());
+        // Seats that ran side by side count once.
+        let ended = started.saturating_add(duration);
+        spent.duration_ms = spent.duration_ms.saturating_add(ended.saturating_sub(started.max(counted_until)));
+        counted_until = counted_until.max(ended);
+    }
+    spent
+}

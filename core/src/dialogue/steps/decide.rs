@@ -1,0 +1,171 @@
+//! Records the owner's decision.
+
+use std::ops::ControlFlow;
+
+use super::locked::LockedDialogue;
+use crate::agents::copy::Scratch;
+use crate::agents::pool::{Channel, Ending, Pool};
+use crate::agents::{self, Call, Places, Settings};
+use crate::base::refusal::{Code, Result};
+use crate::base::{digest, json, limits, paths, text};
+use crate::dialogue::history::journal::Intent;
+use crate::dialogue::history::publish;
+use crate::dialogue::rules::keys::NAMESPACE;
+use crate::dialogue::rules::layout::DECISION;
+use crate::dialogue::rules::message::{Message, Trailers};
+use crate::dialogue::rules::signature::{self, Statement};
+use crate::dialogue::rules::state::{DecisionRecord, OwnerProof};
+use crate::dialogue::rules::{decision, ledger};
+use crate::world::{Command, NewFile, WriteMode};
+
+const PATIENCE_MS: u64 = 120_000;
+const MOST_OUTPUT: usize = 64 * 1024;
+
+pub enum Ruling<'a> {
+    Value { value: &'a str, message: Option<&'a str> },
+    File(&'a str),
+}
+
+impl LockedDialogue<'_> {
+    /// `key` is the file of the SSH key to sign with.
+    pub fn decide(&mut self, ruling: &Ruling<'_>, key: Option<&str>) -> Result<()> {
+        let world = self.world();
+        let repeated = self.writer.landed.take() == Some(Intent::Decision);
+        if !repeated {
+            self.require_ready()?;
+        }
+        let given = self.bytes_of(ruling)?;
+        let (value, text) =
+            decision::read(&given, &self.definition().owner_decisions).map(|(value, text)| (value.clone(), text))?;
+        if repeated
+            && self
+                .working
+                .owner_decision
+                .as_ref()
+                .is_some_and(|decided| decided.artifact_sha256 == digest::sha256(&text))
+        {
+            return Ok(());
+        }
+        self.require_ready()?;
+        if key.is_none() {
+            signature::require_unneeded(&self.record.ledger)
+                .map_err(|refusal| refusal.hint("Sign it with onrecord decide, adding: --sign KEYFILE"))?;
+        }
+        self.scanner.check("the decision", text.as_bytes())?;
+        self.require_unclaimed()?;
+        if self
+            .folder()
+            .map(|folder| folder.read(DECISION))
+            .transpose()?
+            .flatten()
+            .is_some_and(|present| present != given)
+        {
+            return Err(Code::AlreadyExists
+                .refuse(format!("{DECISION} already exists, with other content"))
+                .hint("Move it away, or give it as the decision file."));
+        }
+        publish::check_committable(world, &self.record.place)?;
+        let owner_proof = self.prove_owner(ruling, &given)?;
+        let mut next = self.successor();
+        let record = DecisionRecord {
+            decision: value,
+            artifact_file: DECISION.into(),
+            artifact_sha256: digest::sha256(&text),
+            decided_at: world.timestamp(),
+            caller_identity: ledger::caller_identity(owner_proof.is_some()).into(),
+            owner_proof,
+            open_findings: next.findings_at_decision(),
+        };
+        let message = Message::decision(&next, &record);
+        next.push_decision(record, text.as_bytes())?.into_iter().next().map_or(Ok(()), Err)?;
+        let mut proposal =
+            self.propose(&mut next, vec![NewFile { path: DECISION.into(), bytes: text.into() }], &message);
+        if let Some(key) = key {
+            let state = json::pretty(&next.state);
+            let statement = Statement::of(&next, state.as_bytes())?;
+            proposal.message += &statement.trailers(&self.sign(key, &statement)?);
+            next.signer = signature::verify(&next, state.as_bytes(), &Trailers::parse(&proposal.message))?;
+        }
+        self.record.ledger.decision_commit = self.commit(next, &[proposal], Intent::Decision)?.pop();
+        Ok(())
+    }
+
+    fn require_ready(&self) -> Result<()> {
+        let unfinished = self.record.ledger.state.owner_decision.is_none() && self.dialect == super::Dialect::Onrecord;
+        let hint = format!("To finish the turns: {}", self.record.place.resume_command());
+        self.record.ledger.require_ready().map_err(|refusal| if unfinished { refusal.hint(hint) } else { refusal })
+    }
+
+    fn bytes_of(&self, ruling: &Ruling<'_>) -> Result<Vec<u8>> {
+        match ruling {
+            Ruling::File(path) => self.world().read_input("decision file", path, limits::TURN, false),
+            Ruling::Value { value, message } => {
+                let value = decision::choose(value, &self.definition().owner_decisions)?;
+                let reasons = message
+                    .map(str::trim)
+                    .filter(|message| !message.is_empty())
+                    .map(|message| format!("\n{message}\n"));
+                Ok(format!("Decision: {value}\n{}", reasons.unwrap_or_default()).into())
+            }
+        }
+    }
+
+    /// Runs the definition's proof command, if it has one, on the very bytes that will be recorded.
+    fn prove_owner(&self, ruling: &Ruling<'_>, given: &[u8]) -> Result<Option<OwnerProof>> {
+        let (world, template) = (self.world(), &self.definition().owner_proof_argv);
+        if template.is_empty() {
+            return Ok(None);
+        }
+        let scratch = Scratch::new(world, self.record.place.git(), &world.random_hex(8))?;
+        let (path, recorded) = match ruling {
+            Ruling::File(path) => (paths::tidy(path), paths::tidy(path)),
+            Ruling::Value { .. } => {
+                let path = paths::join(&scratch.path, DECISION);
+                world.put(&path, given, WriteMode::Scratch)?;
+                (path, DECISION.into())
+            }
+        };
+        let argv = |path: &str| template.iter().map(|word| word.replace("{decision_file}", path)).collect::<Vec<_>>();
+        self.run_for_owner(Code::OwnerUnproven, "the owner proof command", &argv(&path), &[])?;
+        if world.read_input("decision file", &path, limits::TURN, false)? != given {
+            return Err(Code::OwnerUnproven
+                .refuse("the owner proof command passed, but the decision file changed while it ran"));
+        }
+        Ok(Some(OwnerProof { argv: argv(&recorded), exit_status: 0 }))
+    }
+
+    fn sign(&self, key: &str, statement: &Statement) -> Result<Vec<u8>> {
+        let path = self.world().absolute(key);
+        if !self.world().exists(&path)? {
+            return Err(Code::FileNotFound.refuse(format!("the key {key} does not exist")));
+        }
+        let argv = ["ssh-keygen", "-q", "-Y", "sign", "-n", NAMESPACE, "-f", &path].map(String::from);
+        self.run_for_owner(Code::CannotSign, "ssh-keygen", &argv, &statement.bytes())
+    }
+
+    /// Runs a command as the owner would type it, free to use a key agent or ask in the terminal. Gives its stdout.
+    fn run_for_owner(&self, code: Code, what: &str, argv: &[String], input: &[u8]) -> Result<Vec<u8>> {
+        let world = self.world();
+        let (pool, settings, directory) = (Pool::new(world), serde_json::Map::new(), world.describe().directory);
+        let places = Places { work: directory.clone(), programs: directory, ..Places::default() };
+        let call = Call::new(world, &pool, agents::COMMAND, Settings(&settings), places)?;
+        let command = Command { environment: Vec::new(), supervised: false, ..call.command(argv, &[])? };
+        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let mut sink = |channel, bytes: &[u8]| {
+            let kept = if channel == Channel::Stdout { &mut stdout } else { &mut stderr };
+            kept.extend(bytes.iter().take(MOST_OUTPUT.saturating_sub(kept.len())));
+            ControlFlow::Continue(())
+        };
+        let problem = match pool.finish(pool.run(&command, input, (PATIENCE_MS, None), &mut sink))? {
+            Ending::Exited(0) => return Ok(stdout),
+            Ending::Exited(status) => {
+                format!(
+                    "exited with status {status}: {}",
+                    text::excerpt(&String::from_utf8_lossy(&[stderr, stdout].concat()), 500)
+                )
+            }
+            Ending::TimedOut | Ending::Abandoned => format!("gave no answer within {} s", PATIENCE_MS / 1000),
+        };
+        Err(code.refuse(self.scanner.redact(&format!("{what} {problem}"))))
+    }
+}

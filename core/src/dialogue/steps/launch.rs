@@ -1,0 +1,159 @@
+//! One step of a dialogue: launch what is due, and commit it once it is whole.
+
+use serde_json::Value;
+
+use super::attempt::{self, Launch};
+use super::budget;
+use super::locked::LockedDialogue;
+use super::receipt::{Cleanup, Receipt};
+use super::seat::{self, Seat};
+use crate::agents::pool::{Pool, Task};
+use crate::agents::probe;
+use crate::base::refusal::{Code, Refusal, RefusalKind, Result};
+use crate::base::text;
+use crate::dialogue::history::journal::Kept;
+use crate::dialogue::history::publish;
+use crate::dialogue::history::record::Record;
+use crate::dialogue::rules::layout;
+
+/// The seats of the turns that are due: one actor's, or else every primary's.
+pub fn choose(record: &Record<'_>, actor_id: Option<&str>, reason: Option<&str>) -> Result<Vec<Seat>> {
+    let (world, ledger, definition) = (record.world, &record.ledger, &record.ledger.definition);
+    definition.slot(ledger.entries.len())?;
+    match (actor_id, reason) {
+        (Some(actor_id), _) => Ok(vec![Seat::due(world, definition, ledger.entries.len(), actor_id, reason)?]),
+        (None, Some(_)) => Err(Code::BadRequest
+            .refuse("a substitution reason needs the substitute to be named")
+            .hint("Add: --actor SUBSTITUTE")),
+        (None, None) => ledger
+            .due()
+            .map(|index| Seat::new(world, definition, index, &definition.slot(index)?.actor_id, None))
+            .collect(),
+    }
+}
+
+impl LockedDialogue<'_> {
+    /// Runs the seats that have no turn kept, side by side. Gives the round ids that were committed,
+    /// which are none while a blind group still lacks a seat.
+    pub fn launch(&mut self, mut seats: Vec<Seat>, timeout_ms: Option<u64>) -> Result<Vec<String>> {
+        let world = self.world();
+        let first = seats.first().cloned().ok_or_else(|| Code::Internal.refuse("there is no seat to launch"))?;
+        seats.retain(|seat| self.journal().ready(&seat.slot.round_id).is_none());
+        // A cancellation that came during the last commit must not start a worker.
+        world.sleep(0)?;
+        self.require_unclaimed()?;
+        publish::check_committable(world, &self.record.place)?;
+        let launches =
+            seats.iter().map(|seat| self.preflight(seat, timeout_ms).map_err(|refusal| self.explain(seat, refusal)));
+        let launches = launches.collect::<Result<Vec<_>>>()?;
+        let claimed = self.claim_for_runner(&first);
+        let receipt = |launch: &Launch| {
+            Receipt::open(world, &self.folder().filter(|_| claimed.is_ok())?, &launch.seat, &launch.argv)
+        };
+        let receipts: Vec<_> = launches.iter().map(receipt).collect();
+        let results = if claimed.is_ok() { self.run_all(launches) } else { Vec::new() };
+        let failure = self.combine(&seats, &results);
+        let (outcome, cleanup) = self.conclude(claimed.and(failure.map_or(Ok(()), Err)));
+        for (receipt, result) in receipts.into_iter().zip(&results) {
+            let failure =
+                result.as_ref().err().or(outcome.as_ref().err().filter(|_| results.iter().all(Result::is_ok)));
+            receipt
+                .into_iter()
+                .for_each(|receipt| receipt.close(world, cleanup, failure.map(|refusal| refusal.message.as_str())));
+        }
+        outcome
+    }
+
+    /// Everything that can be known to fail before a worker is paid for.
+    fn preflight(&self, seat: &Seat, timeout_ms: Option<u64>) -> Result<Launch> {
+        let (world, place) = (self.world(), &self.record.place);
+        budget::allowance(self)?;
+        let (round_id, actor_id) = (&seat.slot.round_id, &seat.actor.actor_id);
+        if let Some(folder) = self.folder() {
+            let files =
+                [layout::turn(round_id, actor_id), layout::evidence(round_id, actor_id), layout::work(round_id)];
+            files.iter().try_for_each(|file| folder.contained(file).map(drop))?;
+        }
+        if let Some(commit) = self.definition().subject.as_ref().and_then(|subject| subject.source_commit.as_ref())
+            && world.commit_id(place.git(), commit)?.is_none()
+        {
+            let refusal =
+                Code::UnknownRevision.refuse(format!("the source under review, commit {commit}, is not in this clone"));
+            return Err(refusal.hint(format!("Fetch it with: git fetch origin {commit}")));
+        }
+        let pool = Pool::new(world);
+        let call = seat.call(world, &pool, self.definition(), &place.site())?;
+        let (argv, required) = (seat::runnable(&call)?.argv, &seat.actor.required_capabilities);
+        let capabilities =
+            if required.is_empty() { Value::Null } else { pool.finish(probe::capabilities(&call, required))? };
+        Ok(Launch { seat: seat.clone(), argv, capabilities, timeout_ms })
+    }
+
+    fn run_all(&self, launches: Vec<Launch>) -> Vec<Result<()>> {
+        let pool = Pool::new(self.world());
+        let task = |launch| Box::pin(attempt::take_turn(self, &pool, launch)) as Task<'_, _>;
+        pool.drive(launches.into_iter().map(task).collect(), || budget::note_time(self))
+    }
+
+    /// Commits or gives up, and says what became of the claim.
+    fn conclude(&mut self, ran: Result<()>) -> (Result<Vec<String>>, Cleanup) {
+        if let Err(blocked) = self.clean_up_failures() {
+            let message = ran.err().map_or_else(|| blocked.message.clone(), |failure| format!("{failure}\n{blocked}"));
+            return (Err(Refusal { message, ..blocked }), Cleanup::Blocked);
+        }
+        let closed = ran.and_then(|()| {
+            self.close().map_err(|refusal| match self.journal().kept.iter().any(|kept| matches!(kept, Kept::Turn(_))) {
+                true => refusal.and_hint("Finished turns are kept, and will not be launched again."),
+                false => refusal,
+            })
+        });
+        match (self.drop_own_claim(), closed) {
+            (Ok(()), Ok(rounds)) if !rounds.is_empty() => (Ok(rounds), Cleanup::Consumed),
+            (Ok(()), closed) => (closed, Cleanup::Released),
+            (Err(refusal), closed) => (closed.and(Err(refusal)), Cleanup::ReleaseFailed),
+        }
+    }
+
+    /// One refusal for all the seats that failed.
+    fn combine(&self, seats: &[Seat], results: &[Result<()>]) -> Option<Refusal> {
+        let failures = || seats.iter().zip(results).filter_map(|(seat, result)| Some((seat, result.clone().err()?)));
+        if let Some((_, cancelled)) = failures().find(|(_, refusal)| refusal.kind == RefusalKind::Cancelled) {
+            return Some(cancelled);
+        }
+        failures().map(|(seat, refusal)| self.explain(seat, refusal)).reduce(|first, next| {
+            let fresh = |line: &&str| first.hint.as_ref().is_none_or(|hint| !hint.contains(line));
+            let hints: Vec<_> = next.hint.iter().flat_map(|hint| hint.lines()).filter(fresh).collect();
+            hints.into_iter().fold(Refusal { message: format!("{first}\n{next}"), ..first.clone() }, Refusal::and_hint)
+        })
+    }
+
+    /// Names the seat, and the ways past it that the definition offers.
+    fn explain(&self, seat: &Seat, refusal: Refusal) -> Refusal {
+        let (place, slot) = (&self.record.place, &seat.slot);
+        let mut refusal = refusal.within(format_args!("{} by {}", slot.round_id, seat.actor.actor_id));
+        let absences = self.definition().allow_absences;
+        if refusal.is(Code::LimitReached) {
+            let closing =
+                format!("To close it with the turns so far: {} --remaining --reason limit", place.command("absent"));
+            return if absences {
+                refusal.and_hint(closing)
+            } else {
+                refusal.and_hint("Limits are frozen; going on takes a new dialogue.")
+            };
+        }
+        let spare = slot.substitute_actor_ids.iter().find(|spare| **spare != seat.actor.actor_id);
+        if let Some((spare, reason)) = spare.zip(slot.substitution_reasons.first()) {
+            let (run, spare) = (place.command("run"), text::shell_word(spare));
+            refusal = refusal.and_hint(format_args!(
+                "To use the substitute: {run} --actor {spare} --substitution-reason {reason} --launch"
+            ));
+        }
+        if absences {
+            let (absent, actor) = (place.command("absent"), text::shell_word(&slot.actor_id));
+            refusal = refusal.and_hint(format_args!(
+                "To skip this turn, or with --remaining all of its turns: {absent} --actor {actor} --reason unavailable"
+            ));
+        }
+        refusal
+    }
+}

@@ -1,0 +1,271 @@
+//! A dialogue held for writing: the record, the journal and a folder's working state, in step.
+
+use std::cell::{Ref, RefCell};
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::Dialect;
+use super::seat::{self, Seat};
+use crate::agents::check_outside_turn;
+use crate::api::{Event, FailedAttempt};
+use crate::base::refusal::{Code, Refusal, Result};
+use crate::base::text::secrets::Scanner;
+use crate::base::{digest, json};
+use crate::dialogue::history::folder::Folder;
+use crate::dialogue::history::journal::{self, Bytes, Intent, Journal, Kept, KeptTurn};
+use crate::dialogue::history::place::Place;
+use crate::dialogue::history::publish::{Proposal, Writer};
+use crate::dialogue::history::record::Record;
+use crate::dialogue::history::{anchor, replay};
+use crate::dialogue::rules::definition::Definition;
+use crate::dialogue::rules::layout::{self, STATE};
+use crate::dialogue::rules::ledger::{Entry, Ledger, Taken};
+use crate::dialogue::rules::message::Message;
+use crate::dialogue::rules::state::{State, TurnRecord};
+use crate::world::{NewFile, World};
+
+pub struct LockedDialogue<'w> {
+    pub record: Record<'w>,
+    pub dialect: Dialect,
+    pub(super) writer: Writer<'w>,
+    pub(super) scanner: Scanner,
+    /// The working `state.json` of a folder; for a name, the committed one.
+    pub working: State,
+    /// Each actor's `cli_version`, asked for once.
+    pub(super) versions: RefCell<BTreeMap<String, Value>>,
+}
+
+/// A turn that has yet to be checked.
+pub(super) struct Offer {
+    pub text: Vec<u8>,
+    pub evidence: Vec<u8>,
+    pub session_id: String,
+    pub completed_via: &'static str,
+    pub attempt: Option<FailedAttempt>,
+}
+
+impl<'w> LockedDialogue<'w> {
+    pub fn open(world: &'w dyn World, place: Place, dialect: Dialect, allow_secrets: &[String]) -> Result<Self> {
+        check_outside_turn(world)?;
+        let mut writer = Writer::open(world, &place)?;
+        // The branch may have appeared, or moved, while this waited for the locks.
+        let place = if place.reference == place.target() {
+            place
+        } else {
+            Place::find_named(world, place.repository, &place.label)?
+        };
+        place.divergence.clone().map_or(Ok(()), Err)?;
+        writer.place = place.clone();
+        let record = Record::read(world, place)?;
+        let definition = &record.ledger.definition;
+        anchor::check(world, definition, record.place.git())?;
+        seat::check_hermes_homes(world, definition, record.place.base())?;
+        let scanner = Scanner::new(world, allow_secrets.iter().chain(&definition.allowed_secrets));
+        writer.note(|journal| journal.catch_up(&record.ledger))?;
+        let mut session = Self {
+            working: record.ledger.state.clone(),
+            record,
+            dialect,
+            writer,
+            scanner,
+            versions: RefCell::default(),
+        };
+        session.read_working_state()?;
+        session.recover()?;
+        session.check_working_files()?;
+        session.release_false_alarms()?;
+        Ok(session)
+    }
+
+    pub fn world(&self) -> &'w dyn World {
+        self.record.world
+    }
+
+    pub fn definition(&self) -> &Definition {
+        &self.record.ledger.definition
+    }
+
+    pub(super) fn journal(&self) -> Ref<'_, Journal> {
+        self.writer.journal.borrow()
+    }
+
+    pub(super) fn folder(&self) -> Option<Folder<'w>> {
+        self.record.place.folder.as_ref().map(|root| Folder::at(self.world(), root))
+    }
+
+    pub(super) fn read_working_state(&mut self) -> Result<()> {
+        if let Some(folder) = self.folder() {
+            self.working =
+                folder.check_state(&mut self.record.ledger).map_err(|refusal| self.offer_restore(refusal))?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_working_files(&self) -> Result<()> {
+        self.folder().map_or(Ok(()), |folder| {
+            folder.check_files(&self.record.ledger).map_err(|refusal| self.offer_restore(refusal))
+        })
+    }
+
+    fn offer_restore(&self, refusal: Refusal) -> Refusal {
+        if refusal.is(Code::Io) {
+            return refusal;
+        }
+        let folder = crate::base::text::shell_word(self.record.place.folder.as_deref().unwrap_or("."));
+        let hint =
+            format!("The commits are intact. To restore the files from them: git -C {folder} checkout HEAD -- FILE");
+        refusal.within("BLOCKED until the working files match the record").hint(hint)
+    }
+
+    fn scan(&self, turn: &KeptTurn) -> Result<()> {
+        self.scanner.check("the turn", &turn.text.to_vec())?;
+        self.scanner.check("the turn's evidence", &turn.evidence.to_vec())
+    }
+
+    /// A turn that the scan held back is not paid for again once its alarm is declared false.
+    fn release_false_alarms(&self) -> Result<()> {
+        self.writer.note(|journal| {
+            for kept in &mut journal.kept {
+                if let Kept::Turn(turn) = kept {
+                    turn.held = turn.held && self.scan(turn).is_err();
+                }
+            }
+        })
+    }
+
+    /// The turns that an interrupted run committed, if the same command is being repeated.
+    pub fn take_landed(&mut self, actor_id: Option<&str>) -> Option<Vec<String>> {
+        let Some(Intent::Entries(rounds)) = self.writer.landed.take() else { return None };
+        let is_theirs = |entry: &Entry| {
+            rounds.iter().any(|round| round == entry.round_id()) && actor_id.is_none_or(|id| id == entry.actor_id())
+        };
+        self.record.ledger.entries.iter().any(is_theirs).then_some(rounds)
+    }
+
+    /// Checks a turn and keeps it for the commit. One that trips the credential scan is kept too, but held back.
+    pub(super) fn accept(&self, seat: &Seat, offer: Offer) -> Result<Taken> {
+        let (ledger, round_id, actor_id) = (&self.record.ledger, &seat.slot.round_id, &seat.actor.actor_id);
+        let record = TurnRecord {
+            round_id: round_id.clone(),
+            selection: seat.selection.clone(),
+            artifact_file: layout::turn(round_id, actor_id),
+            artifact_sha256: digest::sha256(&offer.text),
+            evidence_file: layout::evidence(round_id, actor_id),
+            evidence_sha256: digest::sha256(&offer.evidence),
+            session_id: offer.session_id,
+            completed_via: offer.completed_via.into(),
+            completed_at: self.world().timestamp(),
+            other: BTreeMap::new(),
+        };
+        let (taken, faults) = ledger.examine(seat.index, record.clone(), &offer.text, &offer.evidence)?;
+        Message::entry(ledger, &Entry::Turn(Box::new(taken.clone()))).check_writable()?;
+        faults.into_iter().next().map_or(Ok(()), Err)?;
+        if String::from_utf8_lossy(&offer.text).trim().is_empty() {
+            return Err(Code::MalformedTurn.refuse("the turn is empty"));
+        }
+        let (text, evidence) = (Bytes::new(offer.text), Bytes::new(offer.evidence));
+        let mut turn =
+            KeptTurn { record, text, evidence, basis: journal::basis(ledger), attempt: offer.attempt, held: false };
+        let scanned = self.scan(&turn);
+        turn.held = scanned.is_err();
+        self.writer.note(|journal| {
+            journal.attempts.retain(|attempt| attempt.record.id != seat.attempt_id);
+            journal.keep(Kept::Turn(Box::new(turn)));
+        })?;
+        scanned.map(|()| taken)
+    }
+
+    /// Commits every turn, or whole blind group, that is ready. Gives their round ids.
+    pub(super) fn close(&mut self) -> Result<Vec<String>> {
+        let (mut next, mut proposals, mut rounds) = (self.successor(), Vec::new(), Vec::new());
+        while let Some(group) = self.ready_group(&next) {
+            for kept in group {
+                let files = match push(&mut next, &kept, self.world().timestamp()) {
+                    Ok(files) => files,
+                    Err(refusal) => return Err(self.reject(&kept, refusal)),
+                };
+                let message = replay::last_message(&next)?;
+                proposals.push(self.propose(&mut next, files, &message));
+                rounds.push(kept.round_id().to_owned());
+            }
+        }
+        if rounds.is_empty() {
+            return Ok(rounds);
+        }
+        let first = self.record.ledger.entries.len();
+        let commits = self.commit(next, &proposals, Intent::Entries(rounds.clone()))?;
+        for (entry, commit) in self.record.ledger.entries.iter_mut().skip(first).zip(commits) {
+            if let Entry::Turn(taken) = entry {
+                taken.view.commit = Some(commit);
+            }
+        }
+        self.world().report(&Event::Committed { round_ids: rounds.clone(), commit: self.record.tip.clone() });
+        Ok(rounds)
+    }
+
+    fn ready_group(&self, ledger: &Ledger) -> Option<Vec<Kept>> {
+        let (journal, due) =
+            (self.journal(), ledger.definition.schedule.get(ledger.due()).filter(|due| !due.is_empty())?);
+        due.iter().map(|slot| journal.ready(&slot.round_id).cloned()).collect()
+    }
+
+    /// Drops a kept turn that clashes with another of its group.
+    fn reject(&self, kept: &Kept, refusal: Refusal) -> Refusal {
+        let why = [Code::SameModel, Code::SessionReused]
+            .into_iter()
+            .find(|code| refusal.is(*code))
+            .unwrap_or(Code::InvalidEvidence);
+        self.writer.note(|journal| journal.discard(kept.round_id(), why)).err().unwrap_or(refusal)
+    }
+
+    /// The ledger to build the next commits on.
+    pub(super) fn successor(&self) -> Ledger {
+        let mut next = self.record.ledger.clone();
+        next.adopt(self.working.clone());
+        next
+    }
+
+    /// The commit for the event that `next` has just taken. It carries the failures that no commit has yet.
+    pub(super) fn propose(&self, next: &mut Ledger, mut files: Vec<NewFile>, message: &Message) -> Proposal {
+        let mut failed = self.journal().failures();
+        failed.retain(|attempt| !next.failed_attempts.contains(attempt));
+        next.failed_attempts.extend(failed.iter().cloned());
+        next.state.touch(self.world().timestamp());
+        files.push(NewFile { path: STATE.into(), bytes: json::pretty(&next.state).into() });
+        Proposal { files, message: message.render(&failed) }
+    }
+
+    pub(super) fn commit(&mut self, next: Ledger, proposals: &[Proposal], intent: Intent) -> Result<Vec<String>> {
+        let claim = self.working.claim.as_ref().map(|claim| claim.nonce.clone());
+        let commits = self.writer.publish(Some(&self.record.tip), proposals, claim, intent)?;
+        self.record.tip = commits.last().cloned().unwrap_or_default();
+        self.record.place.reference = self.record.place.target();
+        self.working = next.state.clone();
+        self.record.ledger = next;
+        self.writer.note(|journal| journal.catch_up(&self.record.ledger))?;
+        Ok(commits)
+    }
+}
+
+/// Gives a ledger what was kept, and gives the files to commit for it.
+fn push(ledger: &mut Ledger, kept: &Kept, now: String) -> Result<Vec<NewFile>> {
+    match kept {
+        Kept::Absent(absence) => {
+            ledger.push_absence(absence.clone())?;
+            Ok(vec![NewFile {
+                path: layout::absence(&absence.round_id, &absence.actor_id),
+                bytes: json::pretty(absence).into(),
+            }])
+        }
+        Kept::Turn(turn) => {
+            let (record, text, evidence) = (&turn.record, turn.text.to_vec(), turn.evidence.to_vec());
+            let faults = ledger.push_turn(TurnRecord { completed_at: now, ..record.clone() }, &text, &evidence)?;
+            faults.into_iter().next().map_or(Ok(()), Err)?;
+            Ok(vec![
+                NewFile { path: record.artifact_file.clone(), bytes: text },
+                NewFile { path: record.evidence_file.clone(), bytes: evidence },
+            ])
+        }
+    }
+}

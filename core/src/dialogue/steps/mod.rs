@@ -1,0 +1,29 @@
+//! What can be done with a dialogue. [`locked::LockedDialogue`] is the only writer.
+
+mod absence;
+mod attempt;
+pub mod briefing;
+mod budget;
+mod claim;
+pub mod decide;
+mod drift;
+pub mod init;
+pub mod launch;
+pub mod locked;
+mod material;
+pub mod operations;
+mod receipt;
+mod recovery;
+pub mod run;
+pub mod seat;
+pub mod subject;
+pub mod validate;
+pub mod view;
+
+/// Whose habits a call follows. Both drive the same engine.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Dialect {
+    Onrecord,
+    /// No defaults, no repair attempt, and nothing stored that MADP cannot read.
+    Madp,
+}

@@ -1,0 +1,83 @@
+//! Takes one step of a dialogue, or every step that is left.
+
+use super::locked::LockedDialogue;
+use super::seat::Seat;
+use super::{Dialect, launch, view};
+use crate::agents::pool::Pool;
+use crate::api::{Phase, PlannedTurn, RunReport, RunRequest};
+use crate::base::refusal::{Code, Refusal, Result};
+use crate::dialogue::history::place::Place;
+use crate::dialogue::history::record::Record;
+use crate::dialogue::rules::summary;
+use crate::world::World;
+
+pub fn run(world: &dyn World, request: &RunRequest) -> Result<RunReport> {
+    if request.timeout_seconds == Some(0) {
+        return Err(Code::BadRequest.refuse("a timeout is 1 second or more"));
+    }
+    let place = Place::find(world, &request.dialogue)?;
+    if !request.launch {
+        let record = Record::read(world, place)?;
+        return report(&record, Some(plan(&record, request)?), Vec::new());
+    }
+    let (record, committed) = launch(world, place, request)?;
+    report(&record, None, committed)
+}
+
+/// `planned` makes it the report of a dry run.
+pub(super) fn report(
+    record: &Record<'_>,
+    planned: Option<Vec<PlannedTurn>>,
+    committed: Vec<String>,
+) -> Result<RunReport> {
+    let (status, summary) = (view::status(record)?, summary::summarize(&record.ledger));
+    Ok(RunReport { dry_run: planned.is_some(), planned: planned.unwrap_or_default(), committed, status, summary })
+}
+
+fn plan(record: &Record<'_>, request: &RunRequest) -> Result<Vec<PlannedTurn>> {
+    let (world, definition) = (record.world, &record.ledger.definition);
+    let mut seats = launch::choose(record, request.actor.as_deref(), request.substitution_reason.as_deref())?;
+    for (index, slot) in
+        definition.schedule.iter().enumerate().skip(record.ledger.entries.len()).filter(|_| request.all)
+    {
+        if !seats.iter().any(|seat| seat.index == index) {
+            seats.push(Seat::new(world, definition, index, &slot.actor_id, None)?);
+        }
+    }
+    let (pool, due) = (Pool::new(world), view::status(record)?.next);
+    seats.retain(|seat| !due.iter().any(|turn| turn.kept && turn.round_id == seat.slot.round_id));
+    let planned = |seat: &Seat| {
+        let call = seat.call(world, &pool, definition, &record.place.site())?;
+        Ok(PlannedTurn {
+            round_id: seat.slot.round_id.clone(),
+            actor_id: seat.actor.actor_id.clone(),
+            transport: seat.actor.transport.clone(),
+            argv: (call.runtime.plan)(&call)?.argv,
+            timeout_seconds: request.timeout_seconds.unwrap_or(call.timeout_ms / 1000),
+        })
+    };
+    seats.iter().map(planned).collect()
+}
+
+/// Gives the record as it then stands, and the round ids that were committed.
+/// The loop ends: each pass after the first commits a turn or fails, and the schedule is frozen.
+pub fn launch<'w>(world: &'w dyn World, place: Place, request: &RunRequest) -> Result<(Record<'w>, Vec<String>)> {
+    let resume = place.resume_command();
+    let mut session = LockedDialogue::open(world, place, Dialect::Onrecord, &request.allow_secrets)?;
+    let (mut actor, mut reason) = (request.actor.as_deref(), request.substitution_reason.as_deref());
+    let timeout_ms = request.timeout_seconds.map(|seconds| seconds.saturating_mul(1000));
+    let mut committed = session.take_landed(actor).unwrap_or_default();
+    let mut step_is_due = committed.is_empty() && (actor.is_some() || !request.all);
+    if !step_is_due {
+        (actor, reason) = (None, reason.filter(|_| committed.is_empty()));
+    }
+    while std::mem::take(&mut step_is_due) || (request.all && session.record.ledger.phase() == Phase::Open) {
+        let seats = launch::choose(&session.record, actor.take(), reason.take())?;
+        committed.extend(session.launch(seats, timeout_ms).map_err(|refusal| resumable(refusal, &resume))?);
+    }
+    Ok((session.record, committed))
+}
+
+fn resumable(refusal: Refusal, command: &str) -> Refusal {
+    if refusal.is(Code::LimitReached) { refusal } else { refusal.and_hint(format_args!("To carry on: {command}")) }
+}

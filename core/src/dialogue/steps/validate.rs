@@ -1,0 +1,193 @@
+//! Checks a dialogue as someone who trusts none of it.
+
+use super::{drift, seat};
+use crate::api::{CommitSignature, DecisionSignature, Phase, Problem, SubjectState, Validation, WorkingFile};
+use crate::base::refusal::{Code, Doing, Refusal, Result};
+use crate::base::{limits, paths};
+use crate::dialogue::history::folder::Folder;
+use crate::dialogue::history::place::Place;
+use crate::dialogue::history::{anchor, replay};
+use crate::dialogue::rules::layout::STATE;
+use crate::dialogue::rules::ledger::{self, Ledger};
+use crate::dialogue::rules::signature::{self, Signers};
+use crate::dialogue::rules::state::CALLER_SUPPLIED;
+use crate::dialogue::rules::summary;
+use crate::world::{DirtyPath, SignatureState, World};
+
+#[derive(Default)]
+pub struct Findings {
+    pub tip: Option<String>,
+    /// As much as could be rebuilt.
+    pub ledger: Option<Ledger>,
+    pub problems: Vec<Problem>,
+    pub warnings: Vec<String>,
+    pub signatures: Vec<CommitSignature>,
+}
+
+impl Findings {
+    pub fn add(&mut self, error: Refusal, commit: Option<&String>) {
+        let error = commit.iter().fold(error, |error, commit| error.within(format_args!("commit {commit}")));
+        self.problems.push(Problem { error, commit: commit.cloned() });
+    }
+
+    /// Replays the history, and verifies the commits that are signed.
+    pub fn of_history(world: &dyn World, place: &Place) -> Result<Self> {
+        let mut findings = Self { tip: place.tip(world)?, ..Self::default() };
+        let replayed = findings.tip.as_ref().map(|tip| replay::replay(world, place, tip)).transpose()?;
+        let Some(replayed) = replayed.filter(|found| found.ledger.is_some() || !found.problems.is_empty()) else {
+            findings.add(replay::not_committed(place), None);
+            return Ok(findings);
+        };
+        (findings.ledger, findings.problems) = (replayed.ledger, replayed.problems);
+        if replayed.signed_commits.is_empty() {
+            return Ok(findings);
+        }
+        let signatures =
+            world.signatures(place.git(), &replayed.signed_commits).doing("check the commits' signatures")?;
+        for (commit, signature) in replayed.signed_commits.into_iter().zip(signatures) {
+            let state = match signature.state {
+                SignatureState::Trusted => "trusted",
+                SignatureState::Untrusted => "untrusted",
+                SignatureState::Unchecked => "unchecked",
+                SignatureState::Bad => {
+                    findings.add(Code::BadSignature.refuse("its signature does not verify"), Some(&commit));
+                    "bad"
+                }
+            };
+            findings.signatures.push(CommitSignature { commit, state: state.into(), signer: signature.signer });
+        }
+        Ok(findings)
+    }
+
+    /// Requires that Git shows no change in a folder, but for a claim or its release.
+    pub fn check_clean(&mut self, folder: &Folder<'_>, place: &Place, dirty: &[DirtyPath]) {
+        let state = self.ledger.as_mut().filter(|_| !dirty.is_empty()).map(|ledger| folder.check_state(ledger));
+        let is_transient = |path: &str| {
+            path == place.path(STATE) && matches!(&state, Some(Ok(state)) if state.status != Phase::Blocked)
+        };
+        let (transient, changed): (Vec<_>, Vec<_>) =
+            dirty.iter().map(|file| file.path.as_str()).partition(|path| is_transient(path));
+        if !transient.is_empty() {
+            self.warnings.push(format!("{STATE} has an uncommitted claim or release; the record itself is committed"));
+        }
+        if let Some(first) = changed.first() {
+            let others = if changed.len() > 1 { format!(" and {} more", changed.len() - 1) } else { String::new() };
+            self.add(Code::Uncommitted.refuse(format!("the dialogue has uncommitted changes: {first}{others}")), None);
+        }
+    }
+
+    fn check_signer(&mut self, ledger: &Ledger, signers: Option<&Signers>) -> Option<DecisionSignature> {
+        let vouched = signers.map(|signers| signature::vouch(ledger, signers)).transpose();
+        vouched
+            .map_err(|refusal| self.add(refusal, ledger.decision_commit.as_ref()))
+            .ok()
+            .flatten()
+            .or_else(|| signature::describe(ledger))
+    }
+
+    fn check_subject(&mut self, world: &dyn World, place: &Place, ledger: &Ledger) -> Result<Vec<WorkingFile>> {
+        let near = if place.is_record_file() { world.describe().directory } else { place.git().into() };
+        let files = drift::compare(world, &near, &ledger.definition)?;
+        for WorkingFile { path, state } in files.iter().filter(|file| file.state != SubjectState::Same) {
+            let problem = if *state == SubjectState::Missing {
+                "is missing from the working tree"
+            } else {
+                "is no longer what was reviewed"
+            };
+            self.add(Code::SubjectChanged.refuse(format!("{path} {problem}")), None);
+        }
+        Ok(files)
+    }
+
+    /// Requires that every turn was launched by a runner, and not handed in.
+    pub fn check_launched(&mut self) {
+        let turns: Vec<_> = self
+            .ledger
+            .iter()
+            .flat_map(Ledger::taken)
+            .filter(|taken| taken.record.completed_via == CALLER_SUPPLIED)
+            .cloned()
+            .collect();
+        for turn in turns {
+            let message =
+                format!("turn {} was completed via {CALLER_SUPPLIED}, not runner-launch", turn.record.round_id);
+            self.add(Code::CallerSupplied.refuse(message), turn.view.commit.as_ref());
+        }
+    }
+}
+
+pub fn dirty_files(world: &dyn World, place: &Place) -> Result<Vec<DirtyPath>> {
+    world.dirty(place.git(), &[paths::tidy(&place.prefix)]).doing("compare the working files with Git")
+}
+
+/// Checks what the definition says of things outside the dialogue. Gives a warning, if one is due.
+pub fn check_surroundings(world: &dyn World, ledger: &Ledger, base: &str) -> Result<Option<String>> {
+    seat::check_hermes_homes(world, &ledger.definition, base)?;
+    let anchored = anchor::check(world, &ledger.definition, base)?.filter(|anchored| !anchored.in_ledger);
+    Ok(anchored.map(|_| {
+        "the continuation's artifact is a plain file, so no ledger confirms its protocol_id and round_id".into()
+    }))
+}
+
+/// What a reader asks for beyond the record's own rules.
+#[derive(Default)]
+pub struct Demands<'w> {
+    pub served: bool,
+    pub signers: Option<Signers>,
+    /// The world whose working tree must still hold the subject.
+    pub subject: Option<&'w dyn World>,
+}
+
+pub fn validate(world: &dyn World, place: Place, demands: &Demands<'_>) -> Result<Validation> {
+    let (mut decision_signature, mut subject) = (None, None);
+    let mut findings = Findings::of_history(world, &place)?;
+    if let Some(mut ledger) = findings.ledger.clone().filter(|_| findings.problems.is_empty()) {
+        if let Some(folder) = place.folder.as_ref().map(|root| Folder::at(world, root)) {
+            // Git can be told to overlook a file, so its word alone is not enough.
+            match folder.check_files(&ledger).and_then(|()| folder.check_state(&mut ledger)) {
+                Ok(_) => findings.check_clean(&folder, &place, &dirty_files(world, &place)?),
+                Err(refusal) => findings.add(refusal.within("in the working tree"), None),
+            }
+        }
+        let continues = ledger.definition.continuation.is_some() || ledger.definition.continues.is_some();
+        let surroundings = match place.is_record_file() {
+            true => Ok(continues
+                .then(|| "it continues a dialogue that this file does not hold, so that link is unchecked".into())),
+            false => check_surroundings(world, &ledger, place.base()),
+        };
+        match surroundings {
+            Ok(warning) => findings.warnings.extend(warning),
+            Err(refusal) => findings.add(refusal, ledger.init_commit.as_ref()),
+        }
+        findings.check_launched();
+        for taken in ledger.taken().filter(|_| demands.served) {
+            ledger::check_served(&taken.view)
+                .unwrap_or_else(|refusal| findings.add(refusal, taken.view.commit.as_ref()));
+        }
+        decision_signature = findings.check_signer(&ledger, demands.signers.as_ref());
+        subject = demands.subject.map(|world| findings.check_subject(world, &place, &ledger)).transpose()?;
+    }
+    place.divergence.into_iter().for_each(|divergence| findings.add(divergence, None));
+    let Findings { tip, ledger, problems, mut warnings, signatures } = findings;
+    let valid = ledger.as_ref().filter(|_| problems.is_empty());
+    warnings.extend(ledger.iter().flat_map(|ledger| ledger.warnings.clone()));
+    Ok(Validation {
+        ok: valid.is_some(),
+        dialogue: place.label,
+        commit: tip,
+        status: valid.map_or(Phase::Blocked, Ledger::phase),
+        turns_done: ledger.as_ref().map_or(0, |ledger| ledger.entries.len()),
+        turns_total: ledger.as_ref().map_or(0, |ledger| ledger.definition.schedule.len()),
+        decision: valid.and_then(|ledger| Some(ledger.state.owner_decision.as_ref()?.decision.clone())),
+        summary: valid.map(summary::summarize),
+        errors: problems,
+        warnings,
+        decision_signature,
+        subject,
+        signatures,
+    })
+}
+
+pub fn read_signers(world: &dyn World, path: &str) -> Result<Signers> {
+    Signers::of_file(path, &world.read_input("allowed signers file", path, limits::MIB, true)?)
+}

@@ -1,0 +1,98 @@
+//! A record for a pull request or a decision log. Whoever renders it, others' words stay text.
+
+use super::{Report, evidence};
+use crate::api::{Finding, Turn, display};
+use crate::base::text;
+
+/// One line in which nothing is markup, a bare address, or a mention that would notify someone.
+fn plain(words: &str) -> String {
+    let mut escaped = String::new();
+    for c in text::one_line(words).chars() {
+        match c {
+            '<' => escaped += "&lt;",
+            '>' => escaped += "&gt;",
+            '&' => escaped += "&amp;",
+            '@' => escaped += "@&#8288;",
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '$' | '{' => escaped.extend(['\\', c]),
+            _ => escaped.push(c),
+        }
+    }
+    escaped.replace("://", ":&#8288;//")
+}
+
+/// A code block whose fence is longer than any inside it.
+fn quoted(words: &str) -> String {
+    let fence = "`".repeat(words.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+    format!("{fence}text\n{}\n{fence}", text::unix_lines(words).trim_end())
+}
+
+fn list(items: impl IntoIterator<Item = String>) -> String {
+    items.into_iter().map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n")
+}
+
+fn finding(finding: &Finding) -> String {
+    let place = display::location(finding).map(|place| format!("{place}, ")).unwrap_or_default();
+    let source = plain(&format!("{place}from {} in {}", finding.actor_id, finding.round_id));
+    format!("**{}** {} ({source})", finding.severity.name(), plain(&finding.title))
+}
+
+fn turn(turn: &Turn) -> String {
+    let verdict = turn.verdict.map(|verdict| format!(": {}", verdict.name())).unwrap_or_default();
+    let title = maud::html! { (text::one_line(&format!("{} by {}{verdict}", turn.round_id, turn.actor_id))) }.0;
+    let facts = list(evidence(turn).iter().map(|(label, value)| format!("{label}: {}", plain(value))));
+    format!("<details>\n<summary>{title}</summary>\n\n{facts}\n\n{}\n\n</details>", quoted(&turn.text))
+}
+
+pub fn render(report: &Report<'_>) -> String {
+    let (show, summary) = (&report.show, &report.show.summary);
+    let mut blocks = vec![format!("# {}", plain(report.title()))];
+    let mut section =
+        |title: &str, body: String| blocks.extend((!body.is_empty()).then(|| format!("## {title}\n\n{body}")));
+    section(
+        "This record is not valid",
+        list(report.validation.errors.iter().map(|problem| plain(&problem.error.message))),
+    );
+    let decision = show.status.decision.as_ref().map(|decision| {
+        let open = text::count(decision.open_findings.len(), "finding");
+        let facts =
+            plain(&format!("for {} at {}, with {open} open. {}", decision.owner, decision.decided_at, report.signer()));
+        let reasons = Some(report.reasons())
+            .filter(|reasons| !reasons.is_empty())
+            .map(|reasons| format!("\n\n{}", quoted(reasons)));
+        format!("**{}** {facts}{}", plain(&decision.value), reasons.unwrap_or_default())
+    });
+    section("Decision", decision.unwrap_or_else(|| "None yet.".into()));
+    section(
+        "Subject",
+        list(
+            show.subject.iter().map(|file| format!("{} (sha256 {})", plain(&file.path), display::short(&file.sha256))),
+        ),
+    );
+    section(
+        "Shortfalls",
+        list(
+            summary.shortfalls.iter().map(|shortfall| format!("**{}** {}", shortfall.kind, plain(&shortfall.message))),
+        ),
+    );
+    report.findings().into_iter().for_each(|(title, findings)| section(title, list(findings.into_iter().map(finding))));
+    let rows = summary.reviewers.iter().map(|seat| {
+        format!(
+            "| {} | {} | {} |\n",
+            plain(&seat.actor_id),
+            plain(seat.model.as_deref().unwrap_or("-")),
+            display::verdicts(seat)
+        )
+    });
+    let outcome = display::outcome(summary).map(|outcome| format!("Outcome: {outcome}. ")).unwrap_or_default();
+    let spent = plain(&display::spent(&summary.spent));
+    section(
+        "Verdicts",
+        format!("| Seat | Model | Verdicts |\n|---|---|---|\n{}\n{outcome}Spent: {spent}.", rows.collect::<String>()),
+    );
+    section("Turns", show.turns.iter().map(turn).collect::<Vec<_>>().join("\n\n"));
+    let source = plain(&format!("{} at commit {}", show.status.dialogue, show.status.commit));
+    blocks.push(format!(
+        "---\n\nExported from {source}. This text is not the proof; `onrecord validate` checks the record.\n"
+    ));
+    blocks.join("\n\n")
+}

@@ -1,0 +1,126 @@
+//! `export`: a record as Markdown, as one page, or as one file that can be checked.
+
+mod html;
+mod markdown;
+mod prose;
+
+use crate::api::{Export, ExportFormat, ExportRequest, Finding, Severity, Show, Turn, Validation, display};
+use crate::base::refusal::{Code, Result};
+use crate::base::text;
+use crate::dialogue::history::archive;
+use crate::dialogue::history::record::Record;
+use crate::dialogue::rules::definition::{Definition, Slot};
+use crate::dialogue::steps::validate::{self, Demands};
+use crate::dialogue::steps::view;
+use crate::world::{World, WriteMode};
+
+pub fn export(world: &dyn World, request: &ExportRequest) -> Result<Export> {
+    let real = |path: &String| world.real_path(&world.absolute(path));
+    if request
+        .output
+        .as_ref()
+        .is_some_and(|output| real(output).is_ok_and(|output| Ok(output) == real(&request.dialogue)))
+    {
+        return Err(Code::BadRequest.refuse("the export would replace the record that it is made from"));
+    }
+    let signers = request.allowed_signers.as_ref().map(|path| validate::read_signers(world, path)).transpose()?;
+    let (ok, text) = archive::open(world, &request.dialogue, |source, place| {
+        let validation = validate::validate(source, place.clone(), &Demands { signers, ..Demands::default() })?;
+        let (ok, record) = (validation.ok, Record::read(source, place)?);
+        let report = || {
+            Ok::<_, crate::Refusal>(Report {
+                show: view::show(&record)?,
+                definition: &record.ledger.definition,
+                validation,
+            })
+        };
+        let text = match request.format {
+            ExportFormat::Record => archive::write(&record)?,
+            ExportFormat::Markdown => text::harmless(&markdown::render(&report()?)),
+            ExportFormat::Html => text::harmless(&html::render(&report()?)),
+        };
+        Ok((ok, text))
+    })?;
+    let Some(output) = &request.output else { return Ok(Export { ok, output: None, text: Some(text) }) };
+    // Through any link, as a shell would write it.
+    world.put(&world.real_path(&world.absolute(output))?, text.as_bytes(), WriteMode::Replace)?;
+    Ok(Export { ok, output: Some(output.clone()), text: None })
+}
+
+/// All that an export for people shows.
+struct Report<'a> {
+    show: Show,
+    definition: &'a Definition,
+    validation: Validation,
+}
+
+impl Report<'_> {
+    fn title(&self) -> &str {
+        self.show.question.as_ref().unwrap_or(&self.definition.protocol_id)
+    }
+
+    /// The lists of findings, worst first, less the empty ones.
+    fn findings(&self) -> Vec<(&'static str, Vec<&Finding>)> {
+        let summary = &self.show.summary;
+        let (critical, others): (Vec<_>, _) =
+            summary.open_findings.iter().partition(|finding| finding.severity == Severity::Critical);
+        let rest = if critical.is_empty() { "Open findings" } else { "Other open findings" };
+        let lists = [
+            ("Critical findings", critical),
+            ("Critical findings that their author withdrew", summary.withdrawn_findings.iter().collect()),
+            (rest, others),
+        ];
+        lists.into_iter().filter(|(_, findings)| !findings.is_empty()).collect()
+    }
+
+    /// The schedule in rounds. A new one starts when a seat is due again.
+    fn rounds(&self) -> Vec<Vec<&Slot>> {
+        let mut rounds: Vec<Vec<&Slot>> = Vec::new();
+        for slot in &self.definition.schedule {
+            match rounds.last_mut().filter(|round| round.iter().all(|other| other.actor_id != slot.actor_id)) {
+                Some(round) => round.push(slot),
+                None => rounds.push(vec![slot]),
+            }
+        }
+        rounds
+    }
+
+    fn signer(&self) -> String {
+        display::signer(self.validation.decision_signature.as_ref())
+    }
+
+    /// The owner's words, less the line that only repeats the decision.
+    fn reasons(&self) -> &str {
+        let Some(decision) = &self.show.status.decision else { return "" };
+        decision.text.strip_prefix(&format!("Decision: {}", decision.value)).unwrap_or(&decision.text).trim()
+    }
+}
+
+/// A turn's evidence, as labels and values.
+fn evidence(turn: &Turn) -> Vec<(&'static str, String)> {
+    let listed = |parts: &[String]| Some(parts.join(", ")).filter(|list| !list.is_empty());
+    let notes = [
+        turn.substitution_reason.as_ref().map(|reason| format!("in place of {} ({reason})", turn.scheduled_actor_id)),
+        turn.repaired.then(|| "second try".into()),
+        turn.delegated.then(|| "run by the caller's own code".into()),
+    ];
+    let facts = [
+        ("Model", Some(format!("{} ({})", turn.model, turn.model_basis.name()))),
+        ("Requested", turn.requested_model.clone().filter(|name| *name != turn.model)),
+        ("Runtime", listed(&[turn.transport.clone()].into_iter().chain(turn.cli_version.clone()).collect::<Vec<_>>())),
+        (
+            "Used",
+            listed(
+                &display::usage(turn.usage)
+                    .into_iter()
+                    .chain(turn.duration_ms.map(display::duration))
+                    .collect::<Vec<_>>(),
+            ),
+        ),
+        ("Session", Some(turn.session_id.clone())),
+        ("Credentials", listed(&turn.credential_variables)),
+        ("Commit", turn.commit.as_deref().map(|commit| format!("{}, {}", display::short(commit), turn.completed_at))),
+        ("Note", listed(&notes.into_iter().flatten().collect::<Vec<_>>())),
+    ];
+    facts.into_iter().filter_map(|(label, value)| Some((label, value?))).collect()
+}

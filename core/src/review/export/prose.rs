@@ -1,0 +1,73 @@
+//! Renders Markdown that an agent wrote. Nothing in it can run, load anything, or pass for the page's own headings.
+
+use maud::{Markup, PreEscaped};
+use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
+
+pub fn render(markdown: &str) -> Markup {
+    // For each open link or image, the address to show in its place, unless it stays a link.
+    let mut shown = Vec::new();
+    let harmless = |event| match event {
+        Event::Html(text) | Event::InlineHtml(text) => Event::Text(text),
+        Event::Start(Tag::HtmlBlock) => Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)),
+        Event::End(TagEnd::HtmlBlock) => Event::End(TagEnd::CodeBlock),
+        // Its language would become a class name.
+        Event::Start(Tag::CodeBlock(_)) => Event::Start(Tag::CodeBlock(CodeBlockKind::Indented)),
+        Event::Start(Tag::Heading { .. }) => {
+            Event::Start(Tag::Heading { level: HeadingLevel::H4, id: None, classes: Vec::new(), attrs: Vec::new() })
+        }
+        Event::End(TagEnd::Heading(_)) => Event::End(TagEnd::Heading(HeadingLevel::H4)),
+        Event::Start(Tag::Link { ref dest_url, .. })
+            if dest_url.starts_with("https://") || dest_url.starts_with("http://") =>
+        {
+            shown.push(None);
+            event
+        }
+        Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
+            shown.push(Some(dest_url));
+            Event::Text("".into())
+        }
+        Event::End(TagEnd::Link | TagEnd::Image) => {
+            shown.pop().flatten().map_or(event, |address| Event::Text(format!(" ({address})").into()))
+        }
+        other => other,
+    };
+    let mut html = String::new();
+    pulldown_cmark::html::push_html(
+        &mut html,
+        Parser::new_ext(markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH).map(harmless),
+    );
+    PreEscaped(html)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::render;
+
+    #[test]
+    fn only_web_links_stay_links() {
+        let html = render("# T\n[a](https://example.com) [b](javascript:x) ![c](https://example.com/i.png)").0;
+        assert_eq!(
+            html,
+            "<h4>T</h4>\n<p><a href=\"https://example.com\">a</a> b (javascript:x) c (https://example.com/i.png)</p>\n"
+        );
+    }
+
+    #[test]
+    fn no_text_gives_a_tag_that_is_not_plain_formatting() {
+        let pieces = "(<script>|<img src=x onerror=y>|</|<!--|\\[|\\]|\\(|\\)|!|javascript:a|http://b|\"|```|\n|\\||-|<|>| ){0,16}";
+        crate::base::testing::seeded(&pieces, |text| {
+            for tag in
+                render(&text).0.split('<').skip(1).map(|rest| rest.split('>').next().unwrap().trim_start_matches('/'))
+            {
+                let plain = "p pre code h4 ul li blockquote table thead tbody tr th td a"
+                    .split(' ')
+                    .chain(["hr /", "br /"])
+                    .any(|name| name == tag);
+                assert!(
+                    plain || tag.starts_with("a href=\"http://") && tag.matches('"').count() <= 4,
+                    "{text:?} gives <{tag}>"
+                );
+            }
+        });
+    }
+}

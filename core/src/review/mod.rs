@@ -1,0 +1,7 @@
+//! `onrecord review`: builds the change, seats a panel, holds the dialogue and exports its record.
+
+mod defaults;
+pub mod export;
+mod panel;
+pub mod start;
+pub mod template;

@@ -1,0 +1,203 @@
+//! `review`: from a subject and a list of runtimes to a finished dialogue.
+
+use serde_json::json;
+
+use super::defaults::Defaults;
+use super::panel;
+use crate::agents::copy;
+use crate::agents::pool::Pool;
+use crate::api::{PlannedSeat, ReviewPlan, ReviewReport, ReviewRequest, RunRequest};
+use crate::base::refusal::{Code, Doing, Result};
+use crate::base::{limits, paths, repository, text};
+use crate::dialogue::history::place::{self, Place};
+use crate::dialogue::history::record::Record;
+use crate::dialogue::rules::definition::{Carried, Definition, Draft, Subject};
+use crate::dialogue::rules::keys;
+use crate::dialogue::steps::init::Opening;
+use crate::dialogue::steps::seat::Seat;
+use crate::dialogue::steps::subject::{self, Gathered};
+use crate::dialogue::steps::{Dialect, run, view};
+use crate::world::{Repository, World};
+
+pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> {
+    let (base, head) = range(given)?;
+    given.name.as_deref().map_or(Ok(()), place::check_name)?;
+    let repository = repository::current(world)?;
+    let base_commit = base.map(|base| subject::resolve(world, &repository, base)).transpose()?;
+    let defaults = Defaults::read(world, &repository, base_commit.as_deref())?;
+    let owner_keys = given.owner_keys.iter().map(|key| read_keys(world, key)).collect::<Result<Vec<_>>>()?.concat();
+    let request = defaults.complete(&given.clone().owner_keys(owner_keys));
+    let members = panel::members(&request.with, &[&request.seats, &defaults.seats])?;
+    if request.require_distinct_models {
+        panel::check_distinct(&members)?;
+    }
+    let preset = panel::preset(request.preset.as_deref().unwrap_or(if base.is_some() { "code" } else { "design" }))?;
+    let schedule = panel::schedule(&members, &preset, request.rounds, request.word_limit)?;
+    let mut gathered = match base {
+        Some(base) => subject::change(world, &repository, base, head, &request.files)?,
+        None => subject::files(world, &repository, &world.describe().directory, &request.files, head)?,
+    };
+    let (name, earlier) = match &request.name {
+        Some(name) => (name.clone(), Vec::new()),
+        None => next_name(world, &repository, &stem(world, &repository, &request, &gathered, head)?)?,
+    };
+    let draft = Draft::of(panel::compact(json!({
+        "question": request.question.as_deref().unwrap_or(preset.question),
+        "actors": panel::actors(&members, &preset, request.timeout_seconds),
+        "schedule": schedule,
+        "carried": carried(world, &repository, &request, &earlier, &gathered.subject)?,
+        "allow_absences": true,
+        "owner_keys": request.owner_keys,
+        "limits": request.limits,
+        "require_served": request.require_served,
+        "require_distinct_models": request.require_distinct_models,
+        "word_count": request.word_limit.map(|_| "unicode"),
+    })))?;
+    let (place, untracked) = (Place::named(repository, &name), std::mem::take(&mut gathered.untracked));
+    let opening =
+        Opening::check(world, place.clone(), Dialect::Onrecord, draft, Some(gathered), &request.allow_secrets)?;
+    let plan = plan(world, &place, &opening.frozen.definition, untracked)?;
+    if request.dry_run {
+        return opening.check_free().map(|_| ReviewReport { dry_run: true, plan, record: None });
+    }
+    opening.commit()?;
+    let (record, _) = run::launch(world, place, &RunRequest::default().all(true).allow_secrets(request.allow_secrets))?;
+    Ok(ReviewReport { dry_run: false, plan, record: Some(view::show(&record)?) })
+}
+
+/// A public key as it is, or those in a file, less their comments.
+fn read_keys(world: &dyn World, given: &str) -> Result<Vec<String>> {
+    let bytes = match keys::public_key(given) {
+        Some(_) => given.into(),
+        None => world.read_input("owner's key", given, limits::MIB, true)?,
+    };
+    let text = text::decode(&bytes).unwrap_or_default();
+    let lines = text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let keys: Option<Vec<_>> = lines.map(|line| keys::public_key(line)?.to_openssh().ok()).collect();
+    keys.filter(|keys| !keys.is_empty()).ok_or_else(|| {
+        Code::InvalidSigners.refuse(format!("{given} is not an SSH public key")).hint("Name the .pub file.")
+    })
+}
+
+/// The base of a change, if it is one, and the revision to take the subject from.
+fn range(request: &ReviewRequest) -> Result<(Option<&str>, Option<&str>)> {
+    let (diff, branch) = (request.diff.as_deref(), request.branch.as_deref());
+    match diff.and_then(|diff| diff.split_once("...").or(diff.split_once(".."))) {
+        _ if request.fresh && request.after.is_some() => {
+            Err(Code::BadRequest.refuse("a review cannot be fresh and also follow another"))
+        }
+        Some(_) if branch.is_some() => Err(Code::BadRequest.refuse("the range already names the branch to review")),
+        Some((base, head)) => Ok((Some(base), Some(if head.is_empty() { "HEAD" } else { head }))),
+        None if diff.is_none() && request.files.is_empty() => {
+            Err(Code::BadRequest.refuse("there is nothing to review").hint("Name files, or a change with: --diff BASE"))
+        }
+        None => Ok((diff, branch)),
+    }
+}
+
+/// A name for the subject: its first file's, or its branch's.
+fn stem(
+    world: &dyn World,
+    repository: &Repository,
+    request: &ReviewRequest,
+    gathered: &Gathered,
+    head: Option<&str>,
+) -> Result<String> {
+    let source = match (&gathered.subject.base_commit, head.filter(|head| *head != "HEAD")) {
+        (None, _) => {
+            let path = paths::normalize(&world.absolute(request.files.first().map_or("", String::as_str)));
+            let name = paths::name(&path);
+            name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).map_or(name, |(stem, _)| stem).to_owned()
+        }
+        (Some(_), Some(head)) => head.strip_prefix("origin/").unwrap_or(head).into(),
+        (Some(_), None) => {
+            let branches = world.references(repository.home(), &["refs/heads".into()]).doing("list branches")?;
+            let current =
+                branches.iter().find(|branch| branch.worktree.is_some() && branch.worktree == repository.root);
+            current.and_then(|branch| branch.name.strip_prefix("refs/heads/")).unwrap_or("change").into()
+        }
+    };
+    let words: Vec<_> =
+        source.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect();
+    let mut stem = words.join("-").trim_start_matches('_').to_owned();
+    stem.truncate(stem.floor_char_boundary(60));
+    Ok(if place::check_name(&stem).is_ok() { stem } else { "review".into() })
+}
+
+/// The first free name after those of the stem's earlier reviews, and theirs, latest first.
+fn next_name(world: &dyn World, repository: &Repository, stem: &str) -> Result<(String, Vec<String>)> {
+    let numbered = |name: String| {
+        let number = if name == stem { 1 } else { name.strip_prefix(stem)?.strip_prefix('-')?.parse::<u16>().ok()? };
+        Some((u32::from(number), name))
+    };
+    let earlier: std::collections::BTreeMap<_, _> =
+        place::taken_names(world, repository)?.into_iter().filter_map(numbered).collect();
+    let first = earlier.keys().next_back().map_or(1, |last| last + 1);
+    let mut names = (first..).map(|number| if number == 1 { stem.to_owned() } else { format!("{stem}-{number}") });
+    let name = names.find(|name| !place::folder_holds_dialogue(world, name)).unwrap_or_default();
+    Ok((name, earlier.into_values().rev().collect()))
+}
+
+fn carried(
+    world: &dyn World,
+    repository: &Repository,
+    request: &ReviewRequest,
+    earlier: &[String],
+    subject: &Subject,
+) -> Result<Option<Carried>> {
+    let overlaps = |other: &Subject| match (&subject.base_commit, &other.base_commit) {
+        (None, None) => subject.files.iter().any(|file| other.files.iter().any(|theirs| theirs.path == file.path)),
+        (ours, theirs) => ours.is_some() && theirs.is_some(),
+    };
+    let is_comparable = |record: &Record<'_>| {
+        record.ledger.definition.subject.as_ref().is_some_and(overlaps)
+            && record.ledger.taken().any(|taken| taken.view.verdict.is_some())
+    };
+    let read =
+        |name: &String| Place::find_named(world, repository.clone(), name).and_then(|place| Record::read(world, place));
+    let previous = match &request.after {
+        Some(label) => Some(Record::find(world, label)?),
+        None if request.fresh => None,
+        None => {
+            let found = earlier.iter().map(read).find(|record| record.as_ref().map_or(true, is_comparable)).transpose();
+            found.map_err(|refusal| {
+                refusal.within("cannot carry findings forward").and_hint("To start without them, add: --fresh")
+            })?
+        }
+    };
+    let carry = |Record { place, ledger, .. }| Carried {
+        dialogue: place.label,
+        findings: ledger.findings().open,
+        definition_digest: ledger.digest,
+    };
+    Ok(previous.map(carry).filter(|carried| !carried.findings.is_empty()))
+}
+
+fn plan(world: &dyn World, place: &Place, definition: &Definition, untracked: Vec<String>) -> Result<ReviewPlan> {
+    let source_commit = definition.subject.as_ref().and_then(|subject| subject.source_commit.clone());
+    let source =
+        source_commit.as_ref().map_or(Ok(Vec::new()), |commit| copy::source_files(world, place.git(), commit))?;
+    let pool = Pool::new(world);
+    let planned = |seat: &Seat| {
+        Ok(PlannedSeat {
+            actor_id: seat.actor.actor_id.clone(),
+            transport: seat.actor.transport.clone(),
+            model: seat.actor.expected_model.clone(),
+            substitute_for: seat.selection.reason().map(|_| seat.slot.actor_id.clone()),
+            credential_variables: seat.call(world, &pool, definition, &place.site())?.credential_variables()?,
+        })
+    };
+    Ok(ReviewPlan {
+        name: place.label.clone(),
+        subject: definition.subject_files().into(),
+        source_commit,
+        source_files: source.len(),
+        source_bytes: source.iter().map(|file| file.size).sum(),
+        untracked,
+        seats: Seat::first_of_each(world, definition)?.iter().map(planned).collect::<Result<_>>()?,
+        turns: definition.schedule.len(),
+        limits: definition.limits.clone(),
+        carried_from: definition.carried.as_ref().map(|carried| carried.dialogue.clone()),
+        carried_findings: definition.carried.as_ref().map(|carried| carried.findings.clone()).unwrap_or_default(),
+    })
+}
