@@ -6,13 +6,11 @@ TOOLS := .tools/python/bin
 NODE_TOOLS := node_modules/.bin
 INSTALLED := $(TOOLS)/.installed node_modules/.installed
 PYTEST := $(TOOLS)/pytest -q -n 2
-# The core is compiled twice for its tests, and optimizing it fully would take longer than they do.
-CORE_TESTS := cargo test --release --locked -p onrecord-core --features schema \
-	--config profile.release.package.onrecord-core.opt-level=1
+CORE_TESTS := cargo test --locked -p onrecord-core --features schema
 HOSTS := -p onrecord -p onrecord-cli -p onrecord-node -p onrecord-python
 CLIPPY := cargo clippy --release --locked --all-targets
 
-.PHONY: build demo dist web test test-core test-hosts test-cli test-packages test-agents test-runtimes lint format
+.PHONY: build demo dist web test test-core test-hosts test-cli test-packages test-agents test-runtimes test-upstream lint format
 .PHONY: prepare generate bench bench-guard bench-hosts bench-mail bench-mesh bench-server
 
 # The script comes first so that a missing WebAssembly target is an error, and not a natively linked core.
@@ -59,6 +57,11 @@ test-packages: dist
 test-agents: build $(INSTALLED)
 	scripts/install-agent-clis
 	scripts/isolated $(PYTEST) tests/real --ignore=tests/real/test_failures.py
+
+# Other projects' test sets, which are not in this repository. It fails unless they are in ../shared.
+test-upstream: dist
+	$(CORE_TESTS) --lib -- --ignored
+	$(PYTEST) -m upstream tests tests/packages/test_dist.py
 
 # Add RECAPTURE=1 to rewrite tests/captured.
 test-runtimes: build $(INSTALLED)

@@ -110,6 +110,7 @@ def test_the_installed_types_take_the_examples_and_catch_mistakes(installed, pro
 
 
 @pytest.mark.parametrize("language", ["python", "node"])
+@pytest.mark.upstream
 def test_the_public_dmp_vectors_pass_through_each_library(installed, project, language):
     adapter = (
         f"{installed.python} -I {installed.base}/adapter.py"

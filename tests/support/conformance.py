@@ -2,7 +2,7 @@
 
 import json
 
-from support.project import ROOT, need
+from support.project import ROOT
 
 SHARED = ROOT.parent / "shared/dmp"
 EVERY_CLAIM = ["--claim", "envelope", "--claim", "core", "--claim", "dispatch-profile", "--claim", "a2a-binding"]
@@ -10,7 +10,7 @@ ALL_PASS = "a2a-binding: vectors-only\ncore: pass\ndispatch-profile: pass\nenvel
 
 
 def assert_public_vectors_pass(project, runner, adapter):
-    need(SHARED.exists(), "../shared/dmp")
+    assert SHARED.exists(), "../shared/dmp is missing"
     options = ["--vectors", SHARED / "vectors", "--vectors-only", *EVERY_CLAIM]
     # On PostgreSQL each vector makes and drops a schema, so this takes minutes on a slow disk.
     assert project.execute(*runner, "--adapter", adapter, *options, timeout=600).stdout == ALL_PASS

@@ -2,7 +2,7 @@
 
 import json
 
-from support.project import ROOT, need
+from support.project import ROOT
 
 EXAMPLES = ROOT / "examples/guard"
 HAGGLE, MACHINE = EXAMPLES / "haggle.bspl", EXAMPLES / "haggle.toml"
@@ -11,7 +11,7 @@ PROTOCOLS = ROOT / "tests/protocols"
 
 def public(name):
     path = ROOT.parent / "shared/bspl" / name
-    need(path.exists(), "../shared/bspl")
+    assert path.exists(), "../shared/bspl is missing"
     return path
 
 

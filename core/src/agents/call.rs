@@ -4,16 +4,18 @@ use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
+use regex_lite::Regex;
 use sha2::{Digest, Sha256};
 
+use super::copy::MATERIAL;
 use super::pool::{Channel, Ending, Pool};
 use super::resume::Resume;
 use super::stream::{LONGEST_LINE, Lines, Tail};
-use super::{Runtime, Settings, settings};
+use super::{Agent, Runtime, Settings, settings};
 use crate::api::{SourceRecord, Usage};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::{digest, limits, paths, text};
-use crate::world::{Command, FaultKind, FileKind, Rows, Statement, World};
+use crate::world::{Command, FaultKind, FileKind, Rows, Statement, World, WriteMode};
 
 /// Set for every worker, so that onrecord can tell when it is called from inside a turn.
 pub const INSIDE_TURN: &str = "ONRECORD_TURN";
@@ -50,7 +52,9 @@ pub struct Call<'a> {
     pub prompt: String,
     /// The limit for each process.
     pub timeout_ms: u64,
-    /// When the dialogue's time runs out, on the monotonic clock.
+    /// How a user raises that limit.
+    pub timeout_hint: &'a str,
+    /// When the budget's time runs out, on the monotonic clock.
     pub deadline: u64,
     pub budget_micro_usd: Option<u64>,
     pub version: Option<String>,
@@ -99,6 +103,7 @@ impl<'a> Call<'a> {
             places,
             prompt: String::new(),
             timeout_ms: settings.timeout_seconds(runtime)?.saturating_mul(1000),
+            timeout_hint: "",
             deadline: u64::MAX,
             budget_micro_usd: None,
             version: None,
@@ -299,7 +304,7 @@ impl<'a> Call<'a> {
             sink(channel, bytes)
         };
         let time_left = self.deadline.saturating_sub(self.world.monotonic_ms());
-        let watch = self.session.map(|session| session.watch);
+        let watch = self.session.map(|session| &*session.watch);
         let ending = self.pool.run(command, input, (self.timeout_ms.min(time_left), watch), &mut logging).await;
         let (stdout, stderr) = (stdout.text(), stderr.text());
         let program = program_name(command);
@@ -308,11 +313,12 @@ impl<'a> Call<'a> {
             Ending::Exited(status) => Some(status),
             Ending::Abandoned => None,
             Ending::TimedOut if time_left < self.timeout_ms => {
-                return Err(Code::LimitReached.refuse(format!("{program} was stopped at the dialogue's time limit")));
+                return Err(Code::LimitReached.refuse(format!("{program} was stopped at the time limit")));
             }
             Ending::TimedOut => {
                 let message = format!("{program} timed out after {} s and was stopped", self.timeout_ms / 1000);
-                return Err(Code::RuntimeTimeout.refuse(message).hint("For a longer deadline, add: --timeout SECONDS"));
+                let hint = Some(self.timeout_hint.to_owned()).filter(|hint| !hint.is_empty());
+                return Err(Refusal { hint, ..Code::RuntimeTimeout.refuse(message) });
             }
         };
         Ok(Finished { status, stdout, stderr, digest: String::new(), overflowed: false })
@@ -336,7 +342,11 @@ impl<'a> Call<'a> {
                 .refuse(format!("{name} does not accept {flag}"))
                 .hint(format!("onrecord will not run it with fewer safeguards. It is tested with version {tested}."));
         }
-        Code::RuntimeFailed.refuse(match cause {
+        let said = cause.unwrap_or(&finished.stderr);
+        let is_lost = |agent: &Agent| Regex::new(agent.unknown_session).is_ok_and(|pattern| pattern.is_match(said));
+        let is_lost = self.resume().is_some() && self.runtime.agent.as_ref().is_some_and(is_lost);
+        let code = if is_lost { Code::SessionLost } else { Code::RuntimeFailed };
+        code.refuse(match cause {
             Some(cause) => format!("{name} failed: {}", text::excerpt(cause, 500)),
             None if finished.overflowed => {
                 format!("{name} printed a line over the limit of {} MiB", LONGEST_LINE >> 20)
@@ -371,6 +381,21 @@ impl<'a> Call<'a> {
     pub fn record(&self, name: &str, path: &str) -> Option<(SourceRecord, String)> {
         let bytes = self.world.read(path, 64 * limits::MIB, false).ok()?;
         Some((SourceRecord { name: name.into(), sha256: digest::sha256(&bytes) }, String::from_utf8(bytes).ok()?))
+    }
+
+    /// Whether a text reaches the model unchanged inside a prompt.
+    pub fn can_quote(&self, text: &str) -> bool {
+        let expands_mentions = self.runtime.agent.as_ref().is_some_and(|agent| agent.expands_mentions);
+        text.len() < self.runtime.quoted_bytes() && !text.contains('\0') && !(expands_mentions && text.contains('@'))
+    }
+
+    /// The briefing itself as the prompt, or else a pointer to it as a file.
+    pub fn brief(&self, briefing: &str) -> Result<String> {
+        if self.can_quote(briefing) {
+            return Ok(briefing.into());
+        }
+        self.world.put(&paths::join(&self.places.dialogue, "briefing.md"), briefing.as_bytes(), WriteMode::Scratch)?;
+        Ok(format!("Read the file {MATERIAL}/briefing.md, and reply as it says.\n"))
     }
 
     /// The paths in a directory, last name first; none if it cannot be listed.

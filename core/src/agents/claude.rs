@@ -34,6 +34,9 @@ pub const RUNTIME: Runtime = Runtime {
         is_alias: |name| model::without_options(name).chars().all(|c| c.is_ascii_alphabetic()),
         expands_mentions: false,
         obeys_its_directory: false,
+        works_silently: false,
+        unknown_session: "(?i)no conversation found",
+        inherits: None,
     }),
     plan,
     run: |call| Box::pin(run(call)),
@@ -44,7 +47,7 @@ pub const RUNTIME: Runtime = Runtime {
 const SYNTHETIC: &str = "<synthetic>";
 
 fn permissions(call: &Call<'_>) -> Vec<String> {
-    let mode = |default| call.session.and_then(|session| session.permission_mode).unwrap_or(default);
+    let mode = |default| call.session.and_then(|session| session.permission_mode.as_deref()).unwrap_or(default);
     match call.session.map(|session| (session.sandbox, session.protected)) {
         Some((Sandbox::DangerFullAccess, _)) => words(["--permission-mode", mode("bypassPermissions")]),
         // A user's own rule may allow edits anywhere, and a denial outranks it.
@@ -72,7 +75,7 @@ fn plan(call: &Call<'_>) -> Result<Packet> {
         ("--resume", call.resume().map(String::from)),
     ];
     argv.extend(options.into_iter().filter_map(|(flag, value)| Some([flag.into(), value?])).flatten());
-    argv.extend(call.session.into_iter().flat_map(|session| session.extra_args.to_vec()));
+    argv.extend(call.session.into_iter().flat_map(|session| session.extra_args.clone()));
     Ok(Packet {
         argv,
         env: call.configured_env()?,

@@ -39,6 +39,9 @@ pub const RUNTIME: Runtime = Runtime {
         is_alias: |name| matches!(name, "auto" | "pro" | "flash" | "flash-lite") || name.starts_with("auto-"),
         expands_mentions: true,
         obeys_its_directory: true,
+        works_silently: true,
+        unknown_session: "Invalid session identifier|No previous sessions found",
+        inherits: None,
     }),
     plan,
     run: |call| Box::pin(run(call)),
@@ -80,8 +83,8 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
     let mut argv = plan(call)?.argv;
     if let Some(session) = call.session {
         // It names its session only at the end, so the id is ours to choose.
-        let id = session.resume.map_or_else(|| uuid(call), String::from);
-        let exists = session.resume.is_some() && (!session.is_unproven || session_file(call, &id).is_some());
+        let id = session.id.clone().unwrap_or_else(|| uuid(call));
+        let exists = session.id.is_some() && (!session.is_unproven || session_file(call, &id).is_some());
         argv.extend(words([
             if exists { "--resume" } else { "--session-id" },
             &id,

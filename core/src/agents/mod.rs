@@ -7,7 +7,6 @@ mod claude;
 mod codex;
 mod command;
 pub mod copy;
-pub mod errand;
 mod fable;
 mod gemini;
 mod hermes;
@@ -26,7 +25,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub use self::call::{Call, INSIDE_TURN, Places};
-use self::model::Observed;
+use self::model::{Expectation, Observed};
 use self::pool::Task;
 pub use self::settings::Settings;
 use crate::api::{ModelBasis, SourceRecord};
@@ -83,6 +82,12 @@ pub struct Agent {
     pub expands_mentions: bool,
     /// Whether it runs the hooks or plugins of the directory that it starts in, whatever its flags say.
     pub obeys_its_directory: bool,
+    /// Whether it prints nothing while a tool or the model works, so that silence is no sign of a hang.
+    pub works_silently: bool,
+    /// Matches what it says when it is asked to resume a session that it does not have.
+    pub unknown_session: &'static str,
+    /// The variables from which a mesh channel inherits its model and its effort, as under mad-agent-mesh.
+    pub inherits: Option<[&'static str; 2]>,
 }
 
 /// The commands of one turn, as MADP's dry run prints them.
@@ -117,6 +122,11 @@ impl Runtime {
         self.agent
             .as_ref()
             .map_or(self.transport == fable::RUNTIME.transport, |agent| agent.evidence.0 == ModelBasis::Served)
+    }
+
+    pub fn expectation<'a>(&self, pinned: Option<&'a str>, aliases: &'a [String]) -> Expectation<'a> {
+        let is_alias = self.agent.as_ref().map(|agent| agent.is_alias);
+        Expectation { pinned, aliases, is_alias: is_alias.unwrap_or(|_| false), exact: false }
     }
 
     /// Whether the worker writes its turn to a file. The others' last message is their turn.
@@ -165,11 +175,10 @@ pub fn by_name(name: &str) -> Result<(&'static Runtime, &'static Agent)> {
 }
 
 /// Reads `RUNTIME[:MODEL]`.
-pub fn parse_seat(seat: &str) -> Result<(&'static Runtime, &'static Agent, Option<String>)> {
-    let (name, model) =
-        seat.split_once(':').map_or((seat, None), |(name, model)| (name, Some(model.trim().to_owned())));
+pub fn parse_seat(seat: &str) -> Result<(&'static Runtime, &'static Agent, Option<&str>)> {
+    let (name, model) = seat.split_once(':').map_or((seat, None), |(name, model)| (name, Some(model.trim())));
     let (runtime, agent) = by_name(name.trim())?;
-    if model.as_ref().is_some_and(String::is_empty) {
+    if model == Some("") {
         return Err(Code::BadRequest.refuse(format!("{seat:?} names no model after its colon")));
     }
     Ok((runtime, agent, model))

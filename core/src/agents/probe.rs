@@ -91,6 +91,11 @@ pub fn version_line(cli_version: &Value) -> Option<String> {
     output.lines().next().map(|line| text::excerpt(line, 80))
 }
 
+/// Scripted runtimes say so in their version.
+pub fn is_scripted(version_line: &str) -> bool {
+    version_line.starts_with("fake-")
+}
+
 /// The evidence's `capability_manifest`. Refuses if a required capability is missing.
 pub async fn capabilities(call: &Call<'_>, required: &[String]) -> Result<Value> {
     let mut found = Map::new();

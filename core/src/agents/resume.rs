@@ -4,14 +4,15 @@ use std::cell::{Cell, RefCell};
 use std::ops::ControlFlow;
 
 use super::Call;
-use super::pool::Watch;
 use crate::api::Usage;
 use crate::api::mesh::Sandbox;
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::text;
 
+type OnId<'a> = Box<dyn Fn(&str) -> Result<()> + 'a>;
+
 pub struct Resume<'a> {
-    pub resume: Option<&'a str>,
+    pub id: Option<String>,
     /// Whether no turn of that session has ended well, so that the CLI may never have stored it.
     pub is_unproven: bool,
     pub sandbox: Sandbox,
@@ -19,19 +20,21 @@ pub struct Resume<'a> {
     /// A folder that only full access may change.
     pub protected: &'a str,
     /// Claude Code's, already held to the sandbox.
-    pub permission_mode: Option<&'a str>,
-    pub extra_args: &'a [String],
+    pub permission_mode: Option<String>,
+    pub extra_args: Vec<String>,
     /// The CLI's running total: as of the turn before, and then as of this one.
     pub total: Cell<Usage>,
     /// Is told the session's id as soon as the CLI names it.
-    pub on_id: &'a dyn Fn(&str) -> Result<()>,
-    pub watch: Watch<'a>,
+    pub on_id: OnId<'a>,
+    /// Is asked now and again, with how long the CLI has been silent. An error stops it.
+    pub watch: Box<dyn Fn(u64) -> Result<()> + 'a>,
     pub seen: Seen,
 }
 
 #[derive(Default)]
 pub struct Seen {
-    id: RefCell<Option<String>>,
+    /// The session that the CLI began, if it is not the one that was resumed.
+    pub id: RefCell<Option<String>>,
     fault: RefCell<Option<Refusal>>,
     pub version: RefCell<Option<String>>,
 }
@@ -44,7 +47,7 @@ pub fn is_id(id: &str) -> bool {
 
 impl Resume<'_> {
     fn adopt(&self, id: &str, may_move: bool) -> Result<()> {
-        let known = self.seen.id.borrow().clone().or(self.resume.map(Into::into));
+        let known = self.seen.id.borrow().clone().or(self.id.clone());
         match known {
             Some(known) if known == id => Ok(()),
             Some(known) if !may_move => {
@@ -71,7 +74,7 @@ impl Call<'_> {
     }
 
     pub fn resume(&self) -> Option<&str> {
-        self.session?.resume
+        self.session?.id.as_deref()
     }
 
     /// Breaks off a turn that is in another session than the one it was to resume.

@@ -195,6 +195,9 @@ pub struct Listed {
     pub turns_done: usize,
     /// Turns in the schedule.
     pub turns_total: usize,
+    /// What the owner may decide.
+    #[serde(default)]
+    pub owner_decisions: Vec<String>,
     /// What the owner decided.
     pub decision: Option<String>,
     /// Its last change, in UTC.
@@ -267,6 +270,9 @@ pub struct Template {
 pub struct ReviewReport {
     /// Whether nothing was committed or started.
     pub dry_run: bool,
+    /// Whether the outcome is one that `fail_on` names.
+    #[serde(default)]
+    pub tripped: bool,
     /// What goes where.
     pub plan: ReviewPlan,
     /// The finished dialogue; absent in a dry run.

@@ -56,6 +56,7 @@ pub mod guard;
 pub mod madp;
 pub mod mail;
 pub mod mesh;
+mod pending;
 mod requests;
 pub mod server;
 mod summary;
@@ -69,6 +70,7 @@ pub use self::answers::*;
 #[doc(hidden)]
 pub use self::display as wording;
 pub use self::event::*;
+pub use self::pending::*;
 pub use self::requests::*;
 pub use self::summary::*;
 pub use self::turn::*;

@@ -162,7 +162,7 @@ request!(
 );
 
 request!(
-    /// What a dialogue may spend, failed attempts included.
+    /// What may be spent, failed attempts included.
     Limits {
         /// Input and output tokens together.
         #[serde(skip_serializing_if = "Option::is_none")]
@@ -173,6 +173,35 @@ request!(
         /// Time during which any worker runs.
         #[serde(skip_serializing_if = "Option::is_none")]
         max_seconds: Option<u64>,
+    }
+);
+
+impl Limits {
+    /// These, with `others` for those that are not set.
+    pub(crate) fn or(&self, others: &Self) -> Self {
+        Self {
+            max_tokens: self.max_tokens.or(others.max_tokens),
+            max_cost_usd: self.max_cost_usd.or(others.max_cost_usd),
+            max_seconds: self.max_seconds.or(others.max_seconds),
+        }
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
+    pub(crate) fn are_above_zero(&self) -> bool {
+        self.max_tokens != Some(0) && self.max_seconds != Some(0) && self.max_cost_usd.is_none_or(|usd| usd > 0.0)
+    }
+}
+
+choices!(
+    /// The outcomes that a caller counts as a failure.
+    FailOn {
+        /// A reviewer asks for changes, or a critical finding is open.
+        Changes,
+        /// Anything but every reviewer's approval.
+        Inconclusive,
     }
 );
 
@@ -213,6 +242,8 @@ request!(
         after: Option<String>,
         /// Carry no findings forward.
         fresh: bool,
+        /// Set `tripped` on this outcome.
+        fail_on: Option<FailOn>,
         /// Only say what would go where.
         dry_run: bool,
         /// Fingerprints of false alarms from the credential scan.

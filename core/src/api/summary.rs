@@ -101,3 +101,13 @@ pub struct Spent {
     /// Launches missing from the cost.
     pub unknown_cost: usize,
 }
+
+impl Spent {
+    /// Counts one launch that ran on its own.
+    pub(crate) fn add(&mut self, usage: Usage, duration_ms: u64) {
+        self.usage = self.usage.plus(usage);
+        self.duration_ms = self.duration_ms.saturating_add(duration_ms);
+        self.unknown_tokens += usize::from(usage.tokens().is_none());
+        self.unknown_cost += usize::from(usage.cost_micro_usd.is_none());
+    }
+}

@@ -260,3 +260,34 @@ pub struct Absence {
     /// When it was recorded, in UTC.
     pub recorded_at: String,
 }
+
+/// What a runtime's own records say about a turn. Each of its replies carries this as `data`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+#[serde(tag = "type", rename = "x-onrecord-turn")]
+#[cfg_attr(feature = "schema", schemars(rename = "TurnEvidence"))]
+pub struct TurnEvidence {
+    /// How it was launched.
+    pub transport: String,
+    /// The best name that the records give; `model_basis` says how good that is.
+    pub model: String,
+    /// What the CLI asked for.
+    pub requested_model: Option<String>,
+    /// What the server said it ran.
+    pub served_model: Option<String>,
+    /// How much the records show.
+    pub model_basis: ModelBasis,
+    /// The runtime's own id for the session.
+    pub session_id: String,
+    /// What the CLI says its version is.
+    pub cli_version: Option<String>,
+    /// What it used.
+    pub usage: Usage,
+    /// How long it ran.
+    pub duration_ms: u64,
+    /// The records that this was read from.
+    pub sources: Vec<SourceRecord>,
+    /// Whether the caller's own code ran its processes.
+    pub delegated: bool,
+}

@@ -1,94 +1,18 @@
-//! The mail operations: finds the store and the caller, and runs the turns that mail wakes.
-
-use std::cell::LazyCell;
+//! The mail operations, and the turns that they wake.
 
 use serde_json::{Value, json};
 
-use super::guard::channel::Guard;
+use super::mail_store::{acting, locate, store_exists, store_path};
+use super::screen::Guard;
 use super::wake;
-use crate::agents::INSIDE_TURN;
 use crate::api::mail::*;
+use crate::base::json;
 use crate::base::refusal::{Code, Result};
 use crate::base::store::{self, location};
-use crate::base::{json, paths, repository};
-use crate::mail::{self, Caller, Engine, Imported, Page};
+use crate::mail::{self, Engine, Imported, Page};
 use crate::world::World;
 
-/// Where a repository keeps its mail, under Git's common directory.
-pub(super) const STORE: &str = "onrecord/mail.sqlite3";
-
-/// The store's absolute path, or its URL. `given` is what the request or the environment names.
-fn locate(world: &dyn World, given: Option<String>) -> Result<String> {
-    match given {
-        Some(url) if location::is_postgres(&url) => Ok(url),
-        // A mistyped URL must not become a file with a password in its name.
-        Some(url)
-            if url.contains("://")
-                || ["postgres:", "postgresql:", "host=", "dbname=", "user="]
-                    .iter()
-                    .any(|start| url.starts_with(start)) =>
-        {
-            Err(Code::Unsupported.refuse("a store is a file, or a URL that starts with postgres://"))
-        }
-        Some(path) if path.is_empty() => Err(Code::BadRequest.refuse("the mail store's path is empty")),
-        Some(path) if path.starts_with('/') => Ok(paths::tidy(&path)),
-        Some(path) => Ok(world.absolute(&path)),
-        None => {
-            let repository = repository::current(world);
-            let repository = repository.map_err(|refusal| {
-                refusal.and_hint("To keep mail outside one, add --store FILE or set ONRECORD_STORE.")
-            })?;
-            Ok(paths::join(&repository.common, STORE))
-        }
-    }
-}
-
-pub fn store_path(world: &dyn World, store: Option<&str>) -> Result<String> {
-    locate(world, store.map(Into::into).or_else(|| world.variable("ONRECORD_STORE")))
-}
-
-/// Looking must not make a file.
-pub(super) fn store_exists(world: &dyn World, location: &str) -> Result<bool> {
-    Ok(location::is_postgres(location) || world.exists(location)?)
-}
-
-fn caller(world: &dyn World, principal: Option<&str>, cannot_decide: bool) -> Result<Caller> {
-    let variables = LazyCell::new(|| world.variables());
-    let variable = |name: &str| {
-        variables.iter().find(|(key, value)| key == name && !value.is_empty()).map(|(_, value)| value.clone())
-    };
-    let address = principal.map(String::from).or_else(|| variable("ONRECORD_AS"));
-    let is_person = address.as_ref().is_none_or(|address| address.starts_with("human:"));
-    let is_system = principal == Some("system");
-    if let Some(turn) = (is_person || is_system).then(|| variable(INSIDE_TURN)).flatten() {
-        return Err(
-            Code::InsideTurn.refuse(format!("this runs inside the agent turn {turn}, which may not act as a person"))
-        );
-    }
-    Ok(if is_system { Caller::System } else { Caller::Named { address, decides: is_person && !cannot_decide } })
-}
-
-pub(super) fn acting<T>(
-    world: &dyn World,
-    request: &dyn Acting,
-    work: impl FnOnce(&Engine<'_>, &Caller) -> Result<T>,
-) -> Result<T> {
-    let (store, principal, cannot_decide) = request.acting();
-    let caller = caller(world, principal, cannot_decide)?;
-    work(&Engine::new(world, &Imported::new(world), store_path(world, store)?).screened(&Guard::default()), &caller)
-}
-
-/// The addresses that a principal speaks for; `None` for a person who decides.
-pub(super) fn own_addresses(world: &dyn World, location: &str, principal: Option<&str>) -> Result<Option<Vec<String>>> {
-    match principal.map(String::from).or_else(|| world.variable("ONRECORD_AS")) {
-        None => Ok(None),
-        Some(address) => Engine::new(world, &Imported::new(world), location.into()).own_addresses(&caller(
-            world,
-            Some(&address),
-            false,
-        )?),
-    }
-}
+const USUAL_WAIT_SECONDS: u64 = 600;
 
 /// `data` is set only if it is given, since null would count as set.
 fn with_data(mut input: Value, data: Option<&Value>) -> Value {
@@ -116,16 +40,43 @@ pub fn send(world: &dyn World, request: &SendRequest) -> Result<Sent> {
         idempotency_key,
         ..
     } = request;
+    let implied = if *blocking || !choices.is_empty() { "question" } else { "message" };
     let input = json!({
-        "to": to, "body": body, "kind": kind.as_deref().unwrap_or("message"), "replyTo": reply_to, "refs": refs, "urgent": urgent,
+        "to": to, "body": body, "kind": kind.as_deref().unwrap_or(implied), "replyTo": reply_to, "refs": refs, "urgent": urgent,
         "blocking": blocking, "choices": Some(choices).filter(|choices| !choices.is_empty()), "choice": choice, "wake": wake,
         "session": session, "idempotencyKey": idempotency_key,
     });
     let input = with_data(input, request.data.as_ref());
-    acting(world, request, |engine, caller| Ok(and_wake(world, engine, engine.send(caller, &input)?, request.defer)))
+    acting(world, request, |engine, caller| {
+        let mut sent = engine.send(caller, &input)?;
+        let needs_person =
+            !sent.gates.is_empty() || sent.deliveries.iter().any(|to| to.recipient.starts_with("human:"));
+        sent.wait_seconds = sent.message.blocking.then_some(if needs_person { 1800 } else { USUAL_WAIT_SECONDS });
+        Ok(and_wake(world, engine, sent, request.defer))
+    })
 }
 
-pub fn reply(world: &dyn World, request: &ReplyRequest) -> Result<Sent> {
+/// Where the question offers no choices, the word that was given as one is the answer's text.
+fn as_answer(world: &dyn World, mut request: ReplyRequest) -> Result<ReplyRequest> {
+    let Entry { message: asked, open, .. } =
+        acting(world, &request, |engine, caller| engine.read_message(caller, &request.message))?;
+    if !asked.asks() {
+        let refusal = Code::Invalid.refuse(format!("that is a {}, which takes no answer", asked.kind));
+        return Err(refusal.hint(format!("To reply to it: onrecord mail reply {} TEXT", asked.id)));
+    }
+    match &asked.choices {
+        _ if !request.body.is_empty() => {}
+        None => request.body = request.choice.take().unwrap_or_default(),
+        Some(choices) if open && request.choice.is_none() => {
+            return Err(Code::BadRequest.refuse(format!("an answer needs a choice: {}", choices.join(", "))));
+        }
+        Some(_) => {}
+    }
+    Ok(request)
+}
+
+pub fn reply(world: &dyn World, given: &ReplyRequest) -> Result<Sent> {
+    let request = &if given.must_answer { as_answer(world, given.clone())? } else { given.clone() };
     let ReplyRequest { message, body, choice, refs, wake, session, idempotency_key, .. } = request;
     let fields = json!({ "body": body, "choice": choice, "refs": refs, "wake": wake, "session": session, "idempotencyKey": idempotency_key });
     let fields = with_data(fields, request.data.as_ref());
@@ -142,7 +93,7 @@ pub fn close(world: &dyn World, request: &CloseRequest) -> Result<Message> {
 }
 
 pub fn wait(world: &dyn World, request: &WaitRequest) -> Result<Awaited> {
-    let timeout_ms = request.timeout_seconds.unwrap_or(600).saturating_mul(1000);
+    let timeout_ms = request.timeout_seconds.unwrap_or(USUAL_WAIT_SECONDS).saturating_mul(1000);
     acting(world, request, |engine, caller| Ok(Awaited { answer: engine.wait(caller, &request.message, timeout_ms)? }))
 }
 

@@ -6,5 +6,7 @@ pub mod enact;
 pub mod guard;
 pub mod inbox;
 pub mod mail;
+pub mod mail_store;
 pub mod scratch_repository;
+pub mod screen;
 mod wake;

@@ -14,16 +14,12 @@ pub fn seeded<S: Strategy>(strategy: &S, property: impl Fn(S::Value)) {
     assert!(outcome.is_ok(), "{}", outcome.map_or_else(|error| error.to_string(), |()| String::new()));
 }
 
-/// One list of MADP's own text vectors. They are outside data, so they may be missing, but not in CI.
+/// One list of MADP's own text vectors. They are outside data, so the tests that read them run in `make test-upstream`.
 #[allow(clippy::disallowed_methods, reason = "the file is outside the core")]
 pub fn madp_vectors(list: &str) -> Vec<serde_json::Value> {
-    let Ok(text) = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/madp/vectors.json"))
-    else {
-        assert!(std::env::var("CI").as_deref() != Ok("true"), "../shared/madp/vectors.json is missing");
-        // Not `eprintln`, which the test harness would swallow.
-        std::io::Write::write_all(&mut std::io::stderr(), b"skipped: ../shared/madp/vectors.json is missing\n")
-            .unwrap();
-        return Vec::new();
-    };
-    serde_json::from_value(serde_json::from_str::<serde_json::Value>(&text).unwrap()[list].take()).unwrap()
+    let text = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../shared/madp/vectors.json")).unwrap();
+    let cases: Vec<_> =
+        serde_json::from_value(serde_json::from_str::<serde_json::Value>(&text).unwrap()[list].take()).unwrap();
+    assert!(!cases.is_empty());
+    cases
 }

@@ -2,6 +2,7 @@
 
 mod bspl;
 pub mod correction;
+pub mod file;
 pub mod log;
 mod machine;
 mod mermaid;

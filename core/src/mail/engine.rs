@@ -5,7 +5,6 @@ use std::cell::{OnceCell, RefCell};
 use serde_json::Value;
 
 use super::address::{self, Scheme};
-use super::recovery::Ownership;
 use super::store::{Replies, Transaction};
 use crate::api::Event;
 use crate::api::mail::{AgentStatus, Hook, Message};
@@ -51,6 +50,26 @@ impl Host for Imported<'_> {
 
     fn now_ms(&self) -> u64 {
         self.world.wall_ms()
+    }
+}
+
+/// The same for a message that is absent as for one that is hidden.
+pub fn no_such_message(field: &str) -> Refusal {
+    Code::NotFound.on(field, "there is no such message, or it is not yours to read")
+}
+
+/// The lock that shows this call to be alive.
+pub struct Ownership<'w> {
+    pub(super) world: &'w dyn World,
+    pub(super) name: String,
+    pub(super) path: String,
+    pub(super) lock: u32,
+}
+
+impl Drop for Ownership<'_> {
+    fn drop(&mut self) {
+        let _ = self.world.remove(&self.path);
+        self.world.unlock(self.lock);
     }
 }
 
@@ -256,7 +275,7 @@ impl Transaction<'_> {
     pub fn visible(&self, principal: &Principal, id: &str, field: &str) -> Result<Message> {
         match self.message(id)? {
             Some(message) if self.takes_part(principal, &message)? => Ok(message),
-            _ => Err(super::input::no_such_message(field)),
+            _ => Err(no_such_message(field)),
         }
     }
 }

@@ -2,13 +2,12 @@
 
 use serde_json::{Value, json};
 
-use super::address::{self, Scheme};
+use super::address::{self};
 use super::engine::Engine;
-use super::input::invalid;
 use super::recovery::Work;
-use super::registry::{self, CLOSED, GateType};
+use super::registry::{self, CLOSED};
 use super::store::{Transaction, cells};
-use super::{ids, terms};
+use super::terms;
 use crate::api::mail::{AgentStatus, Hook, Item, ItemStatus, Message, Profile};
 use crate::base::json::Lookup;
 use crate::base::refusal::{Code, Result};
@@ -44,69 +43,6 @@ impl Message {
 pub fn raising(to: &str, body: &str, data: Value) -> Value {
     let choices = data.text_at("/type").and_then(registry::gate_type).map(|known| known.choices);
     json!({ "to": [to], "kind": "question", "blocking": true, "choices": choices, "body": body, "data": data })
-}
-
-pub fn check_raising(message: &Message, profile: Profile) -> Result<()> {
-    let Some(name) = message.gate_data() else { return Ok(()) };
-    let known = registry::gate_type(name).filter(|_| message.asks());
-    let known = known.ok_or_else(|| {
-        invalid("data.type", "must start with x-, unless it is a gate type on a question or a handoff")
-    })?;
-    let may_raise = match known.raised_by {
-        "session" => address::scheme(&message.from) == Some(Scheme::Run),
-        _ => message.from == profile.system(),
-    };
-    match may_raise {
-        true => check_shape(message, known),
-        false => Err(Code::Forbidden.on("data", format!("only the {} may raise a {name} gate", known.raised_by))),
-    }
-}
-
-/// Three types have a fixed shape (Appendix C.3).
-fn check_shape(gate: &Message, known: &GateType) -> Result<()> {
-    let require = |member: &str, rule: &str, holds: &dyn Fn(&str) -> bool| {
-        gate.detail(&format!("/{member}"))
-            .filter(|text| holds(text))
-            .map(drop)
-            .ok_or_else(|| invalid(format_args!("data.{member}"), rule))
-    };
-    let one_of = |member, words: &[&str]| {
-        require(member, &format!("must be one of {}", words.join(", ")), &|word| words.contains(&word))
-    };
-    match known.name {
-        "scope" => {
-            let paths = gate.data.as_ref().map_or(&[][..], |data| data.list_at("/paths"));
-            if paths.is_empty() || paths.iter().any(|path| path.as_str().is_none_or(str::is_empty)) {
-                return Err(invalid("data.paths", "must list one or more paths"));
-            }
-            require("reason", "must not be blank", &|reason| !terms::is_blank(reason))?;
-        }
-        "memory" => {
-            let is_ulid =
-                |id: &str| !id.contains(char::is_lowercase) && ids::decode(&id.to_ascii_lowercase()).is_some();
-            require("proposalId", "must be mp- and a ULID in upper case", &|id| {
-                id.strip_prefix("mp-").is_some_and(is_ulid)
-            })?;
-            one_of("action", &["add", "supersede", "retire"])?;
-            one_of("scope", &["project", "team"])?;
-            one_of("kind", &["preference", "convention", "constraint", "hazard", "decision", "fact", "reference"])?;
-        }
-        "doc" => {
-            require("doc", "must start with doc-", &|id| id.starts_with("doc-"))?;
-            require("proposal", "must start with rev-", &|id| id.starts_with("rev-"))?;
-        }
-        _ => return Ok(()),
-    }
-    match gate.kind == "question"
-        && gate.blocking
-        && gate.choices.as_ref().is_some_and(|choices| choices == known.choices)
-    {
-        true => Ok(()),
-        false => Err(invalid(
-            "data",
-            &format!("of this type needs a blocking question with the choices {}", known.choices.join(", ")),
-        )),
-    }
 }
 
 impl Engine<'_> {

@@ -2,14 +2,16 @@
 
 use serde_json::Value;
 
+use super::address::{self, Scheme};
 use super::engine::Principal;
-use super::gates;
-use super::registry::{KINDS, REF_TYPES};
+use super::ids;
+use super::registry::{self, GateType, KINDS, REF_TYPES};
 use super::terms::{self, KIB, is_blank, is_identifier, is_line};
 use crate::api::mail::{CheckRequest, Message, Profile, Ref, Wake};
 use crate::base::json::Lookup;
 use crate::base::limits;
 use crate::base::refusal::{Code, Refusal, Result};
+use crate::mail::engine::no_such_message;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Origin {
@@ -20,11 +22,6 @@ pub enum Origin {
 
 pub fn invalid(field: impl std::fmt::Display, rule: &str) -> Refusal {
     Code::Invalid.on(&field, format!("{field} {rule}"))
-}
-
-/// The same for a message that is absent as for one that is hidden.
-pub fn no_such_message(field: &str) -> Refusal {
-    Code::NotFound.on(field, "there is no such message, or it is not yours to read")
 }
 
 pub fn line(value: &Value, field: impl std::fmt::Display, most_bytes: usize) -> Result<String> {
@@ -187,7 +184,7 @@ pub fn check(
             }
         }
     }
-    gates::check_raising(&message, profile).map(|()| message)
+    check_raising(&message, profile).map(|()| message)
 }
 
 /// Checks an input with no store. A reply whose target is not given is checked as far as it can be.
@@ -196,7 +193,70 @@ pub fn check_alone(CheckRequest { input, principal, target, profile }: &CheckReq
     profile.parse(address, "from")?;
     let sender = Principal::new(address, profile.is_authority(address));
     match (target, input.text_at("/replyTo")) {
-        (None, Some(_)) => gates::check_raising(&shape(input, &sender, Origin::Local, *profile)?, *profile),
+        (None, Some(_)) => check_raising(&shape(input, &sender, Origin::Local, *profile)?, *profile),
         _ => check(input, &sender, target.as_ref(), Origin::Local, *profile).map(drop),
+    }
+}
+
+fn check_raising(message: &Message, profile: Profile) -> Result<()> {
+    let Some(name) = message.gate_data() else { return Ok(()) };
+    let known = registry::gate_type(name).filter(|_| message.asks());
+    let known = known.ok_or_else(|| {
+        invalid("data.type", "must start with x-, unless it is a gate type on a question or a handoff")
+    })?;
+    let may_raise = match known.raised_by {
+        "session" => address::scheme(&message.from) == Some(Scheme::Run),
+        _ => message.from == profile.system(),
+    };
+    match may_raise {
+        true => check_shape(message, known),
+        false => Err(Code::Forbidden.on("data", format!("only the {} may raise a {name} gate", known.raised_by))),
+    }
+}
+
+/// Three types have a fixed shape (Appendix C.3).
+fn check_shape(gate: &Message, known: &GateType) -> Result<()> {
+    let require = |member: &str, rule: &str, holds: &dyn Fn(&str) -> bool| {
+        gate.detail(&format!("/{member}"))
+            .filter(|text| holds(text))
+            .map(drop)
+            .ok_or_else(|| invalid(format_args!("data.{member}"), rule))
+    };
+    let one_of = |member, words: &[&str]| {
+        require(member, &format!("must be one of {}", words.join(", ")), &|word| words.contains(&word))
+    };
+    match known.name {
+        "scope" => {
+            let paths = gate.data.as_ref().map_or(&[][..], |data| data.list_at("/paths"));
+            if paths.is_empty() || paths.iter().any(|path| path.as_str().is_none_or(str::is_empty)) {
+                return Err(invalid("data.paths", "must list one or more paths"));
+            }
+            require("reason", "must not be blank", &|reason| !terms::is_blank(reason))?;
+        }
+        "memory" => {
+            let is_ulid =
+                |id: &str| !id.contains(char::is_lowercase) && ids::decode(&id.to_ascii_lowercase()).is_some();
+            require("proposalId", "must be mp- and a ULID in upper case", &|id| {
+                id.strip_prefix("mp-").is_some_and(is_ulid)
+            })?;
+            one_of("action", &["add", "supersede", "retire"])?;
+            one_of("scope", &["project", "team"])?;
+            one_of("kind", &["preference", "convention", "constraint", "hazard", "decision", "fact", "reference"])?;
+        }
+        "doc" => {
+            require("doc", "must start with doc-", &|id| id.starts_with("doc-"))?;
+            require("proposal", "must start with rev-", &|id| id.starts_with("rev-"))?;
+        }
+        _ => return Ok(()),
+    }
+    match gate.kind == "question"
+        && gate.blocking
+        && gate.choices.as_ref().is_some_and(|choices| choices == known.choices)
+    {
+        true => Ok(()),
+        false => Err(invalid(
+            "data",
+            &format!("of this type needs a blocking question with the choices {}", known.choices.join(", ")),
+        )),
     }
 }

@@ -6,9 +6,11 @@ use super::engine::{Caller, Engine};
 use super::input::invalid;
 use super::store::{Transaction, cells, to_json};
 use crate::agents;
+use crate::api::Spent;
 use crate::api::mail::{Item, SetItemRequest, WorkResults};
-use crate::base::refusal::{Code, Result};
+use crate::base::refusal::Result;
 use crate::base::text::secrets::Scanner;
+use crate::turn::seat;
 
 impl Transaction<'_> {
     /// A work item's id, from one that may have been typed as an address.
@@ -28,6 +30,13 @@ impl Transaction<'_> {
 
     pub fn item(&self, id: &str) -> Result<Option<Item>> {
         Ok(self.items("id = ?1", cells![id])?.pop())
+    }
+
+    pub fn set_spent(&self, id: &str, spent: &Spent) -> Result<()> {
+        if let Some(item) = self.item(id)? {
+            self.put_item(&Item { spent: spent.clone(), ..item });
+        }
+        Ok(())
     }
 
     pub fn put_item(&self, item: &Item) {
@@ -62,6 +71,10 @@ impl Engine<'_> {
                 parent: text(&request.parent, old.parent).map(|parent| transaction.item_id(&parent)).transpose()?,
                 timeout_seconds: request.timeout_seconds.or(old.timeout_seconds),
                 require_served: request.require_served.unwrap_or(old.require_served),
+                limits: request.limits.or(&old.limits),
+                spent: old.spent,
+                model_aliases: request.model_aliases.clone().unwrap_or(old.model_aliases),
+                drop_env: request.drop_env.clone().unwrap_or(old.drop_env),
                 waking: old.waking,
                 title: old.title,
                 results: request.results.clone().or(old.results).filter(|results| *results != WorkResults::default()),
@@ -69,12 +82,11 @@ impl Engine<'_> {
             if item.timeout_seconds == Some(0) {
                 return Err(invalid("timeout_seconds", "must be 1 or more"));
             }
-            if let Some((runtime, ..)) = item.runtime.as_deref().map(agents::parse_seat).transpose()?
-                && item.require_served
-                && !runtime.can_show_served_model()
-            {
-                return Err(Code::WeakEvidence
-                    .refuse(format!("the records of {} can never prove the served model", runtime.transport)));
+            if !item.limits.are_above_zero() {
+                return Err(invalid("limits", "must be above zero"));
+            }
+            if let Some(typed) = &item.runtime {
+                seat::check_provable(agents::parse_seat(typed)?.0, item.require_served)?;
             }
             transaction.put_item(&item);
             if item.status.has_ended() {

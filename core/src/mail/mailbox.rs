@@ -2,12 +2,13 @@
 
 use super::address;
 use super::engine::{Caller, Engine, Principal};
-use super::input::{invalid, no_such_message};
+use super::input::invalid;
 use super::rows::{self, DELIVERY};
 use super::store::{Transaction, cells};
 use super::terms::name;
 use crate::api::mail::{Delivery, DeliveryState, Entries, Entry, Message};
 use crate::base::refusal::{Code, Result};
+use crate::mail::engine::no_such_message;
 
 const MOST_ENTRIES: u64 = 1000;
 const POLL_MS: u64 = 100;

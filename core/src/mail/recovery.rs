@@ -6,14 +6,13 @@
 
 use serde_json::json;
 
-use super::engine::Engine;
+use super::engine::{Engine, Ownership};
 use super::registry;
-use super::send::pointing_to;
 use super::store::{Transaction, cells, to_json};
+use super::terms::pointing_to;
 use crate::api::mail::{Delivery, DeliveryState, Message, Recovered};
 use crate::base::refusal::{Doing, Result};
 use crate::base::store::location::is_postgres;
-use crate::world::World;
 
 const LEASE_MS: u64 = 300_000;
 /// On PostgreSQL the lease may be all that shows a death.
@@ -45,21 +44,6 @@ impl Work {
             Self::HookedWake => "hooked-wake",
             Self::Turn => "turn",
         }
-    }
-}
-
-/// The lock that shows this call to be alive.
-pub struct Ownership<'w> {
-    world: &'w dyn World,
-    name: String,
-    path: String,
-    lock: u32,
-}
-
-impl Drop for Ownership<'_> {
-    fn drop(&mut self) {
-        let _ = self.world.remove(&self.path);
-        self.world.unlock(self.lock);
     }
 }
 

@@ -4,7 +4,9 @@ use serde_json::{Value, json};
 
 use super::address::{self, Scheme};
 use super::terms::{first_line, lines};
-use crate::api::mail::{Message, Ref};
+use crate::api::mail::{Entry, Message, Ref};
+use crate::api::{Pending, PendingKind};
+use crate::base::text;
 
 const QUOTE: &str = "│ ";
 
@@ -66,6 +68,17 @@ pub fn digest(message: &Message, external: bool) -> String {
         first_line(&message.body),
         message.id
     )
+}
+
+/// An open gate or question, for the list of all that waits.
+pub fn pending(Entry { message, gate, .. }: &Entry) -> Pending {
+    Pending {
+        id: message.id.clone(),
+        kind: if *gate { PendingKind::Gate } else { PendingKind::Question },
+        summary: format!("{}: {}", message.from, text::excerpt(&message.body, 200)),
+        choices: message.choices.clone().unwrap_or_default(),
+        command: format!("onrecord mail answer {}", message.id),
+    }
 }
 
 #[cfg(test)]

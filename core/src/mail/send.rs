@@ -9,7 +9,7 @@ use super::recovery::Work;
 use super::registry::{BREAKER, CLOSED};
 use super::store::{Transaction, cells};
 use super::{Screened, ids, terms};
-use crate::api::mail::{Delivery, DeliveryState, Hook, Message, Ref, Sent, Wake};
+use crate::api::mail::{Delivery, DeliveryState, Hook, Message, Sent, Wake};
 use crate::base::json::{self, Lookup};
 use crate::base::refusal::{Code, Refusal, Result};
 
@@ -27,6 +27,7 @@ type Also<'a> = dyn Fn(&Transaction<'_>, &Message) -> Result<Option<Value>> + 'a
 
 fn sent(message: Message, deliveries: Vec<Delivery>) -> Sent {
     Sent {
+        wait_seconds: None,
         message,
         deliveries,
         unknown: Vec::new(),
@@ -41,10 +42,6 @@ fn sent(message: Message, deliveries: Vec<Delivery>) -> Sent {
 fn replayed(transaction: &Transaction<'_>, first: Message) -> Result<Outcome> {
     let deliveries = transaction.deliveries_of(&first.id)?;
     Ok(Outcome::Stored(Sent { replayed: true, ..sent(first, deliveries) }, None))
-}
-
-pub fn pointing_to(message: &str) -> [Ref; 1] {
-    [Ref { kind: "message".into(), id: message.into(), at: None }]
 }
 
 impl Engine<'_> {

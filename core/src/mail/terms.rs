@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::api::mail::Ref;
 pub use crate::base::json::name;
 pub use crate::base::text::timestamp;
 
@@ -60,6 +61,10 @@ pub fn depth(value: &Value) -> usize {
         Value::Object(members) => 1 + members.values().map(depth).max().unwrap_or(0),
         _ => 0,
     }
+}
+
+pub fn pointing_to(message: &str) -> [Ref; 1] {
+    [Ref { kind: "message".into(), id: message.into(), at: None }]
 }
 
 #[cfg(test)]

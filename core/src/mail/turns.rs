@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::address;
 use super::engine::{Caller, Engine};
 use super::store::{Transaction, cells, to_json};
+use crate::api::Spent;
 use crate::api::mail::{Delivery, DeliveryState, Entry, Item, ItemStatus, Message};
 use crate::base::json::{self, Lookup};
 use crate::base::refusal::{Code, Result};
@@ -104,8 +105,9 @@ impl Engine<'_> {
     }
 
     /// `replies` are send inputs.
-    pub fn keep_turn(&self, job: &Job, session: &str, replies: &[Value]) -> Result<()> {
+    pub fn keep_turn(&self, job: &Job, session: &str, replies: &[Value], spent: &Spent) -> Result<()> {
         self.write(|transaction| {
+            transaction.set_spent(&job.item.id, spent)?;
             transaction.put_session(session, Some(&job.item.id), false);
             transaction
                 .run("UPDATE mail_sessions SET unsent = ?1 WHERE address = ?2", cells![to_json(&replies), session]);
@@ -115,6 +117,10 @@ impl Engine<'_> {
                 .for_each(|delivery| drop(transaction.advance(delivery, DeliveryState::Pushed, Some(session))));
             Ok(())
         })
+    }
+
+    pub fn note_spent(&self, job: &Job, spent: &Spent) -> Result<()> {
+        self.write(|transaction| transaction.set_spent(&job.item.id, spent))
     }
 
     /// Takes a turn that failed off the queue, and tells whoever asked for it.
@@ -161,7 +167,7 @@ impl Engine<'_> {
             outcome = send(&reply);
         }
         if !is_final(&outcome) {
-            let refs = super::send::pointing_to(reply.text_at("/replyTo").unwrap_or_default());
+            let refs = super::terms::pointing_to(reply.text_at("/replyTo").unwrap_or_default());
             json::extend(&mut reply, json!({ "to": [self.owner_of(session)?], "replyTo": null, "refs": refs }));
             outcome = send(&reply);
         }

@@ -4,8 +4,8 @@ use serde_json::json;
 
 use super::address::{self, Scheme};
 use super::engine::{Caller, Engine};
-use super::send::pointing_to;
 use super::store::cells;
+use super::terms::pointing_to;
 use super::{gates, terms};
 use crate::api::mail::{DeliveryState, Hook, ItemStatus, Message, Profile, Ruling};
 use crate::base::json;

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use super::call::{Mesh, channel_name};
 use super::input::{self, Fields};
-use super::runner::{Mesh, channel_name};
 use super::state::{self, State};
 use super::workspace::Workspace;
 use super::{gate, output};
 use crate::agents;
 use crate::api::mesh::{MeshEntryKind as Kind, *};
+use crate::api::{Pending, PendingKind};
 use crate::base::refusal::{Code, Result};
 use crate::base::store::{Transaction, cells};
 use crate::base::text;
@@ -123,10 +124,36 @@ pub fn unanswered(store: &Transaction<'_>) -> Result<Vec<Escalation>> {
     Ok(open.into_values().collect())
 }
 
-/// `None` outside a workspace.
-pub fn open_escalations(world: &dyn World) -> Result<Option<Vec<Escalation>>> {
+/// The open questions, and all that waits for a person; `None` outside a workspace.
+pub fn pending(world: &dyn World) -> Result<Option<(Vec<Escalation>, Vec<Pending>)>> {
     let Ok(workspace) = Workspace::find(world, None) else { return Ok(None) };
-    if world.exists(&workspace.store)? { unanswered(&state::peek(&workspace)?) } else { Ok(Vec::new()) }.map(Some)
+    if !world.exists(&workspace.store)? {
+        return Ok(Some(Default::default()));
+    }
+    let state = State::open_regardless(&workspace)?;
+    let questions = unanswered(state.store())?;
+    let (mut unreviewed, approved_tree) = gate::unreviewed(&state)?;
+    drop(state);
+    if let Some(approval) = approved_tree.filter(|_| unreviewed.is_empty()) {
+        unreviewed.extend(gate::drift(&workspace, approval)?);
+    }
+    let entry = |number: u64, kind, summary: String, command| Pending {
+        id: number.to_string(),
+        kind,
+        summary: text::excerpt(&summary, 200),
+        choices: Vec::new(),
+        command,
+    };
+    let mut pending = Vec::new();
+    for Escalation { number, channel, question, .. } in &questions {
+        let command = format!("onrecord mesh answer {number} TEXT");
+        pending.push(entry(*number, PendingKind::MeshQuestion, format!("{channel} asks: {question}"), command));
+    }
+    for UnreviewedWork { number, channel, summary, .. } in unreviewed {
+        let summary = channel.map_or(summary.clone(), |channel| format!("{channel} executed: {summary}"));
+        pending.push(entry(number, PendingKind::UnreviewedWork, summary, "onrecord mesh status".into()));
+    }
+    Ok(Some((questions, pending)))
 }
 
 pub fn answer(world: &dyn World, AnswerRequest { escalation, text, workspace }: &AnswerRequest) -> Result<MeshEntry> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
@@ -9,6 +10,7 @@ use serde_json::{Map, Value};
 use super::input::{self, Fields};
 use super::profile::{Profile, TEXTS};
 use crate::agents::{self, resume};
+use crate::api::Limits;
 use crate::base::fields::Kind::{self, Any, AnyString, Flag, List, Object, OrNull, Record, Text};
 use crate::base::fields::{self, Fault, Field};
 use crate::base::json::{self, Json, Lookup, Members, Node, Strictness};
@@ -16,8 +18,9 @@ use crate::base::refusal::{Code, Result};
 use crate::base::text;
 
 const TOP_KEYS: [&str; 4] = ["version", "mams_channels", "invoker_reminder_turn_count", "updated_at"];
-/// `configure` may set the first seven.
-const KEYS: [&str; 12] = [
+/// How many of [`KEYS`], from the first, `configure` may set.
+const SETTABLE: usize = 10;
+const KEYS: [&str; 15] = [
     "name",
     "prompt_profile",
     "can_mutate",
@@ -25,6 +28,9 @@ const KEYS: [&str; 12] = [
     "runner_config",
     "model",
     "reasoning_effort",
+    "limits",
+    "model_aliases",
+    "drop_env",
     "session_id",
     "previous_session_ids",
     "last_stage_context",
@@ -57,6 +63,9 @@ const CHANNEL: Kind = Record(&[
     Field::optional("session_id", AnyString),
     Field::optional("model", AnyString),
     Field::optional("reasoning_effort", AnyString),
+    Field::optional("limits", Kind::LIMITS),
+    Field::optional("model_aliases", List(&Text)),
+    Field::optional("drop_env", List(&Text)),
     Field::optional("previous_session_ids", List(&Text)),
     Field::optional("last_stage_context", AnyString),
     Field::optional("stage_reminder_turn_count", Kind::Whole),
@@ -96,6 +105,13 @@ pub struct Channel {
     pub session_id: Option<String>,
     pub model: Option<String>,
     pub reasoning_effort: Option<String>,
+    /// These three are ours, and are written only if they are set.
+    #[serde(skip_serializing_if = "Limits::is_empty")]
+    pub limits: Limits,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub model_aliases: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub drop_env: Vec<String>,
     pub previous_session_ids: Vec<String>,
     pub last_stage_context: Option<String>,
     pub stage_reminder_turn_count: u64,
@@ -122,6 +138,9 @@ impl Default for Channel {
             session_id: None,
             model: None,
             reasoning_effort: None,
+            limits: Limits::default(),
+            model_aliases: Vec::new(),
+            drop_env: Vec::new(),
             previous_session_ids: Vec::new(),
             last_stage_context: None,
             stage_reminder_turn_count: 0,
@@ -264,10 +283,10 @@ impl Channel {
     }
 
     pub fn patch(&mut self, patch: &Value) -> Result<()> {
-        if let Some(key) = KEYS.iter().skip(7).find(|key| patch.get(key).is_some()) {
+        if let Some(key) = KEYS.iter().skip(SETTABLE).find(|key| patch.get(key).is_some()) {
             return Err(input::invalid(key, "belongs to the session, so configure cannot set it"));
         }
-        let (fields, mut next) = (Fields::of(patch, "a patch", KEYS.split_at(7).0)?, self.clone());
+        let (fields, mut next) = (Fields::of(patch, "a patch", KEYS.split_at(SETTABLE).0)?, self.clone());
         for (key, value) in fields.0 {
             match (key.as_str(), value) {
                 ("prompt_profile", _) => next.prompt_profile.patch(value)?,
@@ -284,6 +303,9 @@ impl Channel {
                 ("runner_config", _) => return Err(input::invalid(key, "must be a JSON object")),
                 ("model", _) => next.model = fields.text(key)?,
                 ("reasoning_effort", _) => next.reasoning_effort = fields.text(key)?,
+                ("limits", _) => next.limits = setting(key, value, &Kind::LIMITS)?,
+                ("model_aliases", _) => next.model_aliases = setting(key, value, &List(&Text))?,
+                ("drop_env", _) => next.drop_env = setting(key, value, &List(&Text))?,
                 _ => {}
             }
         }
@@ -303,6 +325,14 @@ impl Channel {
             }
         }
         (self.previous_session_ids, self.last_stage_context, self.stage_reminder_turn_count) = (kept, None, 0);
+    }
+}
+
+/// A patch's value, held to the same rules as in the file. Null takes the setting away.
+fn setting<T: DeserializeOwned + Default>(key: &str, value: &Value, kind: &Kind) -> Result<T> {
+    match fields::check(&mut Node::of(value), kind).err().and_then(|faults| faults.into_iter().next()) {
+        Some(Fault { at, problem }) if !value.is_null() => Err(input::invalid(key, format!("{at} {problem}").trim())),
+        _ => Ok(T::deserialize(value).unwrap_or_default()),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::input::{Ask, Command};
+use super::input::{Ask, Command, number_in};
 use super::state::{self, ChannelState, State};
 use super::workspace::Workspace;
 use super::{references, tree};
@@ -14,11 +14,6 @@ use crate::base::{digest, json, paths, text};
 /// The number of its entry, and the start of its plan's digest.
 pub fn approval_id(number: u64, sha256: &str) -> String {
     format!("approval-{number}-{}", sha256.get(..12).unwrap_or_default())
-}
-
-pub fn number_in(id: &str) -> Option<u64> {
-    let (number, digest) = id.strip_prefix("approval-")?.split_once('-')?;
-    number.parse().ok().filter(|_| digest.chars().all(|c| c.is_ascii_alphanumeric()))
 }
 
 fn grant_command(channel: &str, flag: &str) -> String {

@@ -1,8 +1,9 @@
 //! The channel that decides whether a question reaches the user. If it fails, the question does.
 
+use super::call::Mesh;
+use super::launch::{self, Launch, Progress};
 use super::reply::{self, Reply};
-use super::runner::{self, Launch, Mesh};
-use super::{prompt, state, turn};
+use super::{prompt, state};
 use crate::api::mesh::{ChannelResult, Escalation, MeshEntry, MeshEntryKind as Kind, Sandbox};
 use crate::base::refusal::Result;
 
@@ -48,10 +49,11 @@ async fn consult(mesh: &Mesh<'_>, result: &ChannelResult, asked: &Escalation) ->
         return Ok(None);
     }
     let _held = mesh.hold(&mesh.workspace.channel_lock(NAME), true, NAME).await?;
-    let (channel, mut known, prompt) = mesh.update(|state| {
-        let (channel, known) = (state.channel(NAME), state.standing(NAME).session.clone());
-        if known.is_lost {
-            return Err(runner::lost(NAME, "the governor's runner did not resume its session last time"));
+    let (channel, mut progress, prompt) = mesh.update(|state| {
+        let channel = state.channel(NAME);
+        let progress = Progress::of(mesh, &channel, state.standing(NAME))?;
+        if progress.session.is_lost {
+            return Err(launch::lost(NAME, "the governor's runner did not resume its session last time"));
         }
         let origin = format!("{} ({})", result.channel, state.channel(&result.channel).runner);
         let origin = [&*origin, &result.command, result.reply.as_deref().unwrap_or_default()];
@@ -61,7 +63,7 @@ async fn consult(mesh: &Mesh<'_>, result: &ChannelResult, asked: &Escalation) ->
             origin,
             asked,
         )?;
-        mesh.occupy(state, NAME, COMMAND).map(|()| (channel, known, prompt))
+        mesh.occupy(state, NAME, COMMAND).map(|()| (channel, progress, prompt))
     })?;
     // A model that was named for the asking channel may mean nothing to the governor's runner.
     let launch = Launch {
@@ -70,10 +72,9 @@ async fn consult(mesh: &Mesh<'_>, result: &ChannelResult, asked: &Escalation) ->
         sandbox: Sandbox::ReadOnly,
         prompt: &prompt,
         overrides: [None; 2],
-        is_fresh: false,
-        is_retry: false,
+        format: Some(reply::GOVERNOR),
     };
-    let outcome = turn::converse(mesh, launch, reply::GOVERNOR, &mut known, &mut turn::PartialReply::default()).await;
+    let outcome = launch::run(mesh, launch, &mut progress).await;
     mesh.record(|state| Ok(state.standing(NAME).running.take()))?;
     outcome.map(|(reply, _)| Some(reply))
 }

@@ -143,7 +143,7 @@ impl Ask {
     pub fn read(command: Command, channel: &str, input: &Value) -> Result<Self> {
         let fields = Fields::of(input, "the input", command.keys())?;
         let id = fields.text("approval_id")?;
-        if id.as_ref().is_some_and(|id| super::gate::number_in(id).is_none()) {
+        if id.as_ref().is_some_and(|id| number_in(id).is_none()) {
             return Err(invalid("approval_id", "must be a whole id, as review-this-plan or status gives it"));
         }
         let plans = Vec::from_iter([fields.text("approved_plan")?, id].into_iter().flatten());
@@ -168,4 +168,10 @@ impl Ask {
             },
         })
     }
+}
+
+/// The log entry that an approval's id names.
+pub fn number_in(id: &str) -> Option<u64> {
+    let (number, digest) = id.strip_prefix("approval-")?.split_once('-')?;
+    number.parse().ok().filter(|_| digest.chars().all(|c| c.is_ascii_alphanumeric()))
 }

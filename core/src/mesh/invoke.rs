@@ -4,16 +4,16 @@ use std::cell::RefCell;
 
 use serde_json::Value;
 
+use super::call::Mesh;
 use super::input::{self, Ask, Command, Fields};
-use super::runner::Mesh;
-use super::{governor, output, references, turn};
+use super::{command, governor, output, references};
 use crate::agents::pool::Task;
 use crate::api::mesh::{ChannelResult, Relayed};
 use crate::base::refusal::{Code, Refusal, Result};
 
 pub fn one(mesh: &Mesh<'_>, ask: &Ask) -> Result<Relayed> {
     let outcome = mesh.pool.finish(async {
-        let mut result = turn::take(mesh, ask).await?;
+        let mut result = command::take(mesh, ask).await?;
         governor::review(mesh, &mut result).await;
         Ok(result)
     });
@@ -49,7 +49,7 @@ impl Request {
         let outcome = match (&self.ask, hindrance.filter(|_| self.command.executes())) {
             (Err(refusal), _) => Err(refusal.clone()),
             (_, Some(cause)) => Err(Code::NotApproved.refuse(format!("it was not run, since {cause}"))),
-            (Ok(ask), None) => turn::take(mesh, ask).await,
+            (Ok(ask), None) => command::take(mesh, ask).await,
         };
         outcome.unwrap_or_else(|refusal| ChannelResult {
             channel: self.channel.clone(),

@@ -4,30 +4,32 @@
 
 mod admin;
 mod blocks;
+mod call;
+mod command;
 mod config;
 mod gate;
 mod governor;
 mod input;
 mod invoke;
+mod launch;
+mod options;
 mod output;
 mod profile;
 mod prompt;
 mod references;
 mod reply;
-mod runner;
 mod sessions;
 mod skill;
 mod state;
 mod tree;
-mod turn;
 mod workspace;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-pub use self::admin::{answer, grant, log, open_escalations, status};
+pub use self::admin::{answer, grant, log, pending, status};
+use self::call::Mesh;
 use self::input::Command;
-use self::runner::Mesh;
 pub use self::skill::install_skill;
 use crate::agents;
 use crate::api::mesh::*;
@@ -49,7 +51,7 @@ const FLAGS: [&str; 9] = [
 ];
 
 pub fn relay(world: &dyn World, request: &RelayRequest) -> Result<Relayed> {
-    let stdin = request.stdin.trim_start_matches('\u{feff}');
+    let stdin = crate::base::text::unmarked(&request.stdin);
     if stdin.len() as u64 > limits::TURN {
         return Err(limits::too_large("the input", limits::TURN));
     }

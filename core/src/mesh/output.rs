@@ -1,7 +1,7 @@
 //! The blocks that the calling agent reads.
 
 use super::blocks::{block, escape, frame};
-use super::runner::Mesh;
+use super::call::Mesh;
 use super::{gate, reply};
 use crate::api::mesh::{ChannelResult, Relayed};
 

@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
+use super::call::Mesh;
 use super::config::{self, Channel};
 use super::input::{self, Fields};
-use super::runner::{Launch, Mesh};
+use super::launch::{self, Launch, Progress};
 use super::state::{self, SessionState};
 use super::{output, prompt};
 use crate::api::mesh::{MeshEntry, MeshEntryKind as Kind, Relayed, Sandbox};
@@ -33,7 +34,7 @@ pub fn replace(mesh: &Mesh<'_>, given: &Value) -> Result<Relayed> {
     };
 
     let _held = mesh.pool.finish(mesh.hold(&mesh.workspace.channel_lock(name), true, name))?;
-    let mut channel = mesh.update(|state| {
+    let (mut channel, mut progress) = mesh.update(|state| {
         let mut others = state.config.mams_channels.iter().filter(|other| other.name != *name && target.is_some());
         if let Some(other) = others.find(|other| other.session_id == target) {
             return Err(input::invalid(
@@ -47,10 +48,15 @@ pub fn replace(mesh: &Mesh<'_>, given: &Value) -> Result<Relayed> {
         let (command, text) = (Some(COMMAND.into()), Some(mesh.scanner.redact(&permission)));
         state
             .log(None, MeshEntry { command, text, session_id: target.clone(), ..state::entry(Kind::Session, name) })?;
-        mesh.occupy(state, name, COMMAND).map(|()| state.channel(name))
+        let channel = state.channel(name);
+        // Adopting a session launches nothing, so no limit stands in its way.
+        let progress =
+            if target.is_some() { Progress::default() } else { Progress::of(mesh, &channel, state.standing(name))? };
+        mesh.occupy(state, name, COMMAND).map(|()| (channel, progress))
     })?;
     amend(&mut channel);
-    let (mut known, prompt) = (SessionState::default(), prompt::for_new_session(&mesh.workspace, &permission));
+    progress.session = SessionState::default();
+    let prompt = prompt::for_new_session(&mesh.workspace, &permission);
     let [model_flag, effort_flag] = mesh.overrides();
     let launch = Launch {
         channel: &channel,
@@ -58,11 +64,10 @@ pub fn replace(mesh: &Mesh<'_>, given: &Value) -> Result<Relayed> {
         sandbox: Sandbox::ReadOnly,
         prompt: &prompt,
         overrides: [channel.model.as_deref().or(model_flag), channel.reasoning_effort.as_deref().or(effort_flag)],
-        is_fresh: true,
-        is_retry: false,
+        format: None,
     };
     let outcome =
-        target.clone().map_or_else(|| Ok(mesh.pool.finish(mesh.launch(launch, &mut known))?.1.session_id), Ok);
+        target.clone().map_or_else(|| Ok(mesh.pool.finish(launch::run(mesh, launch, &mut progress))?.1.session_id), Ok);
     let (id, previous) = mesh.update(|state| {
         state.standing(name).running = None;
         let Ok(id) = outcome.clone() else { return Ok(outcome.map(|id| (id, Vec::new()))) };
@@ -71,7 +76,8 @@ pub fn replace(mesh: &Mesh<'_>, given: &Value) -> Result<Relayed> {
             channel.move_to(Some(&id));
             channel.previous_session_ids.clone()
         });
-        state.standing(name).session = SessionState { id: Some(id.clone()), runner: channel.runner.clone(), ..known };
+        state.standing(name).session =
+            SessionState { id: Some(id.clone()), runner: channel.runner.clone(), ..progress.session };
         Ok(Ok((id, previous)))
     })??;
     let previous = if previous.is_empty() { "none".into() } else { previous.join(", ") };

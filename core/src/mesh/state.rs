@@ -45,6 +45,7 @@ pub struct ChannelState {
     pub notices: Vec<(String, String)>,
     pub turns: u64,
     pub usage: Usage,
+    pub duration_ms: u64,
 }
 
 /// What is known of a channel's session.
@@ -62,6 +63,12 @@ pub struct SessionState {
     pub total: Usage,
     /// The digest of the last full reminder that it heard.
     pub reminder: Option<String>,
+}
+
+impl SessionState {
+    pub fn begun(runner: &str, id: &str) -> Self {
+        Self { id: Some(id.into()), runner: runner.into(), is_unproven: true, ..Self::default() }
+    }
 }
 
 pub struct State<'a> {

@@ -94,11 +94,7 @@ impl Defaults {
             timeout_seconds: given.timeout_seconds.or(review.timeout_seconds),
             require_served: given.require_served || review.require_served,
             require_distinct_models: given.require_distinct_models || review.require_distinct_models,
-            limits: Limits {
-                max_tokens: given.limits.max_tokens.or(self.limits.max_tokens),
-                max_cost_usd: given.limits.max_cost_usd.or(self.limits.max_cost_usd),
-                max_seconds: given.limits.max_seconds.or(self.limits.max_seconds),
-            },
+            limits: given.limits.or(&self.limits),
             ..given
         }
     }

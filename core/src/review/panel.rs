@@ -76,16 +76,22 @@ pub fn members(with: &[String], layers: &[&BTreeMap<String, SeatOptions>]) -> Re
             earlier => format!("{}-{}", agent.name, earlier + 1),
         };
         let options = options_of(&id, runtime, layers);
-        let spare = |(runtime, _, model): (_, _, _)| {
+        let spare = |(runtime, _, model): (_, _, Option<&str>)| {
             let options = SeatOptions {
                 instructions: options.instructions.clone(),
                 drop_env: options.drop_env.clone(),
                 ..SeatOptions::default()
             };
-            Box::new(Member { id: format!("{id}-substitute"), runtime, model, options, substitute: None })
+            Box::new(Member {
+                id: format!("{id}-substitute"),
+                runtime,
+                model: model.map(String::from),
+                options,
+                substitute: None,
+            })
         };
         let substitute = options.substitute.as_deref().map(agents::parse_seat).transpose()?.map(spare);
-        members.push(Member { id, runtime, model, options, substitute });
+        members.push(Member { id, runtime, model: model.map(String::from), options, substitute });
     }
     let is_known = |key: &&String| {
         key.eq_ignore_ascii_case(EVERY_SEAT) || members.iter().any(|member| key.eq_ignore_ascii_case(&member.id))

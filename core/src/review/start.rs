@@ -6,7 +6,7 @@ use super::defaults::Defaults;
 use super::panel;
 use crate::agents::copy;
 use crate::agents::pool::Pool;
-use crate::api::{PlannedSeat, ReviewPlan, ReviewReport, ReviewRequest, RunRequest};
+use crate::api::{FailOn, Outcome, PlannedSeat, ReviewPlan, ReviewReport, ReviewRequest, RunRequest};
 use crate::base::refusal::{Code, Doing, Result};
 use crate::base::{limits, paths, repository, text};
 use crate::dialogue::history::place::{self, Place};
@@ -58,11 +58,16 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
         Opening::check(world, place.clone(), Dialect::Onrecord, draft, Some(gathered), &request.allow_secrets)?;
     let plan = plan(world, &place, &opening.frozen.definition, untracked)?;
     if request.dry_run {
-        return opening.check_free().map(|_| ReviewReport { dry_run: true, plan, record: None });
+        return opening.check_free().map(|_| ReviewReport { dry_run: true, tripped: false, plan, record: None });
     }
     opening.commit()?;
     let (record, _) = run::launch(world, place, &RunRequest::default().all(true).allow_secrets(request.allow_secrets))?;
-    Ok(ReviewReport { dry_run: false, plan, record: Some(view::show(&record)?) })
+    let record = view::show(&record)?;
+    let tripped = matches!(
+        (request.fail_on, record.summary.outcome),
+        (Some(_), Some(Outcome::Changes)) | (Some(FailOn::Inconclusive), Some(Outcome::Inconclusive))
+    );
+    Ok(ReviewReport { dry_run: false, tripped, plan, record: Some(record) })
 }
 
 /// A public key as it is, or those in a file, less their comments.

@@ -3,7 +3,6 @@
 use serde_json::{Value, json};
 
 use super::call::{Call, respond, stream};
-use super::routes::A2A;
 use crate::api::server::Handled;
 use crate::base::json::Lookup;
 use crate::base::refusal::{Code, Refusal, Result};
@@ -11,6 +10,8 @@ use crate::base::{digest, text};
 use crate::mail::a2a::card;
 use crate::mail::a2a::service::Response;
 use crate::mail::a2a::wire::{EXTENSIONS, Form, Task};
+
+pub const ROOT: &str = "/a2a/v1";
 
 const MOST_BYTES: usize = 256 * 1024;
 const STATES: &str = "SUBMITTED WORKING COMPLETED FAILED CANCELED INPUT_REQUIRED REJECTED AUTH_REQUIRED";
@@ -85,7 +86,7 @@ fn wait_seconds(call: &Call<'_>) -> u64 {
 }
 
 pub fn card(call: &Call<'_>) -> Result<Handled> {
-    let mut handled = respond(200, &card::card(&format!("{}{A2A}", call.request.origin), wait_seconds(call)));
+    let mut handled = respond(200, &card::card(&format!("{}{ROOT}", call.request.origin), wait_seconds(call)));
     let tag = format!("\"{}\"", digest::sha256(&handled.body).split_at(16).0);
     handled.headers.extend([("etag".into(), tag), ("cache-control".into(), "private, max-age=300".into())]);
     Ok(handled)

@@ -7,8 +7,8 @@ use super::call::{Call, ok, respond, stream};
 use crate::api::guard::{LogRequest, StatusRequest};
 use crate::api::mail::*;
 use crate::api::server::Handled;
-use crate::api::{ExportFormat, ExportRequest, Listing};
-use crate::app::guard;
+use crate::api::{ExportFormat, ExportRequest, Listing, PendingList};
+use crate::app::{guard, inbox};
 use crate::base::json;
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::store::Transaction;
@@ -207,6 +207,12 @@ pub fn unmute(call: &Call<'_>) -> Result<Handled> {
 
 pub fn decisions(call: &Call<'_>) -> Result<Handled> {
     ok(&call.engine.open_questions(&call.caller(), false, call.page(1000)?)?)
+}
+
+pub fn pending(call: &Call<'_>) -> Result<Handled> {
+    let (mut waiting, _) = inbox::outside_mail(call.world, true)?;
+    inbox::add_mail(&mut waiting, &call.engine, &call.caller())?;
+    ok(&PendingList { pending: waiting.pending })
 }
 
 pub fn me(call: &Call<'_>) -> Result<Handled> {

@@ -91,7 +91,7 @@ impl<'a> Call<'a> {
 
     /// Its body, which is a JSON object or nothing.
     pub fn object(&self) -> Result<Value> {
-        let text = Some(self.request.body.trim_start_matches('\u{feff}')).filter(|text| !text.trim().is_empty());
+        let text = Some(crate::base::text::unmarked(&self.request.body)).filter(|text| !text.trim().is_empty());
         match serde_json::from_str(text.unwrap_or("{}")) {
             Ok(object @ Value::Object(_)) => Ok(object),
             Ok(_) => Err(Code::Invalid.refuse("the request's body must be a JSON object")),

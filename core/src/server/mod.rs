@@ -11,10 +11,11 @@ use self::call::Call;
 use self::routes::{Access, ROUTES};
 use crate::api::mail::Tier;
 use crate::api::server::{HandleRequest, Handled, TendRequest, Tended};
-use crate::app::guard::channel::Guard;
-use crate::app::mail::store_path;
+use crate::app::mail_store::store_path;
+use crate::app::screen::Guard;
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::store::Transaction;
+use crate::mail::a2a::network;
 use crate::mail::{Engine, Imported, tokens};
 use crate::world::World;
 
@@ -23,7 +24,7 @@ pub fn handle(world: &dyn World, request: &HandleRequest) -> Result<Handled> {
     let engine = Engine::new(world, &host, store_path(world, request.store.as_deref())?).screened(&guard);
     let mut call = Call::new(world, engine, request);
     let (route, outcome) = dispatch(&mut call);
-    let is_a2a = request.target.starts_with(routes::A2A);
+    let is_a2a = request.target.starts_with(a2a::ROOT);
     let mut handled = outcome.unwrap_or_else(|refusal| if is_a2a { a2a::failure(&refusal) } else { failure(&refusal) });
     let extra = match handled.status {
         401 => Some(("www-authenticate", "Bearer")),
@@ -89,9 +90,7 @@ fn status(refusal: &Refusal) -> u16 {
 /// A failure of the store names where it is, which is for the operator's eyes.
 fn public_message(refusal: &Refusal) -> &str {
     match status(refusal) {
-        500.. if !refusal.message.starts_with("cannot reach the peer") => {
-            "the server cannot use its store at the moment"
-        }
+        500.. if refusal.field.as_deref() != Some(network::PEER) => "the server cannot use its store at the moment",
         _ => &refusal.message,
     }
 }

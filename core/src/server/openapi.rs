@@ -3,10 +3,11 @@
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
+use super::a2a::ROOT as A2A;
 use super::api::{Approval, Closing, Membership, NewPeer, Registered, Registration, Staging};
-use super::routes::{A2A, Access, ROUTES, Route};
+use super::routes::{Access, ROUTES, Route};
 use crate::api::mail::*;
-use crate::api::{Listing, guard};
+use crate::api::{Listing, PendingList, guard};
 use crate::base::json::{Lookup, extend};
 
 fn named(name: &str) -> Value {
@@ -31,6 +32,7 @@ fn schemas() -> Map<String, Value> {
         Peers,
         Token,
         Listing,
+        PendingList,
         guard::GuardStatus,
         guard::GuardLog
     );

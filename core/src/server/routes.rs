@@ -5,8 +5,6 @@ use super::{a2a, api};
 use crate::api::server::Handled;
 use crate::base::refusal::Result;
 
-pub const A2A: &str = "/a2a/v1";
-
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {
     Anyone,
@@ -61,6 +59,7 @@ routes! {
     POST "/api/agents/{address}/mute" Decider api::mute, ["", "", "Agent", "Has an agent's mail arrive already read."];
     POST "/api/agents/{address}/unmute" Decider api::unmute, ["", "", "Agent", "Undoes that."];
     GET "/api/decisions/open" Decider api::decisions, ["limit cursor", "", "Entries", "The open gates and blocking questions, oldest first."];
+    GET "/api/pending" Decider api::pending, ["", "", "PendingList", "All that waits for the caller, in dialogues, mail and the mesh."];
     GET "/api/me" Member api::me, ["", "", "Token", "The caller's token."];
     GET "/api/events" Member api::events, ["after", "", "stream", "Live events, for the messages that the caller takes part in."];
     GET "/ws" Member api::events, ["after", "", "socket", "The same events on a WebSocket."];

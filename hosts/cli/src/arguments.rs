@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use onrecord::api::{Limits, ReviewRequest, SeatOptions};
+use onrecord::api::{self, Limits, ReviewRequest, SeatOptions};
 
 pub fn version() -> String {
     format!("{} ({})", env!("CARGO_PKG_VERSION"), onrecord::ENGINE)
@@ -167,6 +167,25 @@ pub struct Secrets {
 }
 
 #[derive(Args)]
+pub struct Budget {
+    /// Launch nothing more once this many tokens are used in all
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..), help_heading = "Limits")]
+    max_tokens: Option<u64>,
+    /// Launch nothing more once the reported cost reaches this
+    #[arg(long, visible_alias = "max-cost", value_name = "USD", value_parser = dollars, help_heading = "Limits")]
+    max_cost_usd: Option<f64>,
+    /// Stop once agents have run for this long in all
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..), help_heading = "Limits")]
+    max_seconds: Option<u64>,
+}
+
+impl Budget {
+    pub fn limits(&self) -> Limits {
+        Limits::default().max_tokens(self.max_tokens).max_cost_usd(self.max_cost_usd).max_seconds(self.max_seconds)
+    }
+}
+
+#[derive(Args)]
 pub struct Decide {
     #[command(flatten)]
     pub target: Target,
@@ -226,7 +245,7 @@ pub struct Run {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-pub enum FailOn {
+enum FailOn {
     /// A reviewer asks for changes, or a critical finding is open
     Changes,
     /// Anything but every reviewer's approval
@@ -264,7 +283,7 @@ pub struct Review {
     dry_run: bool,
     /// Exit 4 on this outcome
     #[arg(long, value_name = "OUTCOME", ignore_case = true)]
-    pub fail_on: Option<FailOn>,
+    fail_on: Option<FailOn>,
     /// Carry this review's open findings forward [default: the last review of this subject]
     #[arg(long, value_name = "DIALOGUE", conflicts_with = "fresh")]
     after: Option<String>,
@@ -299,15 +318,8 @@ pub struct Review {
     /// Take only a decision signed by this SSH public key
     #[arg(long, value_name = "FILE.pub", help_heading = "Frozen rules")]
     owner_key: Vec<String>,
-    /// Launch nothing more once this many tokens are used
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..), help_heading = "Frozen rules")]
-    max_tokens: Option<u64>,
-    /// Launch nothing more once the reported cost reaches this
-    #[arg(long, visible_alias = "max-cost", value_name = "USD", value_parser = dollars, help_heading = "Frozen rules")]
-    max_cost_usd: Option<f64>,
-    /// Stop once workers have run for this long in all
-    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..), help_heading = "Frozen rules")]
-    max_seconds: Option<u64>,
+    #[command(flatten)]
+    budget: Budget,
     /// The most words in a turn
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..), help_heading = "Frozen rules")]
     word_limit: Option<u64>,
@@ -327,7 +339,7 @@ fn for_any_seat(typed: &str) -> Result<(String, String), String> {
     for_seat(typed).or_else(|_| Ok(("all".into(), typed.into())))
 }
 
-pub fn dollars(typed: &str) -> Result<f64, &'static str> {
+fn dollars(typed: &str) -> Result<f64, &'static str> {
     typed
         .trim_start_matches('$')
         .parse()
@@ -360,12 +372,7 @@ impl Review {
             .rounds(self.rounds)
             .preset(self.preset)
             .seats(seats)
-            .limits(
-                Limits::default()
-                    .max_tokens(self.max_tokens)
-                    .max_cost_usd(self.max_cost_usd)
-                    .max_seconds(self.max_seconds),
-            )
+            .limits(self.budget.limits())
             .word_limit(self.word_limit)
             .timeout_seconds(self.timeout)
             .require_served(self.require_served)
@@ -373,6 +380,10 @@ impl Review {
             .owner_keys(self.owner_key)
             .after(self.after)
             .fresh(self.fresh)
+            .fail_on(self.fail_on.map(|outcome| match outcome {
+                FailOn::Changes => api::FailOn::Changes,
+                FailOn::Inconclusive => api::FailOn::Inconclusive,
+            }))
             .dry_run(self.dry_run)
             .allow_secrets(self.secrets.allow_secret)
     }

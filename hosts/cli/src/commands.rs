@@ -4,11 +4,11 @@ use std::ffi::OsString;
 use std::io::IsTerminal;
 
 use clap::{CommandFactory, Parser};
-use onrecord::api::{self, ExportFormat, Operation, Outcome, Phase};
+use onrecord::api::{self, ExportFormat, Operation, Phase};
 use onrecord::{Code, Onrecord, Refusal, RefusalKind};
 use serde_json::json;
 
-use crate::arguments::{Arguments, Command, Decide, FailOn, Forms, Review};
+use crate::arguments::{Arguments, Command, Decide, Forms, Review};
 use crate::progress::Progress;
 use crate::render::{self, Page};
 use crate::{Exit, access, conformance, guard, interruptible, madp, mail, mcp, mesh, question, serve, terminal};
@@ -179,16 +179,10 @@ impl Runner {
     }
 
     fn review(self, review: Review) -> Result<Exit, Refusal> {
-        let fail_on = review.fail_on;
         self.launching().answer(&review.into_request(), |page, report| {
             let Some(record) = &report.record else { return done(render::setup::plan)(page, &report.plan) };
             render::dialogue::reviewed(page, record, &report.plan);
-            match (fail_on, record.summary.outcome) {
-                (Some(_), Some(Outcome::Changes)) | (Some(FailOn::Inconclusive), Some(Outcome::Inconclusive)) => {
-                    Exit::Tripped
-                }
-                _ => Exit::Done,
-            }
+            if report.tripped { Exit::Tripped } else { Exit::Done }
         })
     }
 }

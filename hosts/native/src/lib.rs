@@ -171,15 +171,17 @@ pub fn replay(vector: &str) -> Result<String, Refusal> {
     let vector = Vector::parse(vector)?;
     let tape = Rc::new(vector.tape());
     let outcome = engine::call(tape.clone(), &vector.operation, &vector.request);
-    if outcome.as_ref().is_err_and(|refusal| refusal.message.starts_with(BUG)) {
+    if outcome.as_ref().is_err_and(|refusal| refusal.field.as_deref() == Some(CORE)) {
         outcome
     } else {
         tape.finish().and(outcome)
     }
 }
 
-const BUG: &str = "the core failed, which is a bug in onrecord";
+/// The field of a refusal that stands for a trap or a panic.
+const CORE: &str = "core";
 
 fn bug(cause: impl std::fmt::Display) -> Refusal {
-    Code::Internal.refuse(format!("{BUG}: {cause}"))
+    let refusal = Code::Internal.refuse(format!("the core failed, which is a bug in onrecord: {cause}"));
+    Refusal { field: Some(CORE.into()), ..refusal }
 }

@@ -5,8 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::{Map, Value};
 
 use super::MoveAction;
-use crate::api::Usage;
-use crate::api::mail::TurnEvidence;
+use crate::api::{TurnEvidence, Usage};
 
 answer!(
     /// The check of a file.

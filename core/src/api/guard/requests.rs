@@ -177,6 +177,10 @@ request!(
         max_calls: Option<u64>,
         /// Limits on the whole run's tokens, cost and time.
         limits: crate::api::Limits,
+        /// By role, or `*` for all: other names that the server may give for that agent's model.
+        model_aliases: BTreeMap<String, Vec<String>>,
+        /// Variables that the agents must not inherit.
+        drop_env: Vec<String>,
         /// How often an agent may mend a bad pick; 2 at first.
         corrections: Option<u64>,
         /// The most enactments that agents may open in each protocol. By default they decide.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Delivery, Message, WorkResults};
 use crate::Refusal;
-use crate::api::{Listed, ModelBasis, SourceRecord, Usage};
+use crate::api::{Limits, Listed, Pending, Spent, TurnEvidence};
 
 /// A message that is safely stored.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -26,6 +26,9 @@ pub struct Sent {
     pub guarded: bool,
     /// The ids of the gates that it raised by asking for a wake.
     pub gates: Vec<String>,
+    /// For a blocking send: how long its answer usually needs, which is longer if a person has to act.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub wait_seconds: Option<u64>,
     /// The work items that it woke.
     pub woken: Vec<Woken>,
 }
@@ -182,6 +185,14 @@ pub struct Item {
     pub timeout_seconds: Option<u64>,
     /// Whether a turn needs records that show the served model.
     pub require_served: bool,
+    /// What all its turns together may spend.
+    pub limits: Limits,
+    /// What they have spent.
+    pub spent: Spent,
+    /// Other names that the server may give for its model.
+    pub model_aliases: Vec<String>,
+    /// Variables that its turns do not inherit.
+    pub drop_env: Vec<String>,
     /// Whether a wake has been allowed, and its turn has not finished yet.
     pub waking: bool,
     /// What the A2A client that handed it off calls it. This is untrusted text.
@@ -233,37 +244,6 @@ pub struct Woken {
     pub replies: Vec<Message>,
     /// Why it gave no turn. Its mail is still held.
     pub error: Option<Refusal>,
-}
-
-/// What a runtime's own records say about a turn. Each of its replies carries this as `data`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-#[serde(tag = "type", rename = "x-onrecord-turn")]
-#[cfg_attr(feature = "schema", schemars(rename = "TurnEvidence"))]
-pub struct TurnEvidence {
-    /// How it was launched.
-    pub transport: String,
-    /// The best name that the records give; `model_basis` says how good that is.
-    pub model: String,
-    /// What the CLI asked for.
-    pub requested_model: Option<String>,
-    /// What the server said it ran.
-    pub served_model: Option<String>,
-    /// How much the records show.
-    pub model_basis: ModelBasis,
-    /// The runtime's own id for the session.
-    pub session_id: String,
-    /// What the CLI says its version is.
-    pub cli_version: Option<String>,
-    /// What it used.
-    pub usage: Usage,
-    /// How long it ran.
-    pub duration_ms: u64,
-    /// The records that this was read from.
-    pub sources: Vec<SourceRecord>,
-    /// Whether the caller's own code ran its processes.
-    pub delegated: bool,
 }
 
 /// A session that has started or ended.
@@ -360,10 +340,13 @@ pub struct Checked {
 }
 
 /// All that waits for a person.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Default, Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Inbox {
+    /// All that needs this person to act, in every area. The fields below have the details.
+    #[serde(default)]
+    pub pending: Vec<Pending>,
     /// Dialogues that are ready for a decision, are blocked, or have stopped on a failure.
     pub dialogues: Vec<Listed>,
     /// Open gates, and open questions to this person, oldest first.

@@ -34,3 +34,4 @@ pub use self::envelope::*;
 pub use self::hook::*;
 pub use self::requests::*;
 pub use self::results::*;
+pub use super::TurnEvidence;

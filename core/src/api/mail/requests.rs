@@ -16,7 +16,8 @@ mail_request!(
         to: Vec<String>,
         /// Markdown, up to 64 KiB.
         body: String,
-        /// `message` by default; or `question`, `answer`, `handoff`, `notice` or `x-...`.
+        /// `message`, `question`, `answer`, `handoff`, `notice` or `x-...`. By default the first, or with `blocking` or
+        /// `choices` the second.
         kind: Option<String>,
         /// The id of the message that it replies to.
         reply_to: Option<String>,
@@ -48,6 +49,8 @@ mail_request!(
     ReplyRequest {
         /// The message's id.
         message: String,
+        /// Refuse unless the message takes an answer. If it offers no choices, `choice` may hold the answer's text.
+        must_answer: bool,
         /// Markdown. It may be empty if there is a choice.
         body: String,
         /// One of the question's choices, in any letter case.
@@ -211,6 +214,12 @@ mail_request!(
         timeout_seconds: Option<u64>,
         /// Refuse a turn whose records do not show the served model.
         require_served: Option<bool>,
+        /// What all its turns together may spend. A limit that is left out stays as it is.
+        limits: crate::api::Limits,
+        /// Other names that the server may give for its model, in place of any earlier ones.
+        model_aliases: Option<Vec<String>>,
+        /// Variables that its turns must not inherit, in place of any earlier ones.
+        drop_env: Option<Vec<String>>,
         /// What it came to, in place of any earlier report.
         results: Option<WorkResults>,
     }

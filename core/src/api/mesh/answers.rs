@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Sandbox;
 use crate::Refusal;
-use crate::api::Usage;
-use crate::api::mail::TurnEvidence;
+use crate::api::{TurnEvidence, Usage};
 
 answer!(
     /// The outcome of a relayed command.

@@ -1,8 +1,6 @@
 //! Who plays which role.
 
-use serde::{Deserialize, Serialize};
-
-use super::plan::Plan;
+use super::plan::{Plan, Player, Role};
 use crate::agents;
 use crate::base::digest;
 use crate::base::refusal::{Code, Result};
@@ -11,19 +9,8 @@ use crate::mail::address;
 
 /// The name of the agent that chooses its own roles.
 pub const CHOOSER: &str = "agent";
-const LEFT_OVER: &str = "*";
-
-/// A system and one of its roles.
-pub type Role = (String, String);
-
-/// One agent. It sees what all its roles see, and nothing else.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Player {
-    pub name: String,
-    /// `RUNTIME[:MODEL]`, or a mail address.
-    pub seat: String,
-    pub roles: Vec<Role>,
-}
+/// Stands for each role that is not named.
+pub const EVERY_ROLE: &str = "*";
 
 pub fn is_address(seat: &str) -> bool {
     address::scheme(seat).is_some()
@@ -79,7 +66,7 @@ pub fn resolve(plan: &Plan, typed: &str) -> Result<Vec<Role>> {
 /// The players that the request names.
 fn named(plan: &Plan) -> Result<Vec<Player>> {
     let mut players = Vec::<Player>::new();
-    for (typed, seat) in plan.roles.iter().filter(|(typed, _)| *typed != LEFT_OVER) {
+    for (typed, seat) in plan.roles.iter().filter(|(typed, _)| *typed != EVERY_ROLE) {
         let roles = typed.split(',').map(|each| resolve(plan, each)).collect::<Result<Vec<_>>>()?.concat();
         if let Some((_, role)) = roles.iter().find(|role| players.iter().any(|player| player.roles.contains(role))) {
             return Err(Code::BadRequest.on("roles", format!("{role} is given out twice")));
@@ -116,7 +103,7 @@ pub fn complete(plan: &Plan, chosen: &[Role]) -> Result<Vec<Player>> {
         let hint = || format!("Give it to a runtime or a mail address: --role {}=claude", role.1);
         let seat = plan
             .roles
-            .get(LEFT_OVER)
+            .get(EVERY_ROLE)
             .ok_or_else(|| Code::BadRequest.on("roles", format!("nobody plays {name}")).hint(hint()))?;
         let is_unique = role.1 != CHOOSER && players.iter().all(|player| player.name != role.1);
         players.push(Player {

@@ -2,16 +2,18 @@
 //!
 //! A run is its stored plan and its log. Nothing else outlives a call, so a restart carries on where it stopped.
 
+mod ask;
 mod briefing;
 mod cast;
+mod offers;
+mod order;
 mod pick;
 mod plan;
 mod run;
-mod turn;
 
 use self::plan::Plan;
 use self::run::{Halt, Run};
-use super::mail;
+use super::mail_store;
 use crate::agents;
 use crate::api::guard::{
     EnactOutcome, EnactReport, EnactRequest, GuardEntry, GuardEntryKind, GuardedSystem, NotifyRequest,
@@ -28,7 +30,7 @@ const LONGEST_EVENT: usize = 64 << 10;
 
 pub fn enact(world: &dyn World, request: &EnactRequest) -> Result<EnactReport> {
     agents::check_outside_turn(world)?;
-    let mut run = Run::open(world, mail::store_path(world, request.store.as_deref())?, request)?;
+    let mut run = Run::open(world, mail_store::store_path(world, request.store.as_deref())?, request)?;
     let resume = format!("onrecord guard enact --name {}", run.plan.name);
     let mut raising = "";
     let (outcome, detail) = match play(&mut run, request) {
@@ -66,7 +68,7 @@ pub fn enact(world: &dyn World, request: &EnactRequest) -> Result<EnactReport> {
 }
 
 fn play(run: &mut Run<'_>, request: &EnactRequest) -> Result<(EnactOutcome, String), Halt> {
-    turn::choose_roles(run)?;
+    order::choose_roles(run)?;
     request.supply.iter().try_for_each(|payload| run.supply(payload))?;
     let patience_ms = request.wait_seconds.unwrap_or(0).saturating_mul(1000);
     let (mut last, mut idle_since) = (usize::MAX, None);
@@ -74,14 +76,14 @@ fn play(run: &mut Run<'_>, request: &EnactRequest) -> Result<(EnactOutcome, Stri
         // The log is read first, so that a message which lands between the two reads counts as news.
         let is_news = run.refresh()?;
         let systems = run.systems()?;
-        if let Some(next) = turn::next_player(run, &systems, last) {
-            turn::take(run, next, systems)?;
+        if let Some(next) = order::next_player(run, &systems, last) {
+            order::take(run, next, systems)?;
             (last, idle_since) = (next, None);
             continue;
         }
         let (stop, now) = (standing(run, &systems), run.world.monotonic_ms());
         let since = *idle_since.insert(idle_since.filter(|_| !is_news).unwrap_or(now));
-        let expects_more = run.plan.rules.enactments.is_some() && turn::openings(run, &systems).next().is_some();
+        let expects_more = run.plan.rules.enactments.is_some() && offers::openings(run, &systems).next().is_some();
         if (stop.0 != EnactOutcome::Complete || expects_more) && now - since < patience_ms {
             run.world.sleep(POLL_MS)?;
         } else if !run.refresh()? {
@@ -122,7 +124,7 @@ pub fn notify(world: &dyn World, NotifyRequest { name, text, role, store }: &Not
     if text.trim().is_empty() || text.len() > LONGEST_EVENT {
         return Err(Code::BadRequest.on("text", "an event is text that is not blank, of at most 64 KiB"));
     }
-    let location = mail::store_path(world, store.as_deref())?;
+    let location = mail_store::store_path(world, store.as_deref())?;
     let store = Transaction::begin(world, &location, true)?;
     let plan = Plan::require(&store, name)?;
     let role = role.as_ref().map(|typed| cast::resolve(&plan, typed).map(|_| typed.clone())).transpose()?;

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::cast::{Player, Role};
-use super::turn::Offer;
+use super::offers::Offer;
+use super::plan::{Player, Role};
 use crate::api::guard::{GuardEntry, GuardEntryKind, GuardedSystem, Move};
 use crate::base::json::{self, Lookup, Strictness};
 use crate::base::text;

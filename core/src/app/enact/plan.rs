@@ -5,15 +5,27 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::cast::{self, Player};
 use crate::api::Limits;
 use crate::api::guard::{EnactRequest, Move, MoveAction};
 use crate::base::refusal::{Code, Result};
 use crate::base::store::{Transaction, cells, to_json};
-use crate::guard::protocol::{self, File, listed, suggestion};
+use crate::guard::file::File;
+use crate::guard::protocol::{self, listed, suggestion};
 use crate::guard::system::{self, System};
 use crate::mail::is_identifier;
 use crate::world::World;
+
+/// A system and one of its roles.
+pub type Role = (String, String);
+
+/// One agent. It sees what all its roles see, and nothing else.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Player {
+    pub name: String,
+    /// `RUNTIME[:MODEL]`, or a mail address.
+    pub seat: String,
+    pub roles: Vec<Role>,
+}
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Plan {
@@ -41,7 +53,7 @@ pub struct Part {
 }
 
 /// What may change when a run is carried on.
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Rules {
     pub max_calls: u64,
     pub limits: Limits,
@@ -49,18 +61,20 @@ pub struct Rules {
     pub enactments: Option<u64>,
     pub timeout_seconds: Option<u64>,
     pub require_served: bool,
+    /// By role, as it was typed.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub model_aliases: BTreeMap<String, Vec<String>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub drop_env: Vec<String>,
 }
 
 impl Rules {
     pub fn amended(&self, request: &EnactRequest) -> Self {
-        let (given, old) = (&request.limits, &self.limits);
         Self {
             max_calls: request.max_calls.unwrap_or(self.max_calls),
-            limits: Limits {
-                max_tokens: given.max_tokens.or(old.max_tokens),
-                max_cost_usd: given.max_cost_usd.or(old.max_cost_usd),
-                max_seconds: given.max_seconds.or(old.max_seconds),
-            },
+            limits: request.limits.or(&self.limits),
+            model_aliases: self.model_aliases.clone().into_iter().chain(request.model_aliases.clone()).collect(),
+            drop_env: if request.drop_env.is_empty() { &self.drop_env } else { &request.drop_env }.clone(),
             corrections: request.corrections.unwrap_or(self.corrections),
             enactments: request.enactments.or(self.enactments),
             timeout_seconds: request.timeout_seconds.or(self.timeout_seconds),
@@ -150,14 +164,7 @@ impl Plan {
                 .hint("Say it in plain words: --goal TEXT"));
         };
         request.supply.iter().try_for_each(|payload| check_supply(&parts, payload))?;
-        let rules = Rules {
-            max_calls: 20,
-            limits: Limits::default(),
-            corrections: 2,
-            enactments: None,
-            timeout_seconds: None,
-            require_served: false,
-        };
+        let rules = Rules { max_calls: 20, corrections: 2, ..Rules::default() };
         let plan = Self {
             name: String::new(),
             goal,
@@ -169,7 +176,7 @@ impl Plan {
             rules: rules.amended(request),
             start: 0,
         };
-        cast::check(&plan).map(|()| plan)
+        Ok(plan)
     }
 
     /// Gives it a name that no run, system or channel has.

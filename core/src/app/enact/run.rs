@@ -4,27 +4,23 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
-use super::cast::{self, Player};
-use super::plan::{self, Plan};
-use crate::agents::errand::{self, Errand};
+use super::cast::{self};
+use super::plan::{self, Plan, Player};
+use crate::agents::pool::Pool;
 use crate::api::guard::{
     EnactOutcome, EnactReport, EnactRequest, GuardEntry, GuardEntryKind as Kind, GuardedSystem, Judgement, Move,
 };
-use crate::api::mail::TurnEvidence;
-use crate::api::{Usage, micro_usd};
-use crate::app::guard::channel::Guard;
+use crate::api::{Spent, TurnEvidence};
+use crate::app::screen::Guard;
 use crate::base::effects::Held;
 use crate::base::refusal::{Code, Refusal, Result};
-use crate::base::store::Transaction;
+use crate::base::store::{Transaction, location};
 use crate::base::text;
-use crate::base::text::secrets::Scanner;
 use crate::guard::log::{self, Filter};
 use crate::guard::system::{Judge, System};
 use crate::mail::{Caller, Engine, Imported};
+use crate::turn::seat::{self, Seat};
 use crate::world::World;
-
-/// The most of a reply that is kept in the log.
-const LOGGED_CHARACTERS: usize = 4000;
 
 pub enum Halt {
     Stop(EnactOutcome, String),
@@ -49,9 +45,17 @@ pub struct Run<'w> {
     _lock: Held<'w>,
 }
 
+/// Refuses a seat that could never give a turn, and an alias that is for nobody.
 fn check_seats(world: &dyn World, plan: &Plan) -> Result<()> {
-    let mut seats = plan.roles.values().filter(|seat| !cast::is_address(seat)).chain(&plan.agent);
-    seats.try_for_each(|seat| errand::check_seat(world, seat, plan.rules.require_served))
+    let (pool, settings, here) = (Pool::new(world), Map::new(), world.describe().directory);
+    for typed in plan.roles.values().filter(|seat| !cast::is_address(seat)).chain(&plan.agent) {
+        let seat = Seat::named(typed, &[], &settings, &here)?;
+        seat::check_provable(seat.runtime, plan.rules.require_served)?;
+        seat::runnable(&seat.call(world, &pool, "")?)?;
+    }
+    let mut roles =
+        plan.rules.model_aliases.keys().filter(|role| ![cast::EVERY_ROLE, cast::CHOOSER].contains(&role.as_str()));
+    roles.try_for_each(|role| cast::resolve(plan, role).map(drop))
 }
 
 impl<'w> Run<'w> {
@@ -60,7 +64,7 @@ impl<'w> Run<'w> {
         let (engine, owner) =
             (Engine::new(world, &host, location.clone()), Caller::Named { address: None, decides: true });
         let mut plan = match (&request.name, is_new) {
-            (_, true) => Plan::draft(world, request)?,
+            (_, true) => Plan::draft(world, request).and_then(|plan| cast::check(&plan).map(|()| plan))?,
             (None, false) => {
                 return Err(Code::BadRequest.refuse("give a protocol's file, or the name of a run to carry on"));
             }
@@ -190,86 +194,21 @@ impl<'w> Run<'w> {
         self.log.iter().filter(|entry| entry.kind == Kind::Launch).count() as u64
     }
 
-    /// The usage and the milliseconds of every call, failed ones too.
-    fn spent(&self) -> (Usage, u64) {
-        let each = self.log.iter().filter_map(|entry| {
-            entry
-                .evidence
-                .as_ref()
-                .map(|evidence| (evidence.usage, evidence.duration_ms))
-                .or(entry.usage.zip(entry.duration_ms))
-        });
-        each.fold(Default::default(), |(total, time): (Usage, u64), (usage, duration)| {
-            (total.plus(usage), time.saturating_add(duration))
-        })
-    }
-
-    /// One call. It is on the log before it starts, so that even one that is killed counts.
-    pub fn ask(
-        &mut self,
-        agent: &str,
-        seat: &str,
-        prompt: &str,
-        is_repair: bool,
-    ) -> Result<(String, TurnEvidence), Halt> {
-        self.refresh()?;
-        let (rules, (usage, duration_ms)) = (&self.plan.rules, self.spent());
-        let left = |limit: Option<u64>, used: Option<u64>, (what, flag)| match limit
-            .map(|limit| limit.saturating_sub(used.unwrap_or(0)))
-        {
-            Some(0) => Err(Halt::Spent(what, flag)),
-            left => Ok(left),
-        };
-        left(Some(rules.max_calls), Some(self.calls()), ("calls", "--max-calls N"))?;
-        left(rules.limits.max_tokens, usage.tokens(), ("tokens", "--max-tokens N"))?;
-        let known = self
-            .log
-            .iter()
-            .rev()
-            .filter(|entry| entry.role.as_deref() == Some(agent))
-            .find_map(|entry| entry.evidence.as_ref());
-        let errand = Errand {
-            timeout_seconds: rules.timeout_seconds,
-            require_served: rules.require_served,
-            budget_micro_usd: left(
-                rules.limits.max_cost_usd.map(micro_usd),
-                usage.cost_micro_usd,
-                ("cost", "--max-cost-usd USD"),
-            )?,
-            time_left_ms: left(
-                rules.limits.max_seconds.map(|seconds| seconds.saturating_mul(1000)),
-                Some(duration_ms),
-                ("time", "--max-seconds N"),
-            )?,
-            version: known.and_then(|evidence| evidence.cli_version.clone()).filter(|_| is_repair),
-            place: (self.calls() as usize + 1, rules.max_calls as usize),
-            is_repair,
-            ..Errand::new(seat, "enact", agent, self.world.describe().directory)
-        };
-        self.note(Kind::Launch, agent, GuardEntry { text: Some(seat.into()), ..GuardEntry::default() })?;
-        let (started, scanner) = (self.world.monotonic_ms(), Scanner::new(self.world, []));
-        match errand.run(self.world, &scanner, |call| errand::brief(call, prompt)) {
-            Ok((reply, evidence)) => {
-                let text = Some(text::excerpt(&reply, LOGGED_CHARACTERS));
-                self.note(
-                    Kind::Reply,
-                    agent,
-                    GuardEntry { text, evidence: Some(evidence.clone()), ..GuardEntry::default() },
-                )?;
-                self.world.report(&errand::ending("enact".into(), agent.into(), Ok(&evidence)));
-                Ok((reply, evidence))
-            }
-            Err(refusal) => {
-                let (usage, duration_ms) =
-                    (Some(errand.usage.get()), Some(self.world.monotonic_ms().saturating_sub(started)));
-                let text = Some(refusal.message.clone());
-                self.note(Kind::Failure, agent, GuardEntry { text, usage, duration_ms, ..GuardEntry::default() })?;
-                match refusal.is(Code::LimitReached) {
-                    true => Err(Halt::Spent("time", "--max-seconds N")),
-                    false => Err(refusal.within(agent).into()),
-                }
+    /// By every call, failed ones too.
+    pub fn spent(&self) -> Spent {
+        let mut spent = Spent::default();
+        for entry in &self.log {
+            let of_reply = entry.evidence.as_ref().map(|evidence| (evidence.usage, evidence.duration_ms));
+            if let Some((usage, duration_ms)) = of_reply.or(entry.usage.zip(entry.duration_ms)) {
+                spent.add(usage, duration_ms);
             }
         }
+        spent
+    }
+
+    /// A file beside the store, for this machine alone.
+    pub fn local(&self, suffix: &str) -> Result<String> {
+        Ok(format!("{}/enact-{}{suffix}", location::locks(self.world, &self.location)?, self.plan.name))
     }
 
     /// Puts an agent's message to the guard, by mail if its system is a channel.
@@ -307,7 +246,7 @@ impl<'w> Run<'w> {
         self.refresh()?;
         let seat = |role| Some(self.plan.players.iter().find(|player| player.roles.contains(&role))?.seat.clone());
         let cast = BTreeMap::from_iter(cast::all(&self.plan).filter_map(|(name, role)| Some((name, seat(role)?))));
-        let (systems, calls, usage) = (self.systems()?, self.calls(), self.spent().0);
+        let (systems, calls, usage) = (self.systems()?, self.calls(), self.spent().usage);
         self.log.retain(|entry| matches!(entry.kind, Kind::Accepted | Kind::Blocked));
         Ok(EnactReport { name: self.plan.name, outcome, detail, hint, cast, systems, messages: self.log, calls, usage })
     }

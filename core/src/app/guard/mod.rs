@@ -4,14 +4,15 @@ pub mod channel;
 
 use serde::Deserialize;
 
-use super::mail;
+use super::mail_store;
 use crate::api::guard::*;
 use crate::base::json::{self, Strictness};
 use crate::base::refusal::{Code, Result};
 use crate::base::store::{self, Transaction};
 use crate::base::text;
+use crate::guard::file::File;
 use crate::guard::log::{self, Filter};
-use crate::guard::protocol::{self, File};
+use crate::guard::protocol::{self};
 use crate::guard::system::{self, Batch, Judge, System};
 use crate::world::World;
 
@@ -20,7 +21,7 @@ const POLL_MS: u64 = 100;
 fn location(world: &dyn World, given: Option<&str>) -> Result<String> {
     match given {
         Some(name) if name.starts_with(store::MEMORY) => Ok(name.into()),
-        _ => mail::store_path(world, given),
+        _ => mail_store::store_path(world, given),
     }
 }
 
@@ -77,8 +78,7 @@ pub fn submit(world: &dyn World, request: &SubmitRequest) -> Result<Judgements> 
 }
 
 fn read_line(line: &str) -> Result<Vec<Move>, String> {
-    let value =
-        json::parse(line.trim_start_matches('\u{feff}'), Strictness::Typed).map_err(|error| error.cause)?.to_value();
+    let value = json::parse(text::unmarked(line), Strictness::Typed).map_err(|error| error.cause)?.to_value();
     let items = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
     let read = |item: &serde_json::Value| match item.is_object() {
         true => Move::deserialize(item).map_err(|error| text::excerpt(&error.to_string(), 200)),
@@ -88,7 +88,7 @@ fn read_line(line: &str) -> Result<Vec<Move>, String> {
 }
 
 pub fn watch(world: &dyn World, request: &WatchRequest) -> Result<Judgements> {
-    let lines = request.lines.iter().filter(|line| !line.trim_start_matches('\u{feff}').trim().is_empty());
+    let lines = request.lines.iter().filter(|line| !text::unmarked(line).trim().is_empty());
     let (read, unread) = (Vec::from_iter(lines.map(|line| read_line(line))), Move::default());
     let malformed = |cause: &String| {
         let form = r#"{"role": ROLE, "message": NAME, "payload": {...}}"#;
@@ -100,7 +100,7 @@ pub fn watch(world: &dyn World, request: &WatchRequest) -> Result<Judgements> {
 
 pub fn status(world: &dyn World, request: &StatusRequest) -> Result<GuardStatus> {
     let location = location(world, request.store.as_deref())?;
-    status_for(world, &location, request, mail::own_addresses(world, &location, request.principal.as_deref())?)
+    status_for(world, &location, request, mail_store::own_addresses(world, &location, request.principal.as_deref())?)
 }
 
 /// `own` is the addresses that the reader speaks for; `None` for one who sees everything.
@@ -146,7 +146,7 @@ pub fn status_for(
 
 pub fn log(world: &dyn World, request: &LogRequest) -> Result<GuardLog> {
     let location = location(world, request.store.as_deref())?;
-    if mail::own_addresses(world, &location, None)?.is_some() {
+    if mail_store::own_addresses(world, &location, None)?.is_some() {
         return Err(Code::Forbidden.on("from", "only a person may read the guard's log"));
     }
     read_log(world, &location, request)

@@ -2,14 +2,19 @@
 
 mod prompt;
 
-use crate::agents::errand::{self, Errand};
-use crate::agents::{self, copy};
+use crate::agents::pool::Pool;
+use crate::agents::{self, Call, copy};
+use crate::api::Spent;
 use crate::api::mail::{TurnEvidence, Woken};
-use crate::base::refusal::{RefusalKind, Result};
+use crate::base::refusal::{Code, Refusal, RefusalKind, Result};
 use crate::base::text::secrets::Scanner;
 use crate::base::{paths, repository};
 use crate::mail::turns::Job;
 use crate::mail::{Engine, address};
+use crate::turn::budget::Budget;
+use crate::turn::evidence::Checked;
+use crate::turn::seat::{self, Seat};
+use crate::turn::{self, Attempt, Judged, Label, OnSecret, Recorder, Turn};
 use crate::world::{Repository, World, WriteMode};
 
 const ROUND: &str = "wake";
@@ -48,20 +53,23 @@ fn drain(world: &dyn World, engine: &Engine<'_>, woken: &mut Woken) -> Result<()
 }
 
 fn take_turn(world: &dyn World, engine: &Engine<'_>, job: &Job, woken: &mut Woken) -> Result<()> {
-    let (text, evidence) = match launch(world, &engine.location, job) {
+    let (session, evidence) = match launch(world, engine, job) {
         Ok(finished) => finished,
-        Err(error) => {
-            let error = error
-                .and_hint(format_args!("Its mail is still held. To try again: onrecord mail wake {}", job.item.id));
+        Err(mut error) => {
+            let id = &job.item.id;
+            if error.is(Code::LimitReached) {
+                let flag = error.field.as_deref().unwrap_or("max_seconds").replace('_', "-");
+                error = error.hint(format!(
+                    "It counts all of the item's turns. To raise it: onrecord mail items {id} --{flag} N"
+                ));
+            }
+            let error = error.and_hint(format_args!("Its mail is still held. To try again: onrecord mail wake {id}"));
             if error.kind == RefusalKind::Cancelled {
                 return Err(error);
             }
             return engine.fail_turn(job, &woken.error.insert(error).message);
         }
     };
-    let session = format!("run:r-{}", world.random_hex(6));
-    engine.keep_turn(job, &session, &prompt::replies(job, &text, &evidence))?;
-    world.report(&errand::ending(ROUND.into(), address::task(&job.item.id), Ok(&evidence)));
     woken.evidence = Some(evidence);
     woken.replies.extend(engine.send_kept(Some(&session))?);
     Ok(())
@@ -72,27 +80,82 @@ fn project(world: &dyn World, store: &str) -> Result<Option<Repository>> {
     let current = repository::current(world).ok();
     let store =
         if crate::base::store::location::is_postgres(store) { return Ok(current) } else { world.real_path(store)? };
-    let owner = store.strip_suffix(super::mail::STORE).map(paths::tidy);
+    let owner = store.strip_suffix(super::mail_store::STORE).map(paths::tidy);
     let is_elsewhere = |common: &String| current.as_ref().is_none_or(|current| current.common != *common);
     Ok(owner.filter(is_elsewhere).and_then(|common| repository::open(world, &common).ok()).or(current))
 }
 
 /// Runs the runtime read-only in a throwaway copy of the repository's last commit, if there is one.
-fn launch(world: &dyn World, store: &str, job: &Job) -> Result<(String, TurnEvidence)> {
-    let (repository, address) = (project(world, store)?, address::task(&job.item.id));
+/// Gives the session that holds its replies.
+fn launch(world: &dyn World, engine: &Engine<'_>, job: &Job) -> Result<(String, TurnEvidence)> {
+    let item = &job.item;
+    let repository = project(world, &engine.location)?;
     let base = repository.as_ref().map_or_else(|| world.describe().directory, |repository| repository.home().into());
-    let errand = Errand {
-        timeout_seconds: job.item.timeout_seconds,
-        require_served: job.item.require_served,
-        ..Errand::new(job.item.runtime.as_deref().unwrap_or_default(), ROUND, &address, base)
+    let settings = seat::settings(item.timeout_seconds, &item.drop_env);
+    let named = Seat::named(item.runtime.as_deref().unwrap_or_default(), &item.model_aliases, &settings, &base)?;
+    let turn = Turn {
+        seat: Seat { require_served: item.require_served, round_id: ROUND, actor_id: &item.id, ..named },
+        attempt_id: world.random_hex(8),
+        budget: Budget { limits: &item.limits, is_frozen: false },
+        timeout_ms: None,
+        timeout_hint: format!("For a longer deadline: onrecord mail items {} --timeout SECONDS", item.id),
+        repairs: 1,
+        scanner: &Scanner::new(world, []),
+        on_secret: OnSecret::Redact,
+        log: engine.lock_path(&format!("task-{}.log", item.id))?,
+        version: None,
     };
-    errand.run(world, &Scanner::new(world, []), |call| {
-        let mail = prompt::mail(job);
-        world.put(&paths::join(&call.places.dialogue, prompt::FILE), mail.as_bytes(), WriteMode::Scratch)?;
-        if let Some(commit) = repository.map(|_| world.commit_id(&call.places.base, "HEAD")).transpose()?.flatten() {
-            let files = copy::source_files(world, &call.places.base, &commit)?;
-            copy::copy_source(world, &call.places.base, &Vec::from_iter(&files), &call.places.work)?;
+    let mut recorder = Mailed { engine, job, spent: item.spent.clone(), has_source: repository.is_some() };
+    let pool = Pool::new(world);
+    pool.finish(turn::take(world, &pool, &turn, &mut recorder))
+}
+
+/// Keeps a turn's replies as mail, and what it took on its work item.
+struct Mailed<'a, 'w> {
+    engine: &'a Engine<'w>,
+    job: &'a Job,
+    spent: Spent,
+    has_source: bool,
+}
+
+impl Recorder<'_> for Mailed<'_, '_> {
+    type Kept = (String, TurnEvidence);
+
+    fn spent(&mut self) -> Result<Spent> {
+        Ok(self.spent.clone())
+    }
+
+    fn started(&mut self, _: &Attempt) -> Result<Label> {
+        Ok(Label { round_id: ROUND.into(), actor_id: address::task(&self.job.item.id), number: 1, total: 1 })
+    }
+
+    fn prompt(&mut self, call: &Call<'_>, attempt: &Attempt) -> Result<String> {
+        let (world, places) = (call.world, &call.places);
+        seat::runnable(call)?;
+        let mail = prompt::mail(self.job);
+        world.put(&paths::join(&places.dialogue, prompt::FILE), mail.as_bytes(), WriteMode::Scratch)?;
+        if self.has_source
+            && let Some(commit) = world.commit_id(&places.base, "HEAD")?
+        {
+            let files = copy::source_files(world, &places.base, &commit)?;
+            copy::copy_source(world, &places.base, &Vec::from_iter(&files), &places.work)?;
         }
-        Ok(prompt::briefing(job, errand::is_quotable(call, &mail).then_some(&mail)))
-    })
+        let briefing = prompt::briefing(self.job, call.can_quote(&mail).then_some(&mail));
+        Ok(briefing + if attempt.repair.is_some() { "Your last reply was empty. Give it in words.\n" } else { "" })
+    }
+
+    fn judge(&mut self, call: &Call<'_>, attempt: &Attempt, reply: &Checked) -> Result<Judged<Self::Kept>> {
+        let evidence = reply.evidence(call, attempt);
+        let session = format!("run:r-{}", call.world.random_hex(6));
+        self.spent.add(attempt.usage, attempt.duration_ms);
+        let replies = prompt::replies(self.job, &reply.words(), &evidence);
+        self.engine.keep_turn(self.job, &session, &replies, &self.spent)?;
+        Ok(Judged::Kept((session, evidence)))
+    }
+
+    fn failed(&mut self, _: &Call<'_>, attempt: &Attempt, _: &Refusal) -> Result<()> {
+        self.spent.add(attempt.usage, attempt.duration_ms);
+        self.spent.failed_attempts += 1;
+        self.engine.note_spent(self.job, &self.spent)
+    }
 }

@@ -242,6 +242,7 @@ mod tests {
     }
 
     #[test]
+    #[ignore = "it reads ../shared: make test-upstream"]
     fn canonical_json_is_madps() {
         for case in crate::base::testing::madp_vectors("canonical_json") {
             let canonical = parse(case["input"].as_str().unwrap(), Strictness::Stored).unwrap().canonical();

@@ -18,35 +18,21 @@ impl fmt::Display for SyntaxError {
     }
 }
 
-/// Text as editors save it: UTF-8 with or without a BOM, or UTF-16 in either byte order.
+/// Text as editors save it: UTF-8, or whatever its byte order mark says.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, SyntaxError> {
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [1..=0x7f, 0, _, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0, 1..=0x7f, 0, _, ..] => utf16(bytes, u16::from_be_bytes),
-        _ => match str::from_utf8(bytes) {
-            Ok(text) => Ok(text.trim_start_matches('\u{feff}').into()),
-            Err(error) => {
-                let feeds = bytes.iter().take(error.valid_up_to()).filter(|byte| **byte == b'\n').count();
-                Err(undecodable(feeds))
-            }
-        },
-    }
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    let (before, cause) = match text.split_once('\u{fffd}') {
+        _ if text.bytes().take(2).any(|byte| byte == 0) => ("", "it looks like UTF-16 with no byte order mark"),
+        Some((before, _)) if is_malformed => (before, "the text is neither UTF-8 nor UTF-16"),
+        _ => return Ok(text),
+    };
+    let line = u32::try_from(before.matches('\n').count() + 1).unwrap_or(u32::MAX);
+    Err(SyntaxError { line, cause: format!("{cause}; save the file as UTF-8") })
 }
 
-fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<Cow<'static, str>, SyntaxError> {
-    let (pairs, odd) = bytes.as_chunks::<2>();
-    let mut text = String::new();
-    for decoded in char::decode_utf16(pairs.iter().copied().map(unit)) {
-        text.push(decoded.map_err(|_| undecodable(text.matches('\n').count()))?);
-    }
-    if odd.is_empty() { Ok(text.into()) } else { Err(undecodable(text.matches('\n').count())) }
-}
-
-fn undecodable(lines_before: usize) -> SyntaxError {
-    let line = u32::try_from(lines_before + 1).unwrap_or(u32::MAX);
-    SyntaxError { line, cause: "the text is neither UTF-8 nor UTF-16; save the file as UTF-8".into() }
+/// Text that a caller has decoded itself, less the byte order mark that its file began with.
+pub fn unmarked(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}')
 }
 
 /// Every kind of line ending as LF.
@@ -115,8 +101,11 @@ mod tests {
         let little: Vec<u8> = units().flat_map(u16::to_le_bytes).collect();
         let big: Vec<u8> = units().flat_map(u16::to_be_bytes).collect();
         let with_bom = [[b"\xef\xbb\xbf", text.as_bytes()].concat(), [b"\xff\xfe", &*little].concat()];
-        for bytes in with_bom.into_iter().chain([[b"\xfe\xff", &*big].concat(), little, big]) {
+        for bytes in with_bom.into_iter().chain([[b"\xfe\xff", &*big].concat()]) {
             assert_eq!(decode(&bytes).unwrap(), text);
+        }
+        for unmarked in [little, big] {
+            assert!(decode(&unmarked).unwrap_err().cause.contains("no byte order mark"));
         }
     }
 

@@ -102,8 +102,14 @@ impl Scanner {
 
     /// Refuses `bytes` if they hold a credential. The message names `what` and never the secret.
     pub fn check(&self, what: &str, bytes: &[u8]) -> Result<()> {
-        let decoded = super::decode(bytes).unwrap_or_else(|_| String::from_utf8_lossy(bytes));
-        let text = unescape(&decoded);
+        // A byte order mark may lie, and without one, wide text is still plain to read.
+        let raw = String::from_utf8_lossy(bytes);
+        self.check_text(what, &raw)?;
+        if raw.contains('\0') { self.check_text(what, &raw.replace('\0', "")) } else { Ok(()) }
+    }
+
+    fn check_text(&self, what: &str, text: &str) -> Result<()> {
+        let text = unescape(text);
         let mut found: Vec<_> = self.hits(&text).into_iter().map(|hit| (fingerprint(hit.secret), hit)).collect();
         found.retain(|(print, _)| !self.allows(print));
         let Some((_, first)) = found.iter().min_by_key(|(_, hit)| hit.offset) else { return Ok(()) };
@@ -213,6 +219,17 @@ mod tests {
             let refusal = scanner(&[]).check("the turn", format!("one\n{text}").as_bytes()).unwrap_err();
             assert!(refusal.message.contains("on line 2"), "{refusal}");
             assert!(!format!("{refusal:?}").contains("a1B2"));
+        }
+    }
+
+    #[test]
+    fn no_encoding_hides_a_token() {
+        let line = format!("token = ghp_{}\n", "a1B2".repeat(9));
+        let wide = |width: usize| line.bytes().flat_map(|byte| [byte, 0, 0, 0].into_iter().take(width)).collect();
+        for start in [&b""[..], b"a\0b\0", b"\xff\xfe", b"\xfe\xff\0"] {
+            for body in [1, 2, 4].map(wide) as [Vec<u8>; 3] {
+                assert!(scanner(&[]).check("it", &[start, b" ", &body].concat()).is_err(), "{start:?} {body:?}");
+            }
         }
     }
 

@@ -23,6 +23,7 @@ mod tests {
     }
 
     #[test]
+    #[ignore = "it reads ../shared: make test-upstream"]
     fn the_madp_count_is_madps() {
         for case in crate::base::testing::madp_vectors("word_count") {
             assert_eq!(case["count"], super::madp(case["text"].as_str().unwrap()), "{case}");

@@ -16,7 +16,7 @@ use crate::base::store::{Parameter, to_json};
 use crate::mail::a2a::inbound::Inbound;
 use crate::mail::a2a::{extensions, state};
 use crate::mail::address::{self, Scheme};
-use crate::mail::engine::{Caller, Engine, Principal};
+use crate::mail::engine::{Caller, Engine, Principal, no_such_message};
 use crate::mail::input::{self, Origin};
 use crate::mail::recovery::VOIDED;
 use crate::mail::registry::GATE_TYPES;
@@ -171,7 +171,7 @@ fn perform(engine: &Engine<'_>, host: &Scripted, step: &Value) -> Result<Option<
         "close" => json!({ "message": engine.close(&Caller::System, named("question"), named("reason"))?.id }),
         "markRead" => engine.write(|transaction| {
             let delivery = transaction.deliveries_of(named("message"))?.into_iter().find(|delivery| delivery.recipient == named("recipient"));
-            Ok(json!({ "state": transaction.mark_read(delivery.ok_or_else(|| input::no_such_message("recipient"))?).state }))
+            Ok(json!({ "state": transaction.mark_read(delivery.ok_or_else(|| no_such_message("recipient"))?).state }))
         })?,
         "inbox" => {
             let all = json!(["held", "sending", "pushed", "notified", "read", "answered"]);
@@ -202,7 +202,7 @@ fn perform(engine: &Engine<'_>, host: &Scripted, step: &Value) -> Result<Option<
         "parseAddress" => parsed(named("input"))?,
         "validate" => input::check(step.at("/input"), &principal, stored(named("replyTarget"))?.as_ref(), origin, PROFILE).map(|_| json!({}))?,
         "render" => {
-            let message = stored(named("message"))?.ok_or_else(|| input::no_such_message("message"))?;
+            let message = stored(named("message"))?.ok_or_else(|| no_such_message("message"))?;
             json!({ "text": if named("form") == "digest" { render::digest } else { render::push }(&message, step.at("/external") == true) })
         }
         "a2a.validate" if named("extension") == "work" => extensions::check_work(step.at("/raw")).map(|()| json!({}))?,

@@ -154,6 +154,11 @@ mod tests {
     }
 
     #[test]
+    fn a_stored_decision_is_the_first_line_that_is_the_label_and_one_word() {
+        assert_eq!(stored(" Decision: A\ndecision: B\nDecision: C and D\nDecision:\tE \r\nDecision: F"), Some("E"));
+    }
+
+    #[test]
     fn ambiguity_is_refused_with_its_line() {
         for (text, cause) in [
             ("Decision: REJECT because X\nDecision: APPROVE", "line 1: \"REJECT because X\""),
@@ -168,6 +173,7 @@ mod tests {
     }
 
     #[test]
+    #[ignore = "it reads ../shared: make test-upstream"]
     fn a_stored_decision_is_read_as_madp_reads_it() {
         for case in crate::base::testing::madp_vectors("decision_token") {
             assert_eq!(case["token"].as_str(), stored(case["text"].as_str().unwrap()), "{case}");

@@ -97,8 +97,9 @@ impl Evidence {
 
     /// The basis of a turn that onrecord did not launch.
     pub fn implied_basis(&self, record: &TurnRecord) -> ModelBasis {
+        let is_scripted = probe::version_line(&self.cli_version).is_some_and(|line| probe::is_scripted(&line));
         match self.proof.text_at("/kind") {
-            _ if is_scripted(&self.cli_version) || self.proof.at("/report/fake") == true => ModelBasis::Fake,
+            _ if is_scripted || self.proof.at("/report/fake") == true => ModelBasis::Fake,
             _ if record.completed_via != RUNNER_LAUNCH => ModelBasis::Requested,
             Some("fable-session") => ModelBasis::Served,
             Some("external-command-verifier") => ModelBasis::Attested,
@@ -145,11 +146,6 @@ impl Evidence {
         }
         Ok(())
     }
-}
-
-/// Scripted runtimes say so in their version.
-pub fn is_scripted(cli_version: &Value) -> bool {
-    probe::version_line(cli_version).is_some_and(|line| line.starts_with("fake-"))
 }
 
 /// Selection fields must be right where they are present, and present where there is a choice of actor.

@@ -114,15 +114,7 @@ pub fn check_digest(path: &str, expected: &str, bytes: Option<&[u8]>) -> Result<
 }
 
 pub fn check_served(turn: &Turn) -> Result<()> {
-    if turn.model_basis == ModelBasis::Served {
-        return Ok(());
-    }
-    let basis = turn.model_basis.name();
-    let message = format!(
-        "the served model is required, but {}'s evidence for {} is only \"{basis}\"",
-        turn.actor_id, turn.model
-    );
-    Err(Code::WeakEvidence.refuse(message).values("model_basis", "served", basis))
+    crate::turn::evidence::check_served(&turn.actor_id, &turn.model, turn.model_basis)
 }
 
 impl Ledger {

@@ -139,12 +139,9 @@ pub fn spent<'a>(turns: impl Iterator<Item = &'a Turn>, failed: &[FailedAttempt]
     launches.sort_by_key(|(_, started, _)| *started);
     let (mut spent, mut counted_until) = (Spent { failed_attempts: failed.len(), ..Spent::default() }, 0);
     for (usage, started, duration) in launches {
-        spent.usage = spent.usage.plus(usage);
-        spent.unknown_tokens += usize::from(usage.tokens().is_none());
-        spent.unknown_cost += usize::from(usage.cost_micro_usd.is_none());
         // Seats that ran side by side count once.
         let ended = started.saturating_add(duration);
-        spent.duration_ms = spent.duration_ms.saturating_add(ended.saturating_sub(started.max(counted_until)));
+        spent.add(usage, ended.saturating_sub(started.max(counted_until)));
         counted_until = counted_until.max(ended);
     }
     spent

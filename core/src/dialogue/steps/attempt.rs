@@ -1,23 +1,23 @@
-//! One seat's try at its turn: furnish a directory, run the worker, and turn its records into evidence.
+//! A dialogue's side of a turn: what the seat is given, and how its reply becomes evidence.
 
 use serde_json::{Value, json};
 
 use super::locked::{LockedDialogue, Offer};
 use super::seat::Seat;
-use super::{Dialect, briefing, budget, material};
-use crate::agents::copy::Scratch;
+use super::{Dialect, briefing, material};
+use crate::agents::Call;
 use crate::agents::pool::Pool;
-use crate::agents::{Call, Reply, probe};
-use crate::api::{Event, FailedAttempt, ModelBasis, Usage};
-use crate::base::refusal::{Code, Doing, Refusal, RefusalKind, Result};
+use crate::api::{FailedAttempt, Spent, Verdict};
+use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::{digest, json, limits};
-use crate::dialogue::history::journal::{Attempt, INTERRUPTED};
+use crate::dialogue::history::journal::{self, INTERRUPTED};
 use crate::dialogue::rules::definition::FORMAT;
-use crate::dialogue::rules::evidence::{self, Evidence, Proof};
+use crate::dialogue::rules::evidence::{Evidence, Proof};
 use crate::dialogue::rules::layout;
 use crate::dialogue::rules::ledger::Taken;
 use crate::dialogue::rules::state::RUNNER_LAUNCH;
-use crate::turn::Repair;
+use crate::turn::evidence::Checked;
+use crate::turn::{self, Attempt, Judged, Label, OnSecret, Recorder, Turn};
 use crate::world::WriteMode;
 
 /// A seat that has passed its preflight.
@@ -28,231 +28,166 @@ pub struct Launch {
     pub timeout_ms: Option<u64>,
 }
 
-/// Tries once, and once more if only the form of the reply was wrong.
-pub async fn take_turn(session: &LockedDialogue<'_>, pool: &Pool<'_>, mut launch: Launch) -> Result<()> {
-    let mut first = Try::new(session, &launch, None);
-    let Err(refusal) = first.run(pool).await else { return Ok(()) };
-    if session.dialect == Dialect::Madp || !(refusal.is(Code::MalformedTurn) || refusal.is(Code::WordLimit)) {
-        return Err(refusal);
-    }
-    let repair = Repair { reply: first.reply, attempt_id: first.record.id, problem: refusal.message };
-    launch.seat.attempt_id = session.world().random_hex(8);
-    Try::new(session, &launch, Some(&repair)).run(pool).await
+pub async fn take_turn(dialogue: &LockedDialogue<'_>, pool: &Pool<'_>, launch: Launch) -> Result<()> {
+    let (seat, place) = (&launch.seat, &dialogue.record.place);
+    let turn = Turn {
+        seat: seat.for_turn(dialogue.definition(), &place.site())?,
+        attempt_id: seat.attempt_id.clone(),
+        budget: dialogue.budget(),
+        timeout_ms: launch.timeout_ms,
+        timeout_hint: "For a longer deadline, add: --timeout SECONDS".into(),
+        repairs: u64::from(dialogue.dialect != Dialect::Madp),
+        scanner: &dialogue.scanner,
+        on_secret: OnSecret::HoldBack,
+        log: place.local(&format!("logs/{}-{}.log", seat.slot.round_id, seat.actor.actor_id)),
+        version: dialogue.versions.borrow().get(&seat.actor.actor_id).cloned(),
+    };
+    let in_place = seat.in_place(dialogue.definition(), &place.site()).is_some();
+    let mut recorder = Journalled { dialogue, seat, capabilities: &launch.capabilities, in_place };
+    turn::take(dialogue.world(), pool, &turn, &mut recorder).await.map(drop)
 }
 
-struct Try<'a> {
-    session: &'a LockedDialogue<'a>,
-    launch: &'a Launch,
-    repair: Option<&'a Repair>,
-    /// How it is recorded if it fails.
-    record: FailedAttempt,
-    started: u64,
-    reply: Vec<u8>,
+/// Keeps each attempt in the journal, until a commit has it.
+struct Journalled<'a> {
+    dialogue: &'a LockedDialogue<'a>,
+    seat: &'a Seat,
+    capabilities: &'a Value,
+    in_place: bool,
 }
 
-impl<'a> Try<'a> {
-    fn new(session: &'a LockedDialogue<'a>, launch: &'a Launch, repair: Option<&'a Repair>) -> Self {
-        let (world, seat) = (session.world(), &launch.seat);
-        let record = FailedAttempt {
-            id: seat.attempt_id.clone(),
-            round_id: seat.slot.round_id.clone(),
-            actor_id: seat.actor.actor_id.clone(),
-            code: INTERRUPTED.into(),
-            started_ms: world.wall_ms(),
-            duration_ms: 0,
-            usage: Usage::default(),
-        };
-        Self { session, launch, repair, record, started: world.monotonic_ms(), reply: Vec::new() }
+impl Recorder<'_> for Journalled<'_> {
+    type Kept = Taken;
+
+    fn spent(&mut self) -> Result<Spent> {
+        Ok(self.dialogue.spent())
     }
 
-    async fn run(&mut self, pool: &Pool<'_>) -> Result<()> {
-        let (session, seat) = (self.session, &self.launch.seat);
-        let (world, allowance) = (session.world(), budget::allowance(session)?);
-        let mut call = seat.call(world, pool, session.definition(), &session.record.place.site())?;
-        call.timeout_ms = self.launch.timeout_ms.unwrap_or(call.timeout_ms);
-        call.deadline = self.started.saturating_add(allowance.milliseconds.unwrap_or(u64::MAX));
-        call.budget_micro_usd = allowance.micro_usd;
-        let attempt = Attempt { record: self.record.clone(), running: true, unclean: call.runtime.clean_up.is_some() };
-        session.writer.note(|journal| {
-            journal.discard(&seat.slot.round_id, Code::SecretFound);
-            journal.attempts.push(attempt);
+    fn started(&mut self, attempt: &Attempt) -> Result<Label> {
+        let record = self.as_failure(attempt, INTERRUPTED);
+        let unclean = self.seat.actor.runtime()?.clean_up.is_some();
+        self.dialogue.writer.note(|journal| {
+            journal.discard(&record.round_id, Code::SecretFound);
+            journal.attempts.push(journal::Attempt { record: record.clone(), running: true, unclean });
         })?;
-        let (round_id, actor_id) = (self.record.round_id.clone(), self.record.actor_id.clone());
-        let (number, total) = (seat.index + 1, session.definition().schedule.len());
-        world.report(&Event::TurnStarted {
-            round_id: round_id.clone(),
-            actor_id: actor_id.clone(),
-            number,
-            total,
-            repair: self.repair.is_some(),
-        });
-        match self.work(&mut call).await {
-            Ok(Taken { view, .. }) => {
-                let (model, model_basis, verdict, findings) =
-                    (view.model, view.model_basis, view.verdict, view.findings.len());
-                let (usage, duration_ms) = (self.record.usage, self.record.duration_ms);
-                world.report(&Event::TurnAccepted {
-                    round_id,
-                    actor_id,
-                    model,
-                    model_basis,
-                    verdict,
-                    findings,
-                    usage,
-                    duration_ms,
-                });
-                Ok(())
-            }
-            Err(refusal) => {
-                let error = self.fail(&call, refusal);
-                world.report(&Event::TurnFailed { round_id, actor_id, error: error.clone() });
-                Err(error)
-            }
-        }
+        let total = self.dialogue.definition().schedule.len();
+        Ok(Label { round_id: record.round_id, actor_id: record.actor_id, number: self.seat.index + 1, total })
     }
 
-    async fn work(&mut self, call: &mut Call<'_>) -> Result<Taken> {
-        let (session, seat) = (self.session, &self.launch.seat);
-        let (world, record) = (session.world(), &session.record);
-        let in_place = seat.in_place(session.definition(), &record.place.site()).is_some();
-        let _scratch = if in_place { None } else { Some(Scratch::new(world, record.place.git(), &seat.attempt_id)?) };
-        // What an earlier attempt left must never pass for this one's.
-        world.delete(&call.places.work)?;
-        world.make_directory(&call.places.work, false).doing("make the work directory")?;
-        let material = material::collect(record, seat, self.repair, in_place)?;
-        if !in_place {
+    fn prompt(&mut self, call: &Call<'_>, attempt: &Attempt) -> Result<String> {
+        let (record, repair) = (&self.dialogue.record, attempt.repair.as_ref());
+        let material = material::collect(record, self.seat, repair, self.in_place)?;
+        if !self.in_place {
             material::furnish(record, call, &material)?;
         }
-        call.prompt = briefing::deliver(&record.ledger, seat, call, &material, self.repair)?;
-        let cli_version = self.version(call).await?;
-        call.version = probe::version_line(&cli_version);
-        let reply = (call.runtime.run)(call).await?;
-        call.left_running.set(false);
-        self.measure(call);
-        self.reply.clone_from(&reply.text);
-        if reply.text.len() as u64 > limits::TURN {
-            return Err(limits::too_large("the turn", limits::TURN));
+        briefing::deliver(&record.ledger, self.seat, call, &material, repair)
+    }
+
+    fn judge(&mut self, call: &Call<'_>, attempt: &Attempt, reply: &Checked) -> Result<Judged<Taken>> {
+        self.dialogue.versions.borrow_mut().extend(attempt.version.clone().map(|known| (call.actor_id.into(), known)));
+        let refusal = match self.offer(call, attempt, reply) {
+            Ok(taken) => return Ok(Judged::Kept(taken)),
+            Err(refusal) => refusal,
+        };
+        self.failed(call, attempt, &refusal)?;
+        let is_of_form = refusal.is(Code::MalformedTurn) || refusal.is(Code::WordLimit);
+        if is_of_form { Ok(Judged::Repair(refusal)) } else { Err(refusal) }
+    }
+
+    fn failed(&mut self, call: &Call<'_>, attempt: &Attempt, why: &Refusal) -> Result<()> {
+        let unclean = call.left_running.get() || why.is(Code::WorkerAlive);
+        let ended = journal::Attempt { record: self.as_failure(attempt, &why.code), running: false, unclean };
+        // If this cannot be written the attempt stays on file as interrupted, and the first error matters more.
+        let _ = self.dialogue.writer.note(|journal| {
+            if let Some(noted) = journal.attempt(&attempt.id) {
+                *noted = ended;
+            }
+        });
+        Ok(())
+    }
+
+    fn verdict(taken: &Taken) -> (Option<Verdict>, usize) {
+        (taken.view.verdict, taken.view.findings.len())
+    }
+}
+
+impl Journalled<'_> {
+    /// How an attempt is recorded if it gives no turn.
+    fn as_failure(&self, attempt: &Attempt, code: &str) -> FailedAttempt {
+        FailedAttempt {
+            id: attempt.id.clone(),
+            round_id: self.seat.slot.round_id.clone(),
+            actor_id: self.seat.actor.actor_id.clone(),
+            code: code.into(),
+            started_ms: attempt.started_ms,
+            duration_ms: attempt.duration_ms,
+            usage: attempt.usage,
         }
-        session.check_working_files()?;
-        let (session_id, text) = (reply.session_id.clone(), reply.text.clone());
-        let evidence = self.evidence(call, reply, cli_version, in_place)?.into_bytes();
+    }
+
+    fn offer(&self, call: &Call<'_>, attempt: &Attempt, reply: &Checked) -> Result<Taken> {
+        self.dialogue.check_working_files()?;
+        let evidence = json::pretty(&self.evidence(call, attempt, reply)?).into_bytes();
         if evidence.len() as u64 > limits::EVIDENCE {
             return Err(limits::too_large("the turn's evidence", limits::EVIDENCE));
         }
         let offer = Offer {
-            text,
+            text: reply.text.clone(),
             evidence: evidence.clone(),
-            session_id,
+            session_id: reply.session_id.clone(),
             completed_via: RUNNER_LAUNCH,
-            attempt: Some(self.record.clone()),
+            attempt: Some(self.as_failure(attempt, INTERRUPTED)),
         };
-        let accepted = session.accept(seat, offer);
-        if in_place {
+        let accepted = self.dialogue.accept(self.seat, offer);
+        if self.in_place {
             // For `unverified complete` and for people; the record does not depend on them.
-            let _ = world.write(&call.file("turn.md"), &self.reply, WriteMode::Replace);
-            let _ = world.write(&call.file("evidence.json"), &evidence, WriteMode::Replace);
+            let _ = call.world.write(&call.file("turn.md"), &reply.text, WriteMode::Replace);
+            let _ = call.world.write(&call.file("evidence.json"), &evidence, WriteMode::Replace);
         }
         accepted
     }
 
-    async fn version(&self, call: &Call<'_>) -> Result<Value> {
-        if let Some(known) = self.session.versions.borrow().get(call.actor_id) {
-            return Ok(known.clone());
-        }
-        let probed = probe::version(call).await?.unwrap_or_default();
-        self.session.versions.borrow_mut().insert(call.actor_id.into(), probed.clone());
-        Ok(probed)
-    }
-
-    fn measure(&mut self, call: &Call<'_>) {
-        (self.record.usage, self.record.duration_ms) =
-            (call.usage.get(), call.world.monotonic_ms().saturating_sub(self.started));
-    }
-
-    fn evidence(&self, call: &Call<'_>, reply: Reply, cli_version: Value, in_place: bool) -> Result<String> {
-        let (world, seat, ledger) = (call.world, &self.launch.seat, &self.session.record.ledger);
-        let (definition, models) = (&ledger.definition, reply.models);
-        definition
-            .expectation(&seat.actor)?
-            .check(models.requested.as_deref(), models.answered.iter().map(String::as_str))?;
-        let model = models
-            .answered
-            .last()
-            .or(models.requested.as_ref())
-            .map_or(call.model.unwrap_or("unknown"), String::as_str)
-            .to_owned();
-        let model_basis = if call.runtime.agent.is_none() && evidence::is_scripted(&cli_version) {
-            ModelBasis::Fake
-        } else {
-            models.basis
-        };
+    fn evidence(&self, call: &Call<'_>, attempt: &Attempt, reply: &Checked) -> Result<Evidence> {
+        let ledger = &self.dialogue.record.ledger;
+        let shown = || ledger.shown_to(self.seat.index).iter().map(|taken| taken.record.round_id.clone()).collect();
         let observed = Proof {
             format: FORMAT,
-            requested_model: models.requested.or(call.model.map(String::from)),
-            served_model: (model_basis == ModelBasis::Served).then(|| model.clone()),
-            model_basis,
-            model_source: models.source.into(),
-            usage: self.record.usage,
-            started_ms: self.record.started_ms,
-            duration_ms: self.record.duration_ms,
-            sources: reply.sources,
+            requested_model: reply.requested_model.clone(),
+            served_model: reply.served_model(),
+            model_basis: reply.basis,
+            model_source: reply.source.into(),
+            usage: attempt.usage,
+            started_ms: attempt.started_ms,
+            duration_ms: attempt.duration_ms,
+            sources: reply.sources.clone(),
             credential_variables: call.credential_variables()?,
             prompt_sha256: digest::sha256(&call.prompt),
-            shown: definition
-                .seed
-                .is_some()
-                .then(|| ledger.shown_to(seat.index).iter().map(|taken| taken.record.round_id.clone()).collect()),
-            repairs: self.repair.map(|repair| repair.attempt_id.clone()),
-            delegated: world.describe().delegated,
+            shown: ledger.definition.seed.is_some().then(shown),
+            repairs: attempt.repair.as_ref().map(|repair| repair.attempt_id.clone()),
+            delegated: call.world.describe().delegated,
         };
-        let mut proof = reply.proof;
+        let mut proof = reply.proof.clone();
         json::extend(&mut proof, json!({ "onrecord": observed }));
-        let keeps_paths = in_place && definition.is_madp();
+        let keeps_paths = self.in_place && ledger.definition.is_madp();
         let scrub = |value| if keeps_paths { value } else { without_paths(value, &private_paths(call)) };
-        Ok(json::pretty(&Evidence {
+        let artifact_path = if keeps_paths { call.file("turn.md") } else { layout::turn(call.round_id, call.actor_id) };
+        Ok(Evidence {
             evidence_version: 1,
-            selection: seat.selection.clone(),
-            round_id: seat.slot.round_id.clone(),
+            selection: self.seat.selection.clone(),
+            round_id: call.round_id.into(),
             adapter: call.runtime.adapter.into(),
             transport: call.runtime.transport.into(),
-            provider: reply.provider,
-            model,
-            session_id: reply.session_id,
+            provider: reply.provider.clone(),
+            model: reply.model.clone(),
+            session_id: reply.session_id.clone(),
             outcome: "success".into(),
             exit_status: 0.into(),
-            artifact_path: if keeps_paths { call.file("turn.md") } else { layout::turn(call.round_id, call.actor_id) }
-                .into(),
+            artifact_path: artifact_path.into(),
             artifact_sha256: digest::sha256(&reply.text),
-            captured_at: world.timestamp(),
+            captured_at: call.world.timestamp(),
             proof: scrub(proof),
-            cli_version: scrub(cli_version),
-            capability_manifest: scrub(self.launch.capabilities.clone()),
-        }))
-    }
-
-    /// Notes the failure, and makes its message fit to show.
-    fn fail(&mut self, call: &Call<'_>, refusal: Refusal) -> Refusal {
-        self.measure(call);
-        let session = self.session;
-        let record = FailedAttempt { code: refusal.code.clone(), ..self.record.clone() };
-        let ended =
-            Attempt { record, running: false, unclean: call.left_running.get() || refusal.is(Code::WorkerAlive) };
-        // If this cannot be written the attempt stays on file as interrupted, and the first error matters more.
-        let _ = session
-            .writer
-            .note(|journal| journal.attempt(&self.record.id).into_iter().for_each(|attempt| *attempt = ended.clone()));
-        let redact = |text: &str| session.scanner.redact(text);
-        let refusal =
-            Refusal { message: redact(&refusal.message), observed: refusal.observed.as_deref().map(redact), ..refusal };
-        let (log, path) =
-            (call.log.borrow(), session.record.place.local(&format!("logs/{}-{}.log", call.round_id, call.actor_id)));
-        if refusal.kind != RefusalKind::Runtime
-            || log.is_empty()
-            || call.world.write(&path, redact(&log).as_bytes(), WriteMode::Durable).is_err()
-        {
-            return refusal;
-        }
-        refusal.and_hint(format_args!("Its output is in: {path}"))
+            cli_version: scrub(attempt.version.clone().unwrap_or_default()),
+            capability_manifest: scrub(self.capabilities.clone()),
+        })
     }
 }
 

@@ -16,6 +16,7 @@ use crate::dialogue::rules::definition::{Draft, Frozen};
 use crate::dialogue::rules::layout::{self, ATTRIBUTES, DECISION, DEFINITION, IGNORE, STATE};
 use crate::dialogue::rules::ledger::Ledger;
 use crate::dialogue::rules::message::Message;
+use crate::turn;
 use crate::world::{FileKind, NewFile, World};
 
 pub fn read_draft(world: &dyn World, path: &str) -> Result<Draft> {
@@ -171,15 +172,8 @@ fn check_seats(world: &dyn World, place: &Place, Frozen { definition, .. }: &Fro
     for seat in Seat::first_of_each(world, definition)? {
         let checked = seat.actor.runtime().and_then(|runtime| {
             seat.actor.settings().check_keys(runtime)?;
-            seat::runnable(&seat.call(world, &pool, definition, &place.site())?)?;
-            if definition.require_served && !runtime.can_show_served_model() {
-                let message = format!(
-                    "the served model is required, and the records of {} can never prove it",
-                    runtime.transport
-                );
-                return Err(Code::WeakEvidence.refuse(message).hint("Leave that seat out, or do not require it."));
-            }
-            Ok(())
+            turn::seat::runnable(&seat.call(world, &pool, definition, &place.site())?)?;
+            turn::seat::check_provable(runtime, definition.require_served)
         });
         checked.map_err(|refusal| {
             let index =

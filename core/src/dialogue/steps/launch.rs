@@ -3,10 +3,9 @@
 use serde_json::Value;
 
 use super::attempt::{self, Launch};
-use super::budget;
 use super::locked::LockedDialogue;
 use super::receipt::{Cleanup, Receipt};
-use super::seat::{self, Seat};
+use super::seat::Seat;
 use crate::agents::pool::{Pool, Task};
 use crate::agents::probe;
 use crate::base::refusal::{Code, Refusal, RefusalKind, Result};
@@ -15,6 +14,7 @@ use crate::dialogue::history::journal::Kept;
 use crate::dialogue::history::publish;
 use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::layout;
+use crate::turn;
 
 /// The seats of the turns that are due: one actor's, or else every primary's.
 pub fn choose(record: &Record<'_>, actor_id: Option<&str>, reason: Option<&str>) -> Result<Vec<Seat>> {
@@ -67,7 +67,7 @@ impl LockedDialogue<'_> {
     /// Everything that can be known to fail before a worker is paid for.
     fn preflight(&self, seat: &Seat, timeout_ms: Option<u64>) -> Result<Launch> {
         let (world, place) = (self.world(), &self.record.place);
-        budget::allowance(self)?;
+        self.budget().allowance(&self.spent())?;
         let (round_id, actor_id) = (&seat.slot.round_id, &seat.actor.actor_id);
         if let Some(folder) = self.folder() {
             let files =
@@ -83,7 +83,7 @@ impl LockedDialogue<'_> {
         }
         let pool = Pool::new(world);
         let call = seat.call(world, &pool, self.definition(), &place.site())?;
-        let (argv, required) = (seat::runnable(&call)?.argv, &seat.actor.required_capabilities);
+        let (argv, required) = (turn::seat::runnable(&call)?.argv, &seat.actor.required_capabilities);
         let capabilities =
             if required.is_empty() { Value::Null } else { pool.finish(probe::capabilities(&call, required))? };
         Ok(Launch { seat: seat.clone(), argv, capabilities, timeout_ms })
@@ -92,7 +92,20 @@ impl LockedDialogue<'_> {
     fn run_all(&self, launches: Vec<Launch>) -> Vec<Result<()>> {
         let pool = Pool::new(self.world());
         let task = |launch| Box::pin(attempt::take_turn(self, &pool, launch)) as Task<'_, _>;
-        pool.drive(launches.into_iter().map(task).collect(), || budget::note_time(self))
+        pool.drive(launches.into_iter().map(task).collect(), || self.note_time())
+    }
+
+    /// Writes down how long the running attempts have taken, so that killing the runner wins no time back.
+    fn note_time(&self) {
+        if self.definition().limits.max_seconds.is_some() {
+            let now = self.world().wall_ms();
+            // The attempt's end is written down too, and fails the turn if it cannot be.
+            let _ = self.writer.note(|journal| {
+                for attempt in journal.attempts.iter_mut().filter(|attempt| attempt.running) {
+                    attempt.record.duration_ms = now.saturating_sub(attempt.record.started_ms);
+                }
+            });
+        }
     }
 
     /// Commits or gives up, and says what became of the claim.

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::Dialect;
 use super::seat::{self, Seat};
 use crate::agents::check_outside_turn;
-use crate::api::{Event, FailedAttempt};
+use crate::api::{Event, FailedAttempt, Spent};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::text::secrets::Scanner;
 use crate::base::{digest, json};
@@ -23,6 +23,8 @@ use crate::dialogue::rules::layout::{self, STATE};
 use crate::dialogue::rules::ledger::{Entry, Ledger, Taken};
 use crate::dialogue::rules::message::Message;
 use crate::dialogue::rules::state::{State, TurnRecord};
+use crate::dialogue::rules::summary;
+use crate::turn::budget::Budget;
 use crate::world::{NewFile, World};
 
 pub struct LockedDialogue<'w> {
@@ -84,6 +86,17 @@ impl<'w> LockedDialogue<'w> {
 
     pub fn definition(&self) -> &Definition {
         &self.record.ledger.definition
+    }
+
+    pub(super) fn budget(&self) -> Budget<'_> {
+        Budget { limits: &self.definition().limits, is_frozen: true }
+    }
+
+    /// By every launch, committed or not.
+    pub(super) fn spent(&self) -> Spent {
+        let ledger = &self.record.ledger;
+        let others: Vec<_> = ledger.failed_attempts.iter().cloned().chain(self.journal().launches()).collect();
+        summary::spent(ledger.taken().map(|taken| &taken.view), &others)
     }
 
     pub(super) fn journal(&self) -> Ref<'_, Journal> {
@@ -170,7 +183,7 @@ impl<'w> LockedDialogue<'w> {
         let scanned = self.scan(&turn);
         turn.held = scanned.is_err();
         self.writer.note(|journal| {
-            journal.attempts.retain(|attempt| attempt.record.id != seat.attempt_id);
+            journal.attempts.retain(|attempt| turn.attempt.as_ref().is_none_or(|own| own.id != attempt.record.id));
             journal.keep(Kept::Turn(Box::new(turn)));
         })?;
         scanned.map(|()| taken)

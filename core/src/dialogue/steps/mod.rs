@@ -3,7 +3,6 @@
 mod absence;
 mod attempt;
 pub mod briefing;
-mod budget;
 mod claim;
 pub mod decide;
 mod drift;

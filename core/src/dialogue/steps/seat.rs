@@ -1,8 +1,7 @@
 //! An actor about to take a turn, and the call that runs it.
 
-use crate::agents::copy::{MATERIAL, Scratch};
+use crate::agents::Call;
 use crate::agents::pool::Pool;
-use crate::agents::{Call, Packet, Places};
 use crate::api::FailedAttempt;
 use crate::base::paths;
 use crate::base::refusal::{Code, Result};
@@ -10,6 +9,8 @@ use crate::dialogue::history::place::Site;
 use crate::dialogue::rules::definition::{Actor, Definition, Slot};
 use crate::dialogue::rules::state::Selection;
 use crate::dialogue::rules::{layout, ledger};
+use crate::turn::seat::Workdir;
+use crate::turn::{self};
 use crate::world::World;
 
 #[derive(Clone)]
@@ -91,15 +92,26 @@ impl Seat {
         site.folder.as_deref().filter(|_| is_plain)
     }
 
-    fn places(&self, world: &dyn World, definition: &Definition, site: &Site) -> Result<Places> {
-        let base = site.folder.as_ref().unwrap_or(&site.repository).clone();
-        if let Some(folder) = self.in_place(definition, site) {
-            let work = paths::join(folder, &layout::work(&self.slot.round_id));
-            return Ok(Places { exchange: work.clone(), programs: work.clone(), work, dialogue: folder.into(), base });
-        }
-        let scratch = Scratch::path(world, &site.repository, &self.attempt_id)?;
-        let work = paths::join(&scratch, "source");
-        Ok(Places { exchange: scratch, dialogue: paths::join(&work, MATERIAL), work, programs: base.clone(), base })
+    pub(super) fn for_turn(&self, definition: &Definition, site: &Site) -> Result<turn::seat::Seat<'_>> {
+        let workdir = match self.in_place(definition, site) {
+            Some(folder) => {
+                let work = paths::join(folder, &layout::work(&self.slot.round_id));
+                Workdir::InPlace { folder: folder.into(), work }
+            }
+            None => {
+                let base = site.folder.as_ref().unwrap_or(&site.repository).clone();
+                Workdir::Throwaway { repository: site.repository.clone(), base }
+            }
+        };
+        Ok(turn::seat::Seat {
+            runtime: self.actor.runtime()?,
+            model: definition.expectation(&self.actor)?,
+            require_served: definition.require_served,
+            settings: &self.actor.settings,
+            round_id: &self.slot.round_id,
+            actor_id: &self.actor.actor_id,
+            workdir,
+        })
     }
 
     /// A call with no prompt yet. Making it has no effects.
@@ -110,30 +122,12 @@ impl Seat {
         definition: &Definition,
         site: &Site,
     ) -> Result<Call<'a>> {
-        let call =
-            Call::new(world, pool, self.actor.runtime()?, self.actor.settings(), self.places(world, definition, site)?);
-        let (model, round_id, actor_id) =
-            (self.actor.expected_model.as_deref(), &self.slot.round_id, &self.actor.actor_id);
-        Ok(Call { model, round_id, actor_id, id: &self.attempt_id, ..call? })
+        self.for_turn(definition, site)?.call(world, pool, &self.attempt_id)
     }
 }
 
 fn any_reason<'s>(slot: &'s Slot, actor_id: &str) -> Option<&'s str> {
     slot.substitution_reasons.first().filter(|_| slot.actor_id != actor_id).map(String::as_str)
-}
-
-/// What a call would run. Refuses if a program of it is not installed.
-pub fn runnable(call: &Call<'_>) -> Result<Packet> {
-    let packet = (call.runtime.plan)(call)?;
-    call.environment()?;
-    // A worker may write its own verifier, and tmux is needed only after a failure.
-    let later = packet
-        .lifecycle
-        .first()
-        .and_then(|step| step.argv.first())
-        .filter(|program| !program.starts_with(&call.places.work));
-    packet.argv.first().into_iter().chain(later).try_for_each(|program| call.locate(program).map(drop))?;
-    Ok(packet)
 }
 
 /// A Hermes substitute that shares its primary's home, by a link, would not be another identity.

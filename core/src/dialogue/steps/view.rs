@@ -1,17 +1,19 @@
 //! What a dialogue looks like from outside. Nothing here takes it from a runner.
 
+use serde::Deserialize;
 use serde_json::Value;
 
-use crate::api::{Activity, Decision, Listed, Listing, NextTurn, Phase, Show, Status, Turn};
+use crate::api::{Activity, Decision, Listed, Listing, NextTurn, Pending, PendingKind, Phase, Show, Status, Turn};
 use crate::base::json::Lookup;
 use crate::base::refusal::{Doing, Result};
-use crate::base::{limits, paths, repository};
+use crate::base::{limits, paths, repository, text};
 use crate::dialogue::history::folder::Folder;
 use crate::dialogue::history::journal::Journal;
 use crate::dialogue::history::lineage::Lineage;
 use crate::dialogue::history::place::{self, Place};
 use crate::dialogue::history::publish;
 use crate::dialogue::history::record::Record;
+use crate::dialogue::rules::definition::default_decisions;
 use crate::dialogue::rules::layout::{DECISION, DEFINITION, STATE};
 use crate::dialogue::rules::state::{self, State};
 use crate::dialogue::rules::{signature, summary};
@@ -147,7 +149,35 @@ fn describe(world: &dyn World, repository: &Repository, commit: &str, prefix: &s
         status: state.as_ref().map_or(Phase::Blocked, |state| state.status),
         turns_done: state.as_ref().map_or(0, |state| state.turn_index),
         turns_total: definition.list_at("/schedule").len(),
+        owner_decisions: Vec::deserialize(definition.at("/owner_decisions")).unwrap_or_else(|_| default_decisions()),
         decision: state.as_ref().and_then(|state| Some(state.owner_decision.as_ref()?.decision.clone())),
         updated_at: state.map(|state| state.updated_at),
     }))
+}
+
+/// The dialogues that are ready for a decision, or that will not go on by themselves.
+pub fn pending(world: &dyn World) -> Result<Vec<(Listed, Pending)>> {
+    let mut waiting = Vec::new();
+    for listed in list(world)?.dialogues {
+        let has_stopped = |status: Status| {
+            status.activity == Activity::Interrupted
+                || (status.activity == Activity::Idle && !status.recent_failures.is_empty())
+        };
+        let (kind, state, verb) = match listed.status {
+            _ if listed.diverged => (PendingKind::Stopped, "has diverged", "status"),
+            Phase::OwnerDecided => continue,
+            Phase::ReadyForOwner => (PendingKind::Decision, "is ready for your decision", "decide"),
+            Phase::Open
+                if !Record::find(world, &listed.dialogue).and_then(|record| status(&record)).is_ok_and(has_stopped) =>
+            {
+                continue;
+            }
+            _ => (PendingKind::Stopped, "has stopped", "status"),
+        };
+        let id = listed.dialogue.clone();
+        let choices = if kind == PendingKind::Decision { listed.owner_decisions.clone() } else { Vec::new() };
+        let (summary, command) = (format!("{id} {state}"), format!("onrecord {verb} {}", text::shell_word(&id)));
+        waiting.push((listed, Pending { id, kind, summary, choices, command }));
+    }
+    Ok(waiting)
 }

@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 
 use self::histories::Histories;
 pub use self::judge::{Batch, Judge};
-use super::protocol::{File, Protocol, suggestion};
+use super::file::File;
+use super::protocol::{Protocol, suggestion};
 use crate::api::guard::{Enactment, GuardedSystem};
 use crate::base::refusal::{Code, Result};
 use crate::base::store::{Transaction, cells, to_json};

@@ -7,8 +7,8 @@ use super::{content, extensions, tasks};
 use crate::api::mail::{Item, ItemStatus, Sent};
 use crate::base::json::{self, Lookup};
 use crate::base::refusal::{Code, Result};
-use crate::mail::engine::{Caller, Engine, Principal};
-use crate::mail::input::{Origin, invalid, no_such_message};
+use crate::mail::engine::{Caller, Engine, Principal, no_such_message};
+use crate::mail::input::{Origin, invalid};
 use crate::mail::store::{Transaction, cells};
 use crate::mail::{address, gates, ids, terms};
 

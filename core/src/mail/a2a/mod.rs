@@ -6,7 +6,7 @@ mod content;
 pub mod extensions;
 mod handoffs;
 pub mod inbound;
-mod network;
+pub mod network;
 mod peers;
 pub(super) mod relay;
 mod replies;

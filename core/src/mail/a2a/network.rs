@@ -80,8 +80,11 @@ fn is_public(address: IpAddr) -> bool {
     }
 }
 
+/// The field of a refusal whose cause lies with a peer, and not with the store.
+pub const PEER: &str = "peer";
+
 fn unreachable(cause: &str) -> Refusal {
-    Code::Unavailable.refuse(format!("cannot reach the peer: {}", text::excerpt(cause, 200)))
+    Code::Unavailable.on(PEER, format!("cannot reach the peer: {}", text::excerpt(cause, 200)))
 }
 
 fn invoke<T: for<'de> Deserialize<'de>>(world: &dyn World, call: &Value) -> Result<T> {

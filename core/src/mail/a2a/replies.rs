@@ -12,8 +12,8 @@ use crate::base::{digest, text};
 use crate::mail::engine::{Caller, Engine};
 use crate::mail::input::Origin;
 use crate::mail::registry::ENVELOPE_URI;
-use crate::mail::send::pointing_to;
 use crate::mail::store::{cells, to_json};
+use crate::mail::terms::pointing_to;
 use crate::mail::{address, terms};
 
 /// How long a reply that the breaker has stopped waits to be tried again.

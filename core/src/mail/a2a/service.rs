@@ -9,7 +9,7 @@ use super::{content, extensions};
 use crate::api::mail::{Item, ItemStatus};
 use crate::base::json::Lookup;
 use crate::base::refusal::{Code, Result};
-use crate::mail::engine::Engine;
+use crate::mail::engine::{Engine, no_such_message};
 use crate::mail::input::{self, invalid};
 use crate::mail::registry::{ENVELOPE_URI, WORK_URI};
 use crate::mail::store::{Transaction, cells};
@@ -124,7 +124,7 @@ impl Engine<'_> {
                 .zip(context.as_ref())
                 .is_some_and(|(target, context)| target.is_none_or(|target| target.thread != *context))
             {
-                return Err(input::no_such_message("replyTo"));
+                return Err(no_such_message("replyTo"));
             }
             Ok((transaction.keyed(client, &key)?, task, follows))
         })?;

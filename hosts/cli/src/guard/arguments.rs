@@ -3,7 +3,7 @@
 use clap::{Args, Subcommand, value_parser};
 use serde_json::{Map, Value};
 
-use crate::arguments::dollars;
+use crate::arguments::Budget;
 
 #[derive(Args)]
 #[command(after_help = "A protocol is BSPL, or a state machine in TOML or JSON.")]
@@ -149,21 +149,20 @@ pub struct Enact {
     /// Wait this long for mail or an event when no agent has a move
     #[arg(long, value_name = "SECONDS")]
     pub wait: Option<u64>,
+    /// Another name that the server may give for an agent's model; "*" is every role
+    #[arg(long, value_name = "ROLE=MODEL", value_parser = for_role)]
+    pub model_alias: Vec<(String, String)>,
+    /// A variable that the agents must not inherit
+    #[arg(long, value_name = "VARIABLE")]
+    pub drop_env: Vec<String>,
     /// Enact a protocol even if it does not pass its check
     #[arg(long)]
     pub unchecked: bool,
     /// The most calls of agent CLIs in the whole run [default: 20]
     #[arg(long, value_name = "N", help_heading = "Limits")]
     pub max_calls: Option<u64>,
-    /// Launch nothing more once this many tokens are used
-    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..), help_heading = "Limits")]
-    pub max_tokens: Option<u64>,
-    /// Launch nothing more once the reported cost reaches this
-    #[arg(long, visible_alias = "max-cost", value_name = "USD", value_parser = dollars, help_heading = "Limits")]
-    pub max_cost_usd: Option<f64>,
-    /// Stop once agents have run for this long in all
-    #[arg(long, value_name = "SECONDS", value_parser = value_parser!(u64).range(1..), help_heading = "Limits")]
-    pub max_seconds: Option<u64>,
+    #[command(flatten)]
+    pub budget: Budget,
     /// How often an agent may mend a bad pick [default: 2]
     #[arg(long, value_name = "N", help_heading = "Limits")]
     pub corrections: Option<u64>,

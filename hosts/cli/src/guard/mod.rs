@@ -5,7 +5,6 @@ mod watch;
 
 use std::collections::BTreeMap;
 
-use onrecord::api::Limits;
 use onrecord::api::guard::*;
 use onrecord::{Code, Refusal};
 
@@ -58,7 +57,10 @@ fn by_role(given: Vec<(String, String)>) -> Result<BTreeMap<String, String>, Ref
 impl Enact {
     fn into_request(mut self) -> Result<EnactRequest, Refusal> {
         self.role.extend(self.with.map(|seat| ("*".into(), seat)));
-        let limits = Limits::default().max_tokens(self.max_tokens).max_cost_usd(self.max_cost_usd);
+        let mut model_aliases = BTreeMap::<_, Vec<_>>::new();
+        for (role, name) in self.model_alias {
+            model_aliases.entry(role).or_default().push(name);
+        }
         Ok(EnactRequest::default()
             .files(self.files)
             .protocols(self.protocol)
@@ -69,7 +71,9 @@ impl Enact {
             .instructions(by_role(self.instruct)?)
             .name(self.name)
             .max_calls(self.max_calls)
-            .limits(limits.max_seconds(self.max_seconds))
+            .limits(self.budget.limits())
+            .model_aliases(model_aliases)
+            .drop_env(self.drop_env)
             .corrections(self.corrections)
             .enactments(self.enactments)
             .timeout_seconds(self.timeout)

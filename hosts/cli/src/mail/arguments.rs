@@ -254,6 +254,14 @@ pub struct Items {
     /// Refuse a turn whose records do not show the served model
     #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     pub require_served: Option<bool>,
+    /// Another name that the server may give for its model, in place of any earlier ones
+    #[arg(long, value_name = "MODEL")]
+    pub model_alias: Vec<String>,
+    /// A variable that its turns must not inherit, in place of any earlier ones
+    #[arg(long, value_name = "VARIABLE")]
+    pub drop_env: Vec<String>,
+    #[command(flatten)]
+    pub budget: crate::arguments::Budget,
     /// What it came to, for the A2A client that handed it off: pr, files and checks
     #[arg(long, value_name = "JSON", value_parser = |typed: &str| serde_json::from_str::<WorkResults>(typed))]
     pub results: Option<WorkResults>,

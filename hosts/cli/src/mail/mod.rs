@@ -84,25 +84,21 @@ pub fn run(runner: Runner, Mail { command, acting }: Mail) -> Result<Exit, Refus
             &by!(acting, ItemsRequest),
             done(|page, all: &onrecord::api::mail::Items| show::items(page, &all.items)),
         ),
-        Command::Items(Items {
-            item: Some(item),
-            runtime,
-            instructions,
-            policy,
-            status,
-            parent,
-            timeout,
-            require_served,
-            results,
-        }) => {
+        Command::Items(item) => {
+            let listed = |names: Vec<String>| Some(names).filter(|names| !names.is_empty());
             let request = by!(acting, SetItemRequest)
-                .item(item)
-                .runtime(runtime)
-                .instructions(instructions)
-                .policy(policy)
-                .status(status);
-            let request =
-                request.parent(parent).timeout_seconds(timeout).require_served(require_served).results(results);
+                .item(item.item.unwrap_or_default())
+                .runtime(item.runtime)
+                .instructions(item.instructions)
+                .policy(item.policy)
+                .status(item.status)
+                .parent(item.parent)
+                .timeout_seconds(item.timeout)
+                .require_served(item.require_served)
+                .limits(item.budget.limits())
+                .model_aliases(listed(item.model_alias))
+                .drop_env(listed(item.drop_env))
+                .results(item.results);
             runner.answer(&request, done(|page, item| show::items(page, std::slice::from_ref(item))))
         }
         Command::Wake { item } => runner.launching().answer(&by!(acting, WakeRequest).item(item), done(show::woken)),
@@ -145,8 +141,7 @@ fn send(
     Send { to, content, kind, mut choice, blocking, wait, urgent, reply_to }: Send,
 ) -> Result<Exit, Refusal> {
     let blocking = blocking || wait.is_some();
-    let kind =
-        kind.map(|kind| kind.to_lowercase()).or_else(|| (blocking || !choice.is_empty()).then(|| "question".into()));
+    let kind = kind.map(|kind| kind.to_lowercase());
     let chosen = (kind.as_deref() == Some("answer") && choice.len() == 1).then(|| choice.remove(0));
     let request = by!(acting, SendRequest)
         .to(Vec::from_iter(to.split(',').map(|address| address.trim().into())))
@@ -181,34 +176,19 @@ fn send(
     ))
 }
 
-/// Shows what is being answered. Where it offers no choices, the word that was typed is the answer's text.
+/// A person at a terminal who gave no answer is shown the question, and asked.
 fn answer(runner: Runner, acting: &Acting, mut request: ReplyRequest) -> Result<Exit, Refusal> {
-    let asked = runner.onrecord.call(&by!(acting, ReadRequest).message(&*request.message))?;
-    if !["question", "handoff"].contains(&&*asked.message.kind) {
-        let refusal = Code::Invalid.refuse(format!("that is a {}, which takes no answer", asked.message.kind));
-        return Err(refusal.hint(format!("To reply to it: onrecord mail reply {} TEXT", asked.message.id)));
+    if request.choice.is_none() && request.body.is_empty() && !runner.json && std::io::stdin().is_terminal() {
+        let asked = runner.onrecord.call(&by!(acting, ReadRequest).message(&*request.message))?;
+        if asked.open {
+            let mut page = Page::for_stdout();
+            render::mail::message(&mut page, &asked);
+            terminal::print(&page.finish());
+            let choices = asked.message.choices.as_deref();
+            request.choice = Some(choices.map_or_else(|| question::ask("Your answer: "), question::choose)?);
+        }
     }
-    if request.choice.is_none()
-        && request.body.is_empty()
-        && asked.open
-        && !runner.json
-        && std::io::stdin().is_terminal()
-    {
-        let mut page = Page::for_stdout();
-        render::mail::message(&mut page, &asked);
-        terminal::print(&page.finish());
-        request.choice =
-            Some(asked.message.choices.as_deref().map_or_else(|| question::ask("Your answer: "), question::choose)?);
-    }
-    if asked.message.choices.is_none() && request.body.is_empty() {
-        request.body = request.choice.take().unwrap_or_default();
-    }
-    if let (None, true, Some(choices)) =
-        (&request.choice, asked.open && request.body.is_empty(), &asked.message.choices)
-    {
-        return Err(Code::BadRequest.refuse(format!("an answer needs a choice: {}", choices.join(", "))));
-    }
-    runner.launching().answer(&request, done(show::sent))
+    runner.launching().answer(&request.must_answer(true), done(show::sent))
 }
 
 fn agents(runner: &Runner, acting: &Acting, change: Option<(AgentAction, String)>) -> Result<Exit, Refusal> {

@@ -180,9 +180,6 @@ impl Tools {
             }
             request.insert(argument(&key).0.into(), value);
         }
-        if request.get("blocking") == Some(&true.into()) || request.contains_key("choices") {
-            request.entry("kind").or_insert("question".into());
-        }
         let unreadable = |error: serde_json::Error| Code::Internal.refuse(error.to_string());
         let mut answer: Value =
             serde_json::from_str(&self.onrecord.call_json(tool.operation, &json!(request).to_string())?)
@@ -214,11 +211,9 @@ impl Tools {
             let turn = std::thread::spawn(move || drop(onrecord.call(&request)));
             self.turns.lock().unwrap_or_else(PoisonError::into_inner).push(turn);
         }
-        let asks_person =
-            !sent.gates.is_empty() || sent.deliveries.iter().any(|delivery| delivery.recipient.starts_with("human:"));
         let request =
             WaitRequest::default().store(self.store.clone()).principal(self.agent.clone()).message(&*sent.message.id);
-        let request = request.timeout_seconds(self.wait.unwrap_or(if asks_person { 1800 } else { 600 }));
+        let request = request.timeout_seconds(self.wait.or(sent.wait_seconds));
         let awaited =
             sent.message.blocking.then(|| self.onrecord.clone().stop_when(is_cancelled).call(&request)).transpose()?;
         Ok(awaited.map(|awaited| json!(awaited.answer)))

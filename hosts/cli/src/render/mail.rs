@@ -1,7 +1,7 @@
 //! Mail for a person.
 
-use onrecord::api::Phase;
-use onrecord::api::display::{count, excerpt, name, shell_word};
+use onrecord::api::PendingKind;
+use onrecord::api::display::{count, excerpt, name};
 use onrecord::api::mail::*;
 
 use super::{Page, Tone};
@@ -234,19 +234,14 @@ pub fn settings(page: &mut Page, settings: &MailSettings) {
 }
 
 pub fn waiting(page: &mut Page, inbox: &Inbox) {
-    if !inbox.dialogues.is_empty() {
-        page.heading("Dialogues");
-    }
-    for dialogue in &inbox.dialogues {
-        let (state, verb) = match dialogue.status {
-            _ if dialogue.diverged => ("has diverged", "status"),
-            Phase::ReadyForOwner => ("is ready for your decision", "decide"),
-            _ => ("has stopped", "status"),
-        };
-        page.command(
-            &format!("  {} {state}: ", dialogue.dialogue),
-            &format!("onrecord {verb} {}", shell_word(&dialogue.dialogue)),
-        );
+    let dialogues = [PendingKind::Decision, PendingKind::Stopped];
+    for (title, kinds) in [("Dialogues", &dialogues[..]), ("Unreviewed work", &[PendingKind::UnreviewedWork])] {
+        for (number, pending) in inbox.pending.iter().filter(|pending| kinds.contains(&pending.kind)).enumerate() {
+            if number == 0 {
+                page.heading(title);
+            }
+            page.command(&format!("  {}: ", pending.summary), &pending.command);
+        }
     }
     inbox.questions.iter().for_each(|question| entry(page, question));
     super::mesh::escalations(page, &inbox.escalations);

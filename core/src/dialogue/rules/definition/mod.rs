@@ -76,7 +76,7 @@ pub struct Definition {
     pub allowed_secrets: Vec<String>,
 }
 
-fn default_decisions() -> Vec<String> {
+pub fn default_decisions() -> Vec<String> {
     ["APPROVE", "REJECT", "NEED_MORE_EVIDENCE"].map(String::from).into()
 }
 
@@ -268,9 +268,8 @@ impl Definition {
     }
 
     pub fn expectation<'a>(&self, actor: &'a Actor) -> Result<Expectation<'a>> {
-        let is_alias = actor.runtime()?.agent.as_ref().map(|agent| agent.is_alias);
-        let (pinned, aliases) = (actor.expected_model.as_deref(), &actor.model_aliases);
-        Ok(Expectation { pinned, aliases, is_alias: is_alias.unwrap_or(|_| false), exact: self.is_madp() })
+        let expectation = actor.runtime()?.expectation(actor.expected_model.as_deref(), &actor.model_aliases);
+        Ok(Expectation { exact: self.is_madp(), ..expectation })
     }
 
     /// Each Hermes primary with a Hermes substitute of its own. They must not share a home.

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from support.mesh import ASKING, CONFIG, PLAN, QUESTION, REJECTED, blocks, request
-from support.project import ROOT, need
+from support.project import ROOT
 
 SYNC = {"sync_message": "Hello."}
 PROFILE = {
@@ -218,9 +218,10 @@ def test_invoke_executes_nothing_after_a_rejection_or_beside_a_fault(mesh, proje
     assert "it was not run" in mesh.relay("invoke", {"requests": requests}).stdout and project.launches("worker") == []
 
 
+@pytest.mark.upstream
 def test_the_contracts_sample_config_survives_with_unknown_keys(mesh, project):
     contract = ROOT.parent / "shared/mesh/contract.md"
-    need(contract.exists(), "../shared/mesh")
+    assert contract.exists(), "../shared/mesh is missing"
     sample = re.search(r"```json\n(.*?)```", contract.read_text(), re.DOTALL)[1]
     config = json.loads(sample) | {"team": {"size": 10**30, "tags": ["é"]}}
     config["mams_channels"][0]["colour"] = [1.5, None]

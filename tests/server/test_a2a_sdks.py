@@ -73,7 +73,7 @@ def test_the_python_client_asks_and_hands_off(team):
 
 
 def test_the_javascript_client_asks_and_hands_off(team):
-    command = [shutil.which("node"), Path(__file__).parent / "support/a2a_client.mjs", team.url, team.client.token]
+    command = [shutil.which("node"), Path(__file__).parents[1] / "support/a2a_client.mjs", team.url, team.client.token]
     with subprocess.Popen(command, env={}, stdout=subprocess.PIPE, text=True) as client:
         try:
             be_the_owner(team, lambda: client.stdout.readline().strip())

@@ -5,8 +5,9 @@ import re
 
 import pytest
 
-from support.project import ROOT, need
+from support.project import ROOT
 
+pytestmark = pytest.mark.upstream
 LEDGERS = ROOT.parent / "shared/madp/ledgers"
 INDEX = json.loads((LEDGERS / "expected.json").read_text())["ledgers"] if LEDGERS.exists() else []
 LEVELS = {"plain": [], "require_git": ["--require-git"], "production": ["--require-git", "--require-runner-completion"]}
@@ -19,7 +20,7 @@ def cases(keep=lambda ledger: True):
 
 
 def enter(project, ledger):
-    need(ledger, "../shared/madp/ledgers")
+    assert ledger, "../shared/madp/ledgers is missing"
     project.git("clone", LEDGERS / ledger["bundle"], project.base / "ledger")
     project.path = project.base / "ledger"
     return ledger["dialogue"]

@@ -18,6 +18,7 @@ from support.project import ONRECORD, wait_for
 from support.server import Caller, Server, Team, handing_off
 
 
+@pytest.mark.upstream
 def test_the_public_vectors_pass_through_a_pooler(project, postgres):
     adapter = f"{ONRECORD} conformance adapter --store {postgres.url(pooled=True)}"
     made = "SELECT n_tup_ins FROM pg_stat_sys_tables WHERE relname = 'pg_namespace'"

@@ -1,56 +1,14 @@
 //! Whose turn it is, and one agent's decision with its corrections.
 
+use super::ask::insist;
 use super::briefing;
-use super::cast::{self, CHOOSER, Player};
+use super::cast::{self, CHOOSER};
+use super::offers::{is_shown, offers};
 use super::pick::{self, Choice};
+use super::plan::Player;
 use super::run::{Halt, Run};
-use crate::api::guard::{
-    BlockReason, EnabledMessage, EnactOutcome, GuardEntry, GuardEntryKind as Kind, GuardedSystem, MoveAction,
-};
-use crate::api::mail::TurnEvidence;
+use crate::api::guard::{BlockReason, GuardEntry, GuardEntryKind as Kind, GuardedSystem};
 use crate::base::refusal::Result;
-use crate::base::text;
-
-/// A message that an agent may send, with its system.
-pub type Offer<'s> = (&'s GuardedSystem, &'s EnabledMessage);
-
-/// The messages that open an enactment, while the run may open more.
-pub fn openings<'s>(run: &Run<'_>, systems: &'s [GuardedSystem]) -> impl Iterator<Item = Offer<'s>> {
-    let all = systems.iter().flat_map(|system| system.opening.iter().map(move |form| (system, form)));
-    all.filter(|(system, form)| {
-        // With no key that is in every message there is one history, so each opening message is counted alone.
-        let is_shared = |entry: &&GuardEntry| {
-            let is_sent = entry.kind == Kind::Accepted && entry.action != Some(MoveAction::Supply);
-            is_sent && entry.system == system.name && entry.enactment.as_deref().is_none_or(str::is_empty)
-        };
-        let mut shared = run.log.iter().filter(is_shared).peekable();
-        let opened = match shared.peek() {
-            Some(_) => shared.filter(|entry| entry.message.as_ref() == Some(&form.message)).count() as u64,
-            None => system.complete + system.incomplete,
-        };
-        run.plan.rules.enactments.is_none_or(|most| opened < most)
-    })
-}
-
-/// Those that carry an enactment on come before those that open one.
-pub fn offers<'s>(run: &Run<'_>, player: &Player, systems: &'s [GuardedSystem]) -> Vec<Offer<'s>> {
-    let running = systems.iter().flat_map(|system| {
-        system.enactments.iter().flat_map(|enactment| &enactment.enabled).map(move |form| (system, form))
-    });
-    let opening = openings(run, systems);
-    running.chain(opening).filter(|(system, form)| player.plays(&system.name, &form.role)).collect()
-}
-
-/// Whether an entry is a message or an event that this agent is shown.
-pub fn is_shown(run: &Run<'_>, player: &Player, entry: &GuardEntry) -> bool {
-    match entry.kind {
-        Kind::Accepted => {
-            entry.role.iter().chain(entry.to.iter().flatten()).any(|role| player.plays(&entry.system, role))
-        }
-        Kind::Event => entry.role.as_ref().is_none_or(|role| player.answers_to(&run.plan, role)),
-        _ => false,
-    }
-}
 
 /// An agent that chose to wait is left alone until it has something new to see.
 fn is_awake(run: &Run<'_>, player: &Player, systems: &[GuardedSystem]) -> bool {
@@ -83,26 +41,6 @@ pub fn next_player(run: &Run<'_>, systems: &[GuardedSystem], last: usize) -> Opt
         Some((offers(run, player, systems).first()?.1.enactment.is_none(), index <= last, index))
     });
     ranked.min().map(|(.., index)| index)
-}
-
-/// Asks until `act` takes the reply, or the corrections are used up. `act` gives the next correction.
-fn insist(
-    run: &mut Run<'_>,
-    (agent, seat): (&str, &str),
-    prompt: &str,
-    mut act: impl FnMut(&mut Run<'_>, &str, &TurnEvidence) -> Result<Option<String>>,
-) -> Result<(), Halt> {
-    let mut last: Option<(String, String)> = None;
-    for _ in 0..=run.plan.rules.corrections {
-        let mending = last.as_ref().map(|(reply, correction)| briefing::correction(reply, correction));
-        let (reply, evidence) =
-            run.ask(agent, seat, &(prompt.to_owned() + &mending.unwrap_or_default()), last.is_some())?;
-        let Some(correction) = act(run, &reply, &evidence)? else { return Ok(()) };
-        last = Some((reply, correction));
-    }
-    let cause = last.as_ref().and_then(|(_, correction)| correction.lines().next()).unwrap_or_default();
-    let corrections = text::count(run.plan.rules.corrections as usize, "correction");
-    Err(Halt::Stop(EnactOutcome::Blocked, format!("{agent} made no valid pick in {corrections}. {cause}")))
 }
 
 /// Logs a reply that never reached the guard, and gives its correction.

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from support.conformance import ALL_PASS, EVERY_CLAIM, SHARED, assert_public_vectors_pass
-from support.project import ONRECORD, ROOT, need
+from support.project import ONRECORD, ROOT
 
 ADAPTER = f"{ONRECORD} conformance adapter"
 OWN = {
@@ -48,6 +48,7 @@ def renamed(vector, name, **changes):
     return {**copy.deepcopy(vector), "id": re.sub(r"[^.]+$", name, vector["id"]), **changes}
 
 
+@pytest.mark.upstream
 def test_the_public_vectors_pass(project):
     assert_public_vectors_pass(project, [ONRECORD, "conformance", "run"], ADAPTER)
 
@@ -65,8 +66,9 @@ def test_our_own_vectors_are_the_default_and_the_report_says_so(project):
     assert "onrecord's own" in reports[0]["vectorSource"]["description"]
 
 
+@pytest.mark.upstream
 def test_the_exported_registries_hold_every_permanent_entry_and_no_other():
-    need(SHARED.exists(), "../shared/dmp")
+    assert SHARED.exists(), "../shared/dmp is missing"
     ours, theirs = (
         json.loads(path.read_text()) for path in (ROOT / "schemas/dmp-registries.json", SHARED / "registries.json")
     )

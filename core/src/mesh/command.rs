@@ -1,37 +1,24 @@
-//! One command on one channel: its gate, its prompt, its one retry, and what is recorded of it.
+//! One command on one channel: its gate, its prompt, and what is recorded of it.
 
 use std::collections::BTreeMap;
 
+use super::call::Mesh;
 use super::config::Channel;
 use super::input::{Ask, Command};
+use super::launch::{self, Launch, Progress};
 use super::prompt::{self, Reminder};
-use super::reply::{self, Reply, ReplyFormat};
-use super::runner::{self, Launch, Mesh};
-use super::state::{self, SessionState, State};
+use super::reply::Reply;
+use super::state::{self, State};
 use super::{admin, gate, references, tree};
-use crate::api::mail::TurnEvidence;
+use crate::api::TurnEvidence;
 use crate::api::mesh::{ChannelResult, Escalation, MeshEntry, MeshEntryKind as Kind, Sandbox};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::{digest, text};
 
-/// What replies of the wrong shape plainly said. It counts even if their turn then fails.
-#[derive(Default)]
-pub struct PartialReply {
-    rejects: bool,
-    question: Option<Escalation>,
-}
-
-impl PartialReply {
-    fn note(&mut self, shape: ReplyFormat, reply: &str) {
-        self.rejects |= reply::rejects(shape, reply);
-        self.question = reply::question(reply).or(self.question.take());
-    }
-}
-
 /// A turn as it stood when its runner was about to start.
 struct Begun {
     channel: Channel,
-    known: SessionState,
+    progress: Progress,
     prompt: String,
     /// The digest of the full reminder for its stage.
     reminder: String,
@@ -61,13 +48,13 @@ pub async fn take(mesh: &Mesh<'_>, ask: &Ask) -> Result<ChannelResult> {
             sandbox: ask.sandbox,
             prompt: &begun.prompt,
             overrides: mesh.overrides(),
-            is_fresh: false,
-            is_retry: false,
+            format: Some(ask.command.shape()),
         };
-        let mut heard = PartialReply::default();
-        let (reply, evidence) = match converse(mesh, launch, ask.command.shape(), &mut begun.known, &mut heard).await {
-            Ok(conversed) => conversed,
-            Err(refusal) => return Err(mesh.record(|state| salvage(mesh, state, ask, &before, heard, refusal))?),
+        let (reply, evidence) = match launch::run(mesh, launch, &mut begun.progress).await {
+            Ok(answered) => answered,
+            Err(refusal) => {
+                return Err(mesh.record(|state| salvage(mesh, state, ask, &before, &begun.progress, refusal))?);
+            }
         };
         let is_steady = ask.command != Command::ReviewWork || subject(mesh, ask)? == before;
         Ok((reply, evidence, before, is_steady))
@@ -101,7 +88,7 @@ fn salvage(
     state: &State<'_>,
     ask: &Ask,
     (sha256, _): &Subject,
-    heard: PartialReply,
+    heard: &Progress,
     mut refusal: Refusal,
 ) -> Result<Refusal> {
     if heard.rejects {
@@ -110,7 +97,7 @@ fn salvage(
         state.log(sha256.as_deref(), rejection)?;
         refusal = refusal.and_hint("Its verdict was no, and that stands.");
     }
-    let Some(asked) = heard.question else { return Ok(refusal) };
+    let Some(asked) = heard.question.clone() else { return Ok(refusal) };
     let Escalation { number, question, .. } = open_question(state, ask, asked)?;
     let question = text::excerpt(&mesh.scanner.redact(&question), 1000);
     Ok(refusal.and_hint(format_args!("It asks the user, as question {number}: {question}")))
@@ -143,11 +130,12 @@ fn begin(mesh: &Mesh<'_>, state: &mut State<'_>, ask: &Ask) -> Result<Begun> {
         ask.command.executes().then(|| gate::admit(&mesh.workspace, state, ask)).transpose()?.unzip();
     let (channel, standing) = (state.channel(name), state.standing(name).clone());
     if standing.session.is_lost {
-        return Err(runner::lost(name, &format!("{name}'s runner did not resume its session last time")));
+        return Err(launch::lost(name, &format!("{name}'s runner did not resume its session last time")));
     }
     if state.config.channel(name).is_none() {
         mesh.warn(format!("there was no channel {name:?}, so this is a new, read-only one on {}", channel.runner));
     }
+    let progress = Progress::of(mesh, &channel, &standing)?;
     let full =
         channel.prompt_profile.reminder(Some(ask.stage), channel.can_mutate && standing.ceiling > Sandbox::ReadOnly);
     let reminder = digest::sha256(&full);
@@ -168,8 +156,8 @@ fn begin(mesh: &Mesh<'_>, state: &mut State<'_>, ask: &Ask) -> Result<Begun> {
     let (approval_id, last_number) =
         (execution.as_ref().and_then(|entry| entry.approval_id.clone()), state.last_number()?);
     execution.map_or(Ok(()), |entry| state.begin_execution(entry))?;
-    let (known, notices) = (standing.session, standing.notices.len());
-    Ok(Begun { channel, known, prompt, reminder, is_restarted, notices, approval_id, last_number })
+    let notices = standing.notices.len();
+    Ok(Begun { channel, progress, prompt, reminder, is_restarted, notices, approval_id, last_number })
 }
 
 fn finish(
@@ -180,7 +168,7 @@ fn finish(
     (reply, evidence, (sha256, references), is_steady): (Reply, TurnEvidence, Subject, bool),
 ) -> Result<ChannelResult> {
     let (name, command) = (&ask.channel, ask.command.name());
-    if state.channel(name).session_id == begun.known.id {
+    if state.channel(name).session_id == begun.progress.session.id {
         state.change(name, |channel| {
             channel.stage_reminder_turn_count =
                 if begun.is_restarted { 1 } else { channel.stage_reminder_turn_count.saturating_add(1) };
@@ -239,61 +227,4 @@ fn finish(
         evidence: Some(evidence),
         error: None,
     })
-}
-
-/// A turn, and one more if its reply has the wrong shape.
-pub async fn converse(
-    mesh: &Mesh<'_>,
-    launch: Launch<'_>,
-    shape: ReplyFormat,
-    known: &mut SessionState,
-    heard: &mut PartialReply,
-) -> Result<(Reply, TurnEvidence)> {
-    let (first, evidence) = mesh.launch(launch, known).await?;
-    let first_error = match reply::read(shape, &first) {
-        Ok(reply) => return Ok((reply, evidence)),
-        Err(error) => error,
-    };
-    heard.note(shape, &first);
-    let prompt =
-        prompt::for_retry(&mesh.workspace, launch.prompt, shape, launch.sandbox > Sandbox::ReadOnly, &first_error);
-    let again = Launch { sandbox: Sandbox::ReadOnly, prompt: &prompt, is_retry: true, ..launch };
-    let (second, evidence) = mesh.launch(again, known).await?;
-    let second_error = match reply::read(shape, &second) {
-        Ok(reply) => {
-            return Ok((Reply { escalation: reply.escalation.or(heard.question.take()), ..reply }, evidence));
-        }
-        Err(error) => error,
-    };
-    heard.note(shape, &second);
-    let (Channel { name, runner, .. }, command, session) = (launch.channel, launch.command, evidence.session_id);
-    let [first, second] = [first, second].map(|reply| mesh.scanner.redact(reply.trim()));
-    let errors = format!("First validation error: {first_error}\nSecond validation error: {second_error}");
-    let text = format!(
-        "# Invalid Managed Channel Reply\n\n- channel: `{name}`\n- command: `{command}`\n- runner: `{runner}`\n\
-         - session_id: `{session}`\n- captured_at: `{}`\n\n## Validation Error\n\n{errors}\n\n\
-         ## First Invalid Reply\n\n{}\n\n## Second Invalid Reply\n\n{}\n",
-        mesh.world.timestamp(),
-        fenced(&first),
-        fenced(&second),
-    );
-    let path = state::write_diagnostic(&mesh.workspace, name, command, &text)
-        .unwrap_or_else(|refusal| format!("nowhere: {refusal}"));
-    Err(Code::MalformedTurn.refuse(format!(
-        "the channel {name} stopped twice without a reply of the required shape\n{errors}\nDiagnostic saved at: {path}\n\
-         First reply preview:\n{}\nSecond reply preview:\n{}",
-        preview(&first),
-        preview(&second),
-    )))
-}
-
-fn fenced(text: &str) -> String {
-    let fence = "`".repeat(text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
-    format!("{fence}text\n{text}\n{fence}")
-}
-
-fn preview(reply: &str) -> String {
-    let reply = text::harmless(reply);
-    let start = String::from_iter(Vec::from_iter(reply.split('\n').take(8)).join("\n").chars().take(600));
-    super::blocks::escape(&if start.len() < reply.len() { start + "..." } else { start })
 }

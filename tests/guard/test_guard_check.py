@@ -16,6 +16,7 @@ def verdicts(report):
     return [(each["name"], each["safe"], each["live"]) for each in report["protocols"]]
 
 
+@pytest.mark.upstream
 def test_every_public_protocol_gets_its_expected_verdict(project):
     rows = sorted(json.loads(public("expected.json").read_text()), key=lambda row: row["file"])
     assert len(rows) == 214

@@ -1,0 +1,81 @@
+"""The core's imports point one way."""
+
+import graphlib
+import re
+
+from support.project import ROOT
+
+SOURCE = ROOT / "core/src"
+# A module may import only from those in later rows. So the areas, which share a row, never import each other.
+LAYERS = [
+    ["vector"],
+    ["operations"],
+    ["server", "compat"],
+    ["app"],
+    ["review"],
+    ["dialogue", "mail", "guard", "mesh"],
+    ["turn"],
+    ["agents"],
+    ["api"],
+    ["base"],
+    ["world"],
+]
+DIALOGUE_LAYERS = [["steps"], ["history"], ["rules"]]
+# What lib.rs exports, and where from.
+EXPORTED = {"Code": "base", "Refusal": "base", "RefusalKind": "base", "call": "operations"}
+
+
+def leaves(tree):
+    """Each path of a `use` tree such as a::{b, c::d}."""
+    while group := re.search(r"([\w:]*)\{([^{}]*)\}", tree):
+        members = (group[1] + member.strip() for member in group[2].split(",") if member.strip())
+        tree = tree[: group.start()] + ",".join(members) + tree[group.end() :]
+    return [path.split(" as ")[0].strip().removesuffix("::self").split("::") for path in tree.split(",")]
+
+
+def imports():
+    """Each module, with the absolute paths that it names outside its tests and comments."""
+    for file in sorted(set(SOURCE.rglob("*.rs")) - {SOURCE / "lib.rs"}):
+        module = tuple(part for part in file.relative_to(SOURCE).with_suffix("").parts if part != "mod")
+        code = re.sub(r"//.*", "", file.read_text().split("#[cfg(test)]\nmod tests")[0])
+        trees = re.findall(r"\buse ((?:crate|super)::[^;]+);", code)
+        inline = re.findall(r"(?<!use )\b(?:crate|super)(?:::\w+)+", code)
+        for path in (path for tree in trees + inline for path in leaves(tree)):
+            start = () if path[0] == "crate" else module[: len(module) - path.count("super")]
+            target = start + tuple(part for part in path if part not in ("crate", "super"))
+            yield module, (EXPORTED.get(target[0], target[0]), *target[1:])
+
+
+def upward(layers, pairs):
+    rank = {name: number for number, row in enumerate(layers) for name in row}
+    return sorted({(one, other) for one, other in pairs if one[0] != other[0] and rank[other[0]] <= rank[one[0]]})
+
+
+def test_no_folder_imports_from_its_own_layer_or_one_above():
+    assert {module[0] for module, _ in imports()} <= {name for row in LAYERS for name in row}
+    assert upward(LAYERS, imports()) == []
+    assert upward(LAYERS, [(("mail", "send"), ("guard", "log")), (("base",), ("api",))]) != []
+
+
+def test_a_dialogues_rules_know_nothing_of_its_history_or_of_effects():
+    inner = [(one[1:], other[1:]) for one, other in imports() if one[0] == other[0] == "dialogue"]
+    assert inner and upward(DIALOGUE_LAYERS, inner) == []
+    assert [one for one, other in imports() if one[:2] == ("dialogue", "rules") and other[0] == "world"] == []
+
+
+def test_no_modules_side_by_side_import_each_other_in_a_ring():
+    """A folder's own mod.rs is left out: it holds the types that its files share, and it names those files."""
+    needs = {}
+    for module, target in imports():
+        shared = next((at for at, (one, other) in enumerate(zip(module, target, strict=False)) if one != other), None)
+        if shared is not None:
+            sibling = SOURCE.joinpath(*target[: shared + 1])
+            if sibling.is_dir() or sibling.with_suffix(".rs").exists():
+                needs.setdefault(module[: shared + 1], set()).add(target[: shared + 1])
+    assert len(needs) > 100
+    graphlib.TopologicalSorter(needs).prepare()
+
+
+def test_only_the_turn_module_runs_an_agent():
+    launching = [file for file in SOURCE.rglob("*.rs") if "runtime.run)" in file.read_text()]
+    assert launching == [SOURCE / "turn/mod.rs"]
