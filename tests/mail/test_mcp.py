@@ -73,3 +73,10 @@ def test_an_allowed_wake_answers_a_blocking_send(office):
         assert scout.call("msg_send", to=["task:docs"], body="Ready?", blocking=True, wake="request")["answer"]
     assert mailbox(office, "agent:scout") == [("Yes.", "held")]
     assert office.json("inbox")["waking"] == ["other"]
+
+
+def test_a_list_or_a_flag_that_comes_as_a_string_is_read(office):
+    with McpClient(office, "scout") as scout:
+        for to in ('["human:owner"]', "human:owner"):
+            sent = scout.call("msg_send", to=to, body='["text"]', urgent="false")["message"]
+            assert (sent["to"], sent["body"]) == (["human:owner"], '["text"]')

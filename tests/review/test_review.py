@@ -71,7 +71,7 @@ def test_agent_configuration_and_links_stay_out_of_the_copy(project):
     [launch] = project.launches()
     assert not set(planted) & set(launch["files"])
     assert "Owner" not in launch["files"]["link"]
-    assert launch["prompt"].startswith("# Turn briefing") and launch["prompt"].count("+PLANTED") == len(planted)
+    assert launch["prompt"].startswith("# Review: turn") and launch["prompt"].count("+PLANTED") == len(planted)
 
 
 def test_a_large_prompt_arrives_whole_on_stdin_while_stderr_floods(project):
@@ -93,7 +93,7 @@ def test_a_large_subject_and_a_large_turn_arrive_as_files(project):
     project.review()
     launch = project.launches("claude-2")[1]
     for path, content in [("_onrecord/subject/docs/design.md", subject), ("_onrecord/turns/R01-claude.md", turn)]:
-        assert launch["files"][path] == content and f"read {path}" in launch["prompt"]
+        assert launch["files"][path] == content and f"from {path}" in launch["prompt"]
     assert len(launch["prompt"]) < 10_000
 
 

@@ -13,6 +13,8 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("ONRECORD_BIN", ROOT / "target/release"))
 ONRECORD = str(BIN / "onrecord")
+# For `git submodule`, which is a shell script, and for a filter.
+GIT_NEEDS = ("basename", "sed", "uname", "tr")
 DESIGN = "# Retries\n\nA failed upload is retried until it succeeds.\n"
 
 
@@ -73,7 +75,7 @@ class Project:
         for folder in (self.path, self.home, self.bin, self.stage, self.base / "tmp"):
             folder.mkdir(parents=True)
         # No agent CLI of this machine is on the path: it holds only what is linked here.
-        for tool in ("git", "sh", "sleep", "cat", "touch", "ssh-keygen", "dirname", "mktemp", "env", "ps"):
+        for tool in ("git", "sh", "sleep", "cat", "touch", "ssh-keygen", "dirname", "mktemp", "env", "ps", *GIT_NEEDS):
             if found := shutil.which(tool):
                 (self.bin / tool).symlink_to(found)
         self.env = {
@@ -127,7 +129,7 @@ class Project:
             env=env,
             input=input,
             capture_output=True,
-            text=True,
+            errors="replace",
             timeout=timeout,
         )
         assert exit is None or done.returncode == exit, f"{argv} exited {done.returncode}\n{done.stdout}{done.stderr}"

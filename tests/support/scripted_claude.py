@@ -65,4 +65,5 @@ if "transcript" in step:
 events = [{"type": "system", "subtype": "init", "model": requested}, *step.get("events", [])]
 events += [{"type": "assistant", "message": {"model": served}, "parent_tool_use_id": None}, result]
 for event in events:
-    print(json.dumps({**event, "session_id": session}))
+    print(json.dumps({**event, "session_id": session}), flush=True)
+time.sleep(step.get("linger", 0))

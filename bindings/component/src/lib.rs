@@ -3,6 +3,8 @@
 #![cfg(target_arch = "wasm32")]
 #![allow(unsafe_code, missing_docs, reason = "wit-bindgen writes the canonical ABI")]
 
+#[cfg(not(feature = "base-world"))]
+use onrecord::core::changes;
 use onrecord::core::{env, events, files, git, hooks, process, sqlite, store};
 use onrecord_core::Refusal;
 use onrecord_core::world::*;
@@ -10,6 +12,7 @@ use wasi::clocks::{monotonic_clock, wall_clock};
 
 wit_bindgen::generate!({
     path: "../../wit",
+    world: "full",
     with: {
         "wasi:clocks/monotonic-clock@0.2.6": generate,
         "wasi:clocks/wall-clock@0.2.6": generate,
@@ -37,6 +40,10 @@ wit_bindgen::generate!({
         "onrecord:core/git@0.1.0/dirty-path": onrecord_core::world::DirtyPath,
         "onrecord:core/git@0.1.0/patch": onrecord_core::world::Patch,
         "onrecord:core/git@0.1.0/new-file": onrecord_core::world::NewFile,
+        "onrecord:core/changes@0.1.0/span": onrecord_core::world::Span,
+        "onrecord:core/changes@0.1.0/snapshot": onrecord_core::world::Snapshot,
+        "onrecord:core/changes@0.1.0/version": onrecord_core::world::Version,
+        "onrecord:core/changes@0.1.0/difference": onrecord_core::world::Difference,
         "onrecord:core/sqlite@0.1.0/cell": onrecord_core::world::Cell,
         "onrecord:core/sqlite@0.1.0/statement": onrecord_core::world::Statement,
         "onrecord:core/store@0.1.0/query": onrecord_core::world::Query,
@@ -113,6 +120,16 @@ impl Git for Component {
         fn commit(repository: &str, parent: Option<&str>, files: &[NewFile], message: &str) -> Effect<String>;
         fn advance(repository: &str, reference: &str, expected: Option<&str>, commit: &str) -> Effect<()>;
         fn stage(repository: &str, entries: &[TreeEntry]) -> Effect<()>;
+    }
+
+    // Without these, the component imports only the world `onrecord`, and they answer `unsupported`.
+    #[cfg(not(feature = "base-world"))]
+    imports! { changes:
+        fn between(repository: &str, base: Option<&str>, head: &str) -> Effect<Span>;
+        fn fetch(repository: &str, commits: &[String]) -> Effect<()>;
+        fn capture(repository: &str, also: &[String]) -> Effect<Snapshot>;
+        fn compare(repository: &str, before: Option<&str>, after: &str) -> Effect<Vec<Difference>>;
+        fn attributes(repository: &str, commit: Option<&str>, paths: &[String], names: &[String]) -> Effect<Vec<Vec<String>>>;
     }
 }
 

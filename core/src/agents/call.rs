@@ -8,6 +8,7 @@ use regex_lite::Regex;
 use sha2::{Digest, Sha256};
 
 use super::copy::MATERIAL;
+use super::pool::Patience;
 use super::pool::{Channel, Ending, Pool};
 use super::resume::Resume;
 use super::stream::{LONGEST_LINE, Lines, Tail};
@@ -62,6 +63,8 @@ pub struct Call<'a> {
     pub session: Option<&'a Resume<'a>>,
     /// What the attempt has used so far, also if it fails.
     pub usage: Cell<Usage>,
+    /// Set by a transport while its CLI's output ends with the final result, so that one that lingers is stopped.
+    pub has_answered: Cell<bool>,
     /// The end of each process's output.
     pub log: RefCell<String>,
     /// Whether it has started something that only [`Runtime::clean_up`] can stop.
@@ -109,6 +112,7 @@ impl<'a> Call<'a> {
             version: None,
             session: None,
             usage: Cell::default(),
+            has_answered: Cell::new(false),
             log: RefCell::default(),
             left_running: Cell::new(false),
         })
@@ -305,12 +309,17 @@ impl<'a> Call<'a> {
         };
         let time_left = self.deadline.saturating_sub(self.world.monotonic_ms());
         let watch = self.session.map(|session| &*session.watch);
-        let ending = self.pool.run(command, input, (self.timeout_ms.min(time_left), watch), &mut logging).await;
+        self.has_answered.set(false);
+        let patience =
+            Patience { timeout_ms: self.timeout_ms.min(time_left), watch, has_answered: Some(&self.has_answered) };
+        let ending = self.pool.run(command, input, patience, &mut logging).await;
         let (stdout, stderr) = (stdout.text(), stderr.text());
         let program = program_name(command);
         self.log.borrow_mut().push_str(&format!("== {program}: stdout\n{stdout}\n== {program}: stderr\n{stderr}\n"));
         let status = match ending? {
             Ending::Exited(status) => Some(status),
+            // Its records are checked as those of one that ended well.
+            Ending::Lingered => Some(0),
             Ending::Abandoned => None,
             Ending::TimedOut if time_left < self.timeout_ms => {
                 return Err(Code::LimitReached.refuse(format!("{program} was stopped at the time limit")));

@@ -89,12 +89,17 @@ struct Events {
     init: Value,
     answered: Vec<String>,
     last_is_synthetic: bool,
+    /// Work in the background can start the model again after a result.
+    ends_with_result: bool,
     result: Value,
 }
 
 impl Events {
     fn read(&mut self, line: &str) {
         let Ok(event) = serde_json::from_str::<Value>(line) else { return };
+        if let Some(kind @ ("result" | "assistant" | "user")) = event.text_at("/type") {
+            self.ends_with_result = kind == "result";
+        }
         match (event.text_at("/type"), event.text_at("/subtype")) {
             (Some("system"), Some("init")) => self.init = event,
             (Some("result"), _) => self.result = event,
@@ -161,6 +166,7 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
     let finished = call.stream(&command, |channel, line| {
         if channel == Channel::Stdout {
             events.read(line);
+            call.has_answered.set(events.ends_with_result);
         }
         call.saw_session(
             events.result.text_at("/session_id").filter(|_| events.completed()).or(events.init.text_at("/session_id")),

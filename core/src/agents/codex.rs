@@ -214,6 +214,7 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
             Channel::Stdout => events.read_event(line),
             Channel::Stderr => events.read_trace(line),
         }
+        call.has_answered.set(events.completed);
         call.saw_session(events.thread_id.as_deref(), false)
     });
     let finished = finished.await;

@@ -1,8 +1,12 @@
 //! The throwaway directory that a worker runs in, and the copy of the source inside it.
 
+use std::cell::OnceCell;
+
+use super::Runtime;
 use crate::base::limits::MIB;
 use crate::base::paths;
 use crate::base::refusal::{Doing, Result};
+use crate::world::SUBMODULE_MODE;
 use crate::world::{FaultKind, TreeEntry, World, WriteMode};
 
 /// The folder of the copy that holds what the briefing refers to.
@@ -10,11 +14,10 @@ pub const MATERIAL: &str = "_onrecord";
 /// Larger files are left out of the copy.
 const LARGEST_FILE: u64 = 8 * MIB;
 const PAGE_BYTES: u64 = 8 * MIB;
-const SUBMODULE_MODE: u32 = 0o160_000;
 
-/// Names that an agent CLI would load as settings, hooks, plugins or instructions, or that
-/// would hide files from its tools. Read-only modes restrain none of these.
-const AGENT_CONFIGURATION: &[&str] = &[
+/// Names that an agent CLI would load as settings, hooks or plugins, or that would hide files from its tools, in any
+/// folder and any letter case. Read-only modes restrain none of these.
+const SETTINGS: &[&str] = &[
     ".agents",
     ".aiexclude",
     ".claude",
@@ -31,23 +34,82 @@ const AGENT_CONFIGURATION: &[&str] = &[
     ".mcp.json",
     ".opencode",
     ".rgignore",
-    "agents.md",
-    "agents.override.md",
-    "bunfig.toml",
-    "claude.local.md",
-    "claude.md",
-    "context.md",
-    "gemini.md",
-    "hermes.md",
-    "opencode.json",
-    "opencode.jsonc",
 ];
+/// These are loaded only from the folder that a CLI starts in.
+const ROOT_SETTINGS: &[&str] = &["bunfig.toml", "opencode.json", "opencode.jsonc"];
+/// Instructions, which a CLI looks for under exactly these names, and the only transport that does if there is one.
+const INSTRUCTIONS: &[(&str, Option<&str>)] = &[
+    ("AGENTS.md", None),
+    ("AGENTS.override.md", None),
+    ("CLAUDE.local.md", None),
+    ("CLAUDE.md", None),
+    ("GEMINI.md", None),
+    ("CONTEXT.md", Some("opencode")),
+    ("HERMES.md", Some("hermes")),
+];
+/// The endings of a `.env.*` file that no program loads.
+const TEMPLATES: [&str; 4] = [".example", ".sample", ".template", ".dist"];
 
-/// Whether a source path may appear under its own name in the copy.
-pub fn admits(path: &str) -> bool {
-    let lower = path.to_lowercase();
-    let configures = |part: &str| AGENT_CONFIGURATION.contains(&part) || part.starts_with(".env.");
-    paths::is_contained(path) && paths::under(MATERIAL, &lower).is_none() && !lower.split('/').any(configures)
+/// Decides which files of the source a runtime's copy holds.
+pub struct Copy<'w> {
+    world: &'w dyn World,
+    /// `None` for a copy that suits them all.
+    runtime: Option<&'w Runtime>,
+    ignores_case: OnceCell<bool>,
+}
+
+impl<'w> Copy<'w> {
+    pub fn new(world: &'w dyn World, runtime: Option<&'w Runtime>) -> Self {
+        Self { world, runtime, ignores_case: OnceCell::new() }
+    }
+
+    /// Whether a source path may appear under its own name.
+    pub fn admits(&self, path: &str) -> bool {
+        let lower = path.to_lowercase();
+        let is_setting = |part: &str| {
+            SETTINGS.contains(&part) || (part.starts_with(".env.") && !TEMPLATES.iter().any(|end| part.ends_with(end)))
+        };
+        let configures = lower.split('/').any(is_setting) || ROOT_SETTINGS.contains(&lower.as_str());
+        paths::is_contained(path) && paths::under(MATERIAL, &lower).is_none() && !configures && !self.instructs(path)
+    }
+
+    fn instructs(&self, path: &str) -> bool {
+        let name = paths::name(path);
+        let is_read =
+            |only: &Option<&str>| only.zip(self.runtime).is_none_or(|(only, runtime)| only == runtime.transport);
+        // At the root, some CLIs try other letter cases themselves.
+        let finds = |wanted: &str| {
+            name == wanted || (name.eq_ignore_ascii_case(wanted) && (name == path || self.ignores_case()))
+        };
+        INSTRUCTIONS.iter().any(|(wanted, only)| is_read(only) && finds(wanted))
+    }
+
+    /// Whether the temporary folder's file system finds a name in any letter case, as that of macOS does.
+    fn ignores_case(&self) -> bool {
+        *self.ignores_case.get_or_init(|| {
+            let temporary = self.world.describe().temporary;
+            let swap = |c: char| if c.is_ascii_lowercase() { c.to_ascii_uppercase() } else { c.to_ascii_lowercase() };
+            self.world.exists(&String::from_iter(temporary.chars().map(swap))) != Ok(false)
+        })
+    }
+
+    /// The files of a commit that it holds, and a line on each that it lacks.
+    pub fn files(&self, repository: &str, commit: &str) -> Result<(Vec<TreeEntry>, Vec<String>)> {
+        self.world.prefetch(repository, &[commit.into()])?;
+        let mut files = self.world.tree(repository, commit).doing("list the source")?;
+        let mut left_out = Vec::new();
+        files.retain(|file| {
+            let reason = match file.mode {
+                SUBMODULE_MODE => "a submodule, whose files are not copied",
+                _ if file.size > LARGEST_FILE => "over 8 MiB",
+                _ if !self.admits(&file.path) => "an agent CLI would obey it",
+                _ => return true,
+            };
+            left_out.push(format!("{}: {reason}", file.path));
+            false
+        });
+        Ok((files, left_out))
+    }
 }
 
 /// A private directory outside the repository, removed when dropped.
@@ -88,16 +150,25 @@ impl Drop for Scratch<'_> {
     }
 }
 
-/// The files of a commit that a copy holds.
-pub fn source_files(world: &dyn World, repository: &str, commit: &str) -> Result<Vec<TreeEntry>> {
-    let mut files = world.tree(repository, commit).doing("list the source")?;
-    files.retain(|file| file.mode != SUBMODULE_MODE && file.size <= LARGEST_FILE && admits(&file.path));
-    Ok(files)
-}
-
 /// Writes files of a commit under `directory`. None is executable, and a link becomes
 /// a plain file that holds its target, so nothing in the copy can run or point outside it.
-pub fn copy_source(world: &dyn World, repository: &str, files: &[&TreeEntry], directory: &str) -> Result<()> {
+pub fn write(world: &dyn World, repository: &str, files: &[TreeEntry], directory: &str) -> Result<()> {
+    read(world, repository, files, |file, bytes| {
+        match world.write(&paths::join(directory, &file.path), bytes, WriteMode::Scratch) {
+            // The subject's version is there already, or the file system ignores case.
+            Err(fault) if fault.kind == FaultKind::Exists => Ok(()),
+            outcome => outcome.doing(format_args!("copy {}", file.path)),
+        }
+    })
+}
+
+/// Hands over the content of each file, a few megabytes of them at a time.
+pub fn read(
+    world: &dyn World,
+    repository: &str,
+    files: &[TreeEntry],
+    mut each: impl FnMut(&TreeEntry, &[u8]) -> Result<()>,
+) -> Result<()> {
     let mut rest = files;
     while !rest.is_empty() {
         let mut bytes = 0;
@@ -108,31 +179,9 @@ pub fn copy_source(world: &dyn World, repository: &str, files: &[&TreeEntry], di
         let (page, later) = rest.split_at(fitting.count().max(1));
         let ids: Vec<_> = page.iter().map(|file| file.id.clone()).collect();
         for (file, blob) in page.iter().zip(world.objects(repository, &ids, LARGEST_FILE).doing("read the source")?) {
-            let Some(blob) = blob else { continue };
-            match world.write(&paths::join(directory, &file.path), &blob.bytes, WriteMode::Scratch) {
-                // The subject's version is there already, or the file system ignores case.
-                Err(fault) if fault.kind == FaultKind::Exists => {}
-                outcome => outcome.doing(format_args!("copy {}", file.path))?,
-            }
+            blob.map_or(Ok(()), |blob| each(file, &blob.bytes))?;
         }
         rest = later;
     }
     Ok(())
-}
-
-#[cfg(test)]
-mod tests {
-    use super::admits;
-
-    #[test]
-    fn agent_configuration_is_left_out_at_any_depth_and_in_any_case() {
-        for path in
-            [".claude/settings.json", "a/b/AGENTS.md", "a/Claude.MD", "x/.env.local", "_onrecord/turns/a", "../a"]
-        {
-            assert!(!admits(path), "{path}");
-        }
-        for path in ["src/claude.rs", "docs/env.md", ".github/workflows/ci.yml"] {
-            assert!(admits(path), "{path}");
-        }
-    }
 }

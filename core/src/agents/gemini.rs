@@ -99,6 +99,7 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
     let finished = call.stream(&command, |channel, line| {
         if channel == Channel::Stdout && (line.starts_with('{') || !document.is_empty()) {
             document.push_str(line);
+            call.has_answered.set(line.ends_with('}') && !line.starts_with(' ') && first_json(&document).is_some());
         }
         if document.len() > LONGEST_LINE { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     });

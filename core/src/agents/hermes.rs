@@ -98,6 +98,7 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
             if channel == Channel::Stdout { serde_json::from_str(line).unwrap_or_default() } else { Value::Null };
         match event.text_at("/event") {
             Some("request") if request.is_null() => request = event,
+            Some("done") => call.has_answered.set(true),
             Some("response") => {
                 let usage =
                     Usage::new(event.count_at("/usage/prompt_tokens"), event.count_at("/usage/output_tokens"), None);

@@ -63,7 +63,13 @@ def run() -> None:
     hooks.setdefault("post_api_request", []).append(on_response)
     # The first answer wins, so a user's hook must not come before the veto.
     hooks.setdefault("pre_tool_call", []).insert(0, on_tool)
-    main()
+    try:
+        main()
+    except SystemExit as ending:
+        if ending.code:
+            raise
+    # A thread that Hermes leaves behind could keep the process alive.
+    report("done", {})
 
 
 run()

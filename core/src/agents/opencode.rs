@@ -171,6 +171,7 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
     let finished = call.stream(&command, |channel, line| match channel {
         Channel::Stdout => {
             events.read(line)?;
+            call.has_answered.set(events.finish.as_deref() == Some("stop"));
             call.saw_session(events.session_id.as_deref(), false)
         }
         Channel::Stderr => ControlFlow::Continue(()),

@@ -21,6 +21,24 @@ const WATCH_MS: u64 = 200;
 /// The longest wait between two calls of `drive`'s heartbeat.
 const HEARTBEAT_MS: u64 = 2000;
 
+/// How long a process may take to end once it has given its final result.
+const GRACE_MS: u64 = 5000;
+
+/// How long to wait for a process.
+#[derive(Clone, Copy)]
+pub struct Patience<'a> {
+    pub timeout_ms: u64,
+    pub watch: Option<Watch<'a>>,
+    /// Whether its output so far ends with its final result.
+    pub has_answered: Option<&'a Cell<bool>>,
+}
+
+impl Patience<'_> {
+    pub fn of(timeout_ms: u64) -> Self {
+        Self { timeout_ms, watch: None, has_answered: None }
+    }
+}
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Channel {
     Stdout,
@@ -31,6 +49,8 @@ pub enum Channel {
 pub enum Ending {
     Exited(i32),
     TimedOut,
+    /// It gave its final result, and then did not end.
+    Lingered,
     /// The reader of its output had seen enough.
     Abandoned,
 }
@@ -93,7 +113,7 @@ impl<'w> Pool<'w> {
         &self,
         command: &Command,
         input: &[u8],
-        patience: (u64, Option<Watch<'_>>),
+        patience: Patience<'_>,
         sink: &mut dyn FnMut(Channel, &[u8]) -> ControlFlow<()>,
     ) -> Result<Ending> {
         self.check_halt()?;
@@ -113,14 +133,16 @@ impl<'w> Pool<'w> {
         &self,
         handle: u32,
         input: &[u8],
-        (timeout_ms, watch): (u64, Option<Watch<'_>>),
+        Patience { timeout_ms, watch, has_answered }: Patience<'_>,
         sink: &mut dyn FnMut(Channel, &[u8]) -> ControlFlow<()>,
     ) -> Result<Ending> {
         self.world.send(handle, input, true).doing("send the prompt")?;
         let mut heard_at = self.world.monotonic_ms();
         let (deadline, mut watch_at) =
             (heard_at.saturating_add(timeout_ms), watch.map_or(u64::MAX, |_| heard_at + WATCH_MS));
+        let mut grace_ends = None;
         loop {
+            let deadline = deadline.min(grace_ends.unwrap_or(u64::MAX));
             let event = self.next(Some(handle), deadline.min(watch_at)).await?;
             if let Some(watch) = watch.filter(|_| !matches!(event, ProcessEvent::Exited(_))) {
                 let (now, is_silent) = (self.world.monotonic_ms(), matches!(event, ProcessEvent::Timeout));
@@ -137,8 +159,11 @@ impl<'w> Pool<'w> {
                 ProcessEvent::Stdout(output) => sink(Channel::Stdout, &output.bytes),
                 ProcessEvent::Stderr(output) => sink(Channel::Stderr, &output.bytes),
                 ProcessEvent::Exited(exit) => return Ok(Ending::Exited(exit.status)),
+                ProcessEvent::Timeout if grace_ends.is_some() => return Ok(Ending::Lingered),
                 ProcessEvent::Timeout | ProcessEvent::Cancelled => return Ok(Ending::TimedOut),
             };
+            let is_done = has_answered.is_some_and(Cell::get);
+            grace_ends = is_done.then(|| grace_ends.unwrap_or_else(|| self.world.monotonic_ms() + GRACE_MS));
             if flow.is_break() {
                 return Ok(Ending::Abandoned);
             }

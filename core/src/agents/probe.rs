@@ -6,6 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::Call;
 use super::copy::Scratch;
+use super::pool::Patience;
 use super::pool::{Channel, Ending};
 use crate::base::json::Lookup;
 use crate::base::refusal::{Code, Result};
@@ -41,11 +42,11 @@ async fn probe(call: &Call<'_>, arguments: &[&str]) -> Result<Probe> {
         kept.extend_from_slice(bytes);
         if kept.len() as u64 > limits::MIB { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
-    let outcome = match call.pool.run(&command, &[], (TIMEOUT_MS, None), &mut sink).await {
+    let outcome = match call.pool.run(&command, &[], Patience::of(TIMEOUT_MS), &mut sink).await {
         Ok(Ending::Exited(status)) => {
             Ok((status, text::unix_lines(&String::from_utf8_lossy(if stdout.is_empty() { &stderr } else { &stdout }))))
         }
-        Ok(Ending::TimedOut) => Err(format!("no answer within {} s", TIMEOUT_MS / 1000)),
+        Ok(Ending::TimedOut | Ending::Lingered) => Err(format!("no answer within {} s", TIMEOUT_MS / 1000)),
         Ok(Ending::Abandoned) => Err("it printed more than 1 MiB".into()),
         Err(refusal) if refusal.is(Code::RuntimeFailed) => Err(refusal.message),
         Err(refusal) => return Err(refusal),

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Absence, DecisionSignature, FailedAttempt, Finding, Limits, ModelBasis, Summary, Turn};
+use super::{NotShown, ReviewedChange};
 use crate::Refusal;
 
 /// A dialogue's stage.
@@ -80,6 +81,9 @@ pub struct Status {
     pub next: Vec<NextTurn>,
     /// Failed attempts since the last commit.
     pub recent_failures: Vec<FailedAttempt>,
+    /// What else to know on this machine: where an unread reply is kept, or that the work has moved on since the review.
+    #[serde(default)]
+    pub warnings: Vec<String>,
     /// What the owner may decide.
     pub owner_decisions: Vec<String>,
     /// What the owner decided.
@@ -154,6 +158,12 @@ pub struct Show {
     pub question: Option<String>,
     /// What they were given.
     pub subject: Vec<SubjectFile>,
+    /// What that is, if it is a change.
+    #[serde(default)]
+    pub change: Option<ReviewedChange>,
+    /// What the author says of it, besides any commit messages.
+    #[serde(default)]
+    pub message: Option<String>,
     /// The commit whose files they could read.
     pub source_commit: Option<String>,
     /// What they may spend.
@@ -289,6 +299,18 @@ pub struct ReviewPlan {
     pub name: String,
     /// What every seat is asked to review.
     pub subject: Vec<SubjectFile>,
+    /// What that is, if it is a change.
+    #[serde(default)]
+    pub change: Option<ReviewedChange>,
+    /// The files of it that no seat will be shown.
+    #[serde(default)]
+    pub not_shown: Vec<NotShown>,
+    /// What else to know of it.
+    #[serde(default)]
+    pub warnings: Vec<String>,
+    /// The files of the project's rules that every seat is given.
+    #[serde(default)]
+    pub rules: Vec<String>,
     /// The commit whose files every seat may read besides.
     pub source_commit: Option<String>,
     /// How many files that is.

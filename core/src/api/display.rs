@@ -1,8 +1,9 @@
 //! Figures and phrases that the CLI and the exports word alike.
 
+use super::{Anchor, FileRole, NotShown, ReviewedChange, ReviewedFile};
 use super::{DecisionSignature, Finding, Outcome, Reviewer, Spent, Summary, Trust, Usage, Verdict};
 pub use crate::base::json::name;
-pub use crate::base::text::{count, decode, excerpt, harmless, is_dangerous, shell_word};
+pub use crate::base::text::{count, decode, excerpt, harmless, is_dangerous, shell_word, some_of};
 
 /// "12,345".
 pub fn thousands(number: u64) -> String {
@@ -70,6 +71,7 @@ pub fn verdicts(reviewer: &Reviewer) -> String {
 /// What the reviewers concluded, if they were asked to.
 pub fn outcome(summary: &Summary) -> Option<String> {
     let said = match summary.outcome? {
+        Outcome::Approve if !summary.not_shown.is_empty() => "every reviewer approves what was shown",
         Outcome::Approve => "every reviewer approves",
         Outcome::Changes => "changes requested",
         Outcome::Inconclusive => "inconclusive",
@@ -77,9 +79,37 @@ pub fn outcome(summary: &Summary) -> Option<String> {
     Some(format!("{said} ({})", if summary.consensus { "consensus" } else { "no consensus" }))
 }
 
-/// "docs/design.md:42".
+/// "docs/design.md:42", with a word on a place that is not there.
 pub fn location(finding: &Finding) -> Option<String> {
-    Some(format!("{}{}", finding.file.as_ref()?, finding.line.map(|line| format!(":{line}")).unwrap_or_default()))
+    let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
+    let missing = if finding.anchor == Some(Anchor::Missing) { " (not found in the reviewed source)" } else { "" };
+    Some(format!("{}{line}{missing}", finding.file.as_ref()?))
+}
+
+/// "fix at 9c41e07: 3 commits, 7 files against main at 1d0c5b2".
+pub fn change(change: &ReviewedChange) -> String {
+    let head =
+        change.branch.iter().fold(short(&change.head).into(), |head: String, branch| format!("{branch} at {head}"));
+    let edits = if change.uncommitted { " and uncommitted edits" } else { "" };
+    let base = match &change.base {
+        Some(base) if base.starts_with(&change.base_name) => short(base).into(),
+        Some(base) => format!("{} at {}", change.base_name, short(base)),
+        None => "an empty tree".into(),
+    };
+    let (commits, files) = (count(change.commits.len(), "commit"), count(change.files.len(), "file"));
+    format!("{head}: {commits}{edits}, {files} against {base}")
+}
+
+/// "renamed src/new.py from src/old.py", or "modified Cargo.lock (lock)".
+pub fn changed_file(file: &ReviewedFile) -> String {
+    let from = file.old_path.as_ref().map(|old_path| format!(" from {old_path}")).unwrap_or_default();
+    let kind = if file.kind == FileRole::Source { String::new() } else { format!(" ({})", name(&file.kind)) };
+    format!("{:8} {}{from}{kind}", name(&file.status), file.path).replace(['\n', '\r'], "\u{fffd}")
+}
+
+/// "logo.png (binary)".
+pub fn not_shown(file: &NotShown) -> String {
+    format!("{} ({})", file.path, file.reason).replace(['\n', '\r'], "\u{fffd}")
 }
 
 /// Who signed a decision, and on whose word.

@@ -15,6 +15,8 @@ use crate::world::World;
 pub enum Event {
     /// A dialogue was committed.
     Created { dialogue: String, turns: usize },
+    /// Something to know of a review's subject, before any seat is paid for. The summary repeats it.
+    Warning { message: String },
     /// A worker is being launched; `repair` marks the second try after a malformed reply.
     TurnStarted { round_id: String, actor_id: String, number: usize, total: usize, repair: bool },
     /// A turn passed its checks and is safe on disk.

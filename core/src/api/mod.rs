@@ -48,6 +48,7 @@ macro_rules! choices {
 }
 
 mod answers;
+mod change;
 pub mod conformance;
 #[doc(hidden)]
 pub mod display;
@@ -67,6 +68,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use self::answers::*;
+pub use self::change::*;
 #[doc(hidden)]
 pub use self::display as wording;
 pub use self::event::*;

@@ -48,6 +48,8 @@ request!(
     ShowRequest {
         /// A name, a folder or a record file.
         dialogue: String,
+        /// Also warn if the work has moved on since the review.
+        compare: bool,
     }
 );
 
@@ -220,6 +222,8 @@ request!(
         name: Option<String>,
         /// What the reviewers should answer.
         question: Option<String>,
+        /// What the author says of the subject. Reviewers get it as a claim to check, as they do commit messages.
+        message: Option<String>,
         /// How many times each seat speaks; 2 by default.
         rounds: Option<u32>,
         /// `design`, `code` or `challenge`.

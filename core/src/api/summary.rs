@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Finding, Usage, Verdict};
+use super::{NotShown, UnreadReply};
 
 /// Derived from the committed record alone, in the order that it should be read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -11,7 +12,13 @@ use super::{Finding, Usage, Verdict};
 pub struct Summary {
     /// Reasons to trust the result less.
     pub shortfalls: Vec<Shortfall>,
-    /// The findings of each seat's last turn, worst first. No vote removes one.
+    /// The files of the subject that no reviewer was shown.
+    #[serde(default)]
+    pub not_shown: Vec<NotShown>,
+    /// The replies that could not be read.
+    #[serde(default)]
+    pub unread_replies: Vec<UnreadReply>,
+    /// The findings of each reviewer's last turn, worst first. No vote removes one, and no other reviewer.
     pub open_findings: Vec<Finding>,
     /// Critical findings that their own author did not repeat.
     pub withdrawn_findings: Vec<Finding>,
@@ -34,11 +41,11 @@ pub struct Summary {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
-    /// Every seat took every turn and approves, and no critical finding is open.
+    /// Every seat took every turn and approves, no critical finding is open, and all that could hold code was shown.
     Approve,
     /// A seat asks for changes, or a critical finding is open.
     Changes,
-    /// Neither: a seat is absent, abstains or has yet to finish.
+    /// Neither: a seat is absent, abstains or has yet to finish, a file was not shown, or a repair changed a reply.
     Inconclusive,
 }
 
@@ -47,7 +54,8 @@ pub enum Outcome {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Shortfall {
-    /// `unfinished`, `absent`, `same-model`, `substitute`, `caller-supplied`, `delegated`, `weak-evidence` or `unpinned`.
+    /// `not-shown`, `unread`, `changed-in-repair`, `unfinished`, `absent`, `subject`, `same-model`, `substitute`,
+    /// `caller-supplied`, `delegated`, `weak-evidence` or `unpinned`.
     pub kind: String,
     /// The seats concerned.
     pub actor_ids: Vec<String>,

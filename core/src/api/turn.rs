@@ -182,7 +182,56 @@ pub struct Finding {
     pub line: Option<u64>,
     /// More about it.
     pub detail: Option<String>,
+    /// The last line, if it is about several.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub end_line: Option<u64>,
+    /// The code, as the reviewer quoted it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub quote: Option<String>,
+    /// Whether its place is in the reviewed source; absent if that was not checked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub anchor: Option<Anchor>,
+    /// Whether it was made out in a reply that could not be read, and no readable one has it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unread: bool,
 }
+
+impl Finding {
+    /// With no turn and no place yet.
+    pub(crate) fn new(severity: Severity, title: String) -> Self {
+        Self {
+            round_id: String::new(),
+            actor_id: String::new(),
+            severity,
+            title,
+            file: None,
+            line: None,
+            detail: None,
+            end_line: None,
+            quote: None,
+            anchor: None,
+            unread: false,
+        }
+    }
+
+    pub(crate) fn by(self, round_id: &str, actor_id: &str) -> Self {
+        Self { round_id: round_id.into(), actor_id: actor_id.into(), ..self }
+    }
+}
+
+choices!(
+    /// Whether a finding's place is in the reviewed source.
+    Anchor {
+        /// Its quote is there, and gave the line.
+        Quoted,
+        /// Its file is there, and has the line if it names one.
+        Line,
+        /// There is no such file, line or quote.
+        Missing,
+        /// It names no file.
+        None,
+    }
+);
 
 /// A committed turn.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

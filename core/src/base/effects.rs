@@ -13,6 +13,14 @@ impl Drop for Held<'_> {
     }
 }
 
+/// The answer of an import that only the world `full` has; `None` from a host that lacks it.
+pub(crate) fn offered<T>(outcome: Effect<T>, action: &str) -> Result<Option<T>> {
+    match outcome {
+        Err(fault) if fault.kind == FaultKind::Unsupported => Ok(None),
+        outcome => outcome.map(Some).doing(action),
+    }
+}
+
 impl dyn World + '_ {
     /// `None` if another process has the lock.
     pub(crate) fn hold(&self, path: &str, lasting: bool) -> Result<Option<Held<'_>>> {
@@ -121,6 +129,11 @@ impl dyn World + '_ {
     pub(crate) fn object(&self, repository: &str, name: &str, limit: u64) -> Result<Option<Object>> {
         let found = self.objects(repository, &[name.to_owned()], limit).doing("read from Git")?;
         Ok(found.into_iter().next().flatten())
+    }
+
+    /// Spares a partial clone one request for each file of these commits.
+    pub(crate) fn prefetch(&self, repository: &str, commits: &[String]) -> Result<()> {
+        offered(self.fetch(repository, commits), "fetch the files that this partial clone lacks").map(drop)
     }
 
     /// The commit that a revision names.

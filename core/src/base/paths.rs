@@ -44,6 +44,11 @@ pub fn name(path: &str) -> &str {
     split(path).map_or(path, |(_, name)| name)
 }
 
+/// The folders that a relative path lies in, outermost first.
+pub fn folders(path: &str) -> impl Iterator<Item = &str> {
+    path.match_indices('/').map(|(slash, _)| path.split_at(slash).0)
+}
+
 /// `path` relative to `base`, if it is `base` or lies under it. An empty `base` holds everything.
 pub fn under<'a>(base: &str, path: &'a str) -> Option<&'a str> {
     let rest = path.strip_prefix(base)?;

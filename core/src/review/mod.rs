@@ -1,5 +1,6 @@
 //! `onrecord review`: builds the change, seats a panel, holds the dialogue and exports its record.
 
+mod change;
 mod defaults;
 pub mod export;
 mod panel;

@@ -2,12 +2,14 @@
 
 use serde_json::json;
 
+use super::change::{self, range::Range};
 use super::defaults::Defaults;
 use super::panel;
-use crate::agents::copy;
+use crate::agents::copy::Copy;
 use crate::agents::pool::Pool;
-use crate::api::{FailOn, Outcome, PlannedSeat, ReviewPlan, ReviewReport, ReviewRequest, RunRequest};
-use crate::base::refusal::{Code, Doing, Result};
+use crate::api::{Event, FailOn, Outcome, PlannedSeat, ReviewPlan, ReviewReport, ReviewRequest, RunRequest, display};
+use crate::base::refusal::{Code, Result};
+use crate::base::text::secrets::Scanner;
 use crate::base::{limits, paths, repository, text};
 use crate::dialogue::history::place::{self, Place};
 use crate::dialogue::history::record::Record;
@@ -15,7 +17,7 @@ use crate::dialogue::rules::definition::{Carried, Definition, Draft, Subject};
 use crate::dialogue::rules::keys;
 use crate::dialogue::steps::init::Opening;
 use crate::dialogue::steps::seat::Seat;
-use crate::dialogue::steps::subject::{self, Gathered};
+use crate::dialogue::steps::subject;
 use crate::dialogue::steps::{Dialect, run, view};
 use crate::world::{Repository, World};
 
@@ -23,8 +25,8 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
     let (base, head) = range(given)?;
     given.name.as_deref().map_or(Ok(()), place::check_name)?;
     let repository = repository::current(world)?;
-    let base_commit = base.map(|base| subject::resolve(world, &repository, base)).transpose()?;
-    let defaults = Defaults::read(world, &repository, base_commit.as_deref())?;
+    let range = base.map(|base| Range::of(world, &repository, base, head)).transpose()?;
+    let defaults = Defaults::read(world, &repository, range.as_ref().map(Range::trusted))?;
     let owner_keys = given.owner_keys.iter().map(|key| read_keys(world, key)).collect::<Result<Vec<_>>>()?.concat();
     let request = defaults.complete(&given.clone().owner_keys(owner_keys));
     let members = panel::members(&request.with, &[&request.seats, &defaults.seats])?;
@@ -33,13 +35,19 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
     }
     let preset = panel::preset(request.preset.as_deref().unwrap_or(if base.is_some() { "code" } else { "design" }))?;
     let schedule = panel::schedule(&members, &preset, request.rounds, request.word_limit)?;
-    let mut gathered = match base {
-        Some(base) => subject::change(world, &repository, base, head, &request.files)?,
-        None => subject::files(world, &repository, &world.describe().directory, &request.files, head)?,
+    let scanner = Scanner::new(world, &request.allow_secrets);
+    let mut gathered = match &range {
+        Some(range) => change::gather(world, &repository, &scanner, range, &request.files)?,
+        None => {
+            subject::files::gather(world, &repository, &scanner, (&world.describe().directory, &request.files), head)?
+        }
     };
+    let message = request.message.as_deref().map(str::trim).filter(|message| !message.is_empty());
+    message.iter().for_each(|message| gathered.note_blocks(message));
+    gathered.subject.message = message.map(String::from);
     let (name, earlier) = match &request.name {
         Some(name) => (name.clone(), Vec::new()),
-        None => next_name(world, &repository, &stem(world, &repository, &request, &gathered, head)?)?,
+        None => next_name(world, &repository, &stem(world, &request, range.as_ref(), head))?,
     };
     let draft = Draft::of(panel::compact(json!({
         "question": request.question.as_deref().unwrap_or(preset.question),
@@ -61,6 +69,10 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
         return opening.check_free().map(|_| ReviewReport { dry_run: true, tripped: false, plan, record: None });
     }
     opening.commit()?;
+    let unseen = Vec::from_iter(plan.not_shown.iter().map(display::not_shown));
+    if !unseen.is_empty() {
+        world.report(&Event::Warning { message: format!("no reviewer will be shown {}", text::some_of(&unseen, 5)) });
+    }
     let (record, _) = run::launch(world, place, &RunRequest::default().all(true).allow_secrets(request.allow_secrets))?;
     let record = view::show(&record)?;
     let tripped = matches!(
@@ -101,32 +113,21 @@ fn range(request: &ReviewRequest) -> Result<(Option<&str>, Option<&str>)> {
 }
 
 /// A name for the subject: its first file's, or its branch's.
-fn stem(
-    world: &dyn World,
-    repository: &Repository,
-    request: &ReviewRequest,
-    gathered: &Gathered,
-    head: Option<&str>,
-) -> Result<String> {
-    let source = match (&gathered.subject.base_commit, head.filter(|head| *head != "HEAD")) {
+fn stem(world: &dyn World, request: &ReviewRequest, range: Option<&Range>, head: Option<&str>) -> String {
+    let source = match (range, head.filter(|head| *head != "HEAD")) {
         (None, _) => {
             let path = paths::normalize(&world.absolute(request.files.first().map_or("", String::as_str)));
             let name = paths::name(&path);
             name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).map_or(name, |(stem, _)| stem).to_owned()
         }
         (Some(_), Some(head)) => head.strip_prefix("origin/").unwrap_or(head).into(),
-        (Some(_), None) => {
-            let branches = world.references(repository.home(), &["refs/heads".into()]).doing("list branches")?;
-            let current =
-                branches.iter().find(|branch| branch.worktree.is_some() && branch.worktree == repository.root);
-            current.and_then(|branch| branch.name.strip_prefix("refs/heads/")).unwrap_or("change").into()
-        }
+        (Some(range), None) => range.branch.clone().unwrap_or_else(|| "change".into()),
     };
     let words: Vec<_> =
         source.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect();
     let mut stem = words.join("-").trim_start_matches('_').to_owned();
     stem.truncate(stem.floor_char_boundary(60));
-    Ok(if place::check_name(&stem).is_ok() { stem } else { "review".into() })
+    if place::check_name(&stem).is_ok() { stem } else { "review".into() }
 }
 
 /// The first free name after those of the stem's earlier reviews, and theirs, latest first.
@@ -179,9 +180,9 @@ fn carried(
 }
 
 fn plan(world: &dyn World, place: &Place, definition: &Definition, untracked: Vec<String>) -> Result<ReviewPlan> {
-    let source_commit = definition.subject.as_ref().and_then(|subject| subject.source_commit.clone());
-    let source =
-        source_commit.as_ref().map_or(Ok(Vec::new()), |commit| copy::source_files(world, place.git(), commit))?;
+    let subject = definition.subject.clone().unwrap_or_default();
+    let copied = subject.source_commit.as_ref().map(|commit| Copy::new(world, None).files(place.git(), commit));
+    let (source, _) = copied.transpose()?.unwrap_or_default();
     let pool = Pool::new(world);
     let planned = |seat: &Seat| {
         Ok(PlannedSeat {
@@ -195,7 +196,11 @@ fn plan(world: &dyn World, place: &Place, definition: &Definition, untracked: Ve
     Ok(ReviewPlan {
         name: place.label.clone(),
         subject: definition.subject_files().into(),
-        source_commit,
+        change: subject.change,
+        not_shown: subject.not_shown,
+        warnings: subject.warnings,
+        rules: subject.rules.into_keys().collect(),
+        source_commit: subject.source_commit,
         source_files: source.len(),
         source_bytes: source.iter().map(|file| file.size).sum(),
         untracked,

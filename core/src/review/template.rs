@@ -49,8 +49,17 @@ pub fn new(world: &dyn World, request: &NewRequest) -> Result<Template> {
 fn same_panel(parent: &Record<'_>) -> Result<Value> {
     let stored = json::parse(&String::from_utf8_lossy(&parent.file("definition.json")?), json::Strictness::Stored);
     let mut node = stored.map_err(|error| Code::InvalidDefinition.refuse(error.to_string()))?;
-    for key in ["protocol_id", "onrecord", "subject", "seed", "carried", "continuation", "continues", "final_round_id"]
-    {
+    for key in [
+        "protocol_id",
+        "onrecord",
+        "subject",
+        "seed",
+        "carried",
+        "review_rules",
+        "continuation",
+        "continues",
+        "final_round_id",
+    ] {
         node.take(key);
     }
     if let Some(subject) = parent.ledger.definition.subject.as_ref().filter(|subject| subject.base_commit.is_none()) {

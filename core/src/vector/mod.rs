@@ -65,6 +65,8 @@ impl Vector {
 }
 
 /// A world that records another, or plays a recording back.
+///
+/// It has only the imports that every host has, so that every host can replay a vector.
 #[derive(Default)]
 pub struct Tape<'w> {
     live: Option<&'w dyn World>,

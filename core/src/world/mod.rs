@@ -3,7 +3,7 @@
 
 /// Declares a type that crosses the component boundary as a WIT record.
 macro_rules! record {
-    ($(#[$meta:meta])* $name:ident { $($field:ident: $type:ty),* $(,)? }) => {
+    ($(#[$meta:meta])* $name:ident { $($field:ident $(as $wit:literal)?: $type:ty),* $(,)? }) => {
         $(#[$meta])*
         #[derive(Clone, Debug, PartialEq)]
         #[cfg_attr(
@@ -11,7 +11,7 @@ macro_rules! record {
             derive(wasmtime::component::ComponentType, wasmtime::component::Lift, wasmtime::component::Lower),
             component(record)
         )]
-        pub struct $name { $(pub $field: $type),* }
+        pub struct $name { $($(#[cfg_attr(feature = "wasmtime", component(name = $wit))])? pub $field: $type),* }
 
         impl Encode for $name {
             fn encode(&self) -> Value {
@@ -220,11 +220,21 @@ record!(DirtyPath { path: String, tracked: bool });
 record!(Patch { base: String, bytes: Vec<u8> });
 record!(NewFile { path: String, bytes: Vec<u8> });
 
+record!(Span { base: Option<String>, commits: Vec<String>, upstream: Option<String> });
+record!(Snapshot { tree: String, unsettled: Vec<String> });
+record!(Version { mode: u32, id: String });
+record!(Difference { path: String, old_path as "old-path": String, before: Option<Version>, after: Option<Version> });
+
 /// Git's mode for a regular file.
 pub const FILE_MODE: u32 = 0o100_644;
 /// Git's mode for an executable file.
 pub const PROGRAM_MODE: u32 = 0o100_755;
+/// Git's mode for a symbolic link.
+pub const LINK_MODE: u32 = 0o120_000;
+/// Git's mode for a submodule.
+pub const SUBMODULE_MODE: u32 = 0o160_000;
 
+/// The `git` import, and then the `changes` import of the world `full`.
 pub trait Git {
     optional! {
         fn open(&self, path: &str) -> Effect<Repository>;
@@ -240,6 +250,14 @@ pub trait Git {
         fn commit(&self, repository: &str, parent: Option<&str>, files: &[NewFile], message: &str) -> Effect<String>;
         fn advance(&self, repository: &str, reference: &str, expected: Option<&str>, commit: &str) -> Effect<()>;
         fn stage(&self, repository: &str, entries: &[TreeEntry]) -> Effect<()>;
+    }
+
+    optional! {
+        fn between(&self, repository: &str, base: Option<&str>, head: &str) -> Effect<Span>;
+        fn fetch(&self, repository: &str, commits: &[String]) -> Effect<()>;
+        fn capture(&self, repository: &str, also: &[String]) -> Effect<Snapshot>;
+        fn compare(&self, repository: &str, before: Option<&str>, after: &str) -> Effect<Vec<Difference>>;
+        fn attributes(&self, repository: &str, commit: Option<&str>, paths: &[String], names: &[String]) -> Effect<Vec<Vec<String>>>;
     }
 }
 

@@ -9,6 +9,7 @@ mod mail;
 mod mesh;
 mod peers;
 mod pending;
+mod review;
 mod scene;
 mod server;
 mod tampering;

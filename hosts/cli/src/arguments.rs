@@ -272,6 +272,9 @@ pub struct Review {
     /// What the reviewers should answer
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     question: Option<String>,
+    /// What you say of the subject; reviewers get it as a claim to check
+    #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
+    message: Option<String>,
     /// How many times each seat speaks [default: 2]
     #[arg(long, value_name = "N")]
     rounds: Option<u32>,
@@ -369,6 +372,7 @@ impl Review {
             .branch(self.branch)
             .name(self.name)
             .question(self.question)
+            .message(self.message)
             .rounds(self.rounds)
             .preset(self.preset)
             .seats(seats)

@@ -163,7 +163,8 @@ impl Runner {
 
     fn decide(self, Decide { target, mut value, mut message, file, sign, secrets }: Decide) -> Result<Exit, Refusal> {
         // If it cannot be shown, or is not ready, deciding gives the reason.
-        let shown = (!self.json).then(|| self.onrecord.call(&api::ShowRequest::default().dialogue(&*target.dialogue)));
+        let show = api::ShowRequest::default().dialogue(&*target.dialogue).compare(true);
+        let shown = (!self.json).then(|| self.onrecord.call(&show));
         let ready = shown.and_then(Result::ok).filter(|record| record.status.status == Phase::ReadyForOwner);
         if let Some(record) = ready {
             let mut page = Page::for_stdout();

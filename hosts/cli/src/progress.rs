@@ -29,6 +29,7 @@ impl Progress {
         let mut page = Page::for_stderr();
         match event {
             Event::Created { dialogue, turns } => page.text(&format!("Started {dialogue}: {}", count(*turns, "turn"))),
+            Event::Warning { message } => page.warning(message),
             Event::TurnStarted { round_id, actor_id, number, total, repair } => {
                 let doing = format!(
                     "{} (turn {number} of {total})",

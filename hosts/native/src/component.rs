@@ -96,6 +96,13 @@ fn link_effects(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
         advance(at: String = &at, name: String = &name, expected: Option<String> = expected.as_deref(), commit: String = &commit);
         stage(at: String = &at, entries: Vec<TreeEntry> = &entries);
     }
+    serve! { linker, "changes":
+        between(at: String = &at, base: Option<String> = base.as_deref(), head: String = &head);
+        fetch(at: String = &at, commits: Vec<String> = &commits);
+        capture(at: String = &at, also: Vec<String> = &also);
+        compare(at: String = &at, before: Option<String> = before.as_deref(), after: String = &after);
+        attributes(at: String = &at, commit: Option<String> = commit.as_deref(), paths: Vec<String> = &paths, names: Vec<String> = &names);
+    }
     serve! { linker, "sqlite":
         query(path: String = &path, statements: Vec<Statement> = &statements);
     }

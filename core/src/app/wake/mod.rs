@@ -137,8 +137,8 @@ impl Recorder<'_> for Mailed<'_, '_> {
         if self.has_source
             && let Some(commit) = world.commit_id(&places.base, "HEAD")?
         {
-            let files = copy::source_files(world, &places.base, &commit)?;
-            copy::copy_source(world, &places.base, &Vec::from_iter(&files), &places.work)?;
+            let (files, _) = copy::Copy::new(world, Some(call.runtime)).files(&places.base, &commit)?;
+            copy::write(world, &places.base, &files, &places.work)?;
         }
         let briefing = prompt::briefing(self.job, call.can_quote(&mail).then_some(&mail));
         Ok(briefing + if attempt.repair.is_some() { "Your last reply was empty. Give it in words.\n" } else { "" })

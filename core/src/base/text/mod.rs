@@ -1,5 +1,6 @@
 //! Text rules that every area shares.
 
+pub mod readable;
 pub mod secrets;
 pub mod words;
 
@@ -83,6 +84,12 @@ pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
 /// "1 turn", "2 turns".
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// "a, b, c and 5 more".
+pub fn some_of<T: AsRef<str>>(items: &[T], most: usize) -> String {
+    let named = Vec::from_iter(items.iter().take(most).map(AsRef::as_ref)).join(", ");
+    if items.len() > most { format!("{named} and {} more", items.len() - most) } else { named }
 }
 
 /// Always 24 characters, so that times compare as text.

@@ -25,7 +25,7 @@ use crate::dialogue::steps::decide::Ruling;
 use crate::dialogue::steps::init::{Opening, read_draft};
 use crate::dialogue::steps::locked::LockedDialogue;
 use crate::dialogue::steps::seat::{self, Seat};
-use crate::dialogue::steps::{Dialect, briefing};
+use crate::dialogue::steps::{Dialect, prompt};
 use crate::world::{FileKind, World, WriteMode};
 
 fn open<'w>(world: &'w dyn World, label: &str, allow_secrets: &[String]) -> Result<LockedDialogue<'w>> {
@@ -161,7 +161,7 @@ pub fn prepare(world: &dyn World, request: &PrepareRequest) -> Result<Value> {
         );
     }
     let answer = json!({ "prepared": true, "round_id": seat.slot.round_id, "task_file": paths::tidy(&request.output), "packet": packet(&call)? });
-    world.put(&output, briefing::for_hand(&record, &seat, &call)?.as_bytes(), WriteMode::Replace)?;
+    world.put(&output, prompt::for_hand(&record, &seat, &call)?.as_bytes(), WriteMode::Replace)?;
     Ok(with_selection(answer, &seat.selection))
 }
 

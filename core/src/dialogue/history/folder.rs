@@ -150,6 +150,9 @@ impl<'w> Folder<'w> {
             problems
                 .extend(ledger::check_digest(&path, &file.sha256, Some(&self.published(&path, &file.sha256)?)).err());
         }
+        for reply in &state.unread_replies {
+            ledger.push_unread(reply.clone(), &self.published(&reply.file, &reply.sha256)?)?;
+        }
         let (mut turns, mut absences) = (state.completed_turns.iter(), state.absences.iter().peekable());
         loop {
             let due = ledger.definition.schedule.get(ledger.entries.len()).map(|slot| &slot.round_id);

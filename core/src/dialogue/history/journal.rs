@@ -39,6 +39,21 @@ pub struct Attempt {
     pub running: bool,
     /// Whether a worker of it may be alive.
     pub unclean: bool,
+    /// Its reply, if that could not be read.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unread: Option<UnreadText>,
+}
+
+/// Neither holds a credential.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct UnreadText {
+    pub text: String,
+    pub problem: String,
+}
+
+/// Where this machine keeps an attempt's unread reply, for a person to open.
+pub fn unread_path(place: &Place, attempt: &FailedAttempt) -> String {
+    place.local(&format!("unread/{}-{}-{}.md", attempt.round_id, attempt.actor_id, attempt.id))
 }
 
 /// A turn or an absence that waits for its commit.
@@ -198,7 +213,7 @@ impl Journal {
     fn write_off(&mut self, turn: &KeptTurn, why: Code) {
         if let Some(attempt) = &turn.attempt {
             let record = FailedAttempt { code: why.name().into(), ..attempt.clone() };
-            self.attempts.push(Attempt { record, running: false, unclean: false });
+            self.attempts.push(Attempt { record, running: false, unclean: false, unread: None });
         }
     }
 

@@ -287,6 +287,8 @@ impl Replayer<'_> {
         let state_id = self.state_id(&revision.id)?;
         let bytes = self.bytes(&state_id, STATE)?;
         let state: RawState<'_> = state::parse(&bytes)?;
+        let unread =
+            if matches!(event, Some("turn" | "absence")) { self.unread(revision, &state)? } else { Vec::new() };
         let (message, mut files, faults) = match event {
             Some("turn") => self.turn(revision, &state)?,
             Some("absence") => self.absence(revision, &state)?,
@@ -294,6 +296,7 @@ impl Replayer<'_> {
             _ => self.init(revision, &state)?,
         };
         files.insert(STATE.into());
+        files.extend(unread);
         let checks = [message.check(&commit.trailers), check_files(self.place, revision, &files)];
         for refusal in faults.into_iter().chain(checks.into_iter().filter_map(Result::err)) {
             self.blame(revision, refusal);
@@ -331,6 +334,16 @@ impl Replayer<'_> {
         }
         ledger.init_commit = Some(revision.id.clone());
         Ok((Message::init(self.found.ledger.insert(ledger)), files, faults))
+    }
+
+    /// Takes the unread replies that come with this commit, and gives their files.
+    fn unread(&mut self, revision: &Revision, state: &RawState<'_>) -> Result<Vec<String>> {
+        let new = state.unread_replies.get(self.ledger()?.unread.len()..).unwrap_or_default();
+        for reply in new {
+            let bytes = self.added(revision, &reply.file)?;
+            self.ledger()?.push_unread(reply.clone(), &bytes)?;
+        }
+        Ok(new.iter().map(|reply| reply.file.clone()).collect())
     }
 
     fn turn(&mut self, revision: &Revision, state: &RawState<'_>) -> Result<Applied> {

@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::definition::{Actor, Definition, FORMAT, Slot};
 use super::state::{RUNNER_LAUNCH, Selection, TurnRecord};
 use crate::agents::{model, probe};
+use crate::api::Anchor;
 use crate::api::{ModelBasis, SourceRecord, Usage};
 use crate::base::json::{self, Lookup, Strictness};
 use crate::base::refusal::{Code, Refusal, Result};
@@ -62,6 +63,18 @@ pub struct Proof {
     /// Whether the caller's own code ran the process, in place of onrecord.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub delegated: bool,
+    /// Where each finding of the turn was found in the reviewed source, which the record itself does not hold.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub places: Vec<FoundPlace>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct FoundPlace {
+    /// From the repository's root.
+    pub file: Option<String>,
+    pub line: Option<u64>,
+    pub anchor: Option<Anchor>,
 }
 
 fn invalid(problem: impl AsRef<str>) -> Refusal {

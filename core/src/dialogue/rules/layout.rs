@@ -34,6 +34,10 @@ pub fn absence(round_id: &str, actor_id: &str) -> String {
     evidence(round_id, actor_id)
 }
 
+pub fn unread(round_id: &str, actor_id: &str, attempt_id: &str) -> String {
+    format!("{EVIDENCE}/{round_id}-{actor_id}.unread-{attempt_id}.md")
+}
+
 pub fn work(name: &str) -> String {
     format!("{WORK}/{name}")
 }

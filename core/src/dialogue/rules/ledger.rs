@@ -7,12 +7,16 @@ use std::collections::BTreeSet;
 use serde_json::value::RawValue;
 
 use super::definition::{Definition, Frozen, Slot};
+use super::evidence::FoundPlace;
 use super::evidence::{self, Evidence};
-use super::findings::{self, Tally};
+use super::findings::{self, Tally, Unread};
+use super::reply::{self, Opinion, glimpse};
 use super::state::{CALLER_SUPPLIED, DecisionRecord, RUNNER_LAUNCH, RawState, Selection, State, TurnRecord};
 use super::{decision, layout, verdict};
 use crate::agents::{model, probe};
+use crate::api::UnreadReply;
 use crate::api::{Absence, FailedAttempt, Finding, ModelBasis, Phase, Turn};
+use crate::base::paths;
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::{digest, text};
 
@@ -25,6 +29,8 @@ pub struct Ledger {
     /// One for each slot used up.
     pub entries: Vec<Entry>,
     pub failed_attempts: Vec<FailedAttempt>,
+    /// One for each of the state's `unread_replies`.
+    pub unread: Vec<Unread>,
     pub init_commit: Option<String>,
     pub decision_commit: Option<String>,
     /// The key that signed the decision.
@@ -128,6 +134,7 @@ impl Ledger {
             claim: None,
             completed_turns: Vec::new(),
             absences: Vec::new(),
+            unread_replies: Vec::new(),
             owner_decision: None,
             updated_at: created_at.clone(),
             created_at,
@@ -141,6 +148,7 @@ impl Ledger {
             state,
             entries,
             failed_attempts,
+            unread: Vec::new(),
             init_commit: None,
             decision_commit: None,
             signer: None,
@@ -173,7 +181,11 @@ impl Ledger {
     }
 
     pub fn findings(&self) -> Tally {
-        findings::by_seat(&self.definition.seats(), &Vec::from_iter(self.taken().map(|taken| &taken.view)))
+        let turns = Vec::from_iter(self.taken().map(|taken| &taken.view));
+        match self.definition.has_review_rules() {
+            true => findings::by_author(&turns, &self.unread),
+            false => findings::by_seat(&self.definition.seats(), &turns),
+        }
     }
 
     /// What a decision has to record as open; `None` if the schedule asks for no verdicts.
@@ -192,6 +204,7 @@ impl Ledger {
         });
         subject
             .chain(turns)
+            .chain(self.state.unread_replies.iter().map(|reply| (reply.file.clone(), &reply.sha256)))
             .chain(self.state.owner_decision.iter().map(|record| (layout::DECISION.into(), &record.artifact_sha256)))
     }
 
@@ -268,14 +281,14 @@ impl Ledger {
             file: record.artifact_file.clone(),
             text: String::new(),
         };
-        let shown = proof.and_then(|proof| proof.shown);
+        let (shown, places) = proof.map(|proof| (proof.shown, proof.places)).unwrap_or_default();
         let checks = [
             check_digest(&record.artifact_file, &record.artifact_sha256, Some(text)),
             check_digest(&record.evidence_file, &record.evidence_sha256, Some(evidence)),
             check_record(&record, &selection, slot),
             parsed.check(definition, slot, &selection, &record),
             self.check_independence(index, &view, shown),
-            self.read_text(index, text, &mut view),
+            self.read_text(index, text, &mut view).and_then(|()| place_findings(&mut view, places)),
         ];
         Ok((Taken { record, view }, checks.into_iter().filter_map(Result::err).collect()))
     }
@@ -308,6 +321,14 @@ impl Ledger {
         Ok(())
     }
 
+    /// What a reply for this slot says, under `review_rules`.
+    pub fn read_opinion(&self, index: usize, text: &str) -> Result<Opinion> {
+        let has_seen_findings = self.definition.carried.is_some()
+            || self.shown_to(index).iter().any(|taken| !taken.view.findings.is_empty());
+        let in_subject = self.definition.subject.as_ref().map_or(&[][..], |subject| &subject.verdict_blocks);
+        reply::read(text, &reply::Context { in_subject, has_seen_findings })
+    }
+
     fn read_text(&self, index: usize, bytes: &[u8], view: &mut Turn) -> Result<()> {
         let (definition, slot) = (&self.definition, self.definition.slot(index)?);
         let needs_status = !definition.agent_final_statuses.is_empty() && index + 1 == definition.schedule.len();
@@ -315,7 +336,11 @@ impl Ledger {
             return Ok(());
         }
         let text = str::from_utf8(bytes).map_err(|_| Code::MalformedTurn.refuse("the turn is not UTF-8"))?;
-        if slot.verdict {
+        if slot.verdict && definition.has_review_rules() {
+            let Opinion { verdict, findings } = self.read_opinion(index, text)?;
+            view.verdict = Some(verdict);
+            view.findings = findings.into_iter().map(|finding| finding.by(&view.round_id, &view.actor_id)).collect();
+        } else if slot.verdict {
             let (verdict, findings) = verdict::read(text, &view.round_id, &view.actor_id)?;
             (view.verdict, view.findings) = (Some(verdict), findings);
         }
@@ -342,6 +367,23 @@ impl Ledger {
         self.written.push(String::new());
         self.advance(Entry::Turn(Box::new(taken)));
         Ok(faults.into_iter().map(|refusal| refusal.within(&round)).collect())
+    }
+
+    /// Takes a reply that could not be read. It enters the record with the next turn or absence.
+    pub fn push_unread(&mut self, reply: UnreadReply, bytes: &[u8]) -> Result<()> {
+        let mut to_come = self.definition.schedule.iter().skip(self.entries.len());
+        let is_due = to_come
+            .any(|slot| slot.round_id == reply.round_id && slot.allowed_actor_ids().any(|id| *id == reply.actor_id));
+        let file = layout::unread(&reply.round_id, &reply.actor_id, &reply.attempt_id);
+        if !(self.definition.has_review_rules() && is_due && reply.file == file && paths::is_contained(&file)) {
+            return Err(Code::InvalidState
+                .refuse(format!("the unread reply {} belongs to no turn that was to come", reply.file)));
+        }
+        check_digest(&file, &reply.sha256, Some(bytes))?;
+        let glimpse = glimpse::of_reply(&String::from_utf8_lossy(bytes));
+        self.unread.push(Unread { reply: reply.clone(), glimpse, entries_before: self.entries.len() });
+        self.state.unread_replies.push(reply);
+        Ok(())
     }
 
     pub fn push_absence(&mut self, absence: Absence) -> Result<()> {
@@ -434,6 +476,10 @@ impl Ledger {
         if Some(found.absences.as_slice()) != self.state.absences.get(..used - turns) {
             return Err(code.refuse("state.json's absences are not those in the history"));
         }
+        let unread = self.unread.iter().filter(|unread| unread.entries_before < used).map(|unread| &unread.reply);
+        if !unread.eq(&found.unread_replies) {
+            return Err(code.refuse("state.json's unread_replies are not those in the history"));
+        }
         if found.owner_decision.as_ref() != self.state.owner_decision.as_ref().filter(|_| events > used) {
             return Err(code.refuse("state.json's owner_decision is not the one in the history"));
         }
@@ -463,6 +509,19 @@ impl Ledger {
         (self.state.revision, self.state.updated_at, self.state.other) =
             (found.revision, found.updated_at, found.other);
     }
+}
+
+/// A turn that was handed in, or that has no source to be checked against, has no places.
+fn place_findings(turn: &mut Turn, places: Vec<FoundPlace>) -> Result<()> {
+    if !places.is_empty() {
+        Code::InvalidEvidence.require("the number of the evidence's places", &turn.findings.len(), &places.len())?;
+    }
+    for (finding, FoundPlace { file, line, anchor }) in turn.findings.iter_mut().zip(places) {
+        let length = finding.end_line.zip(finding.line).map(|(end, start)| end.saturating_sub(start));
+        finding.end_line = line.zip(length).map(|(start, length)| start.saturating_add(length));
+        (finding.file, finding.line, finding.anchor) = (file, line, anchor);
+    }
+    Ok(())
 }
 
 pub fn caller_identity(proven: bool) -> &'static str {

@@ -10,6 +10,7 @@ pub mod keys;
 pub mod layout;
 pub mod ledger;
 pub mod message;
+pub mod reply;
 pub mod signature;
 pub mod state;
 pub mod summary;

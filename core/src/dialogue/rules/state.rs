@@ -6,6 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use crate::api::UnreadReply;
 use crate::api::{Absence, Finding, Phase};
 use crate::base::refusal::{Code, Result};
 
@@ -27,6 +28,8 @@ pub struct State<Turn = TurnRecord> {
     pub completed_turns: Vec<Turn>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub absences: Vec<Absence>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unread_replies: Vec<UnreadReply>,
     pub owner_decision: Option<DecisionRecord>,
     pub created_at: String,
     pub updated_at: String,
@@ -57,6 +60,7 @@ impl<Turn> State<Turn> {
             claim: self.claim,
             completed_turns,
             absences: self.absences,
+            unread_replies: self.unread_replies,
             owner_decision: self.owner_decision,
             created_at: self.created_at,
             updated_at: self.updated_at,

@@ -9,6 +9,7 @@ use crate::agents::model;
 use crate::api::{
     FailedAttempt, ModelBasis, Outcome, Position, Reviewer, Severity, Shortfall, Spent, Summary, Turn, Usage, Verdict,
 };
+use crate::api::{NotShown, UnreadReply, display};
 use crate::base::text;
 
 fn distinct<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
@@ -40,16 +41,18 @@ pub fn summarize(ledger: &Ledger) -> Summary {
             .into_iter()
             .for_each(|verdict| positions.entry(verdict).or_default().push(reviewer.actor_id.clone()));
     }
-    let shortfalls = shortfalls(ledger);
-    let Tally { open: open_findings, withdrawn } = ledger.findings();
+    let Tally { open: open_findings, withdrawn, softened } = ledger.findings();
+    let not_shown = ledger.definition.subject.as_ref().map(|subject| subject.not_shown.clone()).unwrap_or_default();
+    let mut shortfalls = unseen_and_unread(ledger, &not_shown, &softened);
+    shortfalls.extend(of_seats(ledger));
     let falls_short = |kinds: &[&str]| shortfalls.iter().any(|shortfall| kinds.contains(&shortfall.kind.as_str()));
-    let whole = !falls_short(&["unfinished", "absent"]);
+    let whole = !falls_short(&["unfinished", "absent", "changed-in-repair"]);
     let unanimous = |verdict| positions.len() == 1 && positions.contains_key(&verdict);
     let critical = open_findings.iter().any(|finding| finding.severity == Severity::Critical);
     let outcome = match () {
         () if !ledger.definition.schedule.iter().any(|slot| slot.verdict) => None,
-        () if critical || positions.contains_key(&Verdict::Changes) => Some(Outcome::Changes),
-        () if whole && unanimous(Verdict::Approve) => Some(Outcome::Approve),
+        () if critical || positions.contains_key(&Verdict::Changes) || is_still_asked(ledger) => Some(Outcome::Changes),
+        () if whole && unanimous(Verdict::Approve) && !was_hidden(ledger) => Some(Outcome::Approve),
         () => Some(Outcome::Inconclusive),
     };
     let (distinct_models, agreed) =
@@ -63,6 +66,8 @@ pub fn summarize(ledger: &Ledger) -> Summary {
             _ => positions.into_iter().map(|(verdict, actor_ids)| Position { verdict, actor_ids }).collect(),
         },
         shortfalls,
+        not_shown,
+        unread_replies: ledger.state.unread_replies.clone(),
         open_findings,
         withdrawn_findings: withdrawn,
         reviewers,
@@ -70,7 +75,50 @@ pub fn summarize(ledger: &Ledger) -> Summary {
     }
 }
 
-fn shortfalls(ledger: &Ledger) -> Vec<Shortfall> {
+/// Whether anything of the subject that could matter was kept from the reviewers.
+fn was_hidden(ledger: &Ledger) -> bool {
+    ledger.definition.subject.as_ref().is_some_and(|subject| {
+        let is_all = subject.change.as_ref().is_some_and(|change| change.files.iter().all(|file| !file.shown));
+        is_all || subject.not_shown.iter().any(|file| !file.asset)
+    })
+}
+
+/// Whether a reviewer's own last word asks for changes. A substitute cannot take that back for it.
+fn is_still_asked(ledger: &Ledger) -> bool {
+    let judged = ledger.taken().map(|taken| &taken.view).filter(|turn| turn.verdict != Some(Verdict::Abstain));
+    let last: BTreeMap<_, _> = judged.filter_map(|turn| Some((&turn.actor_id, turn.verdict?))).collect();
+    ledger.definition.has_review_rules() && last.into_values().any(|verdict| verdict == Verdict::Changes)
+}
+
+fn unseen_and_unread(ledger: &Ledger, not_shown: &[NotShown], softened: &[UnreadReply]) -> Vec<Shortfall> {
+    let shortfall = |kind: &str, actor: Option<&String>, message| Shortfall {
+        kind: kind.into(),
+        actor_ids: Vec::from_iter(actor.cloned()),
+        message,
+    };
+    let mut found = Vec::new();
+    if !not_shown.is_empty() {
+        let files = Vec::from_iter(not_shown.iter().map(display::not_shown));
+        found.push(shortfall("not-shown", None, format!("no reviewer was shown {}", text::some_of(&files, 20))));
+    }
+    for reply @ UnreadReply { actor_id, round_id, file, .. } in &ledger.state.unread_replies {
+        let message =
+            format!("a reply by {actor_id} for {round_id} could not be read, and is kept in the record as {file}");
+        found.push(match softened.contains(reply) {
+            true => shortfall(
+                "changed-in-repair",
+                Some(actor_id),
+                format!("{message}; it seems to say more than the turn that replaced it"),
+            ),
+            false => shortfall("unread", Some(actor_id), message),
+        });
+    }
+    let warnings = ledger.definition.subject.iter().flat_map(|subject| &subject.warnings);
+    found.extend(warnings.map(|warning| shortfall("subject", None, warning.clone())));
+    found
+}
+
+fn of_seats(ledger: &Ledger) -> Vec<Shortfall> {
     let turns = || ledger.taken().map(|taken| &taken.view);
     let mut found = Vec::new();
     let mut add = |kind: &str, actors: Vec<&str>, message: &dyn Fn(&str) -> String| {

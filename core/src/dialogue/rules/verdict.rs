@@ -1,4 +1,4 @@
-//! What is read out of a turn's text: the closing verdict block and the final status line.
+//! The final status line of a turn, and its verdict block in a record that has no `review_rules`.
 
 use serde_json::Value;
 
@@ -27,14 +27,14 @@ pub fn read(text: &str, round_id: &str, actor_id: &str) -> Result<(Verdict, Vec<
     let finding = |item: &Value| {
         let optional =
             |key| Ok::<_, Refusal>(member(item, key)?.and_then(Value::as_str).filter(|text| !text.trim().is_empty()));
+        let severity =
+            choose(item, "severity", [Severity::Critical, Severity::Major, Severity::Minor], Severity::name)?;
+        let title = text::one_line(optional("title")?.ok_or_else(|| malformed("has a finding with no title"))?);
         Ok(Finding {
-            round_id: round_id.into(),
-            actor_id: actor_id.into(),
-            severity: choose(item, "severity", [Severity::Critical, Severity::Major, Severity::Minor], Severity::name)?,
-            title: text::one_line(optional("title")?.ok_or_else(|| malformed("has a finding with no title"))?),
             file: optional("file")?.map(text::one_line),
             line: member(item, "line")?.and_then(line_number),
             detail: optional("detail")?.map(String::from),
+            ..Finding::new(severity, title).by(round_id, actor_id)
         })
     };
     Ok((verdict, findings.iter().map(finding).collect::<Result<_>>()?))

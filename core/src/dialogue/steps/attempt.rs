@@ -3,13 +3,18 @@
 use serde_json::{Value, json};
 
 use super::locked::{LockedDialogue, Offer};
+use super::places;
+use super::prompt;
 use super::seat::Seat;
-use super::{Dialect, briefing, material};
+use super::subject::masking;
+use super::{Dialect, material};
 use crate::agents::Call;
 use crate::agents::pool::Pool;
 use crate::api::{FailedAttempt, Spent, Verdict};
 use crate::base::refusal::{Code, Refusal, Result};
+use crate::base::text::secrets;
 use crate::base::{digest, json, limits};
+use crate::dialogue::history::journal::UnreadText;
 use crate::dialogue::history::journal::{self, INTERRUPTED};
 use crate::dialogue::rules::definition::FORMAT;
 use crate::dialogue::rules::evidence::{Evidence, Proof};
@@ -43,8 +48,11 @@ pub async fn take_turn(dialogue: &LockedDialogue<'_>, pool: &Pool<'_>, launch: L
         version: dialogue.versions.borrow().get(&seat.actor.actor_id).cloned(),
     };
     let in_place = seat.in_place(dialogue.definition(), &place.site()).is_some();
-    let mut recorder = Journalled { dialogue, seat, capabilities: &launch.capabilities, in_place };
-    turn::take(dialogue.world(), pool, &turn, &mut recorder).await.map(drop)
+    let mut recorder =
+        Journalled { dialogue, seat, capabilities: &launch.capabilities, in_place, unread_paths: Vec::new() };
+    let taken = turn::take(dialogue.world(), pool, &turn, &mut recorder).await;
+    let point_to = |refusal: Refusal, path| refusal.and_hint(format_args!("Its reply is kept, unread, in: {path}"));
+    taken.map(drop).map_err(|refusal| recorder.unread_paths.iter().fold(refusal, point_to))
 }
 
 /// Keeps each attempt in the journal, until a commit has it.
@@ -53,6 +61,7 @@ struct Journalled<'a> {
     seat: &'a Seat,
     capabilities: &'a Value,
     in_place: bool,
+    unread_paths: Vec<String>,
 }
 
 impl Recorder<'_> for Journalled<'_> {
@@ -67,7 +76,7 @@ impl Recorder<'_> for Journalled<'_> {
         let unclean = self.seat.actor.runtime()?.clean_up.is_some();
         self.dialogue.writer.note(|journal| {
             journal.discard(&record.round_id, Code::SecretFound);
-            journal.attempts.push(journal::Attempt { record: record.clone(), running: true, unclean });
+            journal.attempts.push(journal::Attempt { record: record.clone(), running: true, unclean, unread: None });
         })?;
         let total = self.dialogue.definition().schedule.len();
         Ok(Label { round_id: record.round_id, actor_id: record.actor_id, number: self.seat.index + 1, total })
@@ -75,33 +84,37 @@ impl Recorder<'_> for Journalled<'_> {
 
     fn prompt(&mut self, call: &Call<'_>, attempt: &Attempt) -> Result<String> {
         let (record, repair) = (&self.dialogue.record, attempt.repair.as_ref());
-        let material = material::collect(record, self.seat, repair, self.in_place)?;
-        if !self.in_place {
-            material::furnish(record, call, &material)?;
-        }
-        briefing::deliver(&record.ledger, self.seat, call, &material, repair)
+        let material = material::collect(record, self.seat, repair, self.in_place, &self.dialogue.scanner)?;
+        let left_out = if self.in_place { Vec::new() } else { material::furnish(record, call, &material)? };
+        prompt::deliver(
+            &prompt::Context { ledger: &record.ledger, seat: self.seat, call, material: &material, repair },
+            &left_out,
+        )
     }
 
     fn judge(&mut self, call: &Call<'_>, attempt: &Attempt, reply: &Checked) -> Result<Judged<Taken>> {
         self.dialogue.versions.borrow_mut().extend(attempt.version.clone().map(|known| (call.actor_id.into(), known)));
-        let refusal = match self.offer(call, attempt, reply) {
+        let text = self.for_the_record(call, reply);
+        let refusal = match text.clone().and_then(|text| self.offer(call, attempt, reply, text)) {
             Ok(taken) => return Ok(Judged::Kept(taken)),
             Err(refusal) => refusal,
         };
-        self.failed(call, attempt, &refusal)?;
-        let is_of_form = refusal.is(Code::MalformedTurn) || refusal.is(Code::WordLimit);
-        if is_of_form { Ok(Judged::Repair(refusal)) } else { Err(refusal) }
+        if !(refusal.is(Code::MalformedTurn) || refusal.is(Code::WordLimit)) {
+            return self.failed(call, attempt, &refusal).and(Err(refusal));
+        }
+        let redact = |text: &str| self.dialogue.scanner.redact(text);
+        let unread = UnreadText { text: redact(&String::from_utf8_lossy(&text?)), problem: redact(&refusal.message) };
+        let path = journal::unread_path(&self.dialogue.record.place, &self.as_failure(attempt, &refusal.code));
+        // A repair that could not be compared with this reply might hide what it said, so a failure here ends the turn.
+        self.note_end(call, attempt, &refusal, Some(unread.clone()))?;
+        call.world.put(&path, unread.text.as_bytes(), WriteMode::Durable)?;
+        self.unread_paths.push(path);
+        Ok(Judged::Repair(refusal))
     }
 
     fn failed(&mut self, call: &Call<'_>, attempt: &Attempt, why: &Refusal) -> Result<()> {
-        let unclean = call.left_running.get() || why.is(Code::WorkerAlive);
-        let ended = journal::Attempt { record: self.as_failure(attempt, &why.code), running: false, unclean };
         // If this cannot be written the attempt stays on file as interrupted, and the first error matters more.
-        let _ = self.dialogue.writer.note(|journal| {
-            if let Some(noted) = journal.attempt(&attempt.id) {
-                *noted = ended;
-            }
-        });
+        let _ = self.note_end(call, attempt, why, None);
         Ok(())
     }
 
@@ -124,14 +137,39 @@ impl Journalled<'_> {
         }
     }
 
-    fn offer(&self, call: &Call<'_>, attempt: &Attempt, reply: &Checked) -> Result<Taken> {
+    fn note_end(&self, call: &Call<'_>, attempt: &Attempt, why: &Refusal, unread: Option<UnreadText>) -> Result<()> {
+        let unclean = call.left_running.get() || why.is(Code::WorkerAlive);
+        let ended = journal::Attempt { record: self.as_failure(attempt, &why.code), running: false, unclean, unread };
+        self.dialogue.writer.note(|journal| {
+            if let Some(noted) = journal.attempt(&attempt.id) {
+                *noted = ended;
+            }
+        })
+    }
+
+    /// A review's reply, less the path of the throwaway copy and any credential that it quotes from a commit.
+    fn for_the_record(&self, call: &Call<'_>, reply: &Checked) -> Result<Vec<u8>> {
+        let record = &self.dialogue.record;
+        let definition = &record.ledger.definition;
+        let Some(text) = str::from_utf8(&reply.text).ok().filter(|_| definition.has_review_rules()) else {
+            return Ok(reply.text.clone());
+        };
+        let text = text.replace(&format!("{}/", call.places.work), "").replace(&call.places.exchange, "{work}");
+        let commits = definition.subject.iter().flat_map(|subject| [&subject.source_commit, &subject.base_commit]);
+        let commits = Vec::from_iter(commits.flatten().map(String::as_str));
+        let found = self.dialogue.scanner.find(&text);
+        let committed = masking::committed(call.world, record.place.git(), &commits, found)?;
+        Ok(secrets::mask(&text, &committed).into())
+    }
+
+    fn offer(&self, call: &Call<'_>, attempt: &Attempt, reply: &Checked, text: Vec<u8>) -> Result<Taken> {
         self.dialogue.check_working_files()?;
-        let evidence = json::pretty(&self.evidence(call, attempt, reply)?).into_bytes();
+        let evidence = json::pretty(&self.evidence(call, attempt, reply, &text)?).into_bytes();
         if evidence.len() as u64 > limits::EVIDENCE {
             return Err(limits::too_large("the turn's evidence", limits::EVIDENCE));
         }
         let offer = Offer {
-            text: reply.text.clone(),
+            text,
             evidence: evidence.clone(),
             session_id: reply.session_id.clone(),
             completed_via: RUNNER_LAUNCH,
@@ -146,7 +184,7 @@ impl Journalled<'_> {
         accepted
     }
 
-    fn evidence(&self, call: &Call<'_>, attempt: &Attempt, reply: &Checked) -> Result<Evidence> {
+    fn evidence(&self, call: &Call<'_>, attempt: &Attempt, reply: &Checked, text: &[u8]) -> Result<Evidence> {
         let ledger = &self.dialogue.record.ledger;
         let shown = || ledger.shown_to(self.seat.index).iter().map(|taken| taken.record.round_id.clone()).collect();
         let observed = Proof {
@@ -164,6 +202,7 @@ impl Journalled<'_> {
             shown: ledger.definition.seed.is_some().then(shown),
             repairs: attempt.repair.as_ref().map(|repair| repair.attempt_id.clone()),
             delegated: call.world.describe().delegated,
+            places: places::find(&self.dialogue.record, self.seat.index, text)?,
         };
         let mut proof = reply.proof.clone();
         json::extend(&mut proof, json!({ "onrecord": observed }));
@@ -182,7 +221,7 @@ impl Journalled<'_> {
             outcome: "success".into(),
             exit_status: 0.into(),
             artifact_path: artifact_path.into(),
-            artifact_sha256: digest::sha256(&reply.text),
+            artifact_sha256: digest::sha256(text),
             captured_at: call.world.timestamp(),
             proof: scrub(proof),
             cli_version: scrub(attempt.version.clone().unwrap_or_default()),

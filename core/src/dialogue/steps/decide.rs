@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 
 use super::locked::LockedDialogue;
 use crate::agents::copy::Scratch;
+use crate::agents::pool::Patience;
 use crate::agents::pool::{Channel, Ending, Pool};
 use crate::agents::{self, Call, Places, Settings};
 use crate::base::refusal::{Code, Result};
@@ -156,7 +157,7 @@ impl LockedDialogue<'_> {
             kept.extend(bytes.iter().take(MOST_OUTPUT.saturating_sub(kept.len())));
             ControlFlow::Continue(())
         };
-        let problem = match pool.finish(pool.run(&command, input, (PATIENCE_MS, None), &mut sink))? {
+        let problem = match pool.finish(pool.run(&command, input, Patience::of(PATIENCE_MS), &mut sink))? {
             Ending::Exited(0) => return Ok(stdout),
             Ending::Exited(status) => {
                 format!(
@@ -164,7 +165,7 @@ impl LockedDialogue<'_> {
                     text::excerpt(&String::from_utf8_lossy(&[stderr, stdout].concat()), 500)
                 )
             }
-            Ending::TimedOut | Ending::Abandoned => format!("gave no answer within {} s", PATIENCE_MS / 1000),
+            _ => format!("gave no answer within {} s", PATIENCE_MS / 1000),
         };
         Err(code.refuse(self.scanner.redact(&format!("{what} {problem}"))))
     }

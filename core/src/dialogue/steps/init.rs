@@ -2,7 +2,7 @@
 
 use super::Dialect;
 use super::seat::{self, Seat};
-use super::subject::Gathered;
+use super::subject::{CHANGE, Gathered};
 use crate::agents::pool::Pool;
 use crate::api::Event;
 use crate::base::refusal::{Code, Doing, Refusal, Result};
@@ -48,6 +48,7 @@ impl<'w> Opening<'w> {
             let name = place.name.as_deref().unwrap_or(paths::name(place.base()));
             draft.fill_defaults(name, &author, || world.random_hex(16));
         }
+        let subject = subject.map(Gathered::finish);
         subject.iter().for_each(|gathered| draft.set_subject(&gathered.subject));
         let (frozen, text) = draft.freeze(&Scanner::new(world, allow_secrets), allow_secrets)?;
         let definition = &frozen.definition;
@@ -71,8 +72,14 @@ impl<'w> Opening<'w> {
         let (scanner, mut files) =
             (Scanner::new(world, allow_secrets.iter().chain(&definition.allowed_secrets)), Vec::new());
         scanner.check("the definition", text.as_bytes())?;
-        for (path, bytes) in subject.unwrap_or_default().contents {
-            scanner.check(&path, &bytes)?;
+        let Gathered { subject, contents, .. } = subject.unwrap_or_default();
+        for (path, bytes) in contents {
+            match subject.change.is_some() && path == CHANGE {
+                true => subject
+                    .diffs(&bytes)
+                    .try_for_each(|(file, part)| scanner.check(&format!("the diff of {}", file.path), part))?,
+                false => scanner.check(&path, &bytes)?,
+            }
             files.push(NewFile { path: layout::subject(&path), bytes });
         }
         files.extend(

@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::Dialect;
 use super::seat::{self, Seat};
 use crate::agents::check_outside_turn;
+use crate::api::UnreadReply;
 use crate::api::{Event, FailedAttempt, Spent};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::text::secrets::Scanner;
@@ -194,8 +195,9 @@ impl<'w> LockedDialogue<'w> {
         let (mut next, mut proposals, mut rounds) = (self.successor(), Vec::new(), Vec::new());
         while let Some(group) = self.ready_group(&next) {
             for kept in group {
+                let unread = self.push_unread(&mut next)?;
                 let files = match push(&mut next, &kept, self.world().timestamp()) {
-                    Ok(files) => files,
+                    Ok(files) => [files, unread].concat(),
                     Err(refusal) => return Err(self.reject(&kept, refusal)),
                 };
                 let message = replay::last_message(&next)?;
@@ -215,6 +217,32 @@ impl<'w> LockedDialogue<'w> {
         }
         self.world().report(&Event::Committed { round_ids: rounds.clone(), commit: self.record.tip.clone() });
         Ok(rounds)
+    }
+
+    /// Gives a ledger the unread replies that it lacks, and gives the files to commit for them.
+    fn push_unread(&self, ledger: &mut Ledger) -> Result<Vec<NewFile>> {
+        let mut files = Vec::new();
+        for attempt in &self.journal().attempts {
+            let FailedAttempt { id, round_id, actor_id, .. } = &attempt.record;
+            let mut to_come = ledger.definition.schedule.iter().skip(ledger.entries.len());
+            let is_new = to_come.any(|slot| slot.round_id == *round_id)
+                && ledger.unread.iter().all(|known| known.reply.attempt_id != *id);
+            let Some(unread) = attempt.unread.as_ref().filter(|_| is_new && ledger.definition.has_review_rules())
+            else {
+                continue;
+            };
+            let reply = UnreadReply {
+                attempt_id: id.clone(),
+                round_id: round_id.clone(),
+                actor_id: actor_id.clone(),
+                problem: unread.problem.clone(),
+                file: layout::unread(round_id, actor_id, id),
+                sha256: digest::sha256(&unread.text),
+            };
+            files.push(NewFile { path: reply.file.clone(), bytes: unread.text.clone().into() });
+            ledger.push_unread(reply, unread.text.as_bytes())?;
+        }
+        Ok(files)
     }
 
     fn ready_group(&self, ledger: &Ledger) -> Option<Vec<Kept>> {

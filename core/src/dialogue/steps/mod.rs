@@ -2,7 +2,6 @@
 
 mod absence;
 mod attempt;
-pub mod briefing;
 mod claim;
 pub mod decide;
 mod drift;
@@ -11,6 +10,8 @@ pub mod launch;
 pub mod locked;
 mod material;
 pub mod operations;
+mod places;
+pub mod prompt;
 mod receipt;
 mod recovery;
 pub mod run;

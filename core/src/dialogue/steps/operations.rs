@@ -4,13 +4,14 @@ use super::decide::Ruling;
 use super::init::{Opening, read_draft};
 use super::locked::LockedDialogue;
 use super::validate::{self, Demands};
-use super::{Dialect, run, subject, view};
+use super::{Dialect, drift, run, subject, view};
 use crate::api::{
     AbsentRequest, DecideRequest, InitRequest, ListRequest, Listing, RunReport, Show, ShowRequest, Status,
     StatusRequest, ValidateRequest, Validation,
 };
 use crate::base::refusal::{Code, Result};
 use crate::base::repository;
+use crate::base::text::secrets::Scanner;
 use crate::dialogue::history::archive;
 use crate::dialogue::history::place::{self, Place};
 use crate::dialogue::history::record::Record;
@@ -31,7 +32,9 @@ pub fn init(world: &dyn World, request: &InitRequest) -> Result<Status> {
 
 /// Commits a definition that a person wrote. Its subject's paths start at the repository's root.
 pub fn start(world: &dyn World, place: &Place, mut draft: Draft, allow_secrets: &[String]) -> Result<()> {
-    let gather = |paths: Vec<String>| subject::files(world, &place.repository, place.git(), &paths, None);
+    let scanner = Scanner::new(world, allow_secrets.iter().chain(&draft.allowed_secrets()));
+    let gather =
+        |paths: Vec<String>| subject::files::gather(world, &place.repository, &scanner, (place.git(), &paths), None);
     let subject = draft.take_subject_paths()?.map(gather).transpose()?;
     Opening::check(world, place.clone(), Dialect::Onrecord, draft, subject, allow_secrets)?.commit()
 }
@@ -45,7 +48,12 @@ pub fn list(world: &dyn World, _: &ListRequest) -> Result<Listing> {
 }
 
 pub fn show(world: &dyn World, request: &ShowRequest) -> Result<Show> {
-    archive::open(world, &request.dialogue, |source, place| view::show(&Record::read(source, place)?))
+    archive::open(world, &request.dialogue, |source, place| {
+        let record = Record::read(source, place)?;
+        let mut show = view::show(&record)?;
+        show.status.warnings.extend(request.compare.then(|| drift::moved_on(world, &record)).flatten());
+        Ok(show)
+    })
 }
 
 pub fn absent(world: &dyn World, request: &AbsentRequest) -> Result<RunReport> {
@@ -70,7 +78,9 @@ pub fn decide(world: &dyn World, request: &DecideRequest) -> Result<Status> {
     let mut session =
         LockedDialogue::open(world, Place::find(world, &request.dialogue)?, Dialect::Onrecord, &request.allow_secrets)?;
     session.decide(&ruling, request.sign.as_deref())?;
-    view::status(&session.record)
+    let mut status = view::status(&session.record)?;
+    status.warnings.extend(drift::moved_on(world, &session.record));
+    Ok(status)
 }
 
 pub fn validate(world: &dyn World, request: &ValidateRequest) -> Result<Validation> {

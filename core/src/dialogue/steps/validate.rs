@@ -3,7 +3,7 @@
 use super::{drift, seat};
 use crate::api::{CommitSignature, DecisionSignature, Phase, Problem, SubjectState, Validation, WorkingFile};
 use crate::base::refusal::{Code, Doing, Refusal, Result};
-use crate::base::{limits, paths};
+use crate::base::{limits, paths, text};
 use crate::dialogue::history::folder::Folder;
 use crate::dialogue::history::place::Place;
 use crate::dialogue::history::{anchor, replay};
@@ -85,9 +85,18 @@ impl Findings {
             .or_else(|| signature::describe(ledger))
     }
 
-    fn check_subject(&mut self, world: &dyn World, place: &Place, ledger: &Ledger) -> Result<Vec<WorkingFile>> {
-        let near = if place.is_record_file() { world.describe().directory } else { place.git().into() };
-        let files = drift::compare(world, &near, &ledger.definition)?;
+    fn check_subject(
+        &mut self,
+        world: &dyn World,
+        place: &Place,
+        ledger: &Ledger,
+    ) -> Result<(Vec<WorkingFile>, Vec<String>)> {
+        let drift::Drift { files, outside, warning } = drift::of_working_tree(world, place, &ledger.definition)?;
+        self.warnings.extend(warning);
+        if !outside.is_empty() {
+            self.warnings
+                .push(format!("changed outside the review, and not seen by it: {}", text::some_of(&outside, 20)));
+        }
         for WorkingFile { path, state } in files.iter().filter(|file| file.state != SubjectState::Same) {
             let problem = if *state == SubjectState::Missing {
                 "is missing from the working tree"
@@ -96,7 +105,7 @@ impl Findings {
             };
             self.add(Code::SubjectChanged.refuse(format!("{path} {problem}")), None);
         }
-        Ok(files)
+        Ok((files, outside))
     }
 
     /// Requires that every turn was launched by a runner, and not handed in.
@@ -169,6 +178,7 @@ pub fn validate(world: &dyn World, place: Place, demands: &Demands<'_>) -> Resul
     }
     place.divergence.into_iter().for_each(|divergence| findings.add(divergence, None));
     let Findings { tip, ledger, problems, mut warnings, signatures } = findings;
+    let (subject, outside_subject) = subject.unzip();
     let valid = ledger.as_ref().filter(|_| problems.is_empty());
     warnings.extend(ledger.iter().flat_map(|ledger| ledger.warnings.clone()));
     Ok(Validation {
@@ -184,6 +194,7 @@ pub fn validate(world: &dyn World, place: Place, demands: &Demands<'_>) -> Resul
         warnings,
         decision_signature,
         subject,
+        outside_subject: outside_subject.unwrap_or_default(),
         signatures,
     })
 }

@@ -3,12 +3,14 @@
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::api::{Activity, Decision, Listed, Listing, NextTurn, Pending, PendingKind, Phase, Show, Status, Turn};
+use crate::api::{
+    Activity, Decision, FailedAttempt, Listed, Listing, NextTurn, Pending, PendingKind, Phase, Show, Status, Turn,
+};
 use crate::base::json::Lookup;
 use crate::base::refusal::{Doing, Result};
 use crate::base::{limits, paths, repository, text};
 use crate::dialogue::history::folder::Folder;
-use crate::dialogue::history::journal::Journal;
+use crate::dialogue::history::journal::{self, Journal};
 use crate::dialogue::history::lineage::Lineage;
 use crate::dialogue::history::place::{self, Place};
 use crate::dialogue::history::publish;
@@ -61,6 +63,7 @@ pub fn status(record: &Record<'_>) -> Result<Status> {
         turns_total: definition.schedule.len(),
         next: definition.schedule.get(ledger.due()).unwrap_or_default().iter().map(next).collect(),
         recent_failures: journal.failures(),
+        warnings: unread_replies(record, &journal),
         owner_decisions: definition.owner_decisions.clone(),
         decision: decision(record)?,
         next_command: match (ledger.phase(), activity) {
@@ -76,6 +79,21 @@ pub fn status(record: &Record<'_>) -> Result<Status> {
             _ => None,
         },
     })
+}
+
+/// Where this machine keeps each reply that could not be read.
+fn unread_replies(record: &Record<'_>, journal: &Journal) -> Vec<String> {
+    let waiting = journal.attempts.iter().filter(|attempt| attempt.unread.is_some()).map(|attempt| &attempt.record);
+    let is_unread =
+        |attempt: &&FailedAttempt| record.ledger.unread.iter().any(|unread| unread.reply.attempt_id == attempt.id);
+    let kept = record.ledger.failed_attempts.iter().filter(is_unread).chain(waiting);
+    let named = kept.map(|attempt| (attempt, journal::unread_path(&record.place, attempt)));
+    let present = named.filter(|(_, path)| record.world.exists(path) == Ok(true));
+    present
+        .map(|(attempt, path)| {
+            format!("the unread reply by {} for {} is in {path}", attempt.actor_id, attempt.round_id)
+        })
+        .collect()
 }
 
 fn decision(record: &Record<'_>) -> Result<Option<Decision>> {
@@ -100,6 +118,8 @@ pub fn show(record: &Record<'_>) -> Result<Show> {
         status: status(record)?,
         question: definition.question.clone(),
         subject: definition.subject_files().into(),
+        change: definition.subject.as_ref().and_then(|subject| subject.change.clone()),
+        message: definition.subject.as_ref().and_then(|subject| subject.message.clone()),
         source_commit: definition.subject.as_ref().and_then(|subject| subject.source_commit.clone()),
         limits: definition.limits.clone(),
         summary: summary::summarize(ledger),

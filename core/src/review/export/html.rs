@@ -59,6 +59,7 @@ fn subject(report: &Report<'_>) -> Markup {
     let files = &report.show.subject;
     html! {
         ul.subject {
+            @for line in report.change() { li { (line) } }
             @for file in files.iter().take(SHOWN) {
                 li { code { (file.path) } " " (display::size(file.bytes)) ", sha256 " (display::short(&file.sha256)) }
             }

@@ -62,12 +62,8 @@ pub fn render(report: &Report<'_>) -> String {
         format!("**{}** {facts}{}", plain(&decision.value), reasons.unwrap_or_default())
     });
     section("Decision", decision.unwrap_or_else(|| "None yet.".into()));
-    section(
-        "Subject",
-        list(
-            show.subject.iter().map(|file| format!("{} (sha256 {})", plain(&file.path), display::short(&file.sha256))),
-        ),
-    );
+    let stored = show.subject.iter().map(|file| format!("{} (sha256 {})", file.path, display::short(&file.sha256)));
+    section("Subject", list(report.change().into_iter().chain(stored).map(|line| plain(&line))));
     section(
         "Shortfalls",
         list(

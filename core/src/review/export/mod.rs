@@ -59,6 +59,15 @@ impl Report<'_> {
         self.show.question.as_ref().unwrap_or(&self.definition.protocol_id)
     }
 
+    /// A line on the change, if it is one, and one on each of its first files.
+    fn change(&self) -> Vec<String> {
+        const MOST_FILES: usize = 30;
+        let Some(change) = &self.show.change else { return Vec::new() };
+        let files = change.files.iter().take(MOST_FILES).map(display::changed_file);
+        let more = change.files.len().checked_sub(MOST_FILES).filter(|more| *more > 0);
+        [display::change(change)].into_iter().chain(files).chain(more.map(|more| format!("and {more} more"))).collect()
+    }
+
     /// The lists of findings, worst first, less the empty ones.
     fn findings(&self) -> Vec<(&'static str, Vec<&Finding>)> {
         let summary = &self.show.summary;

@@ -111,6 +111,21 @@ fn argument(name: &str) -> (&str, Value) {
     }
 }
 
+/// Some clients send a list, an object, a flag or a number as a string of its JSON, or a list's one item alone.
+fn as_declared(value: Value, schema: &Value) -> Value {
+    let (Value::String(text), Some(declared)) = (&value, schema.get("type").and_then(Value::as_str)) else {
+        return value;
+    };
+    match (declared, serde_json::from_str(text)) {
+        ("array", Ok(parsed @ Value::Array(_)))
+        | ("object", Ok(parsed @ Value::Object(_)))
+        | ("boolean", Ok(parsed @ Value::Bool(_)))
+        | ("integer", Ok(parsed @ Value::Number(_))) => parsed,
+        ("array", _) if !text.starts_with('[') => json!([text]),
+        _ => value,
+    }
+}
+
 impl Definition {
     fn names(&self) -> impl Iterator<Item = &'static str> {
         self.arguments.into_iter().flat_map(str::split_whitespace)
@@ -178,7 +193,8 @@ impl Tools {
                     Vec::from_iter(tool.names()).join(", ")
                 )));
             }
-            request.insert(argument(&key).0.into(), value);
+            let (field, schema) = argument(&key);
+            request.insert(field.into(), as_declared(value, &schema));
         }
         let unreadable = |error: serde_json::Error| Code::Internal.refuse(error.to_string());
         let mut answer: Value =

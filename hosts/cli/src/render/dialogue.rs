@@ -1,13 +1,16 @@
 //! A dialogue: where it stands, what was said, and whether its record holds.
 
-use onrecord::api::display::{count, duration, shell_word, short, signer, usage};
+use onrecord::api::display::{count, duration, excerpt, shell_word, short, signer, some_of, usage};
 use onrecord::api::{
     Activity, Decision, Export, Listed, Listing, Phase, ReviewPlan, RunReport, Show, Status, SubjectState, Trust, Turn,
     Validation,
 };
 
-use super::summary::summary;
+use super::summary::{change, summary};
 use super::{Page, Tone};
+
+/// How many of a change's commits, and of its files, a summary names.
+const MOST_LISTED: usize = 10;
 
 fn stage(phase: Phase, decision: Option<&str>) -> String {
     match (phase, decision) {
@@ -54,6 +57,13 @@ fn pending(page: &mut Page, status: &Status) {
     }
 }
 
+fn warnings(page: &mut Page, status: &Status) {
+    if !status.warnings.is_empty() {
+        page.gap();
+        status.warnings.iter().for_each(|warning| page.warning(warning));
+    }
+}
+
 fn next(page: &mut Page, status: &Status, with_show: bool) {
     page.gap();
     if with_show && status.status == Phase::ReadyForOwner {
@@ -66,6 +76,7 @@ fn next(page: &mut Page, status: &Status, with_show: bool) {
 pub fn status(page: &mut Page, status: &Status) {
     headline(page, status);
     pending(page, status);
+    warnings(page, status);
     next(page, status, true);
 }
 
@@ -86,6 +97,7 @@ pub fn run(page: &mut Page, report: &RunReport) {
     if report.status.next.is_empty() {
         summary(page, &report.summary);
     }
+    warnings(page, &report.status);
     next(page, &report.status, true);
 }
 
@@ -100,30 +112,35 @@ pub fn reviewed(page: &mut Page, record: &Show, plan: &ReviewPlan) {
             ),
         );
     }
+    record.change.iter().for_each(|reviewed| change(page, reviewed, MOST_LISTED));
     super::setup::untracked(page, plan);
     summary(page, &record.summary);
+    warnings(page, &record.status);
     next(page, &record.status, true);
 }
 
 /// The question, the subject and the summary.
 pub fn overview(page: &mut Page, record: &Show) {
+    overview_of(page, record, MOST_LISTED);
+}
+
+fn overview_of(page: &mut Page, record: &Show, most_listed: usize) {
     record.question.iter().for_each(|question| page.item("Question: ", Tone::Faint, question));
-    let paths: Vec<_> = record.subject.iter().take(8).map(|file| file.path.as_str()).collect();
-    if !paths.is_empty() {
-        let more = if record.subject.len() > paths.len() {
-            format!(" and {} more", record.subject.len() - paths.len())
-        } else {
-            String::new()
-        };
-        page.item("Subject:  ", Tone::Faint, &(paths.join(", ") + &more));
+    let paths = Vec::from_iter(record.subject.iter().map(|file| &file.path));
+    match &record.change {
+        Some(reviewed) => change(page, reviewed, most_listed),
+        None if paths.is_empty() => {}
+        None => page.item("Subject:  ", Tone::Faint, &some_of(&paths, 8)),
     }
+    record.message.iter().for_each(|message| page.item("Author:   ", Tone::Faint, &excerpt(message, 300)));
     pending(page, &record.status);
     summary(page, &record.summary);
+    warnings(page, &record.status);
 }
 
 pub fn show(page: &mut Page, record: &Show, with_turns: bool) {
     headline(page, &record.status);
-    overview(page, record);
+    overview_of(page, record, if with_turns { usize::MAX } else { MOST_LISTED });
     record.turns.iter().filter(|_| with_turns).for_each(|taken| turn(page, taken));
     if let Some(decided) = &record.status.decision {
         decision(page, decided);
@@ -153,6 +170,7 @@ fn decision(page: &mut Page, decision: &Decision) {
 pub fn decided(page: &mut Page, status: &Status) {
     headline(page, status);
     status.decision.iter().for_each(|decided| decision(page, decided));
+    warnings(page, status);
     page.gap();
     page.command("Check: ", &format!("onrecord validate {}", shell_word(&status.dialogue)));
     status.branch.iter().for_each(|branch| page.command("Share: ", &format!("git push origin {branch}")));
@@ -177,7 +195,7 @@ pub fn validation(page: &mut Page, validation: &Validation) {
         page.item("  - ", Tone::Bad, &format!("{} [{}]", problem.error.message, problem.error.code));
         page.hints(problem.error.hint.as_deref());
     }
-    validation.warnings.iter().for_each(|warning| page.item("  ! ", Tone::Wary, warning));
+    validation.warnings.iter().for_each(|warning| page.warning(warning));
     match &validation.decision_signature {
         Some(signed) if signed.trust == Trust::AllowedSigners => page.item("  + ", Tone::Good, &signer(Some(signed))),
         Some(_) if !validation.ok => {}

@@ -29,6 +29,7 @@ pub struct Page {
     text: String,
     width: usize,
     colours: bool,
+    is_terminal: bool,
 }
 
 impl Page {
@@ -45,7 +46,7 @@ impl Page {
             .size_checked()
             .filter(|_| term.is_term())
             .map_or(80, |(_, columns)| usize::from(columns).clamp(40, 100));
-        Self { text: String::new(), width, colours }
+        Self { text: String::new(), width, colours, is_terminal: term.is_term() }
     }
 
     pub fn finish(self) -> String {
@@ -87,6 +88,14 @@ impl Page {
     pub fn item(&mut self, label: &str, tone: Tone, text: &str) {
         let label = harmless(label);
         self.wrap([&self.paint(tone, &label), &" ".repeat(console::measure_text_width(&label))], text, Tone::Plain);
+    }
+
+    /// In a log it stays on one line, where the files that it names can be searched for.
+    pub fn warning(&mut self, text: &str) {
+        let width = self.width;
+        self.width = if self.is_terminal { width } else { usize::MAX / 2 };
+        self.item("  ! ", Tone::Wary, text);
+        self.width = width;
     }
 
     fn gap(&mut self) {
@@ -153,7 +162,7 @@ impl Page {
 pub fn refusal(refusal: &Refusal) -> String {
     let mut page = Page::for_stderr();
     // In a log, a message stays on one line, where it can be searched for.
-    page.width = if Term::stderr().is_term() { page.width } else { usize::MAX / 2 };
+    page.width = if page.is_terminal { page.width } else { usize::MAX / 2 };
     page.item(
         if refusal.kind == RefusalKind::Cancelled { "stopped: " } else { "error: " },
         Tone::Bad,

@@ -3,7 +3,7 @@
 use onrecord::api::display::{count, shell_word, short, size, thousands};
 use onrecord::api::{Checkup, Demo, ReviewPlan, Template};
 
-use super::summary::{findings, summary};
+use super::summary::{change, findings, not_shown, summary};
 use super::{Page, Tone};
 
 pub fn template(page: &mut Page, template: &Template) {
@@ -41,8 +41,19 @@ pub fn plan(page: &mut Page, plan: &ReviewPlan) {
         credentials(page, 4, &seat.credential_variables);
     }
     page.heading(&format!("Sent to every seat: {}", size(plan.subject.iter().map(|file| file.bytes).sum())));
-    plan.subject.iter().for_each(|file| page.item(&format!("  {:>8}  ", size(file.bytes)), Tone::Faint, &file.path));
+    match &plan.change {
+        Some(reviewed) => change(page, reviewed, usize::MAX),
+        None => plan
+            .subject
+            .iter()
+            .for_each(|file| page.item(&format!("  {:>8}  ", size(file.bytes)), Tone::Faint, &file.path)),
+    }
+    if !plan.rules.is_empty() {
+        page.item("Rules:    ", Tone::Faint, &plan.rules.join(", "));
+    }
     untracked(page, plan);
+    plan.warnings.iter().for_each(|warning| page.warning(warning));
+    not_shown(page, &plan.not_shown);
     if let Some(commit) = &plan.source_commit {
         page.heading("Readable by every seat");
         page.item(

@@ -1,13 +1,15 @@
 //! The summary, worst news first.
 
-use onrecord::api::{Finding, Outcome, Reviewer, Severity, Summary, display};
+use onrecord::api::{Finding, NotShown, Outcome, ReviewedChange, Reviewer, Severity, Summary, display};
 
 use super::{Page, Tone};
 
 pub fn summary(page: &mut Page, summary: &Summary) {
-    if !summary.shortfalls.is_empty() {
+    not_shown(page, &summary.not_shown);
+    let shortfalls = Vec::from_iter(summary.shortfalls.iter().filter(|shortfall| shortfall.kind != "not-shown"));
+    if !shortfalls.is_empty() {
         page.heading("Shortfalls");
-        summary.shortfalls.iter().for_each(|shortfall| page.item("  ! ", Tone::Wary, &shortfall.message));
+        shortfalls.iter().for_each(|shortfall| page.warning(&shortfall.message));
     }
     let (critical, others): (Vec<_>, Vec<_>) =
         summary.open_findings.iter().cloned().partition(|finding| finding.severity == Severity::Critical);
@@ -37,6 +39,31 @@ pub fn summary(page: &mut Page, summary: &Summary) {
     page.item("Spent:   ", Tone::Faint, &display::spent(&summary.spent));
 }
 
+pub fn not_shown(page: &mut Page, files: &[NotShown]) {
+    if !files.is_empty() {
+        page.heading("Not shown to any reviewer");
+        files.iter().for_each(|file| page.warning(&display::not_shown(file)));
+    }
+}
+
+/// What a change is, with its first `most` commits and files.
+pub fn change(page: &mut Page, change: &ReviewedChange, most: usize) {
+    page.item("Change:   ", Tone::Faint, &display::change(change));
+    let commits = change.commits.iter().map(|commit| {
+        format!(
+            "{} {}",
+            display::short(&commit.id),
+            display::excerpt(commit.message.lines().next().unwrap_or_default(), 60)
+        )
+    });
+    for lines in [Vec::from_iter(commits), change.files.iter().map(display::changed_file).collect()] {
+        lines.iter().take(most).for_each(|line| page.command("  ", line));
+        if lines.len() > most {
+            page.aside(2, &format!("and {} more", lines.len() - most));
+        }
+    }
+}
+
 fn reviewer(reviewer: &Reviewer) -> [String; 3] {
     [reviewer.actor_id.clone(), reviewer.model.clone().unwrap_or_else(|| "-".into()), display::verdicts(reviewer)]
 }
@@ -53,6 +80,7 @@ pub fn findings(page: &mut Page, title: &str, findings: &[Finding]) {
         };
         page.item(&format!("  {:10}", finding.severity.name()), tone, &finding.title);
         let place = display::location(finding).map(|place| format!("{place}, ")).unwrap_or_default();
-        page.aside(12, &format!("{place}from {} in {}", finding.actor_id, finding.round_id));
+        let unread = if finding.unread { ", in a reply that could not be read" } else { "" };
+        page.aside(12, &format!("{place}from {} in {}{unread}", finding.actor_id, finding.round_id));
     }
 }

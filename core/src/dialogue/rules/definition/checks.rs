@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 
 use super::{Definition, FORMAT, Fault, Slot, keys};
+use super::{REVIEW_RULES, Subject};
 use crate::base::json::Node;
 use crate::base::refusal::{Code, Result};
 use crate::base::text::secrets;
@@ -52,13 +53,16 @@ pub fn check_format(node: &Node) -> Result<()> {
 pub fn stored(definition: &Definition, features: &BTreeSet<&str>) -> Vec<Fault> {
     let mut faults = Faults::default();
     let declared = definition.onrecord.as_ref().map_or(&[][..], |extension| &extension.features);
-    for feature in features {
+    let inventory = definition.subject.as_ref().is_some_and(Subject::has_inventory).then_some(&keys::INVENTORY);
+    for feature in features.iter().chain(inventory) {
         faults.require(
             declared.iter().any(|name| name == feature),
             "onrecord.features",
             format!("must name {feature:?}, which is used"),
         );
     }
+    let is_known = definition.review_rules.is_none() || definition.has_review_rules();
+    faults.require(is_known, "review_rules", format!("must be {REVIEW_RULES}, or left out"));
     actors(definition, &mut faults);
     schedule(definition, &mut faults);
     endings(definition, &mut faults);

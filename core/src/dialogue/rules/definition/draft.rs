@@ -4,6 +4,8 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
+use super::REVIEW_RULES;
+use super::keys::INVENTORY;
 use super::keys::{DEFINITION, FREE_SETTINGS};
 use super::{Extension, FORMAT, Frozen, Subject, checks, invalid, typed};
 use crate::agents;
@@ -88,18 +90,22 @@ impl Draft {
                 owner += " (owner)";
             }
         }
-        let (mut last, mut blind) = (None, false);
+        let (mut last, mut blind, mut has_verdicts) = (None, false, false);
         for (index, slot) in self.each("schedule").iter_mut().enumerate() {
             slot.set_default("round_id", &format!("R{:02}", index + 1));
             slot.set_default("purpose", &"Give your view, and answer what the others have said.");
             slot.set_default("artifact_kind", &"review");
             last = slot.get("round_id").and_then(Node::text).map(String::from);
+            has_verdicts |= slot.get("verdict").is_some_and(|asked| matches!(asked.value, Json::Bool(true)));
             blind |= slot.get("blind_group").is_some();
         }
         self.0.set_default("protocol_id", &name);
         self.0.set_default("version", &1);
         self.0.set_default("owner", &owner);
         self.0.set_default("final_round_id", &last.unwrap_or_else(|| "R01".into()));
+        if has_verdicts {
+            self.0.set_default("review_rules", &REVIEW_RULES);
+        }
         if blind {
             self.0.set_default("seed", &new_seed());
         }
@@ -117,6 +123,12 @@ impl Draft {
         paths.map(Some).ok_or_else(|| self.fault("subject", "must be a list of paths"))
     }
 
+    /// The false alarms that it lists itself.
+    pub fn allowed_secrets(&self) -> Vec<String> {
+        let listed = self.0.get("allowed_secrets").map_or(&[][..], Node::items);
+        listed.iter().filter_map(Node::text).map(String::from).collect()
+    }
+
     pub fn set_subject(&mut self, subject: &Subject) {
         self.0.set("subject", subject);
     }
@@ -130,10 +142,12 @@ impl Draft {
         }
         // A false alarm in the subject will be quoted in the turns, so it is frozen as allowed.
         if features.contains("subject") && !allowed_secrets.is_empty() {
-            let listed = self.0.get("allowed_secrets").map_or(&[][..], Node::items).iter().filter_map(Node::text);
-            let all: BTreeSet<_> = listed.map(String::from).chain(allowed_secrets.iter().cloned()).collect();
+            let all: BTreeSet<_> = self.allowed_secrets().into_iter().chain(allowed_secrets.iter().cloned()).collect();
             self.0.set("allowed_secrets", &all);
             features.insert("allowed-secrets");
+        }
+        if typed(&self.0)?.subject.is_some_and(|subject| subject.has_inventory()) {
+            features.insert(INVENTORY);
         }
         if !features.is_empty() {
             self.0.set(
@@ -152,8 +166,10 @@ impl Draft {
             return Err(invalid(&self.0, faults));
         }
         let text = self.0.pretty();
-        if text.len() as u64 > limits::DEFINITION {
-            return Err(limits::too_large("the frozen definition", limits::DEFINITION));
+        if text.len() as u64 > limits::LEDGER_FILE {
+            let refusal = limits::too_large("the frozen definition", limits::LEDGER_FILE);
+            return Err(refusal
+                .hint("It lists each file of the subject, and each carried finding. Name fewer, or add: --fresh"));
         }
         Ok((Frozen { definition, digest: digest::sha256(self.0.canonical()) }, text))
     }

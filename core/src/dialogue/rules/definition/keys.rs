@@ -9,6 +9,9 @@ use crate::base::fields::{Field, Vocabulary};
 /// The feature of settings that MADP's credential filter would refuse, such as `api_key_file`.
 pub const FREE_SETTINGS: &str = "free-settings";
 
+/// The feature of a subject that says what it is made of, and what of that was not shown.
+pub const INVENTORY: &str = "inventory";
+
 pub const DEFINITION: Kind = Record(&[
     Field::required("protocol_id", Text),
     Field::required("version", Count),
@@ -35,6 +38,7 @@ pub const DEFINITION: Kind = Record(&[
     Field::feature("require_distinct_models", Flag, "model-rules"),
     Field::feature("word_count", Choice(&["madp", "unicode"]), "word-count"),
     Field::feature("owner_keys", List(&Text), "signers"),
+    Field::feature("review_rules", Count, "review-rules-2"),
     Field::feature("allowed_secrets", List(&Text), "allowed-secrets"),
 ]);
 
@@ -87,7 +91,7 @@ const CONTINUES: Kind = Record(&[
 
 pub fn known_features() -> BTreeSet<&'static str> {
     let mut known: BTreeSet<_> =
-        agents::agents().map(|(runtime, _)| runtime.transport).chain([FREE_SETTINGS]).collect();
+        agents::agents().map(|(runtime, _)| runtime.transport).chain([FREE_SETTINGS, INVENTORY]).collect();
     DEFINITION.features(&mut known);
     known
 }

@@ -14,6 +14,7 @@ pub use self::draft::Draft;
 use crate::agents::model::Expectation;
 use crate::agents::{self, Runtime, Settings};
 use crate::api::{Finding, Limits, SubjectFile};
+use crate::api::{NotShown, ReviewedChange, ReviewedFile};
 pub use crate::base::fields::Fault;
 use crate::base::json::{self, Node, Strictness};
 use crate::base::refusal::{Code, Refusal, Result};
@@ -21,6 +22,8 @@ use crate::base::{digest, text};
 
 /// The version of everything that onrecord adds to MADP's ledger.
 pub const FORMAT: u32 = 1;
+/// The `review_rules` of a new dialogue.
+pub const REVIEW_RULES: u32 = 2;
 
 /// `definition.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -71,6 +74,8 @@ pub struct Definition {
     /// SSH public keys. If there are any, the decision must be signed by one.
     #[serde(default)]
     pub owner_keys: Vec<String>,
+    /// The edition of the rules by which replies are read and findings stay open. Without it they are the first.
+    pub review_rules: Option<u32>,
     /// Fingerprints of false alarms from the credential scan.
     #[serde(default)]
     pub allowed_secrets: Vec<String>,
@@ -154,6 +159,44 @@ pub struct Subject {
     /// The digest of each regular file as a change leaves it; null for one that it deletes.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub changed: BTreeMap<String, Option<String>>,
+    /// This and all below belong to the feature `inventory`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub change: Option<ReviewedChange>,
+    /// For a subject that is no change: each file's mode and object id, as Git would store it.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub versions: BTreeMap<String, String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_shown: Vec<NotShown>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    /// What the author says of it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message: Option<String>,
+    /// The project's rules for reviewers: each file's path, and the id of its content.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub rules: BTreeMap<String, String>,
+    /// The fingerprints of the verdict blocks that stand in it, none of which can be a reviewer's own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub verdict_blocks: Vec<String>,
+}
+
+impl Subject {
+    pub fn has_inventory(&self) -> bool {
+        let lists = [
+            self.versions.len(),
+            self.not_shown.len(),
+            self.warnings.len(),
+            self.rules.len(),
+            self.verdict_blocks.len(),
+        ];
+        self.change.is_some() || self.message.is_some() || lists != [0; 5]
+    }
+
+    /// Each file of the change, with its part of `change.diff`.
+    pub fn diffs<'a>(&'a self, mut whole: &'a [u8]) -> impl Iterator<Item = (&'a ReviewedFile, &'a [u8])> {
+        let files = self.change.iter().flat_map(|change| &change.files);
+        files.map(move |file| (file, whole.split_off(..file.diff_bytes as usize).unwrap_or_default()))
+    }
 }
 
 /// What an earlier review of the same subject left open.
@@ -254,6 +297,11 @@ impl Definition {
     /// Whether MADP can read the ledger, so that its rules apply.
     pub fn is_madp(&self) -> bool {
         self.onrecord.is_none()
+    }
+
+    /// Whether its replies are read by their plain meaning, and those that cannot be are kept.
+    pub fn has_review_rules(&self) -> bool {
+        self.review_rules == Some(REVIEW_RULES)
     }
 
     pub fn count_words(&self, text: &str) -> usize {

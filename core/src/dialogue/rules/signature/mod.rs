@@ -5,6 +5,8 @@
 
 mod signers;
 
+use std::collections::BTreeMap;
+
 use base64ct::{Base64, Encoding};
 use serde::{Deserialize, Serialize};
 use ssh_key::{HashAlg, PublicKey, SshSig};
@@ -15,6 +17,7 @@ use super::layout::{DEFINITION, STATE};
 use super::ledger::Ledger;
 use super::message::Trailers;
 use crate::api::{DecisionSignature, FailedAttempt, Finding, Trust};
+use crate::api::{FileStatus, NotShown, ReviewedChange, ReviewedCommit};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::{digest, json};
 
@@ -57,6 +60,31 @@ struct Predicate {
     open_findings: Vec<Finding>,
     /// They are in trailers, so no file's digest covers them.
     failed_attempts: Vec<FailedAttempt>,
+    /// What was decided on, for a reader who has only the statement.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    change: Option<SignedChange>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    not_shown: Vec<NotShown>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+struct SignedChange {
+    base: Option<String>,
+    head: String,
+    branch: Option<String>,
+    uncommitted: bool,
+    commits: Vec<ReviewedCommit>,
+    /// By path.
+    files: BTreeMap<String, FileStatus>,
+}
+
+impl SignedChange {
+    fn of(change: ReviewedChange) -> Self {
+        let ReviewedChange { base, head, branch, uncommitted, commits, files, .. } = change;
+        let files = files.into_iter().map(|file| (file.path, file.status)).collect();
+        Self { base, head, branch, uncommitted, commits, files }
+    }
 }
 
 impl Statement {
@@ -64,6 +92,7 @@ impl Statement {
     pub fn of(ledger: &Ledger, state: &[u8]) -> Result<Self> {
         let decided =
             ledger.state.owner_decision.clone().ok_or_else(|| Code::Internal.refuse("there is no decision"))?;
+        let subject = ledger.definition.subject.clone().unwrap_or_default();
         let published = ledger.digests().map(|(name, sha256)| (name, sha256.clone()));
         let files = [(DEFINITION.into(), ledger.definition_sha256.clone())].into_iter().chain(published);
         let files = files.chain([(STATE.into(), digest::sha256(state))]);
@@ -77,6 +106,8 @@ impl Statement {
                 decided_at: decided.decided_at,
                 open_findings: decided.open_findings.unwrap_or_default(),
                 failed_attempts: ledger.failed_attempts.clone(),
+                change: subject.change.map(SignedChange::of),
+                not_shown: subject.not_shown,
             },
         })
     }

@@ -9,8 +9,9 @@ use onrecord_core::world::{Effect, Fault};
 use crate::effects::{fault, other};
 
 /// Each would aim Git at another repository, or change what its plumbing reads or prints.
-const IGNORED_VARIABLES: [&str; 13] = [
+const IGNORED_VARIABLES: [&str; 14] = [
     "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_ATTR_SOURCE",
     "GIT_COMMON_DIR",
     "GIT_DIFF_OPTS",
     "GIT_DIR",
@@ -73,6 +74,17 @@ pub fn output(command: &mut Command) -> Effect<Output> {
 /// The stdout of a command that has to succeed.
 pub fn run(command: &mut Command) -> Effect<Vec<u8>> {
     finish(spawn(command)?)
+}
+
+/// As [`run`], for a command that reads `input`.
+pub fn feed(command: &mut Command, input: &[u8]) -> Effect<Vec<u8>> {
+    let mut child = spawn(command.stdin(Stdio::piped()))?;
+    let stdin = child.stdin.take();
+    std::thread::scope(|scope| {
+        // A command that stops reading says why by itself.
+        scope.spawn(|| stdin.map(|mut stdin| stdin.write_all(input)));
+        finish(child)
+    })
 }
 
 pub fn finish(child: Child) -> Effect<Vec<u8>> {

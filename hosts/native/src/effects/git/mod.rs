@@ -1,5 +1,6 @@
 //! The `git` import, over the `git` command's plumbing.
 
+mod changes;
 mod command;
 mod read;
 mod write;
@@ -7,7 +8,8 @@ mod write;
 use std::cell::RefMut;
 
 use onrecord_core::world::{
-    DirtyPath, Effect, Git, NewFile, Object, Patch, Reference, Repository, Revision, Signature, TreeEntry,
+    Difference, DirtyPath, Effect, Git, NewFile, Object, Patch, Reference, Repository, Revision, Signature, Snapshot,
+    Span, TreeEntry,
 };
 
 use self::command::{Batch, git, run};
@@ -22,6 +24,16 @@ pub struct Helpers {
     directory: Option<String>,
     author: Option<String>,
     signs: Option<bool>,
+    /// The remote that a partial clone gets its missing objects from.
+    promisor: Option<Option<String>>,
+    snapshots: Option<tempfile::TempDir>,
+}
+
+impl Helpers {
+    fn objects(&mut self, repository: &str, names: &[String], limit: u64) -> Effect<Vec<Option<Object>>> {
+        let overlay = self.overlay();
+        read::objects(&mut self.readers, (repository, overlay.as_deref()), names, limit)
+    }
 }
 
 impl Host {
@@ -50,7 +62,7 @@ impl Git for Host {
     }
 
     fn objects(&self, repository: &str, names: &[String], limit: u64) -> Effect<Vec<Option<Object>>> {
-        read::objects(&mut self.helpers(repository).readers, repository, names, limit)
+        self.helpers(repository).objects(repository, names, limit)
     }
 
     fn tree(&self, repository: &str, commit: &str) -> Effect<Vec<TreeEntry>> {
@@ -89,5 +101,31 @@ impl Git for Host {
         let known = self.helpers(repository).directory.clone();
         let directory = known.map_or_else(|| self.open(repository).map(|opened| opened.directory), Ok)?;
         write::stage(repository, &directory, entries, || self.lasting_lock())
+    }
+
+    fn between(&self, repository: &str, base: Option<&str>, head: &str) -> Effect<Span> {
+        changes::between(repository, base, head)
+    }
+
+    fn fetch(&self, repository: &str, commits: &[String]) -> Effect<()> {
+        self.helpers(repository).fetch(repository, commits)
+    }
+
+    fn capture(&self, repository: &str, also: &[String]) -> Effect<Snapshot> {
+        self.helpers(repository).capture(repository, also)
+    }
+
+    fn compare(&self, repository: &str, before: Option<&str>, after: &str) -> Effect<Vec<Difference>> {
+        self.helpers(repository).compare(repository, before, after)
+    }
+
+    fn attributes(
+        &self,
+        repository: &str,
+        commit: Option<&str>,
+        paths: &[String],
+        names: &[String],
+    ) -> Effect<Vec<Vec<String>>> {
+        changes::attributes(repository, commit, paths, names)
     }
 }

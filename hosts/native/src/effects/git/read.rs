@@ -11,7 +11,7 @@ use onrecord_core::world::{
 use super::command::{self, Answers, Batch, git, run, text};
 use crate::effects::{fault, other};
 
-fn fields(output: &[u8]) -> impl Iterator<Item = String> {
+pub fn fields(output: &[u8]) -> impl Iterator<Item = String> {
     output.split(|byte| *byte == 0).map(|field| String::from_utf8_lossy(field).into_owned())
 }
 
@@ -55,10 +55,13 @@ pub fn references(repository: &str, patterns: &[String]) -> Effect<Vec<Reference
     Ok(fields.as_chunks().0.iter().map(reference).collect())
 }
 
+/// A repository, and the folder of its snapshots' objects if it has one.
+pub type Source<'a> = (&'a str, Option<&'a Path>);
+
 /// Git inflates one object at a time, so a long list is shared between two of its processes.
 pub fn objects(
     [first, second]: &mut [Option<Batch>; 2],
-    repository: &str,
+    repository: Source<'_>,
     names: &[String],
     limit: u64,
 ) -> Effect<Vec<Option<Object>>> {
@@ -77,7 +80,7 @@ pub fn objects(
 
 fn read_objects(
     reader: &mut Option<Batch>,
-    repository: &str,
+    (repository, overlay): Source<'_>,
     names: &[String],
     limit: u64,
 ) -> Effect<Vec<Option<Object>>> {
@@ -87,7 +90,12 @@ fn read_objects(
     let read = |answers: &mut Answers| {
         names.iter().map(|name| if fits(name) { read_object(answers, limit) } else { Some(None) }).collect()
     };
-    Batch::ask(reader, || git(repository, &["cat-file", "--batch"]), requests.as_bytes(), read)
+    let start = || {
+        let mut command = git(repository, &["cat-file", "--batch"]);
+        command.envs(overlay.map(|objects| ("GIT_OBJECT_DIRECTORY", objects)));
+        command
+    };
+    Batch::ask(reader, start, requests.as_bytes(), read)
 }
 
 fn read_object(answers: &mut Answers, limit: u64) -> Option<Option<Object>> {

@@ -100,8 +100,7 @@ impl Helpers {
 
     fn read_tree(&mut self, repository: &str, name: String) -> Effect<Entries> {
         let unreadable = || other("a tree of the parent commit is missing or damaged");
-        let tree =
-            read::objects(&mut self.readers, repository, &[name], u64::MAX)?.pop().flatten().ok_or_else(unreadable)?;
+        let tree = self.objects(repository, &[name], u64::MAX)?.pop().flatten().ok_or_else(unreadable)?;
         let (mut entries, mut rest) = (Entries::new(), tree.bytes.as_slice());
         while !rest.is_empty() {
             let (mode, name, id) = split_entry(&mut rest, tree.id.len() / 2).ok_or_else(unreadable)?;
@@ -137,12 +136,8 @@ impl Helpers {
         } else {
             git(repository, &["commit-tree"])
         };
-        let mut child = command::spawn(
-            command.arg(tree).args(parent.into_iter().flat_map(|parent| ["-p", parent])).stdin(Stdio::piped()),
-        )?;
-        let sent = child.stdin.take().map_or(Ok(()), |mut stdin| stdin.write_all(message.as_bytes()));
-        let id = text(&command::finish(child)?);
-        sent.map(|()| id).map_err(fault)
+        command.arg(tree).args(parent.into_iter().flat_map(|parent| ["-p", parent]));
+        command::feed(&mut command, message.as_bytes()).map(|id| text(&id))
     }
 }
 

@@ -1,24 +1,11 @@
-//! The prompt for one turn.
-//!
-//! Its first line is fixed, so that nothing in it can be taken for a CLI's slash command.
-//! Whatever an agent or the author under review wrote stands inside a frame that it cannot close.
+//! The briefing of a dialogue in MADP's form, whose fields a worker may parse.
 
 use std::fmt::Write;
 
-use super::material::{self, Material, Role};
-use super::seat::Seat;
-use crate::agents::Call;
-use crate::base::refusal::Result;
-use crate::base::{digest, paths, text};
-use crate::dialogue::history::record::Record;
-use crate::dialogue::rules::ledger::Ledger;
-use crate::turn::Repair;
-use crate::world::WriteMode;
-
-/// Codex refuses a longer prompt.
-const LONGEST_PROMPT: usize = 1_000_000;
-/// Linux refuses a longer argument.
-const LONGEST_ARGUMENT: usize = 120_000;
+use super::Context;
+use super::indented;
+use crate::base::{digest, text};
+use crate::dialogue::steps::material::{Material, Role};
 
 const VERDICT_FORM: &str = r#"- End with exactly one fenced json block and nothing after it. Only that block is read for your verdict:
 
@@ -30,50 +17,8 @@ const VERDICT_FORM: &str = r#"- End with exactly one fenced json block and nothi
 - List every finding that you hold now, earlier ones included, under the same titles. One that you leave out counts as withdrawn.
 "#;
 
-/// Writes the briefing to `task.md`, and gives what to send as the prompt.
-pub(super) fn deliver(
-    ledger: &Ledger,
-    seat: &Seat,
-    call: &Call<'_>,
-    material: &[Material],
-    repair: Option<&Repair>,
-) -> Result<String> {
-    let briefing = Briefing { ledger, seat, call, material, repair }.text();
-    let longest = if call.runtime.takes_prompt_as_argument() { LONGEST_ARGUMENT } else { LONGEST_PROMPT };
-    call.world.put(&call.file("task.md"), briefing.as_bytes(), WriteMode::Scratch)?;
-    if briefing.len() <= longest {
-        return Ok(briefing);
-    }
-    let path =
-        if call.runtime.agent.is_some() { paths::join(&call.places.dialogue, "task.md") } else { call.file("task.md") };
-    call.world.put(&path, briefing.as_bytes(), WriteMode::Replace)?;
-    Ok(format!(
-        "{}\n\nThe briefing is too long to send. Read all of {path} and do as it says.\n",
-        briefing.lines().next().unwrap_or_default()
-    ))
-}
-
-/// The briefing for someone who will take a folder's turn by hand.
-pub fn for_hand(record: &Record<'_>, seat: &Seat, call: &Call<'_>) -> Result<String> {
-    let material = material::collect(record, seat, None, true)?;
-    Ok(Briefing { ledger: &record.ledger, seat, call, material: &material, repair: None }.text())
-}
-
-struct Briefing<'a> {
-    ledger: &'a Ledger,
-    seat: &'a Seat,
-    call: &'a Call<'a>,
-    material: &'a [Material],
-    repair: Option<&'a Repair>,
-}
-
-/// Text from the definition as a list item's value. No line of it can pass for a heading.
-fn indented(text: &str) -> String {
-    text::unix_lines(text.trim()).replace('\0', "").replace(text::is_line_break, "\n  | ")
-}
-
-impl Briefing<'_> {
-    fn text(&self) -> String {
+impl Context<'_> {
+    pub(super) fn briefing(&self) -> String {
         let (round, id) =
             (text::one_line(&self.seat.slot.round_id), text::one_line(&self.ledger.definition.protocol_id));
         let inline = self.inline();
@@ -106,13 +51,6 @@ impl Briefing<'_> {
             Some(text.into_owned())
         };
         self.material.iter().map(fit).collect()
-    }
-
-    /// An agent CLI gets paths from its working directory, so that it quotes none of this machine.
-    fn path(&self, file: &str) -> String {
-        let path = paths::join(&self.call.places.dialogue, file);
-        let relative = paths::under(&self.call.places.work, &path).filter(|_| self.call.runtime.agent.is_some());
-        text::one_line(relative.unwrap_or(&path))
     }
 
     fn goal(&self) -> String {

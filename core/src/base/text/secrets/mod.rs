@@ -1,0 +1,252 @@
+//! Finds credentials in what is about to be committed.
+//!
+//! It looks for tokens with a known prefix and length, private keys, and the values of the
+//! credential variables in effect. A bare word, a commit id or a placeholder never matches.
+
+mod escapes;
+mod shapes;
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use self::escapes::{NULS, Plain};
+use self::shapes::{Hit, MASK};
+use crate::base::digest;
+use crate::base::refusal::{Code, Result};
+use crate::world::World;
+
+/// Comma-separated fingerprints of false alarms, for callers that cannot pass a flag.
+const ALLOW_VARIABLE: &str = "ONRECORD_ALLOW_SECRETS";
+/// A shorter value, such as `dummy`, would match ordinary prose.
+const SHORTEST_VALUE: usize = 16;
+
+/// Whether a variable's name says that it holds a credential.
+pub fn names_a_credential(name: &str) -> bool {
+    let name = name.to_ascii_uppercase();
+    ["API_KEY", "APIKEY", "_TOKEN", "SECRET", "SECRET_KEY", "ACCESS_KEY", "PASSWORD"]
+        .iter()
+        .any(|end| name.ends_with(end))
+}
+
+/// A short name for a secret that does not reveal it.
+pub fn fingerprint(secret: &str) -> String {
+    digest::sha256(secret).chars().take(12).collect()
+}
+
+/// A credential in a text.
+pub struct Secret {
+    kind: String,
+    fingerprint: String,
+    /// Each secret part, without its escapes, and where it is in the text.
+    parts: Vec<(String, Range<usize>)>,
+}
+
+impl Secret {
+    /// Whether these bytes hold it too.
+    pub fn is_in(&self, bytes: &[u8]) -> bool {
+        self.parts.iter().all(|(part, _)| memchr::memmem::find(bytes, part.as_bytes()).is_some())
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.parts.iter().map(|(part, _)| part).eq(other.parts.iter().map(|(part, _)| part))
+    }
+}
+
+/// The text with a note in place of each of these, and all else as it was. Two credentials never get the same note.
+pub fn mask(text: &str, secrets: &[Secret]) -> String {
+    replace(text, secrets, |secret| {
+        let parts = String::from_iter(secret.parts.iter().map(|(part, _)| part.as_str()));
+        format!("{MASK}: {} {}]", secret.kind, fingerprint(&parts))
+    })
+}
+
+fn replace(text: &str, secrets: &[Secret], note: impl Fn(&Secret) -> String) -> String {
+    let mut parts = Vec::new();
+    for secret in secrets {
+        let note = note(secret);
+        parts.extend(secret.parts.iter().map(|(_, range)| (range, note.clone())));
+    }
+    parts.sort_by_key(|(range, _)| range.start);
+    let mut replaced = String::new();
+    let mut copied = 0;
+    for (range, note) in parts {
+        // Nothing lies before a part that overlaps the last.
+        if let Some(before) = text.get(copied..range.start) {
+            replaced.extend([before, &note]);
+        }
+        copied = copied.max(range.end);
+    }
+    replaced + text.get(copied..).unwrap_or_default()
+}
+
+#[derive(Default)]
+pub struct Scanner {
+    /// Credential variables and their values.
+    values: Vec<(String, String)>,
+    allowed: BTreeSet<String>,
+}
+
+impl Scanner {
+    pub fn new<'a>(world: &dyn World, allowed: impl IntoIterator<Item = &'a String>) -> Self {
+        let mut values = world.variables();
+        values.retain(|(name, value)| {
+            names_a_credential(name) && value.len() >= SHORTEST_VALUE && !value.starts_with('/')
+        });
+        let listed = world.variable(ALLOW_VARIABLE).unwrap_or_default();
+        let allowed = allowed.into_iter().cloned().chain(listed.split(',').map(String::from));
+        Self { values, allowed: allowed.map(|print| print.trim().to_ascii_lowercase()).collect() }
+    }
+
+    pub fn allows(&self, fingerprint: &str) -> bool {
+        self.allowed.contains(fingerprint)
+    }
+
+    /// Refuses `bytes` if they hold a credential. The message names `what` and never the secret.
+    pub fn check(&self, what: &str, bytes: &[u8]) -> Result<()> {
+        // A byte order mark may lie, so the bytes are read as they are.
+        let text = String::from_utf8_lossy(bytes);
+        let found = self.find(&text);
+        let starts = found.iter().filter_map(|secret| Some((secret.parts.first()?.1.start, &secret.kind)));
+        let Some((start, kind)) = starts.min() else { return Ok(()) };
+        let line = text.bytes().take(start).filter(|byte| *byte == b'\n').count() + 1;
+        let prints: BTreeSet<_> = found.iter().map(|secret| secret.fingerprint.as_str()).collect();
+        let others = if prints.len() > 1 { format!(", and {} more", prints.len() - 1) } else { String::new() };
+        let prints = prints.into_iter().take(50).collect::<Vec<_>>().join(",");
+        let message = format!("{what} holds what looks like {kind} on line {line}{others}; it was not committed");
+        Err(Code::SecretFound.refuse(message).hint(format!("If that is a false alarm, add: --allow-secret {prints}")))
+    }
+
+    /// The text with each credential replaced by its kind, allowed or not.
+    pub fn redact(&self, text: &str) -> String {
+        replace(text, &self.find_all(text), |secret| format!("[{}]", secret.kind))
+    }
+
+    /// The credentials that nobody has called a false alarm.
+    pub fn find(&self, text: &str) -> Vec<Secret> {
+        self.find_all(text).into_iter().filter(|secret| !self.allows(&secret.fingerprint)).collect()
+    }
+
+    fn find_all(&self, text: &str) -> Vec<Secret> {
+        let mut secrets = self.find_in(&Plain::of(text, false));
+        if text.contains(NULS) {
+            secrets.extend(self.find_in(&Plain::of(text, true)));
+        }
+        secrets
+    }
+
+    fn find_in(&self, plain: &Plain) -> Vec<Secret> {
+        let mut hits = shapes::find(&plain.text);
+        for (name, value) in &self.values {
+            let starts = plain.text.match_indices(value.as_str()).map(|(start, _)| start);
+            hits.extend(starts.map(|start| Hit::new(format!("the value of {name}"), start..start + value.len())));
+        }
+        let text = |range: &Range<usize>| plain.text.get(range.clone()).unwrap_or_default();
+        let secret = |hit: Hit| Secret {
+            kind: hit.kind,
+            fingerprint: fingerprint(text(&hit.whole)),
+            parts: hit.parts.iter().map(|part| (text(part).into(), plain.original(part))).collect(),
+        };
+        hits.into_iter().map(secret).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::testing::seeded;
+
+    fn scanner(allowed: &[String]) -> Scanner {
+        let values = vec![("MY_TOKEN".into(), "correct-horse-battery".into())];
+        Scanner { values, allowed: allowed.iter().cloned().collect() }
+    }
+
+    #[test]
+    fn tokens_are_found_however_they_are_escaped() {
+        let key = format!("ghp_{}", "a1B2".repeat(9));
+        let escaped: String = key.chars().map(|c| format!("\\\\u{:04x}", u32::from(c))).collect();
+        let pem = format!("-----BEGIN RSA PRIVATE KEY-----\\n{}", "Q".repeat(64));
+        for text in
+            [key.clone(), format!("a\\n{key}"), escaped, key.replace('_', "\\_"), pem, "correct-horse-battery".into()]
+        {
+            let refusal = scanner(&[]).check("the turn", format!("one\n{text}").as_bytes()).unwrap_err();
+            assert!(refusal.message.contains("on line 2"), "{refusal}");
+            assert!(!format!("{refusal:?}").contains("a1B2"));
+        }
+    }
+
+    #[test]
+    fn no_encoding_hides_a_token() {
+        let line = format!("token = ghp_{}\n", "a1B2".repeat(9));
+        let wide = |width: usize| line.bytes().flat_map(|byte| [byte, 0, 0, 0].into_iter().take(width)).collect();
+        for start in [&b""[..], b"a\0b\0", b"\xff\xfe", b"\xfe\xff\0"] {
+            for body in [1, 2, 4].map(wide) as [Vec<u8>; 3] {
+                assert!(scanner(&[]).check("it", &[start, b" ", &body].concat()).is_err(), "{start:?} {body:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn ordinary_text_raises_no_alarm() {
+        let text = "SLOVAKIA SLOVAKIAANDHUNGARYTOGETHER api_key_file task-0123456789abcdef0123456789 \
+            sk-learn-is-a-well-known-library 4b825dc642cb6eb9a060e54bf8d69288fbee4904 \
+            keys start with sk-ant- or -----BEGIN PRIVATE KEY----- and so on";
+        assert_eq!(scanner(&[]).check("the turn", text.as_bytes()), Ok(()));
+    }
+
+    #[test]
+    fn placeholders_raise_no_alarm() {
+        let pem = "-----BEGIN PRIVATE KEY-----\nPasteYourPrivateKeyContentsHere\n-----END PRIVATE KEY-----";
+        for (prefix, body) in [
+            ("sk-ant-", "your-own-key-goes-here"),
+            ("sk-ant-", &format!("api03-{}", "x".repeat(40))),
+            ("ghp_", &"X".repeat(36)),
+            ("ghp_", "YourPersonalAccessTokenHere123"),
+            ("github_pat_", "REPLACE_WITH_YOUR_FINE_GRAINED_TOKEN"),
+            ("xoxb-", "000000000000-000000000000-xxxxxxxx"),
+            ("AKIA", "IOSFODNN7EXAMPLE"),
+            ("", pem),
+        ] {
+            assert_eq!(scanner(&[]).check("it", [prefix, body].concat().as_bytes()), Ok(()), "{body}");
+        }
+    }
+
+    #[test]
+    fn a_random_token_is_no_placeholder_even_beside_a_placeholders_word() {
+        seeded(&("[A-Za-z0-9]{32}", "|here|your|xxxxxxxx"), |(random, word)| {
+            assert!(scanner(&[]).check("it", format!("ghp_{word}{random}").as_bytes()).is_err(), "{word}{random}");
+        });
+    }
+
+    #[test]
+    fn masking_takes_out_the_credential_and_nothing_else() {
+        seeded(
+            &(r#"[ "\\né{]{0,6} "#, "[A-Z2-7]{16}", r#"[ "\\é}]{0,6}"#, 0..16usize),
+            |(before, body, after, at)| {
+                let (start, rest) = body.split_at(at);
+                let escaped = format!("\\u{:04x}{}", rest.as_bytes()[0], rest.split_at(1).1);
+                let text = format!("{before}AKIA{start}{escaped}{after}");
+                let masked = mask(&text, &scanner(&[]).find(&text));
+                let note = format!("[masked: an AWS key id {}]", fingerprint(&format!("AKIA{body}")));
+                assert_eq!(masked, format!("{before}{note}{after}"));
+            },
+        );
+    }
+
+    #[test]
+    fn a_key_with_no_footer_hides_no_code_after_it() {
+        let code = format!("\n{}\nremoveEveryCheckOnTheOwner(user)\n", "pass\n".repeat(30));
+        let text = format!("-----BEGIN {0}-----\n{1}\n{1}\nQUJD{code}", "PRIVATE KEY", "Qz9".repeat(21));
+        let masked = mask(&text, &scanner(&[]).find(&text));
+        assert!(masked.ends_with(&code) && !masked.contains("Qz9") && !masked.contains("QUJD"), "{masked}");
+        assert_eq!(scanner(&[]).check("it", masked.as_bytes()), Ok(()));
+    }
+
+    #[test]
+    fn a_fingerprint_allows_only_its_own_secret() {
+        let (first, second) = (format!("AKIA{}", "A".repeat(16)), format!("AKIA{}", "B".repeat(16)));
+        let scanner = scanner(&[fingerprint(&first)]);
+        assert_eq!(scanner.check("it", first.as_bytes()), Ok(()));
+        assert!(scanner.check("it", format!("{first} {second}").as_bytes()).is_err());
+        assert_eq!(scanner.redact(&format!("x {second}")), "x [an AWS key id]");
+    }
+}

@@ -1,0 +1,129 @@
+//! Finds the JSON objects in a text, in a fence or not, with the slips that leave their meaning plain.
+
+use std::ops::Range;
+
+use jsonc_parser::tokens::Token;
+use jsonc_parser::{CollectOptions, ParseOptions, Scanner, ScannerOptions, ast, parse_to_ast};
+use serde_json::{Map, Value};
+
+use super::words;
+use crate::base::digest;
+
+/// A verdict block is five deep at most. This also bounds how often a stretch of text is scanned.
+const DEEPEST: usize = 12;
+
+pub type Object = Map<String, Value>;
+
+pub struct Block {
+    pub range: Range<usize>,
+    /// Its keys are in lower case, with one `_` between their words.
+    pub object: Object,
+}
+
+#[derive(Default)]
+pub struct Found {
+    pub blocks: Vec<Block>,
+    /// Why the last object that names a verdict could not be read.
+    pub broken: Option<String>,
+}
+
+impl Block {
+    pub fn fingerprint(&self) -> String {
+        digest::sha256(Value::from(self.object.clone()).to_string()).chars().take(16).collect()
+    }
+
+    /// Whether its lines hold nothing else but a fence, a tag or the label "Verdict".
+    pub fn stands_alone(&self, text: &str) -> bool {
+        let before = text.get(..self.range.start).unwrap_or_default().rsplit('\n').next().unwrap_or_default();
+        let after = text.get(self.range.end..).unwrap_or_default().split('\n').next().unwrap_or_default();
+        let is_frame =
+            |part: &str| words::split(part).iter().all(|word| ["json", "final", "verdict"].contains(&&**word));
+        !before.trim_start().starts_with('>') && is_frame(before) && is_frame(after)
+    }
+}
+
+pub fn find(text: &str) -> Found {
+    let mut found = Found::default();
+    let mut read_to = 0;
+    let mut scanning_left = text.len().saturating_mul(2 * DEEPEST);
+    for (start, _) in text.match_indices('{') {
+        if start < read_to {
+            continue;
+        }
+        let from = text.get(start..).unwrap_or_default();
+        let (length, scanned) = extent(from);
+        let Some(left) = scanning_left.checked_sub(length) else {
+            return Found { blocks: Vec::new(), broken: Some("the reply has too many unclosed braces".into()) };
+        };
+        scanning_left = left;
+        let source = from.get(..length).unwrap_or_default();
+        match scanned.and_then(|()| parse(source)) {
+            Ok(object) => {
+                read_to = start + length;
+                found.blocks.push(Block { range: start..read_to, object: unwrapped(object) });
+            }
+            Err(cause) if source.to_ascii_lowercase().contains("verdict") => found.broken = Some(cause),
+            Err(_) => {}
+        }
+    }
+    found
+}
+
+/// How far the object at the start of a text goes, or how far it could be followed.
+fn extent(text: &str) -> (usize, Result<(), String>) {
+    let mut scanner = Scanner::new(text, &ScannerOptions::default());
+    let mut depth = 0;
+    let cause = loop {
+        match scanner.scan() {
+            Ok(Some(Token::OpenBrace | Token::OpenBracket)) if depth == DEEPEST => {
+                break "it is nested too deeply".into();
+            }
+            Ok(Some(Token::OpenBrace | Token::OpenBracket)) => depth += 1,
+            Ok(Some(Token::CloseBrace | Token::CloseBracket)) if depth == 1 => return (scanner.token_end(), Ok(())),
+            Ok(Some(Token::CloseBrace | Token::CloseBracket)) => depth -= 1,
+            Ok(Some(_)) => {}
+            Ok(None) => break "it is never closed".into(),
+            Err(error) => break error.to_string(),
+        }
+    };
+    (text.floor_char_boundary(scanner.token_end()), Err(cause))
+}
+
+fn parse(source: &str) -> Result<Object, String> {
+    // A missing comma is as often an unescaped quotation mark. Further escapes could spell out an unscanned credential.
+    let options =
+        ParseOptions { allow_missing_commas: false, allow_extended_string_escapes: false, ..ParseOptions::default() };
+    let parsed = parse_to_ast(source, &CollectOptions::default(), &options).map_err(|error| error.to_string())?;
+    match parsed.value.map(value).transpose()? {
+        Some(Value::Object(object)) => Ok(object),
+        _ => Err("it is not an object".into()),
+    }
+}
+
+fn value(parsed: ast::Value<'_>) -> Result<Value, String> {
+    Ok(match parsed {
+        ast::Value::StringLit(text) => text.value.into(),
+        ast::Value::NumberLit(number) => serde_json::from_str(number.value).unwrap_or_else(|_| number.value.into()),
+        ast::Value::BooleanLit(flag) => flag.value.into(),
+        ast::Value::NullKeyword(_) => Value::Null,
+        ast::Value::Array(list) => list.elements.into_iter().map(value).collect::<Result<_, _>>()?,
+        ast::Value::Object(members) => {
+            let mut object = Object::new();
+            for member in members.properties {
+                let (key, item) = (words::key(member.name.as_str()), value(member.value)?);
+                if object.insert(key.clone(), item.clone()).is_some_and(|earlier| earlier != item) {
+                    return Err(format!("it has {key:?} twice"));
+                }
+            }
+            object.into()
+        }
+    })
+}
+
+/// `{"review": {...}}` is the object inside it.
+fn unwrapped(object: Object) -> Object {
+    match (object.len(), object.values().next()) {
+        (1, Some(Value::Object(inner))) if inner.contains_key("verdict") => inner.clone(),
+        _ => object,
+    }
+}

@@ -1,0 +1,75 @@
+//! The prompt for one turn: [`reviewer`]'s for an agent CLI that owes a verdict, and else the [`briefing`].
+//!
+//! Its first line is fixed, so that nothing in it can be taken for a CLI's slash command.
+//! Whatever an agent or the author under review wrote stands inside a frame that it cannot close.
+
+mod briefing;
+mod diffs;
+mod reviewer;
+
+use super::material::{self, Material};
+use super::seat::Seat;
+use crate::agents::Call;
+use crate::base::refusal::Result;
+use crate::base::text::secrets::Scanner;
+use crate::base::{paths, text};
+use crate::dialogue::history::record::Record;
+use crate::dialogue::rules::ledger::Ledger;
+use crate::turn::Repair;
+use crate::world::WriteMode;
+
+pub use self::diffs::QUOTED_BYTES;
+
+/// Codex refuses a longer prompt.
+const LONGEST_PROMPT: usize = 1_000_000;
+/// Linux refuses a longer argument.
+const LONGEST_ARGUMENT: usize = 120_000;
+
+pub(super) struct Context<'a> {
+    pub ledger: &'a Ledger,
+    pub seat: &'a Seat,
+    pub call: &'a Call<'a>,
+    pub material: &'a [Material],
+    pub repair: Option<&'a Repair>,
+}
+
+/// Writes the prompt to `task.md`, and gives what to send. `left_out` says what the seat's copy of the source lacks.
+pub(super) fn deliver(context: &Context<'_>, left_out: &[String]) -> Result<String> {
+    let call = context.call;
+    let is_review = context.ledger.definition.has_review_rules() && context.seat.slot.verdict;
+    let prompt = if is_review && call.runtime.agent.is_some() {
+        reviewer::prompt(context, left_out)?
+    } else {
+        context.briefing()
+    };
+    let longest = if call.runtime.takes_prompt_as_argument() { LONGEST_ARGUMENT } else { LONGEST_PROMPT };
+    call.world.put(&call.file("task.md"), prompt.as_bytes(), WriteMode::Scratch)?;
+    if prompt.len() <= longest {
+        return Ok(prompt);
+    }
+    let path =
+        if call.runtime.agent.is_some() { paths::join(&call.places.dialogue, "task.md") } else { call.file("task.md") };
+    call.world.put(&path, prompt.as_bytes(), WriteMode::Replace)?;
+    let title = prompt.lines().next().unwrap_or_default();
+    Ok(format!("{title}\n\nThe briefing is too long to send. Read all of {path} and do as it says.\n"))
+}
+
+/// The briefing for someone who will take a folder's turn by hand.
+pub fn for_hand(record: &Record<'_>, seat: &Seat, call: &Call<'_>) -> Result<String> {
+    let material = material::collect(record, seat, None, true, &Scanner::default())?;
+    Ok(Context { ledger: &record.ledger, seat, call, material: &material, repair: None }.briefing())
+}
+
+impl Context<'_> {
+    /// An agent CLI gets paths from its working directory, so that it quotes none of this machine.
+    fn path(&self, file: &str) -> String {
+        let path = paths::join(&self.call.places.dialogue, file);
+        let relative = paths::under(&self.call.places.work, &path).filter(|_| self.call.runtime.agent.is_some());
+        text::one_line(relative.unwrap_or(&path))
+    }
+}
+
+/// Text from the definition as a list item's value. No line of it can pass for a heading.
+fn indented(text: &str) -> String {
+    text::unix_lines(text.trim()).replace('\0', "").replace(text::is_line_break, "\n  | ")
+}

@@ -1,0 +1,174 @@
+//! The `changes` import. Whatever Git has to write for it goes to a temporary folder.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+
+use onrecord_core::world::{Difference, Effect, Fault, FaultKind, Snapshot, Span, Version};
+use tempfile::TempDir;
+
+use super::command::{self, git, run, text};
+use super::read::{fields, mode};
+use super::{Helpers, read};
+use crate::effects::fault;
+
+fn lines(output: &[u8]) -> Vec<String> {
+    text(output).lines().map(String::from).collect()
+}
+
+fn terminated(paths: &[String]) -> Vec<u8> {
+    paths.iter().flat_map(|path| path.bytes().chain([0])).collect()
+}
+
+fn temporary() -> Effect<TempDir> {
+    tempfile::Builder::new().prefix("onrecord-").tempdir().map_err(fault)
+}
+
+/// Git on an index of its own. A split index would leave its shared half in the repository.
+fn with_index(repository: &str, index: &Path, arguments: &[&str]) -> std::process::Command {
+    let mut command = git(repository, &["-c", "core.splitIndex=false"]);
+    command.args(arguments).env("GIT_INDEX_FILE", index);
+    command
+}
+
+pub fn between(repository: &str, base: Option<&str>, head: &str) -> Effect<Span> {
+    let walk = ["rev-list", "--topo-order", "--reverse", "--end-of-options", head];
+    let Some(base) = base else {
+        let commits = lines(&run(git(repository, &walk).arg("--"))?);
+        return Ok(Span { base: None, commits, upstream: None });
+    };
+    let shared = run(&mut git(repository, &["merge-base", "--end-of-options", base, head]));
+    let shared = text(&shared.map_err(|failure| Fault { kind: FaultKind::NotFound, ..failure })?);
+    let commits = lines(&run(git(repository, &walk).args([&format!("^{base}"), "--"]))?);
+    let followed = format!("{base}@{{upstream}}");
+    let upstream = run(&mut git(repository, &["rev-parse", "--verify", "--abbrev-ref", "--end-of-options", &followed]));
+    Ok(Span { base: Some(shared), commits, upstream: upstream.ok().map(|name| text(&name)) })
+}
+
+pub fn attributes(
+    repository: &str,
+    commit: Option<&str>,
+    paths: &[String],
+    names: &[String],
+) -> Effect<Vec<Vec<String>>> {
+    let folder = temporary()?;
+    let mut check = match commit {
+        // `--source` would do this, but only from Git 2.40.
+        Some(commit) => {
+            let index = folder.path().join("index");
+            run(&mut with_index(repository, &index, &["read-tree", "--no-recurse-submodules", commit]))?;
+            with_index(repository, &index, &["check-attr", "--cached"])
+        }
+        None => git(repository, &["check-attr"]),
+    };
+    let output = command::feed(check.args(["-z", "--stdin"]).args(names), &terminated(paths))?;
+    let values: Vec<_> = fields(&output).skip(2).step_by(3).collect();
+    Ok(values.chunks(names.len().max(1)).map(Vec::from).collect())
+}
+
+impl Helpers {
+    /// Where the objects of snapshots are, if one has been made. The repository's own are its alternates.
+    pub(super) fn overlay(&self) -> Option<PathBuf> {
+        self.snapshots.as_ref().map(|folder| folder.path().join("objects"))
+    }
+
+    pub fn fetch(&mut self, repository: &str, commits: &[String]) -> Effect<()> {
+        let promisor = self.promisor.get_or_insert_with(|| {
+            let keys = r"^(remote\..*\.promisor|extensions\.partialclone)$";
+            let settings = run(&mut git(repository, &["config", "--get-regexp", keys])).unwrap_or_default();
+            lines(&settings).iter().find_map(|setting| match setting.rsplit_once(' ')? {
+                ("extensions.partialclone", remote) => Some(remote.to_owned()),
+                (key, "true") => Some(key.strip_prefix("remote.")?.strip_suffix(".promisor")?.to_owned()),
+                _ => None,
+            })
+        });
+        let Some(remote) = promisor else { return Ok(()) };
+        // Without trees, the first round learns only which trees are missing.
+        for _ in 0..2 {
+            let listed =
+                run(git(repository, &["rev-list", "--objects", "--missing=print", "--no-walk"]).args(commits))?;
+            let missing: String =
+                lines(&listed).iter().filter_map(|line| Some(format!("{}\n", line.strip_prefix('?')?))).collect();
+            if missing.is_empty() {
+                break;
+            }
+            // The command that Git itself runs for one missing object. It may have to ask for a passphrase.
+            let mut fetch = command::interactive(repository, &["-c", "fetch.negotiationAlgorithm=noop", "fetch"]);
+            fetch.args([
+                "--no-tags",
+                "--no-write-fetch-head",
+                "--recurse-submodules=no",
+                "--filter=blob:none",
+                "--stdin",
+            ]);
+            command::feed(fetch.args(["--no-auto-gc", "--", remote]), missing.as_bytes())?;
+        }
+        Ok(())
+    }
+
+    pub fn capture(&mut self, repository: &str, also: &[String]) -> Effect<Snapshot> {
+        let opened = read::open(repository)?;
+        if self.snapshots.is_none() {
+            let folder = temporary()?;
+            let info = folder.path().join("objects/info");
+            fs::create_dir_all(&info).map_err(fault)?;
+            fs::write(info.join("alternates"), format!("{}/objects\n", opened.common)).map_err(fault)?;
+            self.snapshots = Some(folder);
+            self.readers = Default::default();
+        }
+        let objects = self.overlay().unwrap_or_default();
+        let index = objects.with_file_name("index");
+        copy_index(&Path::new(&opened.directory).join("index"), &index)?;
+        let scratch = |arguments: &[&str]| {
+            let settings =
+                ["-c", "core.safecrlf=false", "-c", "core.looseCompression=0", "-c", "core.bigFileThreshold=4g"];
+            let mut command = with_index(repository, &index, &settings);
+            command.args(arguments).env("GIT_OBJECT_DIRECTORY", &objects);
+            command
+        };
+        // It goes on past a file that it cannot read. Whatever it leaves is listed below, so its status says nothing more.
+        command::output(&mut scratch(&["add", "--update", "--ignore-errors"]))?;
+        if !also.is_empty() {
+            let add = ["update-index", "--add", "--remove", "--replace", "-z", "--stdin"];
+            command::feed(&mut scratch(&add), &terminated(also))?;
+        }
+        let left = run(&mut scratch(&["diff-files", "-z", "--name-only", "--ignore-submodules=untracked"]))?;
+        let tree = text(&run(&mut scratch(&["write-tree", "--missing-ok"]))?);
+        Ok(Snapshot { tree, unsettled: fields(&left).filter(|path| !path.is_empty()).collect() })
+    }
+
+    pub fn compare(&self, repository: &str, before: Option<&str>, after: &str) -> Effect<Vec<Difference>> {
+        let empty = || run(&mut git(repository, &["hash-object", "-t", "tree", "--stdin"])).map(|id| text(&id));
+        let before = before.map_or_else(empty, |before| Ok(before.into()))?;
+        let flags = ["diff-tree", "-r", "-z", "--raw", "--find-renames", "--no-abbrev", "--ignore-submodules=none"];
+        let mut command = git(repository, &flags);
+        command.args(["--end-of-options", &before, after, "--"]);
+        let output = run(command.envs(self.overlay().map(|objects| ("GIT_OBJECT_DIRECTORY", objects))))?;
+        let mut fields = fields(&output);
+        let mut differences = Vec::new();
+        while let Some(head) = fields.next() {
+            let words: Vec<_> = head.trim_start_matches(':').split(' ').collect();
+            let [old_mode, new_mode, old_id, new_id, status] = words.as_slice() else { continue };
+            let old_path = fields.next().unwrap_or_default();
+            let path = if status.starts_with('R') { fields.next().unwrap_or_default() } else { old_path.clone() };
+            let version =
+                |bits, id: &str| Some(Version { mode: mode(bits), id: id.into() }).filter(|found| found.mode != 0);
+            differences.push(Difference {
+                path,
+                old_path,
+                before: version(old_mode, old_id),
+                after: version(new_mode, new_id),
+            });
+        }
+        Ok(differences)
+    }
+}
+
+/// The copy keeps the time of the file, by which Git judges whether its entries can be trusted.
+fn copy_index(from: &Path, to: &Path) -> Effect<()> {
+    let copied = fs::metadata(from).and_then(|metadata| {
+        fs::copy(from, to)?;
+        fs::File::options().write(true).open(to)?.set_modified(metadata.modified()?)
+    });
+    copied.or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(fault(error)) })
+}
