@@ -111,6 +111,10 @@ def node():
                 yield from (f"index exports {name.strip()} of {source}" for name in names.strip("{} ").split(","))
         for head in re.findall(r"^export (?:async )?(function .*?) \{$", text, re.MULTILINE | re.DOTALL):
             yield f"{path.stem}: {' '.join(head.split())}"
+            # Options that only add optional members still take what CallOptions took.
+            for name, body in re.findall(r"^export interface (\w+) extends CallOptions \{(.*?)^\}", text, re.M | re.S):
+                if f"options?: {name})" in head and not re.search(r"^  \w+: ", body, re.MULTILINE):
+                    yield f"{path.stem}: {' '.join(head.split())}".replace(name, "CallOptions")
         for name, members in re.findall(r"^export type (\w+) =(.*?);$", text, re.MULTILINE | re.DOTALL):
             yield from (f"{path.stem}: {name} = {' '.join(member.split())}" for member in members.split("|"))
         for name, body in re.findall(r"^export (?:interface|class) (\w+)(.*?)^\}", text, re.MULTILINE | re.DOTALL):
@@ -133,6 +137,11 @@ def python_names(scope, statements):
                 yield from (f"{scope}.{name} takes {each.arg} at {at}" for at, each in enumerate(arguments.args))
                 yield from (f"{scope}.{name} takes {each.arg}" for each in arguments.kwonlyargs)
             case ast.ClassDef(name=name, bases=bases):
+                # A TypedDict with optional keys has its required ones in a private base.
+                private = [each for each in statements if getattr(each, "name", None) == f"_{name}"]
+                if [ast.unparse(base) for base in bases] == [f"_{name}"]:
+                    yield f"{scope}.{name}({', '.join(map(ast.unparse, private[0].bases))})"
+                    yield from python_names(f"{scope}.{name}", private[0].body)
                 yield f"{scope}.{name}({', '.join(map(ast.unparse, bases))})"
                 yield from python_names(f"{scope}.{name}", statement.body)
             case ast.AnnAssign(target=ast.Name(id=name)) | ast.Assign(targets=[ast.Name(id=name)]):

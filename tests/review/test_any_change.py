@@ -94,8 +94,12 @@ def test_each_changed_file_is_given_or_named(project, seed):
 
     done = review(project)
     parts, printed = dict(parts_by_file(project, done)), project.run("show", "topic", "--summary").stdout
+    renamed = {file["old_path"]: path for path, file in done.files.items() if file.get("old_path")}
     for edit in edits:
         path = os.fsencode(edit.path.relative_to(project.path)).decode(errors="replace")
+        if path in renamed:
+            # Git may pair a deleted file with a new one that is like it.
+            path, edit.marker = renamed[path], "rename from"
         if path in done.not_shown:
             assert not done.files[path]["shown"] and path.replace("\n", "\ufffd").replace("\t", "    ") in printed
         else:

@@ -32,7 +32,7 @@ fn every_area_is_on_the_list_until_it_is_dealt_with() {
     assert_eq!((&all[2]["choices"], &all[2]["summary"]), (&json!(["a", "b"]), &json!("agent:scout: Which?")));
 
     let token = stage.0.call("mail.create-token", &json!({ "address": "human:owner", "tier": "decide" })).unwrap();
-    let headers = json!({ "authorization": format!("Bearer {}", token["secret"].as_str().unwrap()) });
+    let headers = json!([format!("authorization: Bearer {}", token["secret"].as_str().unwrap())]);
     let served =
         stage.0.call("server.handle", &json!({ "method": "GET", "target": "/api/pending", "headers": headers }));
     let body: Value = serde_json::from_str(served.unwrap()["body"].as_str().unwrap()).unwrap();

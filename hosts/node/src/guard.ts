@@ -47,6 +47,8 @@ export interface EnactOptions extends MailOptions {
   agent?: string | null | undefined;
   /** How often an agent may mend a bad pick; 2 at first. */
   corrections?: number | null | undefined;
+  /** Variables that the agents must not inherit. */
+  dropEnv?: readonly string[] | undefined;
   /** The most enactments that agents may open in each protocol. By default they decide. */
   enactments?: number | null | undefined;
   /** What the agents are to achieve, in plain words. */
@@ -57,6 +59,8 @@ export interface EnactOptions extends MailOptions {
   limits?: types.LimitsOptions | undefined;
   /** The most calls of agent CLIs in the whole run; 20 at first. */
   maxCalls?: number | null | undefined;
+  /** By role, or `*` for all: other names that the server may give for that agent's model. */
+  modelAliases?: Record<string, readonly string[]> | undefined;
   /** The run's name. By default the next free one for its first protocol. */
   name?: string | null | undefined;
   /** Only these of the files' protocols. By default, all that no other refers to. */

@@ -357,6 +357,8 @@ export interface ReplyOptions extends MailOptions {
   defer?: boolean | undefined;
   /** A repeat with this key gives the first result, and stores nothing. */
   idempotencyKey?: string | null | undefined;
+  /** Refuse unless the message takes an answer. If it offers no choices, `choice` may hold the answer's text. */
+  mustAnswer?: boolean | undefined;
   /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */
   principal?: string | null | undefined;
   /** What it points to. */
@@ -405,7 +407,8 @@ export interface SendOptions extends MailOptions {
   defer?: boolean | undefined;
   /** A repeat with this key gives the first result, and stores nothing. */
   idempotencyKey?: string | null | undefined;
-  /** `message` by default; or `question`, `answer`, `handoff`, `notice` or `x-...`. */
+  /** `message`, `question`, `answer`, `handoff`, `notice` or `x-...`. By default the first, or with `blocking` or
+`choices` the second. */
   kind?: string | null | undefined;
   /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */
   principal?: string | null | undefined;
@@ -451,8 +454,14 @@ export function setAgent(agent: string, options?: SetAgentOptions): Promise<type
 export interface SetItemOptions extends MailOptions {
   /** Treat a person as one who may not answer gates or read others' mail. */
   cannotDecide?: boolean | undefined;
+  /** Variables that its turns must not inherit, in place of any earlier ones. */
+  dropEnv?: readonly string[] | null | undefined;
   /** Added to each turn's briefing. */
   instructions?: string | null | undefined;
+  /** What all its turns together may spend. A limit that is left out stays as it is. */
+  limits?: types.LimitsOptions | undefined;
+  /** Other names that the server may give for its model, in place of any earlier ones. */
+  modelAliases?: readonly string[] | null | undefined;
   /** Its epic's id. */
   parent?: string | null | undefined;
   /** What happens when an agent asks to wake it; `ask` at first. */

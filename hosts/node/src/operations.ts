@@ -78,10 +78,14 @@ export interface ReviewOptions extends CallOptions {
   diff?: string | null | undefined;
   /** Only say what would go where. */
   dryRun?: boolean | undefined;
+  /** Set `tripped` on this outcome. */
+  failOn?: types.FailOn | null | undefined;
   /** Carry no findings forward. */
   fresh?: boolean | undefined;
   /** What the review may spend. */
   limits?: types.LimitsOptions | undefined;
+  /** What the author says of the subject. Reviewers get it as a claim to check, as they do commit messages. */
+  message?: string | null | undefined;
   /** The dialogue's name. By default, the next free one for this subject. */
   name?: string | null | undefined;
   /** Public keys, or `.pub` files. Only a decision signed by one of them is taken. */
@@ -190,8 +194,14 @@ export function listDialogues(options?: CallOptions): Promise<types.Listing> {
   return call("dialogue.list", {}, options);
 }
 
+/** The options of {@link show}. */
+export interface ShowOptions extends CallOptions {
+  /** Also warn if the work has moved on since the review. */
+  compare?: boolean | undefined;
+}
+
 /** A dialogue's summary and turns. */
-export function show(dialogue: string, options?: CallOptions): Promise<types.Show> {
+export function show(dialogue: string, options?: ShowOptions): Promise<types.Show> {
   return call("dialogue.show", { dialogue }, options);
 }
 

@@ -15,7 +15,10 @@ export interface CommandRunOptions {
 /** What to export a record as. */
 export type ExportFormat = "markdown" | "html" | "record";
 
-/** What a dialogue may spend, failed attempts included. */
+/** The outcomes that a caller counts as a failure. */
+export type FailOn = "changes" | "inconclusive";
+
+/** What may be spent, failed attempts included. */
 export interface LimitsOptions {
   /** Estimated cost, where the runtime reports one. */
   maxCostUsd?: number | null | undefined;
@@ -121,6 +124,9 @@ export interface Agents {
   /** By address. */
   agents: Agent[];
 }
+
+/** Whether a finding's place is in the reviewed source. */
+export type Anchor = "quoted" | "line" | "missing" | "none";
 
 /** The result of waiting. */
 export interface Awaited {
@@ -508,6 +514,7 @@ export interface Escalation {
 /** Something that happened during a call. */
 export type Event =
   | CreatedEvent
+  | WarningEvent
   | TurnStartedEvent
   | TurnAcceptedEvent
   | TurnFailedEvent
@@ -549,22 +556,36 @@ export interface FailedAttempt {
   usage: Usage;
 }
 
+/** What kind of file it is, by its path and its first lines. */
+export type FileRole = "source" | "lock" | "generated" | "vendored";
+
+/** What a change does to a file. */
+export type FileStatus = "added" | "modified" | "deleted" | "renamed";
+
 /** Something that a reviewer found. */
 export interface Finding {
   /** Who reports it. */
   actor_id: string;
+  /** Whether its place is in the reviewed source; absent if that was not checked. */
+  anchor?: Anchor | null;
   /** More about it. */
   detail: string | null;
+  /** The last line, if it is about several. */
+  end_line?: number | null;
   /** Where it is. */
   file: string | null;
   /** The line in that file. */
   line: number | null;
+  /** The code, as the reviewer quoted it. */
+  quote?: string | null;
   /** The turn that reports it. */
   round_id: string;
   /** How much it matters. */
   severity: Severity;
   /** One line. */
   title: string;
+  /** Whether it was made out in a reply that could not be read, and no readable one has it. */
+  unread?: boolean;
 }
 
 /** Something that is wrong with a protocol. */
@@ -715,6 +736,8 @@ export interface Inbox {
   escalations: Escalation[];
   /** Whether there are more questions or unread messages than these. */
   more: boolean;
+  /** All that needs this person to act, in every area. The fields below have the details. */
+  pending: Pending[];
   /** Open gates, and open questions to this person, oldest first. */
   questions: Entry[];
   /** Other unread mail, newest first. */
@@ -765,10 +788,16 @@ export interface IssuedToken {
 
 /** Work that outlives its sessions. Its address is `task:ID`. */
 export interface Item {
+  /** Variables that its turns do not inherit. */
+  drop_env: string[];
   /** Its id. */
   id: string;
   /** Added to each turn's briefing. */
   instructions: string | null;
+  /** What all its turns together may spend. */
+  limits: Limits;
+  /** Other names that the server may give for its model. */
+  model_aliases: string[];
   /** Its epic. In the Dispatch profile, that makes it a member of `channel:epic/ID`. */
   parent: string | null;
   /** What happens when an agent asks to wake it. A person always may. */
@@ -779,6 +808,8 @@ export interface Item {
   results: WorkResults | null;
   /** The `RUNTIME[:MODEL]` that a wake launches. */
   runtime: string | null;
+  /** What they have spent. */
+  spent: Spent;
   /** Only a `ready` one can be woken. */
   status: ItemStatus;
   /** The deadline for a turn; 1200 by default. */
@@ -832,7 +863,7 @@ export interface Judgements {
   system: string;
 }
 
-/** What a dialogue may spend, failed attempts included. */
+/** What may be spent, failed attempts included. */
 export interface Limits {
   /** Estimated cost, where the runtime reports one. */
   max_cost_usd?: number | null;
@@ -852,6 +883,8 @@ export interface Listed {
   dialogue: string;
   /** Whether a remote's branch of it has gone another way. */
   diverged: boolean;
+  /** What the owner may decide. */
+  owner_decisions: string[];
   /** Its stage; `BLOCKED` if it cannot be read. */
   status: Phase;
   /** Turns and absences committed. */
@@ -1018,6 +1051,16 @@ export interface NextTurn {
   substitution_reasons: string[];
 }
 
+/** A file of the subject that no reviewer was shown. */
+export interface NotShown {
+  /** Whether it is an image, a font, a sound or a video. Any other could hold code, and so rules out `approve`. */
+  asset: boolean;
+  /** From the repository's root. */
+  path: string;
+  /** Why, for a person. */
+  reason: string;
+}
+
 /** Give the one line `text` to a live session. If this fails, the mail is held. */
 export interface NotifyHook {
   hook: "notify";
@@ -1084,6 +1127,23 @@ export interface Peers {
   /** By alias. */
   peers: Peer[];
 }
+
+/** One thing that waits for a person. */
+export interface Pending {
+  /** What an answer may choose from; empty if it is free, or there is nothing to choose. */
+  choices: string[];
+  /** The command that deals with it. */
+  command: string;
+  /** What `command` knows it by: a dialogue's name, a message's id or a number in the mesh's log. */
+  id: string;
+  /** What it is. */
+  kind: PendingKind;
+  /** One line. It may quote text from an agent. */
+  summary: string;
+}
+
+/** Why something waits for a person. */
+export type PendingKind = "decision" | "stopped" | "gate" | "question" | "mesh-question" | "unreviewed-work";
 
 /** A dialogue's stage. */
 export type Phase = "OPEN" | "CLAIMED" | "READY_FOR_OWNER" | "OWNER_DECIDED" | "BLOCKED";
@@ -1295,10 +1355,16 @@ export interface ReviewPlan {
   carried_findings: Finding[];
   /** The review whose open findings are carried forward. */
   carried_from: string | null;
+  /** What that is, if it is a change. */
+  change: ReviewedChange | null;
   /** What they may spend. */
   limits: Limits;
   /** The dialogue's name. */
   name: string;
+  /** The files of it that no seat will be shown. */
+  not_shown: NotShown[];
+  /** The files of the project's rules that every seat is given. */
+  rules: string[];
   /** The seats and their substitutes. */
   seats: PlannedSeat[];
   /** Their size together. */
@@ -1313,6 +1379,8 @@ export interface ReviewPlan {
   turns: number;
   /** Untracked files that a change leaves out. */
   untracked: string[];
+  /** What else to know of it. */
+  warnings: string[];
 }
 
 /** A review, or the plan for one. */
@@ -1325,6 +1393,8 @@ export interface ReviewReport {
   blocked_reason?: string | null;
   /** Its branch, if it has one of its own. */
   branch?: string | null;
+  /** What that is, if it is a change. */
+  change?: ReviewedChange | null;
   /** The commit that was read. */
   commit?: string;
   /** What the owner decided. */
@@ -1339,6 +1409,8 @@ export interface ReviewReport {
   failed_attempts?: FailedAttempt[];
   /** What they may spend. */
   limits?: Limits;
+  /** What the author says of it, besides any commit messages. */
+  message?: string | null;
   /** The turn that is due, or each turn of the blind group that is. */
   next?: NextTurn[];
   /** The command that moves it on. */
@@ -1361,12 +1433,62 @@ export interface ReviewReport {
   subject?: SubjectFile[];
   /** What the turns add up to. */
   summary?: Summary;
+  /** Whether the outcome is one that `fail_on` names. */
+  tripped: boolean;
   /** The turns, in order. */
   turns?: Turn[];
   /** Turns and absences committed. */
   turns_done?: number;
   /** Turns in the schedule. */
   turns_total?: number;
+  /** What else to know on this machine: where an unread reply is kept, or that the work has moved on since the review. */
+  warnings?: string[];
+}
+
+/** A change under review. */
+export interface ReviewedChange {
+  /** The commit that it starts from; null for a repository's first commit. */
+  base: string | null;
+  /** What it was compared with, by the name that was used. */
+  base_name: string;
+  /** The branch that it was on. */
+  branch: string | null;
+  /** Oldest first. */
+  commits: ReviewedCommit[];
+  /** Every file that it changes, by path. Those of a submodule that is checked out are among them. */
+  files: ReviewedFile[];
+  /** Its last commit. */
+  head: string;
+  /** Whether it has edits from the working tree on top of `head`. */
+  uncommitted: boolean;
+}
+
+/** One commit of a change. */
+export interface ReviewedCommit {
+  /** Its id. */
+  id: string;
+  /** What its author claims, with credentials masked. A very long one is cut. */
+  message: string;
+}
+
+/** One file of a change. */
+export interface ReviewedFile {
+  /** Git's mode and object id for it after the change, as in `100644 9c41e07...`; null if it is deleted. */
+  after: string | null;
+  /** The same, before the change; null if it is added. */
+  before: string | null;
+  /** The length of its part of `subject/change.diff`, in which the files follow each other in this order. */
+  diff_bytes: number;
+  /** What kind of file it is. Source is quoted to the reviewers first. */
+  kind: FileRole;
+  /** Where it was, if it was renamed. */
+  old_path?: string | null;
+  /** From the repository's root. */
+  path: string;
+  /** Whether the reviewers were given all that changed in it. */
+  shown: boolean;
+  /** What the change does to it. */
+  status: FileStatus;
 }
 
 /** One seat's part. */
@@ -1431,6 +1553,8 @@ export interface RunReport {
   turns_done: number;
   /** Turns in the schedule. */
   turns_total: number;
+  /** What else to know on this machine: where an unread reply is kept, or that the work has moved on since the review. */
+  warnings: string[];
 }
 
 /** One step of a counterexample. */
@@ -1464,6 +1588,8 @@ export interface Sent {
   replayed: boolean;
   /** Its recipients that this store has never known, as after a typing error. */
   unknown: string[];
+  /** For a blocking send: how long its answer usually needs, which is longer if a person has to act. */
+  wait_seconds?: number | null;
   /** The work items that it woke. */
   woken: Woken[];
 }
@@ -1481,7 +1607,8 @@ export type Severity = "critical" | "major" | "minor";
 export interface Shortfall {
   /** The seats concerned. */
   actor_ids: string[];
-  /** `unfinished`, `absent`, `same-model`, `substitute`, `caller-supplied`, `delegated`, `weak-evidence` or `unpinned`. */
+  /** `not-shown`, `unread`, `changed-in-repair`, `unfinished`, `absent`, `subject`, `same-model`, `substitute`,
+`caller-supplied`, `delegated`, `weak-evidence` or `unpinned`. */
   kind: string;
   /** The same, for a person. */
   message: string;
@@ -1497,6 +1624,8 @@ export interface Show {
   blocked_reason: string | null;
   /** Its branch, if it has one of its own. */
   branch: string | null;
+  /** What that is, if it is a change. */
+  change: ReviewedChange | null;
   /** The commit that was read. */
   commit: string;
   /** What the owner decided. */
@@ -1509,6 +1638,8 @@ export interface Show {
   failed_attempts: FailedAttempt[];
   /** What they may spend. */
   limits: Limits;
+  /** What the author says of it, besides any commit messages. */
+  message: string | null;
   /** The turn that is due, or each turn of the blind group that is. */
   next: NextTurn[];
   /** The command that moves it on. */
@@ -1535,6 +1666,8 @@ export interface Show {
   turns_done: number;
   /** Turns in the schedule. */
   turns_total: number;
+  /** What else to know on this machine: where an unread reply is kept, or that the work has moved on since the review. */
+  warnings: string[];
 }
 
 /** The digest of a record that evidence was read from. */
@@ -1591,6 +1724,8 @@ export interface Status {
   turns_done: number;
   /** Turns in the schedule. */
   turns_total: number;
+  /** What else to know on this machine: where an unread reply is kept, or that the work has moved on since the review. */
+  warnings: string[];
 }
 
 /** One file of what is reviewed, kept at `subject/PATH`. */
@@ -1614,7 +1749,9 @@ export interface Summary {
   disagreements: Position[];
   /** False if one model sat in two seats. */
   distinct_models: boolean;
-  /** The findings of each seat's last turn, worst first. No vote removes one. */
+  /** The files of the subject that no reviewer was shown. */
+  not_shown: NotShown[];
+  /** The findings of each reviewer's last turn, worst first. No vote removes one, and no other reviewer. */
   open_findings: Finding[];
   /** Null if the schedule asks for no verdicts. */
   outcome: Outcome | null;
@@ -1624,6 +1761,8 @@ export interface Summary {
   shortfalls: Shortfall[];
   /** What it all took. */
   spent: Spent;
+  /** The replies that could not be read. */
+  unread_replies: UnreadReply[];
   /** Critical findings that their own author did not repeat. */
   withdrawn_findings: Finding[];
 }
@@ -1789,6 +1928,22 @@ export interface TurnStartedEvent {
   total: number;
 }
 
+/** A paid reply that could not be read. It is kept as it came, less any credential, and gives no verdict. */
+export interface UnreadReply {
+  /** Who gave it. */
+  actor_id: string;
+  /** The failed attempt that gave it. */
+  attempt_id: string;
+  /** Its path in the record. */
+  file: string;
+  /** Why it was refused. */
+  problem: string;
+  /** The turn that it was for. */
+  round_id: string;
+  /** That file's digest. */
+  sha256: string;
+}
+
 /** An execution, or else a change to the tree since its approval. */
 export interface UnreviewedWork {
   /** When, in UTC. */
@@ -1825,6 +1980,8 @@ export interface Validation {
   errors: Problem[];
   /** Whether every rule holds. */
   ok: boolean;
+  /** With `subject`: the files that differ from the base of the change, and were no part of it. */
+  outside_subject: string[];
   /** The signed commits. */
   signatures: CommitSignature[];
   /** Its stage; `BLOCKED` unless `ok`. */
@@ -1878,6 +2035,12 @@ export interface WakeHook {
   hook: "wake";
   message: Message;
   target: string;
+}
+
+/** Something to know of a review's subject, before any seat is paid for. The summary repeats it. */
+export interface WarningEvent {
+  event: "warning";
+  message: string;
 }
 
 /** What came of waking a work item. */

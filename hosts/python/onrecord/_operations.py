@@ -183,8 +183,10 @@ def review(
     branch: str | None = None,
     diff: str | None = None,
     dry_run: bool = False,
+    fail_on: onrecord.types.FailOn | None = None,
     fresh: bool = False,
     limits: onrecord.types.Limits | None = None,
+    message: str | None = None,
     name: str | None = None,
     owner_keys: Sequence[StrPath] = (),
     preset: str | None = None,
@@ -210,8 +212,11 @@ def review(
         branch: Take the files or the change from this revision instead of the working tree.
         diff: Review the change since this revision.
         dry_run: Only say what would go where.
+        fail_on: Set `tripped` on this outcome.
         fresh: Carry no findings forward.
         limits: What the review may spend.
+        message: What the author says of the subject. Reviewers get it as a claim to check, as they do commit
+            messages.
         name: The dialogue's name. By default, the next free one for this subject.
         owner_keys: Public keys, or `.pub` files. Only a decision signed by one of them is taken.
         preset: `design`, `code` or `challenge`.
@@ -238,9 +243,11 @@ def review(
                 "branch": branch,
                 "diff": diff,
                 "dry_run": dry_run,
+                "fail_on": fail_on,
                 "files": files,
                 "fresh": fresh,
                 "limits": limits,
+                "message": message,
                 "name": name,
                 "owner_keys": owner_keys,
                 "preset": preset,
@@ -451,6 +458,7 @@ def list_dialogues(
 def show(
     dialogue: StrPath,
     *,
+    compare: bool = False,
     cwd: StrPath | None = None,
     on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
@@ -460,13 +468,15 @@ def show(
 
     Args:
         dialogue: A name, a folder or a record file.
+        compare: Also warn if the work has moved on since the review.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
         run_process: Runs every process but Git, in place of onrecord.
     """
     return cast(
-        "onrecord.types.Show", call("dialogue.show", {"dialogue": dialogue}, cwd, on_event, cancel, run_process)
+        "onrecord.types.Show",
+        call("dialogue.show", {"compare": compare, "dialogue": dialogue}, cwd, on_event, cancel, run_process),
     )
 
 

@@ -109,11 +109,13 @@ def enact(
     *,
     agent: str | None = None,
     corrections: int | None = None,
+    drop_env: Sequence[str] = (),
     enactments: int | None = None,
     goal: str | None = None,
     instructions: Mapping[str, str] | None = None,
     limits: onrecord.types.Limits | None = None,
     max_calls: int | None = None,
+    model_aliases: Mapping[str, Sequence[str]] | None = None,
     name: str | None = None,
     protocols: Sequence[str] = (),
     require_served: bool = False,
@@ -135,11 +137,13 @@ def enact(
         files: The protocols' files. Leave them out to carry on the run `name`.
         agent: The `RUNTIME[:MODEL]` of an agent that chooses its own protocols and roles from the goal.
         corrections: How often an agent may mend a bad pick; 2 at first.
+        drop_env: Variables that the agents must not inherit.
         enactments: The most enactments that agents may open in each protocol. By default they decide.
         goal: What the agents are to achieve, in plain words.
         instructions: Words that only the agent with this role is told.
         limits: Limits on the whole run's tokens, cost and time.
         max_calls: The most calls of agent CLIs in the whole run; 20 at first.
+        model_aliases: By role, or `*` for all: other names that the server may give for that agent's model.
         name: The run's name. By default the next free one for its first protocol.
         protocols: Only these of the files' protocols. By default, all that no other refers to.
         require_served: Refuse a call whose records do not show the served model.
@@ -164,12 +168,14 @@ def enact(
             {
                 "agent": agent,
                 "corrections": corrections,
+                "drop_env": drop_env,
                 "enactments": enactments,
                 "files": files,
                 "goal": goal,
                 "instructions": instructions,
                 "limits": limits,
                 "max_calls": max_calls,
+                "model_aliases": model_aliases,
                 "name": name,
                 "protocols": protocols,
                 "require_served": require_served,

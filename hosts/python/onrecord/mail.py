@@ -930,6 +930,7 @@ def reply(
     data: Any | None = None,
     defer: bool = False,
     idempotency_key: str | None = None,
+    must_answer: bool = False,
     principal: str | None = None,
     refs: Sequence[onrecord.types.Ref] = (),
     session: str | None = None,
@@ -951,6 +952,8 @@ def reply(
         data: Any JSON, up to 64 KiB.
         defer: Leave a woken work item's turn to a later `wake` or `recover`.
         idempotency_key: A repeat with this key gives the first result, and stores nothing.
+        must_answer: Refuse unless the message takes an answer. If it offers no choices, `choice` may hold the
+            answer's text.
         principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
         refs: What it points to.
         session: The sender's own label for its session.
@@ -975,6 +978,7 @@ def reply(
                 "defer": defer,
                 "idempotency_key": idempotency_key,
                 "message": message,
+                "must_answer": must_answer,
                 "principal": principal,
                 "refs": refs,
                 "session": session,
@@ -1067,7 +1071,8 @@ def send(
         data: Any JSON, up to 64 KiB.
         defer: Leave a woken work item's turn to a later `wake` or `recover`.
         idempotency_key: A repeat with this key gives the first result, and stores nothing.
-        kind: `message` by default; or `question`, `answer`, `handoff`, `notice` or `x-...`.
+        kind: `message`, `question`, `answer`, `handoff`, `notice` or `x-...`. By default the first, or with
+            `blocking` or `choices` the second.
         principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
         refs: What it points to.
         reply_to: The id of the message that it replies to.
@@ -1169,7 +1174,10 @@ def set_item(
     item: str,
     *,
     cannot_decide: bool = False,
+    drop_env: Sequence[str] | None = None,
     instructions: str | None = None,
+    limits: onrecord.types.Limits | None = None,
+    model_aliases: Sequence[str] | None = None,
     parent: str | None = None,
     policy: onrecord.types.Ruling | None = None,
     principal: str | None = None,
@@ -1190,7 +1198,10 @@ def set_item(
     Args:
         item: Its id.
         cannot_decide: Treat a person as one who may not answer gates or read others' mail.
+        drop_env: Variables that its turns must not inherit, in place of any earlier ones.
         instructions: Added to each turn's briefing.
+        limits: What all its turns together may spend. A limit that is left out stays as it is.
+        model_aliases: Other names that the server may give for its model, in place of any earlier ones.
         parent: Its epic's id.
         policy: What happens when an agent asks to wake it; `ask` at first.
         principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
@@ -1213,8 +1224,11 @@ def set_item(
             "mail.set-item",
             {
                 "cannot_decide": cannot_decide,
+                "drop_env": drop_env,
                 "instructions": instructions,
                 "item": item,
+                "limits": limits,
+                "model_aliases": model_aliases,
                 "parent": parent,
                 "policy": policy,
                 "principal": principal,

@@ -495,9 +495,7 @@ class FailedAttempt(TypedDict):
     """What it used."""
 
 
-class Finding(TypedDict):
-    """Something that a reviewer found."""
-
+class _Finding(TypedDict):
     actor_id: str
     """Who reports it."""
     detail: str | None
@@ -512,6 +510,19 @@ class Finding(TypedDict):
     """How much it matters."""
     title: str
     """One line."""
+
+
+class Finding(_Finding, total=False):
+    """Something that a reviewer found."""
+
+    anchor: Anchor | None
+    """Whether its place is in the reviewed source; absent if that was not checked."""
+    end_line: int | None
+    """The last line, if it is about several."""
+    quote: str | None
+    """The code, as the reviewer quoted it."""
+    unread: bool
+    """Whether it was made out in a reply that could not be read, and no readable one has it."""
 
 
 class Flaw(TypedDict):
@@ -653,6 +664,8 @@ class Inbox(TypedDict):
     """Open questions of the mesh's channels, if this is inside a workspace."""
     more: bool
     """Whether there are more questions or unread messages than these."""
+    pending: list[Pending]
+    """All that needs this person to act, in every area. The fields below have the details."""
     questions: list[Entry]
     """Open gates, and open questions to this person, oldest first."""
     unread: list[Entry]
@@ -707,10 +720,16 @@ class IssuedToken(TypedDict):
 class Item(TypedDict):
     """Work that outlives its sessions. Its address is `task:ID`."""
 
+    drop_env: list[str]
+    """Variables that its turns do not inherit."""
     id: str
     """Its id."""
     instructions: str | None
     """Added to each turn's briefing."""
+    limits: Limits
+    """What all its turns together may spend."""
+    model_aliases: list[str]
+    """Other names that the server may give for its model."""
     parent: str | None
     """Its epic. In the Dispatch profile, that makes it a member of `channel:epic/ID`."""
     policy: Ruling
@@ -721,6 +740,8 @@ class Item(TypedDict):
     """What it came to, as a person reported it."""
     runtime: str | None
     """The `RUNTIME[:MODEL]` that a wake launches."""
+    spent: Spent
+    """What they have spent."""
     status: ItemStatus
     """Only a `ready` one can be woken."""
     timeout_seconds: int | None
@@ -778,7 +799,7 @@ class Judgements(TypedDict):
 
 
 class Limits(TypedDict, total=False):
-    """What a dialogue may spend, failed attempts included."""
+    """What may be spent, failed attempts included."""
 
     max_cost_usd: float | None
     """Estimated cost, where the runtime reports one."""
@@ -799,6 +820,8 @@ class Listed(TypedDict):
     """The name or folder to give to other commands."""
     diverged: bool
     """Whether a remote's branch of it has gone another way."""
+    owner_decisions: list[str]
+    """What the owner may decide."""
     status: Phase
     """Its stage; `BLOCKED` if it cannot be read."""
     turns_done: int
@@ -972,6 +995,18 @@ class NextTurn(TypedDict):
     """The reasons for which they may."""
 
 
+class NotShown(TypedDict):
+    """A file of the subject that no reviewer was shown."""
+
+    asset: bool
+    """Whether it is an image, a font, a sound or a video. Any other could hold code, and so rules out
+    `approve`."""
+    path: str
+    """From the repository's root."""
+    reason: str
+    """Why, for a person."""
+
+
 class NotifyHook(TypedDict):
     """Give the one line `text` to a live session. If this fails, the mail is held."""
 
@@ -1035,6 +1070,21 @@ class Peers(TypedDict):
 
     peers: list[Peer]
     """By alias."""
+
+
+class Pending(TypedDict):
+    """One thing that waits for a person."""
+
+    choices: list[str]
+    """What an answer may choose from; empty if it is free, or there is nothing to choose."""
+    command: str
+    """The command that deals with it."""
+    id: str
+    """What `command` knows it by: a dialogue's name, a message's id or a number in the mesh's log."""
+    kind: PendingKind
+    """What it is."""
+    summary: str
+    """One line. It may quote text from an agent."""
 
 
 class PlanApproval(TypedDict):
@@ -1264,10 +1314,16 @@ class ReviewPlan(TypedDict):
     """Those findings."""
     carried_from: str | None
     """The review whose open findings are carried forward."""
+    change: ReviewedChange | None
+    """What that is, if it is a change."""
     limits: Limits
     """What they may spend."""
     name: str
     """The dialogue's name."""
+    not_shown: list[NotShown]
+    """The files of it that no seat will be shown."""
+    rules: list[str]
+    """The files of the project's rules that every seat is given."""
     seats: list[PlannedSeat]
     """The seats and their substitutes."""
     source_bytes: int
@@ -1282,6 +1338,8 @@ class ReviewPlan(TypedDict):
     """Turns in the schedule."""
     untracked: list[str]
     """Untracked files that a change leaves out."""
+    warnings: list[str]
+    """What else to know of it."""
 
 
 class _ReviewReport(TypedDict):
@@ -1289,6 +1347,8 @@ class _ReviewReport(TypedDict):
     """Whether nothing was committed or started."""
     plan: ReviewPlan
     """What goes where."""
+    tripped: bool
+    """Whether the outcome is one that `fail_on` names."""
 
 
 class ReviewReport(_ReviewReport, total=False):
@@ -1302,6 +1362,8 @@ class ReviewReport(_ReviewReport, total=False):
     """Why it is blocked."""
     branch: str | None
     """Its branch, if it has one of its own."""
+    change: ReviewedChange | None
+    """What that is, if it is a change."""
     commit: str
     """The commit that was read."""
     decision: Decision | None
@@ -1314,6 +1376,8 @@ class ReviewReport(_ReviewReport, total=False):
     """The committed attempts that gave no turn."""
     limits: Limits
     """What they may spend."""
+    message: str | None
+    """What the author says of it, besides any commit messages."""
     next: list[NextTurn]
     """The turn that is due, or each turn of the blind group that is."""
     next_command: str | None
@@ -1340,6 +1404,61 @@ class ReviewReport(_ReviewReport, total=False):
     """Turns and absences committed."""
     turns_total: int
     """Turns in the schedule."""
+    warnings: list[str]
+    """What else to know on this machine: where an unread reply is kept, or that the work has moved on since the
+    review."""
+
+
+class ReviewedChange(TypedDict):
+    """A change under review."""
+
+    base: str | None
+    """The commit that it starts from; null for a repository's first commit."""
+    base_name: str
+    """What it was compared with, by the name that was used."""
+    branch: str | None
+    """The branch that it was on."""
+    commits: list[ReviewedCommit]
+    """Oldest first."""
+    files: list[ReviewedFile]
+    """Every file that it changes, by path. Those of a submodule that is checked out are among them."""
+    head: str
+    """Its last commit."""
+    uncommitted: bool
+    """Whether it has edits from the working tree on top of `head`."""
+
+
+class ReviewedCommit(TypedDict):
+    """One commit of a change."""
+
+    id: str
+    """Its id."""
+    message: str
+    """What its author claims, with credentials masked. A very long one is cut."""
+
+
+class _ReviewedFile(TypedDict):
+    after: str | None
+    """Git's mode and object id for it after the change, as in `100644 9c41e07...`; null if it is deleted."""
+    before: str | None
+    """The same, before the change; null if it is added."""
+    diff_bytes: int
+    """The length of its part of `subject/change.diff`, in which the files follow each other in this order."""
+    kind: FileRole
+    """What kind of file it is. Source is quoted to the reviewers first."""
+    path: str
+    """From the repository's root."""
+    shown: bool
+    """Whether the reviewers were given all that changed in it."""
+    status: FileStatus
+    """What the change does to it."""
+
+
+class ReviewedFile(_ReviewedFile, total=False):
+    """One file of a change."""
+
+    old_path: str | None
+    """Where it was, if it was renamed."""
 
 
 class Reviewer(TypedDict):
@@ -1400,6 +1519,9 @@ class RunReport(TypedDict):
     """Turns and absences committed."""
     turns_total: int
     """Turns in the schedule."""
+    warnings: list[str]
+    """What else to know on this machine: where an unread reply is kept, or that the work has moved on since the
+    review."""
 
 
 class RunStep(TypedDict):
@@ -1453,6 +1575,8 @@ class Sent(_Sent, total=False):
     guarded: bool
     """Whether a channel's protocol has just accepted it. A role that `guard enact` plays gets it with no
     delivery."""
+    wait_seconds: int | None
+    """For a blocking send: how long its answer usually needs, which is longer if a person has to act."""
 
 
 class SessionReport(TypedDict):
@@ -1468,8 +1592,8 @@ class Shortfall(TypedDict):
     actor_ids: list[str]
     """The seats concerned."""
     kind: str
-    """`unfinished`, `absent`, `same-model`, `substitute`, `caller-supplied`, `delegated`, `weak-evidence` or
-    `unpinned`."""
+    """`not-shown`, `unread`, `changed-in-repair`, `unfinished`, `absent`, `subject`, `same-model`,
+    `substitute`, `caller-supplied`, `delegated`, `weak-evidence` or `unpinned`."""
     message: str
     """The same, for a person."""
 
@@ -1485,6 +1609,8 @@ class Show(TypedDict):
     """Why it is blocked."""
     branch: str | None
     """Its branch, if it has one of its own."""
+    change: ReviewedChange | None
+    """What that is, if it is a change."""
     commit: str
     """The commit that was read."""
     decision: Decision | None
@@ -1497,6 +1623,8 @@ class Show(TypedDict):
     """The committed attempts that gave no turn."""
     limits: Limits
     """What they may spend."""
+    message: str | None
+    """What the author says of it, besides any commit messages."""
     next: list[NextTurn]
     """The turn that is due, or each turn of the blind group that is."""
     next_command: str | None
@@ -1523,6 +1651,9 @@ class Show(TypedDict):
     """Turns and absences committed."""
     turns_total: int
     """Turns in the schedule."""
+    warnings: list[str]
+    """What else to know on this machine: where an unread reply is kept, or that the work has moved on since the
+    review."""
 
 
 class SourceRecord(TypedDict):
@@ -1582,6 +1713,9 @@ class Status(TypedDict):
     """Turns and absences committed."""
     turns_total: int
     """Turns in the schedule."""
+    warnings: list[str]
+    """What else to know on this machine: where an unread reply is kept, or that the work has moved on since the
+    review."""
 
 
 class SubjectFile(TypedDict):
@@ -1604,8 +1738,10 @@ class Summary(TypedDict):
     """Who ended on which verdict; empty unless they differ."""
     distinct_models: bool
     """False if one model sat in two seats."""
+    not_shown: list[NotShown]
+    """The files of the subject that no reviewer was shown."""
     open_findings: list[Finding]
-    """The findings of each seat's last turn, worst first. No vote removes one."""
+    """The findings of each reviewer's last turn, worst first. No vote removes one, and no other reviewer."""
     outcome: Outcome | None
     """Null if the schedule asks for no verdicts."""
     reviewers: list[Reviewer]
@@ -1614,6 +1750,8 @@ class Summary(TypedDict):
     """Reasons to trust the result less."""
     spent: Spent
     """What it all took."""
+    unread_replies: list[UnreadReply]
+    """The replies that could not be read."""
     withdrawn_findings: list[Finding]
     """Critical findings that their own author did not repeat."""
 
@@ -1782,6 +1920,23 @@ class TurnStartedEvent(TypedDict):
     total: int
 
 
+class UnreadReply(TypedDict):
+    """A paid reply that could not be read. It is kept as it came, less any credential, and gives no verdict."""
+
+    actor_id: str
+    """Who gave it."""
+    attempt_id: str
+    """The failed attempt that gave it."""
+    file: str
+    """Its path in the record."""
+    problem: str
+    """Why it was refused."""
+    round_id: str
+    """The turn that it was for."""
+    sha256: str
+    """That file's digest."""
+
+
 class UnreviewedWork(TypedDict):
     """An execution, or else a change to the tree since its approval."""
 
@@ -1821,6 +1976,8 @@ class Validation(TypedDict):
     """The broken rules."""
     ok: bool
     """Whether every rule holds."""
+    outside_subject: list[str]
+    """With `subject`: the files that differ from the base of the change, and were no part of it."""
     signatures: list[CommitSignature]
     """The signed commits."""
     status: Phase
@@ -1874,6 +2031,13 @@ class WakeHook(TypedDict):
     target: str
 
 
+class WarningEvent(TypedDict):
+    """Something to know of a review's subject, before any seat is paid for. The summary repeats it."""
+
+    event: Literal["warning"]
+    message: str
+
+
 class Woken(TypedDict):
     """What came of waking a work item."""
 
@@ -1915,6 +2079,9 @@ Activity = Literal["idle", "running", "interrupted", "claimed"]
 AgentStatus = Literal["pending", "approved", "revoked"]
 """Whether an agent may send and read."""
 
+Anchor = Literal["quoted", "line", "missing", "none"]
+"""Whether a finding's place is in the reviewed source."""
+
 BlockReason = Literal[
     "malformed",
     "unknown-role",
@@ -1944,6 +2111,7 @@ EnactOutcome = Literal["complete", "waiting", "stalled", "blocked", "limit"]
 
 Event = (
     CreatedEvent
+    | WarningEvent
     | TurnStartedEvent
     | TurnAcceptedEvent
     | TurnFailedEvent
@@ -1955,6 +2123,15 @@ Event = (
 
 ExportFormat = Literal["markdown", "html", "record"]
 """What to export a record as."""
+
+FailOn = Literal["changes", "inconclusive"]
+"""The outcomes that a caller counts as a failure."""
+
+FileRole = Literal["source", "lock", "generated", "vendored"]
+"""What kind of file it is, by its path and its first lines."""
+
+FileStatus = Literal["added", "modified", "deleted", "renamed"]
+"""What a change does to a file."""
 
 FlawKind = Literal["clash", "incomplete", "ambiguous", "unreachable", "dead-end", "unbounded-loop"]
 """A kind of flaw."""
@@ -2013,6 +2190,9 @@ Passage = Literal["accepted", "repeat", "blocked"]
 
 PeerStatus = Literal["active", "disabled", "failed"]
 """Whether mail goes to a peer. Adding it again makes it active."""
+
+PendingKind = Literal["decision", "stopped", "gate", "question", "mesh-question", "unreviewed-work"]
+"""Why something waits for a person."""
 
 Phase = Literal["OPEN", "CLAIMED", "READY_FOR_OWNER", "OWNER_DECIDED", "BLOCKED"]
 """A dialogue's stage."""

@@ -117,6 +117,13 @@ fn of_change(world: &dyn World, git: &str, change: &ReviewedChange, head: &str, 
         }
         reviewed.insert(&file.path, (file.after.clone(), file.before.clone().filter(|_| file.old_path.is_none())));
     }
+    // A file that the change deletes may be back without Git knowing of it.
+    let deletes = reviewed.values().any(|(expected, _)| expected.is_none());
+    let dirty = if working && deletes { world.dirty(git, &[]).doing("list uncommitted files")? } else { Vec::new() };
+    for untracked in dirty.into_iter().filter(|file| !file.tracked && reviewed.contains_key(&file.path)) {
+        let was_deleted = reviewed.get(&untracked.path).is_some_and(|(expected, _)| expected.is_none());
+        now.extend(was_deleted.then(|| (untracked.path, Some("untracked".into()))));
+    }
     let mut files = Vec::new();
     for (path, (expected, in_base)) in reviewed {
         let found = now.remove(path).unwrap_or(in_base.filter(|_| base.is_some()));

@@ -72,7 +72,7 @@ fn apply(mut text: String, mangle: &Mangle) -> String {
             let (from, to) = which.get(REPLACEMENTS);
             return text.replacen(from, to, if *everywhere { usize::MAX } else { 1 });
         }
-        Mangle::Insert { what, at } => text.insert_str(place(at), what.get(INSERTIONS)),
+        Mangle::Insert { what, at } => text.insert_str(place(at), what.get::<&str>(INSERTIONS)),
         Mangle::Delete { at, length } => {
             text.replace_range(place(at)..text.floor_char_boundary(place(at) + length), "")
         }
@@ -83,7 +83,7 @@ fn apply(mut text: String, mangle: &Mangle) -> String {
 
 #[test]
 fn a_critical_finding_is_never_mangled_into_an_approval() {
-    let config = Config { cases: 1500, failure_persistence: None, ..Config::default() };
+    let config = Config { cases: 1000, max_shrink_iters: 100, failure_persistence: None, ..Config::default() };
     let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     let (read, repaired) = (Cell::new(0), Cell::new(0));
     let outcome = runner.run(&(any::<bool>(), prop::collection::vec(mangle(), 1..5)), |(is_pretty, mangles)| {

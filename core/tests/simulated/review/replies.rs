@@ -122,7 +122,7 @@ fn replies_that_fail_twice_are_kept_without_their_credentials_and_reach_the_reco
     };
     assert_eq!(
         kept(&refusal.hint.unwrap()),
-        ["First try, with [a GitHub token].".into(), format!("Critical: {TITLE}")]
+        ["First try, with [a GitHub token].\n".into(), format!("Critical: {TITLE}\n")]
     );
     assert_eq!(panel.call("dialogue.status", json!({}))["warnings"].as_array().unwrap().len(), 2);
 

@@ -10,12 +10,15 @@ pub struct Plain {
     pub text: String,
     /// Offsets here and in the original, wherever the difference between them changes.
     shifts: Vec<(usize, usize)>,
+    /// The same, for the end of each escape that stands for a character.
+    escape_ends: Vec<(usize, usize)>,
 }
 
 impl Plain {
     /// An escaped line break becomes a space. Without its NULs, wide text reads like any other.
     pub fn of(original: &str, drops_nuls: bool) -> Self {
-        let mut plain = Self { text: String::with_capacity(original.len()), shifts: vec![(0, 0)] };
+        let text = String::with_capacity(original.len());
+        let mut plain = Self { text, shifts: vec![(0, 0)], escape_ends: Vec::new() };
         let mut rest = original;
         while let Some(at) = rest.find(|c| c == '\\' || (drops_nuls && NULS.contains(&c))) {
             let (literal, from) = rest.split_at(at);
@@ -25,7 +28,9 @@ impl Plain {
             };
             plain.text.push_str(literal);
             plain.text.extend(character);
-            plain.shifts.push((plain.text.len(), original.len() - after.len()));
+            let shift = (plain.text.len(), original.len() - after.len());
+            plain.shifts.push(shift);
+            plain.escape_ends.extend(character.map(|_| shift));
             rest = after;
         }
         plain.text.push_str(rest);
@@ -39,10 +44,9 @@ impl Plain {
             there + offset - here
         };
         let start = moved(part.start, self.shifts.partition_point(|(here, _)| *here <= part.start));
-        // Of the shifts at its end, only the first can belong to its last character.
-        let before_end = self.shifts.partition_point(|(here, _)| *here < part.end);
-        let ends_in_escape = self.shifts.get(before_end).is_some_and(|(here, _)| *here == part.end);
-        start..moved(part.end, before_end + usize::from(ends_in_escape))
+        let escape = self.escape_ends.binary_search_by_key(&part.end, |(here, _)| *here).ok();
+        let escape_end = escape.and_then(|at| self.escape_ends.get(at)).map(|(_, there)| *there);
+        start..escape_end.unwrap_or_else(|| moved(part.end, self.shifts.partition_point(|(here, _)| *here < part.end)))
     }
 }
 

@@ -51,13 +51,13 @@ pub fn find(text: &str) -> Found {
             continue;
         }
         let from = text.get(start..).unwrap_or_default();
-        let (length, scanned) = extent(from);
+        let (length, parsed) = object_at(from);
         let Some(left) = scanning_left.checked_sub(length) else {
             return Found { blocks: Vec::new(), broken: Some("the reply has too many unclosed braces".into()) };
         };
         scanning_left = left;
         let source = from.get(..length).unwrap_or_default();
-        match scanned.and_then(|()| parse(source)) {
+        match parsed {
             Ok(object) => {
                 read_to = start + length;
                 found.blocks.push(Block { range: start..read_to, object: unwrapped(object) });
@@ -67,6 +67,40 @@ pub fn find(text: &str) -> Found {
         }
     }
     found
+}
+
+/// The object at the start of a text, and how much of the text was read for it.
+fn object_at(text: &str) -> (usize, Result<Object, String>) {
+    let (length, scanned) = extent(text);
+    match scanned {
+        Ok(()) => (length, parse(text.get(..length).unwrap_or_default())),
+        Err(cause) if cause.contains("control character") => {
+            let (length, escaped) = escape_line_breaks(text);
+            (length, extent(&escaped).1.and_then(|()| parse(&escaped)))
+        }
+        Err(cause) => (length, Err(cause)),
+    }
+}
+
+/// The length of the object at the start of a text, and that object with no raw line break or tab in its strings.
+fn escape_line_breaks(text: &str) -> (usize, String) {
+    let mut escaped = String::new();
+    let (mut depth, mut in_string, mut after_backslash) = (0, false, false);
+    for (at, c) in text.char_indices() {
+        match c {
+            '\n' | '\r' | '\t' if in_string => escaped.extend(c.escape_default()),
+            _ => escaped.push(c),
+        }
+        match c {
+            '"' if !after_backslash => in_string = !in_string,
+            '{' if !in_string => depth += 1,
+            '}' if !in_string && depth == 1 => return (at + 1, escaped),
+            '}' if !in_string => depth -= 1,
+            _ => {}
+        }
+        after_backslash = c == '\\' && !after_backslash;
+    }
+    (text.len(), escaped)
 }
 
 /// How far the object at the start of a text goes, or how far it could be followed.

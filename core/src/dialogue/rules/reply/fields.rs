@@ -54,7 +54,7 @@ pub fn opinion(block: &Object) -> Result<Opinion, String> {
     for (key, value) in block {
         let implied = severity_in(key);
         match value {
-            _ if is_empty(value) || words::is_in(ASIDES, key) => {}
+            _ if is_empty(value) || (words::is_in(ASIDES, key) && !holds_a_severity(value)) => {}
             _ if words::is_in(FINDINGS, key) || implied.is_some() => list(value, implied, &mut findings)?,
             Value::Array(_) | Value::Object(_) => {
                 return Err(format!("has {key:?}, which could hold findings; put all of them under \"findings\""));
@@ -71,6 +71,14 @@ pub fn opinion(block: &Object) -> Result<Opinion, String> {
         findings.push(finding(rest, None)?);
     }
     Ok(Opinion { verdict: verdict(block)?, findings })
+}
+
+fn holds_a_severity(value: &Value) -> bool {
+    match value {
+        Value::Array(items) => items.iter().any(holds_a_severity),
+        Value::Object(members) => members.values().any(holds_a_severity),
+        _ => value.as_str().and_then(words::severity).is_some(),
+    }
 }
 
 fn verdict(block: &Object) -> Result<Verdict, String> {

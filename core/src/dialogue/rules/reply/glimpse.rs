@@ -27,11 +27,19 @@ pub fn of_reply(reply: &str) -> Glimpse {
             says_critical: false,
             findings: opinion.findings,
         },
-        Err(_) => {
-            let own = reply.replace("critical, major or minor", "");
-            Glimpse { says_critical: words::affirms(&own, "critical, blocker"), ..of(reply, true) }
-        }
+        Err(_) => Glimpse { says_critical: says_critical(reply), ..of(reply, true) },
     }
+}
+
+fn says_critical(text: &str) -> bool {
+    words::affirms(&text.replace("critical, major or minor", ""), "critical, blocker")
+}
+
+/// Whether a text holds what is left of a verdict block, however broken.
+fn has_remains_of_a_block(text: &str) -> bool {
+    let keys = ["verdict", "findings", "severity", "title"];
+    keys.iter().any(|key| ['"', '\'', '“'].iter().any(|quote| text.contains(&format!("{key}{quote}"))))
+        || (text.contains(['{', '}']) && !values(text, &keys.join(", ")).is_empty())
 }
 
 /// With `reads_prose`, a line such as "Critical: ..." counts as a finding too.
@@ -43,7 +51,9 @@ pub fn of(text: &str, reads_prose: bool) -> Glimpse {
     findings.retain(|finding| !fields::is_from_the_form(&finding.title));
     findings.sort_by_key(|finding| finding.severity);
     findings.truncate(MOST_FINDINGS);
-    Glimpse { wants_changes: wants_changes(text), says_critical: false, findings }
+    // In prose the word is as often "the critical path". Beside the keys of a block it is a severity.
+    let says_critical = has_remains_of_a_block(text) && says_critical(text);
+    Glimpse { wants_changes: wants_changes(text), says_critical, findings }
 }
 
 /// Each value that follows one of these keys, as in `"key": "value"` or `**Key:** value`, with where its key starts.

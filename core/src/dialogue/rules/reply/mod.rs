@@ -98,7 +98,7 @@ fn check_agrees(opinion: &Opinion, rest: &str, context: &Context<'_>) -> Result<
         )));
     }
     let has_critical = |findings: &[Finding]| findings.iter().any(|finding| finding.severity == Severity::Critical);
-    if has_critical(&said.findings) && !has_critical(&opinion.findings) {
+    if (said.says_critical || has_critical(&said.findings)) && !has_critical(&opinion.findings) {
         return Err(unclear("has no critical finding, and another part of the reply has one"));
     }
     Ok(())

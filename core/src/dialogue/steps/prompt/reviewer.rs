@@ -46,7 +46,7 @@ fn job(context: &Context<'_>, subject: &Subject) -> String {
         [&seat.slot.round_id, &ledger.definition.protocol_id, &seat.actor.actor_id, &seat.actor.role]
             .map(|name| text::one_line(name));
     let mut job = format!(
-        "# Review: turn {round} of {dialogue}\n\nYou are {actor}, a {role}. {}\n",
+        "# Review: turn {round} of {dialogue}\n\nYou are {actor}, the {role}. {}\n",
         indented(&seat.slot.purpose)
     );
     for (label, value) in

@@ -37,6 +37,13 @@ impl Helpers {
 }
 
 impl Host {
+    /// Removes the snapshots of working trees. They hold uncommitted files unscanned, and a kill would leave them behind.
+    pub(super) fn drop_snapshots(&self) {
+        for helpers in self.repositories.borrow_mut().values_mut().filter(|helpers| helpers.snapshots.is_some()) {
+            (helpers.readers, helpers.snapshots) = Default::default();
+        }
+    }
+
     fn helpers(&self, repository: &str) -> RefMut<'_, Helpers> {
         RefMut::map(self.repositories.borrow_mut(), |all| all.entry(repository.into()).or_default())
     }

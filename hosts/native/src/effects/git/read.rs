@@ -84,11 +84,17 @@ fn read_objects(
     names: &[String],
     limit: u64,
 ) -> Effect<Vec<Option<Object>>> {
-    // A name is one line of the request. One that cannot be is in no ledger.
-    let fits = |name: &String| !name.contains(['\n', '\0']);
-    let requests: String = names.iter().filter(|name| fits(name)).flat_map(|name| [name, "\n"]).collect();
+    // A name is one line of the request, so one with a line break is asked for by its id.
+    let as_line = |name: &String| match name.contains(['\n', '\r', '\0']) {
+        true => {
+            run(&mut git(repository, &["rev-parse", "--verify", "--end-of-options", name])).ok().map(|id| text(&id))
+        }
+        false => Some(name.clone()),
+    };
+    let lines = Vec::from_iter(names.iter().map(as_line));
+    let requests: String = lines.iter().flatten().flat_map(|line| [line, "\n"]).collect();
     let read = |answers: &mut Answers| {
-        names.iter().map(|name| if fits(name) { read_object(answers, limit) } else { Some(None) }).collect()
+        lines.iter().map(|line| if line.is_some() { read_object(answers, limit) } else { Some(None) }).collect()
     };
     let start = || {
         let mut command = git(repository, &["cat-file", "--batch"]);

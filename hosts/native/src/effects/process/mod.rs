@@ -73,6 +73,7 @@ impl Drop for Processes {
 
 impl Process for Host {
     fn start(&self, command: &Command) -> Effect<u32> {
+        self.drop_snapshots();
         let (handle, processes) = (self.next_handle(), &mut *self.processes.borrow_mut());
         match self.options.runner.clone() {
             Some(runner) => drop(processes.delegates.insert(handle, Delegate::new(runner, command, self.variables()))),
