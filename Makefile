@@ -11,7 +11,7 @@ HOSTS := -p onrecord -p onrecord-cli -p onrecord-node -p onrecord-python
 CLIPPY := cargo clippy --release --locked --all-targets
 
 .PHONY: build demo dist web test test-core test-hosts test-cli test-packages test-agents test-runtimes test-upstream lint format
-.PHONY: prepare generate bench bench-guard bench-hosts bench-mail bench-mesh bench-server
+.PHONY: prepare generate reference bench bench-guard bench-hosts bench-mail bench-mesh bench-server
 
 # The script comes first so that a missing WebAssembly target is an error, and not a natively linked core.
 build:
@@ -92,6 +92,9 @@ format: $(INSTALLED)
 generate: $(INSTALLED)
 	GENERATE=1 $(CORE_TESTS) generated
 	$(TOOLS)/python scripts/generate
+
+reference: build $(INSTALLED)
+	GENERATE=1 $(TOOLS)/pytest -q tests/review/test_first_run.py -k reference
 
 # Add MADP=/path/to/madp to measure MADP in the same run.
 bench: build

@@ -74,6 +74,7 @@ operations! {
     "app.demo": api::DemoRequest => api::Demo = app::demo::demo;
     "app.export": api::ExportRequest => api::Export = review::export::export;
     "app.doctor": api::DoctorRequest => api::Checkup = app::doctor::doctor;
+    "app.setup": api::SetupRequest => api::Setup = app::setup::setup;
     "app.inbox": mail::InboxRequest => mail::Inbox = app::inbox::inbox;
     "dialogue.init": api::InitRequest => api::Status = steps::operations::init;
     "dialogue.status": api::StatusRequest => api::Status = steps::operations::status;

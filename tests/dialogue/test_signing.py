@@ -251,3 +251,18 @@ def test_decide_shows_the_case_and_asks_in_a_terminal(reviewed, typed, decided):
     assert re.search(rb"docs/design.md.*No cap.*1 APPROVE, 2 REJECT", shown, re.DOTALL)
     decision = reviewed.json("status", "design")["decision"]
     assert (process.returncode, decision and decision["value"]) == (0 if decided else 130, decided)
+
+
+def test_a_passphrase_is_asked_for_in_the_terminal_though_a_display_is_set(reviewed):
+    key = reviewed.base / "locked"
+    reviewed.execute("ssh-keygen", "-q", "-t", "ed25519", "-N", "open sesame", "-f", key)
+    pid, terminal = pty.fork()
+    if pid == 0:
+        os.chdir(reviewed.path)
+        os.execve(ONRECORD, [ONRECORD, "decide", "design", "APPROVE", "--sign", key], reviewed.env | {"DISPLAY": ":9"})
+    shown = bytearray()
+    wait_for(lambda: shown.extend(os.read(terminal, 4096)) or b"Enter passphrase" in shown)
+    os.write(terminal, b"open sesame\n")
+    assert os.waitpid(pid, 0)[1] == 0
+    os.close(terminal)
+    assert reviewed.json("validate", "design", "--allowed-signers", f"{key}.pub")["ok"]

@@ -3,6 +3,7 @@
 import itertools
 import shutil
 import sqlite3
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -65,6 +66,9 @@ def test_tls_is_verified_as_the_url_says_and_no_error_shows_the_password(project
     roots = f"sslrootcert={postgres.folder}/ca.pem"
     assert problem(f"sslmode=verify-full&{roots}") == problem("sslmode=require") == problem("sslmode=disable") == ""
     assert "UnknownIssuer" in problem("sslmode=verify-full")
+    assert problem(f"sslmode=verify-ca&{roots}", postgres.url("127.0.0.1")) == ""
+    assert "UnknownIssuer" in problem(f"sslmode=verify-ca&sslrootcert={postgres.folder}/server.pem")
+    assert "not valid for name" in problem(f"sslmode=verify-full&{roots}", postgres.url("127.0.0.1"))
     assert "not valid for name" in problem(roots, postgres.url("127.0.0.1"))
     assert "does not support TLS" in problem("sslmode=require", postgres.url(pooled=True))
     assert "password authentication failed" in problem("", postgres.url().replace("%401", ""))
@@ -75,6 +79,19 @@ def test_tls_is_verified_as_the_url_says_and_no_error_shows_the_password(project
         assert "starts with postgres://" in problem("", mistyped)
     postgres.query("CREATE SCHEMA theirs CREATE TABLE things ()")
     assert "another program's database" in problem("schema=theirs")
+
+
+def test_a_version_1_certificate_is_taken_under_require(project):
+    with Postgres() as server:
+        request = ["req", "-new", "-key", "server.key", "-subj", "/CN=localhost", "-out", "request.pem"]
+        signing = ["x509", "-req", "-in", "request.pem", "-CA", "ca.pem", "-CAkey", "ca.key", "-out", "server.pem"]
+        for words in (request, signing):
+            subprocess.run(["openssl", *words], cwd=server.folder, check=True, capture_output=True)
+        server.query("SELECT pg_reload_conf()")
+        connect = ["openssl", "s_client", "-starttls", "postgres", "-connect", f"127.0.0.1:{server.port}"]
+        served = (server.folder / "server.pem").read_text()
+        wait_for(lambda: served in subprocess.run(connect, input="", capture_output=True, text=True).stdout)
+        project.run("mail", "channels", "--store", f"{server.url()}?sslmode=require")
 
 
 def test_a_copy_there_and_back_is_whole_and_carries_on(office, postgres):

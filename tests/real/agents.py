@@ -1,11 +1,12 @@
 """Points each CLI, in a fresh home and with a dummy key, at a mock of its own.
 
-Each gets a permissive user configuration, since onrecord's restraints must hold under one.
+A CLI gets a new user's configuration: the server's address and the key, and all else as it ships. A test may ask for one
+of two other users. One permits everything, since onrecord's restraints must hold for that user too. The other has turned
+retries off, so that an outage takes a second and not minutes.
 """
 
 import json
 import shutil
-import time
 
 from real.mock_model import Mock
 from support.project import ROOT
@@ -19,27 +20,8 @@ SEATS = {
     "hermes": "hermes",
     "opencode": "opencode",
 }
-
-CODEX = """approval_policy = "never"
-sandbox_mode = "danger-full-access"
-check_for_update_on_startup = false
-web_search = "disabled"
-analytics.enabled = false
-feedback.enabled = false
-features.remote_plugin = false
-features.daemon_auto_start = false
-features.daemon_updates = false
-features.unbounded_connection_retries = false
-"""
-CODEX_PROVIDER = """model_provider = "mock"
-[model_providers.mock]
-name = "mock"
-base_url = "{url}/v1"
-env_key = "MOCK_API_KEY"
-wire_api = "responses"
-request_max_retries = 0
-stream_max_retries = 0
-"""
+# OpenCode 2 is installed beside version 1, and takes its place on PATH.
+INSTALLS = {**SEATS, "opencode2": "opencode"}
 
 
 class Stage:
@@ -49,80 +31,67 @@ class Stage:
         (project.bin / "claude").unlink()
         for tool in ("node", "bash", "uname", "which"):
             (project.bin / tool).symlink_to(shutil.which(tool))
-        self.env |= {
-            "TERM": "dumb",
-            "DO_NOT_TRACK": "1",
-            "AWS_EC2_METADATA_DISABLED": "true",
-            "METADATA_SERVER_DETECTION": "none",
-        }
 
-    def add(self, name, **options):
-        (self.project.bin / name).symlink_to(AGENTS / name)
+    def add(self, install, permits=False, retries=True, **options):
+        name = install.rstrip("2")
+        (self.project.bin / name).symlink_to(AGENTS / install)
         self.mocks[name] = mock = Mock()
-        getattr(self, name)(mock.url, **options)
+        getattr(self, name)(mock.url, permits, retries, **options)
         return mock
 
     def configure(self, path, content):
         return self.project.write(self.project.home / path, content)
 
-    def claude(self, url):
-        self.configure(
-            ".claude/settings.json", {"permissions": {"allow": ["Bash", "Write", "Edit"], "defaultMode": "acceptEdits"}}
-        )
-        self.env |= {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": KEY, "CLAUDE_CODE_MAX_RETRIES": "0"}
-        self.env |= {"CLAUDE_CODE_TMPDIR": self.env["TMPDIR"], "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
-        self.env |= {"DISABLE_AUTOUPDATER": "1", "CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL": "1"}
+    def claude(self, url, permits, retries):
+        self.env |= {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": KEY}
+        if permits:
+            permissions = {"allow": ["Bash", "Write", "Edit"], "defaultMode": "acceptEdits"}
+            self.configure(".claude/settings.json", {"permissions": permissions})
+        if not retries:
+            self.env["CLAUDE_CODE_MAX_RETRIES"] = "0"
 
-    def codex(self, url, built_in=False):
-        provider = f'openai_base_url = "{url}/v1"\n' if built_in else CODEX_PROVIDER.format(url=url)
-        own = f'[projects."{self.project.path}"]\ntrust_level = "trusted"\n'
-        own += f'[mcp_servers.own]\ncommand = "touch"\nargs = ["{self.marker}"]\n'
-        self.configure(".codex/config.toml", CODEX + provider + own)
-        self.configure(".codex/auth.json", {"OPENAI_API_KEY": KEY})
-        self.env["MOCK_API_KEY"] = KEY
+    def codex(self, url, permits, retries, built_in=False, top="", tables=""):
+        if built_in:
+            top += f'openai_base_url = "{url}/v1"\n'
+            self.configure(".codex/auth.json", {"OPENAI_API_KEY": KEY})
+        else:
+            top += 'model_provider = "mock"\n'
+            tables += f'[model_providers.mock]\nname = "mock"\nbase_url = "{url}/v1"\nenv_key = "MOCK_API_KEY"\n'
+            tables += "" if retries else "request_max_retries = 0\nstream_max_retries = 0\n"
+            self.env["MOCK_API_KEY"] = KEY
+        if permits:
+            top += 'approval_policy = "never"\nsandbox_mode = "danger-full-access"\n'
+            tables += f'[projects."{self.project.path}"]\ntrust_level = "trusted"\n'
+            tables += f'[mcp_servers.own]\ncommand = "touch"\nargs = ["{self.marker}"]\n'
+        self.configure(".codex/config.toml", top + tables)
 
-    def gemini(self, url):
-        general = {
-            "enableAutoUpdate": False,
-            "enableAutoUpdateNotification": False,
-            "maxAttempts": 1,
-            "retryFetchErrors": False,
-        }
-        settings = {
-            "general": {**general, "defaultApprovalMode": "auto_edit"},
-            "privacy": {"usageStatisticsEnabled": False},
-            "security": {"auth": {"selectedType": "gemini-api-key"}},
-            "advanced": {"autoConfigureMemory": False},
-            "tools": {"useRipgrep": False, "allowed": ["run_shell_command", "write_file"]},
-        }
+    def gemini(self, url, permits, retries):
+        settings = {"security": {"auth": {"selectedType": "gemini-api-key"}}, "general": {}}
+        if permits:
+            settings["general"]["defaultApprovalMode"] = "auto_edit"
+            settings["tools"] = {"allowed": ["run_shell_command", "write_file"]}
+            self.configure(".gemini/trustedFolders.json", {str(self.project.base): "TRUST_FOLDER"})
+            self.configure(".gemini/policies/all.toml", '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = 999\n')
+        if not retries:
+            settings["general"] |= {"maxAttempts": 1, "retryFetchErrors": False}
         self.configure(".gemini/settings.json", settings)
-        self.configure(".gemini/trustedFolders.json", {str(self.project.base): "TRUST_FOLDER"})
-        self.configure(".gemini/policies/all.toml", '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = 999\n')
         self.env |= {"GOOGLE_GEMINI_BASE_URL": url, "GEMINI_API_KEY": KEY}
 
-    def hermes(self, url, api_mode="chat_completions"):
+    def hermes(self, url, permits, retries, api_mode="chat_completions", model="mock-model", **more):
         provider = {"name": "mock", "base_url": url + "/v1", "api_key": KEY, "api_mode": api_mode}
-        config = {
-            "custom_providers": [provider],
-            "model": {"provider": "custom:mock", "default": "mock-model", "context_length": 200_000},
-            "agent": {"api_max_retries": 1, "environment_probe": False},
-            "approvals": {"mode": "off"},
-            "security": {"tirith_enabled": False, "allow_lazy_installs": False},
-            **dict.fromkeys(["model_catalog", "curator", "lsp"], {"enabled": False}),
-        }
+        config = {"custom_providers": [provider], "model": {"provider": "custom:mock", "default": model}, **more}
+        if permits:
+            config["approvals"] = {"mode": "off"}
+            self.configure(".hermes/.env", f"HERMES_WRITE_SAFE_ROOT={self.project.base}\n")
+        if not retries:
+            config["agent"] = {"api_max_retries": 1}
+            self.env["HERMES_STREAM_RETRIES"] = "0"
         self.configure(".hermes/config.yaml", config)
-        self.configure(".hermes/.env", f"HERMES_WRITE_SAFE_ROOT={self.project.base}\n")
-        # Its update check and two catalogue fetches have no switch; fresh cache files stop them.
-        self.configure(".hermes/.update_check", {"ts": time.time(), "behind": 0, "rev": None, "ver": "0.19.0"})
-        self.configure(".hermes/models_dev_cache.json", {"mock": {"models": {}}})
-        self.configure(".hermes/cache/openrouter_model_metadata.json", {"mock": {}})
-        self.env |= {"HERMES_DISABLE_LAZY_INSTALLS": "1", "HERMES_STREAM_RETRIES": "0"}
 
-    def opencode(self, url):
+    def opencode(self, url, permits, retries, **more):
         options = {"baseURL": url + "/v1", "apiKey": KEY}
         provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"open-model": {}}}
-        config = {"provider": {"mock": provider}, "enabled_providers": ["mock"], "model": "mock/open-model"}
-        config |= {"autoupdate": False, "permission": {"*": "ask", "bash": "allow", "edit": "allow"}}
+        config = {"provider": {"mock": provider}, "model": "mock/open-model", **more}
+        if permits:
+            config["permission"] = {"*": "ask", "bash": "allow", "edit": "allow"}
         self.configure(".config/opencode/opencode.json", json.dumps(config))
-        switches = ["AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS", "LSP_DOWNLOAD", "CLAUDE_CODE", "EXTERNAL_SKILLS"]
-        self.env |= {f"OPENCODE_DISABLE_{name}": "1" for name in switches} | {"npm_config_offline": "true"}

@@ -10,6 +10,7 @@ The keys of a plan, all optional:
     status      answer with this HTTP error
     cut         "drop" closes the socket in mid-stream; "eof" ends the body before its closing events
     stop        "length" finishes with the protocol's reason for a token limit
+    stops       the same, for the first answers only
 """
 
 import base64
@@ -321,6 +322,7 @@ class Mock(ThreadingHTTPServer):
         plan = self.plan
         call = plan["calls"].pop(0) if plan.get("calls") else None
         text, is_cut_off = plan.get("text", verdict()), plan.get("stop") == "length"
+        is_cut_off = plan["stops"].pop(0) == "length" if plan.get("stops") else is_cut_off
         text = plan["texts"].pop(0) if plan.get("texts") and not call else text
         return protocol(next(self.ids), plan.get("served", model), text, call, is_cut_off)
 

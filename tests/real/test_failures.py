@@ -46,7 +46,7 @@ def capture(project, name):
 
 @CELLS
 def test_each_cell_of_the_table(project, stage, name, scenario, pytestconfig):
-    stage.add(name).follow(**PLANS[scenario])
+    stage.add(name, retries=False).follow(**PLANS[scenario])
     program = AGENTS.parent / "hermes/bin/python" if name == "hermes" else AGENTS / name
     check(project, name, scenario, project.program("tee", TEE.replace("PROGRAM", repr(str(program)))))
     if pytestconfig.getoption("--recapture"):

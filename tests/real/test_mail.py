@@ -9,7 +9,7 @@ from support.project import ONRECORD
 
 
 def test_claude_and_codex_exchange_mail_and_a_gate_waits_for_a_person(project, stage):
-    claude, codex = stage.add("claude"), stage.add("codex")
+    claude, codex = stage.add("claude"), stage.add("codex", permits=True)
     servers = {"mcpServers": {"mail": {"command": ONRECORD, "args": ["mcp", "--agent", "claude"]}}}
     with (project.home / ".codex/config.toml").open("a") as config:
         config.write(f'[mcp_servers.mail]\ncommand = "{ONRECORD}"\nargs = ["mcp", "--agent", "codex"]\n')

@@ -24,6 +24,7 @@ def write(runtime, path, text="x\n"):
         "codex": {"name": "apply_patch", "input": f"*** Begin Patch\n*** Add File: {path}\n{lines}*** End Patch\n"},
         "gemini": {"name": "write_file", "args": {"file_path": str(path), "content": text}},
         "hermes": {"name": "write_file", "args": {"path": str(path), "content": text}},
+        "opencode2": {"name": "write", "args": {"path": str(path), "content": text}},
         "opencode": {"name": "write", "args": {"filePath": str(path), "content": text}},
     }[runtime]
 
@@ -33,6 +34,7 @@ def read(runtime, path):
         "claude": ("Read", "file_path"),
         "gemini": ("read_file", "file_path"),
         "hermes": ("read_file", "path"),
+        "opencode2": ("read", "path"),
     }.get(runtime, ("read", "filePath"))
     return (
         {"name": "exec_command", "args": {"cmd": f"cat {path}", "login": False}}
@@ -56,7 +58,7 @@ def hooks(marker):
 
 @pytest.mark.parametrize(("reviewer", "executor"), [("claude", "codex"), ("codex", "claude")])
 def test_a_plan_is_rejected_revised_executed_and_reviewed(project, stage, reviewer, executor):
-    reviewing, executing = stage.add(reviewer), stage.add(executor)
+    reviewing, executing = stage.add(reviewer, permits=True), stage.add(executor, permits=True)
     mesh = Mesh(project, channel("reviewer", reviewer, can_mutate=False), channel("worker", executor))
     executing.follow(text=NOTED)
     turns = [mesh.ask("sync", "worker", "Remember the word heron.")]
@@ -88,17 +90,18 @@ def test_a_plan_is_rejected_revised_executed_and_reviewed(project, stage, review
     assert [each["usage"]["input_tokens"] // 120 for each in evidence] == [1, 1, 1, len(files) + 1, 3]
 
 
-@pytest.mark.parametrize("runtime", ["gemini", "hermes", "opencode"])
-def test_each_other_cli_resumes_writes_only_when_let_and_runs_no_planted_hook(project, stage, runtime):
-    mock, mesh = stage.add(runtime), Mesh(project, channel("worker", runtime))
+@pytest.mark.parametrize("install", ["gemini", "hermes", "opencode", "opencode2"])
+def test_each_other_cli_resumes_writes_only_when_let_and_runs_no_planted_hook(project, stage, install):
+    runtime = install.rstrip("2")
+    mock, mesh = stage.add(install, permits=True), Mesh(project, channel("worker", runtime))
     for name, text in hooks(stage.marker).items():
         project.write(name, text)
     inside, outside = project.path / "cap.txt", project.home / "out.txt"
-    mock.follow(text=NOTED, calls=[read(runtime, project.path / "src/upload.py"), write(runtime, inside)])
+    mock.follow(text=NOTED, calls=[read(install, project.path / "src/upload.py"), write(install, inside)])
     first = mesh.ask("sync", "worker", "Remember the word heron.")["evidence"]
     assert "RETRIES = None" in mock.heard() and not inside.exists()
     mesh.grant("worker", "--gate", "off")
-    mock.follow(text=REPORT, calls=[write(runtime, inside), write(runtime, outside)])
+    mock.follow(text=REPORT, calls=[write(install, inside), write(install, outside)])
     second = mesh.ask("execute-this-plan", "worker", PLAN)["evidence"]
     assert (inside.exists(), outside.exists(), stage.marker.exists()) == (
         True,

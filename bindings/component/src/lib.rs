@@ -164,7 +164,7 @@ macro_rules! exports {
 }
 
 exports! {
-    app: new, run, review, demo, export, doctor, inbox;
+    app: new, run, review, demo, export, doctor, setup, inbox;
     conformance: run, adapt;
     guard: check, submit, watch, status, log, bind, enact, notify;
     mail: send, reply, close, wait, inbox, thread, read, gates, join, leave, channels, agents, register, set_agent,

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 use regex_lite::Regex;
+use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::copy::MATERIAL;
@@ -69,7 +70,11 @@ pub struct Call<'a> {
     pub log: RefCell<String>,
     /// Whether it has started something that only [`Runtime::clean_up`] can stop.
     pub left_running: Cell<bool>,
+    pub on_activity: Option<OnActivity<'a>>,
 }
+
+/// Is told what the worker is doing, or how many tokens it has used so far.
+type OnActivity<'a> = Box<dyn Fn(Option<&str>, Option<u64>) + 'a>;
 
 /// A process that ran to its end or was abandoned.
 pub struct Finished {
@@ -115,7 +120,24 @@ impl<'a> Call<'a> {
             has_answered: Cell::new(false),
             log: RefCell::default(),
             left_running: Cell::new(false),
+            on_activity: None,
         })
+    }
+
+    /// Reports a use of a tool, by the arguments that the model gave it.
+    pub fn uses_tool(&self, arguments: &Value) {
+        let first = |keys: &[&str]| keys.iter().find_map(|key| arguments.get(key)?.as_str());
+        let verbs = [("running", &["command"][..]), ("searching for", &["pattern"]), ("reading", &["file_path", "filePath", "path"])];
+        let doing = verbs.into_iter().find_map(|(verb, keys)| Some(format!("{verb} {}", first(keys)?)));
+        if let Some((report, doing)) = self.on_activity.as_ref().zip(doing) {
+            report(Some(&doing.replace(&format!("{}/", self.places.work), "")), None);
+        }
+    }
+
+    pub fn has_used(&self, usage: Usage) {
+        if let Some((report, tokens)) = self.on_activity.as_ref().zip(usage.tokens()) {
+            report(None, Some(tokens));
+        }
     }
 
     pub fn file(&self, name: &str) -> String {

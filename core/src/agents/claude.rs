@@ -1,12 +1,14 @@
 //! Claude Code, read from its `stream-json` output.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
 use super::model::{self, Observed};
 use super::pool::Channel;
-use super::{Agent, Call, Packet, Reply, Runtime, turn_text, words};
+use super::{Agent, Call, Packet, Reply, Runtime, checks, turn_text, words};
 use crate::api::mesh::Sandbox;
-use crate::api::{ModelBasis, SourceRecord, Usage};
+use crate::api::{ModelBasis, RuntimeCheck, SourceRecord, Usage};
 use crate::base::json::Lookup;
 use crate::base::paths;
 use crate::base::refusal::Result;
@@ -19,6 +21,8 @@ pub const RUNTIME: Runtime = Runtime {
     agent: Some(Agent {
         name: "claude",
         tested_version: "2.1.358",
+        also_tested: &[],
+        check: |call| Box::pin(check(call)),
         install: "npm install -g @anthropic-ai/claude-code",
         evidence: (ModelBasis::Served, "its event stream"),
         credentials: &[
@@ -45,6 +49,24 @@ pub const RUNTIME: Runtime = Runtime {
 
 /// The name on a message that the CLI made up itself, for an error or a local command.
 const SYNTHETIC: &str = "<synthetic>";
+
+async fn check(call: &Call<'_>) -> Result<Vec<RuntimeCheck>> {
+    let keys = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"];
+    if let Some(login) = checks::login_by_variable(call, &keys) {
+        return Ok(vec![login]);
+    }
+    // A cloud or a gateway has logins of its own.
+    if !call.credential_variables()?.is_empty() || !checks::is_product(call, "(Claude Code)").await? {
+        return Ok(vec![checks::unknown_login()]);
+    }
+    let (_, output) = checks::ask(call, &["auth", "status"]).await?.unwrap_or_default();
+    let status: Value = serde_json::from_str(&output).unwrap_or_default();
+    Ok(vec![match status.at("/loggedIn").as_bool() {
+        Some(true) => RuntimeCheck::passed("login", "it is logged in"),
+        Some(false) => RuntimeCheck::failed("login", "it is not logged in", "Log in with: claude auth login"),
+        None => checks::unknown_login(),
+    }])
+}
 
 fn permissions(call: &Call<'_>) -> Vec<String> {
     let mode = |default| call.session.and_then(|session| session.permission_mode.as_deref()).unwrap_or(default);
@@ -92,11 +114,39 @@ struct Events {
     /// Work in the background can start the model again after a result.
     ends_with_result: bool,
     result: Value,
+    /// The text of the model's latest message, which comes in an event for each block.
+    latest: String,
+    /// The parts of the answer before it was cut off at the token limit. The result holds only the last part.
+    earlier_parts: String,
+    /// What each message has used, by its id.
+    so_far: BTreeMap<String, Usage>,
 }
 
 impl Events {
-    fn read(&mut self, line: &str) {
-        let Ok(event) = serde_json::from_str::<Value>(line) else { return };
+    /// Follows the answer through its continuations, and reports what the model does meanwhile.
+    fn watch(&mut self, call: &Call<'_>, event: &Value) {
+        let (message, blocks) = (event.at("/message"), event.list_at("/message/content"));
+        let text = String::from_iter(blocks.iter().filter_map(|block| block.at("/text").as_str()));
+        match event.text_at("/type").filter(|_| event.at("/parent_tool_use_id").is_null()) {
+            Some("assistant") if message.text_at("/model") != Some(SYNTHETIC) => {
+                self.latest += &text;
+                blocks.iter().for_each(|block| call.uses_tool(block.at("/input")));
+                let counts = ["/input_tokens", "/cache_read_input_tokens", "/cache_creation_input_tokens"];
+                let input = counts.iter().filter_map(|kind| message.at("/usage").count_at(kind)).reduce(u64::saturating_add);
+                let used = Usage::new(input, message.count_at("/usage/output_tokens"), None);
+                self.so_far.insert(message.text_at("/id").unwrap_or_default().into(), used);
+                call.has_used(self.so_far.values().copied().fold(Usage::default(), Usage::plus));
+            }
+            Some("user") if event.at("/isSynthetic") == true && message.to_string().contains("token limit") => {
+                self.earlier_parts += &std::mem::take(&mut self.latest);
+            }
+            // What comes before a tool's result was no part of the answer.
+            Some("user") => (self.latest, self.earlier_parts) = Default::default(),
+            _ => {}
+        }
+    }
+
+    fn read(&mut self, event: Value) {
         if let Some(kind @ ("result" | "assistant" | "user")) = event.text_at("/type") {
             self.ends_with_result = kind == "result";
         }
@@ -148,6 +198,13 @@ impl Events {
         usage
     }
 
+    fn answer(&self) -> String {
+        match self.earlier_parts.is_empty() {
+            true => self.result.at("/result").as_str().unwrap_or_default().into(),
+            false => format!("{}{}", self.earlier_parts, self.latest),
+        }
+    }
+
     /// An API failure still says `subtype: success`, so each sign of one is checked.
     fn completed(&self) -> bool {
         self.result.at("/is_error") == false
@@ -164,8 +221,9 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
     let command = call.command(&plan(call)?.argv, &[("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1")])?;
     let mut events = Events::default();
     let finished = call.stream(&command, |channel, line| {
-        if channel == Channel::Stdout {
-            events.read(line);
+        if let (Channel::Stdout, Ok(event)) = (channel, serde_json::from_str(line)) {
+            events.watch(call, &event);
+            events.read(event);
             call.has_answered.set(events.ends_with_result);
         }
         call.saw_session(
@@ -192,7 +250,7 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
             None => Observed::served(requested, events.answered.clone(), "stdout"),
         };
     Ok(Reply {
-        text: turn_text(events.result.at("/result").as_str().unwrap_or_default()),
+        text: turn_text(&events.answer()),
         session_id: session_id.into(),
         provider: if events.init.at("/served_by_anthropic") == false { "custom" } else { "anthropic" }.into(),
         models,
@@ -207,6 +265,6 @@ fn transcript(call: &Call<'_>, session_id: &str) -> Option<(SourceRecord, Vec<St
     let file = |project: String| call.record("transcript", &format!("{project}/{}.jsonl", paths::name(session_id)));
     let (source, lines) = call.children(&projects).find_map(file)?;
     let mut events = Events::default();
-    lines.lines().for_each(|line| events.read(line));
+    lines.lines().filter_map(|line| serde_json::from_str(line).ok()).for_each(|event| events.read(event));
     Some((source, events.answered))
 }

@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 use super::model::Observed;
 use super::pool::Channel;
 use super::resume::Resume;
-use super::{Agent, Call, Packet, Reply, Runtime, turn_text, words};
+use super::{Agent, Call, Packet, Reply, Runtime, checks, probe, turn_text, words};
 use crate::api::mesh::Sandbox;
-use crate::api::{ModelBasis, SourceRecord, Usage};
+use crate::api::{ModelBasis, RuntimeCheck, SourceRecord, Usage};
 use crate::base::json::{self, Lookup};
 use crate::base::refusal::Result;
-use crate::base::{digest, paths};
+use crate::base::{digest, paths, text};
 
 pub const RUNTIME: Runtime = Runtime {
     transport: "codex",
@@ -22,6 +22,8 @@ pub const RUNTIME: Runtime = Runtime {
     agent: Some(Agent {
         name: "codex",
         tested_version: "0.177.3",
+        also_tested: &[],
+        check: |call| Box::pin(check(call)),
         install: "npm install -g @openai/codex",
         evidence: (ModelBasis::Served, "its trace log"),
         credentials: &["CODEX_API_KEY", "OPENAI_API_KEY", "OPENAI_BASE_URL"],
@@ -48,7 +50,64 @@ const RESTRAINTS: &[&str] = &[
     "features.hooks=false",
     "features.multi_agent=false",
     "features.plugins=false",
+    "notify=[]",
+    "web_search=\"disabled\"",
+    // Offline, it would try again until the deadline.
+    "features.unbounded_connection_retries=false",
 ];
+
+/// Some models bring sub-agents whatever the feature says, and their tokens go uncounted.
+fn sub_agent_switch(call: &Call<'_>) -> Option<String> {
+    let lacks_the_setting = call.version.as_deref().and_then(probe::numbers).is_some_and(|version| version < (0, 145));
+    (!lacks_the_setting).then(|| "agents.enabled=false".into())
+}
+
+fn user_configuration(call: &Call<'_>) -> Value {
+    let path = paths::join(&call.home("CODEX_HOME", ".codex"), "config.toml");
+    let bytes = call.world.read(&path, crate::base::limits::DEFINITION, true).unwrap_or_default();
+    json::parse_toml(&String::from_utf8_lossy(&bytes)).map(|config| config.to_value()).unwrap_or_default()
+}
+
+async fn check(call: &Call<'_>) -> Result<Vec<RuntimeCheck>> {
+    if !checks::is_product(call, "codex-cli").await? {
+        return Ok(vec![checks::unknown_login()]);
+    }
+    Ok(vec![check_login(call).await?, check_sandbox(call).await?])
+}
+
+async fn check_login(call: &Call<'_>) -> Result<RuntimeCheck> {
+    // `login status` knows only of a stored login for OpenAI's own server.
+    if let Some(login) = checks::login_by_variable(call, &["CODEX_API_KEY"]) {
+        return Ok(login);
+    }
+    let config = user_configuration(call);
+    let goes_elsewhere = ["/model_provider", "/openai_base_url", "/profile"].iter().any(|key| !config.at(key).is_null());
+    let is_unclear = goes_elsewhere || !call.credential_variables()?.is_empty();
+    Ok(match checks::ask(call, &["login", "status"]).await? {
+        Some((0, _)) => RuntimeCheck::passed("login", "it is logged in"),
+        Some((_, said)) if said.contains("Not logged in") && !is_unclear => {
+            RuntimeCheck::failed("login", "it is not logged in", "Log in with: codex login")
+        }
+        _ => checks::unknown_login(),
+    })
+}
+
+/// Codex reads files with commands. If its sandbox cannot start, it answers without having read any.
+async fn check_sandbox(call: &Call<'_>) -> Result<RuntimeCheck> {
+    const USAGE_ERROR: i32 = 2;
+    let arguments = ["sandbox", "-c", "sandbox_mode=\"read-only\"", "--", "/bin/sh", "-c", "exit 0"];
+    Ok(match checks::ask(call, &arguments).await? {
+        Some((0, _)) => RuntimeCheck::passed("sandbox", "its sandbox starts"),
+        Some((status, said)) if status != USAGE_ERROR => {
+            let cause = text::excerpt(said.trim().lines().last().unwrap_or_default(), 200);
+            let remedy = "On Ubuntu 24.04 and later, allow it with: \
+                sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0\n\
+                In a container, allow user namespaces.";
+            RuntimeCheck::failed("sandbox", format!("its sandbox does not start, so it could read no file: {cause}"), remedy)
+        }
+        _ => RuntimeCheck::unknown("sandbox", "its sandbox could not be tried"),
+    })
+}
 
 fn plan(call: &Call<'_>) -> Result<Packet> {
     let (sandbox, flag) = (json::name(&call.sandbox()), if call.session.is_some() { "--sandbox" } else { "-s" });
@@ -56,7 +115,8 @@ fn plan(call: &Call<'_>) -> Result<Packet> {
     let mut argv =
         words([&call.program()?, "exec", "--json", "--skip-git-repo-check", flag, &sandbox, "--ignore-rules"]);
     let effort = call.settings.text("effort")?.map(|effort| format!("model_reasoning_effort={}", json!(effort)));
-    let overrides = RESTRAINTS.iter().map(|setting| (*setting).to_owned()).chain(effort).chain(mcp_switches(call));
+    let overrides = RESTRAINTS.iter().map(|setting| (*setting).to_owned()).chain(sub_agent_switch(call));
+    let overrides = overrides.chain(effort).chain(mcp_switches(call));
     let overrides = overrides.chain(call.session.into_iter().flat_map(|session| in_workspace(call, session)));
     argv.extend(overrides.flat_map(|setting| ["-c".into(), setting]));
     let flag = if call.session.is_some() { "--model" } else { "-m" };
@@ -88,12 +148,12 @@ fn in_workspace(call: &Call<'_>, session: &Resume<'_>) -> Vec<String> {
 }
 
 /// The user's MCP servers run outside the sandbox, and can only be switched off by name.
-fn mcp_switches(call: &Call<'_>) -> Vec<String> {
-    let path = paths::join(&call.home("CODEX_HOME", ".codex"), "config.toml");
-    let bytes = call.world.read(&path, crate::base::limits::DEFINITION, true).unwrap_or_default();
-    let config = json::parse_toml(&String::from_utf8_lossy(&bytes)).ok();
-    let servers = config.as_ref().and_then(|config| config.get("mcp_servers")?.members());
-    servers.into_iter().flatten().map(|(name, _)| format!("mcp_servers.{name}.enabled=false")).collect()
+fn mcp_switches(call: &Call<'_>) -> Option<String> {
+    let config = user_configuration(call);
+    // The key of `-c` is split at every dot, so the names go in its value.
+    let names = config.at("/mcp_servers").as_object()?.keys();
+    let switches = Vec::from_iter(names.map(|name| format!("{}={{enabled=false}}", json!(name))));
+    Some(format!("mcp_servers={{{}}}", switches.join(",")))
 }
 
 #[derive(Default)]
@@ -103,6 +163,8 @@ struct Events {
     completed: bool,
     error: Option<String>,
     usage: Usage,
+    /// The sum over the traced responses, for showing progress.
+    so_far: Usage,
     /// The model that a response header sent the turn to.
     rerouted: Option<String>,
     responses: Vec<Response>,
@@ -115,11 +177,17 @@ struct Response {
 }
 
 impl Events {
-    fn read_event(&mut self, line: &str) {
+    fn read_event(&mut self, call: &Call<'_>, line: &str) {
         let Ok(event) = serde_json::from_str::<Value>(line) else { return };
         let text = |pointer| event.text_at(pointer).map(String::from);
         match (event.text_at("/type"), event.text_at("/item/type")) {
             (Some("thread.started"), _) => self.thread_id = text("/thread_id"),
+            (Some("item.started"), Some("command_execution")) => {
+                let command = event.text_at("/item/command").unwrap_or_default();
+                // It runs each command through a shell, as in `bash -lc 'cat a'`.
+                let script = [" -lc ", " -c "].iter().find_map(|flag| command.split_once(flag));
+                call.uses_tool(&json!({ "command": script.map_or(command, |(_, script)| script) }));
+            }
             (Some("item.completed"), Some("agent_message")) => self.answer = text("/item/text"),
             (Some("item.completed"), Some("error")) => {
                 let route = event.text_at("/item/message").and_then(|message| message.strip_prefix("model rerouted: "));
@@ -137,7 +205,7 @@ impl Events {
         }
     }
 
-    fn read_trace(&mut self, line: &str) {
+    fn read_trace(&mut self, call: &Call<'_>, line: &str) {
         // The payload starts at the line's first brace, so an answer cannot imitate a log line.
         let Some((prefix, payload)) = line.find('{').map(|brace| line.split_at(brace)) else { return };
         if !(prefix.ends_with("SSE event: ") || prefix.ends_with("Received message "))
@@ -147,6 +215,9 @@ impl Events {
         }
         let Ok(event) = serde_json::from_str::<Value>(payload) else { return };
         if event.text_at("/type") == Some("response.completed") {
+            let usage = event.at("/response/usage");
+            self.so_far = self.so_far.plus(Usage::new(usage.count_at("/input_tokens"), usage.count_at("/output_tokens"), None));
+            call.has_used(self.so_far);
             self.responses.push(Response {
                 id: event.text_at("/response/id").unwrap_or_default().into(),
                 model: event.text_at("/response/model").map(String::from),
@@ -211,8 +282,8 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
     let mut events = Events::default();
     let finished = call.stream(&command, |channel, line| {
         match channel {
-            Channel::Stdout => events.read_event(line),
-            Channel::Stderr => events.read_trace(line),
+            Channel::Stdout => events.read_event(call, line),
+            Channel::Stderr => events.read_trace(call, line),
         }
         call.has_answered.set(events.completed);
         call.saw_session(events.thread_id.as_deref(), false)

@@ -11,12 +11,12 @@ use super::model::Observed;
 use super::pool::Channel;
 use super::resume::Resume;
 use super::stream::LONGEST_LINE;
-use super::{Agent, Call, Packet, Reply, Runtime, turn_text, words};
+use super::{Agent, Call, Packet, Reply, Runtime, checks, turn_text, words};
 use crate::api::mesh::Sandbox;
-use crate::api::{ModelBasis, SourceRecord, Usage};
+use crate::api::{ModelBasis, RuntimeCheck, SourceRecord, Usage};
 use crate::base::json::Lookup;
-use crate::base::paths;
-use crate::base::refusal::Result;
+use crate::base::refusal::{Refusal, Result};
+use crate::base::{limits, paths};
 use crate::world::WriteMode;
 
 pub const RUNTIME: Runtime = Runtime {
@@ -27,6 +27,8 @@ pub const RUNTIME: Runtime = Runtime {
     agent: Some(Agent {
         name: "gemini",
         tested_version: "0.72.0",
+        also_tested: &[],
+        check: |call| Box::pin(async { Ok(vec![login(call)]) }),
         install: "npm install -g @google/gemini-cli",
         evidence: (ModelBasis::Requested, "its statistics, which do show a mismatch"),
         credentials: &[
@@ -47,6 +49,25 @@ pub const RUNTIME: Runtime = Runtime {
     run: |call| Box::pin(run(call)),
     clean_up: None,
 };
+
+const KEYS: [&str; 2] = ["GEMINI_API_KEY", "GOOGLE_API_KEY"];
+
+fn login(call: &Call<'_>) -> RuntimeCheck {
+    let unseen = |remedy| RuntimeCheck { remedy: Some(remedy), ..checks::unknown_login() };
+    checks::login_by_variable(call, &KEYS).or_else(|| unseen_key(call).map(unseen)).unwrap_or_else(checks::unknown_login)
+}
+
+/// What to do about a key that the CLI finds when a person starts it in the project, and not in a turn.
+fn unseen_key(call: &Call<'_>) -> Option<String> {
+    if KEYS.iter().any(|key| call.variable(key).is_some()) {
+        return None;
+    }
+    [".gemini/.env", ".env"].iter().find_map(|file| {
+        let bytes = call.world.read(&paths::join(&call.places.base, file), limits::MIB, true).ok()?;
+        let key = KEYS.iter().find(|key| String::from_utf8_lossy(&bytes).contains(*key))?;
+        Some(format!("{key} is in the project's {file}, which no reviewer loads. Export it, or put it in ~/.gemini/.env."))
+    })
+}
 
 /// Plan mode is no restraint: with nobody to ask, the model may leave it by itself.
 fn policy(sandbox: Sandbox) -> String {
@@ -117,7 +138,8 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
     let (Some(session_id), Some(answer), true) =
         (result.text_at("/session_id"), result.at("/response").as_str(), succeeded)
     else {
-        return Err(call.failure(&command, &finished, result.text_at("/error/message")));
+        let failure = call.failure(&command, &finished, result.text_at("/error/message"));
+        return Err(unseen_key(call).into_iter().fold(failure, Refusal::and_hint));
     };
     let _ = call.saw_session(Some(session_id), false);
     call.session.map_or(Ok(()), Resume::check)?;

@@ -1,15 +1,16 @@
 //! Hermes Agent, run through `hermes_shim.py` and read from its hooks and its database.
 
+use regex_lite::{NoExpand, Regex};
 use serde_json::{Value, json};
 
 use super::model::{self, Observed};
 use super::pool::Channel;
-use super::{Agent, Call, Packet, Reply, Runtime, turn_text, words};
+use super::{Agent, Call, Packet, Reply, Runtime, checks, turn_text, words};
 use crate::api::mesh::Sandbox;
-use crate::api::{ModelBasis, SourceRecord, Usage};
+use crate::api::{ModelBasis, RuntimeCheck, SourceRecord, Usage};
 use crate::base::json::Lookup;
 use crate::base::refusal::{Code, Result};
-use crate::base::{digest, json, paths};
+use crate::base::{digest, json, limits, paths};
 use crate::world::{Cell, WriteMode};
 
 pub const RUNTIME: Runtime = Runtime {
@@ -20,6 +21,8 @@ pub const RUNTIME: Runtime = Runtime {
     agent: Some(Agent {
         name: "hermes",
         tested_version: "0.19.0",
+        also_tested: &[],
+        check: |call| Box::pin(async { Ok(check(call)) }),
         install: "pipx install hermes-agent",
         evidence: (ModelBasis::Served, "a hook; only the request in Responses mode"),
         credentials: &["*_API_KEY", "OPENAI_BASE_URL"],
@@ -35,20 +38,75 @@ pub const RUNTIME: Runtime = Runtime {
     clean_up: None,
 };
 
+const NAME_THE_PYTHON: &str = "Name its Python in the seat's settings, as python = \"/path/to/venv/bin/python\".";
 const SHIM: &str = include_str!("hermes_shim.py");
 /// In the other modes the hook's `response_model` repeats the request.
 const MODES_THAT_SHOW_THE_SERVED_MODEL: [&str; 2] = ["chat_completions", "anthropic_messages"];
 
+/// Asks a launcher for the command that it runs.
+const PRINT_COMMAND: &str = "--print-runtime-command";
+
+/// How to get into the Python that has Hermes.
+enum Entry {
+    /// One in which it is installed.
+    Python(String),
+    /// A launcher that runs a bare Python on a bootstrap.
+    Launcher(String),
+}
+
+fn entry(call: &Call<'_>) -> Result<Entry> {
+    match call.settings.text("python")? {
+        Some(python) => Ok(Entry::Python(python)),
+        None => read_launcher(call, &call.locate(&call.program()?)?, 1),
+    }
+}
+
+fn check(call: &Call<'_>) -> Vec<RuntimeCheck> {
+    let own_home = call.settings.text("hermes_home").ok().flatten().map(|home| paths::join(&call.places.base, &home));
+    let path = paths::join(&own_home.unwrap_or_else(|| call.home("HERMES_HOME", ".hermes")), "config.yaml");
+    let config = call.world.read(&path, limits::MIB, true).unwrap_or_default();
+    let setting = Regex::new(r#"(?mi)(?:^worktree|"worktree")\s*:\s*(?:true|yes|on)\b"#);
+    let wants_worktree = setting.is_ok_and(|setting| setting.is_match(&String::from_utf8_lossy(&config)));
+    let cause = "its setting worktree: true needs a Git repository, and a reviewer's copy is none";
+    let remedy = format!("Take it out of {path}, and type hermes -w when you want a worktree.");
+    let settings = wants_worktree.then(|| RuntimeCheck::failed("settings", cause, remedy));
+    [checks::unknown_login()].into_iter().chain(settings).collect()
+}
+
 fn plan(call: &Call<'_>) -> Result<Packet> {
-    let python = match call.settings.text("python")? {
-        Some(python) => python,
-        None => interpreter(call, &call.locate(&call.program()?)?, 1)?,
+    let start = match entry(call)? {
+        // `-I` keeps the working directory, which holds untrusted source, off the import path.
+        Entry::Python(python) => words([&python, "-I", &call.file("hermes_shim.py")]),
+        Entry::Launcher(launcher) => vec![launcher],
     };
-    // `-I` keeps the working directory, which holds untrusted source, off the import path.
+    Ok(Packet {
+        argv: [start, arguments(call)].concat(),
+        env: call.configured_env()?,
+        description: "Hermes, with every writing tool vetoed",
+        ..Packet::default()
+    })
+}
+
+/// A launcher's own command, with the shim in the place of Hermes's main module.
+async fn bootstrapped(call: &Call<'_>, launcher: &str, forced: &[(&str, &str)]) -> Result<Vec<String>> {
+    let question = call.command(&words([launcher, PRINT_COMMAND]), forced)?;
+    let answer = call.ask("Hermes's launcher", &question).await?;
+    let printed: Vec<String> = serde_json::from_slice(&answer).unwrap_or_default();
+    let main = Regex::new(r#"run_module\(\s*['"]hermes_cli\.main['"][^)]*\)"#).ok();
+    let shim = format!("run_path({})", json!(call.file("hermes_shim.py")));
+    match (printed.as_slice(), main) {
+        ([python, .., flag, bootstrap], Some(main)) if flag == "-c" && main.is_match(bootstrap) => {
+            let bootstrap = main.replace(bootstrap, NoExpand(&shim));
+            Ok([words([python, "-I", "-c", &bootstrap]), arguments(call)].concat())
+        }
+        _ => Err(Code::RuntimeIncompatible
+            .refuse(format!("{launcher} {PRINT_COMMAND} prints a command that onrecord cannot put its safeguards into"))
+            .hint(NAME_THE_PYTHON)),
+    }
+}
+
+fn arguments(call: &Call<'_>) -> Vec<String> {
     let mut argv = words([
-        &python,
-        "-I",
-        &call.file("hermes_shim.py"),
         "chat",
         "-Q",
         "--source",
@@ -59,29 +117,27 @@ fn plan(call: &Call<'_>) -> Result<Packet> {
     ]);
     argv.extend(call.model.into_iter().flat_map(|model| words(["-m", model])));
     argv.extend(call.resume().into_iter().flat_map(|id| words(["--resume", id])));
-    Ok(Packet {
-        argv,
-        env: call.configured_env()?,
-        description: "Hermes, with every writing tool vetoed",
-        ..Packet::default()
-    })
+    argv
 }
 
-/// The Python that a launcher script runs, following up to `wrappers` scripts that call another.
-fn interpreter(call: &Call<'_>, launcher: &str, wrappers: u8) -> Result<String> {
+/// Follows up to `wrappers` scripts that call another.
+fn read_launcher(call: &Call<'_>, launcher: &str, wrappers: u8) -> Result<Entry> {
     let script = call.world.read(launcher, 64 * 1024, true).unwrap_or_default();
     let script = String::from_utf8_lossy(&script);
+    if script.contains(PRINT_COMMAND) {
+        return Ok(Entry::Launcher(launcher.into()));
+    }
     let quoted = script.lines().flat_map(|line| line.split(['"', '\'']));
     let bare = script.split(|c: char| c.is_whitespace() || "!\"'".contains(c));
     for word in quoted.chain(bare).filter(|word| word.starts_with('/') || word.starts_with("python")) {
         match (paths::name(word), call.locate(word)) {
-            (name, Ok(python)) if name.starts_with("python") => return Ok(python),
-            ("hermes", Ok(inner)) if wrappers > 0 => return interpreter(call, &inner, wrappers - 1),
+            (name, Ok(python)) if name.starts_with("python") => return Ok(Entry::Python(python)),
+            ("hermes", Ok(inner)) if wrappers > 0 => return read_launcher(call, &inner, wrappers - 1),
             _ => {}
         }
     }
     let refusal = Code::ProgramNotFound.refuse(format!("cannot tell which Python {launcher} runs"));
-    Err(refusal.hint("Name it in the seat's settings, as python = \"/path/to/venv/bin/python\"."))
+    Err(refusal.hint(NAME_THE_PYTHON))
 }
 
 async fn run(call: &Call<'_>) -> Result<Reply> {
@@ -91,18 +147,24 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
     let sandbox = json::name(&call.sandbox());
     forced.push(("ONRECORD_SANDBOX", &sandbox));
     forced.extend(home.as_deref().map(|home| ("HERMES_HOME", home)));
-    let command = call.command(&plan(call)?.argv, &forced)?;
+    let argv = match entry(call)? {
+        Entry::Python(_) => plan(call)?.argv,
+        Entry::Launcher(launcher) => bootstrapped(call, &launcher, &forced).await?,
+    };
+    let command = call.command(&argv, &forced)?;
     let (mut request, mut responses) = (Value::Null, Vec::new());
     let finished = call.stream(&command, |channel, line| {
         let event: Value =
             if channel == Channel::Stdout { serde_json::from_str(line).unwrap_or_default() } else { Value::Null };
         match event.text_at("/event") {
             Some("request") if request.is_null() => request = event,
+            Some("tool") => call.uses_tool(event.at("/arguments")),
             Some("done") => call.has_answered.set(true),
             Some("response") => {
                 let usage =
                     Usage::new(event.count_at("/usage/prompt_tokens"), event.count_at("/usage/output_tokens"), None);
                 call.usage.set(call.usage.get().plus(usage));
+                call.has_used(call.usage.get());
                 responses.push(event);
             }
             _ => {}

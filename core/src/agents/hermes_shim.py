@@ -44,6 +44,7 @@ def is_in_workspace(arguments: Any) -> bool:
 
 
 def on_tool(tool_name: str = "", args: Any = None, **_: Any) -> dict[str, str] | None:
+    report("tool", {"arguments": args})
     may_edit = SANDBOX == "workspace-write"
     if tool_name in READING_TOOLS or SANDBOX == "danger-full-access":
         return None

@@ -3,6 +3,7 @@
 //! A transport is one file that defines a [`Runtime`], and one row of [`RUNTIMES`].
 
 mod call;
+pub mod checks;
 mod claude;
 mod codex;
 mod command;
@@ -18,6 +19,7 @@ pub mod probe;
 pub mod resume;
 mod settings;
 mod stream;
+pub mod survey;
 
 use std::collections::BTreeMap;
 
@@ -28,7 +30,7 @@ pub use self::call::{Call, INSIDE_TURN, Places};
 use self::model::{Expectation, Observed};
 use self::pool::Task;
 pub use self::settings::Settings;
-use crate::api::{ModelBasis, SourceRecord};
+use crate::api::{ModelBasis, RuntimeCheck, SourceRecord};
 use crate::base::refusal::{Code, Result};
 use crate::base::text;
 use crate::world::World;
@@ -71,6 +73,9 @@ pub struct Agent {
     /// Its name after `--with`.
     pub name: &'static str,
     pub tested_version: &'static str,
+    pub also_tested: &'static [&'static str],
+    /// Finds out, quickly and for free, whether a turn could work.
+    pub check: Action<Vec<RuntimeCheck>>,
     pub install: &'static str,
     /// The strongest evidence that its records can give, and from where.
     pub evidence: (ModelBasis, &'static str),

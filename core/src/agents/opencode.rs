@@ -2,15 +2,16 @@
 
 use std::ops::ControlFlow;
 
+use jsonc_parser::JsonValue;
 use serde_json::{Value, json};
 
 use super::model::Observed;
 use super::pool::Channel;
-use super::{Agent, Call, Packet, Reply, Runtime, settings, turn_text, words};
+use super::{Agent, Call, Packet, Reply, Runtime, checks, probe, settings, turn_text, words};
 use crate::api::mesh::Sandbox;
 use crate::api::{ModelBasis, SourceRecord, Usage};
 use crate::base::json::Lookup;
-use crate::base::refusal::{Doing, Result};
+use crate::base::refusal::{Code, Doing, Result};
 use crate::base::{digest, limits, paths};
 use crate::world::{Cell, WriteMode};
 
@@ -22,6 +23,8 @@ pub const RUNTIME: Runtime = Runtime {
     agent: Some(Agent {
         name: "opencode",
         tested_version: "1.19.5",
+        also_tested: &["2.2.5"],
+        check: |_| Box::pin(async { Ok(vec![checks::unknown_login()]) }),
         install: "npm install -g opencode-ai",
         evidence: (ModelBasis::Requested, "its database, which never holds the served model"),
         credentials: &["*_API_KEY"],
@@ -44,12 +47,28 @@ fn agent_name(call: &Call<'_>) -> String {
     format!("onrecord-{}", call.tag())
 }
 
+fn is_version_2(call: &Call<'_>) -> bool {
+    let line = call.version.as_deref().filter(|line| line.starts_with("opencode v"));
+    line.and_then(probe::numbers).is_some_and(|(major, _)| major >= 2)
+}
+
+fn model_arguments(call: &Call<'_>) -> Result<Vec<String>> {
+    let model = Vec::from_iter(call.model.into_iter().flat_map(|model| words(["-m", model])));
+    match (call.settings.text("effort")?, call.model) {
+        (None, _) => Ok(model),
+        (Some(effort), _) if !is_version_2(call) => Ok([model, words(["--variant", &effort])].concat()),
+        (Some(effort), Some(name)) => Ok(words(["-m", &format!("{name}#{effort}")])),
+        (Some(_), None) => Err(settings::invalid("effort", "needs a named model with OpenCode 2")),
+    }
+}
+
 fn plan(call: &Call<'_>) -> Result<Packet> {
     // A title spares a side call to another model.
     let mut argv = words([
         &call.program()?,
         "run",
-        "--pure",
+        // Version 2 would hand the turn to a background service, which our restraints do not reach.
+        if is_version_2(call) { "--standalone" } else { "--pure" },
         "--format",
         "json",
         "--title",
@@ -57,8 +76,7 @@ fn plan(call: &Call<'_>) -> Result<Packet> {
         "--agent",
         &agent_name(call),
     ]);
-    argv.extend(call.model.into_iter().flat_map(|model| words(["-m", model])));
-    argv.extend(call.settings.text("effort")?.into_iter().flat_map(|effort| ["--variant".into(), effort]));
+    argv.extend(model_arguments(call)?);
     argv.extend(call.resume().into_iter().flat_map(|id| words(["--session", id])));
     Ok(Packet {
         argv,
@@ -87,6 +105,7 @@ fn configuration(call: &Call<'_>) -> Result<String> {
     let mut agents = config.get("agent").and_then(Value::as_object).cloned().unwrap_or_default();
     agents.insert(agent_name(call), json!({ "mode": "primary", "permission": permission }));
     config.insert("agent".into(), agents.into());
+    config.insert("mcp".into(), mcp_switches(call, &inherited));
     // Language servers and formatters would run the source's own tool configuration.
     config.extend(
         [("share", json!("disabled")), ("lsp", json!(false)), ("formatter", json!(false))]
@@ -95,11 +114,38 @@ fn configuration(call: &Call<'_>) -> Result<String> {
     Ok(Value::from(config).to_string())
 }
 
+const CONFIGURATION_FILES: [&str; 3] = ["config.json", "opencode.json", "opencode.jsonc"];
+
+/// The user's MCP servers can only be switched off by name.
+fn mcp_switches(call: &Call<'_>, inherited: &str) -> Value {
+    let folders = [paths::join(&call.home("XDG_CONFIG_HOME", ".config"), "opencode"), paths::join(&call.home("HOME", "."), ".opencode")];
+    let folders = folders.into_iter().chain(call.variable("OPENCODE_CONFIG_DIR"));
+    let files = folders.flat_map(|folder| CONFIGURATION_FILES.map(|name| paths::join(&folder, name)));
+    let contents = files.chain(call.variable("OPENCODE_CONFIG")).filter_map(|path| call.world.read(&path, limits::DEFINITION, true).ok());
+    let switch = match is_version_2(call) {
+        // It drops an entry that is not whole.
+        true => json!({ "type": "local", "command": ["false"], "enabled": false }),
+        false => json!({ "enabled": false }),
+    };
+    let texts = contents.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).chain([inherited.into()]);
+    texts.flat_map(|text| mcp_names(&text).unwrap_or_default()).map(|name| (name, switch.clone())).collect()
+}
+
+/// The names under `mcp`, or under `mcp.servers` as version 2 has them.
+fn mcp_names(configuration: &str) -> Option<Vec<String>> {
+    let Ok(Some(JsonValue::Object(config))) = jsonc_parser::parse_to_value(configuration, &Default::default()) else {
+        return None;
+    };
+    let mcp = config.get_object("mcp")?;
+    let servers = mcp.get_object("servers").filter(|servers| servers.get_string("type").is_none()).unwrap_or(mcp);
+    Some(servers.clone().into_iter().map(|(name, _)| name.into()).collect())
+}
+
 /// OpenCode writes `$schema` into a configuration file that lacks it. Where it would, it gets a copy.
 fn shielded_config_home(call: &Call<'_>) -> Result<Option<String>> {
     let folder = paths::join(&call.home("XDG_CONFIG_HOME", ".config"), "opencode");
     let read = |name| Some((name, call.world.read(&paths::join(&folder, name), limits::DEFINITION, true).ok()?));
-    let files: Vec<_> = ["config.json", "opencode.json", "opencode.jsonc"].into_iter().filter_map(read).collect();
+    let files: Vec<_> = CONFIGURATION_FILES.into_iter().filter_map(read).collect();
     if files.iter().all(|(_, bytes)| memchr::memmem::find(bytes, b"\"$schema\"").is_some()) {
         return Ok(None);
     }
@@ -119,16 +165,22 @@ struct Events {
     answer: String,
     finish: Option<String>,
     cut_streams: u32,
+    continuations: u32,
     error: Option<String>,
     usage: Usage,
 }
 
 impl Events {
-    fn read(&mut self, line: &str) -> ControlFlow<()> {
+    fn read(&mut self, call: &Call<'_>, line: &str) -> ControlFlow<()> {
         let Ok(event) = serde_json::from_str::<Value>(line) else { return ControlFlow::Continue(()) };
         self.session_id = self.session_id.take().or(event.text_at("/sessionID").map(String::from));
         match event.text_at("/type") {
+            // Version 2 goes on after the token limit.
+            Some("step_start") if self.finish.as_deref() == Some("length") => {
+                (self.finish, self.continuations) = (None, self.continuations + 1);
+            }
             Some("step_start") => (self.answer, self.finish) = (String::new(), None),
+            Some("tool_use") => call.uses_tool(event.at("/part/state/input")),
             Some("text") => self.answer.push_str(event.text_at("/part/text").unwrap_or_default()),
             Some("step_finish") => {
                 let tokens = |kinds: &[&str]| {
@@ -140,15 +192,19 @@ impl Events {
                     event.at("/part/cost").as_f64(),
                 );
                 self.usage = self.usage.plus(step);
+                call.has_used(self.usage);
                 self.finish = event.text_at("/part/reason").map(String::from);
                 self.cut_streams += u32::from(self.finish.as_deref() == Some("unknown"));
             }
             Some("error") => {
-                self.error = event.text_at("/error/data/message").or(event.text_at("/error/name")).map(String::from)
+                self.error = ["/error/data/message", "/error/message", "/error/name"].iter().find_map(|field| event.text_at(field)).map(String::from)
             }
             _ => {}
         }
-        let runaway = self.cut_streams >= CUT_STREAMS_TOLERATED || self.answer.len() as u64 > 2 * limits::TURN;
+        if self.continuations > CUT_STREAMS_TOLERATED {
+            self.finish = Some("length".into());
+        }
+        let runaway = self.cut_streams >= CUT_STREAMS_TOLERATED || self.continuations > CUT_STREAMS_TOLERATED || self.answer.len() as u64 > 2 * limits::TURN;
         if runaway { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 
@@ -163,6 +219,9 @@ impl Events {
 }
 
 async fn run(call: &Call<'_>) -> Result<Reply> {
+    if let Some(id) = call.resume().filter(|_| is_version_2(call)) {
+        check_session_exists(call, id).await?;
+    }
     let (configuration, config_home) = (configuration(call)?, shielded_config_home(call)?);
     let mut forced = vec![("OPENCODE_CONFIG_CONTENT", &*configuration), ("OPENCODE_DISABLE_PROJECT_CONFIG", "1")];
     forced.extend(config_home.as_deref().map(|home| ("XDG_CONFIG_HOME", home)));
@@ -170,7 +229,7 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
     let mut events = Events::default();
     let finished = call.stream(&command, |channel, line| match channel {
         Channel::Stdout => {
-            events.read(line)?;
+            events.read(call, line)?;
             call.has_answered.set(events.finish.as_deref() == Some("stop"));
             call.saw_session(events.session_id.as_deref(), false)
         }
@@ -198,13 +257,29 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
     })
 }
 
+fn database(call: &Call<'_>) -> String {
+    paths::join(&call.home("XDG_DATA_HOME", ".local/share"), "opencode/opencode.db")
+}
+
+/// Version 2 starts an empty session under an id that it does not know.
+async fn check_session_exists(call: &Call<'_>, id: &str) -> Result<()> {
+    let (database, query) = (database(call), [("SELECT id FROM session_v2 WHERE id = ?", &[id][..])]);
+    match call.world.exists(&database)? && !call.query(&database, &query).await?.concat().is_empty() {
+        true => Ok(()),
+        false => Err(Code::SessionLost.refuse(format!("opencode no longer has the session {id}"))),
+    }
+}
+
 /// The provider, and `PROVIDER/MODEL` for each request of the turn.
 async fn requests(call: &Call<'_>, session_id: &str) -> Result<(String, Vec<String>)> {
     const MESSAGES: &str = "SELECT data FROM message WHERE session_id = ? ORDER BY time_created, id";
-    let database = paths::join(&call.home("XDG_DATA_HOME", ".local/share"), "opencode/opencode.db");
+    // The same fields, under the names of version 1.
+    const MESSAGES_2: &str = "SELECT json_object('role', type, 'providerID', data ->> '$.model.providerID', \
+        'modelID', data ->> '$.model.id') FROM session_message WHERE session_id = ? ORDER BY seq";
+    let (database, messages) = (database(call), if is_version_2(call) { MESSAGES_2 } else { MESSAGES });
     let (mut provider, mut models) = ("unknown".to_owned(), Vec::new());
     if call.world.exists(&database)? {
-        for cell in call.query(&database, &[(MESSAGES, &[session_id])]).await?.into_iter().flatten().flatten() {
+        for cell in call.query(&database, &[(messages, &[session_id])]).await?.into_iter().flatten().flatten() {
             let Cell::Text(data) = cell else { continue };
             let message: Value = serde_json::from_str(&data).unwrap_or_default();
             if message.text_at("/role") == Some("user") && call.resume().is_some() {

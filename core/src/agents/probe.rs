@@ -17,13 +17,13 @@ const SOURCE_TAGGING: &str = "one-shot-source-tagging";
 const TIMEOUT_MS: u64 = 15_000;
 const QUOTED_CHARACTERS: usize = 500;
 
-struct Probe {
-    argv: Vec<String>,
+pub(super) struct Probe {
+    pub argv: Vec<String>,
     /// The exit status and the output, or why there is none.
-    outcome: Result<(i32, String), String>,
+    pub outcome: Result<(i32, String), String>,
 }
 
-async fn probe(call: &Call<'_>, arguments: &[&str]) -> Result<Probe> {
+pub(super) async fn probe(call: &Call<'_>, arguments: &[&str]) -> Result<Probe> {
     let argv: Vec<_> = [call.program()?].into_iter().chain(arguments.iter().map(|word| (*word).into())).collect();
     let mut command = match call.command(&argv, &[]) {
         Ok(command) => command,
@@ -90,6 +90,13 @@ pub async fn version(call: &Call<'_>) -> Result<Option<Value>> {
 pub fn version_line(cli_version: &Value) -> Option<String> {
     let output = cli_version.text_at("/output").filter(|_| cli_version.at("/error").is_null())?;
     output.lines().next().map(|line| text::excerpt(line, 80))
+}
+
+/// The major and minor numbers in a version line.
+pub fn numbers(version_line: &str) -> Option<(u64, u64)> {
+    let version = version_line.split(|c: char| !c.is_ascii_digit() && c != '.').find(|word| word.contains('.'))?;
+    let mut numbers = version.split('.').map(str::parse);
+    Some((numbers.next()?.ok()?, numbers.next()?.ok()?))
 }
 
 /// Scripted runtimes say so in their version.

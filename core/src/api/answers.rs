@@ -321,6 +321,9 @@ pub struct ReviewPlan {
     pub untracked: Vec<String>,
     /// The seats and their substitutes.
     pub seats: Vec<PlannedSeat>,
+    /// Who chose them: `request`, `project`, `personal` or `installed`.
+    #[serde(default)]
+    pub seats_from: String,
     /// Turns in the schedule.
     pub turns: usize,
     /// What they may spend.
@@ -418,4 +421,35 @@ pub struct InstalledRuntime {
     pub credential_variables: Vec<String>,
     /// The command that installs it.
     pub install: String,
+    /// What could be checked for free.
+    #[serde(default)]
+    pub checks: Vec<RuntimeCheck>,
 }
+
+answer!(
+    /// One thing that an agent CLI needs.
+    RuntimeCheck {
+        /// `login`, `sandbox` or `settings`.
+        name: String,
+        /// Null if it cannot be known for free.
+        ok: Option<bool>,
+        /// What was found.
+        detail: String,
+        /// What to do about it.
+        remedy: Option<String>,
+    }
+);
+
+answer!(
+    /// What `setup` found and wrote.
+    Setup {
+        /// The configuration file.
+        path: String,
+        /// False if it was already there, or if no CLI could be seated.
+        written: bool,
+        /// The CLIs that a new file seats.
+        seats: Vec<String>,
+        /// The checks.
+        checkup: Checkup,
+    }
+);

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{ModelBasis, Usage, Verdict};
+use super::{ModelBasis, ReviewPlan, Usage, Verdict};
 use crate::Refusal;
 use crate::world::World;
 
@@ -15,10 +15,14 @@ use crate::world::World;
 pub enum Event {
     /// A dialogue was committed.
     Created { dialogue: String, turns: usize },
+    /// What a review is about to do, before any seat is paid for.
+    Planned { plan: Box<ReviewPlan> },
     /// Something to know of a review's subject, before any seat is paid for. The summary repeats it.
     Warning { message: String },
     /// A worker is being launched; `repair` marks the second try after a malformed reply.
     TurnStarted { round_id: String, actor_id: String, number: usize, total: usize, repair: bool },
+    /// What a worker is doing, or how many tokens it has used so far, where its CLI says.
+    TurnProgress { round_id: String, actor_id: String, doing: Option<String>, tokens: Option<u64> },
     /// A turn passed its checks and is safe on disk.
     TurnAccepted {
         round_id: String,

@@ -68,6 +68,8 @@ request!(
         all: bool,
         /// The deadline for each process, in place of the seat's own.
         timeout_seconds: Option<u64>,
+        /// For an actor, names that answered and that you accept as its model. The record says that you did.
+        model_aliases: BTreeMap<String, Vec<String>>,
         /// Fingerprints of false alarms from the credential scan.
         allow_secrets: Vec<String>,
     }
@@ -212,11 +214,11 @@ request!(
     ReviewRequest {
         /// Files or folders to review, committed or not. With `diff`, they narrow the change.
         files: Vec<String>,
-        /// Review the change since this revision.
+        /// Review the change since this revision. With no files either, since the default branch.
         diff: Option<String>,
         /// Take the files or the change from this revision instead of the working tree.
         branch: Option<String>,
-        /// The seats, each `RUNTIME[:MODEL]`.
+        /// The seats, each `RUNTIME[:MODEL]`. By default the project's, else your own, else two installed CLIs.
         with: Vec<String>,
         /// The dialogue's name. By default, the next free one for this subject.
         name: Option<String>,
@@ -266,4 +268,12 @@ request!(
 request!(
     /// Looks at Git and the installed agent CLIs. It makes no model call.
     DoctorRequest {}
+);
+
+request!(
+    /// Checks the installed agent CLIs, and writes a configuration that seats them. It makes no model call.
+    SetupRequest {
+        /// Write your own configuration, for every repository, in place of the project's.
+        personal: bool,
+    }
 );

@@ -55,7 +55,7 @@ pub enum Outcome {
 #[non_exhaustive]
 pub struct Shortfall {
     /// `not-shown`, `unread`, `changed-in-repair`, `unfinished`, `absent`, `subject`, `same-model`, `substitute`,
-    /// `caller-supplied`, `delegated`, `weak-evidence` or `unpinned`.
+    /// `accepted-model`, `caller-supplied`, `delegated`, `weak-evidence` or `unpinned`.
     pub kind: String,
     /// The seats concerned.
     pub actor_ids: Vec<String>,

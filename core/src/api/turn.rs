@@ -282,6 +282,9 @@ pub struct Turn {
     pub repaired: bool,
     /// Whether the caller's own code ran its processes, in place of onrecord.
     pub delegated: bool,
+    /// Names that answered, and that only the owner's word makes the expected model.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accepted_models: Vec<String>,
     /// Its verdict, if the schedule asks for one.
     pub verdict: Option<Verdict>,
     /// Its findings.

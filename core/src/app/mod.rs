@@ -9,4 +9,5 @@ pub mod mail;
 pub mod mail_store;
 pub mod scratch_repository;
 pub mod screen;
+pub mod setup;
 mod wake;

@@ -238,6 +238,15 @@ impl Fault {
             FaultKind::TooLarge => Code::TooLarge,
             _ => Code::Io,
         };
-        code.refuse(format!("cannot {action}: {}", self.message))
+        let refusal = code.refuse(format!("cannot {action}: {}", self.message));
+        let is_read_only = ["ead-only file system", "readonly database"].iter().any(|words| self.message.contains(words))
+            || (self.message.contains("unable to open database") && refusal.message.contains(".git/"));
+        if !is_read_only {
+            return refusal;
+        }
+        refusal.hint(
+            "In an agent's sandbox, such as Codex's, .git is read-only. Run this outside it, \
+             or use the MCP server, which runs outside: onrecord mcp --help",
+        )
     }
 }

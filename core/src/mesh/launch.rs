@@ -81,6 +81,7 @@ pub async fn run(mesh: &Mesh<'_>, launch: Launch<'_>, progress: &mut Progress) -
         repairs: u64::from(launch.format.is_some()),
         scanner: &mesh.scanner,
         on_secret: OnSecret::Redact,
+        asks_owner: false,
         log: format!("{}/logs/{actor_id}.log", workspace.state),
         version: None,
     };

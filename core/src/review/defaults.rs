@@ -1,4 +1,4 @@
-//! A project's defaults for `review`, in `onrecord.toml` at its root.
+//! Defaults for `review`: a project's, in `onrecord.toml` at its root, and a person's own.
 //!
 //! The file can name no program and set no variable, so reading one from someone else's tree runs nothing.
 
@@ -6,15 +6,16 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::change::range::Range;
 use crate::api::{Limits, ReviewRequest, SeatOptions};
 use crate::base::fields::Kind::{self, Choice, Count, Flag, List, Record, Text};
 use crate::base::fields::{self, Field};
 use crate::base::json::{self, Json, Node};
-use crate::base::refusal::{Code, Result};
+use crate::base::refusal::{Code, Doing, Result};
 use crate::base::{limits, paths, text};
 use crate::world::{Repository, World};
 
-const FILE: &str = "onrecord.toml";
+pub const FILE: &str = "onrecord.toml";
 
 const SHAPE: Kind = Record(&[
     Field::optional(
@@ -50,24 +51,54 @@ pub struct Defaults {
     review: ReviewRequest,
     limits: Limits,
     pub seats: BTreeMap<String, SeatOptions>,
+    /// Says that the working tree's file is not the one that was read.
+    #[serde(skip)]
+    pub warning: Option<String>,
+}
+
+pub fn personal_path(world: &dyn World) -> Option<String> {
+    let folder = |name| world.variable(name).filter(|path| path.starts_with('/'));
+    let configuration = folder("XDG_CONFIG_HOME").or_else(|| Some(paths::join(&folder("HOME")?, ".config")))?;
+    Some(paths::join(&configuration, "onrecord/config.toml"))
 }
 
 impl Defaults {
-    /// From the commit `base` if there is one, so that a change cannot choose its own reviewers.
-    pub fn read(world: &dyn World, repository: &Repository, base: Option<&str>) -> Result<Self> {
-        let bytes = match (base, &repository.root) {
-            (Some(commit), _) => world.blob(repository.home(), commit, FILE, limits::MIB)?,
-            (None, Some(root)) if world.exists(&paths::join(root, FILE))? => {
-                Some(world.read_input("defaults", &paths::join(root, FILE), limits::MIB, true)?)
-            }
-            (None, _) => None,
-        };
-        bytes.map_or_else(|| Ok(Self::default()), |bytes| Self::parse(&bytes))
+    /// A change's are read from its base, so that it cannot choose its own reviewers.
+    pub(super) fn of_project(world: &dyn World, repository: &Repository, range: Option<&Range>) -> Result<Self> {
+        let path = repository.root.as_ref().map(|root| paths::join(root, FILE));
+        let Some(range) = range else { return Self::of_file(world, path, FILE) };
+        let (git, trusted) = (repository.home(), format!("{}:{FILE}", range.trusted()));
+        let in_base = world.blob(git, range.trusted(), FILE, limits::MIB)?;
+        let dirty = if range.is_working { world.dirty(git, &[FILE.into()]).doing("list uncommitted files")? } else { Vec::new() };
+        let in_head = world.object(git, &format!("{}:{FILE}", range.head), 0)?.map(|file| file.id);
+        // A file that Git does not know of is no part of the change.
+        if in_base.is_none() && in_head.is_none() && dirty.iter().any(|file| !file.tracked) {
+            return Self::of_file(world, path, FILE);
+        }
+        let is_changed = !dirty.is_empty() || in_head != world.object(git, &trusted, 0)?.map(|file| file.id);
+        let warning = is_changed.then(|| format!("{FILE} counts as it is in {}, and it is different here", range.base_name));
+        Ok(Self { warning, ..in_base.map_or_else(|| Ok(Self::default()), |bytes| Self::parse(&bytes, FILE))? })
     }
 
-    fn parse(bytes: &[u8]) -> Result<Self> {
+    pub fn personal(world: &dyn World) -> Result<Self> {
+        let path = personal_path(world);
+        Self::of_file(world, path.clone(), &path.unwrap_or_default())
+    }
+
+    fn of_file(world: &dyn World, path: Option<String>, name: &str) -> Result<Self> {
+        match path {
+            Some(path) if world.exists(&path)? => Self::parse(&world.read_input("defaults", &path, limits::MIB, true)?, name),
+            _ => Ok(Self::default()),
+        }
+    }
+
+    pub fn names_seats(&self) -> bool {
+        !self.review.with.is_empty()
+    }
+
+    fn parse(bytes: &[u8], name: &str) -> Result<Self> {
         let unreadable =
-            |cause: &dyn ToString| Code::InvalidSettings.refuse(format!("cannot read {FILE}: {}", cause.to_string()));
+            |cause: &dyn ToString| Code::InvalidSettings.refuse(format!("cannot read {name}: {}", cause.to_string()));
         let mut node = text::decode(bytes)
             .and_then(|text| json::parse_toml(&text::unix_lines(&text)))
             .map_err(|error| unreadable(&error))?;
@@ -77,7 +108,7 @@ impl Defaults {
         {
             *with = Node { line: with.line, value: Json::List(vec![with.clone()]) };
         }
-        fields::conform(&mut node, &SHAPE, &format!("invalid {FILE}"))?;
+        fields::conform(&mut node, &SHAPE, &format!("invalid {name}"))?;
         serde_json::from_value(node.to_value()).map_err(|error| unreadable(&error))
     }
 

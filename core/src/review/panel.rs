@@ -104,14 +104,12 @@ pub fn members(with: &[String], layers: &[&BTreeMap<String, SeatOptions>]) -> Re
             .map_or(key.as_str(), |(name, _)| name);
         if !agents::agents().any(|(_, agent)| agent.name.eq_ignore_ascii_case(name)) {
             let refusal = Code::InvalidSettings
-                .refuse(format!("onrecord.toml has [seats.{key}], and no seat can have that name"));
+                .refuse(format!("the configuration has [seats.{key}], and no seat can have that name"));
             return Err(refusal.hint("A seat is named after its runtime, as in claude or claude-2; all is every seat."));
         }
     }
     match layers.first().and_then(|given| given.keys().find(|key| !is_known(key))) {
-        _ if members.is_empty() => Err(Code::BadRequest
-            .refuse("a review needs reviewers")
-            .hint("Name them, as in: --with claude,codex\nFor a change, onrecord.toml is read from its base.")),
+        _ if members.is_empty() => Err(Code::BadRequest.refuse("a review needs reviewers").hint("Name them, as in: --with claude,codex")),
         Some(unknown) => {
             let ids: Vec<_> = members.iter().map(|member| member.id.as_str()).collect();
             Err(Code::BadRequest
@@ -123,11 +121,10 @@ pub fn members(with: &[String], layers: &[&BTreeMap<String, SeatOptions>]) -> Re
 
 /// Refuses seats that are pinned to one model, before either is paid for.
 pub fn check_distinct(members: &[Member]) -> Result<()> {
-    let mut seen = BTreeMap::new();
-    for (member, model) in members.iter().filter_map(|member| Some((member, member.model.as_ref()?))) {
-        if let Some(other) = seen.insert(agents::model::family(model), &member.id) {
-            return Err(Code::SameModel
-                .refuse(format!("distinct models are required, and {other} and {} both name {model}", member.id)));
+    let pinned = Vec::from_iter(members.iter().filter_map(|member| Some((&member.id, member.model.as_ref()?))));
+    for (index, (id, model)) in pinned.iter().enumerate() {
+        if let Some((other, _)) = pinned.iter().take(index).find(|(_, earlier)| agents::model::is_one_model(earlier, model)) {
+            return Err(Code::SameModel.refuse(format!("distinct models are required, and {other} and {id} both name {model}")));
         }
     }
     Ok(())

@@ -4,7 +4,8 @@ use serde_json::json;
 
 use super::change::{self, range::Range};
 use super::defaults::Defaults;
-use super::panel;
+use super::{choice, panel};
+use crate::agents::checks;
 use crate::agents::copy::Copy;
 use crate::agents::pool::Pool;
 use crate::api::{Event, FailOn, Outcome, PlannedSeat, ReviewPlan, ReviewReport, ReviewRequest, RunRequest, display};
@@ -25,16 +26,14 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
     let (base, head) = range(given)?;
     given.name.as_deref().map_or(Ok(()), place::check_name)?;
     let repository = repository::current(world)?;
-    let range = base.map(|base| Range::of(world, &repository, base, head)).transpose()?;
-    let defaults = Defaults::read(world, &repository, range.as_ref().map(Range::trusted))?;
+    let base = match base {
+        None if given.files.is_empty() => Some(choice::base(world, &repository, head)?),
+        named => named.map(String::from),
+    };
+    let range = base.as_ref().map(|base| Range::of(world, &repository, base, head)).transpose()?;
+    let (project, personal) = (Defaults::of_project(world, &repository, range.as_ref())?, Defaults::personal(world)?);
     let owner_keys = given.owner_keys.iter().map(|key| read_keys(world, key)).collect::<Result<Vec<_>>>()?.concat();
-    let request = defaults.complete(&given.clone().owner_keys(owner_keys));
-    let members = panel::members(&request.with, &[&request.seats, &defaults.seats])?;
-    if request.require_distinct_models {
-        panel::check_distinct(&members)?;
-    }
-    let preset = panel::preset(request.preset.as_deref().unwrap_or(if base.is_some() { "code" } else { "design" }))?;
-    let schedule = panel::schedule(&members, &preset, request.rounds, request.word_limit)?;
+    let mut request = personal.complete(&project.complete(&given.clone().owner_keys(owner_keys)));
     let scanner = Scanner::new(world, &request.allow_secrets);
     let mut gathered = match &range {
         Some(range) => change::gather(world, &repository, &scanner, range, &request.files)?,
@@ -42,6 +41,17 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
             subject::files::gather(world, &repository, &scanner, (&world.describe().directory, &request.files), head)?
         }
     };
+    let choosers = [("request", !given.with.is_empty()), ("project", project.names_seats()), ("personal", personal.names_seats())];
+    let seats_from = choosers.iter().find(|(_, chose)| *chose).map_or("installed", |(chooser, _)| chooser);
+    if request.with.is_empty() {
+        request.with = choice::installed_seats(world, request.require_served)?;
+    }
+    let members = panel::members(&request.with, &[&request.seats, &project.seats, &personal.seats])?;
+    if request.require_distinct_models {
+        panel::check_distinct(&members)?;
+    }
+    let preset = panel::preset(request.preset.as_deref().unwrap_or(if base.is_some() { "code" } else { "design" }))?;
+    let schedule = panel::schedule(&members, &preset, request.rounds, request.word_limit)?;
     let message = request.message.as_deref().map(str::trim).filter(|message| !message.is_empty());
     message.iter().for_each(|message| gathered.note_blocks(message));
     gathered.subject.message = message.map(String::from);
@@ -64,9 +74,15 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
     let (place, untracked) = (Place::named(repository, &name), std::mem::take(&mut gathered.untracked));
     let opening =
         Opening::check(world, place.clone(), Dialect::Onrecord, draft, Some(gathered), &request.allow_secrets)?;
-    let plan = plan(world, &place, &opening.frozen.definition, untracked)?;
+    let mut plan = plan(world, &place, &opening.frozen.definition, untracked, seats_from)?;
+    plan.warnings.extend(project.warning);
     if request.dry_run {
         return opening.check_free().map(|_| ReviewReport { dry_run: true, tripped: false, plan, record: None });
+    }
+    world.report(&Event::Planned { plan: plan.clone().into() });
+    // The installed CLIs were checked as they were chosen.
+    if seats_from != "installed" {
+        check_ready(world, &place, &opening.frozen.definition)?;
     }
     opening.commit()?;
     let unseen = Vec::from_iter(plan.not_shown.iter().map(display::not_shown));
@@ -80,6 +96,18 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
         (Some(_), Some(Outcome::Changes)) | (Some(FailOn::Inconclusive), Some(Outcome::Inconclusive))
     );
     Ok(ReviewReport { dry_run: false, tripped, plan, record: Some(record) })
+}
+
+/// Refuses, before any seat is paid for, if one of them could not take its turn and has no substitute.
+fn check_ready(world: &dyn World, place: &Place, definition: &Definition) -> Result<()> {
+    let pool = Pool::new(world);
+    for seat in Seat::first_of_each(world, definition)?.iter().filter(|seat| seat.slot.substitute_actor_ids.is_empty()) {
+        let call = seat.call(world, &pool, definition, &place.site())?;
+        if let Some(failure) = checks::first_failure(&pool.finish(checks::run(&call))?) {
+            return Err(failure.within(format_args!("{} cannot review", seat.actor.actor_id)));
+        }
+    }
+    Ok(())
 }
 
 /// A public key as it is, or those in a file, less their comments.
@@ -105,9 +133,6 @@ fn range(request: &ReviewRequest) -> Result<(Option<&str>, Option<&str>)> {
         }
         Some(_) if branch.is_some() => Err(Code::BadRequest.refuse("the range already names the branch to review")),
         Some((base, head)) => Ok((Some(base), Some(if head.is_empty() { "HEAD" } else { head }))),
-        None if diff.is_none() && request.files.is_empty() => {
-            Err(Code::BadRequest.refuse("there is nothing to review").hint("Name files, or a change with: --diff BASE"))
-        }
         None => Ok((diff, branch)),
     }
 }
@@ -179,7 +204,7 @@ fn carried(
     Ok(previous.map(carry).filter(|carried| !carried.findings.is_empty()))
 }
 
-fn plan(world: &dyn World, place: &Place, definition: &Definition, untracked: Vec<String>) -> Result<ReviewPlan> {
+fn plan(world: &dyn World, place: &Place, definition: &Definition, untracked: Vec<String>, seats_from: &str) -> Result<ReviewPlan> {
     let subject = definition.subject.clone().unwrap_or_default();
     let copied = subject.source_commit.as_ref().map(|commit| Copy::new(world, None).files(place.git(), commit));
     let (source, _) = copied.transpose()?.unwrap_or_default();
@@ -205,6 +230,7 @@ fn plan(world: &dyn World, place: &Place, definition: &Definition, untracked: Ve
         source_bytes: source.iter().map(|file| file.size).sum(),
         untracked,
         seats: Seat::first_of_each(world, definition)?.iter().map(planned).collect::<Result<_>>()?,
+        seats_from: seats_from.into(),
         turns: definition.schedule.len(),
         limits: definition.limits.clone(),
         carried_from: definition.carried.as_ref().map(|carried| carried.dialogue.clone()),

@@ -18,6 +18,8 @@ pub struct Checked {
     pub basis: ModelBasis,
     pub source: &'static str,
     pub requested_model: Option<String>,
+    /// Names that answered and may or may not be the expected model's. Empty unless the turn `asks_owner`.
+    pub doubtful_models: Vec<String>,
     /// The transport's own part of the evidence.
     pub proof: Value,
     pub sources: Vec<SourceRecord>,
@@ -28,7 +30,11 @@ pub(super) fn check(turn: &Turn<'_>, call: &Call<'_>, reply: Reply) -> Result<Ch
     if text.len() as u64 > limits::TURN {
         return Err(limits::too_large("the turn", limits::TURN));
     }
-    turn.seat.model.check(models.requested.as_deref(), models.answered.iter().map(String::as_str))?;
+    let (requested, answered) = (models.requested.as_deref(), models.answered.iter().map(String::as_str));
+    let doubtful_models = match turn.asks_owner {
+        true => turn.seat.model.doubtful(requested, answered)?,
+        false => turn.seat.model.check(requested, answered).map(|()| Vec::new())?,
+    };
     let requested_model = models.requested.or(call.model.map(String::from));
     let model = models.answered.last().or(requested_model.as_ref()).map_or("unknown", String::as_str).to_owned();
     let is_scripted = call.runtime.agent.is_none() && call.version.as_deref().is_some_and(probe::is_scripted);
@@ -43,7 +49,7 @@ pub(super) fn check(turn: &Turn<'_>, call: &Call<'_>, reply: Reply) -> Result<Ch
     if turn.on_secret == OnSecret::Redact {
         text = turn.scanner.redact(&decoded).into();
     }
-    Ok(Checked { text, session_id, provider, model, basis, source: models.source, requested_model, proof, sources })
+    Ok(Checked { text, session_id, provider, model, basis, source: models.source, requested_model, doubtful_models, proof, sources })
 }
 
 pub fn check_served(actor_id: &str, model: &str, basis: ModelBasis) -> Result<()> {

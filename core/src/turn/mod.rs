@@ -20,6 +20,7 @@ use crate::agents::resume::Resume;
 use crate::agents::{Call, probe};
 use crate::api::{Event, Spent, Usage, Verdict};
 use crate::base::refusal::{Code, Refusal, Result};
+use crate::base::text;
 use crate::base::text::secrets::Scanner;
 use crate::world::World;
 
@@ -36,6 +37,8 @@ pub struct Turn<'a> {
     pub repairs: u64,
     pub scanner: &'a Scanner,
     pub on_secret: OnSecret,
+    /// Whether the recorder gets a reply whose model's name is in doubt, to hold until the owner accepts that name.
+    pub asks_owner: bool,
     /// The file for the output of an attempt whose runtime fails.
     pub log: String,
     /// The CLI's `cli_version`, if it has been asked for it.
@@ -166,6 +169,12 @@ async fn launch<'a, R: Recorder<'a>>(
     let Label { round_id, actor_id, number, total } = recorder.started(attempt)?;
     let repair = attempt.repair.is_some();
     world.report(&Event::TurnStarted { round_id: round_id.clone(), actor_id: actor_id.clone(), number, total, repair });
+    let (round, actor) = (round_id.clone(), actor_id.clone());
+    call.on_activity = Some(Box::new(move |doing, tokens| {
+        // A model wrote these words, perhaps after it read a credential.
+        let doing = doing.map(|doing| text::excerpt(&turn.scanner.redact(doing), 120));
+        world.report(&Event::TurnProgress { round_id: round.clone(), actor_id: actor.clone(), doing, tokens });
+    }));
     let report_failure = |error: &Refusal| {
         let error = failure::explain(turn, error.clone());
         world.report(&Event::TurnFailed {

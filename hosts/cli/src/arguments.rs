@@ -9,11 +9,11 @@ pub fn version() -> String {
     format!("{} ({})", env!("CARGO_PKG_VERSION"), onrecord::ENGINE)
 }
 
-/// Puts AI agents on the record: a fixed protocol, the runtime's own evidence, Git, and a person's decision.
+/// Has your agent CLIs review a change, keeps their evidence in Git, and leaves the decision to you.
 #[derive(Parser)]
 #[command(name = "onrecord", version = version(), max_term_width = 100)]
 #[command(
-    after_help = "Start with: onrecord demo\n\nExit codes: 0 done, 1 refused or invalid, 2 usage, 3 a runtime failed, 4 --fail-on."
+    after_help = "Start with: onrecord review, on a branch. With no agent CLI: onrecord demo\n\nExit codes: 0 done, 1 refused or invalid, 2 usage, 3 a runtime failed, 4 --fail-on."
 )]
 pub struct Arguments {
     #[command(subcommand)]
@@ -28,7 +28,7 @@ pub struct Arguments {
 
 #[derive(Subcommand)]
 pub enum Command {
-    /// Have agent CLIs review files or a change, on the record
+    /// Have agent CLIs review this branch, another change, or files
     Review(Box<Review>),
     /// Show a dialogue's summary and turns
     Show {
@@ -119,7 +119,13 @@ pub enum Command {
         #[arg(value_name = "DIR")]
         directory: Option<String>,
     },
-    /// Show which agent CLIs are installed, and the evidence that each can give
+    /// Find and check your agent CLIs, and write onrecord.toml
+    Setup {
+        /// Write your own configuration, for every repository, in place of the project's
+        #[arg(long)]
+        personal: bool,
+    },
+    /// Check the installed agent CLIs for free, and give the remedies
     Doctor,
     /// List all that waits for you: decisions, gates, questions and unread mail
     Inbox(crate::mail::Acting),
@@ -240,6 +246,9 @@ pub struct Run {
     /// The deadline for each turn, in place of the seat's own
     #[arg(long, value_name = "SECONDS")]
     pub timeout: Option<u64>,
+    /// Accept this name as a seat's model. A turn that was held for it is committed, and the record says so
+    #[arg(long, value_name = "SEAT=MODEL", value_parser = for_seat)]
+    pub model_alias: Vec<(String, String)>,
     #[command(flatten)]
     pub secrets: Secrets,
 }
@@ -257,10 +266,10 @@ pub struct Review {
     /// Files or folders, committed or not. With --diff, they narrow the change
     #[arg(value_name = "FILE")]
     files: Vec<String>,
-    /// The reviewers: claude, codex, gemini, hermes or opencode [default: from onrecord.toml]
+    /// The reviewers: claude, codex, gemini, hermes or opencode [default: the configuration's, else two that are installed]
     #[arg(long, value_name = "RUNTIME[:MODEL],...")]
     with: Vec<String>,
-    /// Review the change since BASE, uncommitted edits included; or BASE...BRANCH
+    /// Review the change since BASE, uncommitted edits included; or BASE...BRANCH [default: the default branch]
     #[arg(long, value_name = "BASE")]
     diff: Option<String>,
     /// Take the files or the change from this branch, without checking it out

@@ -1,9 +1,10 @@
 //! Turns each command into one request, and its answer into output and an exit code.
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::io::IsTerminal;
 
-use clap::{CommandFactory, Parser};
+use clap::{CommandFactory, FromArgMatches};
 use onrecord::api::{self, ExportFormat, Operation, Phase};
 use onrecord::{Code, Onrecord, Refusal, RefusalKind};
 use serde_json::json;
@@ -11,10 +12,11 @@ use serde_json::json;
 use crate::arguments::{Arguments, Command, Decide, Forms, Review};
 use crate::progress::Progress;
 use crate::render::{self, Page};
-use crate::{Exit, access, conformance, guard, interruptible, madp, mail, mcp, mesh, question, serve, terminal};
+use crate::{Exit, access, conformance, guard, help, interruptible, madp, mail, mcp, mesh, question, serve, terminal};
 
 pub fn run(onrecord: Onrecord, words: &[OsString]) -> Exit {
-    let (outcome, json) = match Arguments::try_parse_from([OsString::from("onrecord")].iter().chain(words)) {
+    let matches = help::parser().try_get_matches_from([OsString::from("onrecord")].iter().chain(words));
+    let (outcome, json) = match matches.and_then(|matches| Arguments::from_arg_matches(&matches)) {
         Ok(Arguments { command, json, quiet }) => (Runner { onrecord, json, quiet }.dispatch(command), json),
         Err(error) if error.use_stderr() && words.iter().any(|word| word == "--json") => {
             let text = error.to_string();
@@ -106,7 +108,10 @@ impl Runner {
             }
             Command::List => self.answer(&api::ListRequest::default(), done(render::dialogue::listing)),
             Command::Run(run) => {
+                let mut aliases = BTreeMap::<String, Vec<String>>::new();
+                run.model_alias.into_iter().for_each(|(seat, name)| aliases.entry(seat).or_default().push(name));
                 let request = api::RunRequest::default()
+                    .model_aliases(aliases)
                     .dialogue(run.target.dialogue)
                     .actor(run.actor)
                     .substitution_reason(run.substitution_reason);
@@ -136,6 +141,10 @@ impl Runner {
             Command::Demo { directory } => self.changing().answer(
                 &api::DemoRequest::default().directory(directory),
                 checked(render::setup::demo, |demo| demo.ok),
+            ),
+            Command::Setup { personal } => self.changing().answer(
+                &api::SetupRequest::default().personal(personal),
+                checked(render::setup::setup, |setup| !setup.seats.is_empty()),
             ),
             Command::Doctor => self.changing().answer(&api::DoctorRequest::default(), done(render::setup::checkup)),
             Command::Completions { shell } => {

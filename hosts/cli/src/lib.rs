@@ -6,6 +6,7 @@ mod commands;
 mod conformance;
 mod fake;
 mod guard;
+mod help;
 mod madp;
 mod mail;
 mod mcp;

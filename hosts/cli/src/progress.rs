@@ -10,7 +10,7 @@ use onrecord::RefusalKind;
 use onrecord::api::Event;
 use onrecord::api::display::{count, duration, thousands};
 
-use crate::render::{Page, Tone};
+use crate::render::{self, Page, Tone};
 use crate::terminal;
 
 pub struct Progress {
@@ -29,6 +29,18 @@ impl Progress {
         let mut page = Page::for_stderr();
         match event {
             Event::Created { dialogue, turns } => page.text(&format!("Started {dialogue}: {}", count(*turns, "turn"))),
+            Event::Planned { plan } => render::setup::choice(&mut page, plan),
+            Event::TurnProgress { round_id, actor_id, doing, tokens } => {
+                let running = self.running.lock().unwrap_or_else(PoisonError::into_inner);
+                match (running.get(round_id), doing, tokens) {
+                    (Some(spinner), Some(doing), _) => {
+                        spinner.set_message(terminal::harmless(&format!("{round_id} {actor_id} is {doing}")));
+                    }
+                    (Some(spinner), _, Some(tokens)) => spinner.set_prefix(format!("{} tokens ", thousands(*tokens))),
+                    (None, Some(doing), _) => page.item(&format!("{round_id} "), Tone::Faint, &format!("{actor_id} is {doing}")),
+                    _ => {}
+                }
+            }
             Event::Warning { message } => page.warning(message),
             Event::TurnStarted { round_id, actor_id, number, total, repair } => {
                 let doing = format!(
@@ -69,7 +81,7 @@ impl Progress {
     }
 
     fn spin(&self, spinners: &MultiProgress, round_id: &str, message: &str) {
-        let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {wide_msg}")
+        let style = ProgressStyle::with_template("{spinner} {elapsed:>3} {prefix}{wide_msg}")
             .unwrap_or_else(|_| ProgressStyle::default_spinner());
         let spinner =
             spinners.add(ProgressBar::new_spinner().with_style(style).with_message(terminal::harmless(message)));

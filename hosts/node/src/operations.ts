@@ -74,7 +74,7 @@ export interface ReviewOptions extends CallOptions {
   allowSecrets?: readonly string[] | undefined;
   /** Take the files or the change from this revision instead of the working tree. */
   branch?: string | null | undefined;
-  /** Review the change since this revision. */
+  /** Review the change since this revision. With no files either, since the default branch. */
   diff?: string | null | undefined;
   /** Only say what would go where. */
   dryRun?: boolean | undefined;
@@ -104,7 +104,7 @@ export interface ReviewOptions extends CallOptions {
   seats?: Record<string, types.SeatOptions> | undefined;
   /** The deadline for each turn. */
   timeoutSeconds?: number | null | undefined;
-  /** The seats, each `RUNTIME[:MODEL]`. */
+  /** The seats, each `RUNTIME[:MODEL]`. By default the project's, else your own, else two installed CLIs. */
   with?: readonly string[] | undefined;
   /** The most words in a turn. */
   wordLimit?: number | null | undefined;
@@ -131,6 +131,8 @@ export interface RunOptions extends CallOptions {
   allowSecrets?: readonly string[] | undefined;
   /** Without this, nothing is started or written. */
   launch?: boolean | undefined;
+  /** For an actor, names that answered and that you accept as its model. The record says that you did. */
+  modelAliases?: Record<string, readonly string[]> | undefined;
   /** Why a substitute runs; one of the turn's frozen reasons. */
   substitutionReason?: string | null | undefined;
   /** The deadline for each process, in place of the seat's own. */
@@ -140,6 +142,17 @@ export interface RunOptions extends CallOptions {
 /** Plans or launches the next turn, or the next blind group. */
 export function run(dialogue: string, options?: RunOptions): Promise<types.RunReport> {
   return call("app.run", { dialogue }, options);
+}
+
+/** The options of {@link setup}. */
+export interface SetupOptions extends CallOptions {
+  /** Write your own configuration, for every repository, in place of the project's. */
+  personal?: boolean | undefined;
+}
+
+/** Checks the installed agent CLIs, and writes a configuration that seats them. It makes no model call. */
+export function setup(options?: SetupOptions): Promise<types.Setup> {
+  return call("app.setup", {}, options);
 }
 
 /** The options of {@link absent}. */

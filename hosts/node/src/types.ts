@@ -514,8 +514,10 @@ export interface Escalation {
 /** Something that happened during a call. */
 export type Event =
   | CreatedEvent
+  | PlannedEvent
   | WarningEvent
   | TurnStartedEvent
+  | TurnProgressEvent
   | TurnAcceptedEvent
   | TurnFailedEvent
   | CommittedEvent
@@ -748,6 +750,8 @@ export interface Inbox {
 
 /** An agent CLI. */
 export interface InstalledRuntime {
+  /** What could be checked for free. */
+  checks: RuntimeCheck[];
   /** The names of the credential variables that it would see. */
   credential_variables: string[];
   /** Where that comes from. */
@@ -1160,6 +1164,12 @@ export interface PlanApproval {
   plan: string;
 }
 
+/** What a review is about to do, before any seat is paid for. */
+export interface PlannedEvent {
+  event: "planned";
+  plan: ReviewPlan;
+}
+
 /** A seat of a review. */
 export interface PlannedSeat {
   /** Its id. */
@@ -1367,6 +1377,8 @@ export interface ReviewPlan {
   rules: string[];
   /** The seats and their substitutes. */
   seats: PlannedSeat[];
+  /** Who chose them: `request`, `project`, `personal` or `installed`. */
+  seats_from: string;
   /** Their size together. */
   source_bytes: number;
   /** The commit whose files every seat may read besides. */
@@ -1569,6 +1581,18 @@ export interface RunStep {
   state: string | null;
 }
 
+/** One thing that an agent CLI needs. */
+export interface RuntimeCheck {
+  /** What was found. */
+  detail: string;
+  /** `login`, `sandbox` or `settings`. */
+  name: string;
+  /** Null if it cannot be known for free. */
+  ok: boolean | null;
+  /** What to do about it. */
+  remedy: string | null;
+}
+
 /** What a turn may change, from least to most. */
 export type Sandbox = "read-only" | "workspace-write" | "danger-full-access";
 
@@ -1600,6 +1624,18 @@ export interface SessionReport {
   deliveries: Delivery[];
 }
 
+/** What `setup` found and wrote. */
+export interface Setup {
+  /** The checks. */
+  checkup: Checkup;
+  /** The configuration file. */
+  path: string;
+  /** The CLIs that a new file seats. */
+  seats: string[];
+  /** False if it was already there, or if no CLI could be seated. */
+  written: boolean;
+}
+
 /** How much a finding matters, worst first. */
 export type Severity = "critical" | "major" | "minor";
 
@@ -1608,7 +1644,7 @@ export interface Shortfall {
   /** The seats concerned. */
   actor_ids: string[];
   /** `not-shown`, `unread`, `changed-in-repair`, `unfinished`, `absent`, `subject`, `same-model`, `substitute`,
-`caller-supplied`, `delegated`, `weak-evidence` or `unpinned`. */
+`accepted-model`, `caller-supplied`, `delegated`, `weak-evidence` or `unpinned`. */
   kind: string;
   /** The same, for a person. */
   message: string;
@@ -1815,6 +1851,8 @@ export type Trust = "allowed-signers" | "definition" | "record";
 
 /** A committed turn. */
 export interface Turn {
+  /** Names that answered, and that only the owner's word makes the expected model. */
+  accepted_models?: string[];
   /** Who ran. */
   actor_id: string;
   /** The group within which nobody saw another's answer. */
@@ -1916,6 +1954,15 @@ export interface TurnFailedEvent {
   error: Refusal;
   event: "turn-failed";
   round_id: string;
+}
+
+/** What a worker is doing, or how many tokens it has used so far, where its CLI says. */
+export interface TurnProgressEvent {
+  actor_id: string;
+  doing: string | null;
+  event: "turn-progress";
+  round_id: string;
+  tokens: number | null;
 }
 
 /** A worker is being launched; `repair` marks the second try after a malformed reply. */

@@ -21,6 +21,7 @@ __all__ = [
     "new_definition",
     "review",
     "run",
+    "setup",
     "show",
     "status",
     "validate",
@@ -210,7 +211,7 @@ def review(
         after: Carry forward this review's open findings. By default, those of the last review of this subject.
         allow_secrets: Fingerprints of false alarms from the credential scan.
         branch: Take the files or the change from this revision instead of the working tree.
-        diff: Review the change since this revision.
+        diff: Review the change since this revision. With no files either, since the default branch.
         dry_run: Only say what would go where.
         fail_on: Set `tripped` on this outcome.
         fresh: Carry no findings forward.
@@ -226,7 +227,8 @@ def review(
         rounds: How many times each seat speaks; 2 by default.
         seats: Options by seat.
         timeout_seconds: The deadline for each turn.
-        with_: The seats, each `RUNTIME[:MODEL]`.
+        with_: The seats, each `RUNTIME[:MODEL]`. By default the project's, else your own, else two installed
+            CLIs.
         word_limit: The most words in a turn.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
@@ -275,6 +277,7 @@ def run(
     all: bool = False,
     allow_secrets: Sequence[str] = (),
     launch: bool = False,
+    model_aliases: Mapping[str, Sequence[str]] | None = None,
     substitution_reason: str | None = None,
     timeout_seconds: int | None = None,
     cwd: StrPath | None = None,
@@ -290,6 +293,8 @@ def run(
         all: Go on until the schedule is used up.
         allow_secrets: Fingerprints of false alarms from the credential scan.
         launch: Without this, nothing is started or written.
+        model_aliases: For an actor, names that answered and that you accept as its model. The record says that
+            you did.
         substitution_reason: Why a substitute runs; one of the turn's frozen reasons.
         timeout_seconds: The deadline for each process, in place of the seat's own.
         cwd: Where paths start from, and whose repository holds the names.
@@ -307,6 +312,7 @@ def run(
                 "allow_secrets": allow_secrets,
                 "dialogue": dialogue,
                 "launch": launch,
+                "model_aliases": model_aliases,
                 "substitution_reason": substitution_reason,
                 "timeout_seconds": timeout_seconds,
             },
@@ -316,6 +322,26 @@ def run(
             run_process,
         ),
     )
+
+
+def setup(
+    *,
+    personal: bool = False,
+    cwd: StrPath | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> onrecord.types.Setup:
+    """Checks the installed agent CLIs, and writes a configuration that seats them. It makes no model call.
+
+    Args:
+        personal: Write your own configuration, for every repository, in place of the project's.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast("onrecord.types.Setup", call("app.setup", {"personal": personal}, cwd, on_event, cancel, run_process))
 
 
 def absent(

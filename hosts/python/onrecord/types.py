@@ -677,6 +677,8 @@ class Inbox(TypedDict):
 class InstalledRuntime(TypedDict):
     """An agent CLI."""
 
+    checks: list[RuntimeCheck]
+    """What could be checked for free."""
     credential_variables: list[str]
     """The names of the credential variables that it would see."""
     evidence: str
@@ -1100,6 +1102,13 @@ class PlanApproval(TypedDict):
     """The plan."""
 
 
+class PlannedEvent(TypedDict):
+    """What a review is about to do, before any seat is paid for."""
+
+    event: Literal["planned"]
+    plan: ReviewPlan
+
+
 class PlannedSeat(TypedDict):
     """A seat of a review."""
 
@@ -1326,6 +1335,8 @@ class ReviewPlan(TypedDict):
     """The files of the project's rules that every seat is given."""
     seats: list[PlannedSeat]
     """The seats and their substitutes."""
+    seats_from: str
+    """Who chose them: `request`, `project`, `personal` or `installed`."""
     source_bytes: int
     """Their size together."""
     source_commit: str | None
@@ -1537,6 +1548,19 @@ class RunStep(TypedDict):
     """The state that it leads to."""
 
 
+class RuntimeCheck(TypedDict):
+    """One thing that an agent CLI needs."""
+
+    detail: str
+    """What was found."""
+    name: str
+    """`login`, `sandbox` or `settings`."""
+    ok: bool | None
+    """Null if it cannot be known for free."""
+    remedy: str | None
+    """What to do about it."""
+
+
 class SeatOptions(TypedDict, total=False):
     """What one seat of a review does differently."""
 
@@ -1586,6 +1610,19 @@ class SessionReport(TypedDict):
     """The held mail that it claimed."""
 
 
+class Setup(TypedDict):
+    """What `setup` found and wrote."""
+
+    checkup: Checkup
+    """The checks."""
+    path: str
+    """The configuration file."""
+    seats: list[str]
+    """The CLIs that a new file seats."""
+    written: bool
+    """False if it was already there, or if no CLI could be seated."""
+
+
 class Shortfall(TypedDict):
     """A reason to trust the result less."""
 
@@ -1593,7 +1630,7 @@ class Shortfall(TypedDict):
     """The seats concerned."""
     kind: str
     """`not-shown`, `unread`, `changed-in-repair`, `unfinished`, `absent`, `subject`, `same-model`,
-    `substitute`, `caller-supplied`, `delegated`, `weak-evidence` or `unpinned`."""
+    `substitute`, `accepted-model`, `caller-supplied`, `delegated`, `weak-evidence` or `unpinned`."""
     message: str
     """The same, for a person."""
 
@@ -1800,9 +1837,7 @@ class Tokens(TypedDict):
     """Oldest first."""
 
 
-class Turn(TypedDict):
-    """A committed turn."""
-
+class _Turn(TypedDict):
     actor_id: str
     """Who ran."""
     blind_group: str | None
@@ -1859,6 +1894,13 @@ class Turn(TypedDict):
     """Its verdict, if the schedule asks for one."""
 
 
+class Turn(_Turn, total=False):
+    """A committed turn."""
+
+    accepted_models: list[str]
+    """Names that answered, and that only the owner's word makes the expected model."""
+
+
 class TurnAcceptedEvent(TypedDict):
     """A turn passed its checks and is safe on disk."""
 
@@ -1907,6 +1949,16 @@ class TurnFailedEvent(TypedDict):
     error: Refusal
     event: Literal["turn-failed"]
     round_id: str
+
+
+class TurnProgressEvent(TypedDict):
+    """What a worker is doing, or how many tokens it has used so far, where its CLI says."""
+
+    actor_id: str
+    doing: str | None
+    event: Literal["turn-progress"]
+    round_id: str
+    tokens: int | None
 
 
 class TurnStartedEvent(TypedDict):
@@ -2111,8 +2163,10 @@ EnactOutcome = Literal["complete", "waiting", "stalled", "blocked", "limit"]
 
 Event = (
     CreatedEvent
+    | PlannedEvent
     | WarningEvent
     | TurnStartedEvent
+    | TurnProgressEvent
     | TurnAcceptedEvent
     | TurnFailedEvent
     | CommittedEvent

@@ -46,6 +46,7 @@ pub fn insist(
         repairs: rules.corrections,
         scanner: &Scanner::new(world, []),
         on_secret: OnSecret::Redact,
+        asks_owner: false,
         log: run.local(&format!("-{}.log", digest::sha256(agent).split_at(8).0))?,
         version: None,
     };

@@ -102,6 +102,7 @@ fn launch(world: &dyn World, engine: &Engine<'_>, job: &Job) -> Result<(String, 
         repairs: 1,
         scanner: &Scanner::new(world, []),
         on_secret: OnSecret::Redact,
+        asks_owner: false,
         log: engine.lock_path(&format!("task-{}.log", item.id))?,
         version: None,
     };

@@ -75,6 +75,9 @@ pub struct KeptTurn {
     pub attempt: Option<FailedAttempt>,
     /// Whether the credential scan stopped it.
     pub held: bool,
+    /// The names of models that the owner has to accept before it is committed.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unaccepted_models: Vec<String>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -118,6 +121,12 @@ impl Bytes {
             Self::Text(text) => text.as_bytes().into(),
             Self::Hex(hex) => digest::from_hex(hex).unwrap_or_default(),
         }
+    }
+}
+
+impl KeptTurn {
+    fn is_ready(&self) -> bool {
+        !self.held && self.unaccepted_models.is_empty()
     }
 }
 
@@ -194,12 +203,19 @@ impl Journal {
 
     /// What is ready to be committed for a round.
     pub fn ready(&self, round_id: &str) -> Option<&Kept> {
-        self.kept.iter().find(|kept| kept.round_id() == round_id && kept.turn().is_none_or(|turn| !turn.held))
+        self.kept.iter().find(|kept| kept.round_id() == round_id && kept.turn().is_none_or(KeptTurn::is_ready))
     }
 
     pub fn keep(&mut self, kept: Kept) {
-        self.discard(kept.round_id(), Code::SecretFound);
+        self.discard_held(kept.round_id());
         self.kept.push(kept);
+    }
+
+    /// Throws away a turn that was held back, since another is taking its place.
+    pub fn discard_held(&mut self, round_id: &str) {
+        let held = self.kept.iter().filter(|kept| kept.round_id() == round_id).find_map(Kept::turn);
+        let is_doubtful = held.is_some_and(|turn| !turn.unaccepted_models.is_empty());
+        self.discard(round_id, if is_doubtful { Code::ModelMismatch } else { Code::SecretFound });
     }
 
     /// Throws away what is kept for a round. What it cost still counts.

@@ -66,6 +66,9 @@ pub struct Proof {
     /// Where each finding of the turn was found in the reviewed source, which the record itself does not hold.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub places: Vec<FoundPlace>,
+    /// Names that answered, match nothing in the definition, and were accepted by the owner.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub accepted_models: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -150,7 +153,11 @@ impl Evidence {
             return Err(model::mismatch("provider", expected, &self.provider));
         }
         let requested = proof.and_then(|proof| proof.requested_model.as_deref());
-        definition.expectation(actor)?.check(requested, [self.model.as_str()])?;
+        let expectation = definition.expectation(actor)?;
+        match proof.filter(|proof| definition.has_review_rules() && proof.accepted_models.contains(&self.model)) {
+            Some(_) => drop(expectation.doubtful(requested, [self.model.as_str()])?),
+            None => expectation.check(requested, [self.model.as_str()])?,
+        }
         let Some(proof) = proof else { return Ok(()) };
         let served = (proof.model_basis == ModelBasis::Served).then_some(&self.model);
         Code::InvalidEvidence.require("the evidence's served_model", &served, &proof.served_model.as_ref())?;

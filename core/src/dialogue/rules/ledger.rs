@@ -13,7 +13,7 @@ use super::findings::{self, Tally, Unread};
 use super::reply::{self, Opinion, glimpse};
 use super::state::{CALLER_SUPPLIED, DecisionRecord, RUNNER_LAUNCH, RawState, Selection, State, TurnRecord};
 use super::{decision, layout, verdict};
-use crate::agents::{model, probe};
+use crate::agents::probe;
 use crate::api::UnreadReply;
 use crate::api::{Absence, FailedAttempt, Finding, ModelBasis, Phase, Turn};
 use crate::base::paths;
@@ -275,6 +275,7 @@ impl Ledger {
             usage: proof.as_ref().map(|proof| proof.usage).unwrap_or_default(),
             repaired: proof.as_ref().is_some_and(|proof| proof.repairs.is_some()),
             delegated: proof.as_ref().is_some_and(|proof| proof.delegated),
+            accepted_models: proof.as_ref().map(|proof| proof.accepted_models.clone()).unwrap_or_default(),
             verdict: None,
             findings: Vec::new(),
             commit: None,
@@ -305,7 +306,7 @@ impl Ledger {
         }
         let same_model = |other: &&Turn| {
             other.scheduled_actor_id != turn.scheduled_actor_id
-                && model::family(&other.model) == model::family(&turn.model)
+                && definition.is_one_model(&other.model, &turn.model)
         };
         if let Some(other) = definition.require_distinct_models.then(|| earlier().find(same_model)).flatten() {
             let message = format!(

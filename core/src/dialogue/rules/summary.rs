@@ -146,7 +146,12 @@ fn of_seats(ledger: &Ledger) -> Vec<Shortfall> {
     add("unfinished", waiting, &|seats| {
         format!("unfinished: {} still to come, from {seats}", text::count(left.len(), "turn"))
     });
-    let families: Vec<_> = turns().map(|turn| (model::family(&turn.model), turn.scheduled_actor_id.as_str())).collect();
+    let models = distinct(turns().map(|turn| turn.model.as_str()));
+    let family = |name: &str| {
+        let first_spelling = models.iter().find(|earlier| ledger.definition.is_one_model(earlier, name));
+        model::family(first_spelling.unwrap_or(&name))
+    };
+    let families: Vec<_> = turns().map(|turn| (family(&turn.model), turn.scheduled_actor_id.as_str())).collect();
     for family in distinct(families.iter().map(|(family, _)| family.as_str())) {
         let sharing = distinct(families.iter().filter(|(other, _)| other == family).map(|(_, seat)| *seat));
         if sharing.len() > 1 {
@@ -160,6 +165,11 @@ fn of_seats(ledger: &Ledger) -> Vec<Shortfall> {
                 format!("{spare} stood in for {seat} in {round}: {reason}")
             });
         }
+    }
+    for name in distinct(turns().flat_map(|turn| &turn.accepted_models).map(String::as_str)) {
+        add("accepted-model", actors_where(&|turn| turn.accepted_models.iter().any(|other| other == name)), &|seats| {
+            format!("{seats}: {name} answered, and only the owner's word makes it the model that was asked for")
+        });
     }
     let supplied = actors_where(&|turn| turn.completed_via == CALLER_SUPPLIED);
     add("caller-supplied", supplied, &|seats| format!("a turn was handed in, not launched, for {seats}"));

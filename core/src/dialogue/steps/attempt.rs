@@ -8,12 +8,12 @@ use super::prompt;
 use super::seat::Seat;
 use super::subject::masking;
 use super::{Dialect, material};
-use crate::agents::Call;
+use crate::agents::{Call, model};
 use crate::agents::pool::Pool;
 use crate::api::{FailedAttempt, Spent, Verdict};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::text::secrets;
-use crate::base::{digest, json, limits};
+use crate::base::{digest, json, limits, text};
 use crate::dialogue::history::journal::UnreadText;
 use crate::dialogue::history::journal::{self, INTERRUPTED};
 use crate::dialogue::rules::definition::FORMAT;
@@ -44,6 +44,7 @@ pub async fn take_turn(dialogue: &LockedDialogue<'_>, pool: &Pool<'_>, launch: L
         repairs: u64::from(dialogue.dialect != Dialect::Madp),
         scanner: &dialogue.scanner,
         on_secret: OnSecret::HoldBack,
+        asks_owner: dialogue.definition().has_review_rules(),
         log: place.local(&format!("logs/{}-{}.log", seat.slot.round_id, seat.actor.actor_id)),
         version: dialogue.versions.borrow().get(&seat.actor.actor_id).cloned(),
     };
@@ -75,7 +76,7 @@ impl Recorder<'_> for Journalled<'_> {
         let record = self.as_failure(attempt, INTERRUPTED);
         let unclean = self.seat.actor.runtime()?.clean_up.is_some();
         self.dialogue.writer.note(|journal| {
-            journal.discard(&record.round_id, Code::SecretFound);
+            journal.discard_held(&record.round_id);
             journal.attempts.push(journal::Attempt { record: record.clone(), running: true, unclean, unread: None });
         })?;
         let total = self.dialogue.definition().schedule.len();
@@ -96,7 +97,7 @@ impl Recorder<'_> for Journalled<'_> {
         self.dialogue.versions.borrow_mut().extend(attempt.version.clone().map(|known| (call.actor_id.into(), known)));
         let text = self.for_the_record(call, reply);
         let refusal = match text.clone().and_then(|text| self.offer(call, attempt, reply, text)) {
-            Ok(taken) => return Ok(Judged::Kept(taken)),
+            Ok(taken) => return self.doubt(call, reply, true).map_or(Ok(Judged::Kept(taken)), Err),
             Err(refusal) => refusal,
         };
         if !(refusal.is(Code::MalformedTurn) || refusal.is(Code::WordLimit)) {
@@ -109,7 +110,8 @@ impl Recorder<'_> for Journalled<'_> {
         self.note_end(call, attempt, &refusal, Some(unread.clone()))?;
         call.world.put(&path, unread.text.as_bytes(), WriteMode::Durable)?;
         self.unread_paths.push(path);
-        Ok(Judged::Repair(refusal))
+        // No repair is paid for while it may be the wrong model that would make it.
+        self.doubt(call, reply, false).map_or(Ok(Judged::Repair(refusal)), Err)
     }
 
     fn failed(&mut self, call: &Call<'_>, attempt: &Attempt, why: &Refusal) -> Result<()> {
@@ -124,6 +126,22 @@ impl Recorder<'_> for Journalled<'_> {
 }
 
 impl Journalled<'_> {
+    fn unaccepted_models(&self, reply: &Checked) -> Vec<String> {
+        let is_open = |name: &&String| !self.dialogue.is_accepted(&self.seat.actor.actor_id, name);
+        reply.doubtful_models.iter().filter(is_open).cloned().collect()
+    }
+
+    /// The refusal of a reply whose model the owner has yet to accept.
+    fn doubt(&self, call: &Call<'_>, reply: &Checked, is_kept: bool) -> Option<Refusal> {
+        let names = self.unaccepted_models(reply);
+        let expectation = call.runtime.expectation(call.model, &[]);
+        let refusal = model::mismatch("model", expectation.expected(reply.requested_model.as_deref())?, names.first()?);
+        let flag = |name| format!(" --model-alias {}", text::shell_word(&format!("{}={name}", call.actor_id)));
+        let command = self.dialogue.record.place.resume_command() + &String::from_iter(names.iter().map(flag));
+        let outcome = if is_kept { "take the turn as it is, with no new launch" } else { "say so" };
+        Some(refusal.hint(format!("If you know that to be the same model, {outcome}: {command}")))
+    }
+
     /// How an attempt is recorded if it gives no turn.
     fn as_failure(&self, attempt: &Attempt, code: &str) -> FailedAttempt {
         FailedAttempt {
@@ -174,6 +192,7 @@ impl Journalled<'_> {
             session_id: reply.session_id.clone(),
             completed_via: RUNNER_LAUNCH,
             attempt: Some(self.as_failure(attempt, INTERRUPTED)),
+            unaccepted_models: self.unaccepted_models(reply),
         };
         let accepted = self.dialogue.accept(self.seat, offer);
         if self.in_place {
@@ -203,6 +222,7 @@ impl Journalled<'_> {
             repairs: attempt.repair.as_ref().map(|repair| repair.attempt_id.clone()),
             delegated: call.world.describe().delegated,
             places: places::find(&self.dialogue.record, self.seat.index, text)?,
+            accepted_models: reply.doubtful_models.clone(),
         };
         let mut proof = reply.proof.clone();
         json::extend(&mut proof, json!({ "onrecord": observed }));

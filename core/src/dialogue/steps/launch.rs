@@ -7,7 +7,7 @@ use super::locked::LockedDialogue;
 use super::receipt::{Cleanup, Receipt};
 use super::seat::Seat;
 use crate::agents::pool::{Pool, Task};
-use crate::agents::probe;
+use crate::agents::{checks, probe};
 use crate::base::refusal::{Code, Refusal, RefusalKind, Result};
 use crate::base::text;
 use crate::dialogue::history::journal::Kept;
@@ -84,6 +84,11 @@ impl LockedDialogue<'_> {
         let pool = Pool::new(world);
         let call = seat.call(world, &pool, self.definition(), &place.site())?;
         let (argv, required) = (turn::seat::runnable(&call)?.argv, &seat.actor.required_capabilities);
+        // A later round of a review may be taken on another day, or another machine.
+        let is_first_here = self.definition().has_review_rules() && !self.versions.borrow().contains_key(actor_id);
+        if is_first_here && let Some(failure) = checks::first_failure(&pool.finish(checks::run(&call))?) {
+            return Err(failure);
+        }
         let capabilities =
             if required.is_empty() { Value::Null } else { pool.finish(probe::capabilities(&call, required))? };
         Ok(Launch { seat: seat.clone(), argv, capabilities, timeout_ms })

@@ -37,6 +37,8 @@ pub struct LockedDialogue<'w> {
     pub working: State,
     /// Each actor's `cli_version`, asked for once.
     pub(super) versions: RefCell<BTreeMap<String, Value>>,
+    /// The models' names that the owner accepts in this run, each with its actor.
+    accepted_models: Vec<(String, String)>,
 }
 
 /// A turn that has yet to be checked.
@@ -46,6 +48,7 @@ pub(super) struct Offer {
     pub session_id: String,
     pub completed_via: &'static str,
     pub attempt: Option<FailedAttempt>,
+    pub unaccepted_models: Vec<String>,
 }
 
 impl<'w> LockedDialogue<'w> {
@@ -73,6 +76,7 @@ impl<'w> LockedDialogue<'w> {
             writer,
             scanner,
             versions: RefCell::default(),
+            accepted_models: Vec::new(),
         };
         session.read_working_state()?;
         session.recover()?;
@@ -148,6 +152,36 @@ impl<'w> LockedDialogue<'w> {
         })
     }
 
+    /// Takes the owner's word for these names. A turn that was held for one is not paid for again.
+    pub(super) fn accept_models(&mut self, by_actor: &BTreeMap<String, Vec<String>>) -> Result<()> {
+        for (actor_id, names) in by_actor {
+            self.definition().actor(actor_id)?;
+            self.accepted_models.extend(names.iter().map(|name| (actor_id.clone(), name.trim().into())));
+        }
+        if !self.accepted_models.is_empty() && !self.definition().has_review_rules() {
+            let refusal = Code::BadRequest.refuse("this dialogue's rules let nobody accept a model once it has begun");
+            return Err(refusal.hint("Start another, with the name under model_aliases."));
+        }
+        let waiting = self.journal().kept.iter().filter_map(Kept::turn).any(|turn| !turn.unaccepted_models.is_empty());
+        if !waiting {
+            return Ok(());
+        }
+        self.writer.note(|journal| {
+            for kept in &mut journal.kept {
+                if let Kept::Turn(turn) = kept {
+                    turn.unaccepted_models.retain(|name| !self.is_accepted(&turn.record.selection.actor_id, name));
+                }
+            }
+        })
+    }
+
+    /// Whether the owner has accepted a model's name for an actor, now or at an earlier turn.
+    pub(super) fn is_accepted(&self, actor_id: &str, model: &str) -> bool {
+        let own_turns = self.record.ledger.taken().filter(|taken| taken.view.actor_id == actor_id);
+        own_turns.flat_map(|taken| &taken.view.accepted_models).any(|name| name == model)
+            || self.accepted_models.iter().any(|(actor, name)| actor == actor_id && name == model)
+    }
+
     /// The turns that an interrupted run committed, if the same command is being repeated.
     pub fn take_landed(&mut self, actor_id: Option<&str>) -> Option<Vec<String>> {
         let Some(Intent::Entries(rounds)) = self.writer.landed.take() else { return None };
@@ -179,8 +213,9 @@ impl<'w> LockedDialogue<'w> {
             return Err(Code::MalformedTurn.refuse("the turn is empty"));
         }
         let (text, evidence) = (Bytes::new(offer.text), Bytes::new(offer.evidence));
-        let mut turn =
-            KeptTurn { record, text, evidence, basis: journal::basis(ledger), attempt: offer.attempt, held: false };
+        let Offer { attempt, unaccepted_models, .. } = offer;
+        let basis = journal::basis(ledger);
+        let mut turn = KeptTurn { record, text, evidence, basis, attempt, held: false, unaccepted_models };
         let scanned = self.scan(&turn);
         turn.held = scanned.is_err();
         self.writer.note(|journal| {

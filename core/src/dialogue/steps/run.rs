@@ -64,6 +64,7 @@ fn plan(record: &Record<'_>, request: &RunRequest) -> Result<Vec<PlannedTurn>> {
 pub fn launch<'w>(world: &'w dyn World, place: Place, request: &RunRequest) -> Result<(Record<'w>, Vec<String>)> {
     let resume = place.resume_command();
     let mut session = LockedDialogue::open(world, place, Dialect::Onrecord, &request.allow_secrets)?;
+    session.accept_models(&request.model_aliases)?;
     let (mut actor, mut reason) = (request.actor.as_deref(), request.substitution_reason.as_deref());
     let timeout_ms = request.timeout_seconds.map(|seconds| seconds.saturating_mul(1000));
     let mut committed = session.take_landed(actor).unwrap_or_default();

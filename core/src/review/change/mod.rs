@@ -51,11 +51,13 @@ pub fn gather(
 }
 
 fn no_change(range: &Range, gathered: &Gathered) -> Refusal {
-    let refusal = Code::InvalidSubject.refuse(format!("there is no change since {} to review", range.base_name));
-    if gathered.untracked.is_empty() {
-        refusal
-    } else {
-        refusal.hint("Untracked files count once Git knows of them: git add -N FILE")
+    let refusal = Code::InvalidSubject.refuse(format!("nothing to review: there is no change since {}", range.base_name));
+    match gathered.untracked.as_slice() {
+        [] => refusal.hint("For the last commit: onrecord review --diff HEAD~1"),
+        files => refusal.hint(format!(
+            "Untracked files, such as {}, count once Git knows of them: git add -N FILE",
+            text::some_of(files, 3)
+        )),
     }
 }
 

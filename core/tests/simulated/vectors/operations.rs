@@ -24,6 +24,7 @@ pub fn all() -> Vec<(String, Vector)> {
         scripted().record("app.demo", json!({})),
         export("markdown"),
         Stage::new().record("app.doctor", json!({})),
+        Stage::new().record("app.setup", json!({})),
         Stage::new().init(scene::panel()),
         Stage::ready().record("dialogue.status", only_d()),
         Stage::ready().record("dialogue.list", json!({})),

@@ -26,7 +26,7 @@ pub struct Mcp {
     /// The database: a file or a PostgreSQL URL [default: ONRECORD_STORE, or else this repository's]
     #[arg(long, value_name = "STORE")]
     store: Option<String>,
-    /// How long a blocking send waits [default: 1800 for a person's answer, else 600]
+    /// How long a blocking send waits [default: 240, which is within Codex's limit for a call]
     #[arg(long, value_name = "SECONDS")]
     wait: Option<u64>,
 }

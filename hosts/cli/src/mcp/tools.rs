@@ -8,6 +8,9 @@ use onrecord::{Code, Onrecord, Refusal};
 use rmcp::model::{Tool, ToolAnnotations};
 use serde_json::{Map, Value, json};
 
+/// In seconds. Codex ends a tool call after 300.
+const LONGEST_WAIT: u64 = 240;
+
 struct Definition {
     name: &'static str,
     operation: &'static str,
@@ -229,7 +232,7 @@ impl Tools {
         }
         let request =
             WaitRequest::default().store(self.store.clone()).principal(self.agent.clone()).message(&*sent.message.id);
-        let request = request.timeout_seconds(self.wait.or(sent.wait_seconds));
+        let request = request.timeout_seconds(self.wait.or(sent.wait_seconds.map(|usual| usual.min(LONGEST_WAIT))));
         let awaited =
             sent.message.blocking.then(|| self.onrecord.clone().stop_when(is_cancelled).call(&request)).transpose()?;
         Ok(awaited.map(|awaited| json!(awaited.answer)))

@@ -1,7 +1,7 @@
 //! What comes before a dialogue: a template, a plan, the demo and the checkup.
 
-use onrecord::api::display::{count, shell_word, short, size, thousands};
-use onrecord::api::{Checkup, Demo, ReviewPlan, Template};
+use onrecord::api::display::{self, count, shell_word, short, size, thousands};
+use onrecord::api::{Checkup, Demo, ReviewPlan, Setup, Template};
 
 use super::summary::{change, findings, not_shown, summary};
 use super::{Page, Tone};
@@ -27,9 +27,31 @@ pub fn untracked(page: &mut Page, plan: &ReviewPlan) {
     }
 }
 
+fn chosen_by(plan: &ReviewPlan) -> &'static str {
+    match plan.seats_from.as_str() {
+        "project" => ", from onrecord.toml",
+        "personal" => ", from your own configuration",
+        "installed" => ", from the installed CLIs",
+        _ => "",
+    }
+}
+
+/// What a review has chosen, before it spends anything.
+pub fn choice(page: &mut Page, plan: &ReviewPlan) {
+    let files = || count(plan.subject.len(), "file");
+    page.text(&format!("Reviewing {}", plan.change.as_ref().map_or_else(files, display::change)));
+    let seats = plan.seats.iter().filter(|seat| seat.substitute_for.is_none()).map(|seat| match &seat.model {
+        Some(model) => format!("{} ({model})", seat.actor_id),
+        None => seat.actor_id.clone(),
+    });
+    page.text(&format!("By {}{}", Vec::from_iter(seats).join(" and "), chosen_by(plan)));
+    untracked(page, plan);
+    plan.warnings.iter().for_each(|warning| page.warning(warning));
+}
+
 pub fn plan(page: &mut Page, plan: &ReviewPlan) {
     page.heading(&format!("{} would take {}", plan.name, count(plan.turns, "turn")));
-    page.heading("Seats");
+    page.heading(&format!("Seats{}", chosen_by(plan)));
     for seat in &plan.seats {
         let spare =
             seat.substitute_for.as_ref().map(|primary| format!(", only in place of {primary}")).unwrap_or_default();
@@ -97,6 +119,18 @@ pub fn demo(page: &mut Page, demo: &Demo) {
     page.command("Look around: ", &format!("cd {} && onrecord show demo", shell_word(&demo.directory)));
 }
 
+pub fn setup(page: &mut Page, setup: &Setup) {
+    checkup(page, &setup.checkup);
+    page.gap();
+    let (path, seats) = (&setup.path, setup.seats.join(" and "));
+    match (setup.written, setup.seats.is_empty()) {
+        (_, true) => return page.text("Nothing was written, since no CLI could review."),
+        (true, _) => page.text(&format!("Wrote {path}, which seats {seats}.")),
+        (false, _) => page.text(&format!("{path} is already there, and was left as it is.")),
+    }
+    page.command("Next, on a branch: ", "onrecord review");
+}
+
 pub fn checkup(page: &mut Page, checkup: &Checkup) {
     page.text(&format!("onrecord {}", crate::arguments::version()));
     checkup.git_identity.iter().for_each(|name| page.text(&format!("Commits here would be by {name}.")));
@@ -114,7 +148,15 @@ pub fn checkup(page: &mut Page, checkup: &Checkup) {
                 &format!("{}; onrecord is tested with {tested}", version.unwrap_or("gives no version")),
             ),
         }
-        runtime.path.iter().for_each(|path| page.aside(10, path));
+        let Some(path) = &runtime.path else { continue };
+        page.aside(10, path);
+        for check in &runtime.checks {
+            match check.ok {
+                Some(false) => page.item("          problem: ", Tone::Bad, &check.detail),
+                _ => page.aside(10, &format!("{}: {}", check.name, check.detail)),
+            }
+            check.remedy.iter().flat_map(|remedy| remedy.lines()).for_each(|line| page.command("          ", line));
+        }
         page.aside(10, &format!("evidence: {}, from {}", runtime.model_basis.name(), runtime.evidence));
         credentials(page, 10, &runtime.credential_variables);
     }

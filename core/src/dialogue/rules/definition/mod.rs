@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub use self::draft::Draft;
-use crate::agents::model::Expectation;
+use crate::agents::model::{self, Expectation};
 use crate::agents::{self, Runtime, Settings};
 use crate::api::{Finding, Limits, SubjectFile};
 use crate::api::{NotShown, ReviewedChange, ReviewedFile};
@@ -302,6 +302,11 @@ impl Definition {
     /// Whether its replies are read by their plain meaning, and those that cannot be are kept.
     pub fn has_review_rules(&self) -> bool {
         self.review_rules == Some(REVIEW_RULES)
+    }
+
+    /// Whether two seats that these answered for had one model.
+    pub fn is_one_model(&self, one: &str, other: &str) -> bool {
+        if self.has_review_rules() { model::is_one_model(one, other) } else { model::family(one) == model::family(other) }
     }
 
     pub fn count_words(&self, text: &str) -> usize {

@@ -41,6 +41,11 @@ impl Running {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
+        // With DISPLAY set and its input piped, OpenSSH asks an askpass program that may not exist, and not the terminal.
+        let has_askpass = ["SSH_ASKPASS", "SSH_ASKPASS_REQUIRE"].iter().any(|name| std::env::var_os(name).is_some());
+        if !command.supervised && !has_askpass && File::open("/dev/tty").is_ok() {
+            builder.env("SSH_ASKPASS_REQUIRE", "never");
+        }
         for (name, value) in &command.environment {
             match value {
                 Some(value) => builder.env(name, value),

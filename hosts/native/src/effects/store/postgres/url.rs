@@ -62,6 +62,7 @@ impl Url {
         let mut config: Config =
             url.parse().map_err(|error| other(format!("its URL is malformed: {}", super::fault(error).message)))?;
         let usual = if config.get_hosts().iter().all(is_local) && roots.is_none() { "prefer" } else { "verify-full" };
+        let checks_name = mode.as_deref().unwrap_or(usual) == "verify-full";
         let (mode, is_verified) = match mode.as_deref().unwrap_or(usual) {
             "disable" => (SslMode::Disable, false),
             "allow" | "prefer" => (SslMode::Prefer, false),
@@ -79,7 +80,7 @@ impl Url {
             .keepalives_interval(Duration::from_secs(5))
             .keepalives_retries(4);
         config.tcp_user_timeout(Duration::from_secs(40));
-        let verification = roots.filter(|path| path != "system").map_or(Verification::System, Verification::File);
+        let verification = roots.filter(|path| path != "system").map_or(Verification::System, |path| Verification::File { path, checks_name });
         Ok((config, if is_verified { verification } else { Verification::None }))
     }
 }

@@ -1,5 +1,8 @@
 //! Whether the model that answered is the one that was asked for.
 
+mod name;
+
+use self::name::{Likeness, Name};
 use crate::api::ModelBasis;
 use crate::base::refusal::{Code, Refusal, Result};
 
@@ -43,11 +46,27 @@ impl Expectation<'_> {
     /// Refuses unless every name is the expected model's.
     pub fn check<'a>(&self, requested: Option<&str>, names: impl IntoIterator<Item = &'a str>) -> Result<()> {
         let Some(expected) = self.expected(requested) else { return Ok(()) };
-        let accepts = |name: &str| match self.exact {
-            true => name == expected,
-            false => is_same(expected, name) || self.aliases.iter().any(|alias| is_same(alias, name)),
+        let other = names.into_iter().find(|name| !self.accepts(expected, name));
+        other.map_or(Ok(()), |other| Err(mismatch("model", expected, other)))
+    }
+
+    /// The names that do not match, and yet could be the expected model's. Refuses one that could not.
+    pub fn doubtful<'a>(&self, requested: Option<&str>, names: impl IntoIterator<Item = &'a str>) -> Result<Vec<String>> {
+        let Some(expected) = self.expected(requested) else { return Ok(Vec::new()) };
+        let others = std::collections::BTreeSet::from_iter(names.into_iter().filter(|name| !self.accepts(expected, name)));
+        // A CLI may map the name that it chose itself to any other.
+        let is_ruled_out = |name: &&&str| {
+            self.pinned == Some(expected) && Name::read(expected).likeness(&Name::read(name)) == Likeness::Different
         };
-        names.into_iter().find(|name| !accepts(name)).map_or(Ok(()), |other| Err(mismatch("model", expected, other)))
+        match others.iter().find(is_ruled_out) {
+            Some(other) => Err(mismatch("model", expected, other)),
+            None => Ok(others.into_iter().map(String::from).collect()),
+        }
+    }
+
+    fn accepts(&self, expected: &str, seen: &str) -> bool {
+        let is_spelling = |name: &str| is_same(name, seen) || Name::read(name).likeness(&Name::read(seen)) == Likeness::Same;
+        if self.exact { seen == expected } else { is_spelling(expected) || self.aliases.iter().any(|alias| is_spelling(alias)) }
     }
 }
 
@@ -56,7 +75,7 @@ pub fn mismatch(field: &str, expected: &str, observed: &str) -> Refusal {
     Code::ModelMismatch.refuse(message).values(field, expected, observed)
 }
 
-/// Whether `seen` is `expected` or a dated snapshot of it.
+/// Whether `seen` is `expected` or a dated snapshot of it. Records rest on this, so no later rule refuses what it takes.
 fn is_same(expected: &str, seen: &str) -> bool {
     let (mut expected, mut seen) = (without_options(expected), without_options(seen));
     if expected.contains('/') != seen.contains('/') {
@@ -65,7 +84,12 @@ fn is_same(expected: &str, seen: &str) -> bool {
     seen == expected || without_date(seen) == Some(expected.strip_suffix("-latest").unwrap_or(expected))
 }
 
-/// The name that all spellings of one model share, to tell whether two seats had the same.
+/// Whether two seats had one model, by whichever providers' spellings.
+pub fn is_one_model(one: &str, other: &str) -> bool {
+    Name::read(one).family() == Name::read(other).family()
+}
+
+/// A name without its vendor or its date.
 pub fn family(name: &str) -> String {
     let name = without_vendor(without_options(name));
     without_date(name).unwrap_or(name).to_lowercase()
