@@ -22,7 +22,6 @@ demo: build
 	target/release/onrecord demo
 
 dist: build web
-	cargo build --release --locked $(HOSTS)
 	rm -rf target/npm
 	$(NODE_TOOLS)/tsc -p hosts/node
 	scripts/package

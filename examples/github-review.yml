@@ -1,5 +1,6 @@
 # A GitHub Actions workflow that has each pull request reviewed. Copy it to .github/workflows/.
 # Set the repository variable ONRECORD_URL to the Git URL that onrecord is installed from.
+# A pull request from a fork gets no secrets, so it is not reviewed: the job fails.
 name: Review
 on: pull_request
 
@@ -21,6 +22,8 @@ jobs:
         run: |
           cargo install --locked --git "$ONRECORD_URL" onrecord-cli
           npm install -g @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
+          # Ubuntu's AppArmor would keep Codex's sandbox from starting.
+          sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
           git config user.name onrecord
           git config user.email onrecord@example.invalid
       # Exit 4 is a request for changes. Exit 3 is an outage, and no verdict.

@@ -16,7 +16,7 @@ VECTORS = sorted(path.name for path in ROOT.glob("vectors/*.json"))
 
 
 def members(path):
-    if path.suffix == ".html":
+    if path.suffix in (".html", ".sh", ""):
         return {path.name: path.read_bytes()}
     if path.suffix == ".whl":
         with zipfile.ZipFile(path) as wheel:
@@ -39,7 +39,7 @@ def test_each_package_installs_both_commands(installed, project, package):
 def test_no_package_holds_a_path_of_this_machine(installed):
     ours = [f"{path}/".encode() for path in (ROOT, Path.home(), os.environ.get("CARGO_HOME", ROOT))]
     packages = sorted((ROOT / "dist").iterdir())
-    assert len(packages) == 5
+    assert len(packages) == 7
     for package in packages:
         assert [name for name, content in members(package).items() if any(path in content for path in ours)] == []
 
