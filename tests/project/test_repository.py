@@ -20,13 +20,7 @@ def test_the_docs_name_every_command_and_flag(project):
         for name in set(re.findall(r"^  ([a-z][a-z-]*) ", text, re.MULTILINE)) - {"help", "madp"}:
             yield from commands(*words, name)
 
-    reference, words = (
-        "".join(
-            (ROOT / f"docs/{page}.md").read_text()
-            for page in ("commands", "mail", "dmp", "guard", "mesh", "server", "a2a")
-        ),
-        set(commands()),
-    )
+    reference, words = (ROOT / "docs/reference.md").read_text(), set(commands())
     assert {"onrecord mail send", "--with"} <= words
     assert [word for word in words - {"--help", "--version"} if word not in reference] == []
 

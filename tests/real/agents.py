@@ -29,7 +29,7 @@ class Stage:
         self.project, self.env, self.mocks = project, project.env, {}
         self.marker = project.base / "marker"
         (project.bin / "claude").unlink()
-        for tool in ("node", "bash", "uname", "which"):
+        for tool in ("node", "bash", "which"):
             (project.bin / tool).symlink_to(shutil.which(tool))
 
     def add(self, install, permits=False, retries=True, **options):

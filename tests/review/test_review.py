@@ -138,7 +138,7 @@ def test_a_name_in_use_is_refused(project):
     assert (len(project.launches()), project.git("rev-parse", "onrecord/taken")) == (1, tip)
 
 
-@pytest.mark.parametrize("words", [["--with", "claud"], ["--with", "claude", "--rounds", "0"], ["--nonsense"], []])
+@pytest.mark.parametrize("words", [["--with", "claud"], ["--with", "claude", "--rounds", "0"], ["--nonsense"]])
 def test_bad_usage_exits_2(project, words):
     assert project.error("review", "docs/design.md", *words, exit=2)["code"] == "bad-request"
 

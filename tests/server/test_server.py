@@ -46,6 +46,7 @@ TABLE = {
     "POST /api/agents/{address}/mute": (None, DECIDER),
     "POST /api/agents/{address}/unmute": (None, DECIDER),
     "GET /api/decisions/open": (None, DECIDER),
+    "GET /api/pending": (None, DECIDER),
     "GET /api/me": (None, MEMBER),
     "GET /api/events": (None, MEMBER),
     "GET /ws": (None, "401 401 426 426 426 401"),
