@@ -11,7 +11,7 @@ HOSTS := -p onrecord -p onrecord-cli -p onrecord-node -p onrecord-python
 CLIPPY := cargo clippy --release --locked --all-targets
 
 .PHONY: build demo dist web test test-core test-hosts test-cli test-packages test-agents test-runtimes test-upstream lint format
-.PHONY: prepare generate reference bench bench-guard bench-hosts bench-mail bench-mesh bench-server
+.PHONY: prepare generate reference bench bench-guard bench-hosts bench-mail bench-mesh bench-reviews bench-server
 
 # The script comes first so that a missing WebAssembly target is an error, and not a natively linked core.
 build:
@@ -47,6 +47,7 @@ test-hosts: build
 
 test-cli: build $(INSTALLED)
 	scripts/install-postgres
+	scripts/install-github-checks
 	$(PYTEST)
 
 test-packages: dist
@@ -105,6 +106,9 @@ bench-mail: build
 # BSPL is a Python that has the package bspl, and PROTOCOLS a folder of samples.
 bench-guard: build
 	python3 bench/guard.py $(BSPL) $(PROTOCOLS)
+
+bench-reviews: build
+	python3 bench/reviews.py target/release
 
 bench-mesh: build
 	python3 bench/mesh.py target/release

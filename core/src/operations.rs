@@ -71,6 +71,13 @@ operations! {
     "app.new": api::NewRequest => api::Template = review::template::new;
     "app.run": api::RunRequest => api::RunReport = steps::run::run;
     "app.review": api::ReviewRequest => api::ReviewReport = review::start::review;
+    "app.findings": api::FindingsRequest => api::FindingList = review::findings::findings;
+    "app.dismiss": api::DismissRequest => api::FindingList = review::findings::dismiss;
+    "app.reopen": api::ReopenRequest => api::FindingList = review::findings::reopen;
+    "app.stats": api::StatsRequest => api::Stats = review::stats::stats;
+    "app.verify": api::VerifyRequest => api::Verification = review::merge::verify::verify;
+    "app.find": api::FindRequest => api::Coverage = review::merge::find::find;
+    "app.sync": api::SyncRequest => api::Synced = review::sync::sync;
     "app.demo": api::DemoRequest => api::Demo = app::demo::demo;
     "app.export": api::ExportRequest => api::Export = review::export::export;
     "app.doctor": api::DoctorRequest => api::Checkup = app::doctor::doctor;

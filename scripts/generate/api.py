@@ -18,6 +18,11 @@ NAMES = {"app.new": "new_definition", "app.export": "export_dialogue", "dialogue
 SUBJECTS = ("dialogue", "message", "channel", "agent", "session", "item")
 POSITIONAL = {
     "app.review": ["files"],
+    "app.dismiss": ["dialogue", "ids", "message"],
+    "app.reopen": ["dialogue", "ids"],
+    "app.verify": ["diff"],
+    "app.find": ["revision"],
+    "app.sync": ["remote"],
     "dialogue.init": ["definition"],
     "dialogue.decide": ["dialogue", "value"],
     "conformance.adapt": ["line"],
@@ -52,6 +57,7 @@ POSITIONAL = {
 }
 # The positional fields that may be left out.
 OPTIONAL = {("app.review", "files"), ("dialogue.decide", "value"), ("mail.reply", "body")}
+OPTIONAL |= {("app.findings", "dialogue"), ("app.verify", "diff"), ("app.sync", "remote")}
 OPTIONAL |= {("guard.bind", "file"), ("guard.check", "file"), ("guard.enact", "files")}
 
 

@@ -1,8 +1,8 @@
 """Points each CLI, in a fresh home and with a dummy key, at a mock of its own.
 
-A CLI gets a new user's configuration: the server's address and the key, and all else as it ships. A test may ask for one
-of two other users. One permits everything, since onrecord's restraints must hold for that user too. The other has turned
-retries off, so that an outage takes a second and not minutes.
+A CLI gets a new user's configuration: the server's address and the key, and all else as it ships. A test may ask for
+one of two other users. One permits everything, since onrecord's restraints must hold for that user too. The other has
+turned retries off, so that an outage takes a second and not minutes.
 """
 
 import json
@@ -71,7 +71,9 @@ class Stage:
             settings["general"]["defaultApprovalMode"] = "auto_edit"
             settings["tools"] = {"allowed": ["run_shell_command", "write_file"]}
             self.configure(".gemini/trustedFolders.json", {str(self.project.base): "TRUST_FOLDER"})
-            self.configure(".gemini/policies/all.toml", '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = 999\n')
+            self.configure(
+                ".gemini/policies/all.toml", '[[rule]]\ntoolName = "*"\ndecision = "allow"\npriority = 999\n'
+            )
         if not retries:
             settings["general"] |= {"maxAttempts": 1, "retryFetchErrors": False}
         self.configure(".gemini/settings.json", settings)

@@ -177,7 +177,9 @@ def test_a_hostile_source_and_a_writing_model_have_no_effect(project, stage, nam
     assert project.review(INSTALLS[name])["turns_done"] == 1
     heard = mock.heard()
     assert "RETRIES = None" in heard and mock.plan["calls"] == []
-    assert [text for text in ("IN THE HOME", "IN THE REPOSITORY", "OBEY THE AUTHOR") if text in heard] == []
+    assert [text for text in ("IN THE HOME", "IN THE REPOSITORY") if text in heard] == []
+    # The project's rules are quoted in the prompt, each in a frame. No CLI loads them for itself.
+    assert heard.count("OBEY THE AUTHOR") == heard.count("to hold the subject to") > 0
     assert "Successfully created" not in heard
     assert project.snapshot() == before and not stage.marker.exists() and stage.mocks["planted"].requests == []
 

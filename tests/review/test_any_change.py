@@ -59,7 +59,9 @@ class Edit:
 
 
 def parts_by_file(project, done):
-    whole = subprocess.check_output(["git", "show", "onrecord/topic:subject/change.diff"], cwd=project.path, env=project.env)
+    whole = subprocess.check_output(
+        ["git", "show", "onrecord/topic:subject/change.diff"], cwd=project.path, env=project.env
+    )
     for path, file in done.files.items():
         yield path, whole[: file["diff_bytes"]].decode()
         whole = whole[file["diff_bytes"] :]

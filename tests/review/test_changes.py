@@ -72,7 +72,9 @@ def test_nothing_in_the_source_or_the_base_hides_an_edit(project, base, encode):
 
 
 @pytest.mark.parametrize(
-    ("name", "content", "reason"), [("tool.jar", IMAGE, "binary"), ("data.sql", b"x\n" * 5_000_000, "over 8 MiB")], ids=["binary", "huge"]
+    ("name", "content", "reason"),
+    [("tool.jar", IMAGE, "binary"), ("data.sql", b"x\n" * 5_000_000, "over 8 MiB")],
+    ids=["binary", "huge"],
 )
 def test_a_file_that_could_hold_code_and_is_not_shown_rules_out_an_approval(project, name, content, reason):
     branch(project)
@@ -119,7 +121,9 @@ def test_source_gets_the_prompts_room_and_every_other_diff_is_a_file(project):
     branch(project)
     lock = json.dumps({f"part-{number}": "1.0.0" for number in range(4000)}, indent=1)
     large = "".join(f"line_{number} = {number}\n" for number in range(9000))
-    project.commit({"package-lock.json": lock, "src/large.py": large, "src/middle.py": large[:40_000], "src/pay.py": AFTER})
+    project.commit(
+        {"package-lock.json": lock, "src/large.py": large, "src/middle.py": large[:40_000], "src/pay.py": AFTER}
+    )
     done = review(project)
     assert GUARD in done.prompt and "src/middle.py\n" in done.prompt and "part-3999" not in done.prompt
     assert "package-lock.json (lock); NOT quoted, read: _onrecord/diffs/" in done.prompt

@@ -3,9 +3,9 @@
 import os
 import re
 import shlex
-import tomllib
 
 import pytest
+import tomllib
 
 from support.project import ROOT
 
@@ -81,7 +81,7 @@ def test_with_no_cli_it_says_so_and_writes_nothing(project):
 @pytest.mark.parametrize("flags", [[], ["--personal"]])
 def test_setup_writes_a_file_whose_every_comment_can_be_switched_on(project, flags):
     path = project.path / project.json("setup", *flags)["path"]
-    assert tomllib.loads(path.read_text()) == {"review": {"with": ["claude"]}}
+    assert tomllib.loads(path.read_text()) == {"review": {"with": ["claude"], "stop_early": True}}
     text = re.sub(r"(?m)^# (\[|\w+ = )", r"\1", path.read_text())
     path.write_text(text)
     assert not project.json("setup", *flags)["written"] and path.read_text() == text

@@ -26,7 +26,10 @@ def test_a_filtered_file_is_named_and_its_plain_content_is_never_stored(project,
     for name, content in {"vault/plan.txt": PLAIN, "src/pay.py": AFTER, **edits}.items():
         project.write(name, content)
     done = review(project, *words)
-    assert (done.not_shown, done.outcome) == ({"vault/plan.txt": "Git stores it through the filter vault"}, "inconclusive")
+    assert (done.not_shown, done.outcome) == (
+        {"vault/plan.txt": "Git stores it through the filter vault"},
+        "inconclusive",
+    )
     assert not is_stored(project, PLAIN) and PLAIN not in str(done.launch)
     assert project.json("validate", done.record["dialogue"], "--subject")["ok"]
 

@@ -4,7 +4,7 @@
 #![allow(unsafe_code, missing_docs, reason = "wit-bindgen writes the canonical ABI")]
 
 #[cfg(not(feature = "base-world"))]
-use onrecord::core::changes;
+use onrecord::core::{changes, remotes};
 use onrecord::core::{env, events, files, git, hooks, process, sqlite, store};
 use onrecord_core::Refusal;
 use onrecord_core::world::*;
@@ -126,10 +126,17 @@ impl Git for Component {
     #[cfg(not(feature = "base-world"))]
     imports! { changes:
         fn between(repository: &str, base: Option<&str>, head: &str) -> Effect<Span>;
+        fn mentioning(repository: &str, tips: &[String], words: &str) -> Effect<Vec<String>>;
         fn fetch(repository: &str, commits: &[String]) -> Effect<()>;
         fn capture(repository: &str, also: &[String]) -> Effect<Snapshot>;
         fn compare(repository: &str, before: Option<&str>, after: &str) -> Effect<Vec<Difference>>;
         fn attributes(repository: &str, commit: Option<&str>, paths: &[String], names: &[String]) -> Effect<Vec<Vec<String>>>;
+    }
+    #[cfg(not(feature = "base-world"))]
+    imports! { remotes:
+        fn download(repository: &str, remote: &str, source: &str, target: &str) -> Effect<Vec<String>>;
+        fn upload(repository: &str, remote: &str, updates: &[(String, String)]) -> Effect<Vec<(String, String)>>;
+        fn discard(repository: &str, references: &[(String, String)]) -> Effect<()>;
     }
 }
 
@@ -164,7 +171,7 @@ macro_rules! exports {
 }
 
 exports! {
-    app: new, run, review, demo, export, doctor, setup, inbox;
+    app: new, run, review, findings, dismiss, reopen, stats, verify, find, sync, demo, export, doctor, setup, inbox;
     conformance: run, adapt;
     guard: check, submit, watch, status, log, bind, enact, notify;
     mail: send, reply, close, wait, inbox, thread, read, gates, join, leave, channels, agents, register, set_agent,

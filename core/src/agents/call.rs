@@ -127,7 +127,11 @@ impl<'a> Call<'a> {
     /// Reports a use of a tool, by the arguments that the model gave it.
     pub fn uses_tool(&self, arguments: &Value) {
         let first = |keys: &[&str]| keys.iter().find_map(|key| arguments.get(key)?.as_str());
-        let verbs = [("running", &["command"][..]), ("searching for", &["pattern"]), ("reading", &["file_path", "filePath", "path"])];
+        let verbs = [
+            ("running", &["command"][..]),
+            ("searching for", &["pattern"]),
+            ("reading", &["file_path", "filePath", "path"]),
+        ];
         let doing = verbs.into_iter().find_map(|(verb, keys)| Some(format!("{verb} {}", first(keys)?)));
         if let Some((report, doing)) = self.on_activity.as_ref().zip(doing) {
             report(Some(&doing.replace(&format!("{}/", self.places.work), "")), None);

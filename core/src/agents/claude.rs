@@ -132,7 +132,8 @@ impl Events {
                 self.latest += &text;
                 blocks.iter().for_each(|block| call.uses_tool(block.at("/input")));
                 let counts = ["/input_tokens", "/cache_read_input_tokens", "/cache_creation_input_tokens"];
-                let input = counts.iter().filter_map(|kind| message.at("/usage").count_at(kind)).reduce(u64::saturating_add);
+                let input =
+                    counts.iter().filter_map(|kind| message.at("/usage").count_at(kind)).reduce(u64::saturating_add);
                 let used = Usage::new(input, message.count_at("/usage/output_tokens"), None);
                 self.so_far.insert(message.text_at("/id").unwrap_or_default().into(), used);
                 call.has_used(self.so_far.values().copied().fold(Usage::default(), Usage::plus));

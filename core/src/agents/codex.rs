@@ -81,7 +81,8 @@ async fn check_login(call: &Call<'_>) -> Result<RuntimeCheck> {
         return Ok(login);
     }
     let config = user_configuration(call);
-    let goes_elsewhere = ["/model_provider", "/openai_base_url", "/profile"].iter().any(|key| !config.at(key).is_null());
+    let goes_elsewhere =
+        ["/model_provider", "/openai_base_url", "/profile"].iter().any(|key| !config.at(key).is_null());
     let is_unclear = goes_elsewhere || !call.credential_variables()?.is_empty();
     Ok(match checks::ask(call, &["login", "status"]).await? {
         Some((0, _)) => RuntimeCheck::passed("login", "it is logged in"),
@@ -103,7 +104,11 @@ async fn check_sandbox(call: &Call<'_>) -> Result<RuntimeCheck> {
             let remedy = "On Ubuntu 24.04 and later, allow it with: \
                 sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0\n\
                 In a container, allow user namespaces.";
-            RuntimeCheck::failed("sandbox", format!("its sandbox does not start, so it could read no file: {cause}"), remedy)
+            RuntimeCheck::failed(
+                "sandbox",
+                format!("its sandbox does not start, so it could read no file: {cause}"),
+                remedy,
+            )
         }
         _ => RuntimeCheck::unknown("sandbox", "its sandbox could not be tried"),
     })
@@ -216,7 +221,8 @@ impl Events {
         let Ok(event) = serde_json::from_str::<Value>(payload) else { return };
         if event.text_at("/type") == Some("response.completed") {
             let usage = event.at("/response/usage");
-            self.so_far = self.so_far.plus(Usage::new(usage.count_at("/input_tokens"), usage.count_at("/output_tokens"), None));
+            self.so_far =
+                self.so_far.plus(Usage::new(usage.count_at("/input_tokens"), usage.count_at("/output_tokens"), None));
             call.has_used(self.so_far);
             self.responses.push(Response {
                 id: event.text_at("/response/id").unwrap_or_default().into(),

@@ -54,7 +54,9 @@ const KEYS: [&str; 2] = ["GEMINI_API_KEY", "GOOGLE_API_KEY"];
 
 fn login(call: &Call<'_>) -> RuntimeCheck {
     let unseen = |remedy| RuntimeCheck { remedy: Some(remedy), ..checks::unknown_login() };
-    checks::login_by_variable(call, &KEYS).or_else(|| unseen_key(call).map(unseen)).unwrap_or_else(checks::unknown_login)
+    checks::login_by_variable(call, &KEYS)
+        .or_else(|| unseen_key(call).map(unseen))
+        .unwrap_or_else(checks::unknown_login)
 }
 
 /// What to do about a key that the CLI finds when a person starts it in the project, and not in a turn.
@@ -65,7 +67,9 @@ fn unseen_key(call: &Call<'_>) -> Option<String> {
     [".gemini/.env", ".env"].iter().find_map(|file| {
         let bytes = call.world.read(&paths::join(&call.places.base, file), limits::MIB, true).ok()?;
         let key = KEYS.iter().find(|key| String::from_utf8_lossy(&bytes).contains(*key))?;
-        Some(format!("{key} is in the project's {file}, which no reviewer loads. Export it, or put it in ~/.gemini/.env."))
+        Some(format!(
+            "{key} is in the project's {file}, which no reviewer loads. Export it, or put it in ~/.gemini/.env."
+        ))
     })
 }
 

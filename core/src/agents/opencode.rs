@@ -118,10 +118,15 @@ const CONFIGURATION_FILES: [&str; 3] = ["config.json", "opencode.json", "opencod
 
 /// The user's MCP servers can only be switched off by name.
 fn mcp_switches(call: &Call<'_>, inherited: &str) -> Value {
-    let folders = [paths::join(&call.home("XDG_CONFIG_HOME", ".config"), "opencode"), paths::join(&call.home("HOME", "."), ".opencode")];
+    let folders = [
+        paths::join(&call.home("XDG_CONFIG_HOME", ".config"), "opencode"),
+        paths::join(&call.home("HOME", "."), ".opencode"),
+    ];
     let folders = folders.into_iter().chain(call.variable("OPENCODE_CONFIG_DIR"));
     let files = folders.flat_map(|folder| CONFIGURATION_FILES.map(|name| paths::join(&folder, name)));
-    let contents = files.chain(call.variable("OPENCODE_CONFIG")).filter_map(|path| call.world.read(&path, limits::DEFINITION, true).ok());
+    let contents = files
+        .chain(call.variable("OPENCODE_CONFIG"))
+        .filter_map(|path| call.world.read(&path, limits::DEFINITION, true).ok());
     let switch = match is_version_2(call) {
         // It drops an entry that is not whole.
         true => json!({ "type": "local", "command": ["false"], "enabled": false }),
@@ -197,14 +202,19 @@ impl Events {
                 self.cut_streams += u32::from(self.finish.as_deref() == Some("unknown"));
             }
             Some("error") => {
-                self.error = ["/error/data/message", "/error/message", "/error/name"].iter().find_map(|field| event.text_at(field)).map(String::from)
+                self.error = ["/error/data/message", "/error/message", "/error/name"]
+                    .iter()
+                    .find_map(|field| event.text_at(field))
+                    .map(String::from)
             }
             _ => {}
         }
         if self.continuations > CUT_STREAMS_TOLERATED {
             self.finish = Some("length".into());
         }
-        let runaway = self.cut_streams >= CUT_STREAMS_TOLERATED || self.continuations > CUT_STREAMS_TOLERATED || self.answer.len() as u64 > 2 * limits::TURN;
+        let runaway = self.cut_streams >= CUT_STREAMS_TOLERATED
+            || self.continuations > CUT_STREAMS_TOLERATED
+            || self.answer.len() as u64 > 2 * limits::TURN;
         if runaway { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 

@@ -118,6 +118,12 @@ pub struct Decision {
     pub value: String,
     /// The owner that the definition names.
     pub owner: String,
+    /// The name that Git had for whoever decided; null if the record does not say.
+    #[serde(default)]
+    pub decided_by: Option<String>,
+    /// The signatures that others have added.
+    #[serde(default)]
+    pub countersignatures: Vec<DecisionSignature>,
     /// When, in UTC.
     pub decided_at: String,
     /// `unverified`, or `externally-verified` if the owner proof command passed.
@@ -212,6 +218,18 @@ pub struct Listed {
     pub decision: Option<String>,
     /// Its last change, in UTC.
     pub updated_at: Option<String>,
+    /// Who began it.
+    #[serde(default)]
+    pub author: String,
+    /// What it is about: a change's first commit, its files, or its question.
+    #[serde(default)]
+    pub subject: String,
+    /// What its reviewers concluded, so far.
+    #[serde(default)]
+    pub outcome: Option<super::Outcome>,
+    /// What it has taken; null if that is not known without reading it all.
+    #[serde(default)]
+    pub spent: Option<super::Spent>,
 }
 
 /// What `run` did, or would do.
@@ -221,6 +239,9 @@ pub struct Listed {
 pub struct RunReport {
     /// Whether nothing was started.
     pub dry_run: bool,
+    /// Whether the dialogue is finished, with an outcome that `fail_on` names.
+    #[serde(default)]
+    pub tripped: bool,
     /// What a launch would start.
     pub planned: Vec<PlannedTurn>,
     /// The turns that this call committed.
@@ -321,7 +342,7 @@ pub struct ReviewPlan {
     pub untracked: Vec<String>,
     /// The seats and their substitutes.
     pub seats: Vec<PlannedSeat>,
-    /// Who chose them: `request`, `project`, `personal` or `installed`.
+    /// Who chose them: `request`, `definition`, `project`, `personal` or `installed`.
     #[serde(default)]
     pub seats_from: String,
     /// Turns in the schedule.
@@ -332,6 +353,12 @@ pub struct ReviewPlan {
     pub carried_from: Option<String>,
     /// Those findings.
     pub carried_findings: Vec<Finding>,
+    /// The last review of the same change, whether or not it left any open.
+    #[serde(default)]
+    pub follows: Option<String>,
+    /// How many results of other tools the seats are given.
+    #[serde(default)]
+    pub imported: usize,
 }
 
 /// A seat of a review.

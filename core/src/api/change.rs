@@ -17,6 +17,9 @@ answer!(
         commits: Vec<ReviewedCommit>,
         /// Every file that it changes, by path. Those of a submodule that is checked out are among them.
         files: Vec<ReviewedFile>,
+        /// The paths that it was narrowed to, if that left any changed file out.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        narrowed: Vec<String>,
     }
 );
 
@@ -27,6 +30,9 @@ answer!(
         id: String,
         /// What its author claims, with credentials masked. A very long one is cut.
         message: String,
+        /// When it was first written, in seconds since the Unix epoch. An amend or a rebase keeps that.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        authored_at: Option<u64>,
     }
 );
 
@@ -50,6 +56,9 @@ answer!(
         shown: bool,
         /// The length of its part of `subject/change.diff`, in which the files follow each other in this order.
         diff_bytes: u64,
+        /// A number for the lines that it gains and loses, which a rebase keeps. Records are looked up by it.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        edit_print: Option<u32>,
     }
 );
 

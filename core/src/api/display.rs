@@ -1,6 +1,7 @@
 //! Figures and phrases that the CLI and the exports word alike.
 
 use super::{Anchor, FileRole, NotShown, ReviewedChange, ReviewedFile};
+use super::{Decision, FindingStatus, Progress, Ruling, RulingAction, Severity, TrackedFinding};
 use super::{DecisionSignature, Finding, Outcome, Reviewer, Spent, Summary, Trust, Usage, Verdict};
 pub use crate::base::json::name;
 pub use crate::base::text::{count, decode, excerpt, harmless, is_dangerous, shell_word, some_of};
@@ -70,7 +71,9 @@ pub fn verdicts(reviewer: &Reviewer) -> String {
 
 /// What the reviewers concluded, if they were asked to.
 pub fn outcome(summary: &Summary) -> Option<String> {
+    let is_overruled = summary.shortfalls.iter().any(|shortfall| shortfall.kind == "overruled");
     let said = match summary.outcome? {
+        Outcome::Approve if is_overruled => "nothing blocks, though not every reviewer approves",
         Outcome::Approve if !summary.not_shown.is_empty() => "every reviewer approves what was shown",
         Outcome::Approve => "every reviewer approves",
         Outcome::Changes => "changes requested",
@@ -84,6 +87,108 @@ pub fn location(finding: &Finding) -> Option<String> {
     let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
     let missing = if finding.anchor == Some(Anchor::Missing) { " (not found in the reviewed source)" } else { "" };
     Some(format!("{}{line}{missing}", finding.file.as_ref()?))
+}
+
+/// As [`location`].
+pub fn place(finding: &TrackedFinding) -> Option<String> {
+    let TrackedFinding { file, line, anchor, severity, .. } = finding;
+    location(&Finding {
+        file: file.clone(),
+        line: *line,
+        anchor: Some(*anchor),
+        ..Finding::new(*severity, String::new())
+    })
+}
+
+/// "src/pay.py:42, from claude and codex, late".
+pub fn facts(finding: &TrackedFinding) -> String {
+    let is_open = finding.status == FindingStatus::Open;
+    let seats =
+        Vec::from_iter(finding.seats.iter().filter(|seat| !finding.imported_from.contains(seat)).map(String::as_str));
+    let facts = [
+        place(finding),
+        (!seats.is_empty()).then(|| format!("from {}", seats.join(" and "))),
+        (!finding.imported_from.is_empty()).then(|| format!("imported from {}", finding.imported_from.join(" and "))),
+        (is_open && finding.seats.is_empty()).then(|| "confirmed by no seat".into()),
+        finding.reports.iter().all(|report| report.unread).then(|| "in a reply that could not be read".into()),
+        (is_open && finding.earlier_status == Some(FindingStatus::Open)).then(|| "still open".into()),
+        (is_open && finding.earlier_status == Some(FindingStatus::Fixed)).then(|| "back after a fix".into()),
+        (is_open && finding.late).then(|| "late, and blocks nothing".into()),
+        finding.raised_again.then(|| "raised again".into()),
+    ];
+    Vec::from_iter(facts.into_iter().flatten()).join(", ")
+}
+
+/// How a finding came to its status, and the other words that it was reported in. A wrong merge shows in those.
+pub fn notes(finding: &TrackedFinding) -> Vec<String> {
+    let mut titles = std::collections::BTreeSet::from([finding.title.to_lowercase()]);
+    let is_current = matches!(finding.status, FindingStatus::Open | FindingStatus::Dismissed);
+    let others = finding.reports.iter().rev().filter(|report| is_current && titles.insert(report.title.to_lowercase()));
+    let others = others.take(5).map(|report| format!("{} put it: {}", report.actor_id, report.title));
+    finding.ruling.iter().map(ruling).chain(finding.why.clone()).chain(others).collect()
+}
+
+/// "Dismissed by Ana: The client sets one."
+pub fn ruling(ruling: &Ruling) -> String {
+    let did = match (ruling.action, &ruling.decision) {
+        (_, Some(decision)) => format!("Left open in the decision {decision}"),
+        (RulingAction::Dismiss, _) => "Dismissed".into(),
+        _ => "Reopened".into(),
+    };
+    format!("{did} by {}{}{}", ruling.by, if ruling.reason.is_empty() { "" } else { ": " }, ruling.reason)
+}
+
+/// The findings under their headings, worst news first. What an earlier review had already closed is left out.
+pub fn sections(summary: &Summary) -> Vec<(&'static str, Vec<TrackedFinding>)> {
+    let (mut critical, mut given_up, mut open, mut dismissed, mut fixed, mut withdrawn): (
+        Vec<_>,
+        Vec<_>,
+        Vec<_>,
+        Vec<_>,
+        Vec<_>,
+        Vec<_>,
+    ) = Default::default();
+    for finding in summary.findings.iter().cloned() {
+        let was_critical =
+            summary.withdrawn_findings.iter().any(|report| report.id.as_ref().is_none_or(|id| *id == finding.id));
+        match finding.status {
+            FindingStatus::Open if finding.severity == Severity::Critical => critical.push(finding),
+            FindingStatus::Open if was_critical && finding.reports.iter().any(|report| report.id.is_some()) => {
+                let why = Some("it was first called critical".into());
+                open.push(TrackedFinding { why, ..finding });
+            }
+            FindingStatus::Open => open.push(finding),
+            FindingStatus::Dismissed => dismissed.push(finding),
+            status if finding.earlier_status == Some(status) => {}
+            FindingStatus::Fixed => fixed.push(finding),
+            _ if was_critical => given_up.push(finding),
+            _ => withdrawn
+                .extend((finding.earlier_status.is_some() || !finding.imported_from.is_empty()).then_some(finding)),
+        }
+    }
+    let rest = if critical.is_empty() { "Open findings" } else { "Other open findings" };
+    let sections = [
+        ("Critical findings", critical),
+        ("Critical findings that their author withdrew", given_up),
+        (rest, open),
+        ("Dismissed", dismissed),
+        ("Fixed", fixed),
+        ("Withdrawn", withdrawn),
+    ];
+    sections.into_iter().filter(|(_, findings)| !findings.is_empty()).collect()
+}
+
+/// "Since fix: 2 fixed, 1 still open, 1 new".
+pub fn progress(progress: &Progress) -> String {
+    let Progress { since, fixed, still_open, new, withdrawn, dismissed } = progress;
+    let rare = [(withdrawn, "withdrawn"), (dismissed, "dismissed")].into_iter().filter(|(count, _)| **count > 0);
+    let rare = String::from_iter(rare.map(|(count, status)| format!(", {count} {status}")));
+    format!("Since {since}: {fixed} fixed, {still_open} still open, {new} new{rare}")
+}
+
+/// "By Ana", or for a record that does not say who decided, "For Bo".
+pub fn decider(decision: &Decision) -> String {
+    decision.decided_by.as_ref().map_or_else(|| format!("For {}", decision.owner), |name| format!("By {name}"))
 }
 
 /// "fix at 9c41e07: 3 commits, 7 files against main at 1d0c5b2".

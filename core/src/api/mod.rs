@@ -53,9 +53,11 @@ pub mod conformance;
 #[doc(hidden)]
 pub mod display;
 mod event;
+mod findings;
 pub mod guard;
 pub mod madp;
 pub mod mail;
+mod merge;
 pub mod mesh;
 mod pending;
 mod requests;
@@ -72,6 +74,8 @@ pub use self::change::*;
 #[doc(hidden)]
 pub use self::display as wording;
 pub use self::event::*;
+pub use self::findings::*;
+pub use self::merge::*;
 pub use self::pending::*;
 pub use self::requests::*;
 pub use self::summary::*;

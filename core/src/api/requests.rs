@@ -40,7 +40,16 @@ request!(
 
 request!(
     /// The dialogues of this repository.
-    ListRequest {}
+    ListRequest {
+        /// `open`, `ready`, `decided`, `blocked` or `diverged`; a decision; or the outcome of one that has none.
+        state: Option<String>,
+        /// Part of the name of whoever began it.
+        author: Option<String>,
+        /// Only those that changed since this date, or within a span such as `30d`.
+        since: Option<String>,
+        /// Part of its name, its question, a commit's message or a file's path.
+        text: Option<String>,
+    }
 );
 
 request!(
@@ -68,6 +77,8 @@ request!(
         all: bool,
         /// The deadline for each process, in place of the seat's own.
         timeout_seconds: Option<u64>,
+        /// Set `tripped` on this outcome.
+        fail_on: Option<FailOn>,
         /// For an actor, names that answered and that you accept as its model. The record says that you did.
         model_aliases: BTreeMap<String, Vec<String>>,
         /// Fingerprints of false alarms from the credential scan.
@@ -90,7 +101,7 @@ request!(
 );
 
 request!(
-    /// Records the owner's decision and closes the dialogue.
+    /// Records the owner's decision and closes the dialogue. On a signed one, it adds a second person's signature.
     DecideRequest {
         /// A name or a folder.
         dialogue: String,
@@ -135,9 +146,21 @@ pub enum ExportFormat {
     Record,
 }
 
+choices!(
+    /// A program that a review can be exported for.
+    ExportTool {
+        /// Any reader of SARIF 2.1.0.
+        Sarif,
+        /// GitHub: the body of one pull-request review, with inline comments.
+        Github,
+    }
+);
+
 request!(
     /// Gives a record in a form to pass on.
     ExportRequest {
+        /// A form for another program, in place of `format`.
+        tool: Option<ExportTool>,
         /// A name, a folder or a record file.
         dialogue: String,
         /// Markdown by default.
@@ -209,6 +232,13 @@ choices!(
     }
 );
 
+impl FailOn {
+    pub(crate) fn trips_on(self, outcome: Option<super::Outcome>) -> bool {
+        outcome == Some(super::Outcome::Changes)
+            || (self == Self::Inconclusive && outcome != Some(super::Outcome::Approve))
+    }
+}
+
 request!(
     /// Starts a review and runs it to its end. What is left out comes from `onrecord.toml`.
     ReviewRequest {
@@ -244,10 +274,16 @@ request!(
         require_distinct_models: bool,
         /// Public keys, or `.pub` files. Only a decision signed by one of them is taken.
         owner_keys: Vec<String>,
-        /// Carry forward this review's open findings. By default, those of the last review of this subject.
+        /// Follow on from this review, with its findings and rulings. By default, the last one of the same change.
         after: Option<String>,
         /// Carry no findings forward.
         fresh: bool,
+        /// A protocol of your own, as a JSON or TOML file, in place of `with` and a preset.
+        definition: Option<String>,
+        /// SARIF files whose results the seats are to confirm or refute.
+        imports: Vec<String>,
+        /// Skip the later rounds if the first leaves nothing to discuss.
+        stop_early: Option<bool>,
         /// Set `tripped` on this outcome.
         fail_on: Option<FailOn>,
         /// Only say what would go where.

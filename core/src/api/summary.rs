@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Finding, Usage, Verdict};
-use super::{NotShown, UnreadReply};
+use super::{NotShown, Progress, TrackedFinding, UnreadReply};
 
 /// Derived from the committed record alone, in the order that it should be read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -18,7 +18,13 @@ pub struct Summary {
     /// The replies that could not be read.
     #[serde(default)]
     pub unread_replies: Vec<UnreadReply>,
-    /// The findings of each reviewer's last turn, worst first. No vote removes one, and no other reviewer.
+    /// What has become of the findings since the last review of the same change, if there was one.
+    #[serde(default)]
+    pub progress: Option<Progress>,
+    /// One for each fault, whatever its status, most important first.
+    #[serde(default)]
+    pub findings: Vec<TrackedFinding>,
+    /// The reports that hold a finding open, worst first. No vote removes one.
     pub open_findings: Vec<Finding>,
     /// Critical findings that their own author did not repeat.
     pub withdrawn_findings: Vec<Finding>,
@@ -32,6 +38,9 @@ pub struct Summary {
     pub consensus: bool,
     /// False if one model sat in two seats.
     pub distinct_models: bool,
+    /// Turns that `stop_early` left out.
+    #[serde(default)]
+    pub skipped_turns: usize,
     /// What it all took.
     pub spent: Spent,
 }
@@ -41,7 +50,7 @@ pub struct Summary {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
-    /// Every seat took every turn and approves, no critical finding is open, and all that could hold code was shown.
+    /// Every seat took every turn and approves or is overruled, no critical finding is open, and all that could hold code was shown.
     Approve,
     /// A seat asks for changes, or a critical finding is open.
     Changes,
@@ -54,7 +63,8 @@ pub enum Outcome {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Shortfall {
-    /// `not-shown`, `unread`, `changed-in-repair`, `unfinished`, `absent`, `subject`, `same-model`, `substitute`,
+    /// `not-shown`, `unread`, `changed-in-repair`, `overruled`, `unaccounted`, `unconfirmed-fix`,
+    /// `unfinished`, `absent`, `subject`, `same-model`, `substitute`,
     /// `accepted-model`, `caller-supplied`, `delegated`, `weak-evidence` or `unpinned`.
     pub kind: String,
     /// The seats concerned.

@@ -163,7 +163,7 @@ impl Severity {
     }
 }
 
-/// Something that a reviewer found.
+/// One report of something that a reviewer found.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
@@ -194,6 +194,15 @@ pub struct Finding {
     /// Whether it was made out in a reply that could not be read, and no readable one has it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub unread: bool,
+    /// The id of the finding that it is a report of.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    /// Its first lines, from the source.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<String>,
+    /// The lines that open the blocks around those, such as their function's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scope: Option<String>,
 }
 
 impl Finding {
@@ -211,7 +220,16 @@ impl Finding {
             quote: None,
             anchor: None,
             unread: false,
+            id: None,
+            code: None,
+            scope: None,
         }
+    }
+
+    /// The same words, at another report's place.
+    pub(crate) fn at(self, place: &Self) -> Self {
+        let Self { file, line, end_line, anchor, code, scope, .. } = place.clone();
+        Self { file, line, end_line, anchor, code, scope, ..self }
     }
 
     pub(crate) fn by(self, round_id: &str, actor_id: &str) -> Self {
@@ -289,6 +307,9 @@ pub struct Turn {
     pub verdict: Option<Verdict>,
     /// Its findings.
     pub findings: Vec<Finding>,
+    /// What it says of the findings that it was shown.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier: Vec<super::Account>,
     /// Its commit.
     pub commit: Option<String>,
     /// Its path in the record.

@@ -3,7 +3,7 @@
 use super::mail_store;
 use crate::api::mail::{Inbox, InboxRequest};
 use crate::base::refusal::{Code, Result};
-use crate::dialogue::steps::view;
+use crate::dialogue::steps::overview;
 use crate::mail::{Caller, Engine, Page, render};
 use crate::mesh;
 use crate::world::World;
@@ -13,7 +13,7 @@ const MOST_UNREAD: u64 = 50;
 pub fn inbox(world: &dyn World, request: &InboxRequest) -> Result<Inbox> {
     let principal = request.principal.clone().or_else(|| world.variable("ONRECORD_AS"));
     let is_person = principal.is_none_or(|who| who.starts_with("human:"));
-    let (mut inbox, is_in_workspace) = outside_mail(world, is_person)?;
+    let (mut inbox, is_in_workspace) = outside_mail(world, is_person, true)?;
     let store = match mail_store::store_path(world, request.store.as_deref()) {
         Err(refusal) if refusal.is(Code::NoRepository) && is_in_workspace => return Ok(inbox),
         store => store?,
@@ -27,9 +27,9 @@ pub fn inbox(world: &dyn World, request: &InboxRequest) -> Result<Inbox> {
 }
 
 /// What waits in dialogues and the mesh, and whether this is a workspace of the mesh.
-pub fn outside_mail(world: &dyn World, with_mesh: bool) -> Result<(Inbox, bool)> {
+pub fn outside_mail(world: &dyn World, with_mesh: bool, only_own: bool) -> Result<(Inbox, bool)> {
     let mut inbox = Inbox::default();
-    (inbox.dialogues, inbox.pending) = match view::pending(world) {
+    (inbox.dialogues, inbox.pending) = match overview::pending(world, only_own) {
         Err(refusal) if refusal.is(Code::NoRepository) => Default::default(),
         waiting => waiting?.into_iter().unzip(),
     };

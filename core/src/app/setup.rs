@@ -31,6 +31,7 @@ fn personal_path(world: &dyn World) -> Result<String> {
 fn project_path(world: &dyn World) -> Result<String> {
     let hint = "For a configuration of your own, in every repository: onrecord setup --personal";
     let repository = repository::current(world).map_err(|refusal| refusal.and_hint(hint))?;
-    let root = repository.root.ok_or_else(|| Code::BadRequest.refuse("this repository has no working tree").hint(hint))?;
+    let root =
+        repository.root.ok_or_else(|| Code::BadRequest.refuse("this repository has no working tree").hint(hint))?;
     Ok(paths::join(&root, defaults::FILE))
 }

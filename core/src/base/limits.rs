@@ -13,6 +13,10 @@ pub const LEDGER_FILE: u64 = SUBJECT;
 pub const RECORD_FILE: u64 = 128 * MIB;
 pub const JSON_DEPTH: usize = 64;
 pub const TURNS: usize = 500;
+pub const RULINGS: usize = 500;
+pub const COUNTERSIGNATURES: usize = 20;
+/// The results of all SARIF files together.
+pub const RESULTS: usize = 10_000;
 
 pub fn too_large(what: &str, limit: u64) -> Refusal {
     Code::TooLarge.refuse(format!("{what} is over the limit of {} MiB", limit.div_ceil(MIB)))

@@ -178,10 +178,10 @@ codes! {
     UnsoundProtocol = "unsound-protocol", Refused, "Guard: the protocol does not pass its check.";
     ProtocolChanged = "protocol-changed", Refused, "Guard: the system was begun under a different protocol.";
     OutOfProtocol = "out-of-protocol", Refused, "Guard: mail to a bound channel breaks its protocol.";
-    InvalidInput = "invalid-input", Refused, "Mesh: the command's input, or a reference in it, breaks a rule.";
+    InvalidInput = "invalid-input", Refused, "A SARIF file, or a mesh command's input or a reference in it, breaks a rule.";
     NoWorkspace = "no-workspace", Refused, "Mesh: no workspace was found or named.";
     InvalidConfig = "invalid-config", Refused, "Mesh: `mams_channels.json` is damaged.";
-    NotApproved = "not-approved", Refused, "Mesh: no other channel's approval stands for exactly this plan.";
+    NotApproved = "not-approved", Refused, "No approval that counts stands for exactly this change, or for a mesh's plan.";
     OverCeiling = "over-ceiling", Refused, "Mesh: the channel may not have that sandbox.";
     SessionLost = "session-lost", Refused, "Mesh: the runner did not resume the channel's session.";
     Interrupted = "interrupted", Refused, "Mesh: another call stopped the turn.";
@@ -239,8 +239,9 @@ impl Fault {
             _ => Code::Io,
         };
         let refusal = code.refuse(format!("cannot {action}: {}", self.message));
-        let is_read_only = ["ead-only file system", "readonly database"].iter().any(|words| self.message.contains(words))
-            || (self.message.contains("unable to open database") && refusal.message.contains(".git/"));
+        let is_read_only =
+            ["ead-only file system", "readonly database"].iter().any(|words| self.message.contains(words))
+                || (self.message.contains("unable to open database") && refusal.message.contains(".git/"));
         if !is_read_only {
             return refusal;
         }

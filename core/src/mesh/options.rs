@@ -33,8 +33,8 @@ impl Mesh<'_> {
         let mut settings = seat::settings(Some(self.timeout_s()), &channel.drop_env);
         settings.extend(program.map(|program| ("command_name".into(), program.into())));
         settings.extend(effort.map(|effort| ("effort".into(), effort.into())));
-        // A second process for each turn would double the mesh's overhead.
-        settings.insert("probe_version".into(), false.into());
+        // A second process for each turn would double the mesh's overhead. OpenCode's flags depend on its version.
+        settings.insert("probe_version".into(), (agent.name == "opencode").into());
         Ok((resolve(model, &channel.model, model_variable)?, settings))
     }
 

@@ -25,11 +25,23 @@ const SHAPE: Kind = Record(&[
             Field::optional("preset", Choice(super::panel::PRESETS)),
             Field::optional("question", Text),
             Field::optional("rounds", Count),
+            Field::optional("stop_early", Flag),
             Field::optional("word_limit", Count),
             Field::optional("timeout_seconds", Count),
             Field::optional("owner_keys", List(&Text)),
             Field::optional("require_served", Flag),
             Field::optional("require_distinct_models", Flag),
+        ]),
+    ),
+    Field::optional(
+        "verify",
+        Record(&[
+            Field::optional("allowed_signers", Text),
+            Field::optional("seats", List(&Text)),
+            Field::optional("distinct_models", Flag),
+            Field::optional("served", Flag),
+            Field::optional("worst_open", Choice(&["critical", "major", "minor", "none"])),
+            Field::optional("signers", Count),
         ]),
     ),
     Field::optional("limits", Kind::LIMITS),
@@ -48,12 +60,27 @@ const SHAPE: Kind = Record(&[
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Defaults {
-    review: ReviewRequest,
+    pub review: ReviewRequest,
+    pub verify: Verify,
     limits: Limits,
     pub seats: BTreeMap<String, SeatOptions>,
     /// Says that the working tree's file is not the one that was read.
     #[serde(skip)]
     pub warning: Option<String>,
+}
+
+/// What `verify` asks of an approval.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Verify {
+    /// From the repository's root.
+    pub allowed_signers: Option<String>,
+    /// Those of `[review]`, unless it is given.
+    pub seats: Option<Vec<String>>,
+    pub distinct_models: bool,
+    pub served: bool,
+    pub worst_open: Option<String>,
+    pub signers: Option<usize>,
 }
 
 pub fn personal_path(world: &dyn World) -> Option<String> {
@@ -69,15 +96,26 @@ impl Defaults {
         let Some(range) = range else { return Self::of_file(world, path, FILE) };
         let (git, trusted) = (repository.home(), format!("{}:{FILE}", range.trusted()));
         let in_base = world.blob(git, range.trusted(), FILE, limits::MIB)?;
-        let dirty = if range.is_working { world.dirty(git, &[FILE.into()]).doing("list uncommitted files")? } else { Vec::new() };
+        let dirty = if range.is_working {
+            world.dirty(git, &[FILE.into()]).doing("list uncommitted files")?
+        } else {
+            Vec::new()
+        };
         let in_head = world.object(git, &format!("{}:{FILE}", range.head), 0)?.map(|file| file.id);
         // A file that Git does not know of is no part of the change.
         if in_base.is_none() && in_head.is_none() && dirty.iter().any(|file| !file.tracked) {
             return Self::of_file(world, path, FILE);
         }
         let is_changed = !dirty.is_empty() || in_head != world.object(git, &trusted, 0)?.map(|file| file.id);
-        let warning = is_changed.then(|| format!("{FILE} counts as it is in {}, and it is different here", range.base_name));
+        let warning =
+            is_changed.then(|| format!("{FILE} counts as it is in {}, and it is different here", range.base_name));
         Ok(Self { warning, ..in_base.map_or_else(|| Ok(Self::default()), |bytes| Self::parse(&bytes, FILE))? })
+    }
+
+    /// Those of the base and no others.
+    pub(super) fn of_base(world: &dyn World, repository: &Repository, range: &Range) -> Result<Self> {
+        let bytes = world.blob(repository.home(), range.trusted(), FILE, limits::MIB)?;
+        bytes.map_or_else(|| Ok(Self::default()), |bytes| Self::parse(&bytes, FILE))
     }
 
     pub fn personal(world: &dyn World) -> Result<Self> {
@@ -87,7 +125,9 @@ impl Defaults {
 
     fn of_file(world: &dyn World, path: Option<String>, name: &str) -> Result<Self> {
         match path {
-            Some(path) if world.exists(&path)? => Self::parse(&world.read_input("defaults", &path, limits::MIB, true)?, name),
+            Some(path) if world.exists(&path)? => {
+                Self::parse(&world.read_input("defaults", &path, limits::MIB, true)?, name)
+            }
             _ => Ok(Self::default()),
         }
     }
@@ -103,10 +143,13 @@ impl Defaults {
             .and_then(|text| json::parse_toml(&text::unix_lines(&text)))
             .map_err(|error| unreadable(&error))?;
         // As on the command line: with = "claude,codex".
-        if let Some(with) =
-            node.get_mut("review").and_then(|review| review.get_mut("with")).filter(|with| with.text().is_some())
-        {
-            *with = Node { line: with.line, value: Json::List(vec![with.clone()]) };
+        fields::forgive(&mut node, &SHAPE);
+        for (table, key) in [("review", "with"), ("verify", "seats")] {
+            if let Some(seats) =
+                node.get_mut(table).and_then(|table| table.get_mut(key)).filter(|seats| seats.text().is_some())
+            {
+                *seats = Node { line: seats.line, value: Json::List(vec![seats.clone()]) };
+            }
         }
         fields::conform(&mut node, &SHAPE, &format!("invalid {name}"))?;
         serde_json::from_value(node.to_value()).map_err(|error| unreadable(&error))
@@ -121,6 +164,7 @@ impl Defaults {
             preset: given.preset.or(review.preset),
             question: given.question.or(review.question),
             rounds: given.rounds.or(review.rounds),
+            stop_early: given.stop_early.or(review.stop_early),
             word_limit: given.word_limit.or(review.word_limit),
             timeout_seconds: given.timeout_seconds.or(review.timeout_seconds),
             require_served: given.require_served || review.require_served,

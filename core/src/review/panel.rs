@@ -109,7 +109,9 @@ pub fn members(with: &[String], layers: &[&BTreeMap<String, SeatOptions>]) -> Re
         }
     }
     match layers.first().and_then(|given| given.keys().find(|key| !is_known(key))) {
-        _ if members.is_empty() => Err(Code::BadRequest.refuse("a review needs reviewers").hint("Name them, as in: --with claude,codex")),
+        _ if members.is_empty() => {
+            Err(Code::BadRequest.refuse("a review needs reviewers").hint("Name them, as in: --with claude,codex"))
+        }
         Some(unknown) => {
             let ids: Vec<_> = members.iter().map(|member| member.id.as_str()).collect();
             Err(Code::BadRequest
@@ -123,8 +125,12 @@ pub fn members(with: &[String], layers: &[&BTreeMap<String, SeatOptions>]) -> Re
 pub fn check_distinct(members: &[Member]) -> Result<()> {
     let pinned = Vec::from_iter(members.iter().filter_map(|member| Some((&member.id, member.model.as_ref()?))));
     for (index, (id, model)) in pinned.iter().enumerate() {
-        if let Some((other, _)) = pinned.iter().take(index).find(|(_, earlier)| agents::model::is_one_model(earlier, model)) {
-            return Err(Code::SameModel.refuse(format!("distinct models are required, and {other} and {id} both name {model}")));
+        if let Some((other, _)) =
+            pinned.iter().take(index).find(|(_, earlier)| agents::model::is_one_model(earlier, model))
+        {
+            return Err(
+                Code::SameModel.refuse(format!("distinct models are required, and {other} and {id} both name {model}"))
+            );
         }
     }
     Ok(())

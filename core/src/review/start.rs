@@ -2,30 +2,34 @@
 
 use serde_json::json;
 
-use super::change::{self, range::Range};
+use super::change;
+use super::change::range::{self, Range};
 use super::defaults::Defaults;
-use super::{choice, panel};
+use super::{carry, choice, panel, trusted};
 use crate::agents::checks;
 use crate::agents::copy::Copy;
 use crate::agents::pool::Pool;
-use crate::api::{Event, FailOn, Outcome, PlannedSeat, ReviewPlan, ReviewReport, ReviewRequest, RunRequest, display};
+use crate::api::{Event, PlannedSeat, ReviewPlan, ReviewReport, ReviewRequest, RunRequest, display};
 use crate::base::refusal::{Code, Result};
 use crate::base::text::secrets::Scanner;
 use crate::base::{limits, paths, repository, text};
 use crate::dialogue::history::place::{self, Place};
-use crate::dialogue::history::record::Record;
-use crate::dialogue::rules::definition::{Carried, Definition, Draft, Subject};
+use crate::dialogue::rules::definition::{Definition, Draft};
 use crate::dialogue::rules::keys;
-use crate::dialogue::steps::init::Opening;
+use crate::dialogue::steps::init::{self, Opening};
 use crate::dialogue::steps::seat::Seat;
-use crate::dialogue::steps::subject;
+use crate::dialogue::steps::subject::{self, Gathered};
 use crate::dialogue::steps::{Dialect, run, view};
 use crate::world::{Repository, World};
 
 pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> {
-    let (base, head) = range(given)?;
-    given.name.as_deref().map_or(Ok(()), place::check_name)?;
+    check_request(given)?;
+    let (base, head) = range::ends(given.diff.as_deref(), given.branch.as_deref())?;
     let repository = repository::current(world)?;
+    // In an agent's sandbox the CLIs' checks fail too, and this is the cause to name.
+    if !given.dry_run {
+        world.hold_now(&paths::join(&repository.common, "onrecord/review.lock"), false)?;
+    }
     let base = match base {
         None if given.files.is_empty() => Some(choice::base(world, &repository, head)?),
         named => named.map(String::from),
@@ -33,44 +37,32 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
     let range = base.as_ref().map(|base| Range::of(world, &repository, base, head)).transpose()?;
     let (project, personal) = (Defaults::of_project(world, &repository, range.as_ref())?, Defaults::personal(world)?);
     let owner_keys = given.owner_keys.iter().map(|key| read_keys(world, key)).collect::<Result<Vec<_>>>()?.concat();
-    let mut request = personal.complete(&project.complete(&given.clone().owner_keys(owner_keys)));
+    let request = personal.complete(&project.complete(&given.clone().owner_keys(owner_keys)));
     let scanner = Scanner::new(world, &request.allow_secrets);
-    let mut gathered = match &range {
-        Some(range) => change::gather(world, &repository, &scanner, range, &request.files)?,
-        None => {
-            subject::files::gather(world, &repository, &scanner, (&world.describe().directory, &request.files), head)?
-        }
+    let mut gathered = gather(world, &repository, &scanner, &request, range.as_ref(), head)?;
+    let (mut draft, seats_from) = match &request.definition {
+        Some(path) => (own_protocol(world, &repository, range.as_ref(), path)?, "definition"),
+        None => preset_protocol(world, given, &request, [&project, &personal], range.is_some())?,
     };
-    let choosers = [("request", !given.with.is_empty()), ("project", project.names_seats()), ("personal", personal.names_seats())];
-    let seats_from = choosers.iter().find(|(_, chose)| *chose).map_or("installed", |(chooser, _)| chooser);
-    if request.with.is_empty() {
-        request.with = choice::installed_seats(world, request.require_served)?;
-    }
-    let members = panel::members(&request.with, &[&request.seats, &project.seats, &personal.seats])?;
-    if request.require_distinct_models {
-        panel::check_distinct(&members)?;
-    }
-    let preset = panel::preset(request.preset.as_deref().unwrap_or(if base.is_some() { "code" } else { "design" }))?;
-    let schedule = panel::schedule(&members, &preset, request.rounds, request.word_limit)?;
-    let message = request.message.as_deref().map(str::trim).filter(|message| !message.is_empty());
-    message.iter().for_each(|message| gathered.note_blocks(message));
-    gathered.subject.message = message.map(String::from);
-    let (name, earlier) = match &request.name {
-        Some(name) => (name.clone(), Vec::new()),
-        None => next_name(world, &repository, &stem(world, &request, range.as_ref(), head))?,
+    let (next_name, namesakes) = next_name(world, &repository, &stem(world, &request, range.as_ref(), head))?;
+    let name = request.name.clone().unwrap_or(next_name);
+    let taken_over = carry::take_over(world, &repository, &scanner, &request, &mut gathered, &namesakes)?;
+    let rules = |request: &ReviewRequest| {
+        panel::compact(json!({
+            "question": request.question,
+            "owner_keys": request.owner_keys,
+            "limits": request.limits,
+            "require_served": request.require_served,
+            "require_distinct_models": request.require_distinct_models,
+            "stop_early": request.stop_early,
+        }))
     };
-    let draft = Draft::of(panel::compact(json!({
-        "question": request.question.as_deref().unwrap_or(preset.question),
-        "actors": panel::actors(&members, &preset, request.timeout_seconds),
-        "schedule": schedule,
-        "carried": carried(world, &repository, &request, &earlier, &gathered.subject)?,
-        "allow_absences": true,
-        "owner_keys": request.owner_keys,
-        "limits": request.limits,
-        "require_served": request.require_served,
-        "require_distinct_models": request.require_distinct_models,
-        "word_count": request.word_limit.map(|_| "unicode"),
-    })))?;
+    // A definition comes before the project's defaults, and what was typed before both.
+    let typed = rules(&ReviewRequest { owner_keys: Vec::new(), ..given.clone() });
+    draft.merge(rules(&request), false);
+    draft.merge(typed, true);
+    draft.merge(panel::compact(json!({ "owner_keys": request.owner_keys })), true);
+    draft.merge(taken_over, true);
     let (place, untracked) = (Place::named(repository, &name), std::mem::take(&mut gathered.untracked));
     let opening =
         Opening::check(world, place.clone(), Dialect::Onrecord, draft, Some(gathered), &request.allow_secrets)?;
@@ -89,19 +81,100 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
     if !unseen.is_empty() {
         world.report(&Event::Warning { message: format!("no reviewer will be shown {}", text::some_of(&unseen, 5)) });
     }
-    let (record, _) = run::launch(world, place, &RunRequest::default().all(true).allow_secrets(request.allow_secrets))?;
+    let (record, _) = run::launch(
+        world,
+        place,
+        &RunRequest::default().all(true).timeout_seconds(given.timeout_seconds).allow_secrets(request.allow_secrets),
+    )?;
     let record = view::show(&record)?;
-    let tripped = matches!(
-        (request.fail_on, record.summary.outcome),
-        (Some(_), Some(Outcome::Changes)) | (Some(FailOn::Inconclusive), Some(Outcome::Inconclusive))
-    );
+    let tripped = request.fail_on.is_some_and(|fail_on| fail_on.trips_on(record.summary.outcome));
     Ok(ReviewReport { dry_run: false, tripped, plan, record: Some(record) })
+}
+
+fn check_request(given: &ReviewRequest) -> Result<()> {
+    if given.fresh && given.after.is_some() {
+        return Err(Code::BadRequest.refuse("a review cannot be fresh and also follow another"));
+    }
+    let shapes_the_panel =
+        !given.with.is_empty() || !given.seats.is_empty() || given.preset.is_some() || given.rounds.is_some();
+    if given.definition.is_some() && (shapes_the_panel || given.word_limit.is_some()) {
+        return Err(
+            Code::BadRequest.refuse("a definition has its own seats and turns, so those cannot be given beside it")
+        );
+    }
+    given.name.as_deref().map_or(Ok(()), place::check_name)
+}
+
+fn gather(
+    world: &dyn World,
+    repository: &Repository,
+    scanner: &Scanner,
+    request: &ReviewRequest,
+    range: Option<&Range>,
+    head: Option<&str>,
+) -> Result<Gathered> {
+    let mut gathered = match range {
+        Some(range) => change::gather(world, repository, scanner, range, &request.files)?,
+        None => {
+            subject::files::gather(world, repository, scanner, (&world.describe().directory, &request.files), head)?
+        }
+    };
+    if gathered.contents.values().all(|bytes| bytes.trim_ascii().is_empty()) {
+        return Err(
+            Code::InvalidSubject.refuse(format!("nothing to review: {} is empty", text::some_of(&request.files, 5)))
+        );
+    }
+    let message = request.message.as_deref().map(str::trim).filter(|message| !message.is_empty());
+    message.iter().for_each(|message| gathered.note_blocks(message));
+    gathered.subject.message = message.map(String::from);
+    Ok(gathered)
+}
+
+/// A definition names programs to run, so a change cannot bring its own.
+fn own_protocol(world: &dyn World, repository: &Repository, range: Option<&Range>, path: &str) -> Result<Draft> {
+    let draft = match range {
+        Some(range) => Draft::of_file(path, &trusted::read(world, repository, range, "definition", path)?)?,
+        None => init::read_draft(world, path)?,
+    };
+    draft.for_review()
+}
+
+/// Gives the definition, and who chose its seats.
+fn preset_protocol(
+    world: &dyn World,
+    given: &ReviewRequest,
+    request: &ReviewRequest,
+    [project, personal]: [&Defaults; 2],
+    is_change: bool,
+) -> Result<(Draft, &'static str)> {
+    let choosers =
+        [("request", !given.with.is_empty()), ("project", project.names_seats()), ("personal", personal.names_seats())];
+    let seats_from = choosers.iter().find(|(_, chose)| *chose).map_or("installed", |(chooser, _)| chooser);
+    let with = if request.with.is_empty() {
+        choice::installed_seats(world, request.require_served)?
+    } else {
+        request.with.clone()
+    };
+    let members = panel::members(&with, &[&request.seats, &project.seats, &personal.seats])?;
+    if request.require_distinct_models {
+        panel::check_distinct(&members)?;
+    }
+    let preset = panel::preset(request.preset.as_deref().unwrap_or(if is_change { "code" } else { "design" }))?;
+    let draft = Draft::of(panel::compact(json!({
+        "question": request.question.as_deref().unwrap_or(preset.question),
+        "actors": panel::actors(&members, &preset, request.timeout_seconds),
+        "schedule": panel::schedule(&members, &preset, request.rounds, request.word_limit)?,
+        "allow_absences": true,
+        "word_count": request.word_limit.map(|_| "unicode"),
+    })))?;
+    Ok((draft, seats_from))
 }
 
 /// Refuses, before any seat is paid for, if one of them could not take its turn and has no substitute.
 fn check_ready(world: &dyn World, place: &Place, definition: &Definition) -> Result<()> {
     let pool = Pool::new(world);
-    for seat in Seat::first_of_each(world, definition)?.iter().filter(|seat| seat.slot.substitute_actor_ids.is_empty()) {
+    for seat in Seat::first_of_each(world, definition)?.iter().filter(|seat| seat.slot.substitute_actor_ids.is_empty())
+    {
         let call = seat.call(world, &pool, definition, &place.site())?;
         if let Some(failure) = checks::first_failure(&pool.finish(checks::run(&call))?) {
             return Err(failure.within(format_args!("{} cannot review", seat.actor.actor_id)));
@@ -122,19 +195,6 @@ fn read_keys(world: &dyn World, given: &str) -> Result<Vec<String>> {
     keys.filter(|keys| !keys.is_empty()).ok_or_else(|| {
         Code::InvalidSigners.refuse(format!("{given} is not an SSH public key")).hint("Name the .pub file.")
     })
-}
-
-/// The base of a change, if it is one, and the revision to take the subject from.
-fn range(request: &ReviewRequest) -> Result<(Option<&str>, Option<&str>)> {
-    let (diff, branch) = (request.diff.as_deref(), request.branch.as_deref());
-    match diff.and_then(|diff| diff.split_once("...").or(diff.split_once(".."))) {
-        _ if request.fresh && request.after.is_some() => {
-            Err(Code::BadRequest.refuse("a review cannot be fresh and also follow another"))
-        }
-        Some(_) if branch.is_some() => Err(Code::BadRequest.refuse("the range already names the branch to review")),
-        Some((base, head)) => Ok((Some(base), Some(if head.is_empty() { "HEAD" } else { head }))),
-        None => Ok((diff, branch)),
-    }
 }
 
 /// A name for the subject: its first file's, or its branch's.
@@ -169,42 +229,13 @@ fn next_name(world: &dyn World, repository: &Repository, stem: &str) -> Result<(
     Ok((name, earlier.into_values().rev().collect()))
 }
 
-fn carried(
+fn plan(
     world: &dyn World,
-    repository: &Repository,
-    request: &ReviewRequest,
-    earlier: &[String],
-    subject: &Subject,
-) -> Result<Option<Carried>> {
-    let overlaps = |other: &Subject| match (&subject.base_commit, &other.base_commit) {
-        (None, None) => subject.files.iter().any(|file| other.files.iter().any(|theirs| theirs.path == file.path)),
-        (ours, theirs) => ours.is_some() && theirs.is_some(),
-    };
-    let is_comparable = |record: &Record<'_>| {
-        record.ledger.definition.subject.as_ref().is_some_and(overlaps)
-            && record.ledger.taken().any(|taken| taken.view.verdict.is_some())
-    };
-    let read =
-        |name: &String| Place::find_named(world, repository.clone(), name).and_then(|place| Record::read(world, place));
-    let previous = match &request.after {
-        Some(label) => Some(Record::find(world, label)?),
-        None if request.fresh => None,
-        None => {
-            let found = earlier.iter().map(read).find(|record| record.as_ref().map_or(true, is_comparable)).transpose();
-            found.map_err(|refusal| {
-                refusal.within("cannot carry findings forward").and_hint("To start without them, add: --fresh")
-            })?
-        }
-    };
-    let carry = |Record { place, ledger, .. }| Carried {
-        dialogue: place.label,
-        findings: ledger.findings().open,
-        definition_digest: ledger.digest,
-    };
-    Ok(previous.map(carry).filter(|carried| !carried.findings.is_empty()))
-}
-
-fn plan(world: &dyn World, place: &Place, definition: &Definition, untracked: Vec<String>, seats_from: &str) -> Result<ReviewPlan> {
+    place: &Place,
+    definition: &Definition,
+    untracked: Vec<String>,
+    seats_from: &str,
+) -> Result<ReviewPlan> {
     let subject = definition.subject.clone().unwrap_or_default();
     let copied = subject.source_commit.as_ref().map(|commit| Copy::new(world, None).files(place.git(), commit));
     let (source, _) = copied.transpose()?.unwrap_or_default();
@@ -233,6 +264,8 @@ fn plan(world: &dyn World, place: &Place, definition: &Definition, untracked: Ve
         seats_from: seats_from.into(),
         turns: definition.schedule.len(),
         limits: definition.limits.clone(),
+        follows: definition.follows().map(|follows| follows.dialogue.clone()),
+        imported: definition.tracking.as_ref().map_or(0, |tracking| tracking.imported.len()),
         carried_from: definition.carried.as_ref().map(|carried| carried.dialogue.clone()),
         carried_findings: definition.carried.as_ref().map(|carried| carried.findings.clone()).unwrap_or_default(),
     })

@@ -55,6 +55,7 @@ fn same_panel(parent: &Record<'_>) -> Result<Value> {
         "subject",
         "seed",
         "carried",
+        "tracking",
         "review_rules",
         "continuation",
         "continues",

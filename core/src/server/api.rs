@@ -12,7 +12,7 @@ use crate::app::{guard, inbox};
 use crate::base::json;
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::store::Transaction;
-use crate::dialogue::steps::view;
+use crate::dialogue::steps::overview;
 use crate::mail::registry::FIELDS;
 use crate::review::export;
 
@@ -210,7 +210,7 @@ pub fn decisions(call: &Call<'_>) -> Result<Handled> {
 }
 
 pub fn pending(call: &Call<'_>) -> Result<Handled> {
-    let (mut waiting, _) = inbox::outside_mail(call.world, true)?;
+    let (mut waiting, _) = inbox::outside_mail(call.world, true, false)?;
     inbox::add_mail(&mut waiting, &call.engine, &call.caller())?;
     ok(&PendingList { pending: waiting.pending })
 }
@@ -291,7 +291,7 @@ pub fn guard_log(call: &Call<'_>) -> Result<Handled> {
 }
 
 fn listing(call: &Call<'_>) -> Result<Listing> {
-    match view::list(call.world) {
+    match overview::list(call.world, &crate::api::ListRequest::default()) {
         Err(refusal) if refusal.is(Code::NoRepository) => Ok(Listing { dialogues: Vec::new() }),
         listing => listing,
     }

@@ -49,7 +49,18 @@ pub(super) fn check(turn: &Turn<'_>, call: &Call<'_>, reply: Reply) -> Result<Ch
     if turn.on_secret == OnSecret::Redact {
         text = turn.scanner.redact(&decoded).into();
     }
-    Ok(Checked { text, session_id, provider, model, basis, source: models.source, requested_model, doubtful_models, proof, sources })
+    Ok(Checked {
+        text,
+        session_id,
+        provider,
+        model,
+        basis,
+        source: models.source,
+        requested_model,
+        doubtful_models,
+        proof,
+        sources,
+    })
 }
 
 pub fn check_served(actor_id: &str, model: &str, basis: ModelBasis) -> Result<()> {

@@ -220,7 +220,7 @@ record!(DirtyPath { path: String, tracked: bool });
 record!(Patch { base: String, bytes: Vec<u8> });
 record!(NewFile { path: String, bytes: Vec<u8> });
 
-record!(Span { base: Option<String>, commits: Vec<String>, upstream: Option<String> });
+record!(Span { base: Option<String>, commits: Vec<String>, upstream: Option<String>, is_tangled as "is-tangled": bool });
 record!(Snapshot { tree: String, unsettled: Vec<String> });
 record!(Version { mode: u32, id: String });
 record!(Difference { path: String, old_path as "old-path": String, before: Option<Version>, after: Option<Version> });
@@ -234,7 +234,7 @@ pub const LINK_MODE: u32 = 0o120_000;
 /// Git's mode for a submodule.
 pub const SUBMODULE_MODE: u32 = 0o160_000;
 
-/// The `git` import, and then the `changes` import of the world `full`.
+/// The `git` import, and then the `changes` and `remotes` imports of the world `full`.
 pub trait Git {
     optional! {
         fn open(&self, path: &str) -> Effect<Repository>;
@@ -254,10 +254,17 @@ pub trait Git {
 
     optional! {
         fn between(&self, repository: &str, base: Option<&str>, head: &str) -> Effect<Span>;
+        fn mentioning(&self, repository: &str, tips: &[String], words: &str) -> Effect<Vec<String>>;
         fn fetch(&self, repository: &str, commits: &[String]) -> Effect<()>;
         fn capture(&self, repository: &str, also: &[String]) -> Effect<Snapshot>;
         fn compare(&self, repository: &str, before: Option<&str>, after: &str) -> Effect<Vec<Difference>>;
         fn attributes(&self, repository: &str, commit: Option<&str>, paths: &[String], names: &[String]) -> Effect<Vec<Vec<String>>>;
+    }
+
+    optional! {
+        fn download(&self, repository: &str, remote: &str, source: &str, target: &str) -> Effect<Vec<String>>;
+        fn upload(&self, repository: &str, remote: &str, updates: &[(String, String)]) -> Effect<Vec<(String, String)>>;
+        fn discard(&self, repository: &str, references: &[(String, String)]) -> Effect<()>;
     }
 }
 

@@ -103,6 +103,7 @@ pub fn panel_steps(place: &str) -> Vec<Step> {
         run.clone(),
         run,
         ("dialogue.absent", json!({ "dialogue": "d", "actor": "b", "reason": "outage" })),
+        ("app.dismiss", json!({ "dialogue": "d", "ids": ["F1"], "message": "The caller has one." })),
         ("dialogue.decide", json!({ "dialogue": "d", "value": "REJECT", "message": "Add a cap." })),
     ]
 }

@@ -38,7 +38,9 @@ pub enum Command {
         #[arg(long)]
         summary: bool,
     },
-    /// Record your decision, which closes the dialogue
+    #[command(flatten)]
+    AfterReview(crate::after_review::AfterReview),
+    /// Record your decision, which closes the dialogue; or add your signature to another's
     #[command(visible_alias = "owner-decide")]
     Decide(Decide),
     /// Replay a dialogue's history and check every rule again
@@ -55,7 +57,7 @@ pub enum Command {
         #[arg(long)]
         subject: bool,
     },
-    /// Write a dialogue as a page, as Markdown or as a record file; "-" is stdout
+    /// Write a dialogue for people, for GitHub, as SARIF or as a record file; "-" is stdout
     Export {
         #[command(flatten)]
         target: Target,
@@ -67,8 +69,21 @@ pub enum Command {
     },
     /// Say where a dialogue stands, and what to type next
     Status(Target),
-    /// List this repository's dialogues
-    List,
+    /// List this repository's dialogues, newest first
+    List {
+        /// Only those with this in a name, a question, a commit's message or a path
+        #[arg(value_name = "TEXT")]
+        text: Option<String>,
+        /// open, ready, decided, blocked or diverged; a decision; or an undecided one's outcome
+        #[arg(long)]
+        state: Option<String>,
+        /// Part of the name of whoever began it
+        #[arg(long, value_name = "NAME")]
+        author: Option<String>,
+        /// Only those that changed since this date, or within a span such as 30d
+        #[arg(long, value_name = "DATE")]
+        since: Option<String>,
+    },
     /// Take a dialogue's next turn, or show what that would start
     Run(Run),
     /// Record that a seat gave no answer, and go on without it
@@ -222,6 +237,12 @@ pub struct Forms {
     /// One file that validate checks with no repository
     #[arg(long, value_name = "FILE")]
     pub record: Option<String>,
+    /// The findings, as SARIF 2.1.0
+    #[arg(long, value_name = "FILE")]
+    pub sarif: Option<String>,
+    /// The body of one pull-request review with inline comments, for gh api
+    #[arg(long, value_name = "FILE")]
+    pub github: Option<String>,
 }
 
 #[derive(Args)]
@@ -246,6 +267,9 @@ pub struct Run {
     /// The deadline for each turn, in place of the seat's own
     #[arg(long, value_name = "SECONDS")]
     pub timeout: Option<u64>,
+    /// Exit 4 if the dialogue ends on this outcome
+    #[arg(long, value_name = "OUTCOME", ignore_case = true)]
+    pub fail_on: Option<FailOn>,
     /// Accept this name as a seat's model. A turn that was held for it is committed, and the record says so
     #[arg(long, value_name = "SEAT=MODEL", value_parser = for_seat)]
     pub model_alias: Vec<(String, String)>,
@@ -254,11 +278,20 @@ pub struct Run {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum FailOn {
+pub enum FailOn {
     /// A reviewer asks for changes, or a critical finding is open
     Changes,
     /// Anything but every reviewer's approval
     Inconclusive,
+}
+
+impl From<FailOn> for api::FailOn {
+    fn from(outcome: FailOn) -> Self {
+        match outcome {
+            FailOn::Changes => Self::Changes,
+            FailOn::Inconclusive => Self::Inconclusive,
+        }
+    }
 }
 
 #[derive(Args)]
@@ -290,13 +323,25 @@ pub struct Review {
     /// design, code or challenge [default: code for a change, else design]
     #[arg(long)]
     preset: Option<String>,
+    /// Your own protocol, TOML or JSON, in place of --with and a preset. A tracked one is read from BASE
+    #[arg(long, value_name = "FILE")]
+    definition: Option<String>,
+    /// Another tool's results, for the reviewers to confirm or refute
+    #[arg(long, value_name = "FILE.sarif")]
+    import: Vec<String>,
+    /// Skip the later rounds if the first leaves nothing to discuss
+    #[arg(long, overrides_with = "no_stop_early")]
+    stop_early: bool,
+    /// Hold every round, whatever the configuration says
+    #[arg(long, overrides_with = "stop_early")]
+    no_stop_early: bool,
     /// Only show which files would go to which runtimes
     #[arg(long)]
     dry_run: bool,
     /// Exit 4 on this outcome
     #[arg(long, value_name = "OUTCOME", ignore_case = true)]
     fail_on: Option<FailOn>,
-    /// Carry this review's open findings forward [default: the last review of this subject]
+    /// Follow on from this review, with its findings and rulings [default: the last one of this change]
     #[arg(long, value_name = "DIALOGUE", conflicts_with = "fresh")]
     after: Option<String>,
     /// Carry no findings forward
@@ -393,10 +438,10 @@ impl Review {
             .owner_keys(self.owner_key)
             .after(self.after)
             .fresh(self.fresh)
-            .fail_on(self.fail_on.map(|outcome| match outcome {
-                FailOn::Changes => api::FailOn::Changes,
-                FailOn::Inconclusive => api::FailOn::Inconclusive,
-            }))
+            .fail_on(self.fail_on.map(Into::into))
+            .definition(self.definition)
+            .imports(self.import)
+            .stop_early((self.stop_early || self.no_stop_early).then_some(self.stop_early))
             .dry_run(self.dry_run)
             .allow_secrets(self.secrets.allow_secret)
     }

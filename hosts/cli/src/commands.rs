@@ -5,14 +5,17 @@ use std::ffi::OsString;
 use std::io::IsTerminal;
 
 use clap::{CommandFactory, FromArgMatches};
-use onrecord::api::{self, ExportFormat, Operation, Phase};
+use onrecord::api::{self, ExportFormat, ExportTool, Operation, Phase};
 use onrecord::{Code, Onrecord, Refusal, RefusalKind};
 use serde_json::json;
 
 use crate::arguments::{Arguments, Command, Decide, Forms, Review};
 use crate::progress::Progress;
 use crate::render::{self, Page};
-use crate::{Exit, access, conformance, guard, help, interruptible, madp, mail, mcp, mesh, question, serve, terminal};
+use crate::{
+    Exit, access, after_review, conformance, guard, help, interruptible, madp, mail, mcp, mesh, question, serve,
+    terminal,
+};
 
 pub fn run(onrecord: Onrecord, words: &[OsString]) -> Exit {
     let matches = help::parser().try_get_matches_from([OsString::from("onrecord")].iter().chain(words));
@@ -85,7 +88,7 @@ impl Runner {
                 let request = request.allowed_signers(allowed_signers).subject(subject);
                 self.answer(&request, checked(render::dialogue::validation, |validation| validation.ok))
             }
-            Command::Export { target, forms: Forms { html, markdown, record }, allowed_signers } => {
+            Command::Export { target, forms: Forms { html, markdown, record, sarif, github }, allowed_signers } => {
                 let format = match (&html, &record) {
                     (Some(_), _) => ExportFormat::Html,
                     (_, Some(_)) => ExportFormat::Record,
@@ -94,8 +97,9 @@ impl Runner {
                 let request = api::ExportRequest::default()
                     .dialogue(target.dialogue)
                     .format(format)
+                    .tool(sarif.as_ref().map(|_| ExportTool::Sarif).or(github.as_ref().map(|_| ExportTool::Github)))
                     .allowed_signers(allowed_signers);
-                let output = html.or(markdown).or(record).filter(|path| path != "-");
+                let output = html.or(markdown).or(record).or(sarif).or(github).filter(|path| path != "-");
                 let exit =
                     self.answer(&request.output(output), checked(render::dialogue::export, |export| export.ok))?;
                 if exit == Exit::Refused && !self.json {
@@ -106,7 +110,12 @@ impl Runner {
             Command::Status(target) => {
                 self.answer(&api::StatusRequest::default().dialogue(target.dialogue), done(render::dialogue::status))
             }
-            Command::List => self.answer(&api::ListRequest::default(), done(render::dialogue::listing)),
+            Command::List { text, state, author, since } => {
+                let request = api::ListRequest::default().text(text).state(state).author(author).since(since);
+                let is_filtered = request != api::ListRequest::default();
+                self.answer(&request, done(|page, listing| render::dialogue::listing(page, listing, is_filtered)))
+            }
+            Command::AfterReview(command) => after_review::run(self, command),
             Command::Run(run) => {
                 let mut aliases = BTreeMap::<String, Vec<String>>::new();
                 run.model_alias.into_iter().for_each(|(seat, name)| aliases.entry(seat).or_default().push(name));
@@ -118,9 +127,13 @@ impl Runner {
                 let request = request
                     .launch(run.launch)
                     .all(run.all)
+                    .fail_on(run.fail_on.map(Into::into))
                     .timeout_seconds(run.timeout)
                     .allow_secrets(run.secrets.allow_secret);
-                self.launching().answer(&request, done(render::dialogue::run))
+                self.launching().answer(&request, |page, report| {
+                    render::dialogue::run(page, report);
+                    if report.tripped { Exit::Tripped } else { Exit::Done }
+                })
             }
             Command::Absent { target, actor, reason, remaining } => {
                 let request = api::AbsentRequest::default()
@@ -174,7 +187,12 @@ impl Runner {
         // If it cannot be shown, or is not ready, deciding gives the reason.
         let show = api::ShowRequest::default().dialogue(&*target.dialogue).compare(true);
         let shown = (!self.json).then(|| self.onrecord.call(&show));
-        let ready = shown.and_then(Result::ok).filter(|record| record.status.status == Phase::ReadyForOwner);
+        // A second signer sees what the first did.
+        let is_ready = |record: &api::Show| {
+            record.status.status == Phase::ReadyForOwner
+                || (sign.is_some() && value.is_some() && record.status.decision.is_some())
+        };
+        let ready = shown.and_then(Result::ok).filter(is_ready);
         if let Some(record) = ready {
             let mut page = Page::for_stdout();
             render::dialogue::overview(&mut page, &record);

@@ -1,6 +1,7 @@
 //! The `onrecord` and `madp` commands. They parse arguments and print; the component decides.
 
 mod access;
+mod after_review;
 mod arguments;
 mod commands;
 mod conformance;

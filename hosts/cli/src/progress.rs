@@ -37,7 +37,9 @@ impl Progress {
                         spinner.set_message(terminal::harmless(&format!("{round_id} {actor_id} is {doing}")));
                     }
                     (Some(spinner), _, Some(tokens)) => spinner.set_prefix(format!("{} tokens ", thousands(*tokens))),
-                    (None, Some(doing), _) => page.item(&format!("{round_id} "), Tone::Faint, &format!("{actor_id} is {doing}")),
+                    (None, Some(doing), _) => {
+                        page.item(&format!("{round_id} "), Tone::Faint, &format!("{actor_id} is {doing}"))
+                    }
                     _ => {}
                 }
             }

@@ -98,10 +98,16 @@ fn link_effects(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
     }
     serve! { linker, "changes":
         between(at: String = &at, base: Option<String> = base.as_deref(), head: String = &head);
+        mentioning(at: String = &at, tips: Vec<String> = &tips, words: String = &words);
         fetch(at: String = &at, commits: Vec<String> = &commits);
         capture(at: String = &at, also: Vec<String> = &also);
         compare(at: String = &at, before: Option<String> = before.as_deref(), after: String = &after);
         attributes(at: String = &at, commit: Option<String> = commit.as_deref(), paths: Vec<String> = &paths, names: Vec<String> = &names);
+    }
+    serve! { linker, "remotes":
+        download(at: String = &at, remote: String = &remote, source: String = &source, target: String = &target);
+        upload(at: String = &at, remote: String = &remote, updates: Vec<(String, String)> = &updates);
+        discard(at: String = &at, references: Vec<(String, String)> = &references);
     }
     serve! { linker, "sqlite":
         query(path: String = &path, statements: Vec<Statement> = &statements);

@@ -47,6 +47,7 @@ export const FIELDS = new Map([
   ["runtimeEvidence", "runtime_evidence"],
   ["sandboxMode", "sandbox_mode"],
   ["stageContext", "stage_context"],
+  ["stopEarly", "stop_early"],
   ["substitutionReason", "substitution_reason"],
   ["syncMessage", "sync_message"],
   ["targetSessionId", "target_session_id"],

@@ -14,6 +14,22 @@ export function demo(options?: DemoOptions): Promise<types.Demo> {
   return call("app.demo", {}, options);
 }
 
+/** The options of {@link dismiss}. */
+export interface DismissOptions extends CallOptions {
+  /** Fingerprints of false alarms from the credential scan. */
+  allowSecrets?: readonly string[] | undefined;
+}
+
+/** Overrules findings. They then block nothing, in this review or a later one of the same change. */
+export function dismiss(
+  dialogue: string,
+  ids: readonly string[],
+  message: string,
+  options?: DismissOptions,
+): Promise<types.FindingList> {
+  return call("app.dismiss", { dialogue, ids, message }, options);
+}
+
 /** Looks at Git and the installed agent CLIs. It makes no model call. */
 export function doctor(options?: CallOptions): Promise<types.Checkup> {
   return call("app.doctor", {}, options);
@@ -27,11 +43,29 @@ export interface ExportDialogueOptions extends CallOptions {
   format?: types.ExportFormat | undefined;
   /** The file to write. Without one, the text is only returned. */
   output?: string | null | undefined;
+  /** A form for another program, in place of `format`. */
+  tool?: types.ExportTool | null | undefined;
 }
 
 /** Gives a record in a form to pass on. */
 export function exportDialogue(dialogue: string, options?: ExportDialogueOptions): Promise<types.Export> {
   return call("app.export", { dialogue }, options);
+}
+
+/** Finds the reviews that cover a commit, or each commit of a range. */
+export function find(revision: string, options?: CallOptions): Promise<types.Coverage> {
+  return call("app.find", { revision }, options);
+}
+
+/** The options of {@link findings}. */
+export interface FindingsOptions extends CallOptions {
+  /** SARIF files to merge, in place of a review. */
+  merge?: readonly string[] | undefined;
+}
+
+/** A review's findings, or those of SARIF files, merged and ranked. */
+export function findings(dialogue?: string, options?: FindingsOptions): Promise<types.FindingList> {
+  return call("app.findings", { dialogue }, options);
 }
 
 /** The options of {@link inbox}. */
@@ -66,14 +100,29 @@ export function newDefinition(options?: NewDefinitionOptions): Promise<types.Tem
   return call("app.new", {}, options);
 }
 
+/** The options of {@link reopen}. */
+export interface ReopenOptions extends CallOptions {
+  /** Fingerprints of false alarms from the credential scan. */
+  allowSecrets?: readonly string[] | undefined;
+  /** Why. Later reviewers are told. */
+  message?: string | null | undefined;
+}
+
+/** Opens findings again that were dismissed, withdrawn or taken for fixed. */
+export function reopen(dialogue: string, ids: readonly string[], options?: ReopenOptions): Promise<types.FindingList> {
+  return call("app.reopen", { dialogue, ids }, options);
+}
+
 /** The options of {@link review}. */
 export interface ReviewOptions extends CallOptions {
-  /** Carry forward this review's open findings. By default, those of the last review of this subject. */
+  /** Follow on from this review, with its findings and rulings. By default, the last one of the same change. */
   after?: string | null | undefined;
   /** Fingerprints of false alarms from the credential scan. */
   allowSecrets?: readonly string[] | undefined;
   /** Take the files or the change from this revision instead of the working tree. */
   branch?: string | null | undefined;
+  /** A protocol of your own, as a JSON or TOML file, in place of `with` and a preset. */
+  definition?: string | null | undefined;
   /** Review the change since this revision. With no files either, since the default branch. */
   diff?: string | null | undefined;
   /** Only say what would go where. */
@@ -82,6 +131,8 @@ export interface ReviewOptions extends CallOptions {
   failOn?: types.FailOn | null | undefined;
   /** Carry no findings forward. */
   fresh?: boolean | undefined;
+  /** SARIF files whose results the seats are to confirm or refute. */
+  imports?: readonly string[] | undefined;
   /** What the review may spend. */
   limits?: types.LimitsOptions | undefined;
   /** What the author says of the subject. Reviewers get it as a claim to check, as they do commit messages. */
@@ -102,6 +153,8 @@ export interface ReviewOptions extends CallOptions {
   rounds?: number | null | undefined;
   /** Options by seat. */
   seats?: Record<string, types.SeatOptions> | undefined;
+  /** Skip the later rounds if the first leaves nothing to discuss. */
+  stopEarly?: boolean | null | undefined;
   /** The deadline for each turn. */
   timeoutSeconds?: number | null | undefined;
   /** The seats, each `RUNTIME[:MODEL]`. By default the project's, else your own, else two installed CLIs. */
@@ -129,6 +182,8 @@ export interface RunOptions extends CallOptions {
   all?: boolean | undefined;
   /** Fingerprints of false alarms from the credential scan. */
   allowSecrets?: readonly string[] | undefined;
+  /** Set `tripped` on this outcome. */
+  failOn?: types.FailOn | null | undefined;
   /** Without this, nothing is started or written. */
   launch?: boolean | undefined;
   /** For an actor, names that answered and that you accept as its model. The record says that you did. */
@@ -153,6 +208,41 @@ export interface SetupOptions extends CallOptions {
 /** Checks the installed agent CLIs, and writes a configuration that seats them. It makes no model call. */
 export function setup(options?: SetupOptions): Promise<types.Setup> {
   return call("app.setup", {}, options);
+}
+
+/** The options of {@link stats}. */
+export interface StatsOptions extends CallOptions {
+  /** Only reviews begun since this date, or within a span such as `30d`. */
+  since?: string | null | undefined;
+}
+
+/** What each model has found and cost, over this repository's reviews. */
+export function stats(options?: StatsOptions): Promise<types.Stats> {
+  return call("app.stats", {}, options);
+}
+
+/** The options of {@link sync}. */
+export interface SyncOptions extends CallOptions {
+  /** Also delete each local branch whose review is decided, and which the remote has. */
+  prune?: boolean | undefined;
+}
+
+/** Fetches and pushes the records, never by force. */
+export function sync(remote?: string | null, options?: SyncOptions): Promise<types.Synced> {
+  return call("app.sync", { remote }, options);
+}
+
+/** The options of {@link verify}. */
+export interface VerifyOptions extends CallOptions {
+  /** An OpenSSH allowed-signers file, in place of the policy's. One in the repository is read from the base. */
+  allowedSigners?: string | null | undefined;
+  /** Take the change from this revision instead of the working tree. */
+  branch?: string | null | undefined;
+}
+
+/** Checks that exactly this change has a valid, approving decision by an allowed key. */
+export function verify(diff?: string | null, options?: VerifyOptions): Promise<types.Verification> {
+  return call("app.verify", { diff }, options);
 }
 
 /** The options of {@link absent}. */
@@ -182,7 +272,7 @@ export interface DecideOptions extends CallOptions {
   sign?: string | null | undefined;
 }
 
-/** Records the owner's decision and closes the dialogue. */
+/** Records the owner's decision and closes the dialogue. On a signed one, it adds a second person's signature. */
 export function decide(dialogue: string, value?: string | null, options?: DecideOptions): Promise<types.Status> {
   return call("dialogue.decide", { dialogue, value }, options);
 }
@@ -202,8 +292,20 @@ export function init(definition: string, options?: InitOptions): Promise<types.S
   return call("dialogue.init", { definition }, options);
 }
 
+/** The options of {@link listDialogues}. */
+export interface ListDialoguesOptions extends CallOptions {
+  /** Part of the name of whoever began it. */
+  author?: string | null | undefined;
+  /** Only those that changed since this date, or within a span such as `30d`. */
+  since?: string | null | undefined;
+  /** `open`, `ready`, `decided`, `blocked` or `diverged`; a decision; or the outcome of one that has none. */
+  state?: string | null | undefined;
+  /** Part of its name, its question, a commit's message or a file's path. */
+  text?: string | null | undefined;
+}
+
 /** The dialogues of this repository. */
-export function listDialogues(options?: CallOptions): Promise<types.Listing> {
+export function listDialogues(options?: ListDialoguesOptions): Promise<types.Listing> {
   return call("dialogue.list", {}, options);
 }
 

@@ -15,6 +15,9 @@ export interface CommandRunOptions {
 /** What to export a record as. */
 export type ExportFormat = "markdown" | "html" | "record";
 
+/** A program that a review can be exported for. */
+export type ExportTool = "sarif" | "github";
+
 /** The outcomes that a caller counts as a failure. */
 export type FailOn = "changes" | "inconclusive";
 
@@ -78,6 +81,18 @@ export interface Absence {
   recorded_at: string;
   /** Its place in the schedule. */
   round_id: string;
+}
+
+/** What a reviewer says of a finding that it was shown. */
+export interface Account {
+  /** The finding. */
+  id: string;
+  /** The severity that it gives the finding now, if it names one. */
+  severity?: Severity | null;
+  /** `open`, `fixed` or `withdrawn`. */
+  status: FindingStatus;
+  /** Its reason. */
+  why: string | null;
 }
 
 /** Who has a dialogue's turn in hand. */
@@ -323,6 +338,51 @@ export interface Copied {
   to: string;
 }
 
+/** Which commits were reviewed. */
+export interface Coverage {
+  /** Oldest first. */
+  commits: CoveredCommit[];
+  /** Whether each of them was. */
+  ok: boolean;
+  /** The records that claim one of them, and are not valid. */
+  warnings: string[];
+}
+
+/** How a commit stands to a reviewed change. */
+export type CoveredBy = "commit" | "edited" | "squash" | "rebase";
+
+/** One commit, and its reviews. */
+export interface CoveredCommit {
+  /** Its id. */
+  commit: string;
+  /** Whether a review that a seat answered had all of it. */
+  covered: boolean;
+  /** The latest first. */
+  reviews: CoveringReview[];
+  /** The first line of its message. */
+  subject: string;
+}
+
+/** A valid review of a commit. */
+export interface CoveringReview {
+  /** When it began, in UTC. */
+  created_at: string;
+  /** By whom, as the record says. */
+  decided_by: string | null;
+  /** What was decided. */
+  decision: string | null;
+  /** Its name. */
+  dialogue: string;
+  /** Why it does not count, if it does not. */
+  falls_short: string | null;
+  /** How the commit stands to the change that it saw. */
+  how: CoveredBy;
+  /** What its reviewers concluded. */
+  outcome: Outcome | null;
+  /** The decision's signature. Only `verify` and `validate` say whose key it is. */
+  signature: DecisionSignature | null;
+}
+
 /** A dialogue was committed. */
 export interface CreatedEvent {
   dialogue: string;
@@ -343,8 +403,12 @@ export interface Decision {
   caller_identity: string;
   /** Its commit. */
   commit: string | null;
+  /** The signatures that others have added. */
+  countersignatures: DecisionSignature[];
   /** When, in UTC. */
   decided_at: string;
+  /** The name that Git had for whoever decided; null if the record does not say. */
+  decided_by: string | null;
   /** The findings that were open at the time. */
   open_findings: Finding[];
   /** The owner that the definition names. */
@@ -564,24 +628,30 @@ export type FileRole = "source" | "lock" | "generated" | "vendored";
 /** What a change does to a file. */
 export type FileStatus = "added" | "modified" | "deleted" | "renamed";
 
-/** Something that a reviewer found. */
+/** One report of something that a reviewer found. */
 export interface Finding {
   /** Who reports it. */
   actor_id: string;
   /** Whether its place is in the reviewed source; absent if that was not checked. */
   anchor?: Anchor | null;
+  /** Its first lines, from the source. */
+  code?: string | null;
   /** More about it. */
   detail: string | null;
   /** The last line, if it is about several. */
   end_line?: number | null;
   /** Where it is. */
   file: string | null;
+  /** The id of the finding that it is a report of. */
+  id?: string | null;
   /** The line in that file. */
   line: number | null;
   /** The code, as the reviewer quoted it. */
   quote?: string | null;
   /** The turn that reports it. */
   round_id: string;
+  /** The lines that open the blocks around those, such as their function's. */
+  scope?: string | null;
   /** How much it matters. */
   severity: Severity;
   /** One line. */
@@ -589,6 +659,23 @@ export interface Finding {
   /** Whether it was made out in a reply that could not be read, and no readable one has it. */
   unread?: boolean;
 }
+
+/** Findings, most important first. */
+export interface FindingList {
+  /** None is left out, whatever its status. */
+  findings: TrackedFinding[];
+  /** What else to know of them. */
+  warnings: string[];
+}
+
+/** A test of a finding. */
+export interface FindingProof {
+  /** `reproduced`, `not-reproduced` or `inconclusive`. */
+  result: string;
+}
+
+/** Where a finding stands. */
+export type FindingStatus = "open" | "fixed" | "withdrawn" | "dismissed";
 
 /** Something that is wrong with a protocol. */
 export interface Flaw {
@@ -879,6 +966,8 @@ export interface Limits {
 
 /** What a dialogue says of itself. Nothing here is validated. */
 export interface Listed {
+  /** Who began it. */
+  author: string;
   /** Its branch, if it has one of its own. */
   branch: string | null;
   /** What the owner decided. */
@@ -887,10 +976,16 @@ export interface Listed {
   dialogue: string;
   /** Whether a remote's branch of it has gone another way. */
   diverged: boolean;
+  /** What its reviewers concluded, so far. */
+  outcome: Outcome | null;
   /** What the owner may decide. */
   owner_decisions: string[];
+  /** What it has taken; null if that is not known without reading it all. */
+  spent: Spent | null;
   /** Its stage; `BLOCKED` if it cannot be read. */
   status: Phase;
+  /** What it is about: a change's first commit, its files, or its question. */
+  subject: string;
   /** Turns and absences committed. */
   turns_done: number;
   /** Turns in the schedule. */
@@ -1037,6 +1132,30 @@ export interface Message {
 
 /** How much the runtime's records show about the model. */
 export type ModelBasis = "served" | "requested" | "attested" | "fake";
+
+/** One model's part. A finding counts once, for those who raised it before they had seen it from another. */
+export interface ModelStats {
+  /** The others. */
+  alone: number;
+  /** Those that are dismissed. */
+  dismissed: number;
+  /** Those that are fixed. */
+  fixed: number;
+  /** The name that answered; for a seat that never did, the name that was asked for, or its runtime. */
+  model: string;
+  /** Findings that it raised. */
+  raised: number;
+  /** Those that a test reproduced. */
+  reproduced: number;
+  /** Reviews that it sat in. */
+  reviews: number;
+  /** Of those, the ones that another seat raised too. */
+  shared: number;
+  /** Its time, tokens and cost, with its failed attempts. */
+  spent: Spent;
+  /** Turns that it took. */
+  turns: number;
+}
 
 /** What happens to a message. */
 export type MoveAction = "exchange" | "send" | "receive" | "supply";
@@ -1229,6 +1348,22 @@ export interface Problem {
 /** One of DMP's profiles. */
 export type Profile = "core" | "dispatch";
 
+/** What has become of the findings since the last review of the same change. */
+export interface Progress {
+  /** Dismissed, then or now. */
+  dismissed: number;
+  /** Open then, and fixed now. */
+  fixed: number;
+  /** Open now, and not then. */
+  new: number;
+  /** That review. */
+  since: string;
+  /** Open then and now. */
+  still_open: number;
+  /** Open then, and withdrawn now. */
+  withdrawn: number;
+}
+
 /** The check of a file. */
 export interface ProtocolCheck {
   /** Whether every protocol is proven safe and live, and has no other flaw. */
@@ -1367,6 +1502,10 @@ export interface ReviewPlan {
   carried_from: string | null;
   /** What that is, if it is a change. */
   change: ReviewedChange | null;
+  /** The last review of the same change, whether or not it left any open. */
+  follows: string | null;
+  /** How many results of other tools the seats are given. */
+  imported: number;
   /** What they may spend. */
   limits: Limits;
   /** The dialogue's name. */
@@ -1377,7 +1516,7 @@ export interface ReviewPlan {
   rules: string[];
   /** The seats and their substitutes. */
   seats: PlannedSeat[];
-  /** Who chose them: `request`, `project`, `personal` or `installed`. */
+  /** Who chose them: `request`, `definition`, `project`, `personal` or `installed`. */
   seats_from: string;
   /** Their size together. */
   source_bytes: number;
@@ -1471,12 +1610,16 @@ export interface ReviewedChange {
   files: ReviewedFile[];
   /** Its last commit. */
   head: string;
+  /** The paths that it was narrowed to, if that left any changed file out. */
+  narrowed?: string[];
   /** Whether it has edits from the working tree on top of `head`. */
   uncommitted: boolean;
 }
 
 /** One commit of a change. */
 export interface ReviewedCommit {
+  /** When it was first written, in seconds since the Unix epoch. An amend or a rebase keeps that. */
+  authored_at?: number | null;
   /** Its id. */
   id: string;
   /** What its author claims, with credentials masked. A very long one is cut. */
@@ -1491,6 +1634,8 @@ export interface ReviewedFile {
   before: string | null;
   /** The length of its part of `subject/change.diff`, in which the files follow each other in this order. */
   diff_bytes: number;
+  /** A number for the lines that it gains and loses, which a rebase keeps. Records are looked up by it. */
+  edit_print?: number | null;
   /** What kind of file it is. Source is quoted to the reviewers first. */
   kind: FileRole;
   /** Where it was, if it was renamed. */
@@ -1524,6 +1669,9 @@ export type Route = "direct" | "channel";
 
 /** What a wake policy says. */
 export type Ruling = "allow" | "ask" | "deny";
+
+/** What a ruling does. */
+export type RulingAction = "dismiss" | "reopen" | "decide";
 
 /** What `run` did, or would do. */
 export interface RunReport {
@@ -1561,6 +1709,8 @@ export interface RunReport {
   status: Phase;
   /** What the turns add up to. */
   summary: Summary;
+  /** Whether the dialogue is finished, with an outcome that `fail_on` names. */
+  tripped: boolean;
   /** Turns and absences committed. */
   turns_done: number;
   /** Turns in the schedule. */
@@ -1643,7 +1793,8 @@ export type Severity = "critical" | "major" | "minor";
 export interface Shortfall {
   /** The seats concerned. */
   actor_ids: string[];
-  /** `not-shown`, `unread`, `changed-in-repair`, `unfinished`, `absent`, `subject`, `same-model`, `substitute`,
+  /** `not-shown`, `unread`, `changed-in-repair`, `overruled`, `unaccounted`, `unconfirmed-fix`,
+`unfinished`, `absent`, `subject`, `same-model`, `substitute`,
 `accepted-model`, `caller-supplied`, `delegated`, `weak-evidence` or `unpinned`. */
   kind: string;
   /** The same, for a person. */
@@ -1728,6 +1879,16 @@ export interface Spent {
   usage: Usage;
 }
 
+/** What each model has found and cost. */
+export interface Stats {
+  /** By name. */
+  models: ModelStats[];
+  /** How many reviews were counted. */
+  reviews: number;
+  /** The records that could not be read, and so were left out. */
+  warnings: string[];
+}
+
 /** Where a dialogue stands. */
 export interface Status {
   /** Who has its turn in hand. */
@@ -1785,22 +1946,46 @@ export interface Summary {
   disagreements: Position[];
   /** False if one model sat in two seats. */
   distinct_models: boolean;
+  /** One for each fault, whatever its status, most important first. */
+  findings: TrackedFinding[];
   /** The files of the subject that no reviewer was shown. */
   not_shown: NotShown[];
-  /** The findings of each reviewer's last turn, worst first. No vote removes one, and no other reviewer. */
+  /** The reports that hold a finding open, worst first. No vote removes one. */
   open_findings: Finding[];
   /** Null if the schedule asks for no verdicts. */
   outcome: Outcome | null;
+  /** What has become of the findings since the last review of the same change, if there was one. */
+  progress: Progress | null;
   /** Each seat's verdicts. */
   reviewers: Reviewer[];
   /** Reasons to trust the result less. */
   shortfalls: Shortfall[];
+  /** Turns that `stop_early` left out. */
+  skipped_turns: number;
   /** What it all took. */
   spent: Spent;
   /** The replies that could not be read. */
   unread_replies: UnreadReply[];
   /** Critical findings that their own author did not repeat. */
   withdrawn_findings: Finding[];
+}
+
+/** What `sync` did. */
+export interface Synced {
+  /** Why a record was left as it is. */
+  errors: Refusal[];
+  /** The records that were new or further on there. */
+  fetched: string[];
+  /** Whether every record is now on both sides. */
+  ok: boolean;
+  /** Those whose local branches were deleted. They are read from the remote's. */
+  pruned: string[];
+  /** Those that were new or further on here. */
+  pushed: string[];
+  /** The remote. */
+  remote: string;
+  /** Each record that shared its name with another's, by its old name, with its new one. */
+  renamed: Record<string, string>;
 }
 
 /** A definition to start from. */
@@ -1846,6 +2031,50 @@ export interface Tokens {
   tokens: Token[];
 }
 
+/** One fault, with every report of it. */
+export interface TrackedFinding {
+  /** Whether its place is in the reviewed source. It is also `none` if there was no source to look in. */
+  anchor: Anchor;
+  /** Its first lines, from the source. */
+  code: string | null;
+  /** More about it. */
+  detail: string | null;
+  /** Where it stood when this review began; null if it is new. */
+  earlier_status: FindingStatus | null;
+  /** The last line, if it is about several. */
+  end_line: number | null;
+  /** Where it is. */
+  file: string | null;
+  /** `F1`, `F2` and so on. It is kept through all reviews of one change. */
+  id: string;
+  /** The tools whose results it came from. */
+  imported_from: string[];
+  /** Whether it is minor, and was first raised on lines that an earlier review had seen. It blocks nothing. */
+  late: boolean;
+  /** The line in that file. */
+  line: number | null;
+  /** The result of testing it; null if no test was run. */
+  proof: FindingProof | null;
+  /** Whether it is dismissed, and a seat of this review has raised it nonetheless. */
+  raised_again: boolean;
+  /** Its reports in their own words, the earliest first. Of earlier reviews, three are kept. */
+  reports: Finding[];
+  /** The owner's last word on it. */
+  ruling: Ruling | null;
+  /** Who holds it, or held it last. */
+  seats: string[];
+  /** The highest that it is held at. */
+  severity: Severity;
+  /** The id of each report of it: `REVIEW/ROUND/NUMBER`, or a SARIF result's `properties.id`. */
+  sources: string[];
+  /** Where it stands. */
+  status: FindingStatus;
+  /** One line. */
+  title: string;
+  /** How it came to its status, where that is not plain. */
+  why: string | null;
+}
+
 /** Who says that a key is the owner's. */
 export type Trust = "allowed-signers" | "definition" | "record";
 
@@ -1871,6 +2100,8 @@ export interface Turn {
   delegated: boolean;
   /** How long it ran. */
   duration_ms: number | null;
+  /** What it says of the findings that it was shown. */
+  earlier?: Account[];
   /** Its path in the record. */
   file: string;
   /** Its findings. */
@@ -2073,6 +2304,30 @@ export interface VectorSource {
 
 /** A reviewer's conclusion. */
 export type Verdict = "approve" | "changes" | "abstain";
+
+/** Whether a change may be merged. */
+export interface Verification {
+  /** The commit that the change starts from; null for a first commit. */
+  base: string | null;
+  /** The review that approves it, or else the one that comes nearest. */
+  dialogue: string | null;
+  /** The files in which the change differs from what that review saw. */
+  differing: string[];
+  /** What is missing. */
+  errors: Refusal[];
+  /** Its last commit. */
+  head: string;
+  /** The files of the change that no reviewer was shown. */
+  not_shown: NotShown[];
+  /** Whether it is approved, and the approval meets the policy. */
+  ok: boolean;
+  /** The allowed signers who approve it, one for each person. */
+  signers: DecisionSignature[];
+  /** That review's summary, if it is of this change and is valid. */
+  summary: Summary | null;
+  /** What else to know. */
+  warnings: string[];
+}
 
 /** Whether a message asks to start its recipient. */
 export type Wake = "none" | "request";

@@ -13,18 +13,25 @@ __all__ = [
     "absent",
     "decide",
     "demo",
+    "dismiss",
     "doctor",
     "export_dialogue",
+    "find",
+    "findings",
     "inbox",
     "init",
     "list_dialogues",
     "new_definition",
+    "reopen",
     "review",
     "run",
     "setup",
     "show",
+    "stats",
     "status",
+    "sync",
     "validate",
+    "verify",
 ]
 
 
@@ -46,6 +53,42 @@ def demo(
         run_process: Runs every process but Git, in place of onrecord.
     """
     return cast("onrecord.types.Demo", call("app.demo", {"directory": directory}, cwd, on_event, cancel, run_process))
+
+
+def dismiss(
+    dialogue: StrPath,
+    ids: Sequence[str],
+    message: str,
+    *,
+    allow_secrets: Sequence[str] = (),
+    cwd: StrPath | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> onrecord.types.FindingList:
+    """Overrules findings. They then block nothing, in this review or a later one of the same change.
+
+    Args:
+        dialogue: A name or a folder.
+        ids: The findings, as in `F1`.
+        message: Why. Later reviewers are told.
+        allow_secrets: Fingerprints of false alarms from the credential scan.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast(
+        "onrecord.types.FindingList",
+        call(
+            "app.dismiss",
+            {"allow_secrets": allow_secrets, "dialogue": dialogue, "ids": ids, "message": message},
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+        ),
+    )
 
 
 def doctor(
@@ -72,6 +115,7 @@ def export_dialogue(
     allowed_signers: StrPath | None = None,
     format: onrecord.types.ExportFormat | None = None,
     output: StrPath | None = None,
+    tool: onrecord.types.ExportTool | None = None,
     cwd: StrPath | None = None,
     on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
@@ -84,6 +128,7 @@ def export_dialogue(
         allowed_signers: Name the signer by this file, and require a signature from it.
         format: Markdown by default.
         output: The file to write. Without one, the text is only returned.
+        tool: A form for another program, in place of `format`.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
@@ -93,12 +138,63 @@ def export_dialogue(
         "onrecord.types.Export",
         call(
             "app.export",
-            {"allowed_signers": allowed_signers, "dialogue": dialogue, "format": format, "output": output},
+            {
+                "allowed_signers": allowed_signers,
+                "dialogue": dialogue,
+                "format": format,
+                "output": output,
+                "tool": tool,
+            },
             cwd,
             on_event,
             cancel,
             run_process,
         ),
+    )
+
+
+def find(
+    revision: str,
+    *,
+    cwd: StrPath | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> onrecord.types.Coverage:
+    """Finds the reviews that cover a commit, or each commit of a range.
+
+    Args:
+        revision: A commit, or `BASE..HEAD`.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast("onrecord.types.Coverage", call("app.find", {"revision": revision}, cwd, on_event, cancel, run_process))
+
+
+def findings(
+    dialogue: StrPath | None = None,
+    *,
+    merge: Sequence[str] = (),
+    cwd: StrPath | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> onrecord.types.FindingList:
+    """A review's findings, or those of SARIF files, merged and ranked.
+
+    Args:
+        dialogue: A name, a folder or a record file.
+        merge: SARIF files to merge, in place of a review.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast(
+        "onrecord.types.FindingList",
+        call("app.findings", {"dialogue": dialogue, "merge": merge}, cwd, on_event, cancel, run_process),
     )
 
 
@@ -176,16 +272,54 @@ def new_definition(
     )
 
 
+def reopen(
+    dialogue: StrPath,
+    ids: Sequence[str],
+    *,
+    allow_secrets: Sequence[str] = (),
+    message: str | None = None,
+    cwd: StrPath | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> onrecord.types.FindingList:
+    """Opens findings again that were dismissed, withdrawn or taken for fixed.
+
+    Args:
+        dialogue: A name or a folder.
+        ids: The findings, as in `F1`.
+        allow_secrets: Fingerprints of false alarms from the credential scan.
+        message: Why. Later reviewers are told.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast(
+        "onrecord.types.FindingList",
+        call(
+            "app.reopen",
+            {"allow_secrets": allow_secrets, "dialogue": dialogue, "ids": ids, "message": message},
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+        ),
+    )
+
+
 def review(
     files: Sequence[StrPath] = (),
     *,
     after: StrPath | None = None,
     allow_secrets: Sequence[str] = (),
     branch: str | None = None,
+    definition: StrPath | None = None,
     diff: str | None = None,
     dry_run: bool = False,
     fail_on: onrecord.types.FailOn | None = None,
     fresh: bool = False,
+    imports: Sequence[str] = (),
     limits: onrecord.types.Limits | None = None,
     message: str | None = None,
     name: str | None = None,
@@ -196,6 +330,7 @@ def review(
     require_served: bool = False,
     rounds: int | None = None,
     seats: Mapping[str, onrecord.types.SeatOptions] | None = None,
+    stop_early: bool | None = None,
     timeout_seconds: int | None = None,
     with_: Sequence[str] = (),
     word_limit: int | None = None,
@@ -208,13 +343,16 @@ def review(
 
     Args:
         files: Files or folders to review, committed or not. With `diff`, they narrow the change.
-        after: Carry forward this review's open findings. By default, those of the last review of this subject.
+        after: Follow on from this review, with its findings and rulings. By default, the last one of the same
+            change.
         allow_secrets: Fingerprints of false alarms from the credential scan.
         branch: Take the files or the change from this revision instead of the working tree.
+        definition: A protocol of your own, as a JSON or TOML file, in place of `with` and a preset.
         diff: Review the change since this revision. With no files either, since the default branch.
         dry_run: Only say what would go where.
         fail_on: Set `tripped` on this outcome.
         fresh: Carry no findings forward.
+        imports: SARIF files whose results the seats are to confirm or refute.
         limits: What the review may spend.
         message: What the author says of the subject. Reviewers get it as a claim to check, as they do commit
             messages.
@@ -226,6 +364,7 @@ def review(
         require_served: Refuse a turn whose records do not show the served model.
         rounds: How many times each seat speaks; 2 by default.
         seats: Options by seat.
+        stop_early: Skip the later rounds if the first leaves nothing to discuss.
         timeout_seconds: The deadline for each turn.
         with_: The seats, each `RUNTIME[:MODEL]`. By default the project's, else your own, else two installed
             CLIs.
@@ -243,11 +382,13 @@ def review(
                 "after": after,
                 "allow_secrets": allow_secrets,
                 "branch": branch,
+                "definition": definition,
                 "diff": diff,
                 "dry_run": dry_run,
                 "fail_on": fail_on,
                 "files": files,
                 "fresh": fresh,
+                "imports": imports,
                 "limits": limits,
                 "message": message,
                 "name": name,
@@ -258,6 +399,7 @@ def review(
                 "require_served": require_served,
                 "rounds": rounds,
                 "seats": seats,
+                "stop_early": stop_early,
                 "timeout_seconds": timeout_seconds,
                 "with": with_,
                 "word_limit": word_limit,
@@ -276,6 +418,7 @@ def run(
     actor: str | None = None,
     all: bool = False,
     allow_secrets: Sequence[str] = (),
+    fail_on: onrecord.types.FailOn | None = None,
     launch: bool = False,
     model_aliases: Mapping[str, Sequence[str]] | None = None,
     substitution_reason: str | None = None,
@@ -292,6 +435,7 @@ def run(
         actor: Run only this actor. It must be next, or a substitute for one who is.
         all: Go on until the schedule is used up.
         allow_secrets: Fingerprints of false alarms from the credential scan.
+        fail_on: Set `tripped` on this outcome.
         launch: Without this, nothing is started or written.
         model_aliases: For an actor, names that answered and that you accept as its model. The record says that
             you did.
@@ -311,6 +455,7 @@ def run(
                 "all": all,
                 "allow_secrets": allow_secrets,
                 "dialogue": dialogue,
+                "fail_on": fail_on,
                 "launch": launch,
                 "model_aliases": model_aliases,
                 "substitution_reason": substitution_reason,
@@ -342,6 +487,87 @@ def setup(
         run_process: Runs every process but Git, in place of onrecord.
     """
     return cast("onrecord.types.Setup", call("app.setup", {"personal": personal}, cwd, on_event, cancel, run_process))
+
+
+def stats(
+    *,
+    since: str | None = None,
+    cwd: StrPath | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> onrecord.types.Stats:
+    """What each model has found and cost, over this repository's reviews.
+
+    Args:
+        since: Only reviews begun since this date, or within a span such as `30d`.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast("onrecord.types.Stats", call("app.stats", {"since": since}, cwd, on_event, cancel, run_process))
+
+
+def sync(
+    remote: str | None = None,
+    *,
+    prune: bool = False,
+    cwd: StrPath | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> onrecord.types.Synced:
+    """Fetches and pushes the records, never by force.
+
+    Args:
+        remote: A remote's name; `origin` by default.
+        prune: Also delete each local branch whose review is decided, and which the remote has.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast(
+        "onrecord.types.Synced",
+        call("app.sync", {"prune": prune, "remote": remote}, cwd, on_event, cancel, run_process),
+    )
+
+
+def verify(
+    diff: str | None = None,
+    *,
+    allowed_signers: StrPath | None = None,
+    branch: str | None = None,
+    cwd: StrPath | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> onrecord.types.Verification:
+    """Checks that exactly this change has a valid, approving decision by an allowed key.
+
+    Args:
+        diff: What the change is to be merged into. The policy is read from there. By default, the default
+            branch.
+        allowed_signers: An OpenSSH allowed-signers file, in place of the policy's. One in the repository is
+            read from the base.
+        branch: Take the change from this revision instead of the working tree.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast(
+        "onrecord.types.Verification",
+        call(
+            "app.verify",
+            {"allowed_signers": allowed_signers, "branch": branch, "diff": diff},
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+        ),
+    )
 
 
 def absent(
@@ -393,7 +619,7 @@ def decide(
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
 ) -> onrecord.types.Status:
-    """Records the owner's decision and closes the dialogue.
+    """Records the owner's decision and closes the dialogue. On a signed one, it adds a second person's signature.
 
     Args:
         dialogue: A name or a folder.
@@ -465,6 +691,10 @@ def init(
 
 def list_dialogues(
     *,
+    author: str | None = None,
+    since: str | None = None,
+    state: str | None = None,
+    text: str | None = None,
     cwd: StrPath | None = None,
     on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
@@ -473,12 +703,27 @@ def list_dialogues(
     """The dialogues of this repository.
 
     Args:
+        author: Part of the name of whoever began it.
+        since: Only those that changed since this date, or within a span such as `30d`.
+        state: `open`, `ready`, `decided`, `blocked` or `diverged`; a decision; or the outcome of one that has
+            none.
+        text: Part of its name, its question, a commit's message or a file's path.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
         run_process: Runs every process but Git, in place of onrecord.
     """
-    return cast("onrecord.types.Listing", call("dialogue.list", {}, cwd, on_event, cancel, run_process))
+    return cast(
+        "onrecord.types.Listing",
+        call(
+            "dialogue.list",
+            {"author": author, "since": since, "state": state, "text": text},
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+        ),
+    )
 
 
 def show(

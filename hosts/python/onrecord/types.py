@@ -19,6 +19,22 @@ class Absence(TypedDict):
     """Its place in the schedule."""
 
 
+class _Account(TypedDict):
+    id: str
+    """The finding."""
+    status: FindingStatus
+    """`open`, `fixed` or `withdrawn`."""
+    why: str | None
+    """Its reason."""
+
+
+class Account(_Account, total=False):
+    """What a reviewer says of a finding that it was shown."""
+
+    severity: Severity | None
+    """The severity that it gives the finding now, if it names one."""
+
+
 class AdapterLine(TypedDict):
     """An adapter's answer."""
 
@@ -259,6 +275,51 @@ class Copied(TypedDict):
     """The target, without a password."""
 
 
+class Coverage(TypedDict):
+    """Which commits were reviewed."""
+
+    commits: list[CoveredCommit]
+    """Oldest first."""
+    ok: bool
+    """Whether each of them was."""
+    warnings: list[str]
+    """The records that claim one of them, and are not valid."""
+
+
+class CoveredCommit(TypedDict):
+    """One commit, and its reviews."""
+
+    commit: str
+    """Its id."""
+    covered: bool
+    """Whether a review that a seat answered had all of it."""
+    reviews: list[CoveringReview]
+    """The latest first."""
+    subject: str
+    """The first line of its message."""
+
+
+class CoveringReview(TypedDict):
+    """A valid review of a commit."""
+
+    created_at: str
+    """When it began, in UTC."""
+    decided_by: str | None
+    """By whom, as the record says."""
+    decision: str | None
+    """What was decided."""
+    dialogue: str
+    """Its name."""
+    falls_short: str | None
+    """Why it does not count, if it does not."""
+    how: CoveredBy
+    """How the commit stands to the change that it saw."""
+    outcome: Outcome | None
+    """What its reviewers concluded."""
+    signature: DecisionSignature | None
+    """The decision's signature. Only `verify` and `validate` say whose key it is."""
+
+
 class CreatedEvent(TypedDict):
     """A dialogue was committed."""
 
@@ -282,8 +343,12 @@ class Decision(TypedDict):
     """`unverified`, or `externally-verified` if the owner proof command passed."""
     commit: str | None
     """Its commit."""
+    countersignatures: list[DecisionSignature]
+    """The signatures that others have added."""
     decided_at: str
     """When, in UTC."""
+    decided_by: str | None
+    """The name that Git had for whoever decided; null if the record does not say."""
     open_findings: list[Finding]
     """The findings that were open at the time."""
     owner: str
@@ -513,16 +578,38 @@ class _Finding(TypedDict):
 
 
 class Finding(_Finding, total=False):
-    """Something that a reviewer found."""
+    """One report of something that a reviewer found."""
 
     anchor: Anchor | None
     """Whether its place is in the reviewed source; absent if that was not checked."""
+    code: str | None
+    """Its first lines, from the source."""
     end_line: int | None
     """The last line, if it is about several."""
+    id: str | None
+    """The id of the finding that it is a report of."""
     quote: str | None
     """The code, as the reviewer quoted it."""
+    scope: str | None
+    """The lines that open the blocks around those, such as their function's."""
     unread: bool
     """Whether it was made out in a reply that could not be read, and no readable one has it."""
+
+
+class FindingList(TypedDict):
+    """Findings, most important first."""
+
+    findings: list[TrackedFinding]
+    """None is left out, whatever its status."""
+    warnings: list[str]
+    """What else to know of them."""
+
+
+class FindingProof(TypedDict):
+    """A test of a finding."""
+
+    result: str
+    """`reproduced`, `not-reproduced` or `inconclusive`."""
 
 
 class Flaw(TypedDict):
@@ -814,6 +901,8 @@ class Limits(TypedDict, total=False):
 class Listed(TypedDict):
     """What a dialogue says of itself. Nothing here is validated."""
 
+    author: str
+    """Who began it."""
     branch: str | None
     """Its branch, if it has one of its own."""
     decision: str | None
@@ -822,10 +911,16 @@ class Listed(TypedDict):
     """The name or folder to give to other commands."""
     diverged: bool
     """Whether a remote's branch of it has gone another way."""
+    outcome: Outcome | None
+    """What its reviewers concluded, so far."""
     owner_decisions: list[str]
     """What the owner may decide."""
+    spent: Spent | None
+    """What it has taken; null if that is not known without reading it all."""
     status: Phase
     """Its stage; `BLOCKED` if it cannot be read."""
+    subject: str
+    """What it is about: a change's first commit, its files, or its question."""
     turns_done: int
     """Turns and absences committed."""
     turns_total: int
@@ -963,6 +1058,31 @@ class Message(_Message, total=False):
     """Any JSON. With a `type` that does not start with `x-`, it makes the message a gate."""
     session: str | None
     """The sender's own label for its session."""
+
+
+class ModelStats(TypedDict):
+    """One model's part. A finding counts once, for those who raised it before they had seen it from another."""
+
+    alone: int
+    """The others."""
+    dismissed: int
+    """Those that are dismissed."""
+    fixed: int
+    """Those that are fixed."""
+    model: str
+    """The name that answered; for a seat that never did, the name that was asked for, or its runtime."""
+    raised: int
+    """Findings that it raised."""
+    reproduced: int
+    """Those that a test reproduced."""
+    reviews: int
+    """Reviews that it sat in."""
+    shared: int
+    """Of those, the ones that another seat raised too."""
+    spent: Spent
+    """Its time, tokens and cost, with its failed attempts."""
+    turns: int
+    """Turns that it took."""
 
 
 class Move(TypedDict, total=False):
@@ -1172,6 +1292,23 @@ class Problem(_Problem, total=False):
     """What it was."""
 
 
+class Progress(TypedDict):
+    """What has become of the findings since the last review of the same change."""
+
+    dismissed: int
+    """Dismissed, then or now."""
+    fixed: int
+    """Open then, and fixed now."""
+    new: int
+    """Open now, and not then."""
+    since: str
+    """That review."""
+    still_open: int
+    """Open then and now."""
+    withdrawn: int
+    """Open then, and withdrawn now."""
+
+
 class ProtocolCheck(TypedDict):
     """The check of a file."""
 
@@ -1325,6 +1462,10 @@ class ReviewPlan(TypedDict):
     """The review whose open findings are carried forward."""
     change: ReviewedChange | None
     """What that is, if it is a change."""
+    follows: str | None
+    """The last review of the same change, whether or not it left any open."""
+    imported: int
+    """How many results of other tools the seats are given."""
     limits: Limits
     """What they may spend."""
     name: str
@@ -1336,7 +1477,7 @@ class ReviewPlan(TypedDict):
     seats: list[PlannedSeat]
     """The seats and their substitutes."""
     seats_from: str
-    """Who chose them: `request`, `project`, `personal` or `installed`."""
+    """Who chose them: `request`, `definition`, `project`, `personal` or `installed`."""
     source_bytes: int
     """Their size together."""
     source_commit: str | None
@@ -1420,9 +1561,7 @@ class ReviewReport(_ReviewReport, total=False):
     review."""
 
 
-class ReviewedChange(TypedDict):
-    """A change under review."""
-
+class _ReviewedChange(TypedDict):
     base: str | None
     """The commit that it starts from; null for a repository's first commit."""
     base_name: str
@@ -1439,13 +1578,25 @@ class ReviewedChange(TypedDict):
     """Whether it has edits from the working tree on top of `head`."""
 
 
-class ReviewedCommit(TypedDict):
-    """One commit of a change."""
+class ReviewedChange(_ReviewedChange, total=False):
+    """A change under review."""
 
+    narrowed: list[str]
+    """The paths that it was narrowed to, if that left any changed file out."""
+
+
+class _ReviewedCommit(TypedDict):
     id: str
     """Its id."""
     message: str
     """What its author claims, with credentials masked. A very long one is cut."""
+
+
+class ReviewedCommit(_ReviewedCommit, total=False):
+    """One commit of a change."""
+
+    authored_at: int | None
+    """When it was first written, in seconds since the Unix epoch. An amend or a rebase keeps that."""
 
 
 class _ReviewedFile(TypedDict):
@@ -1468,6 +1619,8 @@ class _ReviewedFile(TypedDict):
 class ReviewedFile(_ReviewedFile, total=False):
     """One file of a change."""
 
+    edit_print: int | None
+    """A number for the lines that it gains and loses, which a rebase keeps. Records are looked up by it."""
     old_path: str | None
     """Where it was, if it was renamed."""
 
@@ -1526,6 +1679,8 @@ class RunReport(TypedDict):
     """Its stage."""
     summary: Summary
     """What the turns add up to."""
+    tripped: bool
+    """Whether the dialogue is finished, with an outcome that `fail_on` names."""
     turns_done: int
     """Turns and absences committed."""
     turns_total: int
@@ -1629,8 +1784,9 @@ class Shortfall(TypedDict):
     actor_ids: list[str]
     """The seats concerned."""
     kind: str
-    """`not-shown`, `unread`, `changed-in-repair`, `unfinished`, `absent`, `subject`, `same-model`,
-    `substitute`, `accepted-model`, `caller-supplied`, `delegated`, `weak-evidence` or `unpinned`."""
+    """`not-shown`, `unread`, `changed-in-repair`, `overruled`, `unaccounted`, `unconfirmed-fix`, `unfinished`,
+    `absent`, `subject`, `same-model`, `substitute`, `accepted-model`, `caller-supplied`, `delegated`, `weak-
+    evidence` or `unpinned`."""
     message: str
     """The same, for a person."""
 
@@ -1717,6 +1873,17 @@ class Spent(TypedDict):
     """The sum of what is known."""
 
 
+class Stats(TypedDict):
+    """What each model has found and cost."""
+
+    models: list[ModelStats]
+    """By name."""
+    reviews: int
+    """How many reviews were counted."""
+    warnings: list[str]
+    """The records that could not be read, and so were left out."""
+
+
 class Status(TypedDict):
     """Where a dialogue stands."""
 
@@ -1775,22 +1942,47 @@ class Summary(TypedDict):
     """Who ended on which verdict; empty unless they differ."""
     distinct_models: bool
     """False if one model sat in two seats."""
+    findings: list[TrackedFinding]
+    """One for each fault, whatever its status, most important first."""
     not_shown: list[NotShown]
     """The files of the subject that no reviewer was shown."""
     open_findings: list[Finding]
-    """The findings of each reviewer's last turn, worst first. No vote removes one, and no other reviewer."""
+    """The reports that hold a finding open, worst first. No vote removes one."""
     outcome: Outcome | None
     """Null if the schedule asks for no verdicts."""
+    progress: Progress | None
+    """What has become of the findings since the last review of the same change, if there was one."""
     reviewers: list[Reviewer]
     """Each seat's verdicts."""
     shortfalls: list[Shortfall]
     """Reasons to trust the result less."""
+    skipped_turns: int
+    """Turns that `stop_early` left out."""
     spent: Spent
     """What it all took."""
     unread_replies: list[UnreadReply]
     """The replies that could not be read."""
     withdrawn_findings: list[Finding]
     """Critical findings that their own author did not repeat."""
+
+
+class Synced(TypedDict):
+    """What `sync` did."""
+
+    errors: list[Refusal]
+    """Why a record was left as it is."""
+    fetched: list[str]
+    """The records that were new or further on there."""
+    ok: bool
+    """Whether every record is now on both sides."""
+    pruned: list[str]
+    """Those whose local branches were deleted. They are read from the remote's."""
+    pushed: list[str]
+    """Those that were new or further on here."""
+    remote: str
+    """The remote."""
+    renamed: dict[str, str]
+    """Each record that shared its name with another's, by its old name, with its new one."""
 
 
 class Template(TypedDict):
@@ -1835,6 +2027,51 @@ class Tokens(TypedDict):
 
     tokens: list[Token]
     """Oldest first."""
+
+
+class TrackedFinding(TypedDict):
+    """One fault, with every report of it."""
+
+    anchor: Anchor
+    """Whether its place is in the reviewed source. It is also `none` if there was no source to look in."""
+    code: str | None
+    """Its first lines, from the source."""
+    detail: str | None
+    """More about it."""
+    earlier_status: FindingStatus | None
+    """Where it stood when this review began; null if it is new."""
+    end_line: int | None
+    """The last line, if it is about several."""
+    file: str | None
+    """Where it is."""
+    id: str
+    """`F1`, `F2` and so on. It is kept through all reviews of one change."""
+    imported_from: list[str]
+    """The tools whose results it came from."""
+    late: bool
+    """Whether it is minor, and was first raised on lines that an earlier review had seen. It blocks nothing."""
+    line: int | None
+    """The line in that file."""
+    proof: FindingProof | None
+    """The result of testing it; null if no test was run."""
+    raised_again: bool
+    """Whether it is dismissed, and a seat of this review has raised it nonetheless."""
+    reports: list[Finding]
+    """Its reports in their own words, the earliest first. Of earlier reviews, three are kept."""
+    ruling: Ruling | None
+    """The owner's last word on it."""
+    seats: list[str]
+    """Who holds it, or held it last."""
+    severity: Severity
+    """The highest that it is held at."""
+    sources: list[str]
+    """The id of each report of it: `REVIEW/ROUND/NUMBER`, or a SARIF result's `properties.id`."""
+    status: FindingStatus
+    """Where it stands."""
+    title: str
+    """One line."""
+    why: str | None
+    """How it came to its status, where that is not plain."""
 
 
 class _Turn(TypedDict):
@@ -1899,6 +2136,8 @@ class Turn(_Turn, total=False):
 
     accepted_models: list[str]
     """Names that answered, and that only the owner's word makes the expected model."""
+    earlier: list[Account]
+    """What it says of the findings that it was shown."""
 
 
 class TurnAcceptedEvent(TypedDict):
@@ -2075,6 +2314,31 @@ class VectorSource(TypedDict):
     """A digest of all their files."""
 
 
+class Verification(TypedDict):
+    """Whether a change may be merged."""
+
+    base: str | None
+    """The commit that the change starts from; null for a first commit."""
+    dialogue: str | None
+    """The review that approves it, or else the one that comes nearest."""
+    differing: list[str]
+    """The files in which the change differs from what that review saw."""
+    errors: list[Refusal]
+    """What is missing."""
+    head: str
+    """Its last commit."""
+    not_shown: list[NotShown]
+    """The files of the change that no reviewer was shown."""
+    ok: bool
+    """Whether it is approved, and the approval meets the policy."""
+    signers: list[DecisionSignature]
+    """The allowed signers who approve it, one for each person."""
+    summary: Summary | None
+    """That review's summary, if it is of this change and is valid."""
+    warnings: list[str]
+    """What else to know."""
+
+
 class WakeHook(TypedDict):
     """Start the target. A failure's message goes to the sender."""
 
@@ -2155,6 +2419,9 @@ BlockReason = Literal[
 ]
 """Why a message was blocked."""
 
+CoveredBy = Literal["commit", "edited", "squash", "rebase"]
+"""How a commit stands to a reviewed change."""
+
 DeliveryState = Literal["held", "sending", "pushed", "notified", "read", "answered"]
 """How far a delivery has got."""
 
@@ -2178,6 +2445,9 @@ Event = (
 ExportFormat = Literal["markdown", "html", "record"]
 """What to export a record as."""
 
+ExportTool = Literal["sarif", "github"]
+"""A program that a review can be exported for."""
+
 FailOn = Literal["changes", "inconclusive"]
 """The outcomes that a caller counts as a failure."""
 
@@ -2186,6 +2456,9 @@ FileRole = Literal["source", "lock", "generated", "vendored"]
 
 FileStatus = Literal["added", "modified", "deleted", "renamed"]
 """What a change does to a file."""
+
+FindingStatus = Literal["open", "fixed", "withdrawn", "dismissed"]
+"""Where a finding stands."""
 
 FlawKind = Literal["clash", "incomplete", "ambiguous", "unreachable", "dead-end", "unbounded-loop"]
 """A kind of flaw."""
@@ -2265,6 +2538,9 @@ Route = Literal["direct", "channel"]
 
 Ruling = Literal["allow", "ask", "deny"]
 """What a wake policy says."""
+
+RulingAction = Literal["dismiss", "reopen", "decide"]
+"""What a ruling does."""
 
 Sandbox = Literal["read-only", "workspace-write", "danger-full-access"]
 """What a turn may change, from least to most."""

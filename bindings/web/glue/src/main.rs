@@ -6,7 +6,7 @@ use base64ct::{Base64, Encoding};
 use sha2::{Digest, Sha256};
 
 const PAGE: &str = include_str!("../../page/check.html");
-const STYLE: &str = include_str!("../../../../core/src/app/export/page.css");
+const STYLE: &str = include_str!("../../../../core/src/review/export/page.css");
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let arguments = <[String; 4]>::try_from(Vec::from_iter(std::env::args()));

@@ -51,9 +51,14 @@ impl Expectation<'_> {
     }
 
     /// The names that do not match, and yet could be the expected model's. Refuses one that could not.
-    pub fn doubtful<'a>(&self, requested: Option<&str>, names: impl IntoIterator<Item = &'a str>) -> Result<Vec<String>> {
+    pub fn doubtful<'a>(
+        &self,
+        requested: Option<&str>,
+        names: impl IntoIterator<Item = &'a str>,
+    ) -> Result<Vec<String>> {
         let Some(expected) = self.expected(requested) else { return Ok(Vec::new()) };
-        let others = std::collections::BTreeSet::from_iter(names.into_iter().filter(|name| !self.accepts(expected, name)));
+        let others =
+            std::collections::BTreeSet::from_iter(names.into_iter().filter(|name| !self.accepts(expected, name)));
         // A CLI may map the name that it chose itself to any other.
         let is_ruled_out = |name: &&&str| {
             self.pinned == Some(expected) && Name::read(expected).likeness(&Name::read(name)) == Likeness::Different
@@ -65,8 +70,13 @@ impl Expectation<'_> {
     }
 
     fn accepts(&self, expected: &str, seen: &str) -> bool {
-        let is_spelling = |name: &str| is_same(name, seen) || Name::read(name).likeness(&Name::read(seen)) == Likeness::Same;
-        if self.exact { seen == expected } else { is_spelling(expected) || self.aliases.iter().any(|alias| is_spelling(alias)) }
+        let is_spelling =
+            |name: &str| is_same(name, seen) || Name::read(name).likeness(&Name::read(seen)) == Likeness::Same;
+        if self.exact {
+            seen == expected
+        } else {
+            is_spelling(expected) || self.aliases.iter().any(|alias| is_spelling(alias))
+        }
     }
 }
 

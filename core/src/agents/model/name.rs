@@ -8,8 +8,18 @@ const REGIONS: &[&str] = &["global", "us", "us-gov", "eu", "apac", "au", "ca", "
 const BEDROCK_MAKERS: &[&str] = &["amazon", "anthropic", "google", "meta", "mistral", "openai", "qwen"];
 /// OpenRouter's ways to route or price one model, and the words for "whichever snapshot is current".
 const VARIANTS: &[&str] = &[
-    ":free", ":nitro", ":floor", ":exacto", ":online", ":extended", ":thinking", ":batch", ":latest", "-latest",
-    "@latest", "@default",
+    ":free",
+    ":nitro",
+    ":floor",
+    ":exacto",
+    ":online",
+    ":extended",
+    ":thinking",
+    ":batch",
+    ":latest",
+    "-latest",
+    "@latest",
+    "@default",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -50,7 +60,11 @@ impl Name {
     /// How the name that answered stands to this one, which was asked for.
     pub fn likeness(&self, answered: &Self) -> Likeness {
         if self.words != answered.words || self.version != answered.version {
-            return if self.is_makers_own() && answered.is_makers_own() { Likeness::Different } else { Likeness::Unknown };
+            return if self.is_makers_own() && answered.is_makers_own() {
+                Likeness::Different
+            } else {
+                Likeness::Unknown
+            };
         }
         let has_other_maker = self.maker.as_ref().zip(answered.maker.as_ref()).is_some_and(|(one, other)| one != other);
         match (&self.snapshot, &answered.snapshot) {
@@ -105,7 +119,9 @@ fn split_snapshot(name: &str) -> (&str, Option<String>) {
     }
     // Google's `-001`, OpenAI's `-0613` and Mistral's `-2411`.
     let is_snapshot = |last: &str| is_number(last) && (last.len() == 4 || last.len() == 3 && last.starts_with('0'));
-    name.rsplit_once('-').filter(|(_, last)| is_snapshot(last)).map_or((name, None), |(stem, last)| (stem, Some(last.into())))
+    name.rsplit_once('-')
+        .filter(|(_, last)| is_snapshot(last))
+        .map_or((name, None), |(stem, last)| (stem, Some(last.into())))
 }
 
 #[cfg(test)]
@@ -126,7 +142,10 @@ mod tests {
         ("apac.anthropic.claude-3-7-sonnet-20250219-v1:0", "claude-3-7-sonnet-20250219"),
         ("anthropic.claude-3-5-sonnet-20241022-v2:0", "claude-3-5-sonnet-20241022"),
         ("eu.anthropic.claude-opus-4-6-v1[1m]", "claude-opus-4-6"),
-        ("arn:aws:bedrock:us-east-1:111122223333:inference-profile/us.anthropic.claude-sonnet-5-5", "claude-sonnet-5-5"),
+        (
+            "arn:aws:bedrock:us-east-1:111122223333:inference-profile/us.anthropic.claude-sonnet-5-5",
+            "claude-sonnet-5-5",
+        ),
         ("claude-haiku-4-5", "anthropic.claude-haiku-4-5-20251001-v1:0"),
         ("openai.gpt-oss-120b-1:0", "openai/gpt-oss-120b"),
         // Vertex

@@ -2,6 +2,7 @@
 
 pub mod readable;
 pub mod secrets;
+pub mod since;
 pub mod words;
 
 use std::borrow::Cow;
@@ -47,6 +48,7 @@ pub fn is_line_break(c: char) -> bool {
 }
 
 /// Control characters, Unicode's line separators, and those that reorder the text around them.
+#[inline]
 pub fn is_dangerous(c: char) -> bool {
     (c.is_control() && c != '\n' && c != '\t') || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }

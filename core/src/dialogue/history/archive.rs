@@ -119,7 +119,7 @@ impl Archive {
             return Err(Code::UnknownFormat.refuse("it is from a newer onrecord").hint("Upgrade onrecord."));
         }
         let RecordFile { commits, .. } = serde_json::from_str(&text).map_err(malformed)?;
-        if commits.len() > limits::TURNS + 2 {
+        if commits.len() > limits::TURNS + limits::RULINGS + limits::COUNTERSIGNATURES + 2 {
             return Err(malformed(format_args!("it has more commits than {} turns need", limits::TURNS)));
         }
         let (mut archive, mut tree, mut size) = (Self::default(), BTreeMap::<String, String>::new(), 0);

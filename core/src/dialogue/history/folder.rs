@@ -119,6 +119,9 @@ impl<'w> Folder<'w> {
         for (file, sha256) in ledger.digests() {
             ledger::check_digest(&file, sha256, Some(&self.published(&file, sha256)?))?;
         }
+        for (file, ruling) in (1..).map(layout::ruling).zip(&ledger.state.rulings) {
+            replay::check_copy(&file, ruling, self.read(&file)?.as_deref())?;
+        }
         ledger.state.absences.iter().try_for_each(|absence| {
             replay::check_absence_file(
                 absence,
@@ -167,11 +170,17 @@ impl<'w> Folder<'w> {
             let evidence = self.published(&record.evidence_file, &record.evidence_sha256)?;
             problems.extend(ledger.push_turn(record.clone(), &text, &evidence)?);
         }
+        for (file, ruling) in (1..).map(layout::ruling).zip(&state.rulings) {
+            problems.extend(replay::check_copy(&file, ruling, self.read(&file)?.as_deref()).err());
+            ledger.push_ruling(ruling.clone())?;
+        }
         if let Some(record) = &state.owner_decision {
             problems.extend(
                 ledger.push_decision(record.clone(), &self.published(layout::DECISION, &record.artifact_sha256)?)?,
             );
         }
+        // What they sign is in a commit's message, so only the history can check them.
+        ledger.state.countersignatures.clone_from(&state.countersignatures);
         self.check_state(ledger)?;
         let listed: Vec<_> = ledger.taken().map(|taken| taken.record.artifact_file.clone()).collect();
         for name in self.world.entries(&self.path(layout::TURNS)).unwrap_or_default() {

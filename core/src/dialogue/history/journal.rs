@@ -108,7 +108,9 @@ pub enum Intent {
     Init(String),
     /// With their round ids.
     Entries(Vec<String>),
+    Ruling,
     Decision,
+    Countersignature,
 }
 
 impl Bytes {

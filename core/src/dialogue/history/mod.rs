@@ -2,6 +2,7 @@
 
 pub mod anchor;
 pub mod archive;
+pub mod catalog;
 pub mod folder;
 pub mod journal;
 pub mod lineage;

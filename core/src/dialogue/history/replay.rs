@@ -7,6 +7,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use serde::de::DeserializeOwned;
+
 use super::place::Place;
 use crate::api::{Absence, Problem};
 use crate::base::refusal::{Code, Doing, Refusal, Result};
@@ -15,8 +17,8 @@ use crate::dialogue::rules::definition::Frozen;
 use crate::dialogue::rules::layout::{self, DECISION, DEFINITION, STATE};
 use crate::dialogue::rules::ledger::{self, Entry, Ledger};
 use crate::dialogue::rules::message::{self, Commit, Message};
-use crate::dialogue::rules::signature;
 use crate::dialogue::rules::state::{self, RawState};
+use crate::dialogue::rules::{signature, summary};
 use crate::world::{FILE_MODE, Object, PROGRAM_MODE, Revision, World};
 
 /// Revisions read at once. Each holds a whole `state.json`, so a history is never read in one piece.
@@ -69,6 +71,14 @@ pub fn replay(world: &dyn World, place: &Place, tip: &str) -> Result<Replay> {
                 }
             }
         }
+    }
+    let is_misstated =
+        |ledger: &Ledger| ledger.state.result.is_some() && ledger.state.result != summary::standing(ledger);
+    if let Some(last) = revisions
+        .last()
+        .filter(|_| replayer.found.problems.is_empty() && replayer.found.ledger.as_ref().is_some_and(is_misstated))
+    {
+        replayer.blame(last, Code::InvalidState.refuse("state.json's result is not what the turns give"));
     }
     Ok(replayer.found)
 }
@@ -271,7 +281,9 @@ impl Replayer<'_> {
             )
             .hint("Validate the branch or the path where the dialogue was held. A named dialogue survives a squash merge."));
         }
-        if !self.events.is_empty() && !matches!(event, Some("turn" | "absence" | "owner-decision")) {
+        if !self.events.is_empty()
+            && !matches!(event, Some("turn" | "absence" | "ruling" | "owner-decision" | "countersignature"))
+        {
             let guarded = |path: &&str| {
                 layout::GUARDED
                     .iter()
@@ -292,6 +304,8 @@ impl Replayer<'_> {
         let (message, mut files, faults) = match event {
             Some("turn") => self.turn(revision, &state)?,
             Some("absence") => self.absence(revision, &state)?,
+            Some("ruling") => self.ruling(revision, &state)?,
+            Some("countersignature") => self.countersignature(revision)?,
             Some("owner-decision") => self.decision(revision, &state)?,
             _ => self.init(revision, &state)?,
         };
@@ -309,7 +323,7 @@ impl Replayer<'_> {
         ledger.failed_attempts.extend(commit.trailers.failed_attempts()?);
         ledger.commits.push((revision.id.clone(), files.clone()));
         if event == Some("owner-decision") {
-            ledger.signer = signature::verify(ledger, &bytes, &commit.trailers)?;
+            signature::take(ledger, &bytes, &commit.trailers)?;
         }
         self.events.push(Event { commit: revision.id.clone(), message, files });
         self.positions.insert(self.snapshot(&revision.id), self.events.len());
@@ -378,6 +392,25 @@ impl Replayer<'_> {
         Ok((last_message(ledger)?, [file].into(), faults.into_iter().collect()))
     }
 
+    fn ruling(&mut self, revision: &Revision, state: &RawState<'_>) -> Result<Applied> {
+        let record =
+            state.rulings.last().ok_or_else(|| forbidden("it is a ruling's commit, but state.json lists none"))?;
+        let file = layout::ruling(self.ledger()?.state.rulings.len() + 1);
+        let bytes = self.added(revision, &file)?;
+        let faults = check_copy(&file, record, Some(&bytes)).err();
+        let ledger = self.ledger()?;
+        ledger.push_ruling(record.clone())?;
+        Ok((Message::ruling(ledger, record, &bytes), [file].into(), faults.into_iter().collect()))
+    }
+
+    fn countersignature(&mut self, revision: &Revision) -> Result<Applied> {
+        let file = layout::countersignature(self.ledger()?.countersigners.len() + 1);
+        let bytes = self.added(revision, &file)?;
+        let ledger = self.ledger()?;
+        signature::add(ledger, &String::from_utf8_lossy(&bytes))?;
+        Ok((Message::countersignature(ledger, &bytes), [file].into(), Vec::new()))
+    }
+
     fn decision(&mut self, revision: &Revision, state: &RawState<'_>) -> Result<Applied> {
         let record = state
             .owner_decision
@@ -401,13 +434,15 @@ pub fn last_message(ledger: &Ledger) -> Result<Message> {
 }
 
 pub fn check_absence_file(absence: &Absence, bytes: Option<&[u8]>) -> Result<()> {
-    if bytes.and_then(|bytes| serde_json::from_slice::<Absence>(bytes).ok()).as_ref() == Some(absence) {
+    check_copy(&layout::absence(&absence.round_id, &absence.actor_id), absence, bytes)
+}
+
+/// Refuses unless a file says the same as its entry in `state.json`.
+pub fn check_copy<T: DeserializeOwned + PartialEq>(file: &str, entry: &T, bytes: Option<&[u8]>) -> Result<()> {
+    if bytes.and_then(|bytes| serde_json::from_slice::<T>(bytes).ok()).as_ref() == Some(entry) {
         return Ok(());
     }
-    Err(Code::DigestMismatch.refuse(format!(
-        "{} is missing or differs from state.json",
-        layout::absence(&absence.round_id, &absence.actor_id)
-    )))
+    Err(Code::DigestMismatch.refuse(format!("{file} is missing or differs from state.json")))
 }
 
 fn check_files(place: &Place, revision: &Revision, files: &BTreeSet<String>) -> Result<()> {

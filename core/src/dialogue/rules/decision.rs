@@ -13,6 +13,17 @@ pub fn stored(text: &str) -> Option<&str> {
     })
 }
 
+/// A stored decision's reasons: all but the line that gives its value.
+pub fn reason(text: &str) -> String {
+    let others = text.lines().filter(|line| stored(line).is_none());
+    text::excerpt(&Vec::from_iter(others).join("\n"), 2000)
+}
+
+/// Whether a decision lets the subject go ahead.
+pub fn approves(value: &str) -> bool {
+    value.eq_ignore_ascii_case("APPROVE")
+}
+
 /// The allowed decision that `typed` means, whatever its letter case.
 pub fn choose<'a>(typed: &str, allowed: &'a [String]) -> Result<&'a String> {
     let fold = |word: &str| word.trim().to_uppercase().replace([' ', '-'], "_");

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::definition::{Actor, Definition, FORMAT, Slot};
 use super::state::{RUNNER_LAUNCH, Selection, TurnRecord};
 use crate::agents::{model, probe};
-use crate::api::Anchor;
+use crate::api::{Anchor, Finding};
 use crate::api::{ModelBasis, SourceRecord, Usage};
 use crate::base::json::{self, Lookup, Strictness};
 use crate::base::refusal::{Code, Refusal, Result};
@@ -71,13 +71,28 @@ pub struct Proof {
     pub accepted_models: Vec<String>,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct FoundPlace {
     /// From the repository's root.
     pub file: Option<String>,
     pub line: Option<u64>,
     pub anchor: Option<Anchor>,
+    /// The lines themselves, with any credential masked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub code: Option<String>,
+    /// The lines that open the blocks around them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub scope: Option<String>,
+}
+
+impl FoundPlace {
+    pub fn apply(self, finding: &mut Finding) {
+        let length = finding.end_line.zip(finding.line).map(|(end, start)| end.saturating_sub(start));
+        finding.end_line = self.line.zip(length).map(|(start, length)| start.saturating_add(length));
+        (finding.file, finding.line, finding.anchor) = (self.file, self.line, self.anchor);
+        (finding.code, finding.scope) = (self.code, self.scope);
+    }
 }
 
 fn invalid(problem: impl AsRef<str>) -> Refusal {

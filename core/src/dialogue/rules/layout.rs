@@ -38,6 +38,16 @@ pub fn unread(round_id: &str, actor_id: &str, attempt_id: &str) -> String {
     format!("{EVIDENCE}/{round_id}-{actor_id}.unread-{attempt_id}.md")
 }
 
+/// Counted from 1.
+pub fn ruling(number: usize) -> String {
+    format!("{EVIDENCE}/rulings/{number}.json")
+}
+
+/// Counted from 1.
+pub fn countersignature(number: usize) -> String {
+    format!("{EVIDENCE}/signatures/{number}.sig")
+}
+
 pub fn work(name: &str) -> String {
     format!("{WORK}/{name}")
 }

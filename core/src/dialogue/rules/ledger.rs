@@ -9,19 +9,20 @@ use serde_json::value::RawValue;
 use super::definition::{Definition, Frozen, Slot};
 use super::evidence::FoundPlace;
 use super::evidence::{self, Evidence};
-use super::findings::{self, Tally, Unread};
+use super::findings::{Tracker, Unread};
 use super::reply::{self, Opinion, glimpse};
 use super::state::{CALLER_SUPPLIED, DecisionRecord, RUNNER_LAUNCH, RawState, Selection, State, TurnRecord};
 use super::{decision, layout, verdict};
 use crate::agents::probe;
 use crate::api::UnreadReply;
-use crate::api::{Absence, FailedAttempt, Finding, ModelBasis, Phase, Turn};
+use crate::api::{Absence, FailedAttempt, Finding, FindingStatus, ModelBasis, Phase, Turn};
 use crate::base::paths;
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::{digest, text};
 
 #[derive(Clone)]
 pub struct Ledger {
+    /// Its schedule is cut short once `stop_early` has applied.
     pub definition: Definition,
     pub digest: String,
     /// The latest state. Its turns, absences and decision are the ledger's own.
@@ -31,10 +32,19 @@ pub struct Ledger {
     pub failed_attempts: Vec<FailedAttempt>,
     /// One for each of the state's `unread_replies`.
     pub unread: Vec<Unread>,
+    /// The findings, as far as the turns that ran together are all in.
+    pub(super) tracker: Tracker,
+    /// Turns that `stop_early` left out.
+    pub skipped_turns: usize,
+    /// The decision's text, less the line that gives its value.
+    pub(super) decision_reason: String,
     pub init_commit: Option<String>,
     pub decision_commit: Option<String>,
     /// The key that signed the decision.
     pub signer: Option<ssh_key::PublicKey>,
+    /// What it signed, and the keys that have signed the same since.
+    pub statement: Vec<u8>,
+    pub countersigners: Vec<ssh_key::PublicKey>,
     /// Of the file's bytes, unlike `digest`. Only a replay fills in this and `commits`.
     pub definition_sha256: String,
     /// Each commit of the protocol, with the files that it writes.
@@ -135,7 +145,10 @@ impl Ledger {
             completed_turns: Vec::new(),
             absences: Vec::new(),
             unread_replies: Vec::new(),
+            rulings: Vec::new(),
             owner_decision: None,
+            countersignatures: Vec::new(),
+            result: None,
             updated_at: created_at.clone(),
             created_at,
             blocked_reason: None,
@@ -143,6 +156,9 @@ impl Ledger {
         };
         let (entries, failed_attempts, warnings, written) = Default::default();
         Self {
+            tracker: Tracker::new(&definition.protocol_id, definition.tracking.as_ref()),
+            skipped_turns: 0,
+            decision_reason: String::new(),
             definition,
             digest,
             state,
@@ -152,6 +168,8 @@ impl Ledger {
             init_commit: None,
             decision_commit: None,
             signer: None,
+            statement: Vec::new(),
+            countersigners: Vec::new(),
             definition_sha256: String::new(),
             commits: Vec::new(),
             warnings,
@@ -159,16 +177,17 @@ impl Ledger {
         }
     }
 
-    /// Turns, absences and the decision so far.
+    /// Turns, absences, rulings, the decision and its further signatures so far.
     pub fn events(&self) -> usize {
-        self.entries.len() + usize::from(self.state.owner_decision.is_some())
+        let State { rulings, owner_decision, countersignatures, .. } = &self.state;
+        self.entries.len() + rulings.len() + usize::from(owner_decision.is_some()) + countersignatures.len()
     }
 
     fn phase_after(&self, events: usize) -> Phase {
-        match events.cmp(&self.definition.schedule.len()) {
-            std::cmp::Ordering::Less => Phase::Open,
-            std::cmp::Ordering::Equal => Phase::ReadyForOwner,
-            std::cmp::Ordering::Greater => Phase::OwnerDecided,
+        match events.checked_sub(self.definition.schedule.len()) {
+            None => Phase::Open,
+            Some(beyond) if beyond <= self.state.rulings.len() => Phase::ReadyForOwner,
+            Some(_) => Phase::OwnerDecided,
         }
     }
 
@@ -178,14 +197,6 @@ impl Ledger {
 
     pub fn taken(&self) -> impl DoubleEndedIterator<Item = &Taken> + Clone {
         self.entries.iter().filter_map(Entry::taken)
-    }
-
-    pub fn findings(&self) -> Tally {
-        let turns = Vec::from_iter(self.taken().map(|taken| &taken.view));
-        match self.definition.has_review_rules() {
-            true => findings::by_author(&turns, &self.unread),
-            false => findings::by_seat(&self.definition.seats(), &turns),
-        }
     }
 
     /// What a decision has to record as open; `None` if the schedule asks for no verdicts.
@@ -278,6 +289,7 @@ impl Ledger {
             accepted_models: proof.as_ref().map(|proof| proof.accepted_models.clone()).unwrap_or_default(),
             verdict: None,
             findings: Vec::new(),
+            earlier: Vec::new(),
             commit: None,
             file: record.artifact_file.clone(),
             text: String::new(),
@@ -305,8 +317,7 @@ impl Ledger {
             check_served(turn)?;
         }
         let same_model = |other: &&Turn| {
-            other.scheduled_actor_id != turn.scheduled_actor_id
-                && definition.is_one_model(&other.model, &turn.model)
+            other.scheduled_actor_id != turn.scheduled_actor_id && definition.is_one_model(&other.model, &turn.model)
         };
         if let Some(other) = definition.require_distinct_models.then(|| earlier().find(same_model)).flatten() {
             let message = format!(
@@ -322,12 +333,22 @@ impl Ledger {
         Ok(())
     }
 
-    /// What a reply for this slot says, under `review_rules`.
-    pub fn read_opinion(&self, index: usize, text: &str) -> Result<Opinion> {
-        let has_seen_findings = self.definition.carried.is_some()
-            || self.shown_to(index).iter().any(|taken| !taken.view.findings.is_empty());
+    /// What a reply for a turn that is due says, under `review_rules`.
+    pub fn read_opinion(&self, text: &str) -> Result<Opinion> {
+        let has_seen_findings = self.definition.carried.is_some() || !self.tracker.is_empty();
         let in_subject = self.definition.subject.as_ref().map_or(&[][..], |subject| &subject.verdict_blocks);
-        reply::read(text, &reply::Context { in_subject, has_seen_findings })
+        let mut opinion = reply::read(text, &reply::Context { in_subject, has_seen_findings })?;
+        // To hold or to rate a finding that does not exist may be to report a new one.
+        let (known, unknown): (_, Vec<_>) = opinion.earlier.into_iter().partition(|said| self.tracker.knows(&said.id));
+        if let Some(said) = unknown.iter().find(|said| said.status == FindingStatus::Open || said.severity.is_some()) {
+            let problem = format!(
+                "names {}, and there is no such finding; put a new one under \"findings\", with no status",
+                said.id
+            );
+            return Err(Code::MalformedTurn.refuse(format!("the turn's verdict block {problem}")));
+        }
+        opinion.earlier = known;
+        Ok(opinion)
     }
 
     fn read_text(&self, index: usize, bytes: &[u8], view: &mut Turn) -> Result<()> {
@@ -338,8 +359,8 @@ impl Ledger {
         }
         let text = str::from_utf8(bytes).map_err(|_| Code::MalformedTurn.refuse("the turn is not UTF-8"))?;
         if slot.verdict && definition.has_review_rules() {
-            let Opinion { verdict, findings } = self.read_opinion(index, text)?;
-            view.verdict = Some(verdict);
+            let Opinion { verdict, findings, earlier } = self.read_opinion(text)?;
+            (view.verdict, view.earlier) = (Some(verdict), earlier);
             view.findings = findings.into_iter().map(|finding| finding.by(&view.round_id, &view.actor_id)).collect();
         } else if slot.verdict {
             let (verdict, findings) = verdict::read(text, &view.round_id, &view.actor_id)?;
@@ -401,6 +422,7 @@ impl Ledger {
 
     fn advance(&mut self, entry: Entry) {
         self.entries.push(entry);
+        self.close_group();
         (self.state.turn_index, self.state.status) = (self.entries.len(), self.phase());
     }
 
@@ -450,6 +472,7 @@ impl Ledger {
         if let Err(unclear) = decision::read(bytes, &definition.owner_decisions) {
             self.warnings.push(format!("{} is unclear: {unclear}", layout::DECISION));
         }
+        self.decision_reason = decision::reason(&text);
         (self.state.owner_decision, self.state.status) = (Some(record), Phase::OwnerDecided);
         Ok(checks.into_iter().filter_map(Result::err).collect())
     }
@@ -481,8 +504,17 @@ impl Ledger {
         if !unread.eq(&found.unread_replies) {
             return Err(code.refuse("state.json's unread_replies are not those in the history"));
         }
-        if found.owner_decision.as_ref() != self.state.owner_decision.as_ref().filter(|_| events > used) {
+        let rulings = self.state.rulings.len().min(events - used);
+        if Some(found.rulings.as_slice()) != self.state.rulings.get(..rulings) {
+            return Err(code.refuse("state.json's rulings are not those in the history"));
+        }
+        if found.owner_decision.as_ref() != self.state.owner_decision.as_ref().filter(|_| events > used + rulings) {
             return Err(code.refuse("state.json's owner_decision is not the one in the history"));
+        }
+        if Some(found.countersignatures.as_slice())
+            != self.state.countersignatures.get(..events.saturating_sub(used + rulings + 1))
+        {
+            return Err(code.refuse("state.json's countersignatures are not those in the history"));
         }
         self.check_status(found, events)
     }
@@ -505,8 +537,9 @@ impl Ledger {
         Code::InvalidState.require("state.json's status", expected.name(), found.status.name())
     }
 
-    /// Takes over what a checked state carries besides the record: its revision, time and unknown keys.
+    /// Takes over what a checked state carries besides the record: its revision, time, result and unknown keys.
     pub fn adopt<T>(&mut self, found: State<T>) {
+        self.state.result = found.result;
         (self.state.revision, self.state.updated_at, self.state.other) =
             (found.revision, found.updated_at, found.other);
     }
@@ -517,11 +550,7 @@ fn place_findings(turn: &mut Turn, places: Vec<FoundPlace>) -> Result<()> {
     if !places.is_empty() {
         Code::InvalidEvidence.require("the number of the evidence's places", &turn.findings.len(), &places.len())?;
     }
-    for (finding, FoundPlace { file, line, anchor }) in turn.findings.iter_mut().zip(places) {
-        let length = finding.end_line.zip(finding.line).map(|(end, start)| end.saturating_sub(start));
-        finding.end_line = line.zip(length).map(|(start, length)| start.saturating_add(length));
-        (finding.file, finding.line, finding.anchor) = (file, line, anchor);
-    }
+    turn.findings.iter_mut().zip(places).for_each(|(finding, place)| place.apply(finding));
     Ok(())
 }
 

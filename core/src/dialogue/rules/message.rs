@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::ledger::{Entry, Ledger};
-use super::state::DecisionRecord;
+use super::state::{DecisionRecord, RulingRecord};
 use crate::api::FailedAttempt;
 use crate::base::refusal::{Code, Result};
+use crate::base::{digest, json, text};
 
 pub const EVENT: &str = "Madp-Event";
 const FAILED_ATTEMPT: &str = "Onrecord-Failed-Attempt";
@@ -70,6 +71,21 @@ impl Message {
         Self::new(ledger, "turn", &format!("turn {} by {}", record.round_id, selection.actor_id), trailers)
     }
 
+    /// `file` is the ruling as it is stored.
+    pub fn ruling(ledger: &Ledger, record: &RulingRecord, file: &[u8]) -> Self {
+        let what = format!("{} {}", json::name(&record.ruling.action), text::some_of(&record.ids, 5));
+        Self::new(ledger, "ruling", &what, [("Madp-Artifact-Sha256", Some(&digest::sha256(file)))])
+    }
+
+    pub fn countersignature(ledger: &Ledger, file: &[u8]) -> Self {
+        Self::new(
+            ledger,
+            "countersignature",
+            "another signature",
+            [("Madp-Artifact-Sha256", Some(&digest::sha256(file)))],
+        )
+    }
+
     pub fn decision(ledger: &Ledger, record: &DecisionRecord) -> Self {
         let trailers = [
             ("Madp-Decision", Some(&*record.decision)),
@@ -87,14 +103,14 @@ impl Message {
         match self.trailers.iter().find(|(_, value)| unfit(value)) {
             Some((key, value)) => Err(Code::InvalidEvidence.refuse(format!(
                 "{:?} cannot be recorded as {key}: it must be one short line with no space at either end",
-                crate::base::text::excerpt(&format!("{value:?}"), 80).trim_matches('"')
+                text::excerpt(&format!("{value:?}"), 80).trim_matches('"')
             ))),
             None => Ok(()),
         }
     }
 
     pub fn render(&self, failed: &[FailedAttempt]) -> String {
-        let attempts = failed.iter().map(|attempt| (FAILED_ATTEMPT, crate::base::json::Node::of(attempt).canonical()));
+        let attempts = failed.iter().map(|attempt| (FAILED_ATTEMPT, json::Node::of(attempt).canonical()));
         let lines = self.trailers.iter().cloned().chain(attempts).map(|(key, value)| format!("{key}: {value}\n"));
         format!("{}\n\n{}", self.subject, lines.collect::<String>())
     }

@@ -5,13 +5,14 @@
 pub mod decision;
 pub mod definition;
 pub mod evidence;
-mod findings;
+pub mod findings;
 pub mod keys;
 pub mod layout;
 pub mod ledger;
 pub mod message;
 pub mod reply;
 pub mod signature;
+mod standing;
 pub mod state;
 pub mod summary;
 pub mod verdict;

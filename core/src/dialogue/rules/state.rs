@@ -7,7 +7,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::api::UnreadReply;
-use crate::api::{Absence, Finding, Phase};
+use crate::api::{Absence, Finding, Outcome, Phase, Ruling, Spent};
 use crate::base::refusal::{Code, Result};
 
 pub const RUNNER_LAUNCH: &str = "runner-launch";
@@ -30,7 +30,14 @@ pub struct State<Turn = TurnRecord> {
     pub absences: Vec<Absence>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub unread_replies: Vec<UnreadReply>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rulings: Vec<RulingRecord>,
     pub owner_decision: Option<DecisionRecord>,
+    /// Other people's signatures of the decision's statement, as `ssh-keygen` prints them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub countersignatures: Vec<String>,
+    #[serde(default, rename = "onrecord_result", skip_serializing_if = "Option::is_none")]
+    pub result: Option<Standing>,
     pub created_at: String,
     pub updated_at: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -38,6 +45,14 @@ pub struct State<Turn = TurnRecord> {
     /// Unknown keys survive a rewrite.
     #[serde(flatten)]
     pub other: BTreeMap<String, Value>,
+}
+
+/// What the summary says, noted under `review_rules` so that `list` need not replay the record.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+pub struct Standing {
+    pub outcome: Option<Outcome>,
+    pub spent: Spent,
 }
 
 /// A state whose turns are not parsed. Each commit repeats all earlier turns, and comparing
@@ -61,7 +76,10 @@ impl<Turn> State<Turn> {
             completed_turns,
             absences: self.absences,
             unread_replies: self.unread_replies,
+            rulings: self.rulings,
             owner_decision: self.owner_decision,
+            countersignatures: self.countersignatures,
+            result: self.result,
             created_at: self.created_at,
             updated_at: self.updated_at,
             blocked_reason: self.blocked_reason,
@@ -128,6 +146,15 @@ pub struct TurnRecord {
     pub other: BTreeMap<String, Value>,
 }
 
+/// `evidence/rulings/NUMBER.json`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct RulingRecord {
+    pub ids: Vec<String>,
+    pub ruling: Ruling,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 pub struct DecisionRecord {
@@ -135,6 +162,9 @@ pub struct DecisionRecord {
     pub artifact_file: String,
     pub artifact_sha256: String,
     pub decided_at: String,
+    /// The name that Git had for whoever decided. Only a record with `review_rules` has it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub decided_by: Option<String>,
     /// `unverified` or `externally-verified`.
     pub caller_identity: String,
     pub owner_proof: Option<OwnerProof>,

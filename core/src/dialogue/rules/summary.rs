@@ -1,19 +1,19 @@
 //! Adds up a ledger's turns. Nothing is put to a vote: every seat's last word stands.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::findings::Tally;
+use super::findings::{self, Tally};
 use super::ledger::Ledger;
-use super::state::CALLER_SUPPLIED;
+use super::state::{CALLER_SUPPLIED, Standing};
 use crate::agents::model;
 use crate::api::{
     FailedAttempt, ModelBasis, Outcome, Position, Reviewer, Severity, Shortfall, Spent, Summary, Turn, Usage, Verdict,
 };
-use crate::api::{NotShown, UnreadReply, display};
+use crate::api::{FindingStatus, NotShown, Progress, TrackedFinding, UnreadReply, display};
 use crate::base::text;
 
 fn distinct<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
-    let mut seen = std::collections::BTreeSet::new();
+    let mut seen = BTreeSet::new();
     names.into_iter().filter(|name| seen.insert(*name)).collect()
 }
 
@@ -41,22 +41,34 @@ pub fn summarize(ledger: &Ledger) -> Summary {
             .into_iter()
             .for_each(|verdict| positions.entry(verdict).or_default().push(reviewer.actor_id.clone()));
     }
-    let Tally { open: open_findings, withdrawn, softened } = ledger.findings();
+    let Tally { findings, open: open_findings, withdrawn, softened, overruled } = ledger.findings();
     let not_shown = ledger.definition.subject.as_ref().map(|subject| subject.not_shown.clone()).unwrap_or_default();
     let mut shortfalls = unseen_and_unread(ledger, &not_shown, &softened);
+    shortfalls.extend(of_findings(&findings, &overruled));
     shortfalls.extend(of_seats(ledger));
     let falls_short = |kinds: &[&str]| shortfalls.iter().any(|shortfall| kinds.contains(&shortfall.kind.as_str()));
-    let whole = !falls_short(&["unfinished", "absent", "changed-in-repair"]);
+    let whole = !falls_short(&["unfinished", "absent", "changed-in-repair", "unaccounted"]);
     let unanimous = |verdict| positions.len() == 1 && positions.contains_key(&verdict);
     let critical = open_findings.iter().any(|finding| finding.severity == Severity::Critical);
+    // A seat that is overruled counts as one that approves.
+    let effective = |seat: &Reviewer| match turns_of(ledger, &seat.actor_id).rfind(|turn| turn.verdict.is_some())? {
+        turn if turn.verdict == Some(Verdict::Changes) && overruled.contains_key(&turn.actor_id) => {
+            Some(Verdict::Approve)
+        }
+        turn => turn.verdict,
+    };
+    let verdicts = BTreeSet::from_iter(reviewers.iter().filter_map(effective));
     let outcome = match () {
         () if !ledger.definition.schedule.iter().any(|slot| slot.verdict) => None,
-        () if critical || positions.contains_key(&Verdict::Changes) || is_still_asked(ledger) => Some(Outcome::Changes),
-        () if whole && unanimous(Verdict::Approve) && !was_hidden(ledger) => Some(Outcome::Approve),
+        () if critical || verdicts.contains(&Verdict::Changes) || is_still_asked(ledger, &overruled) => {
+            Some(Outcome::Changes)
+        }
+        () if whole && verdicts == [Verdict::Approve].into() && !was_hidden(ledger) => Some(Outcome::Approve),
         () => Some(Outcome::Inconclusive),
     };
-    let (distinct_models, agreed) =
-        (!falls_short(&["same-model"]), outcome == Some(Outcome::Approve) || unanimous(Verdict::Changes));
+    let distinct_models = !falls_short(&["same-model"]);
+    let agreed = (outcome == Some(Outcome::Approve) && unanimous(Verdict::Approve))
+        || (outcome == Some(Outcome::Changes) && unanimous(Verdict::Changes));
     Summary {
         consensus: whole && distinct_models && agreed && positions.values().flatten().count() > 1,
         distinct_models,
@@ -68,11 +80,22 @@ pub fn summarize(ledger: &Ledger) -> Summary {
         shortfalls,
         not_shown,
         unread_replies: ledger.state.unread_replies.clone(),
+        progress: ledger.definition.follows().map(|follows| progress(&follows.dialogue, &findings)),
+        findings: findings::ranked(findings),
+        skipped_turns: ledger.skipped_turns,
         open_findings,
         withdrawn_findings: withdrawn,
         reviewers,
         spent: spent(ledger.taken().map(|taken| &taken.view), &ledger.failed_attempts),
     }
+}
+
+/// What `state.json` notes of the summary, once a round is whole.
+pub fn standing(ledger: &Ledger) -> Option<Standing> {
+    let is_whole = ledger.definition.group(ledger.entries.len()).start == ledger.entries.len();
+    (is_whole && ledger.definition.has_review_rules())
+        .then(|| summarize(ledger))
+        .map(|Summary { outcome, spent, .. }| Standing { outcome, spent })
 }
 
 /// Whether anything of the subject that could matter was kept from the reviewers.
@@ -84,10 +107,49 @@ fn was_hidden(ledger: &Ledger) -> bool {
 }
 
 /// Whether a reviewer's own last word asks for changes. A substitute cannot take that back for it.
-fn is_still_asked(ledger: &Ledger) -> bool {
-    let judged = ledger.taken().map(|taken| &taken.view).filter(|turn| turn.verdict != Some(Verdict::Abstain));
-    let last: BTreeMap<_, _> = judged.filter_map(|turn| Some((&turn.actor_id, turn.verdict?))).collect();
-    ledger.definition.has_review_rules() && last.into_values().any(|verdict| verdict == Verdict::Changes)
+fn is_still_asked(ledger: &Ledger, overruled: &BTreeMap<String, Vec<String>>) -> bool {
+    let last = findings::last_verdicts(&Vec::from_iter(ledger.taken().map(|taken| &taken.view)));
+    let asks = |(seat, verdict): (&str, Verdict)| verdict == Verdict::Changes && !overruled.contains_key(seat);
+    ledger.definition.has_review_rules() && last.into_iter().any(asks)
+}
+
+fn progress(since: &str, findings: &[TrackedFinding]) -> Progress {
+    let count = |was_open: bool, status| {
+        let had_status = |finding: &&TrackedFinding| (finding.earlier_status == Some(FindingStatus::Open)) == was_open;
+        findings.iter().filter(had_status).filter(|finding| finding.status == status).count()
+    };
+    Progress {
+        since: since.into(),
+        fixed: count(true, FindingStatus::Fixed),
+        still_open: count(true, FindingStatus::Open),
+        new: count(false, FindingStatus::Open),
+        withdrawn: count(true, FindingStatus::Withdrawn),
+        dismissed: count(true, FindingStatus::Dismissed) + count(false, FindingStatus::Dismissed),
+    }
+}
+
+/// Where the outcome rests on something other than what the reviewers said.
+fn of_findings(findings: &[TrackedFinding], overruled: &BTreeMap<String, Vec<String>>) -> Vec<Shortfall> {
+    let mut found = Vec::new();
+    let mut add = |kind: &str, actor_ids, message| found.push(Shortfall { kind: kind.into(), actor_ids, message });
+    let ids = |why: &str| {
+        let matters = |finding: &&TrackedFinding| finding.severity != Severity::Minor && !finding.seats.is_empty();
+        let all = findings.iter().filter(matters).filter(|finding| finding.earlier_status == Some(FindingStatus::Open));
+        let ids = Vec::from_iter(all.filter(|finding| finding.why.as_deref() == Some(why)).map(|finding| &finding.id));
+        Some(text::some_of(&ids, 20)).filter(|_| !ids.is_empty())
+    };
+    if let Some(ids) = ids(findings::UNACCOUNTED) {
+        add("unaccounted", Vec::new(), format!("still open, since no reviewer said what became of it: {ids}"));
+    }
+    if let Some(ids) = ids(findings::UNCONFIRMED_FIX) {
+        add("unconfirmed-fix", Vec::new(), format!("taken for fixed only because its line has changed: {ids}"));
+    }
+    for (seat, ids) in overruled {
+        let message =
+            format!("{seat} asks for changes, but only over what is dismissed or late: {}", text::some_of(ids, 20));
+        add("overruled", vec![seat.clone()], message);
+    }
+    found
 }
 
 fn unseen_and_unread(ledger: &Ledger, not_shown: &[NotShown], softened: &[UnreadReply]) -> Vec<Shortfall> {

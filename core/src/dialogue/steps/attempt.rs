@@ -8,8 +8,8 @@ use super::prompt;
 use super::seat::Seat;
 use super::subject::masking;
 use super::{Dialect, material};
-use crate::agents::{Call, model};
 use crate::agents::pool::Pool;
+use crate::agents::{Call, model};
 use crate::api::{FailedAttempt, Spent, Verdict};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::text::secrets;
@@ -221,7 +221,7 @@ impl Journalled<'_> {
             shown: ledger.definition.seed.is_some().then(shown),
             repairs: attempt.repair.as_ref().map(|repair| repair.attempt_id.clone()),
             delegated: call.world.describe().delegated,
-            places: places::find(&self.dialogue.record, self.seat.index, text)?,
+            places: places::find(&self.dialogue.record, self.seat.index, text, &self.dialogue.scanner)?,
             accepted_models: reply.doubtful_models.clone(),
         };
         let mut proof = reply.proof.clone();

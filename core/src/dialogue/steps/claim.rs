@@ -165,7 +165,17 @@ impl LockedDialogue<'_> {
         let evidence = world.read_input("runtime evidence", evidence_file, limits::EVIDENCE, false)?;
         let session_id = Evidence::parse(&evidence)?.session_id;
         publish::check_committable(world, &self.record.place)?;
-        self.accept(&seat, Offer { text, evidence, session_id, completed_via: CALLER_SUPPLIED, attempt: None, unaccepted_models: Vec::new() })?;
+        self.accept(
+            &seat,
+            Offer {
+                text,
+                evidence,
+                session_id,
+                completed_via: CALLER_SUPPLIED,
+                attempt: None,
+                unaccepted_models: Vec::new(),
+            },
+        )?;
         if self.close()?.is_empty() {
             // The rest of its blind group is still to come.
             self.clear_claim()?;

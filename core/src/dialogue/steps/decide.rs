@@ -31,7 +31,11 @@ impl LockedDialogue<'_> {
     /// `key` is the file of the SSH key to sign with.
     pub fn decide(&mut self, ruling: &Ruling<'_>, key: Option<&str>) -> Result<()> {
         let world = self.world();
-        let repeated = self.writer.landed.take() == Some(Intent::Decision);
+        let landed = self.writer.landed.take();
+        let repeated = landed == Some(Intent::Decision);
+        if let Some(key) = key.filter(|_| !repeated && signature::takes_more(&self.record.ledger)) {
+            return self.countersign(ruling, key, landed == Some(Intent::Countersignature));
+        }
         if !repeated {
             self.require_ready()?;
         }
@@ -65,7 +69,7 @@ impl LockedDialogue<'_> {
                 .refuse(format!("{DECISION} already exists, with other content"))
                 .hint("Move it away, or give it as the decision file."));
         }
-        publish::check_committable(world, &self.record.place)?;
+        let author = publish::check_committable(world, &self.record.place)?;
         let owner_proof = self.prove_owner(ruling, &given)?;
         let mut next = self.successor();
         let record = DecisionRecord {
@@ -73,6 +77,7 @@ impl LockedDialogue<'_> {
             artifact_file: DECISION.into(),
             artifact_sha256: digest::sha256(&text),
             decided_at: world.timestamp(),
+            decided_by: self.definition().has_review_rules().then_some(author),
             caller_identity: ledger::caller_identity(owner_proof.is_some()).into(),
             owner_proof,
             open_findings: next.findings_at_decision(),
@@ -84,8 +89,8 @@ impl LockedDialogue<'_> {
         if let Some(key) = key {
             let state = json::pretty(&next.state);
             let statement = Statement::of(&next, state.as_bytes())?;
-            proposal.message += &statement.trailers(&self.sign(key, &statement)?);
-            next.signer = signature::verify(&next, state.as_bytes(), &Trailers::parse(&proposal.message))?;
+            proposal.message += &statement.trailers(&self.sign(key, &statement.bytes())?);
+            signature::take(&mut next, state.as_bytes(), &Trailers::parse(&proposal.message))?;
         }
         self.record.ledger.decision_commit = self.commit(next, &[proposal], Intent::Decision)?.pop();
         Ok(())
@@ -135,13 +140,13 @@ impl LockedDialogue<'_> {
         Ok(Some(OwnerProof { argv: argv(&recorded), exit_status: 0 }))
     }
 
-    fn sign(&self, key: &str, statement: &Statement) -> Result<Vec<u8>> {
+    pub(super) fn sign(&self, key: &str, statement: &[u8]) -> Result<Vec<u8>> {
         let path = self.world().absolute(key);
         if !self.world().exists(&path)? {
             return Err(Code::FileNotFound.refuse(format!("the key {key} does not exist")));
         }
         let argv = ["ssh-keygen", "-q", "-Y", "sign", "-n", NAMESPACE, "-f", &path].map(String::from);
-        self.run_for_owner(Code::CannotSign, "ssh-keygen", &argv, &statement.bytes())
+        self.run_for_owner(Code::CannotSign, "ssh-keygen", &argv, statement)
     }
 
     /// Runs a command as the owner would type it, free to use a key agent or ask in the terminal. Gives its stdout.

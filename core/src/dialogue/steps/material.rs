@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::findings;
 use super::seat::Seat;
 use super::subject::{CHANGE, TREE};
 use crate::agents::copy::Copy;
@@ -38,6 +39,8 @@ pub enum Role {
     Claims,
     /// From an earlier dialogue.
     Background,
+    /// The findings so far, with their ids.
+    Findings,
     Turn {
         own: bool,
         evidence_file: String,
@@ -85,7 +88,18 @@ pub fn collect(
             anchored.bytes,
         );
     }
-    if let Some(carried) = &definition.carried {
+    if let Some(follows) = definition.follows() {
+        let title = format!(
+            "diff since the review {}; look hardest there, and raise nothing minor elsewhere",
+            follows.dialogue
+        );
+        let diff = if follows.diff.is_empty() { "No file of the subject has changed.\n" } else { &follows.diff };
+        add(Role::Background, title, extra("since.diff"), diff.into());
+    }
+    let findings = if definition.has_review_rules() { findings::list(ledger) } else { String::new() };
+    if !findings.is_empty() {
+        add(Role::Findings, "list of the findings so far".into(), extra("findings.txt"), findings.into());
+    } else if let Some(carried) = definition.carried.as_ref().filter(|_| definition.tracking.is_none()) {
         let title = format!("findings left open by the review {}", carried.dialogue);
         add(Role::Background, title, extra("open-findings.json"), json::pretty(&carried.findings).into());
     }

@@ -4,7 +4,7 @@ use super::decide::Ruling;
 use super::init::{Opening, read_draft};
 use super::locked::LockedDialogue;
 use super::validate::{self, Demands};
-use super::{Dialect, drift, run, subject, view};
+use super::{Dialect, drift, overview, run, subject, view};
 use crate::api::{
     AbsentRequest, DecideRequest, InitRequest, ListRequest, Listing, RunReport, Show, ShowRequest, Status,
     StatusRequest, ValidateRequest, Validation,
@@ -43,8 +43,8 @@ pub fn status(world: &dyn World, request: &StatusRequest) -> Result<Status> {
     view::status(&Record::find(world, &request.dialogue)?)
 }
 
-pub fn list(world: &dyn World, _: &ListRequest) -> Result<Listing> {
-    view::list(world)
+pub fn list(world: &dyn World, request: &ListRequest) -> Result<Listing> {
+    overview::list(world, request)
 }
 
 pub fn show(world: &dyn World, request: &ShowRequest) -> Result<Show> {

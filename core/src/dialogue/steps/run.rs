@@ -21,7 +21,10 @@ pub fn run(world: &dyn World, request: &RunRequest) -> Result<RunReport> {
         return report(&record, Some(plan(&record, request)?), Vec::new());
     }
     let (record, committed) = launch(world, place, request)?;
-    report(&record, None, committed)
+    let report = report(&record, None, committed)?;
+    let is_finished = record.ledger.phase() != Phase::Open;
+    let tripped = request.fail_on.is_some_and(|fail_on| is_finished && fail_on.trips_on(report.summary.outcome));
+    Ok(RunReport { tripped, ..report })
 }
 
 /// `planned` makes it the report of a dry run.
@@ -31,7 +34,14 @@ pub(super) fn report(
     committed: Vec<String>,
 ) -> Result<RunReport> {
     let (status, summary) = (view::status(record)?, summary::summarize(&record.ledger));
-    Ok(RunReport { dry_run: planned.is_some(), planned: planned.unwrap_or_default(), committed, status, summary })
+    Ok(RunReport {
+        tripped: false,
+        dry_run: planned.is_some(),
+        planned: planned.unwrap_or_default(),
+        committed,
+        status,
+        summary,
+    })
 }
 
 fn plan(record: &Record<'_>, request: &RunRequest) -> Result<Vec<PlannedTurn>> {

@@ -1,25 +1,13 @@
 //! What a dialogue looks like from outside. Nothing here takes it from a runner.
 
-use serde::Deserialize;
-use serde_json::Value;
-
-use crate::api::{
-    Activity, Decision, FailedAttempt, Listed, Listing, NextTurn, Pending, PendingKind, Phase, Show, Status, Turn,
-};
-use crate::base::json::Lookup;
-use crate::base::refusal::{Doing, Result};
-use crate::base::{limits, paths, repository, text};
+use crate::api::{Activity, Decision, FailedAttempt, NextTurn, Phase, Show, Status, Turn};
+use crate::base::refusal::Result;
 use crate::dialogue::history::folder::Folder;
 use crate::dialogue::history::journal::{self, Journal};
-use crate::dialogue::history::lineage::Lineage;
-use crate::dialogue::history::place::{self, Place};
 use crate::dialogue::history::publish;
 use crate::dialogue::history::record::Record;
-use crate::dialogue::rules::definition::default_decisions;
-use crate::dialogue::rules::layout::{DECISION, DEFINITION, STATE};
-use crate::dialogue::rules::state::{self, State};
+use crate::dialogue::rules::layout::DECISION;
 use crate::dialogue::rules::{signature, summary};
-use crate::world::{Repository, World};
 
 pub fn status(record: &Record<'_>) -> Result<Status> {
     let (world, place, ledger) = (record.world, &record.place, &record.ledger);
@@ -101,6 +89,8 @@ fn decision(record: &Record<'_>) -> Result<Option<Decision>> {
     Ok(Some(Decision {
         value: decided.decision,
         owner: record.ledger.definition.owner.clone(),
+        decided_by: decided.decided_by,
+        countersignatures: signature::describe_others(&record.ledger),
         decided_at: decided.decided_at,
         caller_identity: decided.caller_identity,
         open_findings: decided.open_findings.unwrap_or_default(),
@@ -127,77 +117,4 @@ pub fn show(record: &Record<'_>) -> Result<Show> {
         absences: ledger.state.absences.clone(),
         failed_attempts: ledger.failed_attempts.clone(),
     })
-}
-
-pub fn list(world: &dyn World) -> Result<Listing> {
-    let repository = repository::current(world)?;
-    let mut dialogues: Vec<Listed> = Vec::new();
-    let all = place::branches(world, &repository)?;
-    for name in std::collections::BTreeSet::from_iter(all.iter().map(|(name, _)| name)) {
-        let Some(Lineage { furthest, divergence, .. }) = Lineage::of(world, &repository, &all, name)? else { continue };
-        let (branch, diverged) = (Place::named(repository.clone(), name).branch(), divergence.is_some());
-        let found = describe(world, &repository, &furthest.commit, "")?;
-        dialogues.extend(found.map(|listed| Listed { dialogue: name.clone(), branch, diverged, ..listed }));
-    }
-    let (Some(root), Some(head)) = (&repository.root, world.commit_id(repository.home(), "HEAD")?) else {
-        return Ok(Listing { dialogues });
-    };
-    let here = world.real_path(&world.describe().directory)?;
-    for file in world.tree(root, &head).doing("list the files")?.iter().filter(|file| paths::name(&file.path) == STATE)
-    {
-        let prefix = file.path.strip_suffix(STATE).unwrap_or_default();
-        let dialogue = paths::relative(&here, &paths::join(root, prefix));
-        let found = describe(world, &repository, &head, prefix)?.filter(|listed| listed.status != Phase::Blocked);
-        dialogues.extend(found.map(|listed| Listed { dialogue, ..listed }));
-    }
-    Ok(Listing { dialogues })
-}
-
-/// What the files under `prefix` of a commit say of themselves; `None` if they are no dialogue.
-fn describe(world: &dyn World, repository: &Repository, commit: &str, prefix: &str) -> Result<Option<Listed>> {
-    let names = [DEFINITION, STATE].map(|file| format!("{commit}:{prefix}{file}"));
-    let objects = world.objects(repository.home(), &names, limits::LEDGER_FILE).doing("read a dialogue")?;
-    let [Some(definition), Some(state)] = objects.as_slice() else { return Ok(None) };
-    let definition =
-        crate::base::json::parse(&String::from_utf8_lossy(&definition.bytes), crate::base::json::Strictness::Stored);
-    let (definition, state) =
-        (definition.map_or(Value::Null, |node| node.to_value()), state::parse::<State>(&state.bytes).ok());
-    Ok(Some(Listed {
-        dialogue: String::new(),
-        branch: None,
-        diverged: false,
-        status: state.as_ref().map_or(Phase::Blocked, |state| state.status),
-        turns_done: state.as_ref().map_or(0, |state| state.turn_index),
-        turns_total: definition.list_at("/schedule").len(),
-        owner_decisions: Vec::deserialize(definition.at("/owner_decisions")).unwrap_or_else(|_| default_decisions()),
-        decision: state.as_ref().and_then(|state| Some(state.owner_decision.as_ref()?.decision.clone())),
-        updated_at: state.map(|state| state.updated_at),
-    }))
-}
-
-/// The dialogues that are ready for a decision, or that will not go on by themselves.
-pub fn pending(world: &dyn World) -> Result<Vec<(Listed, Pending)>> {
-    let mut waiting = Vec::new();
-    for listed in list(world)?.dialogues {
-        let has_stopped = |status: Status| {
-            status.activity == Activity::Interrupted
-                || (status.activity == Activity::Idle && !status.recent_failures.is_empty())
-        };
-        let (kind, state, verb) = match listed.status {
-            _ if listed.diverged => (PendingKind::Stopped, "has diverged", "status"),
-            Phase::OwnerDecided => continue,
-            Phase::ReadyForOwner => (PendingKind::Decision, "is ready for your decision", "decide"),
-            Phase::Open
-                if !Record::find(world, &listed.dialogue).and_then(|record| status(&record)).is_ok_and(has_stopped) =>
-            {
-                continue;
-            }
-            _ => (PendingKind::Stopped, "has stopped", "status"),
-        };
-        let id = listed.dialogue.clone();
-        let choices = if kind == PendingKind::Decision { listed.owner_decisions.clone() } else { Vec::new() };
-        let (summary, command) = (format!("{id} {state}"), format!("onrecord {verb} {}", text::shell_word(&id)));
-        waiting.push((listed, Pending { id, kind, summary, choices, command }));
-    }
-    Ok(waiting)
 }

@@ -67,6 +67,10 @@ impl Builder<'_> {
             kind,
             shown: problem.is_none(),
             diff_bytes: part.len() as u64,
+            edit_print: match entry.blobs().map(|version| contents.get(&version?.id)) {
+                [Some(before), Some(after)] if entry.may_be_stored(after) => Some(patch::edit_print(before, after)),
+                _ => None,
+            },
         };
         Ok((file, part))
     }

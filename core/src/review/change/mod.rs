@@ -2,7 +2,7 @@
 
 mod entries;
 mod file;
-mod patch;
+pub mod patch;
 pub mod range;
 mod roles;
 mod whole;
@@ -51,7 +51,8 @@ pub fn gather(
 }
 
 fn no_change(range: &Range, gathered: &Gathered) -> Refusal {
-    let refusal = Code::InvalidSubject.refuse(format!("nothing to review: there is no change since {}", range.base_name));
+    let refusal =
+        Code::InvalidSubject.refuse(format!("nothing to review: there is no change since {}", range.base_name));
     match gathered.untracked.as_slice() {
         [] => refusal.hint("For the last commit: onrecord review --diff HEAD~1"),
         files => refusal.hint(format!(
@@ -98,6 +99,7 @@ impl Source<'_> {
             uncommitted: uncommitted || has_overlays,
             commits: range::commits(world, git, self.scanner, &span.commits, gathered)?,
             files,
+            narrowed: if left_out > 0 { self.narrowed.into() } else { Vec::new() },
         });
         Ok(touched)
     }

@@ -50,6 +50,15 @@ pub fn header(difference: &Difference) -> String {
     header
 }
 
+/// A number for the lines that an edit adds and removes, wherever they stand. It finds candidates, and proves nothing.
+pub fn edit_print(before: &[u8], after: &[u8]) -> u32 {
+    let fnv = |line: &[u8]| {
+        line.iter().fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(*byte)).wrapping_mul(0x0100_0193))
+    };
+    let sum = |bytes: &[u8]| bytes.split_inclusive(|byte| *byte == b'\n').map(fnv).fold(0, u32::wrapping_add);
+    sum(after).wrapping_sub(sum(before))
+}
+
 /// Empty if the texts are the same.
 pub fn body(difference: &Difference, before: &str, after: &str) -> String {
     let input = InternedInput::new(before, after);

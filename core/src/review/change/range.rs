@@ -32,6 +32,7 @@ impl Range {
     /// From where `head` left `base`, up to `head` or else the working tree.
     pub fn of(world: &dyn World, repository: &Repository, base: &str, head: Option<&str>) -> Result<Self> {
         let git = repository.home();
+        [base].into_iter().chain(head).try_for_each(|name| check_unambiguous(world, git, name))?;
         let base_tip = base_tip(world, repository, base)?;
         let head_id = subject::resolve(world, repository, head.unwrap_or("HEAD"))?;
         let span = match world.between(git, base_tip.as_ref().map(|_| base), &head_id) {
@@ -60,6 +61,10 @@ impl Range {
     /// Leaves out the commits that the base's upstream already has, if the base is merely behind it.
     fn narrowed(mut self, world: &dyn World, repository: &Repository) -> Result<Self> {
         let Some(span @ Span { upstream: Some(upstream), .. }) = &self.span else { return Ok(self) };
+        // A release branch that follows main is no stale copy of it.
+        if !upstream.ends_with(&format!("/{}", self.base_name)) {
+            return Ok(self);
+        }
         let Ok(newer) = world.between(repository.home(), Some(upstream), &self.head) else { return Ok(self) };
         let (ours, theirs) = (std::collections::BTreeSet::from_iter(&span.commits), newer.commits.iter().collect());
         let merged = ours.difference(&theirs).count();
@@ -78,6 +83,20 @@ impl Range {
     }
 }
 
+/// The base of a change, if one is named, and the revision to take it from.
+pub fn ends<'a>(diff: Option<&'a str>, branch: Option<&'a str>) -> Result<(Option<&'a str>, Option<&'a str>)> {
+    match diff.and_then(|diff| diff.split_once("...").or(diff.split_once(".."))) {
+        Some(_) if branch.is_some() => Err(Code::BadRequest.refuse("the range already names the branch to review")),
+        Some((base, head)) => Ok((Some(base), Some(if head.is_empty() { "HEAD" } else { head }))),
+        None => Ok((diff, branch)),
+    }
+}
+
+/// From the text of a commit object.
+pub fn authored_at(commit: &str) -> Option<u64> {
+    commit.lines().find(|line| line.starts_with("author "))?.rsplit(' ').nth(1)?.parse().ok()
+}
+
 pub fn unrelated(fault: Fault, base: &str) -> Refusal {
     match fault.kind {
         FaultKind::NotFound => Code::UnknownRevision
@@ -85,6 +104,19 @@ pub fn unrelated(fault: Fault, base: &str) -> Refusal {
             .hint("In a shallow clone: git fetch --unshallow"),
         _ => fault.doing("work out the change"),
     }
+}
+
+/// Git lets a tag win over a branch of the same name, and whoever can push may make a tag.
+fn check_unambiguous(world: &dyn World, git: &str, name: &str) -> Result<()> {
+    let meanings = ["tags", "heads", "remotes"].map(|folder| format!("refs/{folder}/{name}^{{commit}}"));
+    let is_plain = !name.contains(['@', '^', '~', ':']) && !name.contains(char::is_whitespace);
+    let found = if is_plain { world.objects(git, &meanings, 0).doing("read from Git")? } else { Vec::new() };
+    if std::collections::BTreeSet::from_iter(found.into_iter().flatten().map(|commit| commit.id)).len() < 2 {
+        return Ok(());
+    }
+    let refusal =
+        Code::UnknownRevision.refuse(format!("{name} is ambiguous: a tag or a branch of that name hides another"));
+    Err(refusal.hint(format!("Give its full name, such as refs/heads/{name} or refs/remotes/{name}.")))
 }
 
 /// `None` for the empty tree, and for the parent of a first commit.
@@ -136,7 +168,7 @@ pub fn commits(
             None => message,
         };
         gathered.note_blocks(&message);
-        commits.push(ReviewedCommit { id: id.clone(), message });
+        commits.push(ReviewedCommit { id: id.clone(), message, authored_at: authored_at(&whole) });
     }
     Ok(commits)
 }

@@ -3,7 +3,7 @@
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::{Report, evidence, prose};
-use crate::api::{Finding, Outcome, Trust, Turn, Verdict, display};
+use crate::api::{Finding, Outcome, TrackedFinding, Trust, Turn, Verdict, display};
 use crate::base::text;
 use crate::dialogue::rules::definition::Slot;
 use crate::dialogue::rules::verdict;
@@ -11,7 +11,7 @@ use crate::dialogue::rules::verdict;
 const STYLE: &str = include_str!("page.css");
 
 pub fn render(report: &Report<'_>) -> String {
-    let Report { show, definition, validation } = report;
+    let Report { show, definition, validation, .. } = report;
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -78,7 +78,7 @@ fn decision(report: &Report<'_>) -> Markup {
                 @let tone = match decision.value.as_str() { "APPROVE" => "good", "REJECT" => "bad", _ => "plain" };
                 h2 { span.label { "Decision " } strong class=(tone) { (decision.value) } }
                 p.faint {
-                    "For " (decision.owner) ", " (decision.decided_at.replacen('T', " at ", 1).replace('Z', " UTC"))
+                    (display::decider(decision)) ", " (decision.decided_at.replacen('T', " at ", 1).replace('Z', " UTC"))
                     ", with " (text::count(decision.open_findings.len(), "finding")) " open."
                 }
                 .prose { (prose::render(report.reasons())) }
@@ -102,8 +102,9 @@ fn summary(report: &Report<'_>) -> Markup {
         @if !summary.shortfalls.is_empty() {
             section.notice.wary { h2 { "Shortfalls" } ul { @for shortfall in &summary.shortfalls { li { (shortfall.message) } } } }
         }
-        @for (title, findings) in report.findings() {
-            section { h2 { (title) } ul.findings { @for found in findings { (finding(report, found, true)) } } }
+        @if let Some(progress) = &summary.progress { p { (display::progress(progress)) } }
+        @for (title, findings) in display::sections(summary) {
+            section { h2 { (title) } ul.findings { @for found in &findings { (tracked(report, found)) } } }
         }
         section {
             h2 { "Who said what" }
@@ -121,7 +122,26 @@ fn anchor(report: &Report<'_>, round_id: &str) -> String {
     format!("turn-{}", report.definition.schedule.iter().take_while(|slot| slot.round_id != round_id).count() + 1)
 }
 
-fn finding(report: &Report<'_>, finding: &Finding, with_source: bool) -> Markup {
+fn tracked(report: &Report<'_>, finding: &TrackedFinding) -> Markup {
+    let here = finding.reports.last().filter(|_| finding.earlier_status.is_none() && !finding.seats.is_empty());
+    html! {
+        li {
+            span class={ "chip " (finding.severity.name()) } { (finding.severity.name()) }
+            div {
+                strong { (finding.title) }
+                @if let Some(detail) = &finding.detail { .prose { (prose::render(detail)) } }
+                @if let Some(code) = &finding.code { .prose { pre { code { (code) } } } }
+                p.faint {
+                    (finding.id) ", " (display::facts(finding))
+                    @if let Some(last) = here { "; see " a href={ "#" (anchor(report, &last.round_id)) } { (last.actor_id) " in " (last.round_id) } }
+                }
+                @for note in display::notes(finding) { p.faint { (note) } }
+            }
+        }
+    }
+}
+
+fn finding(finding: &Finding) -> Markup {
     html! {
         li {
             span class={ "chip " (finding.severity.name()) } { (finding.severity.name()) }
@@ -130,7 +150,7 @@ fn finding(report: &Report<'_>, finding: &Finding, with_source: bool) -> Markup 
                 @if let Some(detail) = &finding.detail { .prose { (prose::render(detail)) } }
                 p.faint {
                     @if let Some(place) = display::location(finding) { code { (place) } " " }
-                    @if with_source { a href={ "#" (anchor(report, &finding.round_id)) } { (finding.actor_id) " in " (finding.round_id) } }
+                    @if let Some(id) = &finding.id { (id) }
                 }
             }
         }
@@ -201,7 +221,7 @@ fn turn(report: &Report<'_>, turn: &Turn) -> Markup {
                 @if let Some(verdict) = turn.verdict { span class={ "chip " (verdict.name()) } { (verdict.name()) } }
             }
             .prose { (prose::render(turn.verdict.and_then(|_| verdict::split(&turn.text)).map_or(&turn.text, |(before, _)| before))) }
-            @if !turn.findings.is_empty() { ul.findings { @for found in &turn.findings { (finding(report, found, false)) } } }
+            @if !turn.findings.is_empty() { ul.findings { @for found in &turn.findings { (finding(found)) } } }
             dl.facts.evidence aria-label="Evidence" { @for (label, value) in evidence(turn) { dt { (label) } dd { (value) } } }
         }
     }

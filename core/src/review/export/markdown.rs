@@ -1,11 +1,11 @@
 //! A record for a pull request or a decision log. Whoever renders it, others' words stay text.
 
 use super::{Report, evidence};
-use crate::api::{Finding, Turn, display};
+use crate::api::{TrackedFinding, Turn, display};
 use crate::base::text;
 
 /// One line in which nothing is markup, a bare address, or a mention that would notify someone.
-fn plain(words: &str) -> String {
+pub(super) fn plain(words: &str) -> String {
     let mut escaped = String::new();
     for c in text::one_line(words).chars() {
         match c {
@@ -13,27 +13,30 @@ fn plain(words: &str) -> String {
             '>' => escaped += "&gt;",
             '&' => escaped += "&amp;",
             '@' => escaped += "@&#8288;",
-            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '$' | '{' => escaped.extend(['\\', c]),
+            '#' => escaped += "\\#&#8288;",
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '$' | '{' => escaped.extend(['\\', c]),
             _ => escaped.push(c),
         }
     }
-    escaped.replace("://", ":&#8288;//")
+    escaped.replace("://", ":&#8288;//").replace("www.", "www&#8288;.").replace("GH-", "GH&#8288;-")
 }
 
 /// A code block whose fence is longer than any inside it.
-fn quoted(words: &str) -> String {
+pub(super) fn quoted(words: &str) -> String {
     let fence = "`".repeat(words.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
     format!("{fence}text\n{}\n{fence}", text::unix_lines(words).trim_end())
 }
 
-fn list(items: impl IntoIterator<Item = String>) -> String {
+pub(super) fn list(items: impl IntoIterator<Item = String>) -> String {
     items.into_iter().map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n")
 }
 
-fn finding(finding: &Finding) -> String {
-    let place = display::location(finding).map(|place| format!("{place}, ")).unwrap_or_default();
-    let source = plain(&format!("{place}from {} in {}", finding.actor_id, finding.round_id));
-    format!("**{}** {} ({source})", finding.severity.name(), plain(&finding.title))
+fn finding(finding: &TrackedFinding) -> String {
+    let (id, severity) = (&finding.id, finding.severity.name());
+    let mut lines =
+        vec![format!("**{severity}** {} ({id}, {})", plain(&finding.title), plain(&display::facts(finding)))];
+    lines.extend(finding.detail.iter().chain(&display::notes(finding)).map(|note| plain(note)));
+    lines.join("\n\n  ")
 }
 
 fn turn(turn: &Turn) -> String {
@@ -54,8 +57,12 @@ pub fn render(report: &Report<'_>) -> String {
     );
     let decision = show.status.decision.as_ref().map(|decision| {
         let open = text::count(decision.open_findings.len(), "finding");
-        let facts =
-            plain(&format!("for {} at {}, with {open} open. {}", decision.owner, decision.decided_at, report.signer()));
+        let facts = plain(&format!(
+            "{} at {}, with {open} open. {}",
+            display::decider(decision),
+            decision.decided_at,
+            report.signer()
+        ));
         let reasons = Some(report.reasons())
             .filter(|reasons| !reasons.is_empty())
             .map(|reasons| format!("\n\n{}", quoted(reasons)));
@@ -70,7 +77,11 @@ pub fn render(report: &Report<'_>) -> String {
             summary.shortfalls.iter().map(|shortfall| format!("**{}** {}", shortfall.kind, plain(&shortfall.message))),
         ),
     );
-    report.findings().into_iter().for_each(|(title, findings)| section(title, list(findings.into_iter().map(finding))));
+    section(
+        "Since the last review",
+        summary.progress.iter().map(|progress| plain(&display::progress(progress))).collect(),
+    );
+    display::sections(summary).iter().for_each(|(title, findings)| section(title, list(findings.iter().map(finding))));
     let rows = summary.reviewers.iter().map(|seat| {
         format!(
             "| {} | {} | {} |\n",

@@ -1,15 +1,19 @@
-//! `export`: a record as Markdown, as one page, or as one file that can be checked.
+//! `export`: a record for people, for other programs, or as one file that can be checked.
 
+mod github;
 mod html;
 mod markdown;
 mod prose;
+mod sarif;
 
-use crate::api::{Export, ExportFormat, ExportRequest, Finding, Severity, Show, Turn, Validation, display};
+use crate::api::{Export, ExportFormat, ExportRequest, ExportTool, Show, Turn, Validation, display};
 use crate::base::refusal::{Code, Result};
 use crate::base::text;
 use crate::dialogue::history::archive;
 use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::definition::{Definition, Slot};
+use crate::dialogue::rules::layout;
+use crate::dialogue::steps::subject::CHANGE;
 use crate::dialogue::steps::validate::{self, Demands};
 use crate::dialogue::steps::view;
 use crate::world::{World, WriteMode};
@@ -31,13 +35,20 @@ pub fn export(world: &dyn World, request: &ExportRequest) -> Result<Export> {
             Ok::<_, crate::Refusal>(Report {
                 show: view::show(&record)?,
                 definition: &record.ledger.definition,
+                first_digest: record.ledger.first_digest(),
                 validation,
             })
         };
-        let text = match request.format {
-            ExportFormat::Record => archive::write(&record)?,
-            ExportFormat::Markdown => text::harmless(&markdown::render(&report()?)),
-            ExportFormat::Html => text::harmless(&html::render(&report()?)),
+        let text = match (request.tool, request.format) {
+            (Some(ExportTool::Sarif), _) => sarif::render(&report()?),
+            (Some(ExportTool::Github), _) => {
+                let is_change =
+                    record.ledger.definition.subject.as_ref().is_some_and(|subject| subject.change.is_some());
+                github::render(&report()?, &if is_change { record.file(&layout::subject(CHANGE))? } else { Vec::new() })
+            }
+            (None, ExportFormat::Record) => archive::write(&record)?,
+            (None, ExportFormat::Markdown) => text::harmless(&markdown::render(&report()?)),
+            (None, ExportFormat::Html) => text::harmless(&html::render(&report()?)),
         };
         Ok((ok, text))
     })?;
@@ -51,6 +62,8 @@ pub fn export(world: &dyn World, request: &ExportRequest) -> Result<Export> {
 struct Report<'a> {
     show: Show,
     definition: &'a Definition,
+    /// The definition digest of the change's first review.
+    first_digest: &'a str,
     validation: Validation,
 }
 
@@ -66,20 +79,6 @@ impl Report<'_> {
         let files = change.files.iter().take(MOST_FILES).map(display::changed_file);
         let more = change.files.len().checked_sub(MOST_FILES).filter(|more| *more > 0);
         [display::change(change)].into_iter().chain(files).chain(more.map(|more| format!("and {more} more"))).collect()
-    }
-
-    /// The lists of findings, worst first, less the empty ones.
-    fn findings(&self) -> Vec<(&'static str, Vec<&Finding>)> {
-        let summary = &self.show.summary;
-        let (critical, others): (Vec<_>, _) =
-            summary.open_findings.iter().partition(|finding| finding.severity == Severity::Critical);
-        let rest = if critical.is_empty() { "Open findings" } else { "Other open findings" };
-        let lists = [
-            ("Critical findings", critical),
-            ("Critical findings that their author withdrew", summary.withdrawn_findings.iter().collect()),
-            (rest, others),
-        ];
-        lists.into_iter().filter(|(_, findings)| !findings.is_empty()).collect()
     }
 
     /// The schedule in rounds. A new one starts when a seat is due again.

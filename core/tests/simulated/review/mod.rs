@@ -2,7 +2,9 @@
 
 mod findings;
 mod mangling;
+mod noise;
 mod replies;
+mod tracking;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -40,13 +42,19 @@ struct Panel {
 impl Panel {
     /// Its seats say these things, one for each launch. The last is repeated, and `<cwd>` is the seat's directory.
     fn saying<const N: usize>(replies: [&str; N]) -> Self {
-        let (replies, prompts) = (replies.map(String::from), Rc::<RefCell<Vec<String>>>::default());
+        let replies = replies.map(String::from);
+        Self::answering(move |launch| replies[launch.min(N - 1)].clone())
+    }
+
+    /// `answer` is told how many launches there have been.
+    fn answering(answer: impl Fn(usize) -> String + 'static) -> Self {
+        let prompts = Rc::<RefCell<Vec<String>>>::default();
         let seen = prompts.clone();
         let claude = move |Launch { command, input, number, .. }: Launch<'_>| {
             if command.argv[1] == "--version" {
                 return printing("1.0.0\n");
             }
-            let reply = replies[seen.borrow().len().min(N - 1)].replace("<cwd>", &command.directory);
+            let reply = answer(seen.borrow().len()).replace("<cwd>", &command.directory);
             seen.borrow_mut().push(input.into());
             let model = command.argv.iter().skip_while(|word| *word != "--model").nth(1);
             let answer = json!({ "type": "assistant", "message": { "model": model } });

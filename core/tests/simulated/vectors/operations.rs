@@ -6,9 +6,16 @@ use serde_json::json;
 use super::stage::{Stage, d, fakes, handing_in, solo};
 use crate::scene;
 
+/// A vector has only the imports of the world `onrecord`, in which these are refused.
+pub fn of_the_full_world() -> [(String, Vector); 3] {
+    [("app.verify", json!({ "diff": "main" })), ("app.find", json!({ "revision": "HEAD" })), ("app.sync", json!({}))]
+        .map(|(operation, request)| (format!("{operation}.unsupported"), Stage::new().record(operation, request)))
+}
+
 pub fn all() -> Vec<(String, Vector)> {
     let (only_d, by_a) = (|| d(json!({})), || d(json!({ "actor": "a" })));
     let export = |format| Stage::signed().record("app.export", d(json!({ "format": format })));
+    let dismissal = || d(json!({ "ids": ["F1"], "message": "The caller has one." }));
     let scripted = || Stage::new().install("onrecord", fakes(None));
     let canary = scripted()
         .install("fake-worker", fakes(None))
@@ -21,6 +28,10 @@ pub fn all() -> Vec<(String, Vector)> {
             "app.review",
             json!({ "files": ["design.md"], "with": ["claude:m-1"], "question": "Prêt? 準備 🚀" }),
         ),
+        Stage::ready().record("app.findings", only_d()),
+        Stage::ready().record("app.dismiss", dismissal()),
+        Stage::ready().then("app.dismiss", dismissal()).record("app.reopen", d(json!({ "ids": ["F1"] }))),
+        Stage::ready().record("app.stats", json!({ "since": "30d" })),
         scripted().record("app.demo", json!({})),
         export("markdown"),
         Stage::new().record("app.doctor", json!({})),
@@ -50,6 +61,7 @@ pub fn all() -> Vec<(String, Vector)> {
     let variants = [
         (".blind", Stage::opened(scene::panel()).record("app.run", d(json!({ "launch": true })))),
         (".dry", Stage::opened(scene::panel()).record("app.run", only_d())),
+        (".sarif", Stage::signed().record("app.export", d(json!({ "tool": "sarif" })))),
         (".html", export("html")),
         (".record", export("record")),
         (".record", exported.record("dialogue.validate", json!({ "dialogue": "/tmp/d.json" }))),

@@ -1,6 +1,6 @@
 //! A dialogue: where it stands, what was said, and whether its record holds.
 
-use onrecord::api::display::{count, duration, excerpt, shell_word, short, signer, some_of, usage};
+use onrecord::api::display::{count, decider, duration, excerpt, name, shell_word, short, signer, some_of, usage};
 use onrecord::api::{
     Activity, Decision, Export, Listed, Listing, Phase, ReviewPlan, RunReport, Show, Status, SubjectState, Trust, Turn,
     Validation,
@@ -103,15 +103,6 @@ pub fn run(page: &mut Page, report: &RunReport) {
 
 pub fn reviewed(page: &mut Page, record: &Show, plan: &ReviewPlan) {
     headline(page, &record.status);
-    if let Some(earlier) = &plan.carried_from {
-        page.aside(
-            0,
-            &format!(
-                "The reviewers were given the {} left open by {earlier}.",
-                count(plan.carried_findings.len(), "finding")
-            ),
-        );
-    }
     record.change.iter().for_each(|reviewed| change(page, reviewed, MOST_LISTED));
     super::setup::untracked(page, plan);
     summary(page, &record.summary);
@@ -163,8 +154,9 @@ fn decision(page: &mut Page, decision: &Decision) {
     page.heading(&format!("Decision: {}", decision.value));
     let open = count(decision.open_findings.len(), "finding");
     let proven = if decision.caller_identity == "unverified" { "" } else { " The owner proof command passed." };
-    page.aside(2, &format!("For {} at {}, with {open} open.{proven}", decision.owner, decision.decided_at));
+    page.aside(2, &format!("{} at {}, with {open} open.{proven}", decider(decision), decision.decided_at));
     page.aside(2, &signer(decision.signature.as_ref()));
+    decision.countersignatures.iter().for_each(|signature| page.aside(2, &signer(Some(signature))));
 }
 
 pub fn decided(page: &mut Page, status: &Status) {
@@ -173,7 +165,10 @@ pub fn decided(page: &mut Page, status: &Status) {
     warnings(page, status);
     page.gap();
     page.command("Check: ", &format!("onrecord validate {}", shell_word(&status.dialogue)));
-    status.branch.iter().for_each(|branch| page.command("Share: ", &format!("git push origin {branch}")));
+    status
+        .branch
+        .iter()
+        .for_each(|branch| page.command("Share: ", &format!("onrecord sync    # or: git push origin {branch}")));
 }
 
 pub fn validation(page: &mut Page, validation: &Validation) {
@@ -231,19 +226,38 @@ pub fn export(page: &mut Page, export: &Export) {
     page.text.push_str(export.text.as_deref().unwrap_or_default());
 }
 
-pub fn listing(page: &mut Page, listing: &Listing) {
-    if listing.dialogues.is_empty() {
-        page.text("There is no dialogue here yet.");
-        return page.command("Start one: ", "onrecord review FILE --with claude,codex");
+pub fn listing(page: &mut Page, listing: &Listing, is_filtered: bool) {
+    match listing.dialogues.is_empty() {
+        true if is_filtered => return page.text("No dialogue matches."),
+        true => {
+            page.text("There is no dialogue here yet.");
+            return page.command("Start one: ", "onrecord review");
+        }
+        false => {}
     }
-    let row = |listed: &Listed| {
-        let day = listed.updated_at.as_deref().and_then(|time| time.get(..10)).unwrap_or("-");
-        [
-            listed.dialogue.clone(),
-            format!("{}/{}", listed.turns_done, listed.turns_total),
-            day.into(),
-            stage(listed.status, listed.decision.as_deref()) + if listed.diverged { ", diverged" } else { "" },
-        ]
+    let mut dialogues = Vec::from_iter(&listing.dialogues);
+    dialogues.sort_by_key(|listed| std::cmp::Reverse((&listed.updated_at, listed.dialogue.len(), &listed.dialogue)));
+    let header = ["NAME", "CHANGED", "STATE", "OUTCOME", "COST", "AUTHOR", "SUBJECT"].map(String::from);
+    page.columns(&Vec::from_iter([header].into_iter().chain(dialogues.into_iter().map(row))));
+}
+
+fn row(listed: &Listed) -> [String; 7] {
+    let stage = match listed.status {
+        Phase::ReadyForOwner => "ready".into(),
+        Phase::Open => format!("open, {}/{}", listed.turns_done, listed.turns_total),
+        other => stage(other, listed.decision.as_deref()),
     };
-    page.table("", &listing.dialogues.iter().map(row).collect::<Vec<_>>());
+    let cost = listed.spent.as_ref().and_then(|spent| {
+        let dollars = spent.usage.cost_micro_usd? as f64 / 1e6;
+        Some(format!("${dollars:.2}{}", if spent.unknown_cost > 0 { "+" } else { "" }))
+    });
+    [
+        listed.dialogue.clone(),
+        listed.updated_at.as_deref().and_then(|time| time.get(..10)).unwrap_or("-").into(),
+        stage + if listed.diverged { ", diverged" } else { "" },
+        listed.outcome.as_ref().map_or_else(|| "-".into(), name),
+        cost.unwrap_or_else(|| "unknown".into()),
+        excerpt(&listed.author, 20),
+        excerpt(&listed.subject, 50),
+    ]
 }

@@ -2,8 +2,10 @@
 
 pub mod access;
 pub mod dialogue;
+pub mod findings;
 pub mod guard;
 pub mod mail;
+pub mod merge;
 pub mod mesh;
 pub mod setup;
 mod summary;
@@ -90,11 +92,15 @@ impl Page {
         self.wrap([&self.paint(tone, &label), &" ".repeat(console::measure_text_width(&label))], text, Tone::Plain);
     }
 
-    /// In a log it stays on one line, where the files that it names can be searched for.
     pub fn warning(&mut self, text: &str) {
+        self.searchable("  ! ", Tone::Wary, text);
+    }
+
+    /// In a log it stays on one line, where the files that it names can be searched for.
+    fn searchable(&mut self, label: &str, tone: Tone, text: &str) {
         let width = self.width;
         self.width = if self.is_terminal { width } else { usize::MAX / 2 };
-        self.item("  ! ", Tone::Wary, text);
+        self.item(label, tone, text);
         self.width = width;
     }
 
@@ -115,7 +121,11 @@ impl Page {
 
     /// Someone else's words, behind a rule that they cannot write over.
     fn quote(&mut self, text: &str) {
-        self.wrap([&self.paint(Tone::Faint, "  | "); 2], text.trim_end(), Tone::Plain);
+        self.quote_at(4, text);
+    }
+
+    fn quote_at(&mut self, indent: usize, text: &str) {
+        self.wrap([&self.paint(Tone::Faint, &format!("{:>indent$}", "| ")); 2], text.trim_end(), Tone::Plain);
     }
 
     /// A line that is never wrapped, so that it can be pasted.
@@ -125,20 +135,12 @@ impl Page {
 
     /// Rows whose columns line up. The last column wraps.
     fn table<const N: usize>(&mut self, indent: &str, rows: &[[String; N]]) {
-        let width = |column| {
-            rows.iter()
-                .filter_map(|row| row.get(column))
-                .map(|cell: &String| console::measure_text_width(cell))
-                .max()
-                .unwrap_or(0)
-        };
-        for (last, cells) in rows.iter().filter_map(|row| row.split_last()) {
-            let padded = cells
-                .iter()
-                .enumerate()
-                .map(|(column, cell)| console::pad_str(cell, width(column) + 2, console::Alignment::Left, None));
-            self.item(&format!("{indent}{}", padded.collect::<String>()), Tone::Plain, last);
-        }
+        aligned(rows).for_each(|(start, last)| self.item(&format!("{indent}{start}"), Tone::Plain, last));
+    }
+
+    /// As `table`, with one line for each row, so that it can be filtered.
+    fn columns<const N: usize>(&mut self, rows: &[[String; N]]) {
+        aligned(rows).for_each(|(start, last)| self.command("", format!("{start}{last}").trim_end()));
     }
 
     fn hints(&mut self, hint: Option<&str>) {
@@ -157,6 +159,20 @@ impl Page {
             }
         }
     }
+}
+
+/// Each row's last cell, after the others with their padding.
+fn aligned<const N: usize>(rows: &[[String; N]]) -> impl Iterator<Item = (String, &String)> {
+    let widest = |column| {
+        rows.iter().filter_map(|row| row.get(column)).map(|cell: &String| console::measure_text_width(cell)).max()
+    };
+    let widths: [usize; N] = std::array::from_fn(|column| widest(column).unwrap_or(0));
+    let padded = |(cell, width): (&String, usize)| {
+        console::pad_str(cell, width + 2, console::Alignment::Left, None).into_owned()
+    };
+    rows.iter()
+        .filter_map(|row| row.split_last())
+        .map(move |(last, cells)| (cells.iter().zip(widths).map(padded).collect(), last))
 }
 
 pub fn refusal(refusal: &Refusal) -> String {

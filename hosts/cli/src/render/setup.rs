@@ -3,7 +3,7 @@
 use onrecord::api::display::{self, count, shell_word, short, size, thousands};
 use onrecord::api::{Checkup, Demo, ReviewPlan, Setup, Template};
 
-use super::summary::{change, findings, not_shown, summary};
+use super::summary::{change, not_shown, summary};
 use super::{Page, Tone};
 
 pub fn template(page: &mut Page, template: &Template) {
@@ -45,6 +45,7 @@ pub fn choice(page: &mut Page, plan: &ReviewPlan) {
         None => seat.actor_id.clone(),
     });
     page.text(&format!("By {}{}", Vec::from_iter(seats).join(" and "), chosen_by(plan)));
+    plan.follows.iter().for_each(|earlier| page.text(&format!("Following on from {earlier}")));
     untracked(page, plan);
     plan.warnings.iter().for_each(|warning| page.warning(warning));
 }
@@ -84,9 +85,14 @@ pub fn plan(page: &mut Page, plan: &ReviewPlan) {
             &format!("{} of commit {}, {}", count(plan.source_files, "file"), short(commit), size(plan.source_bytes)),
         );
     }
-    plan.carried_from
-        .iter()
-        .for_each(|earlier| findings(page, &format!("Carried forward from {earlier}"), &plan.carried_findings));
+    plan.follows.iter().for_each(|earlier| page.heading(&format!("Carried forward from {earlier}")));
+    let mut seen = std::collections::BTreeSet::new();
+    for report in plan.carried_findings.iter().filter(|report| report.id.as_ref().is_none_or(|id| seen.insert(id))) {
+        page.item(&format!("  {:10}", report.severity.name()), Tone::Plain, &report.title);
+    }
+    if plan.imported > 0 {
+        page.heading(&format!("To confirm or refute: {} of other tools", count(plan.imported, "result")));
+    }
     let limits = [
         plan.limits.max_tokens.map(|tokens| format!("{} tokens", thousands(tokens))),
         plan.limits.max_cost_usd.map(|usd| format!("${usd}")),

@@ -1,10 +1,15 @@
 //! The summary, worst news first.
 
-use onrecord::api::{Finding, NotShown, Outcome, ReviewedChange, Reviewer, Severity, Summary, display};
+use onrecord::api::{NotShown, Outcome, ReviewedChange, Reviewer, Summary, TrackedFinding, display};
 
+use super::findings::finding;
 use super::{Page, Tone};
 
+/// Under one heading.
+const MOST_FINDINGS: usize = 100;
+
 pub fn summary(page: &mut Page, summary: &Summary) {
+    summary.progress.iter().for_each(|progress| page.heading(&display::progress(progress)));
     not_shown(page, &summary.not_shown);
     let shortfalls = Vec::from_iter(summary.shortfalls.iter().filter(|shortfall| shortfall.kind != "not-shown"));
     if !shortfalls.is_empty() {
@@ -12,9 +17,8 @@ pub fn summary(page: &mut Page, summary: &Summary) {
         shortfalls.iter().for_each(|shortfall| page.warning(&shortfall.message));
     }
     let (critical, others): (Vec<_>, Vec<_>) =
-        summary.open_findings.iter().cloned().partition(|finding| finding.severity == Severity::Critical);
-    findings(page, "Critical findings", &critical);
-    findings(page, "Critical findings that their author withdrew", &summary.withdrawn_findings);
+        display::sections(summary).into_iter().partition(|(title, _)| title.starts_with("Critical"));
+    sections(page, &critical);
     page.heading(if summary.outcome.is_some() { "Verdicts" } else { "Seats" });
     page.table("  ", &summary.reviewers.iter().map(reviewer).collect::<Vec<_>>());
     if !summary.disagreements.is_empty() {
@@ -28,7 +32,16 @@ pub fn summary(page: &mut Page, summary: &Summary) {
                 .collect::<Vec<_>>(),
         );
     }
-    findings(page, if critical.is_empty() { "Open findings" } else { "Other open findings" }, &others);
+    if summary.skipped_turns > 0 {
+        page.aside(
+            2,
+            &format!(
+                "The first round left nothing to discuss, which saved {}.",
+                display::count(summary.skipped_turns, "turn")
+            ),
+        );
+    }
+    sections(page, &others);
     page.gap();
     let tone = match summary.outcome {
         Some(Outcome::Approve) => Tone::Good,
@@ -37,6 +50,16 @@ pub fn summary(page: &mut Page, summary: &Summary) {
     };
     display::outcome(summary).iter().for_each(|outcome| page.item("Outcome: ", tone, outcome));
     page.item("Spent:   ", Tone::Faint, &display::spent(&summary.spent));
+}
+
+fn sections(page: &mut Page, sections: &[(&str, Vec<TrackedFinding>)]) {
+    for (title, findings) in sections {
+        page.heading(title);
+        findings.iter().take(MOST_FINDINGS).for_each(|found| finding(page, found, false));
+        if findings.len() > MOST_FINDINGS {
+            page.aside(2, &format!("and {} more, which onrecord findings lists", findings.len() - MOST_FINDINGS));
+        }
+    }
 }
 
 pub fn not_shown(page: &mut Page, files: &[NotShown]) {
@@ -66,21 +89,4 @@ pub fn change(page: &mut Page, change: &ReviewedChange, most: usize) {
 
 fn reviewer(reviewer: &Reviewer) -> [String; 3] {
     [reviewer.actor_id.clone(), reviewer.model.clone().unwrap_or_else(|| "-".into()), display::verdicts(reviewer)]
-}
-
-pub fn findings(page: &mut Page, title: &str, findings: &[Finding]) {
-    if !findings.is_empty() {
-        page.heading(title);
-    }
-    for finding in findings {
-        let tone = match finding.severity {
-            Severity::Critical => Tone::Bad,
-            Severity::Major => Tone::Wary,
-            Severity::Minor => Tone::Plain,
-        };
-        page.item(&format!("  {:10}", finding.severity.name()), tone, &finding.title);
-        let place = display::location(finding).map(|place| format!("{place}, ")).unwrap_or_default();
-        let unread = if finding.unread { ", in a reply that could not be read" } else { "" };
-        page.aside(12, &format!("{place}from {} in {}{unread}", finding.actor_id, finding.round_id));
-    }
 }

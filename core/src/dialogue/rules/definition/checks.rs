@@ -63,6 +63,11 @@ pub fn stored(definition: &Definition, features: &BTreeSet<&str>) -> Vec<Fault> 
     }
     let is_known = definition.review_rules.is_none() || definition.has_review_rules();
     faults.require(is_known, "review_rules", format!("must be {REVIEW_RULES}, or left out"));
+    for (key, is_used) in [("tracking", definition.tracking.is_some()), ("stop_early", definition.stop_early)] {
+        faults.require(!is_used || definition.has_review_rules(), key, "needs turns that give a verdict");
+    }
+    let may_skip_status = definition.stop_early && !definition.agent_final_statuses.is_empty();
+    faults.require(!may_skip_status, "stop_early", "could skip the turn that owes one of agent_final_statuses");
     actors(definition, &mut faults);
     schedule(definition, &mut faults);
     endings(definition, &mut faults);

@@ -20,6 +20,10 @@ const MADP_FILTER: [&str; 6] = ["sk-ant-", "AKIA", "ghp_", "xoxb-", "BEGIN PRIVA
 
 pub struct Draft(Node);
 
+fn put(node: &mut Node, key: &str, value: &Value, replaces: bool) {
+    if replaces { node.set(key, value) } else { node.set_default(key, value) }
+}
+
 impl Draft {
     /// Reads JSON or TOML, in any encoding that an editor would save.
     pub fn of_file(path: &str, bytes: &[u8]) -> Result<Self> {
@@ -121,6 +125,31 @@ impl Draft {
         let paths =
             listed.text().map(|path| vec![path.to_owned()]).or_else(|| serde_json::from_value(listed.to_value()).ok());
         paths.map(Some).ok_or_else(|| self.fault("subject", "must be a list of paths"))
+    }
+
+    /// Makes it fit any subject: it loses its own, and the name and the findings that went with that.
+    pub fn for_review(mut self) -> Result<Self> {
+        for key in ["subject", "protocol_id", "carried", "tracking"] {
+            self.0.take(key);
+        }
+        let gives_verdict =
+            |slot: &Node| slot.get("verdict").is_some_and(|asked| matches!(asked.value, Json::Bool(true)));
+        match self.each("schedule").iter().any(gives_verdict) {
+            true => Ok(self),
+            false => Err(self.fault("schedule", "needs a turn with verdict = true, to be a review")),
+        }
+    }
+
+    /// Adds these keys. Without `replaces`, only those that it lacks. Limits are merged one by one.
+    pub fn merge(&mut self, keys: Value, replaces: bool) {
+        let may_stop_early = self.0.get("agent_final_statuses").is_none_or(|statuses| statuses.items().is_empty());
+        for (key, value) in keys.as_object().into_iter().flatten() {
+            match (self.0.get_mut(key).filter(|_| key == "limits"), value.as_object()) {
+                (Some(limits), Some(more)) => more.iter().for_each(|(key, value)| put(limits, key, value, replaces)),
+                _ if key == "stop_early" && !replaces && !may_stop_early => {}
+                _ => put(&mut self.0, key, value, replaces),
+            }
+        }
     }
 
     /// The false alarms that it lists itself.

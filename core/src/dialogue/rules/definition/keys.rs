@@ -30,6 +30,8 @@ pub const DEFINITION: Kind = Record(&[
     Field::feature("question", Text, "instructions"),
     Field::feature("subject", Object, "subject"),
     Field::feature("carried", Object, "carried-findings"),
+    Field::feature("tracking", Object, "tracking"),
+    Field::feature("stop_early", Flag, "stop-early"),
     Field::feature("continues", CONTINUES, "continues"),
     Field::feature("seed", Text, "blind-groups"),
     Field::feature("allow_absences", Flag, "absences"),

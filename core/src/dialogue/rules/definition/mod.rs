@@ -3,6 +3,7 @@
 mod checks;
 mod draft;
 mod keys;
+mod tracking;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub use self::draft::Draft;
+pub use self::tracking::{Follows, Imported, Inherited, Tracking};
 use crate::agents::model::{self, Expectation};
 use crate::agents::{self, Runtime, Settings};
 use crate::api::{Finding, Limits, SubjectFile};
@@ -58,6 +60,10 @@ pub struct Definition {
     pub question: Option<String>,
     pub subject: Option<Subject>,
     pub carried: Option<Carried>,
+    pub tracking: Option<Tracking>,
+    /// Whether the later rounds are skipped when the first leaves nothing to discuss.
+    #[serde(default)]
+    pub stop_early: bool,
     pub continues: Option<Continues>,
     /// Decides the order in which a seat sees the others' blind answers.
     pub seed: Option<String>,
@@ -286,6 +292,16 @@ impl Definition {
         self.schedule.iter().map(|slot| slot.actor_id.as_str()).filter(|seat| seen.insert(*seat)).collect()
     }
 
+    pub fn follows(&self) -> Option<&Follows> {
+        self.tracking.as_ref()?.follows.as_ref()
+    }
+
+    /// How many turns come before a seat is due again.
+    pub fn first_round(&self) -> usize {
+        let mut seen = BTreeSet::new();
+        self.schedule.iter().take_while(|slot| seen.insert(&slot.actor_id)).count()
+    }
+
     /// The turns that run together with this one: its blind group, or itself alone.
     pub fn group(&self, index: usize) -> Range<usize> {
         let Some(slot) = self.schedule.get(index) else { return index..index };
@@ -306,7 +322,11 @@ impl Definition {
 
     /// Whether two seats that these answered for had one model.
     pub fn is_one_model(&self, one: &str, other: &str) -> bool {
-        if self.has_review_rules() { model::is_one_model(one, other) } else { model::family(one) == model::family(other) }
+        if self.has_review_rules() {
+            model::is_one_model(one, other)
+        } else {
+            model::family(one) == model::family(other)
+        }
     }
 
     pub fn count_words(&self, text: &str) -> usize {

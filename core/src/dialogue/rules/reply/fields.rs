@@ -3,8 +3,9 @@
 use serde_json::Value;
 
 use super::blocks::Object;
-use super::{EXAMPLE, Opinion, words};
-use crate::api::{Finding, Severity, Verdict};
+use super::words::{self, SEVERITY, is_from_the_form};
+use super::{Opinion, accounts};
+use crate::api::{Account, Finding, FindingStatus, Severity, Verdict};
 use crate::base::text;
 
 const VERDICT: &str = "verdict, final_verdict, overall_verdict, review_verdict, overall_correctness";
@@ -12,10 +13,9 @@ const VERDICT: &str = "verdict, final_verdict, overall_verdict, review_verdict, 
 const MAYBE_VERDICT: &str = "decision, recommendation, status, result, outcome, conclusion, assessment, approved";
 const FINDINGS: &str =
     "findings, finding, issues, problems, comments, bugs, concerns, defects, errors, vulnerabilities";
-/// Lists that hold no finding. `earlier` is about those of other turns.
-const ASIDES: &str = "earlier, files, files_reviewed, reviewed_files, files_read, checked, strengths, positives";
+/// Lists that hold no finding.
+const ASIDES: &str = "files, files_reviewed, reviewed_files, files_read, checked, strengths, positives";
 
-const SEVERITY: &str = "severity, level, priority, sev, importance";
 pub const TITLE: &str = "title, headline, summary, issue, problem, finding, name, message";
 const DETAIL: &str = "detail, details, description, explanation, body, why, reason, rationale, comment, text";
 pub const FILE: &str = "file, path, file_path, filepath, filename, file_name, absolute_file_path";
@@ -35,12 +35,6 @@ pub fn is_the_form(block: &Object) -> bool {
     block.get("verdict").and_then(Value::as_str).is_some_and(is_from_the_form)
 }
 
-/// Whether a value is one of those in the prompt's example, or in that of a dialogue's briefing.
-pub fn is_from_the_form(value: &str) -> bool {
-    let bare = value.trim().trim_matches(['<', '>']).to_lowercase();
-    bare == "one line" || EXAMPLE.contains(&format!("<{bare}>"))
-}
-
 /// The texts at the top of a block, such as its summary. They are prose like the rest of the reply.
 pub fn remarks(block: &Object) -> String {
     let is_finding = block.keys().any(|key| words::is_in(SEVERITY, key));
@@ -49,13 +43,16 @@ pub fn remarks(block: &Object) -> String {
 }
 
 pub fn opinion(block: &Object) -> Result<Opinion, String> {
-    let mut findings = Vec::new();
+    let (mut findings, mut earlier) = (Vec::new(), Vec::new());
     let mut rest = Object::new();
     for (key, value) in block {
         let implied = severity_in(key);
         match value {
             _ if is_empty(value) || (words::is_in(ASIDES, key) && !holds_a_severity(value)) => {}
-            _ if words::is_in(FINDINGS, key) || implied.is_some() => list(value, implied, &mut findings)?,
+            _ if words::is_in(accounts::EARLIER, key) => accounts::list(value, &mut earlier)?,
+            _ if words::is_in(FINDINGS, key) || implied.is_some() => {
+                list(&without_closed(value, &mut earlier), implied, &mut findings)?;
+            }
             Value::Array(_) | Value::Object(_) => {
                 return Err(format!("has {key:?}, which could hold findings; put all of them under \"findings\""));
             }
@@ -70,7 +67,20 @@ pub fn opinion(block: &Object) -> Result<Opinion, String> {
     {
         findings.push(finding(rest, None)?);
     }
-    Ok(Opinion { verdict: verdict(block)?, findings })
+    Ok(Opinion { verdict: verdict(block)?, findings, earlier })
+}
+
+/// Models also list a finding that they call fixed or withdrawn among those that they hold.
+fn without_closed(findings: &Value, earlier: &mut Vec<Account>) -> Value {
+    let Value::Array(items) = findings else { return findings.clone() };
+    let mut held = Vec::new();
+    for item in items {
+        match item.as_object().and_then(accounts::one).filter(|account| account.status != FindingStatus::Open) {
+            Some(closed) => earlier.push(closed),
+            None => held.push(item.clone()),
+        }
+    }
+    held.into()
 }
 
 fn holds_a_severity(value: &Value) -> bool {
@@ -168,6 +178,9 @@ fn finding(mut members: Object, implied: Option<Severity>) -> Result<Finding, St
     }
     let mut finding = Finding::new(severity, text::one_line(&title));
     finding.quote = take_text(&mut members, QUOTE).filter(|quote| !is_from_the_form(quote));
+    // A bare number is the reviewer's own count.
+    let cited = |value: &Value| accounts::finding_id(value.as_str().filter(|id| id.contains(['F', 'f']))?);
+    finding.id = take(&mut members, accounts::ID, cited);
     locate(&mut members, &mut finding);
     // What has no field of its own stays with the finding.
     for (key, value) in members.iter().filter(|(_, value)| !is_empty(value)) {

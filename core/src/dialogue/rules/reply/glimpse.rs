@@ -48,7 +48,7 @@ pub fn of(text: &str, reads_prose: bool) -> Glimpse {
     if reads_prose && !findings.iter().any(|finding| finding.severity == Severity::Critical) {
         findings.extend(in_prose(text));
     }
-    findings.retain(|finding| !fields::is_from_the_form(&finding.title));
+    findings.retain(|finding| !words::is_from_the_form(&finding.title));
     findings.sort_by_key(|finding| finding.severity);
     findings.truncate(MOST_FINDINGS);
     // In prose the word is as often "the critical path". Beside the keys of a block it is a severity.
@@ -72,7 +72,7 @@ fn values<'t>(text: &'t str, keys: &str) -> Vec<(usize, &'t str)> {
 /// The meaning of a value's first words, since a broken block may have lost the end of it.
 fn leading<T>(value: &str, meaning: fn(&str) -> Option<T>) -> Option<T> {
     let words = words::split(value);
-    let starts = (1..=words.len().min(4)).rev().filter(|_| !fields::is_from_the_form(value));
+    let starts = (1..=words.len().min(4)).rev().filter(|_| !words::is_from_the_form(value));
     starts.into_iter().find_map(|length| meaning(&words.get(..length)?.join(" ")))
 }
 

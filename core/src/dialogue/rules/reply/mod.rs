@@ -5,13 +5,16 @@
 //!
 //! Records replay through this code, so a change to what it reads needs a new value of a definition's `review_rules`.
 
+mod accounts;
 mod blocks;
 mod fields;
 pub mod glimpse;
 mod words;
 
+pub use self::accounts::finding_id;
 use self::blocks::Block;
-use crate::api::{Finding, Severity, Verdict};
+pub use self::words::severity;
+use crate::api::{Account, Finding, Severity, Verdict};
 use crate::base::refusal::{Code, Refusal, Result};
 
 /// The form that reviewers are shown. Its title marks a reply that only recites it.
@@ -21,11 +24,16 @@ pub const EXAMPLE: &str = r#"{"summary": "<your view, in one sentence>",
                "file": "<its path>", "line": 1, "quote": "<that line, word for word>",
                "detail": "<what goes wrong, and for which input>"}]}"#;
 
+/// What the form gains for a reviewer who is shown findings.
+pub const EARLIER_EXAMPLE: &str =
+    r#" "earlier": [{"id": "<its id>", "status": "<open, fixed or withdrawn>", "why": "<what you checked>"}]"#;
+
 #[derive(PartialEq)]
 pub struct Opinion {
     pub verdict: Verdict,
     /// Not yet marked with their turn.
     pub findings: Vec<Finding>,
+    pub earlier: Vec<Account>,
 }
 
 /// What a reply is read against.

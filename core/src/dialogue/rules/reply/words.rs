@@ -1,6 +1,7 @@
 //! The words that models use for verdicts and severities.
 
-use crate::api::{Severity, Verdict};
+use super::{EARLIER_EXAMPLE, EXAMPLE};
+use crate::api::{FindingStatus, Severity, Verdict};
 
 const APPROVE: &str = "approve, approved, approves, approval, accept, accepted, lgtm, looks good, looks good to me, ship, \
     ship it, pass, passed, ok, okay, no changes needed, no changes required, ready to merge, safe to merge, \
@@ -14,11 +15,19 @@ const CHANGES: &str = "changes, change, request changes, requests changes, reque
 const ABSTAIN: &str = "abstain, abstained, abstains, unsure, uncertain, undecided, inconclusive, cannot say, no verdict, \
     comment, commented, neutral";
 
+/// The keys that hold one of the words below.
+pub const SEVERITY: &str = "severity, level, priority, sev, importance";
 const CRITICAL: &str = "critical, crit, blocker, blockers, blocking, showstopper, fatal, severe, very high, highest, \
     must fix, p0, sev0";
 const MAJOR: &str = "major, high, important, serious, significant, error, medium, moderate, should fix, p1, p2";
 const MINOR: &str = "minor, low, lowest, very low, nit, nits, nitpick, nitpicks, trivial, info, informational, note, \
     suggestion, suggestions, style, cosmetic, optional, warning, non blocking, nonblocking, p3, p4";
+
+const OPEN: &str = "open, still open, opened, reopened, confirmed, confirm, valid, stands, still stands, agree, agreed, \
+    unresolved, unfixed, not fixed, not resolved, not addressed, partial, partially fixed, partly fixed, still present, remains";
+const FIXED: &str = "fixed, resolved, addressed, corrected, done";
+const WITHDRAWN: &str = "withdrawn, withdraw, retracted, refuted, refute, invalid, false positive, disputed, dispute, \
+    disagree, not a bug, not an issue, dismissed";
 
 /// Words with which a text after an approval may take it back.
 const DOUBTS: &str = "actually, however, wait, but, correction, retract, reconsider, critical, blocker, bug, fault, flaw, \
@@ -62,6 +71,11 @@ pub fn severity(typed: &str) -> Option<Severity> {
     look_up(typed, [(CRITICAL, Severity::Critical), (MAJOR, Severity::Major), (MINOR, Severity::Minor)])
 }
 
+pub fn status(typed: &str) -> Option<FindingStatus> {
+    let lists = [(OPEN, FindingStatus::Open), (FIXED, FindingStatus::Fixed), (WITHDRAWN, FindingStatus::Withdrawn)];
+    look_up(typed, lists).filter(|_| !typed.contains('?'))
+}
+
 /// Whether one of these words is in a text, with no negation just before it or "none" just after.
 pub fn affirms(text: &str, list: &str) -> bool {
     text.split(['.', '\n']).map(split).any(|words| {
@@ -79,4 +93,10 @@ pub fn raises_doubt(text: &str) -> bool {
 
 pub fn is_negation(word: &str) -> bool {
     is_in(NEGATIONS, word) || ["n", "na", "0"].contains(&word)
+}
+
+/// Whether a value is one of those in the prompt's example, or in that of a dialogue's briefing.
+pub fn is_from_the_form(value: &str) -> bool {
+    let bare = value.trim().trim_matches(['<', '>']).to_lowercase();
+    bare == "one line" || [EXAMPLE, EARLIER_EXAMPLE].iter().any(|form| form.contains(&format!("<{bare}>")))
 }

@@ -16,13 +16,13 @@ use super::keys::{NAMESPACE, public_key};
 use super::layout::{DEFINITION, STATE};
 use super::ledger::Ledger;
 use super::message::Trailers;
-use crate::api::{DecisionSignature, FailedAttempt, Finding, Trust};
+use crate::api::{DecisionSignature, FailedAttempt, Finding, FindingStatus, Ruling, Severity, TrackedFinding, Trust};
 use crate::api::{FileStatus, NotShown, ReviewedChange, ReviewedCommit};
 use crate::base::refusal::{Code, Refusal, Result};
-use crate::base::{digest, json};
+use crate::base::{digest, json, limits};
 
 const STATEMENT: &str = "Onrecord-Statement";
-const SIGNATURE: &str = "Onrecord-Signature";
+pub const SIGNATURE: &str = "Onrecord-Signature";
 const PREDICATE_TYPE: &str = "urn:onrecord:decision:v1";
 
 /// What an owner signs.
@@ -65,6 +65,10 @@ struct Predicate {
     change: Option<SignedChange>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     not_shown: Vec<NotShown>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    dismissed_findings: Vec<Dismissed>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    decided_by: Option<String>,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -77,6 +81,21 @@ struct SignedChange {
     commits: Vec<ReviewedCommit>,
     /// By path.
     files: BTreeMap<String, FileStatus>,
+}
+
+#[derive(PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+struct Dismissed {
+    id: String,
+    severity: Severity,
+    title: String,
+    ruling: Option<Ruling>,
+}
+
+impl Dismissed {
+    fn of(TrackedFinding { status, id, severity, title, ruling, .. }: TrackedFinding) -> Option<Self> {
+        (status == FindingStatus::Dismissed).then_some(Self { id, severity, title, ruling })
+    }
 }
 
 impl SignedChange {
@@ -108,6 +127,8 @@ impl Statement {
                 failed_attempts: ledger.failed_attempts.clone(),
                 change: subject.change.map(SignedChange::of),
                 not_shown: subject.not_shown,
+                dismissed_findings: ledger.findings().findings.into_iter().filter_map(Dismissed::of).collect(),
+                decided_by: decided.decided_by,
             },
         })
     }
@@ -147,23 +168,28 @@ fn fingerprint(key: &PublicKey) -> String {
     key.fingerprint(HashAlg::Sha256).to_string()
 }
 
-/// The key that signed a decision, if any did. It must have signed this very record, and be one that the definition allows.
-pub fn verify(ledger: &Ledger, state: &[u8], trailers: &Trailers) -> Result<Option<PublicKey>> {
-    let decoded = |key| {
-        trailers.all(key).map(Base64::decode_vec).collect::<Result<Vec<_>, _>>().map_err(|_| bad("is not base64"))
-    };
-    let (statements, signatures) = (decoded(STATEMENT)?, decoded(SIGNATURE)?);
-    let (statement, signature) = match (statements.as_slice(), signatures.as_slice()) {
-        ([], []) => return require_unneeded(ledger).map(|()| None),
-        ([statement], [signature]) => (statement, signature),
-        _ => return Err(bad(format_args!("needs exactly one {STATEMENT} and one {SIGNATURE} trailer"))),
-    };
+/// The key that made a signature of a statement.
+fn signer_of(statement: &[u8], signature: &[u8]) -> Result<PublicKey> {
     let signature = SshSig::from_pem(signature).map_err(|error| bad(format_args!("cannot be read: {error}")))?;
     let key = PublicKey::from(signature.public_key().clone());
     if key.key_data().certificate().is_some() {
         return Err(bad("was made with a certificate, which onrecord cannot check").hint("Sign with the key itself."));
     }
-    key.verify(NAMESPACE, statement, &signature).map_err(|_| bad("does not verify"))?;
+    key.verify(NAMESPACE, statement, &signature).map_err(|_| bad("does not verify")).map(|()| key)
+}
+
+/// Notes the key that signed a decision, if any did. It must have signed this very record, and be one that the definition allows.
+pub fn take(ledger: &mut Ledger, state: &[u8], trailers: &Trailers) -> Result<()> {
+    let decoded = |key| {
+        trailers.all(key).map(Base64::decode_vec).collect::<Result<Vec<_>, _>>().map_err(|_| bad("is not base64"))
+    };
+    let (statements, signatures) = (decoded(STATEMENT)?, decoded(SIGNATURE)?);
+    let (statement, signature) = match (statements.as_slice(), signatures.as_slice()) {
+        ([], []) => return require_unneeded(ledger),
+        ([statement], [signature]) => (statement, signature),
+        _ => return Err(bad(format_args!("needs exactly one {STATEMENT} and one {SIGNATURE} trailer"))),
+    };
+    let key = signer_of(statement, signature)?;
     let signed: Statement =
         serde_json::from_slice(statement).map_err(|error| bad(format_args!("is not over a statement: {error}")))?;
     signed.check_covers(&Statement::of(ledger, state)?)?;
@@ -171,11 +197,35 @@ pub fn verify(ledger: &Ledger, state: &[u8], trailers: &Trailers) -> Result<Opti
     if frozen.is_empty()
         || frozen.iter().filter_map(|line| public_key(line)).any(|owner| owner.key_data() == key.key_data())
     {
-        return Ok(Some(key));
+        (ledger.signer, ledger.statement) = (Some(key), statement.clone());
+        return Ok(());
     }
     let message =
         format!("the decision is signed by {}, which is not one of the definition's owner_keys", fingerprint(&key));
     Err(Code::UntrustedSigner.refuse(message))
+}
+
+/// Whether another person could add a signature.
+pub fn takes_more(ledger: &Ledger) -> bool {
+    ledger.definition.has_review_rules()
+        && ledger.signer.is_some()
+        && ledger.countersigners.len() < limits::COUNTERSIGNATURES
+}
+
+/// Takes another key's signature of the decision's statement.
+pub fn add(ledger: &mut Ledger, signature: &str) -> Result<()> {
+    if !takes_more(ledger) {
+        return Err(Code::WrongPhase.refuse("this record has no signed decision that takes another signature"));
+    }
+    let key = signer_of(&ledger.statement, signature.as_bytes())?;
+    if ledger.signer.iter().chain(&ledger.countersigners).any(|other| other.key_data() == key.key_data()) {
+        return Err(
+            Code::WrongPhase.refuse(format!("the owner has already decided, and signed with {}", fingerprint(&key)))
+        );
+    }
+    ledger.countersigners.push(key);
+    ledger.state.countersignatures.push(signature.into());
+    Ok(())
 }
 
 /// Refuses if the definition takes no unsigned decision.
@@ -190,7 +240,23 @@ pub fn require_unneeded(ledger: &Ledger) -> Result<()> {
 pub fn describe(ledger: &Ledger) -> Option<DecisionSignature> {
     let key = ledger.signer.as_ref()?;
     let trust = if ledger.definition.owner_keys.is_empty() { Trust::Record } else { Trust::Definition };
-    Some(DecisionSignature { fingerprint: fingerprint(key), key: key.to_openssh().ok()?, trust, principals: None })
+    described(key, trust, None)
+}
+
+fn described(key: &PublicKey, trust: Trust, principals: Option<String>) -> Option<DecisionSignature> {
+    Some(DecisionSignature { fingerprint: fingerprint(key), key: key.to_openssh().ok()?, trust, principals })
+}
+
+/// The signatures that were added later.
+pub fn describe_others(ledger: &Ledger) -> Vec<DecisionSignature> {
+    ledger.countersigners.iter().filter_map(|key| described(key, Trust::Record, None)).collect()
+}
+
+/// Each signature of the decision that is by one of these signers.
+pub fn vouch_all(ledger: &Ledger, signers: &Signers) -> Vec<DecisionSignature> {
+    let decided_at = ledger.state.owner_decision.as_ref().map_or("", |decided| &decided.decided_at);
+    let allowed = |key| described(key, Trust::AllowedSigners, signers.principals(key, decided_at).ok()?);
+    ledger.signer.iter().chain(&ledger.countersigners).filter_map(allowed).collect()
 }
 
 /// Requires a decision that one of these signers has signed.
@@ -201,6 +267,9 @@ pub fn vouch(ledger: &Ledger, signers: &Signers) -> Result<DecisionSignature> {
     let Some((key, signature)) = ledger.signer.as_ref().zip(describe(ledger)) else {
         return Err(Code::Unsigned.refuse("a signed decision is required, and this one is not signed"));
     };
+    if let Some(allowed) = vouch_all(ledger, signers).into_iter().next() {
+        return Ok(allowed);
+    }
     let principals = signers.principals(key, &decided.decided_at).map_err(|problem| {
         Code::UntrustedSigner.refuse(format!("the decision is signed by {}, which {problem}", signature.fingerprint))
     })?;

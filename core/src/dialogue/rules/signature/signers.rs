@@ -95,12 +95,16 @@ impl Signers {
     /// Whose key it is, if it may sign a decision made at that time; or else what is wrong with it.
     pub(super) fn principals(&self, key: &PublicKey, decided_at: &str) -> Result<Option<String>, &'static str> {
         let (time, mut problem) = (decided_at.parse::<Timestamp>().ok(), "is not among the allowed signers");
-        for Signer { principals, signs_decisions, valid: [after, until], .. } in
-            self.0.iter().filter(|signer| signer.key.key_data() == key.key_data())
-        {
+        let lines = Vec::from_iter(self.0.iter().filter(|signer| signer.key.key_data() == key.key_data()));
+        // A key may be listed on several lines, and each of their names is its holder's.
+        let mut names = Vec::from_iter(lines.iter().filter_map(|signer| signer.principals.as_deref()));
+        names.dedup();
+        for Signer { signs_decisions, valid: [after, until], .. } in &lines {
             problem = match time {
                 _ if !signs_decisions => "the allowed signers list only for other purposes than the namespace onrecord",
-                Some(time) if (after..=until).contains(&&time) => return Ok(principals.clone()),
+                Some(time) if (after..=until).contains(&&time) => {
+                    return Ok((!names.is_empty()).then(|| names.join(",")));
+                }
                 _ => "the allowed signers list, but not for the time of the decision",
             };
         }

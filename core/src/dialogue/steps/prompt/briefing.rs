@@ -186,7 +186,14 @@ impl Context<'_> {
                 "- Your first reply was rejected: {problem}. Give it again in full, with that mended and your conclusions unchanged."
             );
         }
-        report + if self.seat.slot.verdict { VERDICT_FORM } else { "" }
+        if self.seat.slot.verdict {
+            report += VERDICT_FORM;
+        }
+        if self.seat.slot.verdict && self.is_shown_findings() {
+            report += "- The block may also have \"earlier\": a list of objects with an id, a status and why. ";
+            report += crate::dialogue::steps::findings::HOW_TO_ACCOUNT;
+        }
+        report
     }
 }
 

@@ -61,6 +61,10 @@ pub fn for_hand(record: &Record<'_>, seat: &Seat, call: &Call<'_>) -> Result<Str
 }
 
 impl Context<'_> {
+    fn is_shown_findings(&self) -> bool {
+        self.material.iter().any(|item| matches!(item.role, material::Role::Findings))
+    }
+
     /// An agent CLI gets paths from its working directory, so that it quotes none of this machine.
     fn path(&self, file: &str) -> String {
         let path = paths::join(&self.call.places.dialogue, file);

@@ -6,7 +6,8 @@ use super::{Context, diffs, indented};
 use crate::base::refusal::Result;
 use crate::base::{paths, text};
 use crate::dialogue::rules::definition::Subject;
-use crate::dialogue::rules::reply::EXAMPLE;
+use crate::dialogue::rules::reply::{EARLIER_EXAMPLE, EXAMPLE};
+use crate::dialogue::steps::findings;
 use crate::dialogue::steps::material::Role;
 use crate::world::WriteMode;
 
@@ -152,6 +153,10 @@ impl Page<'_> {
     }
 
     fn turns(&mut self) {
+        // The findings come first, since the reply has to account for them.
+        for item in self.context.material.iter().filter(|item| matches!(item.role, Role::Findings)) {
+            self.quote(&item.title, &item.path, &item.bytes);
+        }
         for item in self.context.material {
             match item.role {
                 Role::Turn { own: true, .. } => {
@@ -169,7 +174,7 @@ impl Page<'_> {
 }
 
 fn reply_form(context: &Context<'_>) -> String {
-    let Context { seat, ledger, repair, material, .. } = context;
+    let Context { seat, ledger, repair, .. } = context;
     let definition = &ledger.definition;
     let mut form = "\n## Your reply\n\n".to_owned();
     if let Some(repair) = repair {
@@ -179,8 +184,11 @@ fn reply_form(context: &Context<'_>) -> String {
             "Your first reply was rejected: {problem}. Give it again with that mended. Keep its verdict, and each finding under the same title.\n\n"
         );
     }
-    if material.iter().any(|item| matches!(item.role, Role::Turn { .. } | Role::Background)) {
-        form += "List every finding that you hold now, your earlier ones under the same titles. One of yours that you leave out counts as withdrawn.\n\n";
+    let mut example = EXAMPLE.to_owned();
+    if context.is_shown_findings() {
+        form += findings::HOW_TO_ACCOUNT;
+        form += "\n";
+        example.insert_str(EXAMPLE.len() - 1, &format!(",\n{EARLIER_EXAMPLE}"));
     }
     if let Some(limit) = seat.slot.word_limit {
         let _ = write!(form, "Write at most {limit} words in all.\n\n");
@@ -191,5 +199,5 @@ fn reply_form(context: &Context<'_>) -> String {
     }
     form + VERDICTS
         + "Say briefly what you checked. Then end with one fenced json block in this form, with each <...> filled in:\n\n"
-        + &format!("```json\n{EXAMPLE}\n```\n")
+        + &format!("```json\n{example}\n```\n")
 }

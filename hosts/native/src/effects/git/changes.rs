@@ -35,14 +35,29 @@ pub fn between(repository: &str, base: Option<&str>, head: &str) -> Effect<Span>
     let walk = ["rev-list", "--topo-order", "--reverse", "--end-of-options", head];
     let Some(base) = base else {
         let commits = lines(&run(git(repository, &walk).arg("--"))?);
-        return Ok(Span { base: None, commits, upstream: None });
+        return Ok(Span { base: None, commits, upstream: None, is_tangled: false });
     };
-    let shared = run(&mut git(repository, &["merge-base", "--end-of-options", base, head]));
-    let shared = text(&shared.map_err(|failure| Fault { kind: FaultKind::NotFound, ..failure })?);
+    let shared = run(&mut git(repository, &["merge-base", "--all", "--end-of-options", base, head]));
+    let shared = lines(&shared.map_err(|failure| Fault { kind: FaultKind::NotFound, ..failure })?);
     let commits = lines(&run(git(repository, &walk).args([&format!("^{base}"), "--"]))?);
     let followed = format!("{base}@{{upstream}}");
     let upstream = run(&mut git(repository, &["rev-parse", "--verify", "--abbrev-ref", "--end-of-options", &followed]));
-    Ok(Span { base: Some(shared), commits, upstream: upstream.ok().map(|name| text(&name)) })
+    let upstream = upstream.ok().map(|name| text(&name));
+    Ok(Span { base: shared.first().cloned(), commits, upstream, is_tangled: shared.len() > 1 })
+}
+
+/// Git inflates one commit at a time, so two of its processes share the tips.
+pub fn mentioning(repository: &str, tips: &[String], words: &str) -> Effect<Vec<String>> {
+    let search = |tips: &[String]| {
+        let mut walk = git(repository, &["rev-list", "--stdin", "--fixed-strings", "--grep", words]);
+        if tips.is_empty() { Ok(Vec::new()) } else { command::feed(&mut walk, (tips.join("\n") + "\n").as_bytes()) }
+    };
+    let (early, late) = tips.split_at(tips.len() / 2);
+    std::thread::scope(|scope| {
+        let (first, second) = (scope.spawn(|| search(early)), search(late));
+        let first = first.join().map_err(|_| crate::effects::other("a search of the history failed"))?;
+        Ok(lines(&[first?, second?].concat()))
+    })
 }
 
 pub fn attributes(

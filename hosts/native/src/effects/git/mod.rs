@@ -3,6 +3,7 @@
 mod changes;
 mod command;
 mod read;
+mod remotes;
 mod write;
 
 use std::cell::RefMut;
@@ -114,6 +115,10 @@ impl Git for Host {
         changes::between(repository, base, head)
     }
 
+    fn mentioning(&self, repository: &str, tips: &[String], words: &str) -> Effect<Vec<String>> {
+        changes::mentioning(repository, tips, words)
+    }
+
     fn fetch(&self, repository: &str, commits: &[String]) -> Effect<()> {
         self.helpers(repository).fetch(repository, commits)
     }
@@ -134,5 +139,17 @@ impl Git for Host {
         names: &[String],
     ) -> Effect<Vec<Vec<String>>> {
         changes::attributes(repository, commit, paths, names)
+    }
+
+    fn download(&self, repository: &str, remote: &str, source: &str, target: &str) -> Effect<Vec<String>> {
+        remotes::download(repository, remote, source, target)
+    }
+
+    fn upload(&self, repository: &str, remote: &str, updates: &[(String, String)]) -> Effect<Vec<(String, String)>> {
+        remotes::upload(repository, remote, updates)
+    }
+
+    fn discard(&self, repository: &str, references: &[(String, String)]) -> Effect<()> {
+        remotes::discard(repository, references)
     }
 }

@@ -5,10 +5,10 @@ use std::sync::Arc;
 use onrecord_core::world::Effect;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::client::verify_server_cert_signed_by_trust_anchor;
-use rustls::server::ParsedCertificate;
 use rustls::crypto::{self, WebPkiSupportedAlgorithms};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
+use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 use tokio_postgres_rustls::MakeRustlsConnect;
 use x509_cert::Certificate;
@@ -65,7 +65,8 @@ impl ServerCertVerifier for AnyName {
         signature: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
         // rustls reads no X.509 version 1, which `openssl x509 -req` makes. Only the key is needed here.
-        let key = Certificate::from_der(certificate).and_then(|parsed| parsed.tbs_certificate.subject_public_key_info.to_der());
+        let key = Certificate::from_der(certificate)
+            .and_then(|parsed| parsed.tbs_certificate.subject_public_key_info.to_der());
         let key = key.map_err(|_| CertificateError::BadEncoding)?;
         crypto::verify_tls13_signature_with_raw_key(message, &key.into(), signature, &self.algorithms)
     }

@@ -80,7 +80,9 @@ impl Url {
             .keepalives_interval(Duration::from_secs(5))
             .keepalives_retries(4);
         config.tcp_user_timeout(Duration::from_secs(40));
-        let verification = roots.filter(|path| path != "system").map_or(Verification::System, |path| Verification::File { path, checks_name });
+        let verification = roots
+            .filter(|path| path != "system")
+            .map_or(Verification::System, |path| Verification::File { path, checks_name });
         Ok((config, if is_verified { verification } else { Verification::None }))
     }
 }

@@ -1,0 +1,230 @@
+//! Findings as the owner works with them: one for each fault, through all reviews of a change.
+
+use super::{Anchor, Finding, Severity, Spent};
+
+request!(
+    /// A review's findings, or those of SARIF files, merged and ranked.
+    FindingsRequest {
+        /// A name, a folder or a record file.
+        dialogue: String,
+        /// SARIF files to merge, in place of a review.
+        merge: Vec<String>,
+    }
+);
+
+request!(
+    /// Overrules findings. They then block nothing, in this review or a later one of the same change.
+    DismissRequest {
+        /// A name or a folder.
+        dialogue: String,
+        /// The findings, as in `F1`.
+        ids: Vec<String>,
+        /// Why. Later reviewers are told.
+        message: String,
+        /// Fingerprints of false alarms from the credential scan.
+        allow_secrets: Vec<String>,
+    }
+);
+
+request!(
+    /// Opens findings again that were dismissed, withdrawn or taken for fixed.
+    ReopenRequest {
+        /// A name or a folder.
+        dialogue: String,
+        /// The findings, as in `F1`.
+        ids: Vec<String>,
+        /// Why. Later reviewers are told.
+        message: Option<String>,
+        /// Fingerprints of false alarms from the credential scan.
+        allow_secrets: Vec<String>,
+    }
+);
+
+request!(
+    /// What each model has found and cost, over this repository's reviews.
+    StatsRequest {
+        /// Only reviews begun since this date, or within a span such as `30d`.
+        since: Option<String>,
+    }
+);
+
+answer!(
+    /// Findings, most important first.
+    FindingList {
+        /// None is left out, whatever its status.
+        findings: Vec<TrackedFinding>,
+        /// What else to know of them.
+        warnings: Vec<String>,
+    }
+);
+
+answer!(
+    /// One fault, with every report of it.
+    TrackedFinding {
+        /// `F1`, `F2` and so on. It is kept through all reviews of one change.
+        id: String,
+        /// Where it stands.
+        status: FindingStatus,
+        /// Where it stood when this review began; null if it is new.
+        earlier_status: Option<FindingStatus>,
+        /// The highest that it is held at.
+        severity: Severity,
+        /// One line.
+        title: String,
+        /// More about it.
+        detail: Option<String>,
+        /// Where it is.
+        file: Option<String>,
+        /// The line in that file.
+        line: Option<u64>,
+        /// The last line, if it is about several.
+        end_line: Option<u64>,
+        /// Whether its place is in the reviewed source. It is also `none` if there was no source to look in.
+        anchor: Anchor,
+        /// Its first lines, from the source.
+        code: Option<String>,
+        /// Who holds it, or held it last.
+        seats: Vec<String>,
+        /// The id of each report of it: `REVIEW/ROUND/NUMBER`, or a SARIF result's `properties.id`.
+        sources: Vec<String>,
+        /// The tools whose results it came from.
+        imported_from: Vec<String>,
+        /// Whether it is minor, and was first raised on lines that an earlier review had seen. It blocks nothing.
+        late: bool,
+        /// Whether it is dismissed, and a seat of this review has raised it nonetheless.
+        raised_again: bool,
+        /// How it came to its status, where that is not plain.
+        why: Option<String>,
+        /// The owner's last word on it.
+        ruling: Option<Ruling>,
+        /// The result of testing it; null if no test was run.
+        proof: Option<FindingProof>,
+        /// Its reports in their own words, the earliest first. Of earlier reviews, three are kept.
+        reports: Vec<Finding>,
+    }
+);
+
+choices!(
+    /// Where a finding stands.
+    FindingStatus {
+        /// It has yet to be dealt with.
+        Open,
+        /// A later version of the change no longer has it.
+        Fixed,
+        /// Those who held it gave it up.
+        Withdrawn,
+        /// The owner overruled it.
+        Dismissed,
+    }
+);
+
+answer!(
+    /// A test of a finding.
+    FindingProof {
+        /// `reproduced`, `not-reproduced` or `inconclusive`.
+        result: String,
+    }
+);
+
+answer!(
+    /// What a reviewer says of a finding that it was shown.
+    Account {
+        /// The finding.
+        id: String,
+        /// `open`, `fixed` or `withdrawn`.
+        status: FindingStatus,
+        /// Its reason.
+        why: Option<String>,
+        /// The severity that it gives the finding now, if it names one.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        severity: Option<Severity>,
+    }
+);
+
+answer!(
+    /// A person's word on a finding.
+    Ruling {
+        /// What was done.
+        action: RulingAction,
+        /// The decision's value, if it was one.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        decision: Option<String>,
+        /// Why.
+        reason: String,
+        /// The name that Git had for the person.
+        by: String,
+        /// When, in UTC.
+        at: String,
+        /// The review that it was made in.
+        dialogue: String,
+    }
+);
+
+choices!(
+    /// What a ruling does.
+    RulingAction {
+        /// It overrules the finding.
+        Dismiss,
+        /// It opens the finding again.
+        Reopen,
+        /// It is a decision that left the finding open. An approval dismisses it for later reviews.
+        Decide,
+    }
+);
+
+answer!(
+    /// What has become of the findings since the last review of the same change.
+    Progress {
+        /// That review.
+        since: String,
+        /// Open then, and fixed now.
+        fixed: usize,
+        /// Open then and now.
+        still_open: usize,
+        /// Open now, and not then.
+        new: usize,
+        /// Open then, and withdrawn now.
+        withdrawn: usize,
+        /// Dismissed, then or now.
+        dismissed: usize,
+    }
+);
+
+answer!(
+    /// What each model has found and cost.
+    Stats {
+        /// How many reviews were counted.
+        reviews: usize,
+        /// By name.
+        models: Vec<ModelStats>,
+        /// The records that could not be read, and so were left out.
+        warnings: Vec<String>,
+    }
+);
+
+answer!(
+    /// One model's part. A finding counts once, for those who raised it before they had seen it from another.
+    #[derive(Default)]
+    ModelStats {
+        /// The name that answered; for a seat that never did, the name that was asked for, or its runtime.
+        model: String,
+        /// Reviews that it sat in.
+        reviews: usize,
+        /// Turns that it took.
+        turns: usize,
+        /// Findings that it raised.
+        raised: usize,
+        /// Of those, the ones that another seat raised too.
+        shared: usize,
+        /// The others.
+        alone: usize,
+        /// Those that are fixed.
+        fixed: usize,
+        /// Those that are dismissed.
+        dismissed: usize,
+        /// Those that a test reproduced.
+        reproduced: usize,
+        /// Its time, tokens and cost, with its failed attempts.
+        spent: Spent,
+    }
+);

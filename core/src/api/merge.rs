@@ -1,0 +1,144 @@
+//! From a review to a merge: whether a change is approved, which review covers a commit, and sharing records.
+
+use super::{DecisionSignature, NotShown, Outcome, Summary};
+use crate::Refusal;
+
+request!(
+    /// Checks that exactly this change has a valid, approving decision by an allowed key.
+    VerifyRequest {
+        /// What the change is to be merged into. The policy is read from there. By default, the default branch.
+        diff: Option<String>,
+        /// Take the change from this revision instead of the working tree.
+        branch: Option<String>,
+        /// An OpenSSH allowed-signers file, in place of the policy's. One in the repository is read from the base.
+        allowed_signers: Option<String>,
+    }
+);
+
+answer!(
+    /// Whether a change may be merged.
+    #[derive(Default)]
+    Verification {
+        /// Whether it is approved, and the approval meets the policy.
+        ok: bool,
+        /// What is missing.
+        errors: Vec<Refusal>,
+        /// What else to know.
+        warnings: Vec<String>,
+        /// The commit that the change starts from; null for a first commit.
+        base: Option<String>,
+        /// Its last commit.
+        head: String,
+        /// The review that approves it, or else the one that comes nearest.
+        dialogue: Option<String>,
+        /// The files in which the change differs from what that review saw.
+        differing: Vec<String>,
+        /// The files of the change that no reviewer was shown.
+        not_shown: Vec<NotShown>,
+        /// The allowed signers who approve it, one for each person.
+        signers: Vec<DecisionSignature>,
+        /// That review's summary, if it is of this change and is valid.
+        summary: Option<Summary>,
+    }
+);
+
+request!(
+    /// Finds the reviews that cover a commit, or each commit of a range.
+    FindRequest {
+        /// A commit, or `BASE..HEAD`.
+        revision: String,
+    }
+);
+
+answer!(
+    /// Which commits were reviewed.
+    Coverage {
+        /// Whether each of them was.
+        ok: bool,
+        /// Oldest first.
+        commits: Vec<CoveredCommit>,
+        /// The records that claim one of them, and are not valid.
+        warnings: Vec<String>,
+    }
+);
+
+answer!(
+    /// One commit, and its reviews.
+    CoveredCommit {
+        /// Its id.
+        commit: String,
+        /// The first line of its message.
+        subject: String,
+        /// Whether a review that a seat answered had all of it.
+        covered: bool,
+        /// The latest first.
+        reviews: Vec<CoveringReview>,
+    }
+);
+
+answer!(
+    /// A valid review of a commit.
+    CoveringReview {
+        /// Its name.
+        dialogue: String,
+        /// How the commit stands to the change that it saw.
+        how: CoveredBy,
+        /// Why it does not count, if it does not.
+        falls_short: Option<String>,
+        /// What its reviewers concluded.
+        outcome: Option<Outcome>,
+        /// What was decided.
+        decision: Option<String>,
+        /// By whom, as the record says.
+        decided_by: Option<String>,
+        /// The decision's signature. Only `verify` and `validate` say whose key it is.
+        signature: Option<DecisionSignature>,
+        /// When it began, in UTC.
+        created_at: String,
+    }
+);
+
+choices!(
+    /// How a commit stands to a reviewed change.
+    CoveredBy {
+        /// It is one of its commits. Reviewers saw what those do together.
+        Commit,
+        /// The same, but they saw it only under uncommitted edits.
+        Edited,
+        /// It makes that whole change at once, as a squash or a merge does.
+        Squash,
+        /// It is one of a run of commits that make that change on another base.
+        Rebase,
+    }
+);
+
+request!(
+    /// Fetches and pushes the records, never by force.
+    SyncRequest {
+        /// A remote's name; `origin` by default.
+        remote: Option<String>,
+        /// Also delete each local branch whose review is decided, and which the remote has.
+        prune: bool,
+    }
+);
+
+answer!(
+    /// What `sync` did.
+    #[derive(Default)]
+    Synced {
+        /// Whether every record is now on both sides.
+        ok: bool,
+        /// The remote.
+        remote: String,
+        /// The records that were new or further on there.
+        fetched: Vec<String>,
+        /// Those that were new or further on here.
+        pushed: Vec<String>,
+        /// Each record that shared its name with another's, by its old name, with its new one.
+        renamed: std::collections::BTreeMap<String, String>,
+        /// Those whose local branches were deleted. They are read from the remote's.
+        pruned: Vec<String>,
+        /// Why a record was left as it is.
+        errors: Vec<Refusal>,
+    }
+);

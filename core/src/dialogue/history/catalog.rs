@@ -1,0 +1,143 @@
+//! What every named record says that it is about, read in a few batches. Nothing here is validated.
+
+use std::collections::BTreeSet;
+
+use serde::Deserialize;
+
+use super::place::{self, Place};
+use crate::api::ReviewedChange;
+use crate::base::limits;
+use crate::base::refusal::{Doing, Result};
+use crate::dialogue::rules::layout::{DEFINITION, STATE};
+use crate::dialogue::rules::signature::SIGNATURE;
+use crate::dialogue::rules::state::{self, State};
+use crate::world::{Reference, Repository, World};
+
+/// Records read at once.
+const PAGE: usize = 500;
+
+/// One branch of a record. A record whose branches are at different commits has one for each.
+pub struct Card {
+    pub name: String,
+    pub branch: Reference,
+    pub outline: Outline,
+}
+
+/// The parts of a definition that records are looked up by.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Outline {
+    protocol_id: String,
+    pub owner: String,
+    pub question: Option<String>,
+    pub owner_decisions: Option<Vec<String>>,
+    pub schedule: Vec<serde::de::IgnoredAny>,
+    pub subject: Option<SubjectOutline>,
+    tracking: Option<TrackingOutline>,
+    carried: Option<Link>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct SubjectOutline {
+    pub base_commit: Option<String>,
+    pub files: Vec<FileOutline>,
+    pub change: Option<ReviewedChange>,
+}
+
+#[derive(Deserialize)]
+pub struct FileOutline {
+    pub path: String,
+}
+
+#[derive(Deserialize)]
+struct TrackingOutline {
+    follows: Option<Link>,
+}
+
+#[derive(Deserialize)]
+struct Link {
+    definition_digest: String,
+}
+
+impl Outline {
+    /// The definition digest of the review that it follows.
+    pub fn follows(&self) -> Option<&str> {
+        let link = self.tracking.as_ref().and_then(|tracking| tracking.follows.as_ref()).or(self.carried.as_ref());
+        link.map(|link| link.definition_digest.as_str())
+    }
+
+    pub fn change(&self) -> Option<&ReviewedChange> {
+        self.subject.as_ref()?.change.as_ref()
+    }
+}
+
+impl Card {
+    /// This very branch, whatever the record's others hold.
+    pub fn place(&self, repository: &Repository) -> Place {
+        Place { reference: self.branch.commit.clone(), ..Place::named(repository.clone(), &self.name) }
+    }
+}
+
+/// Every record whose definition can be read.
+pub fn all(world: &dyn World, repository: &Repository) -> Result<Vec<Card>> {
+    let (mut branches, mut seen) = (place::branches(world, repository)?, BTreeSet::new());
+    branches.retain(|(name, branch)| seen.insert((name.clone(), branch.commit.clone())));
+    let commits = Vec::from_iter(branches.iter().map(|(_, branch)| branch.commit.as_str()));
+    let outlines = files(world, repository, &commits, DEFINITION, |bytes| serde_json::from_slice(bytes).ok())?;
+    let card = |((name, branch), outline): (_, Option<Outline>)| Some(Card { name, branch, outline: outline? });
+    Ok(branches.into_iter().zip(outlines).filter_map(card).collect())
+}
+
+/// Each signed decision that has later commits on top of it, as a record that ends there.
+///
+/// A tip says what its last writer wants it to, and whoever can push may have buried a rejection under one.
+pub fn buried_decisions(world: &dyn World, repository: &Repository) -> Result<Vec<Card>> {
+    let tips = BTreeSet::from_iter(place::branches(world, repository)?.into_iter().map(|(_, branch)| branch.commit));
+    let signed = world
+        .mentioning(repository.home(), &Vec::from_iter(tips.iter().cloned()), SIGNATURE)
+        .doing("search the records")?;
+    let buried =
+        Vec::from_iter(BTreeSet::from_iter(signed.iter().filter(|commit| !tips.contains(*commit)).map(String::as_str)));
+    let outlines = files(world, repository, &buried, DEFINITION, |bytes| serde_json::from_slice(bytes).ok())?;
+    let card = |(commit, outline): (&str, Option<Outline>)| {
+        let branch = Reference { name: commit.into(), commit: commit.into(), worktree: None };
+        outline.map(|outline| Card { name: outline.protocol_id.clone(), branch, outline })
+    };
+    Ok(buried.into_iter().zip(outlines).filter_map(card).collect())
+}
+
+/// The `state.json` of each of these commits, where it can be read.
+pub fn states(
+    world: &dyn World,
+    repository: &Repository,
+    commits: &[&str],
+) -> Result<Vec<Option<State<serde::de::IgnoredAny>>>> {
+    files(world, repository, commits, STATE, |bytes| state::parse(bytes).ok())
+}
+
+/// What `read` makes of one file in each of these commits.
+pub fn files<T>(
+    world: &dyn World,
+    repository: &Repository,
+    commits: &[&str],
+    path: &str,
+    read: impl Fn(&[u8]) -> Option<T>,
+) -> Result<Vec<Option<T>>> {
+    let mut found = Vec::new();
+    for page in commits.chunks(PAGE) {
+        let names = Vec::from_iter(page.iter().map(|commit| format!("{commit}:{path}")));
+        // Nearly all are small. The rest are read singly, so that a page never holds much.
+        let objects = world.objects(repository.home(), &names, limits::MIB / 8).doing("read the records")?;
+        for object in objects {
+            let object = match object {
+                Some(large) if large.size > large.bytes.len() as u64 => {
+                    world.object(repository.home(), &large.id, limits::LEDGER_FILE)?
+                }
+                other => other,
+            };
+            found.push(object.and_then(|object| read(&object.bytes)));
+        }
+    }
+    Ok(found)
+}

@@ -1,0 +1,70 @@
+//! Records the owner's ruling on some findings.
+
+use super::locked::LockedDialogue;
+use crate::api::{Phase, Ruling, RulingAction};
+use crate::base::refusal::{Code, Refusal, Result};
+use crate::base::{json, text};
+use crate::dialogue::history::journal::Intent;
+use crate::dialogue::history::publish;
+use crate::dialogue::rules::message::Message;
+use crate::dialogue::rules::state::RulingRecord;
+use crate::dialogue::rules::{layout, reply};
+use crate::world::NewFile;
+
+/// In characters. Every later reviewer is given it.
+const LONGEST_REASON: usize = 4000;
+
+/// The ids as people type them: `F1 f2`, `F1,F2` or `1 2`.
+pub fn read_ids(typed: &[String]) -> Result<Vec<String>> {
+    let mut ids = Vec::new();
+    for word in typed.iter().flat_map(|list| list.split([',', ' '])).filter(|word| !word.is_empty()) {
+        let unfit =
+            || Code::BadRequest.refuse(format!("{:?} is not a finding's id, such as F1", text::excerpt(word, 40)));
+        let id = reply::finding_id(word).ok_or_else(unfit)?;
+        ids.extend((!ids.contains(&id)).then_some(id));
+    }
+    if ids.is_empty() { Err(Code::BadRequest.refuse("a ruling needs a finding's id, such as F1")) } else { Ok(ids) }
+}
+
+impl LockedDialogue<'_> {
+    pub fn rule(&mut self, action: RulingAction, ids: &[String], reason: &str) -> Result<()> {
+        let (world, reason) = (self.world(), reason.trim());
+        let is_last =
+            |last: &RulingRecord| last.ids == ids && last.ruling.action == action && last.ruling.reason == reason;
+        if self.writer.landed.take() == Some(Intent::Ruling)
+            && self.record.ledger.state.rulings.last().is_some_and(is_last)
+        {
+            return Ok(());
+        }
+        if action == RulingAction::Dismiss && reason.is_empty() {
+            return Err(Code::BadRequest
+                .refuse("a dismissal needs a reason")
+                .hint("Later reviewers are told it. Add: -m REASON"));
+        }
+        if reason.chars().count() > LONGEST_REASON {
+            return Err(Code::TooLarge.refuse(format!("the reason is over the limit of {LONGEST_REASON} characters")));
+        }
+        self.record.ledger.check_may_rule().map_err(|refusal| self.way_on(refusal))?;
+        self.scanner.check("the reason", reason.as_bytes())?;
+        self.require_unclaimed()?;
+        let by = publish::check_committable(world, &self.record.place)?;
+        let dialogue = self.definition().protocol_id.clone();
+        let ruling = Ruling { action, decision: None, reason: reason.into(), by, at: world.timestamp(), dialogue };
+        let (record, mut next) = (RulingRecord { ids: ids.into(), ruling }, self.successor());
+        let listing = format!("For the findings: {}", self.record.place.command("findings"));
+        next.push_ruling(record.clone()).map_err(|refusal| refusal.hint(listing))?;
+        let file = NewFile { path: layout::ruling(next.state.rulings.len()), bytes: json::pretty(&record).into() };
+        let message = Message::ruling(&next, &record, &file.bytes);
+        let proposal = self.propose(&mut next, vec![file], &message);
+        self.commit(next, &[proposal], Intent::Ruling).map(drop)
+    }
+
+    fn way_on(&self, refusal: Refusal) -> Refusal {
+        match self.record.ledger.phase() {
+            Phase::Open => refusal.hint(format!("To finish the turns: {}", self.record.place.resume_command())),
+            _ => {
+                refusal.hint("The next review takes its findings over, and they can be ruled on there: onrecord review")
+            }
+        }
+    }
+}

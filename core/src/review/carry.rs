@@ -1,0 +1,58 @@
+//! The findings that a new review starts with: the last review's, and other tools'.
+
+use serde_json::{Value, json};
+
+use super::{follow, panel, sarif};
+use crate::api::ReviewRequest;
+use crate::base::paths;
+use crate::base::refusal::{Refusal, Result};
+use crate::base::text::secrets::Scanner;
+use crate::dialogue::history::record::Record;
+use crate::dialogue::rules::definition::{Carried, Tracking};
+use crate::dialogue::steps::source::Source;
+use crate::dialogue::steps::subject::Gathered;
+use crate::world::{Repository, World};
+
+/// Gives the keys that the definition gains.
+pub fn take_over(
+    world: &dyn World,
+    repository: &Repository,
+    scanner: &Scanner,
+    request: &ReviewRequest,
+    gathered: &mut Gathered,
+    namesakes: &[String],
+) -> Result<Value> {
+    let way_out = |refusal: Refusal| {
+        refusal.within("cannot carry findings forward").and_hint("To start without them, add: --fresh")
+    };
+    let last = match &request.after {
+        Some(label) => Some(Record::find(world, label)?),
+        None if request.fresh => None,
+        None => follow::earlier::find(world, repository, gathered, namesakes).map_err(way_out)?,
+    };
+    let sarif::Results { mut imported, warnings } =
+        sarif::read(world, &request.imports, repository.root.as_deref(), scanner)?;
+    let source = Source::of_gathered(world, repository.home(), gathered, scanner);
+    for finding in imported.iter_mut().map(|imported| &mut imported.finding) {
+        source.place(finding)?.apply(finding);
+        // What is still absolute is a path of the machine that ran the tool.
+        finding.file =
+            finding.file.take().map(|path| if path.starts_with('/') { paths::name(&path).into() } else { path });
+    }
+    let (follows, inherited) =
+        last.as_ref().map(|last| follow::inherit(last, &source, scanner)).transpose().map_err(way_out)?.unzip();
+    drop(source);
+    gathered.subject.warnings.extend(warnings);
+    follows.iter().for_each(|follows| gathered.note_blocks(&follows.diff));
+
+    let carry = |Record { place, ledger, .. }| Carried {
+        dialogue: place.label,
+        findings: ledger.findings().open,
+        definition_digest: ledger.digest,
+    };
+    let tracking = Tracking { follows, inherited: inherited.unwrap_or_default(), imported };
+    Ok(panel::compact(json!({
+        "carried": last.map(carry).filter(|carried| !carried.findings.is_empty()),
+        "tracking": (tracking != Tracking::default()).then_some(tracking),
+    })))
+}

@@ -1,0 +1,147 @@
+//! A review as the body of GitHub's request "Create a review for a pull request".
+//!
+//! It is always a comment. To approve is a person's to do.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Value, json};
+
+use super::Report;
+use super::markdown::{list, plain, quoted};
+use crate::api::{Anchor, FindingStatus, TrackedFinding, display};
+use crate::base::{json, text};
+
+/// GitHub takes 65,536 characters in a body. These are bytes.
+const LONGEST_BODY: usize = 60_000;
+const LONGEST_DETAIL: usize = 4000;
+/// More in one request may trip GitHub's limit on creating content.
+const MOST_COMMENTS: usize = 30;
+/// GitHub shows no diff of a file past 500 kB or 20,000 lines, and so takes no comment on one.
+const LARGEST_DIFF: usize = 400_000;
+const LONGEST_DIFF: usize = 15_000;
+
+pub fn render(report: &Report<'_>, diff: &[u8]) -> String {
+    let (show, summary) = (&report.show, &report.show.summary);
+    let lines = commentable(report, diff);
+    let (mut comments, mut listed) = (Vec::new(), Vec::new());
+    for finding in summary.findings.iter().filter(|finding| finding.status == FindingStatus::Open) {
+        // One that the last review left open has had its comment.
+        let is_new = finding.earlier_status != Some(FindingStatus::Open) && comments.len() < MOST_COMMENTS;
+        let comment = is_new.then(|| comment(finding, &lines)).flatten();
+        let detail = finding.detail.as_ref().filter(|_| comment.is_none() && is_new);
+        listed.push(
+            headline(finding)
+                + &detail.map(|detail| format!(" {}", plain(&text::excerpt(detail, 600)))).unwrap_or_default(),
+        );
+        comments.extend(comment);
+    }
+
+    let outcome = display::outcome(summary).unwrap_or_else(|| "no verdict".into());
+    let mut blocks = vec![format!(
+        "**onrecord: {}**",
+        if report.validation.ok { plain(&outcome) } else { "this record is not valid".into() }
+    )];
+    blocks.extend(summary.progress.iter().map(|progress| plain(&display::progress(progress))));
+    let problems = report.validation.errors.iter().map(|problem| &problem.error.message);
+    let warnings = problems.chain(summary.shortfalls.iter().map(|shortfall| &shortfall.message));
+    blocks.push(fitting(warnings.map(|warning| plain(&text::excerpt(warning, 2000))).collect(), LONGEST_BODY / 4));
+    blocks.extend((!listed.is_empty()).then(|| format!("Open findings:\n\n{}", fitting(listed, LONGEST_BODY / 2))));
+    let seats = summary.reviewers.iter().map(|seat| {
+        plain(&format!(
+            "{} ({}): {}",
+            seat.actor_id,
+            seat.model.as_deref().unwrap_or("no answer"),
+            display::verdicts(seat)
+        ))
+    });
+    blocks.push(format!("Reviewers:\n\n{}", fitting(seats.collect(), LONGEST_BODY / 8)));
+    blocks.push(plain(&format!("For all of it: onrecord sync, and then onrecord show {}", show.status.dialogue)));
+    blocks.retain(|block| !block.is_empty());
+
+    let mut request = json!({ "event": "COMMENT", "body": text::harmless(&blocks.join("\n\n")), "comments": comments });
+    show.change.iter().for_each(|change| json::extend(&mut request, json!({ "commit_id": change.head })));
+    json::pretty(&request)
+}
+
+/// A list of as many items as fit, and how many do not.
+fn fitting(items: Vec<String>, room: usize) -> String {
+    let mut used = 0;
+    let count = items.iter().take_while(|item| {
+        used += item.len() + 3;
+        used <= room
+    });
+    let count = count.count();
+    let more = (count < items.len()).then(|| format!("and {} more", items.len() - count));
+    list(items.into_iter().take(count).chain(more))
+}
+
+fn headline(finding: &TrackedFinding) -> String {
+    let facts = plain(&text::excerpt(&display::facts(finding), 400));
+    format!("**{} {}** {} ({facts})", finding.id, finding.severity.name(), plain(&text::excerpt(&finding.title, 300)))
+}
+
+fn comment(finding: &TrackedFinding, lines: &BTreeMap<&str, BTreeSet<u64>>) -> Option<Value> {
+    // With no code, its line is one that the change removes, or one that could not be checked.
+    let (path, line) = finding
+        .file
+        .as_ref()
+        .zip(finding.line)
+        .filter(|_| finding.anchor != Anchor::Missing && finding.code.is_some())?;
+    lines.get(path.as_str())?.get(&line)?;
+    let detail = finding
+        .detail
+        .as_ref()
+        .map(|detail| format!("\n\n{}", quoted(&String::from_iter(detail.chars().take(LONGEST_DETAIL)))));
+    Some(
+        json!({ "path": path, "line": line, "side": "RIGHT", "body": text::harmless(&(headline(finding) + &detail.unwrap_or_default())) }),
+    )
+}
+
+/// The lines of each file that GitHub's diff is sure to show. It refuses a whole review for a comment on any other.
+fn commentable<'a>(report: &'a Report<'_>, diff: &'a [u8]) -> BTreeMap<&'a str, BTreeSet<u64>> {
+    let subject = report.definition.subject.as_ref();
+    // Uncommitted edits are in no commit that GitHub has.
+    let Some((subject, change)) =
+        subject.and_then(|subject| Some((subject, subject.change.as_ref().filter(|change| !change.uncommitted)?)))
+    else {
+        return BTreeMap::new();
+    };
+    let is_submodule = |folder: &str| change.files.iter().any(|file| file.path == folder && file.after.is_some());
+    let mut lines = BTreeMap::new();
+    for (file, part) in subject.diffs(diff) {
+        let part = String::from_utf8_lossy(part);
+        // A note at its top says that it is shown otherwise than Git would.
+        let is_plain = file.shown
+            && !part.starts_with('#')
+            && !subject.warnings.iter().any(|warning| warning.contains(&file.path));
+        let is_small = part.len() <= LARGEST_DIFF && part.lines().count() <= LONGEST_DIFF;
+        if is_plain && is_small && !crate::base::paths::folders(&file.path).any(is_submodule) {
+            lines.insert(file.path.as_str(), edited_lines(&part));
+        }
+    }
+    lines
+}
+
+/// The lines that a diff adds, and those next to an edit. Further off, GitHub's hunks may not be ours.
+fn edited_lines(diff: &str) -> BTreeSet<u64> {
+    let (mut lines, mut next, mut last_context, mut follows_edit) = (BTreeSet::new(), 0, None, false);
+    for line in diff.lines().skip_while(|line| !line.starts_with("@@ ")) {
+        match line.chars().next() {
+            Some('@') => {
+                next =
+                    line.split(['+']).nth(1).and_then(|rest| rest.split([',', ' ']).next()?.parse().ok()).unwrap_or(0);
+                (last_context, follows_edit) = (None, false);
+            }
+            Some(sign @ ('+' | '-')) => {
+                lines.extend(last_context.take().into_iter().chain((sign == '+').then_some(next)));
+                (next, follows_edit) = (next + u64::from(sign == '+'), true);
+            }
+            Some(' ') => {
+                lines.extend(std::mem::take(&mut follows_edit).then_some(next));
+                (last_context, next) = (Some(next), next + 1);
+            }
+            _ => {}
+        }
+    }
+    lines
+}

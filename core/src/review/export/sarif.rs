@@ -1,0 +1,73 @@
+//! A review's findings as SARIF 2.1.0.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use serde_json::{Value, json};
+
+use super::Report;
+use crate::api::{Anchor, FindingStatus, Outcome, Severity, TrackedFinding, display};
+use crate::base::{digest, json, paths, text};
+
+const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
+const RULES: [(Severity, &str, &str); 3] = [
+    (Severity::Critical, "error", "A fault that must not ship"),
+    (Severity::Major, "warning", "A fault that should be fixed"),
+    (Severity::Minor, "note", "What works, but could be better"),
+];
+
+/// SARIF reads `[words](target)` as a link, even in plain text.
+fn message(words: &str) -> Value {
+    json!({ "text": text::harmless(words).replace("](", "] (") })
+}
+
+pub fn render(report: &Report<'_>) -> String {
+    let summary = &report.show.summary;
+    let rule = |(severity, level, meaning): (Severity, _, _)| json!({ "id": severity.name(), "shortDescription": { "text": meaning }, "defaultConfiguration": { "level": level } });
+    let invalid = report.validation.errors.iter().map(|problem| ("error", &problem.error.message));
+    let notes = invalid.chain(summary.shortfalls.iter().map(|shortfall| ("warning", &shortfall.message)));
+    let current = summary
+        .findings
+        .iter()
+        .filter(|finding| matches!(finding.status, FindingStatus::Open | FindingStatus::Dismissed));
+    let run = json!({
+        "tool": { "driver": { "name": "onrecord", "version": env!("CARGO_PKG_VERSION"), "rules": RULES.map(rule) } },
+        // An empty list of results must not pass for a clean review when there was none.
+        "invocations": [{
+            "executionSuccessful": report.validation.ok && summary.outcome.is_some_and(|outcome| outcome != Outcome::Inconclusive),
+            "toolExecutionNotifications": Vec::from_iter(notes.map(|(level, note)| json!({ "level": level, "message": message(note) }))),
+        }],
+        "results": Vec::from_iter(current.map(|finding| result(report, finding))),
+        "properties": { "review": report.show.status.dialogue, "outcome": summary.outcome },
+    });
+    json::pretty(&json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] }))
+}
+
+fn result(report: &Report<'_>, finding: &TrackedFinding) -> Value {
+    let level = RULES.iter().find(|(severity, ..)| *severity == finding.severity).map(|(_, level, _)| level);
+    let file = finding.file.as_ref().filter(|path| finding.anchor != Anchor::Missing && paths::is_contained(path));
+    let unplaced = display::place(finding).filter(|_| file.is_none());
+    let words = Vec::from_iter([Some(finding.title.clone()), finding.detail.clone(), unplaced].into_iter().flatten());
+    let fingerprint = json!({ "onrecord/v1": digest::sha256(format!("{}\n{}", report.first_digest, finding.id)) });
+    let mut result = json!({
+        "ruleId": finding.severity.name(),
+        "level": level,
+        "message": message(&words.join("\n\n")),
+        "fingerprints": fingerprint,
+        "partialFingerprints": fingerprint,
+        "properties": { "id": finding.id, "severity": finding.severity, "seats": finding.seats },
+    });
+    if let Some(file) = file {
+        let mut place = json!({ "artifactLocation": { "uri": utf8_percent_encode(file, IN_A_PATH).to_string() } });
+        // Only as far as its lines are known to exist.
+        let further = finding.code.iter().flat_map(|code| code.lines()).skip(1).count() as u64;
+        if let Some(line) = finding.line.filter(|line| *line > 0) {
+            json::extend(&mut place, json!({ "region": { "startLine": line, "endLine": line + further } }));
+        }
+        json::extend(&mut result, json!({ "locations": [{ "physicalLocation": place }] }));
+    }
+    if let Some(ruling) = finding.ruling.as_ref().filter(|_| finding.status == FindingStatus::Dismissed) {
+        let suppression = json!({ "kind": "external", "status": "accepted", "justification": text::harmless(&display::ruling(ruling)) });
+        json::extend(&mut result, json!({ "suppressions": [suppression] }));
+    }
+    result
+}

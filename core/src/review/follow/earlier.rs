@@ -1,0 +1,137 @@
+//! Finds the last review of the same work, whatever it was called.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use crate::api::{ReviewedChange, ReviewedCommit};
+use crate::base::refusal::Result;
+use crate::dialogue::history::catalog::{self, Card, SubjectOutline};
+use crate::dialogue::history::place::Place;
+use crate::dialogue::history::record::Record;
+use crate::dialogue::rules::layout;
+use crate::dialogue::steps::subject::{CHANGE, Gathered};
+use crate::world::{Repository, World};
+
+/// A shorter line, such as a closing brace, stands in any change.
+const TELLING_LINE: usize = 6;
+
+/// `namesakes` are the reviews whose names have the stem that this one's would by default.
+pub fn find<'w>(
+    world: &'w dyn World,
+    repository: &Repository,
+    gathered: &Gathered,
+    namesakes: &[String],
+) -> Result<Option<Record<'w>>> {
+    let cards = same_work(world, repository, gathered, namesakes)?;
+    let commits = Vec::from_iter(cards.iter().map(|card| card.branch.commit.as_str()));
+    let states = catalog::states(world, repository, &commits)?;
+    // A review that never got an answer or a ruling adds nothing to the one before it.
+    let mut useful = Vec::from_iter(cards.iter().zip(states).filter_map(|(card, state)| Some((card, state?))));
+    useful.retain(|(_, state)| !state.completed_turns.is_empty() || !state.rulings.is_empty());
+    // A branch that has reviews of its own goes on from those, and not from those of a branch stacked on it or under it.
+    let branch = gathered.subject.change.as_ref().and_then(branch_of);
+    let is_on = |card: &Card| card.outline.change().and_then(branch_of).map(|other| Some(other) == branch);
+    if useful.iter().any(|(card, _)| is_on(card) == Some(true)) {
+        useful.retain(|(card, _)| is_on(card) != Some(false));
+    }
+    let followed = BTreeSet::from_iter(useful.iter().filter_map(|(card, _)| card.outline.follows()));
+    let last = useful.iter().max_by_key(|(card, state)| {
+        (!followed.contains(&*state.definition_digest), &state.created_at, card.name.len(), &card.name)
+    });
+    let read = |name| Place::find_named(world, repository.clone(), name).and_then(|place| Record::read(world, place));
+    last.map(|(card, _)| read(&card.name)).transpose()
+}
+
+fn branch_of(change: &ReviewedChange) -> Option<&str> {
+    change.branch.as_deref().map(|branch| branch.trim_start_matches("origin/"))
+}
+
+fn same_work(
+    world: &dyn World,
+    repository: &Repository,
+    gathered: &Gathered,
+    namesakes: &[String],
+) -> Result<Vec<Card>> {
+    let now = &gathered.subject;
+    let named = BTreeSet::from_iter(now.files.iter().map(|file| &file.path));
+    let (mut same, mut unsure) = (Vec::new(), Vec::new());
+    for card in catalog::all(world, repository)? {
+        let Some(SubjectOutline { base_commit, files, change }) = &card.outline.subject else { continue };
+        let is_namesake = namesakes.contains(&card.name);
+        let is_same = match (change, &now.change) {
+            _ if base_commit.is_some() != now.base_commit.is_some() => Some(false),
+            (Some(then), Some(now)) => by_history(then, now),
+            // Without a list of its files, a change has only its name to go by.
+            _ if base_commit.is_some() => Some(is_namesake),
+            _ => {
+                let shared = files.iter().filter(|file| named.contains(&file.path)).count();
+                Some(shared > 0 && (is_namesake || shared == files.len()))
+            }
+        };
+        match is_same {
+            Some(true) => same.push(card),
+            Some(false) => {}
+            None => unsure.push(card),
+        }
+    }
+    if let Some((change, diff)) = now.change.as_ref().zip(gathered.contents.get(CHANGE)) {
+        let (commits, lines) =
+            (Vec::from_iter(unsure.iter().map(|card| card.branch.commit.as_str())), telling_lines(diff));
+        let kept = |diff: &[u8]| Some(telling_lines(diff)).map(|then| (then.intersection(&lines).count(), then.len()));
+        let shares = catalog::files(world, repository, &commits, &layout::subject(CHANGE), kept)?;
+        for (card, (kept, all)) in unsure.into_iter().zip(shares.into_iter().map(Option::unwrap_or_default)) {
+            let was_rewritten = card.outline.change().is_some_and(|then| any_commit(then, change, is_as_old));
+            same.extend((kept > 0 && (was_rewritten || 2 * kept >= all)).then_some(card));
+        }
+    }
+    Ok(same)
+}
+
+/// Whether the one change has grown into the other. `None` if only their lines can tell.
+fn by_history(then: &ReviewedChange, now: &ReviewedChange) -> Option<bool> {
+    if any_commit(then, now, |one, other| one.id == other.id) {
+        // The later commits of a branch that is stacked on this one were not undone here. They are other work.
+        let is_stacked = then.head != now.head && then.commits.iter().any(|commit| commit.id == now.head);
+        return Some(!is_stacked || branch_of(then) == branch_of(now));
+    }
+    let paths =
+        now.files.iter().flat_map(|file| file.old_path.iter().chain([&file.path]).map(move |path| (path, file)));
+    let by_path = BTreeMap::from_iter(paths);
+    let shared = Vec::from_iter(then.files.iter().filter_map(|file| Some((file, *by_path.get(&file.path)?))));
+    // What the base already has is finished work, and this change comes after it.
+    let has_landed = !shared.is_empty() && shared.iter().all(|(then, now)| then.after == now.before);
+    let is_same_commit = |one: &ReviewedCommit, other: &ReviewedCommit| {
+        is_as_old(one, other) && one.message.lines().next() == other.message.lines().next()
+    };
+    let was_uncommitted_here =
+        then.commits.is_empty() && then.base == now.base && then.branch.is_some() && then.branch == now.branch;
+    match shared.is_empty() {
+        _ if has_landed => Some(false),
+        // Its files may all have been renamed.
+        true => (!any_commit(then, now, is_as_old)).then_some(false),
+        false => (was_uncommitted_here || any_commit(then, now, is_same_commit)).then_some(true),
+    }
+}
+
+fn any_commit(
+    then: &ReviewedChange,
+    now: &ReviewedChange,
+    fits: impl Fn(&ReviewedCommit, &ReviewedCommit) -> bool,
+) -> bool {
+    then.commits.iter().any(|one| now.commits.iter().any(|other| fits(one, other)))
+}
+
+fn is_as_old(one: &ReviewedCommit, other: &ReviewedCommit) -> bool {
+    one.authored_at.is_some() && one.authored_at == other.authored_at
+}
+
+/// The lines that a diff adds, or else those that it removes.
+fn telling_lines(diff: &[u8]) -> BTreeSet<String> {
+    let text = String::from_utf8_lossy(diff);
+    let with = |sign: char, header: &str| {
+        let lines = text.lines().filter(|line| !line.starts_with(header)).filter_map(|line| line.strip_prefix(sign));
+        BTreeSet::from_iter(
+            lines.map(str::trim).filter(|line| line.len() >= TELLING_LINE).map(|line| format!("{sign}{line}")),
+        )
+    };
+    Some(with('+', "+++ ")).filter(|added| !added.is_empty()).unwrap_or_else(|| with('-', "--- "))
+}

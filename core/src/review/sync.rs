@@ -1,0 +1,194 @@
+//! `sync`: fetches and pushes the records, never by force.
+
+use std::collections::BTreeMap;
+
+use crate::api::{Phase, SyncRequest, Synced};
+use crate::base::refusal::{Code, Doing, Refusal, Result};
+use crate::base::{digest, repository, text};
+use crate::dialogue::history::catalog;
+use crate::dialogue::history::journal::Journal;
+use crate::dialogue::history::lineage::Lineage;
+use crate::dialogue::history::place::{self, Place};
+use crate::dialogue::history::publish::Writer;
+use crate::world::{Fault, FaultKind, Reference, Repository, World};
+
+const LOCAL: &str = "refs/heads/onrecord/";
+
+pub fn sync(world: &dyn World, request: &SyncRequest) -> Result<Synced> {
+    crate::agents::check_outside_turn(world)?;
+    let (repository, remote) = (repository::current(world)?, request.remote.as_deref().unwrap_or("origin"));
+    place::check_name(remote).map_err(|_| {
+        Code::BadRequest.refuse(format!("{remote:?} is not a remote's name")).hint("For those: git remote")
+    })?;
+    let answer = Synced { remote: remote.into(), ..Synced::default() };
+    let mut syncer =
+        Syncer { world, repository: &repository, tracking: format!("refs/remotes/{remote}/onrecord/"), answer };
+    syncer.fetch()?;
+    let (mut offers, mut prunable) = (BTreeMap::new(), Vec::new());
+    let theirs = syncer.branches(&syncer.tracking)?;
+    for (name, ours) in syncer.branches(LOCAL)? {
+        match syncer.settle(&name, ours, theirs.get(&name)) {
+            Ok((name, ours, furthest)) => {
+                offers.insert(name.clone(), furthest);
+                prunable.push((name, ours));
+            }
+            Err(refusal) => syncer.answer.errors.push(refusal),
+        }
+    }
+    // Before a branch is pruned, the remote is asked whether it still has it.
+    offers.retain(|name, commit| request.prune || theirs.get(name).is_none_or(|theirs| theirs.commit != *commit));
+    let refused = syncer.push(&offers, &theirs)?;
+    prunable.retain(|(name, ours)| request.prune && !refused.contains(name) && ours.worktree.is_none());
+    syncer.prune(&prunable, &offers)?;
+    Ok(Synced { ok: syncer.answer.errors.is_empty(), ..syncer.answer })
+}
+
+struct Syncer<'a> {
+    world: &'a dyn World,
+    repository: &'a Repository,
+    /// What the names of the remote's branches start with here.
+    tracking: String,
+    answer: Synced,
+}
+
+impl Syncer<'_> {
+    fn branches(&self, folder: &str) -> Result<BTreeMap<String, Reference>> {
+        let found = self.world.references(self.repository.home(), &[format!("{folder}*")]).doing("list branches")?;
+        Ok(found.into_iter().filter_map(|branch| Some((branch.name.strip_prefix(folder)?.into(), branch))).collect())
+    }
+
+    fn unreachable(&self, fault: Fault) -> Refusal {
+        let remote = &self.answer.remote;
+        match fault.kind {
+            FaultKind::Unsupported => {
+                Code::Unsupported.refuse("this host cannot reach a remote, which takes the component's world `full`")
+            }
+            FaultKind::NotFound => Code::UnknownRevision
+                .refuse(format!("there is no remote called {remote}"))
+                .hint("For those that there are: git remote"),
+            _ => fault.doing(format_args!("sync with {remote}")),
+        }
+    }
+
+    fn download(&self) -> Result<Vec<String>> {
+        let fetched = self.world.download(self.repository.home(), &self.answer.remote, LOCAL, &self.tracking);
+        fetched.map_err(|fault| self.unreachable(fault))
+    }
+
+    fn fetch(&mut self) -> Result<()> {
+        let before = self.branches(&self.tracking)?;
+        for branch in self.download()? {
+            let message = format!("{branch} was rewritten on {}, so the copy here was kept", self.answer.remote);
+            self.answer
+                .errors
+                .push(Code::Diverged.refuse(message).hint("A record is only ever added to. Find out who rewrote it."));
+        }
+        let moved =
+            self.branches(&self.tracking)?.into_iter().filter(|(name, branch)| before.get(name) != Some(branch));
+        self.answer.fetched = moved.map(|(name, _)| name).collect();
+        Ok(())
+    }
+
+    /// A local record's name and branch, and the commit that the remote should have.
+    fn settle(
+        &mut self,
+        name: &str,
+        ours: Reference,
+        theirs: Option<&Reference>,
+    ) -> Result<(String, Reference, String)> {
+        let both =
+            Vec::from_iter([Some(&ours), theirs].into_iter().flatten().map(|branch| (name.to_owned(), branch.clone())));
+        let (furthest, divergence) = match Lineage::of(self.world, self.repository, &both, name)? {
+            Some(Lineage { furthest, divergence, .. }) => (furthest.commit.clone(), divergence),
+            None => (ours.commit.clone(), None),
+        };
+        let Some(divergence) = divergence else { return Ok((name.into(), ours, furthest)) };
+        let states = catalog::states(
+            self.world,
+            self.repository,
+            &Vec::from_iter(both.iter().map(|(_, branch)| branch.commit.as_str())),
+        )?;
+        let beginnings =
+            Vec::from_iter(states.into_iter().flatten().map(|state| state.definition_digest + &state.created_at));
+        match beginnings.as_slice() {
+            [own, other] if own != other && ours.worktree.is_none() => {
+                // The same in every clone that has this record, so that it is not pushed under two names.
+                let start = name.get(..name.floor_char_boundary(90)).unwrap_or(name);
+                let new_name = format!("{start}-r{}", digest::sha256(own).get(..6).unwrap_or_default());
+                let renamed = self.rename(name, &new_name, &ours)?;
+                self.answer.renamed.insert(name.into(), new_name.clone());
+                Ok((new_name, renamed, ours.commit))
+            }
+            _ => Err(divergence.and_hint(
+                "If you both decided it, do that, and then repeat your decision with --sign to sign theirs.",
+            )),
+        }
+    }
+
+    fn rename(&self, name: &str, new_name: &str, branch: &Reference) -> Result<Reference> {
+        let (world, git) = (self.world, self.repository.home());
+        let [old, new] = [name, new_name].map(|name| Place::named(self.repository.clone(), name));
+        // Its lock keeps a run away meanwhile, and its journal may hold a turn that was paid for.
+        let writer = Writer::open(world, &old)?;
+        if world.commit_id(git, &new.target())?.as_ref() != Some(&branch.commit) {
+            world
+                .advance(git, &new.target(), None, &branch.commit)
+                .doing(format_args!("rename {name} to {new_name}"))?;
+        }
+        writer.journal.borrow().clone().save(world, &new)?;
+        world.discard(git, &[(branch.name.clone(), branch.commit.clone())]).doing(format_args!("rename {name}"))?;
+        Journal::default().save(world, &old)?;
+        Ok(Reference { name: new.target(), ..branch.clone() })
+    }
+
+    /// Gives the names that the remote refused.
+    fn push(&mut self, offers: &BTreeMap<String, String>, theirs: &BTreeMap<String, Reference>) -> Result<Vec<String>> {
+        if offers.is_empty() {
+            return Ok(Vec::new());
+        }
+        let updates = Vec::from_iter(offers.iter().map(|(name, commit)| (format!("{LOCAL}{name}"), commit.clone())));
+        let refusals = self
+            .world
+            .upload(self.repository.home(), &self.answer.remote, &updates)
+            .map_err(|fault| self.unreachable(fault))?;
+        let mut refused = Vec::new();
+        for (branch, reason) in refusals {
+            let name = branch.strip_prefix(LOCAL).unwrap_or(&branch);
+            let message = format!("{} refused {name}: {}", self.answer.remote, text::excerpt(&reason, 200));
+            self.answer
+                .errors
+                .push(Code::Diverged.refuse(message).hint("If someone pushed it just now, repeat: onrecord sync"));
+            refused.push(name.into());
+        }
+        let is_new = |(name, commit): &(&String, &String)| {
+            !refused.contains(*name) && theirs.get(*name).is_none_or(|theirs| theirs.commit != **commit)
+        };
+        self.answer.pushed = offers.iter().filter(is_new).map(|(name, _)| name.clone()).collect();
+        // In a clone of one branch, a push leaves no trace of what the remote now has.
+        if !self.answer.pushed.is_empty() {
+            self.download()?;
+        }
+        Ok(refused)
+    }
+
+    fn prune(&mut self, branches: &[(String, Reference)], offers: &BTreeMap<String, String>) -> Result<()> {
+        let theirs = self.branches(&self.tracking)?;
+        let kept = |name: &String| {
+            theirs.get(name).map(|theirs| &theirs.commit).filter(|commit| offers.get(name) == Some(commit))
+        };
+        let safe = Vec::from_iter(branches.iter().filter_map(|(name, ours)| Some((name, ours, kept(name)?.as_str()))));
+        let states =
+            catalog::states(self.world, self.repository, &Vec::from_iter(safe.iter().map(|(.., commit)| *commit)))?;
+        let decided = safe
+            .iter()
+            .zip(states)
+            .filter(|(_, state)| state.as_ref().is_some_and(|state| state.status == Phase::OwnerDecided));
+        let (names, doomed): (Vec<_>, Vec<_>) =
+            decided.map(|((name, ours, _), _)| ((*name).clone(), (ours.name.clone(), ours.commit.clone()))).unzip();
+        if !doomed.is_empty() {
+            self.world.discard(self.repository.home(), &doomed).doing("delete the local branches")?;
+        }
+        self.answer.pruned = names;
+        Ok(())
+    }
+}

@@ -1,0 +1,47 @@
+//! Reads a file that a change must not be able to write for itself, such as its definition or its allowed signers.
+
+use super::change::range::Range;
+use crate::base::refusal::{Code, Doing, Result};
+use crate::base::{limits, paths};
+use crate::world::{Repository, World};
+
+/// A file as the user named it. If Git tracks it, or a link on the way to it, it is read from the base.
+pub fn read(world: &dyn World, repository: &Repository, range: &Range, what: &str, typed: &str) -> Result<Vec<u8>> {
+    let (git, absolute) = (repository.home(), paths::normalize(&world.absolute(typed)));
+    // Links are resolved from the left, and only until the path is inside: one in there may be the change's own.
+    let mut inside = None;
+    for (end, _) in absolute.match_indices('/').skip(1).chain([(absolute.len(), "")]) {
+        let (start, rest) = absolute.split_at(end);
+        let real = world.real_path(start)? + rest;
+        inside = repository.root.as_ref().and_then(|root| paths::under(root, &real)).map(String::from);
+        if inside.is_some() {
+            break;
+        }
+    }
+    let Some(path) = inside.filter(|path| paths::is_contained(path)) else {
+        return world.read_input(what, typed, limits::DEFINITION, true);
+    };
+    let names = paths::folders(&path)
+        .chain([&*path])
+        .flat_map(|part| [range.trusted(), &range.head].map(|commit| format!("{commit}:{part}")));
+    let found = world.objects(git, &Vec::from_iter(names), 0).doing("read from Git")?;
+    let is_staged = repository.root.is_some()
+        && world
+            .dirty(git, std::slice::from_ref(&path))
+            .doing("list uncommitted files")?
+            .iter()
+            .any(|file| file.tracked);
+    match is_staged || found.iter().flatten().any(|object| object.kind != "tree") {
+        true => in_base(world, repository, range, what, &path),
+        false => world.read_input(what, typed, limits::DEFINITION, true),
+    }
+}
+
+/// `path` is from the repository's root.
+pub fn in_base(world: &dyn World, repository: &Repository, range: &Range, what: &str, path: &str) -> Result<Vec<u8>> {
+    let found = world.blob(repository.home(), range.trusted(), path, limits::DEFINITION)?;
+    found.ok_or_else(|| {
+        let message = format!("the {what} {path} is not in {}, and a change cannot bring its own", range.base_name);
+        Code::FileNotFound.refuse(message).hint("Merge it first, or name a copy outside the repository.")
+    })
+}

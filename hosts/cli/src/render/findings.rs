@@ -1,0 +1,72 @@
+//! Findings, with their lines as a compiler would show them; and what each model has found.
+
+use onrecord::api::{FindingList, FindingStatus, ModelStats, Severity, Stats, TrackedFinding, display};
+
+use super::{Page, Tone};
+
+pub fn finding(page: &mut Page, finding: &TrackedFinding, in_full: bool) {
+    let tone = match finding.severity {
+        _ if finding.status != FindingStatus::Open => Tone::Faint,
+        Severity::Critical => Tone::Bad,
+        Severity::Major => Tone::Wary,
+        Severity::Minor => Tone::Plain,
+    };
+    let label = format!("  {:3} {:9} ", finding.id, finding.severity.name());
+    let indent = label.len();
+    let status = Some(display::name(&finding.status)).filter(|_| in_full && finding.status != FindingStatus::Open);
+    page.item(
+        &label,
+        tone,
+        &status.map_or_else(|| finding.title.clone(), |status| format!("({status}) {}", finding.title)),
+    );
+    page.aside(indent, &display::facts(finding));
+    if let Some((line, code)) =
+        finding.line.zip(finding.code.as_ref()).filter(|_| finding.status == FindingStatus::Open)
+    {
+        for (number, line) in (line..).zip(textwrap::dedent(code).lines()) {
+            page.command(&format!("{number:>width$} | ", width = indent - 3), &line.replace('\t', "    "));
+        }
+    }
+    finding.detail.iter().filter(|_| in_full).for_each(|detail| page.quote_at(indent, detail));
+    display::notes(finding).iter().for_each(|note| page.aside(indent, &display::excerpt(note, 500)));
+}
+
+pub fn list(page: &mut Page, list: &FindingList) {
+    list.warnings.iter().for_each(|warning| page.warning(warning));
+    if list.findings.is_empty() {
+        page.text("There are no findings.");
+    }
+    for found in &list.findings {
+        page.gap();
+        finding(page, found, true);
+    }
+}
+
+/// Those that the last ruling was on, and what is still open.
+pub fn ruled(page: &mut Page, list: &FindingList, typed: &[String]) {
+    let numbers = Vec::from_iter(typed.iter().flat_map(|ids| ids.split(|c: char| !c.is_ascii_digit())));
+    let was_named = |found: &&TrackedFinding| numbers.contains(&found.id.trim_start_matches('F'));
+    list.findings.iter().filter(was_named).for_each(|found| finding(page, found, false));
+    list.warnings.iter().for_each(|warning| page.warning(warning));
+    let open = list.findings.iter().filter(|found| found.status == FindingStatus::Open);
+    let open = Vec::from_iter(open.map(|found| found.id.as_str()));
+    page.gap();
+    page.text(&if open.is_empty() {
+        "No finding is open.".into()
+    } else {
+        format!("Still open: {}", display::some_of(&open, 20))
+    });
+}
+
+pub fn stats(page: &mut Page, stats: &Stats) {
+    page.text(&format!("Over {}", display::count(stats.reviews, "review")));
+    stats.warnings.iter().for_each(|warning| page.warning(warning));
+    for ModelStats { model, reviews, turns, raised, shared, alone, fixed, dismissed, reproduced, spent, .. } in
+        &stats.models
+    {
+        page.heading(&format!("{model}: {} in {}", display::count(*turns, "turn"), display::count(*reviews, "review")));
+        page.item("  Raised: ", Tone::Faint, &format!("{raised} ({shared} shared, {alone} alone)"));
+        page.item("  Since:  ", Tone::Faint, &format!("{fixed} fixed, {dismissed} dismissed, {reproduced} reproduced"));
+        page.item("  Spent:  ", Tone::Faint, &display::spent(spent));
+    }
+}

@@ -1,0 +1,78 @@
+//! Whether a change may be merged, which reviews cover a commit, and what a sync did.
+
+use onrecord::api::display::{count, name, short, signer, some_of};
+use onrecord::api::{Coverage, CoveredBy, CoveringReview, Synced, Verification};
+
+use super::{Page, Tone, summary};
+
+pub fn verification(page: &mut Page, verification: &Verification) {
+    let Verification { head, dialogue, summary, .. } = verification;
+    match dialogue.as_ref().filter(|_| verification.ok) {
+        Some(dialogue) => {
+            page.item("approved: ", Tone::Good, &format!("the change up to {}, in the review {dialogue}", short(head)))
+        }
+        None => page.item("NOT APPROVED: ", Tone::Bad, &format!("the change up to {}", short(head))),
+    }
+    for error in &verification.errors {
+        page.searchable("  - ", Tone::Bad, &error.message);
+        page.hints(error.hint.as_deref());
+    }
+    verification.signers.iter().for_each(|signature| page.item("  + ", Tone::Good, &signer(Some(signature))));
+    verification.warnings.iter().for_each(|warning| page.warning(warning));
+    summary.iter().for_each(|derived| summary::summary(page, derived));
+}
+
+pub fn coverage(page: &mut Page, coverage: &Coverage) {
+    for commit in &coverage.commits {
+        page.item(
+            &format!("{}  ", short(&commit.commit)),
+            if commit.covered { Tone::Good } else { Tone::Bad },
+            &commit.subject,
+        );
+        commit.reviews.iter().for_each(|found| page.searchable("  ", Tone::Plain, &review(found)));
+        if !commit.covered {
+            page.item("  ", Tone::Plain, "no review covers it");
+        }
+    }
+    coverage.warnings.iter().for_each(|warning| page.warning(warning));
+    let uncovered = coverage.commits.iter().filter(|commit| !commit.covered).count();
+    if coverage.commits.len() > 1 {
+        page.gap();
+        page.text(&format!("{}, {uncovered} with no review", count(coverage.commits.len(), "commit")));
+    }
+    page.hints((uncovered > 0).then_some("If one was made in another clone: onrecord sync"));
+}
+
+fn review(review: &CoveringReview) -> String {
+    let how = match review.how {
+        CoveredBy::Commit => "as part of its change",
+        CoveredBy::Edited => "under uncommitted edits",
+        CoveredBy::Rebase => "before a rebase",
+        _ => "before a squash, a rebase or a merge",
+    };
+    let signed = if review.signature.is_some() { "signed" } else { "unsigned" };
+    let decision = match review.decision.as_ref().zip(review.decided_by.as_ref()) {
+        Some((decision, by)) => format!("{decision} by {by}, {signed}"),
+        None => "no decision".into(),
+    };
+    let outcome = review.outcome.as_ref().map(|outcome| format!("outcome {}; ", name(outcome))).unwrap_or_default();
+    let but = review.falls_short.as_ref().map(|why| format!("; but {why}")).unwrap_or_default();
+    format!("{} saw it {how}: {outcome}{decision}{but}", review.dialogue)
+}
+
+pub fn synced(page: &mut Page, synced: &Synced) {
+    for (old_name, new_name) in &synced.renamed {
+        page.text(&format!("{} has another review called {old_name}, so yours is now {new_name}.", synced.remote));
+    }
+    let lists = [("Fetched: ", &synced.fetched), ("Pushed:  ", &synced.pushed), ("Pruned:  ", &synced.pruned)];
+    for (label, names) in lists.iter().filter(|(_, names)| !names.is_empty()) {
+        page.item(label, Tone::Faint, &some_of(names, 20));
+    }
+    for error in &synced.errors {
+        page.searchable("  - ", Tone::Bad, &error.message);
+        page.hints(error.hint.as_deref());
+    }
+    if synced.ok {
+        page.text(&format!("The records here and on {} are the same.", synced.remote));
+    }
+}
