@@ -1,14 +1,18 @@
-# A GitHub Actions workflow that has each pull request reviewed. Copy it to .github/workflows/.
-# Set the repository variable ONRECORD_URL to the Git URL that onrecord is installed from.
-# A pull request from a fork gets no secrets, so it is not reviewed: the job fails.
+# Has each pull request reviewed. Copy it to .github/workflows/, and put in where onrecord's action and release are.
+# The seats come from onrecord.toml on the base branch.
 name: Review
 on: pull_request
 
 permissions:
   contents: write # to push the record's own branch
+  pull-requests: write
+
+concurrency: review-${{ github.event.pull_request.number }}
 
 jobs:
   review:
+    # A pull request from a fork gets no secrets and a token that cannot write. Review it in a clone: --branch.
+    if: github.event.pull_request.head.repo.full_name == github.repository
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
@@ -16,29 +20,20 @@ jobs:
           fetch-depth: 0
           # Codex can read outside its copy, so no token may lie in the checkout.
           persist-credentials: false
-      - name: Install
-        env:
-          ONRECORD_URL: ${{ vars.ONRECORD_URL }}
+      - name: Install the agent CLIs
+        # Outside the checkout, whose .npmrc is the pull request's.
+        working-directory: ${{ runner.temp }}
         run: |
-          cargo install --locked --git "$ONRECORD_URL" onrecord-cli
           npm install -g @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3
           # Ubuntu's AppArmor would keep Codex's sandbox from starting.
           sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-          git config user.name onrecord
-          git config user.email onrecord@example.invalid
-      # Exit 4 is a request for changes. Exit 3 is an outage, and no verdict.
-      - name: Review
+      - uses: OWNER/onrecord@v0.1.0
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           CODEX_API_KEY: ${{ secrets.OPENAI_API_KEY }}
-        run: >
-          onrecord review --diff "origin/$GITHUB_BASE_REF" --with claude,codex
-          --name "run-$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT" --max-tokens 2000000 --fail-on changes
-          --drop-env claude=CODEX_API_KEY --drop-env codex=ANTHROPIC_API_KEY
-      - name: Publish the record
-        if: always()
-        env:
-          GH_TOKEN: ${{ github.token }}
-        run: |
-          gh auth setup-git
-          git push origin "onrecord/run-$GITHUB_RUN_ID-$GITHUB_RUN_ATTEMPT"
+        with:
+          from: https://github.com/OWNER/onrecord/releases/download/v0.1.0
+          arguments: |
+            --max-tokens=2000000
+            --drop-env=claude=CODEX_API_KEY
+            --drop-env=codex=ANTHROPIC_API_KEY
