@@ -288,6 +288,8 @@ request!(
         fail_on: Option<FailOn>,
         /// Only say what would go where.
         dry_run: bool,
+        /// Send the plan as the event `planned`, before `created`.
+        announce: bool,
         /// Fingerprints of false alarms from the credential scan.
         allow_secrets: Vec<String>,
     }

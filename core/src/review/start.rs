@@ -71,7 +71,9 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
     if request.dry_run {
         return opening.check_free().map(|_| ReviewReport { dry_run: true, tripped: false, plan, record: None });
     }
-    world.report(&Event::Planned { plan: plan.clone().into() });
+    if request.announce {
+        world.report(&Event::Planned { plan: plan.clone().into() });
+    }
     // The installed CLIs were checked as they were chosen.
     if seats_from != "installed" {
         check_ready(world, &place, &opening.frozen.definition)?;

@@ -443,6 +443,7 @@ impl Review {
             .imports(self.import)
             .stop_early((self.stop_early || self.no_stop_early).then_some(self.stop_early))
             .dry_run(self.dry_run)
+            .announce(true)
             .allow_secrets(self.secrets.allow_secret)
     }
 }

@@ -58,7 +58,8 @@ impl Runner {
         request: &O,
         describe: impl FnOnce(&mut Page, &O::Answer) -> Exit,
     ) -> Result<Exit, Refusal> {
-        let (answer, mut page) = (self.onrecord.call(request)?, Page::for_stdout());
+        let answer = self.onrecord.call(request)?;
+        let mut page = if self.json { Page::discarded() } else { Page::for_stdout() };
         let exit = describe(&mut page, &answer);
         let printed = terminal::print(&if self.json { terminal::json(&answer, true) } else { page.finish() });
         Ok(if printed { exit } else { Exit::Refused })

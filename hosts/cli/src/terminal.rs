@@ -18,7 +18,9 @@ pub fn json_line(value: &impl Serialize) -> String {
 }
 
 fn escape(text: String) -> String {
-    if !text.contains(is_dangerous) {
+    // JSON escapes every ASCII control but DEL, and this test is far quicker than one for each character.
+    let is_plain = |line: &str| line.is_ascii() && !line.contains('\x7f');
+    if text.split('\n').all(|line| is_plain(line) || !line.contains(is_dangerous)) {
         return text;
     }
     text.chars().map(|c| if is_dangerous(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() }).collect()

@@ -119,6 +119,8 @@ export interface ReviewOptions extends CallOptions {
   after?: string | null | undefined;
   /** Fingerprints of false alarms from the credential scan. */
   allowSecrets?: readonly string[] | undefined;
+  /** Send the plan as the event `planned`, before `created`. */
+  announce?: boolean | undefined;
   /** Take the files or the change from this revision instead of the working tree. */
   branch?: string | null | undefined;
   /** A protocol of your own, as a JSON or TOML file, in place of `with` and a preset. */

@@ -1283,7 +1283,7 @@ export interface PlanApproval {
   plan: string;
 }
 
-/** What a review is about to do, before any seat is paid for. */
+/** What a review is about to do, before any seat is paid for. It is sent only with `announce`. */
 export interface PlannedEvent {
   event: "planned";
   plan: ReviewPlan;

@@ -313,6 +313,7 @@ def review(
     *,
     after: StrPath | None = None,
     allow_secrets: Sequence[str] = (),
+    announce: bool = False,
     branch: str | None = None,
     definition: StrPath | None = None,
     diff: str | None = None,
@@ -346,6 +347,7 @@ def review(
         after: Follow on from this review, with its findings and rulings. By default, the last one of the same
             change.
         allow_secrets: Fingerprints of false alarms from the credential scan.
+        announce: Send the plan as the event `planned`, before `created`.
         branch: Take the files or the change from this revision instead of the working tree.
         definition: A protocol of your own, as a JSON or TOML file, in place of `with` and a preset.
         diff: Review the change since this revision. With no files either, since the default branch.
@@ -381,6 +383,7 @@ def review(
             {
                 "after": after,
                 "allow_secrets": allow_secrets,
+                "announce": announce,
                 "branch": branch,
                 "definition": definition,
                 "diff": diff,

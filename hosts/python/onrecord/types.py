@@ -1223,7 +1223,7 @@ class PlanApproval(TypedDict):
 
 
 class PlannedEvent(TypedDict):
-    """What a review is about to do, before any seat is paid for."""
+    """What a review is about to do, before any seat is paid for. It is sent only with `announce`."""
 
     event: Literal["planned"]
     plan: ReviewPlan

@@ -32,6 +32,7 @@ pub struct Page {
     width: usize,
     colours: bool,
     is_terminal: bool,
+    is_discarded: bool,
 }
 
 impl Page {
@@ -43,12 +44,17 @@ impl Page {
         Self::new(&Term::stderr(), console::colors_enabled_stderr())
     }
 
+    /// For a page that JSON takes the place of. Laying out a long one is slow.
+    pub fn discarded() -> Self {
+        Self { is_discarded: true, ..Self::for_stdout() }
+    }
+
     fn new(term: &Term, colours: bool) -> Self {
         let width = term
             .size_checked()
             .filter(|_| term.is_term())
             .map_or(80, |(_, columns)| usize::from(columns).clamp(40, 100));
-        Self { text: String::new(), width, colours, is_terminal: term.is_term() }
+        Self { text: String::new(), width, colours, is_terminal: term.is_term(), is_discarded: false }
     }
 
     pub fn finish(self) -> String {
@@ -70,6 +76,9 @@ impl Page {
 
     /// `first` leads the first line and `rest` the others; both are as wide.
     fn wrap(&mut self, [first, rest]: [&str; 2], text: &str, tone: Tone) {
+        if self.is_discarded {
+            return;
+        }
         let room = self.width.saturating_sub(console::measure_text_width(first)).max(20);
         // A path, an id or a flag is never split, so that it can be copied.
         let options = Options::new(room)
