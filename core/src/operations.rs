@@ -74,6 +74,7 @@ operations! {
     "app.findings": api::FindingsRequest => api::FindingList = review::findings::findings;
     "app.dismiss": api::DismissRequest => api::FindingList = review::findings::dismiss;
     "app.reopen": api::ReopenRequest => api::FindingList = review::findings::reopen;
+    "app.answer": api::AnswerFindingRequest => api::FindingList = review::findings::answer;
     "app.stats": api::StatsRequest => api::Stats = review::stats::stats;
     "app.verify": api::VerifyRequest => api::Verification = review::merge::verify::verify;
     "app.find": api::FindRequest => api::Coverage = review::merge::find::find;
@@ -82,6 +83,7 @@ operations! {
     "app.export": api::ExportRequest => api::Export = review::export::export;
     "app.doctor": api::DoctorRequest => api::Checkup = app::doctor::doctor;
     "app.setup": api::SetupRequest => api::Setup = app::setup::setup;
+    "app.install": api::InstallRequest => api::Installation = app::install::install;
     "app.inbox": mail::InboxRequest => mail::Inbox = app::inbox::inbox;
     "dialogue.init": api::InitRequest => api::Status = steps::operations::init;
     "dialogue.status": api::StatusRequest => api::Status = steps::operations::status;

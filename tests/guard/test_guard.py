@@ -306,3 +306,14 @@ def test_binding_drops_no_member_unasked(office):
 def test_a_repeat_is_told_what_it_may_send_instead(project):
     first, again = watch(project, HAGGLE, OFFER, OFFER)
     assert "correction" not in first and "sent already" in again["correction"] and "Wait for" in again["correction"]
+
+
+def test_an_unbound_channel_takes_any_mail_and_can_be_bound_again(office):
+    bind(office)
+    assert office.error("mail", "send", "channel:market", "Hello.")["code"] == "out-of-protocol"
+    assert office.error("guard", "unbind", "market", env={"ONRECORD_AS": "agent:scout"})["code"] == "forbidden"
+    office.run("guard", "unbind", "market")
+    assert not office.json("mail", "send", "channel:market", "Hello.").get("guarded")
+    assert office.error("guard", "unbind", "market")["code"] == "conflict"
+    bind(office)
+    assert mail(office, OFFER)["guarded"]

@@ -214,3 +214,16 @@ def test_eight_processes_that_are_killed_at_random_lose_nothing(project, seed):
     ]
     assert [agent["status"] for agent in project.json("mail", "agents")["agents"]] == ["approved"] * 40
     assert query(store(project), "PRAGMA integrity_check") == [("ok",)]
+
+
+def test_a_mistyped_item_or_agent_is_said_to_be_new(office):
+    assert "task:dosc is a new work item; did you mean task:docs?" in office.run("mail", "items", "dosc").stdout
+    assert "is a new agent; did you mean agent:scout?" in office.run("mail", "agents", "approve", "scuot").stdout
+    assert "notice" not in office.json("mail", "items", "dosc") | office.json("mail", "agents", "approve", "scout")
+
+
+def test_a_wait_says_when_its_question_was_closed(office):
+    asking = office.start("mail", "send", "human:owner", "May I?", "--wait", "60", *SCOUT)
+    [gate] = wait_for(lambda: office.json("mail", "gates")["entries"])
+    office.run("mail", "close", gate["message"]["id"], "--reason", "No longer needed.")
+    assert "closed unanswered: No longer needed." in asking.communicate()[0] and asking.returncode == 1

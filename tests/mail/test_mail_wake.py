@@ -170,3 +170,15 @@ def test_a_wake_during_a_turn_gets_its_own_however_that_one_ends(office, first):
     assert mailbox(office, "human:owner") == [("Done.", "notified")]
     for waker in ("human:bo", "human:cy"):
         assert any(body.startswith("Could not wake") for body, _ in mailbox(office, waker)) == bool(first)
+
+
+def test_a_woken_turn_sees_the_working_tree_and_its_thread(office):
+    office.write("src/upload.py", "RETRIES = 3\n")
+    office.write("untracked.txt", "private")
+    office.script(docs={"text": "Three times."})
+    [reply] = office.json("mail", "send", "task:docs", "How often?", "--blocking", "--wake")["woken"][0]["replies"]
+    office.run("mail", "send", "task:docs", "Why so?", "--wake", "--reply-to", reply["id"])
+    _, second = office.launches()
+    assert second["files"]["src/upload.py"] == "RETRIES = 3\n" and "untracked.txt" not in second["files"]
+    earlier, new = second["prompt"].split("The new mail:")
+    assert "How often?" in earlier and "Three times." in earlier and "Why so?" in new

@@ -6,7 +6,7 @@ from support.mail import McpClient, mailbox, send
 from support.project import wait_for
 
 TOOLS = ["msg_send", "msg_reply", "inbox_read", "thread_read", "channel_join", "channel_leave", "channel_list"]
-TOOLS += ["guard_status"]
+TOOLS += ["item_list", "guard_status"]
 
 
 def test_a_new_agent_can_do_nothing_until_a_person_approves_it(project):
@@ -80,3 +80,14 @@ def test_a_list_or_a_flag_that_comes_as_a_string_is_read(office):
         for to in ('["human:owner"]', "human:owner"):
             sent = scout.call("msg_send", to=to, body='["text"]', urgent="false")["message"]
             assert (sent["to"], sent["body"]) == (["human:owner"], '["text"]')
+
+
+def test_an_agent_lists_work_items_and_is_told_at_once_when_nobody_can_answer(office):
+    with McpClient(office, "scout") as scout:
+        assert [item["id"] for item in scout.call("item_list")["items"]] == ["docs"]
+        unknown = scout.call("msg_send", to='["agent:smiht"]', body="Hello?", blocking="true")
+        assert (unknown["answer"], unknown["unanswerable"]) == (None, "agent:smiht is not known here")
+        asleep = scout.call("msg_send", to=["task:docs"], body="Hello?", blocking=True)
+        assert asleep["unanswerable"] == "task:docs is not running, and was not asked to wake"
+    done = office.run("mail", "send", "task:docs", "Hello?", "--wait", "600", exit=1, timeout=30)
+    assert "Nobody is there to answer" in done.stdout

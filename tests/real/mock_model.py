@@ -11,6 +11,7 @@ The keys of a plan, all optional:
     cut         "drop" closes the socket in mid-stream; "eof" ends the body before its closing events
     stop        "length" finishes with the protocol's reason for a token limit
     stops       the same, for the first answers only
+    held        answer only once the mock's `release` is set
 """
 
 import base64
@@ -312,7 +313,7 @@ class Mock(ThreadingHTTPServer):
         threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
 
     def follow(self, **plan):
-        self.plan, self.requests = json.loads(json.dumps(plan)), []
+        self.plan, self.requests, self.release = json.loads(json.dumps(plan)), [], threading.Event()
 
     def reply(self, protocol, model, main):
         if not main:
@@ -320,6 +321,8 @@ class Mock(ThreadingHTTPServer):
             routed = {"complexity_score": 1, "complexity_reasoning": "", "model_choice": "flash", "reasoning": ""}
             return protocol(next(self.ids), model, json.dumps(routed), None, False)
         plan = self.plan
+        if plan.get("held"):
+            self.release.wait(120)
         call = plan["calls"].pop(0) if plan.get("calls") else None
         text, is_cut_off = plan.get("text", verdict()), plan.get("stop") == "length"
         is_cut_off = plan["stops"].pop(0) == "length" if plan.get("stops") else is_cut_off

@@ -119,3 +119,15 @@ def test_an_unknown_session_is_lost_and_the_caller_finds_the_skill(project, stag
     project.run("mesh", "install-skill", runtime)
     project.execute(runtime, *(["-p"] if runtime == "claude" else ["exec", "--skip-git-repo-check"]), "Hello.")
     assert "mad-agent-mesh:" in mock.heard()
+
+
+@pytest.mark.parametrize("runtime", ["claude", "codex"])
+def test_a_tool_call_that_the_executor_was_denied_is_reported(project, stage, runtime):
+    mock, target = stage.add(runtime), project.base / "outside.txt"
+    mesh = Mesh(project, channel("worker", runtime))
+    mesh.grant("worker", "--gate", "off")
+    touch = {"name": "exec_command", "args": {"cmd": f"touch {target}", "login": False}}
+    mock.follow(calls=[write(runtime, target) if runtime == "claude" else touch], text=REPORT)
+    relayed = mesh.json("execute-this-plan", "worker", PLAN)
+    [denied] = relayed["results"][0]["evidence"]["denied"]
+    assert str(target) in denied and "was denied" in json.dumps(relayed["warnings"]) and not target.exists()

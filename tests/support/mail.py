@@ -30,11 +30,12 @@ def mailbox(project, address):
 
 
 class McpClient:
-    def __init__(self, project, agent, *words):
+    def __init__(self, project, agent, *words, client="test"):
+        """With no agent, it is a client of the review tools."""
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        command = [ONRECORD, "mcp", "--agent", agent, *words]
+        command = [ONRECORD, "mcp", *(["--agent", agent] if agent else ["--reviews"]), *words]
         self.process, self.last_id = subprocess.Popen(command, cwd=project.path, env=project.env, **pipes), 0
-        about = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+        about = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": client, "version": "1"}}
         self.ask("initialize", about)
         self.hello = self.receive()
         self.write(method="notifications/initialized")

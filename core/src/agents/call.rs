@@ -32,6 +32,8 @@ pub struct Places {
     pub work: String,
     /// Holds the briefing, the turn file and a transport's own files.
     pub exchange: String,
+    /// Holds `exchange` and those of the other seats, if they have a directory in common.
+    pub room: Option<String>,
     /// The ledger, or a copy of as much of it as the seat may see.
     pub dialogue: String,
     /// What relative paths in settings start from.
@@ -56,7 +58,7 @@ pub struct Call<'a> {
     pub timeout_ms: u64,
     /// How a user raises that limit.
     pub timeout_hint: &'a str,
-    /// When the budget's time runs out, on the monotonic clock.
+    /// When the budget's time runs out, on the pool's clock.
     pub deadline: u64,
     pub budget_micro_usd: Option<u64>,
     pub version: Option<String>,
@@ -68,6 +70,8 @@ pub struct Call<'a> {
     pub has_answered: Cell<bool>,
     /// The end of each process's output.
     pub log: RefCell<String>,
+    /// The tool calls that the CLI refused its model.
+    pub denied: RefCell<Vec<String>>,
     /// Whether it has started something that only [`Runtime::clean_up`] can stop.
     pub left_running: Cell<bool>,
     pub on_activity: Option<OnActivity<'a>>,
@@ -119,6 +123,7 @@ impl<'a> Call<'a> {
             usage: Cell::default(),
             has_answered: Cell::new(false),
             log: RefCell::default(),
+            denied: RefCell::default(),
             left_running: Cell::new(false),
             on_activity: None,
         })
@@ -138,6 +143,12 @@ impl<'a> Call<'a> {
         }
     }
 
+    pub fn was_denied(&self, tool: &str, arguments: &Value) {
+        let target =
+            ["command", "file_path", "filePath", "path", "url"].iter().find_map(|key| arguments.get(key)?.as_str());
+        self.denied.borrow_mut().push(format!("{tool} {}", target.unwrap_or_default()).trim().into());
+    }
+
     pub fn has_used(&self, usage: Usage) {
         if let Some((report, tokens)) = self.on_activity.as_ref().zip(usage.tokens()) {
             report(None, Some(tokens));
@@ -146,6 +157,11 @@ impl<'a> Call<'a> {
 
     pub fn file(&self, name: &str) -> String {
         paths::join(&self.places.exchange, name)
+    }
+
+    /// Whether other seats read the same copy of the source.
+    pub fn shares_copy(&self) -> bool {
+        self.places.room.is_some() && paths::under(&self.places.exchange, &self.places.work).is_none()
     }
 
     /// Eight hexadecimal digits of the attempt's id.
@@ -333,7 +349,7 @@ impl<'a> Call<'a> {
             if channel == Channel::Stdout { &mut stdout } else { &mut stderr }.push(bytes);
             sink(channel, bytes)
         };
-        let time_left = self.deadline.saturating_sub(self.world.monotonic_ms());
+        let time_left = self.deadline.saturating_sub(self.pool.now());
         let watch = self.session.map(|session| &*session.watch);
         self.has_answered.set(false);
         let patience =
@@ -422,6 +438,11 @@ impl<'a> Call<'a> {
     pub fn can_quote(&self, text: &str) -> bool {
         let expands_mentions = self.runtime.agent.as_ref().is_some_and(|agent| agent.expands_mentions);
         text.len() < self.runtime.quoted_bytes() && !text.contains('\0') && !(expands_mentions && text.contains('@'))
+    }
+
+    /// Writes a file that the prompt refers to. A seat that shares the copy may have written the same already.
+    pub fn put_material(&self, path: &str, bytes: &[u8]) -> Result<()> {
+        super::copy::put(self.world, &self.places.dialogue, path, bytes, WriteMode::Scratch)
     }
 
     /// The briefing itself as the prompt, or else a pointer to it as a file.

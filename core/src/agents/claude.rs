@@ -38,6 +38,8 @@ pub const RUNTIME: Runtime = Runtime {
         is_alias: |name| model::without_options(name).chars().all(|c| c.is_ascii_alphabetic()),
         expands_mentions: false,
         obeys_its_directory: false,
+        reads_its_sessions: false,
+        transcripts: ".claude/projects",
         works_silently: false,
         unknown_session: "(?i)no conversation found",
         inherits: None,
@@ -234,6 +236,9 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
     });
     let finished = finished.await?;
     call.usage.set(events.turn_usage(call));
+    for denial in events.result.list_at("/permission_denials") {
+        call.was_denied(denial.text_at("/tool_name").unwrap_or("a tool"), denial.at("/tool_input"));
+    }
     call.saw_version(events.init.text_at("/claude_code_version"));
     let session_id = events.result.text_at("/session_id").or(events.init.text_at("/session_id"));
     let Some(session_id) = session_id.filter(|_| finished.status == Some(0) && events.completed()) else {

@@ -30,6 +30,8 @@ pub const RUNTIME: Runtime = Runtime {
         is_alias: |_| false,
         expands_mentions: false,
         obeys_its_directory: false,
+        reads_its_sessions: false,
+        transcripts: ".codex/sessions",
         works_silently: false,
         unknown_session: r"(?i)no rollout found|thread (\S |\S*\d\S* )?not found",
         inherits: Some(["CODEX_MODEL", "CODEX_REASONING_EFFORT"]),
@@ -161,6 +163,13 @@ fn mcp_switches(call: &Call<'_>) -> Option<String> {
     Some(format!("mcp_servers={{{}}}", switches.join(",")))
 }
 
+/// Codex does not say that its sandbox stopped a command. The system's own words for that are all there is.
+fn was_stopped(item: &Value) -> bool {
+    let output = item.text_at("/aggregated_output").unwrap_or_default();
+    let shows_sandbox = ["Read-only file system", "Operation not permitted"].iter().any(|words| output.contains(words));
+    item.text_at("/status") == Some("declined") || (item.text_at("/status") == Some("failed") && shows_sandbox)
+}
+
 #[derive(Default)]
 struct Events {
     thread_id: Option<String>,
@@ -192,6 +201,12 @@ impl Events {
                 // It runs each command through a shell, as in `bash -lc 'cat a'`.
                 let script = [" -lc ", " -c "].iter().find_map(|flag| command.split_once(flag));
                 call.uses_tool(&json!({ "command": script.map_or(command, |(_, script)| script) }));
+            }
+            (Some("item.completed"), Some("command_execution")) if was_stopped(event.at("/item")) => {
+                call.was_denied("shell", event.at("/item"))
+            }
+            (Some("item.completed"), Some("file_change")) if event.text_at("/item/status") == Some("failed") => {
+                call.was_denied("edit", event.at("/item/changes/0"));
             }
             (Some("item.completed"), Some("agent_message")) => self.answer = text("/item/text"),
             (Some("item.completed"), Some("error")) => {

@@ -1,8 +1,10 @@
-//! The throwaway directory that a worker runs in, and the copy of the source inside it.
+//! The copy of the source that a worker reads.
 
 use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Runtime;
+use crate::api::Event;
 use crate::base::limits::MIB;
 use crate::base::paths;
 use crate::base::refusal::{Doing, Result};
@@ -12,8 +14,10 @@ use crate::world::{FaultKind, TreeEntry, World, WriteMode};
 /// The folder of the copy that holds what the briefing refers to.
 pub const MATERIAL: &str = "_onrecord";
 /// Larger files are left out of the copy.
-const LARGEST_FILE: u64 = 8 * MIB;
+pub const LARGEST_FILE: u64 = 8 * MIB;
 const PAGE_BYTES: u64 = 8 * MIB;
+/// A copy of fewer files and bytes than these is made too quickly to be worth a word.
+const NOTICEABLE: (usize, u64) = (5000, 100 * MIB);
 
 /// Names that an agent CLI would load as settings, hooks or plugins, or that would hide files from its tools, in any
 /// folder and any letter case. Read-only modes restrain none of these.
@@ -49,6 +53,19 @@ const INSTRUCTIONS: &[(&str, Option<&str>)] = &[
 ];
 /// The endings of a `.env.*` file that no program loads.
 const TEMPLATES: [&str; 4] = [".example", ".sample", ".template", ".dist"];
+
+/// What is laid over a commit: each path's content, or `None` where the file is gone.
+pub type Overlay = BTreeMap<String, Option<Vec<u8>>>;
+
+/// Drops the files that an overlay replaces. It may also put a file where there was a folder, or the reverse.
+pub fn drop_covered(files: &mut Vec<TreeEntry>, overlay: &Overlay) {
+    let is_file = |path: &str| overlay.get(path).is_some_and(Option::is_some);
+    let present = overlay.keys().filter(|path| is_file(path));
+    let folders = BTreeSet::from_iter(present.flat_map(|path| paths::folders(path)));
+    files.retain(|TreeEntry { path, .. }| {
+        !(overlay.contains_key(path) || folders.contains(path.as_str()) || paths::folders(path).any(is_file))
+    });
+}
 
 /// Decides which files of the source a runtime's copy holds.
 pub struct Copy<'w> {
@@ -110,59 +127,45 @@ impl<'w> Copy<'w> {
         });
         Ok((files, left_out))
     }
-}
 
-/// A private directory outside the repository, removed when dropped.
-pub struct Scratch<'w> {
-    world: &'w dyn World,
-    pub path: String,
-}
-
-impl<'w> Scratch<'w> {
-    pub fn new(world: &'w dyn World, repository: &str, id: &str) -> Result<Self> {
-        let path = Self::path(world, repository, id)?;
-        world.make_directory(&path, true).doing(format_args!("make {path}"))?;
-        Ok(Self { world, path })
-    }
-
-    pub fn for_probe(world: &'w dyn World, repository: &str, id: &str) -> Result<Self> {
-        Self::new(world, repository, &format!("{id}-probe"))
-    }
-
-    /// Removes the directories of an attempt whose runner died.
-    pub fn remove_leftovers(world: &dyn World, repository: &str, id: &str) -> Result<()> {
-        let path = Self::path(world, repository, id)?;
-        world.delete(&format!("{path}-probe")).and_then(|()| world.delete(&path))
-    }
-
-    /// A copy under the repository would inherit the trust that the user gave a CLI there.
-    pub fn path(world: &dyn World, repository: &str, id: &str) -> Result<String> {
-        let preferred = world.real_path(&world.describe().temporary)?;
-        let parent = if paths::under(repository, &preferred).is_some() { world.real_path("/tmp")? } else { preferred };
-        Ok(paths::join(&parent, &format!("onrecord-{id}")))
-    }
-}
-
-impl Drop for Scratch<'_> {
-    fn drop(&mut self) {
-        // A leftover in the temporary directory is no reason to lose a turn.
-        let _ = self.world.remove(&self.path);
-    }
-}
-
-/// Writes files of a commit under `directory`. None is executable, and a link becomes
-/// a plain file that holds its target, so nothing in the copy can run or point outside it.
-pub fn write(world: &dyn World, repository: &str, files: &[TreeEntry], directory: &str) -> Result<()> {
-    read(world, repository, files, |file, bytes| {
-        match world.write(&paths::join(directory, &file.path), bytes, WriteMode::Scratch) {
-            // The subject's version is there already, or the file system ignores case.
-            Err(fault) if fault.kind == FaultKind::Exists => Ok(()),
-            outcome => outcome.doing(format_args!("copy {}", file.path)),
+    /// Writes a commit's files and an overlay under `directory`. Gives a line on each file that is left out.
+    ///
+    /// None is executable, and a link becomes a plain file that holds its target, so nothing can run or point outside.
+    pub fn fill(
+        &self,
+        repository: &str,
+        commit: Option<&str>,
+        overlay: &Overlay,
+        directory: &str,
+    ) -> Result<Vec<String>> {
+        let (mut files, left_out) = commit.map_or(Ok(Default::default()), |commit| self.files(repository, commit))?;
+        drop_covered(&mut files, overlay);
+        for (path, bytes) in overlay.iter().filter(|(path, _)| self.admits(path)) {
+            bytes.iter().try_for_each(|bytes| put(self.world, directory, path, bytes, WriteMode::Scratch))?;
         }
-    })
+        let (total, mut done) = (files.len(), 0);
+        let is_large = total >= NOTICEABLE.0 || files.iter().map(|file| file.size).sum::<u64>() >= NOTICEABLE.1;
+        read(self.world, repository, &files, |file, bytes| {
+            done += 1;
+            if is_large && (done == 1 || done == total || done % total.div_ceil(10) == 0) {
+                self.world.report(&Event::Copying { done, total });
+            }
+            put(self.world, directory, &file.path, bytes, WriteMode::Scratch)
+        })?;
+        Ok(left_out)
+    }
 }
 
-/// Hands over the content of each file, a few megabytes of them at a time.
+/// Writes one file of a copy.
+pub fn put(world: &dyn World, directory: &str, path: &str, bytes: &[u8], mode: WriteMode) -> Result<()> {
+    match world.write(&format!("{directory}/{path}"), bytes, mode) {
+        // The file system ignores case.
+        Err(fault) if fault.kind == FaultKind::Exists => Ok(()),
+        outcome => outcome.doing(format_args!("copy {path}")),
+    }
+}
+
+/// Hands over the content of each file, a few megabytes of them at a time. It can be interrupted between those.
 pub fn read(
     world: &dyn World,
     repository: &str,
@@ -182,6 +185,9 @@ pub fn read(
             blob.map_or(Ok(()), |blob| each(file, &blob.bytes))?;
         }
         rest = later;
+        if !rest.is_empty() {
+            world.sleep(0)?;
+        }
     }
     Ok(())
 }

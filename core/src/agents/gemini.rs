@@ -41,6 +41,8 @@ pub const RUNTIME: Runtime = Runtime {
         is_alias: |name| matches!(name, "auto" | "pro" | "flash" | "flash-lite") || name.starts_with("auto-"),
         expands_mentions: true,
         obeys_its_directory: true,
+        reads_its_sessions: true,
+        transcripts: ".gemini/tmp",
         works_silently: true,
         unknown_session: "Invalid session identifier|No previous sessions found",
         inherits: None,

@@ -29,6 +29,8 @@ pub const RUNTIME: Runtime = Runtime {
         is_alias: |_| false,
         expands_mentions: false,
         obeys_its_directory: false,
+        reads_its_sessions: false,
+        transcripts: ".hermes/sessions",
         works_silently: true,
         unknown_session: "Session not found",
         inherits: None,

@@ -17,6 +17,7 @@ mod opencode;
 pub mod pool;
 pub mod probe;
 pub mod resume;
+pub mod scratch;
 mod settings;
 mod stream;
 pub mod survey;
@@ -87,6 +88,10 @@ pub struct Agent {
     pub expands_mentions: bool,
     /// Whether it runs the hooks or plugins of the directory that it starts in, whatever its flags say.
     pub obeys_its_directory: bool,
+    /// Whether its tools may read the other sessions that were held in the same directory.
+    pub reads_its_sessions: bool,
+    /// Where it keeps what was said, from the home directory.
+    pub transcripts: &'static str,
     /// Whether it prints nothing while a tool or the model works, so that silence is no sign of a hang.
     pub works_silently: bool,
     /// Matches what it says when it is asked to resume a session that it does not have.

@@ -31,6 +31,8 @@ pub const RUNTIME: Runtime = Runtime {
         is_alias: |_| false,
         expands_mentions: false,
         obeys_its_directory: true,
+        reads_its_sessions: false,
+        transcripts: ".local/share/opencode",
         works_silently: false,
         unknown_session: "Session not found",
         inherits: None,
@@ -185,7 +187,14 @@ impl Events {
                 (self.finish, self.continuations) = (None, self.continuations + 1);
             }
             Some("step_start") => (self.answer, self.finish) = (String::new(), None),
-            Some("tool_use") => call.uses_tool(event.at("/part/state/input")),
+            Some("tool_use") => {
+                let (state, tool) = (event.at("/part/state"), event.text_at("/part/tool").unwrap_or("a tool"));
+                let error = state.text_at("/error").unwrap_or_default().to_lowercase();
+                if ["permission", "rule which prevents"].iter().any(|words| error.contains(words)) {
+                    call.was_denied(tool, state.at("/input"));
+                }
+                call.uses_tool(state.at("/input"));
+            }
             Some("text") => self.answer.push_str(event.text_at("/part/text").unwrap_or_default()),
             Some("step_finish") => {
                 let tokens = |kinds: &[&str]| {

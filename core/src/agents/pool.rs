@@ -63,18 +63,35 @@ pub struct Pool<'w> {
     event: RefCell<Option<ProcessEvent>>,
     /// Set once the caller cancels or waiting fails. Every task then winds down.
     halt: RefCell<Option<Refusal>>,
+    /// The time spent in `preparing`, during which no process is listened to.
+    paused_ms: Cell<u64>,
 }
 
 impl<'w> Pool<'w> {
     pub fn new(world: &'w dyn World) -> Self {
-        let (handles, event, halt) = Default::default();
-        Self { world, handles, wake_at: Cell::new(u64::MAX), event, halt }
+        let (handles, event, halt, paused_ms) = Default::default();
+        Self { world, handles, wake_at: Cell::new(u64::MAX), event, halt, paused_ms }
+    }
+
+    /// The clock that all tasks are timed by.
+    pub fn now(&self) -> u64 {
+        self.world.monotonic_ms().saturating_sub(self.paused_ms.get())
+    }
+
+    /// Does work that holds up every task, and so counts against none.
+    pub fn preparing<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let (began, outcome) = (self.world.monotonic_ms(), work());
+        self.paused_ms.set(self.paused_ms.get() + self.world.monotonic_ms().saturating_sub(began));
+        if let Some(cancelled) = outcome.as_ref().err().filter(|refusal| refusal.is(Code::Cancelled)) {
+            self.halt.replace(Some(cancelled.clone()));
+        }
+        outcome
     }
 
     /// Runs the tasks to their ends and gives their results in order.
     pub fn drive<T>(&self, tasks: Vec<Task<'_, T>>, mut heartbeat: impl FnMut()) -> Vec<T> {
         let mut slots: Vec<_> = tasks.into_iter().map(|task| (task, None)).collect();
-        let mut beat_at = self.world.monotonic_ms() + HEARTBEAT_MS;
+        let mut beat_at = self.now() + HEARTBEAT_MS;
         loop {
             self.wake_at.set(beat_at);
             for (task, result) in slots.iter_mut().filter(|(_, result)| result.is_none()) {
@@ -85,7 +102,7 @@ impl<'w> Pool<'w> {
             if slots.iter().all(|(_, result)| result.is_some()) {
                 return slots.into_iter().filter_map(|(_, result)| result).collect();
             }
-            let now = self.world.monotonic_ms();
+            let now = self.now();
             if now >= beat_at {
                 heartbeat();
                 beat_at = now + HEARTBEAT_MS;
@@ -137,7 +154,7 @@ impl<'w> Pool<'w> {
         sink: &mut dyn FnMut(Channel, &[u8]) -> ControlFlow<()>,
     ) -> Result<Ending> {
         self.world.send(handle, input, true).doing("send the prompt")?;
-        let mut heard_at = self.world.monotonic_ms();
+        let mut heard_at = self.now();
         let (deadline, mut watch_at) =
             (heard_at.saturating_add(timeout_ms), watch.map_or(u64::MAX, |_| heard_at + WATCH_MS));
         let mut grace_ends = None;
@@ -145,7 +162,7 @@ impl<'w> Pool<'w> {
             let deadline = deadline.min(grace_ends.unwrap_or(u64::MAX));
             let event = self.next(Some(handle), deadline.min(watch_at)).await?;
             if let Some(watch) = watch.filter(|_| !matches!(event, ProcessEvent::Exited(_))) {
-                let (now, is_silent) = (self.world.monotonic_ms(), matches!(event, ProcessEvent::Timeout));
+                let (now, is_silent) = (self.now(), matches!(event, ProcessEvent::Timeout));
                 heard_at = if is_silent { heard_at } else { now };
                 if now >= watch_at {
                     watch(now - heard_at)?;
@@ -163,7 +180,7 @@ impl<'w> Pool<'w> {
                 ProcessEvent::Timeout | ProcessEvent::Cancelled => return Ok(Ending::TimedOut),
             };
             let is_done = has_answered.is_some_and(Cell::get);
-            grace_ends = is_done.then(|| grace_ends.unwrap_or_else(|| self.world.monotonic_ms() + GRACE_MS));
+            grace_ends = is_done.then(|| grace_ends.unwrap_or_else(|| self.now() + GRACE_MS));
             if flow.is_break() {
                 return Ok(Ending::Abandoned);
             }
@@ -171,7 +188,7 @@ impl<'w> Pool<'w> {
     }
 
     pub async fn sleep(&self, milliseconds: u64) -> Result<()> {
-        self.next(None, self.world.monotonic_ms().saturating_add(milliseconds)).await.map(drop)
+        self.next(None, self.now().saturating_add(milliseconds)).await.map(drop)
     }
 
     async fn next(&self, handle: Option<u32>, deadline: u64) -> Result<ProcessEvent> {
@@ -180,7 +197,7 @@ impl<'w> Pool<'w> {
             if let Some(event) = self.event.borrow_mut().take_if(|event| handle.is_some() && owner(event) == handle) {
                 return Poll::Ready(Ok(event));
             }
-            if self.world.monotonic_ms() >= deadline {
+            if self.now() >= deadline {
                 return Poll::Ready(Ok(ProcessEvent::Timeout));
             }
             self.handles.borrow_mut().extend(handle);

@@ -5,9 +5,9 @@ use std::ops::ControlFlow;
 use serde_json::{Map, Value, json};
 
 use super::Call;
-use super::copy::Scratch;
 use super::pool::Patience;
 use super::pool::{Channel, Ending};
+use super::scratch::Scratch;
 use crate::base::json::Lookup;
 use crate::base::refusal::{Code, Result};
 use crate::base::{digest, limits, text};

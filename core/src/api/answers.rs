@@ -81,6 +81,9 @@ pub struct Status {
     pub next: Vec<NextTurn>,
     /// Failed attempts since the last commit.
     pub recent_failures: Vec<FailedAttempt>,
+    /// Why the last run on this machine stopped short, if it did.
+    #[serde(default)]
+    pub stopped_by: Option<crate::Refusal>,
     /// What else to know on this machine: where an unread reply is kept, or that the work has moved on since the review.
     #[serde(default)]
     pub warnings: Vec<String>,

@@ -125,7 +125,15 @@ pub fn notes(finding: &TrackedFinding) -> Vec<String> {
     let is_current = matches!(finding.status, FindingStatus::Open | FindingStatus::Dismissed);
     let others = finding.reports.iter().rev().filter(|report| is_current && titles.insert(report.title.to_lowercase()));
     let others = others.take(5).map(|report| format!("{} put it: {}", report.actor_id, report.title));
-    finding.ruling.iter().map(ruling).chain(finding.why.clone()).chain(others).collect()
+    finding
+        .answers
+        .last()
+        .into_iter()
+        .chain(&finding.ruling)
+        .map(ruling)
+        .chain(finding.why.clone())
+        .chain(others)
+        .collect()
 }
 
 /// "Dismissed by Ana: The client sets one."
@@ -133,6 +141,7 @@ pub fn ruling(ruling: &Ruling) -> String {
     let did = match (ruling.action, &ruling.decision) {
         (_, Some(decision)) => format!("Left open in the decision {decision}"),
         (RulingAction::Dismiss, _) => "Dismissed".into(),
+        (RulingAction::Answer, _) => "Answered".into(),
         _ => "Reopened".into(),
     };
     format!("{did} by {}{}{}", ruling.by, if ruling.reason.is_empty() { "" } else { ": " }, ruling.reason)

@@ -19,6 +19,8 @@ pub enum Event {
     Planned { plan: Box<ReviewPlan> },
     /// Something to know of a review's subject, before any seat is paid for. The summary repeats it.
     Warning { message: String },
+    /// So many files of a large project are in the workers' copy. This takes none of their time.
+    Copying { done: usize, total: usize },
     /// A worker is being launched; `repair` marks the second try after a malformed reply.
     TurnStarted { round_id: String, actor_id: String, number: usize, total: usize, repair: bool },
     /// What a worker is doing, or how many tokens it has used so far, where its CLI says.

@@ -41,6 +41,20 @@ request!(
 );
 
 request!(
+    /// Puts the author's answer to a finding on the record. It changes no status, and the next reviewers are given it.
+    AnswerFindingRequest {
+        /// A name or a folder.
+        dialogue: String,
+        /// The finding, as in `F1`.
+        id: String,
+        /// What was done about it, or why it is no fault.
+        message: String,
+        /// The agent that answers. By default, the name that Git has for you.
+        author: Option<String>,
+    }
+);
+
+request!(
     /// What each model has found and cost, over this repository's reviews.
     StatsRequest {
         /// Only reviews begun since this date, or within a span such as `30d`.
@@ -97,6 +111,9 @@ answer!(
         why: Option<String>,
         /// The owner's last word on it.
         ruling: Option<Ruling>,
+        /// What the author has said of it, oldest first. These are claims, and no rulings.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        answers: Vec<Ruling>,
         /// The result of testing it; null if no test was run.
         proof: Option<FindingProof>,
         /// Its reports in their own words, the earliest first. Of earlier reviews, three are kept.
@@ -169,6 +186,8 @@ choices!(
         Reopen,
         /// It is a decision that left the finding open. An approval dismisses it for later reviews.
         Decide,
+        /// It is only the author's answer, and changes nothing.
+        Answer,
     }
 );
 

@@ -15,6 +15,8 @@ choices!(
         MeshQuestion,
         /// A mesh channel has written, and no other has approved the result.
         UnreviewedWork,
+        /// A mesh's plan has a channel's approval, and needs a person's too.
+        Plan,
     }
 );
 
@@ -27,6 +29,9 @@ answer!(
         kind: PendingKind,
         /// One line. It may quote text from an agent.
         summary: String,
+        /// All that there is to judge, where `summary` is only its start.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        detail: Option<String>,
         /// What an answer may choose from; empty if it is free, or there is nothing to choose.
         choices: Vec<String>,
         /// The command that deals with it.

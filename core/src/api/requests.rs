@@ -246,6 +246,14 @@ request!(
         files: Vec<String>,
         /// Review the change since this revision. With no files either, since the default branch.
         diff: Option<String>,
+        /// A text to review, such as a plan. Its first line names the review.
+        text: Option<String>,
+        /// The agent that asks, if no person does. It is then no seat by default, the caps apply, and `name` only leads the name.
+        asked_by: Option<String>,
+        /// With `asked_by`: refuse with `already-exists`, and the review's name as `observed`, if exactly this has been reviewed.
+        unless_reviewed: bool,
+        /// A mesh's workspace. Its last plan, that plan's approval and the review of the work become the author's message.
+        mesh: Option<String>,
         /// Take the files or the change from this revision instead of the working tree.
         branch: Option<String>,
         /// The seats, each `RUNTIME[:MODEL]`. By default the project's, else your own, else two installed CLIs.

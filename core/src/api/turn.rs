@@ -363,4 +363,7 @@ pub struct TurnEvidence {
     pub sources: Vec<SourceRecord>,
     /// Whether the caller's own code ran its processes.
     pub delegated: bool,
+    /// The tool calls that the CLI refused its model, where it says so.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub denied: Vec<String>,
 }

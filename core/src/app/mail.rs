@@ -52,8 +52,30 @@ pub fn send(world: &dyn World, request: &SendRequest) -> Result<Sent> {
         let needs_person =
             !sent.gates.is_empty() || sent.deliveries.iter().any(|to| to.recipient.starts_with("human:"));
         sent.wait_seconds = sent.message.blocking.then_some(if needs_person { 1800 } else { USUAL_WAIT_SECONDS });
-        Ok(and_wake(world, engine, sent, request.defer))
+        let sent = and_wake(world, engine, sent, request.defer);
+        let unanswerable = if sent.message.blocking { unanswerable(engine, &sent)? } else { None };
+        Ok(Sent { unanswerable, ..sent })
     })
+}
+
+/// `None` if any recipient may answer without more being done.
+fn unanswerable(engine: &Engine<'_>, sent: &Sent) -> Result<Option<String>> {
+    let (waking, mut reasons) = (engine.waking()?, Vec::new());
+    for Delivery { recipient, state, .. } in &sent.deliveries {
+        let item = recipient.strip_prefix("task:").filter(|_| *state == DeliveryState::Held);
+        let woken = sent.woken.iter().find(|woken| Some(&*woken.item) == item);
+        reasons.push(match (item, woken.map(|woken| &woken.error)) {
+            _ if sent.unknown.contains(recipient) => format!("{recipient} is not known here"),
+            (_, Some(Some(error))) => format!("the turn of {recipient} failed: {error}"),
+            (Some(item), None) if sent.gates.is_empty() && !waking.iter().any(|due| due == item) => {
+                let cause =
+                    if sent.message.wake == Wake::Request { "could not be woken" } else { "was not asked to wake" };
+                format!("{recipient} is not running, and {cause}")
+            }
+            _ => return Ok(None),
+        });
+    }
+    Ok(Some(if reasons.is_empty() { "it reached nobody".into() } else { reasons.join("; ") }))
 }
 
 /// Where the question offers no choices, the word that was given as one is the answer's text.
@@ -94,7 +116,11 @@ pub fn close(world: &dyn World, request: &CloseRequest) -> Result<Message> {
 
 pub fn wait(world: &dyn World, request: &WaitRequest) -> Result<Awaited> {
     let timeout_ms = request.timeout_seconds.unwrap_or(USUAL_WAIT_SECONDS).saturating_mul(1000);
-    acting(world, request, |engine, caller| Ok(Awaited { answer: engine.wait(caller, &request.message, timeout_ms)? }))
+    acting(world, request, |engine, caller| {
+        let answer = engine.wait(caller, &request.message, timeout_ms)?;
+        let closed = answer.as_ref().map(|answer| engine.reason_of_close(&answer.message)).transpose()?.flatten();
+        Ok(Awaited { answer, closed })
+    })
 }
 
 pub fn inbox(world: &dyn World, request: &MailboxRequest) -> Result<Entries> {

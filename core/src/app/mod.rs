@@ -5,6 +5,7 @@ pub mod doctor;
 pub mod enact;
 pub mod guard;
 pub mod inbox;
+pub mod install;
 pub mod mail;
 pub mod mail_store;
 pub mod scratch_repository;

@@ -14,6 +14,8 @@ pub const RECORD_FILE: u64 = 128 * MIB;
 pub const JSON_DEPTH: usize = 64;
 pub const TURNS: usize = 500;
 pub const RULINGS: usize = 500;
+/// Those of the rulings that are only the author's answers.
+pub const ANSWERS: usize = 200;
 pub const COUNTERSIGNATURES: usize = 20;
 /// The results of all SARIF files together.
 pub const RESULTS: usize = 10_000;

@@ -5,6 +5,7 @@ pub mod effects;
 pub mod fields;
 pub mod json;
 pub mod limits;
+pub mod patch;
 pub mod paths;
 pub mod refusal;
 pub mod repository;

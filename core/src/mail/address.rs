@@ -85,3 +85,10 @@ impl Profile {
         }))
     }
 }
+
+/// Says that an address is new, since it may be another's misspelled.
+pub fn notice_of_new(kind: &str, address: &str, known: &[String]) -> String {
+    let near = crate::base::text::nearest(part(address), known.iter().map(|other| part(other)));
+    let meant = known.iter().find(|other| Some(part(other)) == near);
+    format!("{address} is a new {kind}{}", meant.map(|meant| format!("; did you mean {meant}?")).unwrap_or_default())
+}

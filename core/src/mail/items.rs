@@ -60,7 +60,14 @@ impl Engine<'_> {
         self.write(|transaction| {
             transaction.require_decider(caller, "change a work item")?;
             let id = transaction.item_id(&request.item)?;
-            let old = transaction.item(&id)?.unwrap_or_default();
+            let old = transaction.item(&id)?;
+            let known = || transaction.texts("SELECT 'task:' || id FROM mail_items", Vec::new());
+            let notice = if old.is_none() {
+                Some(address::notice_of_new("work item", &address::task(&id), &known()?))
+            } else {
+                None
+            };
+            let old = old.unwrap_or_default();
             request.status.map_or(Ok(()), |status| transaction.check_staging(&old, status))?;
             let item = Item {
                 id,
@@ -76,6 +83,7 @@ impl Engine<'_> {
                 model_aliases: request.model_aliases.clone().unwrap_or(old.model_aliases),
                 drop_env: request.drop_env.clone().unwrap_or(old.drop_env),
                 waking: old.waking,
+                notice: None,
                 title: old.title,
                 results: request.results.clone().or(old.results).filter(|results| *results != WorkResults::default()),
             };
@@ -92,7 +100,7 @@ impl Engine<'_> {
             if item.status.has_ended() {
                 transaction.settle_handoff(&item.id)?;
             }
-            Ok(item)
+            Ok(Item { notice, ..item })
         })
     }
 }

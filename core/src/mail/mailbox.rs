@@ -211,6 +211,12 @@ impl Engine<'_> {
         })
     }
 
+    /// `None` for a real answer.
+    pub fn reason_of_close(&self, answer: &Message) -> Result<Option<String>> {
+        let reason = || answer.detail("/reason").unwrap_or_default().to_owned();
+        self.read(|transaction| Ok(answer.is_close(transaction.profile()).then(reason)))
+    }
+
     /// The answer, or `None` if the time runs out first. It stays unread, since whoever waited may have gone.
     pub fn wait(&self, caller: &Caller, id: &str, timeout_ms: u64) -> Result<Option<Entry>> {
         let deadline = self.world.monotonic_ms().saturating_add(timeout_ms);

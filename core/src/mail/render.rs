@@ -73,6 +73,7 @@ pub fn digest(message: &Message, external: bool) -> String {
 /// An open gate or question, for the list of all that waits.
 pub fn pending(Entry { message, gate, .. }: &Entry) -> Pending {
     Pending {
+        detail: None,
         id: message.id.clone(),
         kind: if *gate { PendingKind::Gate } else { PendingKind::Question },
         summary: format!("{}: {}", message.from, text::excerpt(&message.body, 200)),

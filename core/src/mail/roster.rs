@@ -40,6 +40,7 @@ impl Transaction<'_> {
             status,
             muted,
             owner: self.settings.owner.clone(),
+            notice: None,
             gate: self.texts(sql, cells![self.profile().system(), address])?.pop(),
         })
     }
@@ -107,6 +108,7 @@ impl Engine<'_> {
         let (gate, agent) = self.write(|transaction| {
             transaction.require_decider(caller, "approve, revoke or mute an agent")?;
             let address = transaction.agent_address(agent)?;
+            let mut notice = None;
             if *status == Some(AgentStatus::Approved) && transaction.standing(&address)?.is_none() {
                 let pending =
                     transaction.texts("SELECT address FROM mail_agents WHERE status = 'pending'", Vec::new())?;
@@ -117,6 +119,8 @@ impl Engine<'_> {
                         Code::NotFound.on("agent", format!("{address} is not registered, but {meant} is waiting"));
                     return Err(refusal.hint(format!("To approve that one: onrecord mail agents approve {meant}")));
                 }
+                let known = transaction.texts("SELECT address FROM mail_agents", Vec::new())?;
+                notice = Some(address::notice_of_new("agent", &address, &known));
                 transaction.put_agent(&address, AgentStatus::Approved, false);
             }
             if *status == Some(AgentStatus::Revoked) {
@@ -124,7 +128,7 @@ impl Engine<'_> {
             }
             let old = transaction.agent(&address)?;
             transaction.put_agent(&address, status.unwrap_or(old.status), muted.unwrap_or(old.muted));
-            Ok((old.gate, transaction.agent(&address)?))
+            Ok((old.gate, Agent { notice, ..transaction.agent(&address)? }))
         })?;
         if let Some(gate) = gate.filter(|_| agent.status != AgentStatus::Pending) {
             // If someone has just answered it, that answer has no effect now.

@@ -31,6 +31,7 @@ fn sent(message: Message, deliveries: Vec<Delivery>) -> Sent {
         message,
         deliveries,
         unknown: Vec::new(),
+        unanswerable: None,
         downgraded: false,
         replayed: false,
         guarded: false,

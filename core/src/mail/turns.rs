@@ -15,6 +15,8 @@ use crate::base::refusal::{Code, Result};
 
 /// The most messages that one turn is given. The rest stay held.
 const MOST_MESSAGES: usize = 50;
+/// The bytes of the earlier messages that it is given.
+const EARLIER_BYTES: usize = 60_000;
 
 pub struct Job {
     pub item: Item,
@@ -22,6 +24,8 @@ pub struct Job {
     wakes: Vec<(u64, Option<String>)>,
     /// Oldest first.
     pub mail: Vec<Entry>,
+    /// The latest other messages of their threads, oldest first.
+    pub earlier: Vec<Entry>,
     deliveries: Vec<Delivery>,
 }
 
@@ -100,8 +104,29 @@ impl Engine<'_> {
                     transaction.message(id)?.map(|message| self.entry(transaction, message, None)).transpose()?,
                 );
             }
-            Ok(Some(Job { item, wakes, mail, deliveries }))
+            let earlier = self.earlier(transaction, &mail)?;
+            Ok(Some(Job { item, wakes, mail, earlier, deliveries }))
         })
+    }
+
+    /// One readable message opens its whole thread (§9.3).
+    fn earlier(&self, transaction: &Transaction<'_>, mail: &[Entry]) -> Result<Vec<Entry>> {
+        let mut others = Vec::new();
+        for thread in std::collections::BTreeSet::from_iter(mail.iter().map(|entry| &entry.message.thread)) {
+            let sql = "SELECT envelope FROM mail_messages WHERE thread = ?1 ORDER BY +number DESC LIMIT ?2";
+            for row in transaction.rows(sql, cells![thread, 2 * MOST_MESSAGES as u64])? {
+                let message: Message = row.json(0)?;
+                others.extend(mail.iter().all(|entry| entry.message.id != message.id).then_some(message));
+            }
+        }
+        others.sort_by(|one, other| one.id.cmp(&other.id));
+        let mut bytes = 0;
+        let fitting = others.iter().rev().take_while(|message| {
+            bytes += message.body.len();
+            bytes <= EARLIER_BYTES
+        });
+        let left_out = others.len() - fitting.count().max(others.len().min(1));
+        others.into_iter().skip(left_out).map(|message| self.entry(transaction, message, None)).collect()
     }
 
     /// `replies` are send inputs.

@@ -8,7 +8,7 @@ use super::call::{Mesh, channel_name};
 use super::input::{self, Fields};
 use super::state::{self, State};
 use super::workspace::Workspace;
-use super::{gate, output};
+use super::{gate, output, person};
 use crate::agents;
 use crate::api::mesh::{MeshEntryKind as Kind, *};
 use crate::api::{Pending, PendingKind};
@@ -82,12 +82,18 @@ fn describe(state: &mut State<'_>, name: &str) -> ChannelStatus {
 
 pub fn grant(world: &dyn World, request: &GrantRequest) -> Result<ChannelStatus> {
     agents::check_outside_turn(world)?;
-    if request.ceiling.is_none() && request.gated.is_none() {
-        return Err(Code::BadRequest.refuse("a grant sets the ceiling, the gate or both"));
+    let is_for_channel = request.ceiling.is_some() || request.gated.is_some();
+    if !is_for_channel && request.needs_person.is_none() {
+        return Err(Code::BadRequest.refuse("a grant sets the ceiling, the gate, or whether plans need a person"));
     }
     let (name, workspace) =
         (channel_name(request.mams_channel.as_deref())?, Workspace::find(world, request.workspace.as_deref())?);
     let mut state = State::open(&workspace, true)?;
+    request.needs_person.map_or(Ok(()), |is_required| person::require(&state, is_required))?;
+    if !is_for_channel {
+        let status = describe(&mut state, &name);
+        return state.commit().map(|_| status);
+    }
     if state.config.channel(&name).is_none() {
         let meant = text::nearest(&name, state.config.mams_channels.iter().map(|channel| &*channel.name));
         let hint = meant
@@ -133,6 +139,7 @@ pub fn pending(world: &dyn World) -> Result<Option<(Vec<Escalation>, Vec<Pending
     let state = State::open_regardless(&workspace)?;
     let questions = unanswered(state.store())?;
     let (mut unreviewed, approved_tree) = gate::unreviewed(&state)?;
+    let mut pending = person::pending(&state)?;
     drop(state);
     if let Some(approval) = approved_tree.filter(|_| unreviewed.is_empty()) {
         unreviewed.extend(gate::drift(&workspace, approval)?);
@@ -141,10 +148,11 @@ pub fn pending(world: &dyn World) -> Result<Option<(Vec<Escalation>, Vec<Pending
         id: number.to_string(),
         kind,
         summary: text::excerpt(&summary, 200),
+        detail: None,
         choices: Vec::new(),
         command,
     };
-    let mut pending = Vec::new();
+
     for Escalation { number, channel, question, .. } in &questions {
         let command = format!("onrecord mesh answer {number} TEXT");
         pending.push(entry(*number, PendingKind::MeshQuestion, format!("{channel} asks: {question}"), command));
@@ -163,6 +171,12 @@ pub fn answer(world: &dyn World, AnswerRequest { escalation, text, workspace }: 
     }
     let workspace = Workspace::find(world, workspace.as_deref())?;
     let mut state = State::open(&workspace, false)?;
+    if let Some(approval) =
+        state.numbered(*escalation)?.filter(|entry| entry.kind == Kind::PlanVerdict && entry.approved == Some(true))
+    {
+        let decision = person::decide(&state, approval, text)?;
+        return state.commit().map(|_| decision);
+    }
     let Some(asked) = unanswered(state.store())?.into_iter().find(|asked| asked.number == *escalation) else {
         return Err(Code::NotFound
             .refuse(format!("there is no open question {escalation}"))
@@ -195,6 +209,7 @@ pub fn status(world: &dyn World, request: &MeshStatusRequest) -> Result<MeshStat
         state: workspace.state.clone(),
         channels: names.iter().map(|name| describe(&mut state, name)).collect(),
         approvals: approvals.collect(),
+        needs_person: person::is_required(&state)?,
         unreviewed,
         escalations: unanswered(state.store())?,
         warnings: state.warnings.clone(),

@@ -9,7 +9,7 @@ use super::launch::{self, Launch, Progress};
 use super::prompt::{self, Reminder};
 use super::reply::Reply;
 use super::state::{self, State};
-use super::{admin, gate, references, tree};
+use super::{admin, baseline, gate, person, references, tree};
 use crate::api::TurnEvidence;
 use crate::api::mesh::{ChannelResult, Escalation, MeshEntry, MeshEntryKind as Kind, Sandbox};
 use crate::base::refusal::{Code, Refusal, Result};
@@ -41,7 +41,20 @@ pub async fn take(mesh: &Mesh<'_>, ask: &Ask) -> Result<ChannelResult> {
     let _channel = mesh.hold(&workspace.channel_lock(name), !executes, name).await?;
     let mut begun = admitting(mesh, ask, |state| begin(mesh, state, ask))?;
     let outcome = async {
-        let before = subject(mesh, ask)?;
+        let before = match ask.command {
+            Command::ReviewWork => {
+                let (sha256, files) = tree::read(mesh.world, &workspace.root, &mut |_, _| Ok(()))?;
+                begun.prompt += &prompt::for_work(
+                    &mesh.record(|state| gate::unreviewed_plans(state))?,
+                    &baseline::changes(mesh, &files).await?,
+                );
+                (Some(sha256), None)
+            }
+            _ => subject(mesh, ask)?,
+        };
+        if executes && !baseline::exists(workspace)? {
+            baseline::take(mesh, None).await?;
+        }
         let launch = Launch {
             channel: &begun.channel,
             command: ask.command.name(),
@@ -56,17 +69,26 @@ pub async fn take(mesh: &Mesh<'_>, ask: &Ask) -> Result<ChannelResult> {
                 return Err(mesh.record(|state| salvage(mesh, state, ask, &before, &begun.progress, refusal))?);
             }
         };
+        if executes && !evidence.denied.is_empty() {
+            mesh.warn(format!("{name} was denied {}, so its work may be incomplete", evidence.denied.join("; ")));
+        }
         let is_steady = ask.command != Command::ReviewWork || subject(mesh, ask)? == before;
         Ok((reply, evidence, before, is_steady))
     };
     let outcome: Result<_> = outcome.await;
-    mesh.record(|state| {
+    let approved_tree = outcome.as_ref().ok().and_then(|(_, _, (sha256, _), _)| sha256.clone());
+    let result = mesh.record(|state| {
         state.standing(name).running = None;
         if executes {
             state.end_execution()?;
         }
         outcome.map_or_else(|refusal| Ok(Err(refusal)), |ended| finish(mesh, state, ask, &begun, ended).map(Ok))
-    })?
+    })??;
+    // Work that nobody else has approved stays in the next reviewer's diff.
+    if result.approved == Some(true) && mesh.record(|state| gate::unreviewed(state))?.0.is_empty() {
+        baseline::take(mesh, approved_tree.as_deref().filter(|_| ask.command == Command::ReviewWork)).await?;
+    }
+    Ok(result)
 }
 
 /// Runs a step that a gate may refuse, and logs it if one does.
@@ -203,6 +225,11 @@ fn finish(
             MeshEntry { kind: Kind::WorkVerdict, ..verdict }
         };
         gate::caveat(state, &verdict)?.into_iter().for_each(|caveat| mesh.warn(caveat));
+        if approval_id.is_some() && verdict.kind == Kind::PlanVerdict && person::is_required(state)? {
+            mesh.warn(
+                "here a plan also needs a person's approval; tell the user that it waits in: onrecord inbox".into(),
+            );
+        }
         state.log(Some(&sha256), verdict)?;
     }
     if let Some(words) = &ask.user_message {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::input::{Ask, Command, number_in};
 use super::state::{self, ChannelState, State};
 use super::workspace::Workspace;
-use super::{references, tree};
+use super::{person, references, tree};
 use crate::api::mesh::{MeshEntry, MeshEntryKind as Kind, Sandbox, UnreviewedWork};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::store::cells;
@@ -135,7 +135,8 @@ fn approval(
 /// The entry that lets an execution begin, and its whole plan if that is known.
 pub fn admit(workspace: &Workspace<'_>, state: &mut State<'_>, ask: &Ask) -> Result<(MeshEntry, Option<String>)> {
     check_ceiling(workspace, state, ask)?;
-    let (is_gated, (plan, named)) = (!state.standing(&ask.channel).is_ungated, named_plan(state, ask)?);
+    let needs_person = person::is_required(state)?;
+    let (is_gated, (plan, named)) = (needs_person || !state.standing(&ask.channel).is_ungated, named_plan(state, ask)?);
     let approval = match &plan {
         Some(plan) if is_gated => Some(approval(workspace, state, ask, plan, named)?),
         None if is_gated => {
@@ -143,6 +144,7 @@ pub fn admit(workspace: &Workspace<'_>, state: &mut State<'_>, ask: &Ask) -> Res
         }
         _ => None,
     };
+    approval.iter().filter(|_| needs_person).try_for_each(|approval| person::check(state, approval))?;
     let entry = MeshEntry {
         command: Some(ask.command.name().into()),
         text: if ask.command == Command::Execute { plan.clone() } else { Some(ask.text.clone()) },
@@ -213,6 +215,18 @@ pub fn unreviewed(state: &State<'_>) -> Result<(Vec<UnreviewedWork>, Option<Mesh
     );
     let executor = state.last(Kind::Execution, None)?.map(|execution| execution.channel);
     Ok((listed.collect(), approvals.iter().rfind(|approval| Some(&approval.channel) != executor.as_ref()).cloned()))
+}
+
+/// The plans of those executions, each once.
+pub fn unreviewed_plans(state: &State<'_>) -> Result<Vec<String>> {
+    let mut plans = Vec::new();
+    for work in unreviewed(state)?.0 {
+        let Some(execution) = state.numbered(work.number)? else { continue };
+        let approval = execution.approval_id.as_deref().and_then(number_in).map(|number| state.numbered(number));
+        let plan = approval.transpose()?.flatten().and_then(|approval| approval.text).or(execution.text);
+        plans.extend(plan.filter(|plan| !plans.contains(plan)));
+    }
+    Ok(plans)
 }
 
 /// Set if the tree is no longer as it was approved.

@@ -2,7 +2,9 @@
 //!
 //! Settings and session ids are in the workspace's config file. All that a gate relies on is in a per-user store.
 
+mod account;
 mod admin;
+mod baseline;
 mod blocks;
 mod call;
 mod command;
@@ -14,6 +16,7 @@ mod invoke;
 mod launch;
 mod options;
 mod output;
+mod person;
 mod profile;
 mod prompt;
 mod references;
@@ -27,6 +30,7 @@ mod workspace;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+pub use self::account::{Account, account};
 pub use self::admin::{answer, grant, log, pending, status};
 use self::call::Mesh;
 use self::input::Command;

@@ -168,3 +168,11 @@ pub fn for_retry(workspace: &Workspace<'_>, first: &str, shape: ReplyFormat, has
     );
     format!("{start}\n\n{}\n", block("WORKFLOW_PROTOCOL_NOTICE", &notice))
 }
+
+/// What the reviewer of work is told besides the caller's description of it.
+pub fn for_work(plans: &[String], changes: &str) -> String {
+    let label = "What has changed in the workspace since the last approval, as onrecord itself finds it. Hold it to the \
+        plan, and do not approve a change that the plan does not call for:";
+    let plans = plans.iter().map(|plan| labelled("EXECUTED_PLAN", "A plan that was carried out:", plan));
+    String::from_iter(plans.chain([labelled("WORKSPACE_CHANGES", label, changes)]).map(|block| format!("\n{block}\n")))
+}

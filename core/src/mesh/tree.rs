@@ -1,6 +1,8 @@
-//! One digest for the content of a folder, less what its `.gitignore` files name.
+//! The content of a folder and one digest for it, less what its `.gitignore` files name.
 //!
 //! Git is not asked: the workspace need not be a repository, and `git status` runs filters that an executor could set.
+
+use std::collections::BTreeMap;
 
 use sha2::{Digest, Sha256};
 
@@ -12,15 +14,27 @@ use crate::world::{FaultKind, FileKind, World};
 /// A larger file counts by its size.
 const LARGEST_FILE: u64 = 256 * limits::MIB;
 
+/// What stands for each file's content, by its path. A regular file's starts with its digest.
+pub type Files = BTreeMap<String, String>;
+/// Is given each regular file's digest and content.
+type Keeper<'k> = &'k mut dyn FnMut(&str, &[u8]) -> Result<()>;
+
 pub fn digest(world: &dyn World, path: &str) -> Result<String> {
-    let mut walk = Walk { world, hasher: Sha256::new(), rules: Vec::new() };
-    walk.visit(path, "").map(|()| digest::hex(&walk.hasher.finalize()))
+    read(world, path, &mut |_, _| Ok(())).map(|(digest, _)| digest)
+}
+
+pub fn read(world: &dyn World, path: &str, keep: Keeper<'_>) -> Result<(String, Files)> {
+    let mut walk = Walk { world, hasher: Sha256::new(), rules: Vec::new(), files: Files::new(), keep };
+    walk.visit(path, "")?;
+    Ok((digest::hex(&walk.hasher.finalize()), walk.files))
 }
 
 struct Walk<'w> {
     world: &'w dyn World,
     hasher: Sha256,
     rules: Vec<Rule>,
+    files: Files,
+    keep: Keeper<'w>,
 }
 
 impl Walk<'_> {
@@ -40,12 +54,17 @@ impl Walk<'_> {
             FileKind::Directory => return self.descend(path, relative),
             FileKind::Link => format!("link {}", self.world.resolve(path).unwrap_or_default()),
             _ => match self.world.read(path, LARGEST_FILE, false) {
-                Ok(bytes) => format!("{} {}", digest::sha256(bytes), info.executable),
+                Ok(bytes) => {
+                    let sha256 = digest::sha256(&bytes);
+                    (self.keep)(&sha256, &bytes)?;
+                    format!("{sha256} {}", info.executable)
+                }
                 Err(fault) if fault.kind == FaultKind::NotFound => return Ok(()),
                 Err(_) => format!("unread {}", info.size),
             },
         };
         self.hasher.update(format!("{relative}\0{content}\0"));
+        self.files.insert(relative.into(), content);
         Ok(())
     }
 

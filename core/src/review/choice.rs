@@ -51,13 +51,17 @@ pub fn seats(runtimes: &[InstalledRuntime]) -> Vec<String> {
     usable.take(2).map(|runtime| runtime.name.clone()).collect()
 }
 
-/// As [`seats`], with a warning for each CLI that is passed over.
-pub fn installed_seats(world: &dyn World, require_served: bool) -> Result<Vec<String>> {
+/// As [`seats`], with a warning for each CLI that is passed over. The agent that asks is no second opinion.
+pub fn installed_seats(world: &dyn World, require_served: bool, caller: Option<&str>) -> Result<Vec<String>> {
     let mut runtimes = survey::all(world, survey::Depth::Quick)?;
+    runtimes.retain(|runtime| Some(runtime.name.as_str()) != caller);
     runtimes.retain(|runtime| !require_served || runtime.model_basis == ModelBasis::Served);
     let (seats, mut problems) = (seats(&runtimes), runtimes.iter().filter_map(survey::problem));
     if seats.is_empty() {
-        return Err(problems.next().unwrap_or_else(no_reviewers).and_hint("For each CLI's state: onrecord doctor"));
+        return Err(problems
+            .next()
+            .unwrap_or_else(|| no_reviewers(caller))
+            .and_hint("For each CLI's state: onrecord doctor"));
     }
     for problem in problems {
         world.report(&Event::Warning { message: format!("{}; onrecord doctor has the remedy", problem.message) });
@@ -65,7 +69,13 @@ pub fn installed_seats(world: &dyn World, require_served: bool) -> Result<Vec<St
     Ok(seats)
 }
 
-fn no_reviewers() -> Refusal {
+fn no_reviewers(caller: Option<&str>) -> Refusal {
+    if let Some(caller) = caller {
+        let refusal = Code::ProgramNotFound
+            .refuse(format!("a second opinion needs an agent CLI besides {caller}, and none is on PATH"));
+        return refusal
+            .hint(format!("The user can install one, or name the seats: onrecord setup {caller} --with SEATS"));
+    }
     let refusal = Code::BadRequest.refuse("a review needs reviewers, and no agent CLI that could be one is on PATH");
     refusal.hint("To try onrecord without one: onrecord demo")
 }

@@ -44,6 +44,10 @@ const SHAPE: Kind = Record(&[
             Field::optional("signers", Count),
         ]),
     ),
+    Field::optional(
+        "agents",
+        Record(&[Field::optional("max_in_a_row", Count), Field::optional("max_in_a_day", Count)]),
+    ),
     Field::optional("limits", Kind::LIMITS),
     Field::optional(
         "seats",
@@ -62,11 +66,25 @@ const SHAPE: Kind = Record(&[
 pub struct Defaults {
     pub review: ReviewRequest,
     pub verify: Verify,
+    pub agents: Agents,
     limits: Limits,
     pub seats: BTreeMap<String, SeatOptions>,
     /// Says that the working tree's file is not the one that was read.
     #[serde(skip)]
     pub warning: Option<String>,
+}
+
+/// How many reviews agents may start without a person.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Agents {
+    /// Of one change.
+    pub max_in_a_row: Option<usize>,
+    pub max_in_a_day: Option<usize>,
+}
+
+fn lower<T: PartialOrd>(one: Option<T>, other: Option<T>) -> Option<T> {
+    one.into_iter().chain(other).reduce(|one, other| if other < one { other } else { one })
 }
 
 /// What `verify` asks of an approval.
@@ -129,6 +147,23 @@ impl Defaults {
                 Self::parse(&world.read_input("defaults", &path, limits::MIB, true)?, name)
             }
             _ => Ok(Self::default()),
+        }
+    }
+
+    /// Takes each limit of `others` that is lower.
+    pub(super) fn tighten(&mut self, others: &Self) {
+        self.limits = Limits {
+            max_tokens: lower(self.limits.max_tokens, others.limits.max_tokens),
+            max_cost_usd: lower(self.limits.max_cost_usd, others.limits.max_cost_usd),
+            max_seconds: lower(self.limits.max_seconds, others.limits.max_seconds),
+        };
+    }
+
+    /// The lower of each cap.
+    pub(super) fn caps(&self, others: &Self) -> Agents {
+        Agents {
+            max_in_a_row: lower(self.agents.max_in_a_row, others.agents.max_in_a_row),
+            max_in_a_day: lower(self.agents.max_in_a_day, others.agents.max_in_a_day),
         }
     }
 

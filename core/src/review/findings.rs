@@ -1,7 +1,7 @@
-//! `findings`, `dismiss` and `reopen`.
+//! `findings`, `dismiss`, `reopen`, and the author's `answer`.
 
 use super::sarif;
-use crate::api::{DismissRequest, FindingList, FindingsRequest, ReopenRequest, RulingAction};
+use crate::api::{AnswerFindingRequest, DismissRequest, FindingList, FindingsRequest, ReopenRequest, RulingAction};
 use crate::base::refusal::{Code, Result};
 use crate::base::repository;
 use crate::base::text::secrets::Scanner;
@@ -51,6 +51,16 @@ pub fn reopen(world: &dyn World, request: &ReopenRequest) -> Result<FindingList>
     rule(world, dialogue, RulingAction::Reopen, ids, message.as_deref().unwrap_or_default(), allow_secrets)
 }
 
+pub fn answer(world: &dyn World, request: &AnswerFindingRequest) -> Result<FindingList> {
+    if request.message.trim().is_empty() {
+        return Err(Code::BadRequest.on("message", "the answer is blank"));
+    }
+    let ids = ruling::read_ids(std::slice::from_ref(&request.id))?;
+    let mut session = LockedDialogue::open(world, Place::find(world, &request.dialogue)?, Dialect::Onrecord, &[])?;
+    session.rule(RulingAction::Answer, &ids, &request.message, request.author.as_deref().map(super::asking::caller))?;
+    Ok(FindingList { findings: ranked(session.record.ledger.findings().findings), warnings: Vec::new() })
+}
+
 fn rule(
     world: &dyn World,
     dialogue: &str,
@@ -63,7 +73,7 @@ fn rule(
     let mut session = LockedDialogue::open(world, Place::find(world, dialogue)?, Dialect::Onrecord, allow_secrets)?;
     let cards = repository::current(world).and_then(|repository| catalog::all(world, &repository)).unwrap_or_default();
     let later = cards.iter().find(|card| card.outline.follows() == Some(&session.record.ledger.digest));
-    session.rule(action, &ids, reason)?;
+    session.rule(action, &ids, reason, None)?;
     let warning = later.map(|later| {
         format!("{} has already taken these findings over; to have it count there, rule on that review too", later.name)
     });

@@ -1,5 +1,6 @@
 //! `onrecord review`: builds the change, seats a panel, holds the dialogue and exports its record.
 
+mod asking;
 mod carry;
 mod change;
 pub mod choice;
@@ -7,7 +8,10 @@ pub mod defaults;
 pub mod export;
 pub mod findings;
 mod follow;
+mod gather;
 pub mod merge;
+mod naming;
+mod outside;
 mod panel;
 mod sarif;
 pub mod start;

@@ -2,14 +2,15 @@
 
 use serde_json::json;
 
-use super::change;
 use super::change::range::{self, Range};
 use super::defaults::Defaults;
-use super::{carry, choice, panel, trusted};
+use super::gather::Gatherer;
+use super::{asking, carry, choice, naming, panel, trusted};
 use crate::agents::checks;
 use crate::agents::copy::Copy;
 use crate::agents::pool::Pool;
 use crate::api::{Event, PlannedSeat, ReviewPlan, ReviewReport, ReviewRequest, RunRequest, display};
+use crate::base::effects::Held;
 use crate::base::refusal::{Code, Result};
 use crate::base::text::secrets::Scanner;
 use crate::base::{limits, paths, repository, text};
@@ -18,12 +19,14 @@ use crate::dialogue::rules::definition::{Definition, Draft};
 use crate::dialogue::rules::keys;
 use crate::dialogue::steps::init::{self, Opening};
 use crate::dialogue::steps::seat::Seat;
-use crate::dialogue::steps::subject::{self, Gathered};
+use crate::mesh;
+
 use crate::dialogue::steps::{Dialect, run, view};
 use crate::world::{Repository, World};
 
 pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> {
     check_request(given)?;
+    let given = &completed(world, given)?;
     let (base, head) = range::ends(given.diff.as_deref(), given.branch.as_deref())?;
     let repository = repository::current(world)?;
     // In an agent's sandbox the CLIs' checks fail too, and this is the cause to name.
@@ -31,21 +34,35 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
         world.hold_now(&paths::join(&repository.common, "onrecord/review.lock"), false)?;
     }
     let base = match base {
-        None if given.files.is_empty() => Some(choice::base(world, &repository, head)?),
+        None if given.files.is_empty() && given.text.is_none() => Some(choice::base(world, &repository, head)?),
         named => named.map(String::from),
     };
     let range = base.as_ref().map(|base| Range::of(world, &repository, base, head)).transpose()?;
-    let (project, personal) = (Defaults::of_project(world, &repository, range.as_ref())?, Defaults::personal(world)?);
+    let personal = Defaults::personal(world)?;
+    let project = match given.asked_by {
+        Some(_) => {
+            asking::check_files(world, &repository, given)?;
+            asking::project_defaults(world, &repository, &personal)?
+        }
+        None => Defaults::of_project(world, &repository, range.as_ref())?,
+    };
     let owner_keys = given.owner_keys.iter().map(|key| read_keys(world, key)).collect::<Result<Vec<_>>>()?.concat();
     let request = personal.complete(&project.complete(&given.clone().owner_keys(owner_keys)));
     let scanner = Scanner::new(world, &request.allow_secrets);
-    let mut gathered = gather(world, &repository, &scanner, &request, range.as_ref(), head)?;
+    let stem = naming::stem(world, &request, range.as_ref(), head);
+    let gatherer = Gatherer { world, repository: &repository, scanner: &scanner, request: &request };
+    let mut gathered = gatherer.gather(range.as_ref(), head, &stem)?;
     let (mut draft, seats_from) = match &request.definition {
         Some(path) => (own_protocol(world, &repository, range.as_ref(), path)?, "definition"),
         None => preset_protocol(world, given, &request, [&project, &personal], range.is_some())?,
     };
-    let (next_name, namesakes) = next_name(world, &repository, &stem(world, &request, range.as_ref(), head))?;
-    let name = request.name.clone().unwrap_or(next_name);
+    // Held until the review is committed, so that no two slip under a cap together.
+    let queue = request.asked_by.as_ref().map(|_| wait_in_queue(world, &repository)).transpose()?;
+    let (next_name, namesakes) = naming::next_name(world, &repository, &stem)?;
+    if queue.is_some() {
+        asking::check_caps(world, &repository, (&request, &gathered, &namesakes), &project.caps(&personal))?;
+    }
+    let name = request.name.clone().filter(|_| queue.is_none()).unwrap_or(next_name);
     let taken_over = carry::take_over(world, &repository, &scanner, &request, &mut gathered, &namesakes)?;
     let rules = |request: &ReviewRequest| {
         panel::compact(json!({
@@ -63,6 +80,7 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
     draft.merge(typed, true);
     draft.merge(panel::compact(json!({ "owner_keys": request.owner_keys })), true);
     draft.merge(taken_over, true);
+    draft.merge(panel::compact(json!({ "asked_by": request.asked_by, "answers": true })), true);
     let (place, untracked) = (Place::named(repository, &name), std::mem::take(&mut gathered.untracked));
     let opening =
         Opening::check(world, place.clone(), Dialect::Onrecord, draft, Some(gathered), &request.allow_secrets)?;
@@ -79,6 +97,7 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
         check_ready(world, &place, &opening.frozen.definition)?;
     }
     opening.commit()?;
+    drop(queue);
     let unseen = Vec::from_iter(plan.not_shown.iter().map(display::not_shown));
     if !unseen.is_empty() {
         world.report(&Event::Warning { message: format!("no reviewer will be shown {}", text::some_of(&unseen, 5)) });
@@ -104,32 +123,33 @@ fn check_request(given: &ReviewRequest) -> Result<()> {
             Code::BadRequest.refuse("a definition has its own seats and turns, so those cannot be given beside it")
         );
     }
-    given.name.as_deref().map_or(Ok(()), place::check_name)
+    if given.text.is_some() && given.diff.is_some() {
+        return Err(Code::BadRequest
+            .refuse("a review is of a text or of a change, and not both")
+            .hint("To say something of a change, add: -m TEXT"));
+    }
+    given.name.as_deref().filter(|_| given.asked_by.is_none()).map_or(Ok(()), place::check_name)
 }
 
-fn gather(
-    world: &dyn World,
-    repository: &Repository,
-    scanner: &Scanner,
-    request: &ReviewRequest,
-    range: Option<&Range>,
-    head: Option<&str>,
-) -> Result<Gathered> {
-    let mut gathered = match range {
-        Some(range) => change::gather(world, repository, scanner, range, &request.files)?,
-        None => {
-            subject::files::gather(world, repository, scanner, (&world.describe().directory, &request.files), head)?
-        }
-    };
-    if gathered.contents.values().all(|bytes| bytes.trim_ascii().is_empty()) {
-        return Err(
-            Code::InvalidSubject.refuse(format!("nothing to review: {} is empty", text::some_of(&request.files, 5)))
-        );
+/// With the caller named as a seat would be, and with what a mesh's log says of the work.
+fn completed(world: &dyn World, given: &ReviewRequest) -> Result<ReviewRequest> {
+    let mut request = given.clone().asked_by(given.asked_by.as_deref().map(asking::caller));
+    if let Some(workspace) = &given.mesh {
+        let mesh::Account { text, reviewer } = mesh::account(world, workspace)?;
+        request.message = Some(Vec::from_iter(request.message.into_iter().chain([text])).join("\n\n"));
+        request.with.extend(given.with.is_empty().then_some(reviewer));
     }
-    let message = request.message.as_deref().map(str::trim).filter(|message| !message.is_empty());
-    message.iter().for_each(|message| gathered.note_blocks(message));
-    gathered.subject.message = message.map(String::from);
-    Ok(gathered)
+    Ok(request)
+}
+
+fn wait_in_queue<'w>(world: &'w dyn World, repository: &Repository) -> Result<Held<'w>> {
+    let path = paths::join(&repository.common, "onrecord/asking.lock");
+    loop {
+        match world.hold_now(&path, false)? {
+            Some(held) => return Ok(held),
+            None => world.sleep(50)?,
+        }
+    }
 }
 
 /// A definition names programs to run, so a change cannot bring its own.
@@ -153,7 +173,7 @@ fn preset_protocol(
         [("request", !given.with.is_empty()), ("project", project.names_seats()), ("personal", personal.names_seats())];
     let seats_from = choosers.iter().find(|(_, chose)| *chose).map_or("installed", |(chooser, _)| chooser);
     let with = if request.with.is_empty() {
-        choice::installed_seats(world, request.require_served)?
+        choice::installed_seats(world, request.require_served, request.asked_by.as_deref())?
     } else {
         request.with.clone()
     };
@@ -197,38 +217,6 @@ fn read_keys(world: &dyn World, given: &str) -> Result<Vec<String>> {
     keys.filter(|keys| !keys.is_empty()).ok_or_else(|| {
         Code::InvalidSigners.refuse(format!("{given} is not an SSH public key")).hint("Name the .pub file.")
     })
-}
-
-/// A name for the subject: its first file's, or its branch's.
-fn stem(world: &dyn World, request: &ReviewRequest, range: Option<&Range>, head: Option<&str>) -> String {
-    let source = match (range, head.filter(|head| *head != "HEAD")) {
-        (None, _) => {
-            let path = paths::normalize(&world.absolute(request.files.first().map_or("", String::as_str)));
-            let name = paths::name(&path);
-            name.rsplit_once('.').filter(|(stem, _)| !stem.is_empty()).map_or(name, |(stem, _)| stem).to_owned()
-        }
-        (Some(_), Some(head)) => head.strip_prefix("origin/").unwrap_or(head).into(),
-        (Some(range), None) => range.branch.clone().unwrap_or_else(|| "change".into()),
-    };
-    let words: Vec<_> =
-        source.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect();
-    let mut stem = words.join("-").trim_start_matches('_').to_owned();
-    stem.truncate(stem.floor_char_boundary(60));
-    if place::check_name(&stem).is_ok() { stem } else { "review".into() }
-}
-
-/// The first free name after those of the stem's earlier reviews, and theirs, latest first.
-fn next_name(world: &dyn World, repository: &Repository, stem: &str) -> Result<(String, Vec<String>)> {
-    let numbered = |name: String| {
-        let number = if name == stem { 1 } else { name.strip_prefix(stem)?.strip_prefix('-')?.parse::<u16>().ok()? };
-        Some((u32::from(number), name))
-    };
-    let earlier: std::collections::BTreeMap<_, _> =
-        place::taken_names(world, repository)?.into_iter().filter_map(numbered).collect();
-    let first = earlier.keys().next_back().map_or(1, |last| last + 1);
-    let mut names = (first..).map(|number| if number == 1 { stem.to_owned() } else { format!("{stem}-{number}") });
-    let name = names.find(|name| !place::folder_holds_dialogue(world, name)).unwrap_or_default();
-    Ok((name, earlier.into_values().rev().collect()))
 }
 
 fn plan(

@@ -56,6 +56,7 @@ fn same_panel(parent: &Record<'_>) -> Result<Value> {
         "seed",
         "carried",
         "tracking",
+        "asked_by",
         "review_rules",
         "continuation",
         "continues",

@@ -23,6 +23,7 @@ pub struct Checked {
     /// The transport's own part of the evidence.
     pub proof: Value,
     pub sources: Vec<SourceRecord>,
+    pub denied: Vec<String>,
 }
 
 pub(super) fn check(turn: &Turn<'_>, call: &Call<'_>, reply: Reply) -> Result<Checked> {
@@ -60,6 +61,13 @@ pub(super) fn check(turn: &Turn<'_>, call: &Call<'_>, reply: Reply) -> Result<Ch
         doubtful_models,
         proof,
         sources,
+        denied: call
+            .denied
+            .borrow()
+            .iter()
+            .take(20)
+            .map(|what| text::excerpt(&turn.scanner.redact(what), 200))
+            .collect(),
     })
 }
 
@@ -95,6 +103,7 @@ impl Checked {
             duration_ms: attempt.duration_ms,
             sources: self.sources.clone(),
             delegated: call.world.describe().delegated,
+            denied: self.denied.clone(),
         }
     }
 }

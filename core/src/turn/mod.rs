@@ -14,9 +14,9 @@ use serde_json::Value;
 use self::budget::Budget;
 use self::evidence::Checked;
 use self::seat::Seat;
-use crate::agents::copy::Scratch;
 use crate::agents::pool::Pool;
 use crate::agents::resume::Resume;
+use crate::agents::scratch::Scratch;
 use crate::agents::{Call, probe};
 use crate::api::{Event, Spent, Usage, Verdict};
 use crate::base::refusal::{Code, Refusal, Result};
@@ -64,7 +64,7 @@ pub struct Attempt {
     pub version: Option<Value>,
     /// The reply that it is to mend.
     pub repair: Option<Repair>,
-    /// When it started, on the monotonic clock.
+    /// When it started, on the pool's clock.
     clock: u64,
 }
 
@@ -121,7 +121,7 @@ pub async fn take<'a, R: Recorder<'a>>(
     recorder: &mut R,
 ) -> Result<R::Kept> {
     turn.seat.check_provable()?;
-    let mut attempt = Attempt::begin(world, turn.attempt_id.clone(), turn.version.clone(), None);
+    let mut attempt = Attempt::begin(world, pool, turn.attempt_id.clone(), turn.version.clone(), None);
     let mut repairs_left = turn.repairs;
     loop {
         let (judged, reply) = launch(world, pool, turn, recorder, &mut attempt).await?;
@@ -132,19 +132,19 @@ pub async fn take<'a, R: Recorder<'a>>(
         };
         repairs_left -= 1;
         let repair = Repair { attempt_id: attempt.id, problem, reply };
-        attempt = Attempt::begin(world, world.random_hex(8), attempt.version, Some(repair));
+        attempt = Attempt::begin(world, pool, world.random_hex(8), attempt.version, Some(repair));
     }
 }
 
 impl Attempt {
-    fn begin(world: &dyn World, id: String, version: Option<Value>, repair: Option<Repair>) -> Self {
+    fn begin(world: &dyn World, pool: &Pool<'_>, id: String, version: Option<Value>, repair: Option<Repair>) -> Self {
         let started_ms = world.wall_ms();
-        Self { id, started_ms, duration_ms: 0, usage: Usage::default(), version, repair, clock: world.monotonic_ms() }
+        Self { id, started_ms, duration_ms: 0, usage: Usage::default(), version, repair, clock: pool.now() }
     }
 
     fn measure(&mut self, call: &Call<'_>) {
         self.usage = call.usage.get();
-        self.duration_ms = call.world.monotonic_ms().saturating_sub(self.clock);
+        self.duration_ms = call.pool.now().saturating_sub(self.clock);
     }
 }
 
@@ -221,7 +221,7 @@ async fn run<'a, 'c>(
     attempt: &mut Attempt,
 ) -> Result<(Checked, Option<Scratch<'c>>)> {
     let directory = turn.seat.make_directory(call)?;
-    call.prompt = recorder.prompt(call, attempt)?;
+    call.prompt = call.pool.preparing(|| recorder.prompt(call, attempt))?;
     if attempt.version.is_none() {
         attempt.version = Some(probe::version(call).await?.unwrap_or_default());
     }

@@ -2,13 +2,17 @@
 
 use serde_json::{Map, Value};
 
-use crate::agents::copy::{MATERIAL, Scratch};
+use crate::agents::copy::MATERIAL;
 use crate::agents::model::Expectation;
 use crate::agents::pool::Pool;
+use crate::agents::scratch::Scratch;
 use crate::agents::{self, Call, Packet, Places, Runtime, Settings};
 use crate::base::paths;
 use crate::base::refusal::{Code, Doing, Result};
 use crate::world::World;
+
+/// The folder that holds a copy of the source, in a room or in an attempt's own directory.
+pub const SOURCE: &str = "source";
 
 pub struct Seat<'a> {
     pub runtime: &'static Runtime,
@@ -24,6 +28,8 @@ pub struct Seat<'a> {
 pub enum Workdir {
     /// A new directory outside `repository`. Relative paths in the settings start from `base`.
     Throwaway { repository: String, base: String },
+    /// As that, inside the `room` of a whole run. The attempt `sharer` reads the room's copy, and has none of its own.
+    InRoom { room: String, base: String, sharer: Option<String> },
     /// A directory in a dialogue's `folder`, as under MADP.
     InPlace { folder: String, work: String },
     /// The user's own. A CLI that would obey its files starts in `room` instead.
@@ -78,11 +84,23 @@ impl<'a> Seat<'a> {
         let (exchange, work, base, programs) = match &self.workdir {
             Workdir::InPlace { folder, work } => {
                 let [exchange, programs, work] = [work; 3].map(String::clone);
-                return Ok(Places { exchange, programs, work, dialogue: folder.clone(), base: folder.clone() });
+                return Ok(Places {
+                    exchange,
+                    programs,
+                    work,
+                    dialogue: folder.clone(),
+                    base: folder.clone(),
+                    room: None,
+                });
             }
             Workdir::Throwaway { repository, base } => {
                 let scratch = Scratch::path(world, repository, id)?;
-                (scratch.clone(), paths::join(&scratch, "source"), base, base.clone())
+                (scratch.clone(), paths::join(&scratch, SOURCE), base, base.clone())
+            }
+            Workdir::InRoom { room, base, sharer } => {
+                let own = paths::join(room, id);
+                let holder = if sharer.as_deref() == Some(id) { room } else { &own };
+                (own.clone(), paths::join(holder, SOURCE), base, base.clone())
             }
             Workdir::Workspace { root, room } => {
                 let obeys = self.runtime.agent.as_ref().is_some_and(|agent| agent.obeys_its_directory);
@@ -90,20 +108,22 @@ impl<'a> Seat<'a> {
                 (Scratch::path(world, root, id)?, work.clone(), root, world.describe().directory)
             }
         };
-        Ok(Places { exchange, dialogue: paths::join(&work, MATERIAL), work, base: base.clone(), programs })
+        let room = if let Workdir::InRoom { room, .. } = &self.workdir { Some(room.clone()) } else { None };
+        Ok(Places { exchange, room, dialogue: paths::join(&work, MATERIAL), work, base: base.clone(), programs })
     }
 
     pub(super) fn make_directory<'c>(&self, call: &Call<'c>) -> Result<Option<Scratch<'c>>> {
-        let (project, is_users_own) = match &self.workdir {
-            Workdir::Throwaway { repository, .. } => (Some(repository), false),
+        let (world, places) = (call.world, &call.places);
+        let (scratch, is_there) = match &self.workdir {
+            Workdir::Throwaway { repository, .. } => (Some(Scratch::new(world, repository, call.id)?), false),
+            Workdir::InRoom { .. } => (Some(Scratch::within(world, &places.exchange)?), call.shares_copy()),
             Workdir::InPlace { .. } => (None, false),
-            Workdir::Workspace { root, .. } => (Some(root), call.places.work == *root),
+            Workdir::Workspace { root, .. } => (Some(Scratch::new(world, root, call.id)?), places.work == *root),
         };
-        let scratch = project.map(|project| Scratch::new(call.world, project, call.id)).transpose()?;
-        if !is_users_own {
+        if !is_there {
             // What an earlier attempt left must never pass for this one's.
-            call.world.delete(&call.places.work)?;
-            call.world.make_directory(&call.places.work, false).doing("make the work directory")?;
+            world.delete(&places.work)?;
+            world.make_directory(&places.work, false).doing("make the work directory")?;
         }
         Ok(scratch)
     }

@@ -134,10 +134,12 @@ pub enum Command {
         #[arg(value_name = "DIR")]
         directory: Option<String>,
     },
-    /// Find and check your agent CLIs, and write onrecord.toml
+    /// Check your agent CLIs and write onrecord.toml; or let one of them ask for reviews
     Setup {
+        #[command(flatten)]
+        agents: AgentSetup,
         /// Write your own configuration, for every repository, in place of the project's
-        #[arg(long)]
+        #[arg(long, conflicts_with = "agents")]
         personal: bool,
     },
     /// Check the installed agent CLIs for free, and give the remedies
@@ -150,8 +152,18 @@ pub enum Command {
     Guard(Box<crate::guard::Guard>),
     /// Relay work to long-lived channels that plan, review and execute
     Mesh(Box<crate::mesh::Mesh>),
-    /// Serve the mail tools to one agent, over MCP on stdio
+    /// Serve the review tools or the mail tools to one agent, over MCP on stdio
     Mcp(crate::mcp::Mcp),
+    /// The hook that "setup claude --plan-hook" installs
+    #[command(hide = true)]
+    PlanHook {
+        /// The reviewers
+        #[arg(long)]
+        with: Vec<String>,
+    },
+    /// Runs a review that an agent asked for
+    #[command(hide = true)]
+    ReviewWorker,
     /// Serve mail over HTTP: a web inbox, an API and A2A
     Serve(crate::serve::Serve),
     /// Make, list or revoke the server's bearer tokens
@@ -172,6 +184,37 @@ pub enum Command {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true, hide = true)]
         arguments: Vec<std::ffi::OsString>,
     },
+}
+
+#[derive(Args)]
+pub struct AgentSetup {
+    /// Give these the review tools and a skill: claude, codex, gemini or opencode
+    #[arg(value_name = "AGENT")]
+    agents: Vec<String>,
+    /// The reviewers that they get [default: the configuration's, else the other installed CLIs]
+    #[arg(long, requires = "agents", value_name = "RUNTIME[:MODEL],...")]
+    with: Vec<String>,
+    /// Have each plan of Claude Code's reviewed before it is presented
+    #[arg(long, requires = "agents", overrides_with = "no_plan_hook")]
+    plan_hook: bool,
+    /// Take that hook out again
+    #[arg(long, requires = "agents", overrides_with = "plan_hook")]
+    no_plan_hook: bool,
+    /// Take out all that this put in
+    #[arg(long, requires = "agents")]
+    remove: bool,
+    /// Only show what would change
+    #[arg(long, requires = "agents")]
+    dry_run: bool,
+}
+
+impl AgentSetup {
+    /// `None` if no agent is named.
+    pub fn into_request(self) -> Option<api::InstallRequest> {
+        let request = api::InstallRequest::default().with(self.with).remove(self.remove).dry_run(self.dry_run);
+        let request = request.plan_hook((self.plan_hook || self.no_plan_hook).then_some(self.plan_hook));
+        (!self.agents.is_empty()).then(|| request.agents(self.agents))
+    }
 }
 
 #[derive(Args)]
@@ -296,9 +339,9 @@ impl From<FailOn> for api::FailOn {
 
 #[derive(Args)]
 pub struct Review {
-    /// Files or folders, committed or not. With --diff, they narrow the change
+    /// Files or folders, committed or not; "-" is a text on stdin. With --diff, they narrow the change
     #[arg(value_name = "FILE")]
-    files: Vec<String>,
+    pub files: Vec<String>,
     /// The reviewers: claude, codex, gemini, hermes or opencode [default: the configuration's, else two that are installed]
     #[arg(long, value_name = "RUNTIME[:MODEL],...")]
     with: Vec<String>,

@@ -13,9 +13,12 @@ use crate::arguments::{Arguments, Command, Decide, Forms, Review};
 use crate::progress::Progress;
 use crate::render::{self, Page};
 use crate::{
-    Exit, access, after_review, conformance, guard, help, interruptible, madp, mail, mcp, mesh, question, serve,
-    terminal,
+    Exit, access, after_review, conformance, guard, help, interruptible, madp, mail, mcp, mesh, question,
+    second_opinion, serve, terminal,
 };
+
+/// Enough past the limit of a subject, also in UTF-16, for the core to refuse it.
+const MOST_STDIN: u64 = 34 << 20;
 
 pub fn run(onrecord: Onrecord, words: &[OsString]) -> Exit {
     let matches = help::parser().try_get_matches_from([OsString::from("onrecord")].iter().chain(words));
@@ -156,10 +159,15 @@ impl Runner {
                 &api::DemoRequest::default().directory(directory),
                 checked(render::setup::demo, |demo| demo.ok),
             ),
-            Command::Setup { personal } => self.changing().answer(
-                &api::SetupRequest::default().personal(personal),
-                checked(render::setup::setup, |setup| !setup.seats.is_empty()),
-            ),
+            Command::Setup { agents, personal } => match agents.into_request() {
+                Some(request) => self.install(request),
+                None => self.changing().answer(
+                    &api::SetupRequest::default().personal(personal),
+                    checked(render::setup::setup, |setup| !setup.seats.is_empty()),
+                ),
+            },
+            Command::PlanHook { with } => Ok(second_opinion::plan_hook::run(&self.onrecord, with)),
+            Command::ReviewWorker => second_opinion::work(self.onrecord),
             Command::Doctor => self.changing().answer(&api::DoctorRequest::default(), done(render::setup::checkup)),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
@@ -207,8 +215,24 @@ impl Runner {
         self.changing().answer(&request.sign(sign).allow_secrets(secrets.allow_secret), done(render::dialogue::decided))
     }
 
-    fn review(self, review: Review) -> Result<Exit, Refusal> {
-        self.launching().answer(&review.into_request(), |page, report| {
+    fn install(self, request: api::InstallRequest) -> Result<Exit, Refusal> {
+        if !request.dry_run && !self.json {
+            let mut page = Page::for_stdout();
+            render::setup::changes(&mut page, &self.onrecord.call(&request.clone().dry_run(true))?);
+            terminal::print(&page.finish());
+        }
+        self.changing()
+            .answer(&request, done(|page, installation| render::setup::installed(page, installation, &request)))
+    }
+
+    fn review(self, mut review: Review) -> Result<Exit, Refusal> {
+        let has_text = review.files.extract_if(.., |file| file == "-").count() > 0;
+        let text = has_text.then(|| terminal::read_stdin(MOST_STDIN)).transpose()?;
+        self.run_review(&review.into_request().text(text))
+    }
+
+    pub fn run_review(self, request: &api::ReviewRequest) -> Result<Exit, Refusal> {
+        self.launching().answer(request, |page, report| {
             let Some(record) = &report.record else { return done(render::setup::plan)(page, &report.plan) };
             render::dialogue::reviewed(page, record, &report.plan);
             if report.tripped { Exit::Tripped } else { Exit::Done }

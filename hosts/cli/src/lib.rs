@@ -15,6 +15,7 @@ mod mesh;
 mod progress;
 mod question;
 mod render;
+mod second_opinion;
 mod serve;
 mod terminal;
 

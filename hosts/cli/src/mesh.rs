@@ -1,15 +1,15 @@
 //! `onrecord mesh`: mad-agent-mesh's commands, flags and exit codes, and a few for a person.
 
-use std::io::{IsTerminal, Read};
+use std::io::IsTerminal;
 
 use clap::{Args, Subcommand, ValueEnum};
-use onrecord::api::display::decode;
+use onrecord::api::ReviewRequest;
 use onrecord::api::mesh::*;
-use onrecord::{Code, Refusal, RefusalKind};
+use onrecord::{Refusal, RefusalKind};
 
-use crate::Exit;
 use crate::commands::{Runner, checked, done};
 use crate::render::mesh as show;
+use crate::{Exit, terminal};
 
 #[derive(Args)]
 #[command(
@@ -81,21 +81,36 @@ enum Command {
     /// Set what a channel may do; for a person, and logged
     Grant {
         /// The widest sandbox that it may get
-        #[arg(long, ignore_case = true, required_unless_present = "gate")]
+        #[arg(long, ignore_case = true, required_unless_present_any = ["gate", "needs_person"])]
         ceiling: Option<Ceiling>,
         /// Whether it needs another channel's approval to execute
         #[arg(long, ignore_case = true)]
         gate: Option<Gate>,
+        /// For the whole workspace: whether a plan also needs a person's approval
+        #[arg(long, ignore_case = true, value_name = "ON|OFF")]
+        needs_person: Option<Gate>,
         /// Why, for the log
         #[arg(long, value_name = "TEXT")]
         reason: Option<String>,
     },
-    /// Answer a channel's question; it hears that at its next turn
+    /// Answer a channel's question, or say approve or reject to a plan that waits for you
     Answer {
-        /// The question's number
+        /// Its number
         number: u64,
         /// Your answer
         text: String,
+    },
+    /// Review the change on the record, with its plan, that plan's approval and the review of the work
+    Record {
+        /// Review the change since BASE [default: the default branch]
+        #[arg(long, value_name = "BASE")]
+        diff: Option<String>,
+        /// The reviewers [default: the runner of the channel that reviewed the work]
+        #[arg(long, value_name = "RUNTIME[:MODEL],...")]
+        with: Vec<String>,
+        /// The dialogue's name [default: the next free one for this branch]
+        #[arg(long)]
+        name: Option<String>,
     },
     /// Write the skill through which Claude Code or Codex relays its work
     InstallSkill {
@@ -143,15 +158,20 @@ pub fn run(runner: Runner, mesh: Mesh) -> Result<Exit, Refusal> {
             let request = MeshLogRequest::default().workspace(workspace).mams_channel(channel);
             return runner.answer(&request.after(after).limit(limit), done(show::log));
         }
-        Command::Grant { ceiling, gate, reason } => {
+        Command::Record { diff, with, name } => {
+            let request = ReviewRequest::default().mesh(workspace.unwrap_or_else(|| ".".into()));
+            return runner.run_review(&request.diff(diff).with(with).name(name).announce(true));
+        }
+        Command::Grant { ceiling, gate, needs_person, reason } => {
             let ceiling = ceiling.map(|ceiling| match ceiling {
                 Ceiling::ReadOnly => Sandbox::ReadOnly,
                 Ceiling::WorkspaceWrite => Sandbox::WorkspaceWrite,
                 Ceiling::FullAccess => Sandbox::DangerFullAccess,
             });
             let request = GrantRequest::default().workspace(workspace).mams_channel(channel).ceiling(ceiling);
-            return runner
-                .answer(&request.gated(gate.map(|gate| gate == Gate::On)).reason(reason), done(show::granted));
+            let [gated, needs_person] = [gate, needs_person].map(|gate| gate.map(|gate| gate == Gate::On));
+            let request = request.gated(gated).needs_person(needs_person).reason(reason);
+            return runner.answer(&request, done(|page, channel| show::granted(page, channel, &request)));
         }
         Command::Answer { number, text } => {
             let request = AnswerRequest::default().workspace(workspace).escalation(number).text(text);
@@ -183,9 +203,6 @@ pub fn run(runner: Runner, mesh: Mesh) -> Result<Exit, Refusal> {
 }
 
 fn stdin() -> Result<String, Refusal> {
-    let (mut bytes, unreadable) =
-        (Vec::new(), |cause: String| Code::InvalidInput.refuse(format!("cannot read stdin: {cause}")));
     // Enough past the limit, also in UTF-16, for the core to refuse it.
-    std::io::stdin().take(20 << 20).read_to_end(&mut bytes).map_err(|error| unreadable(error.to_string()))?;
-    decode(&bytes).map(Into::into).map_err(|error| unreadable(error.to_string()))
+    terminal::read_stdin(20 << 20)
 }

@@ -43,6 +43,11 @@ impl Progress {
                     _ => {}
                 }
             }
+            Event::Copying { done, total } => page.text(&format!(
+                "Copying the project: {} of {} files",
+                thousands(*done as u64),
+                thousands(*total as u64)
+            )),
             Event::Warning { message } => page.warning(message),
             Event::TurnStarted { round_id, actor_id, number, total, repair } => {
                 let doing = format!(

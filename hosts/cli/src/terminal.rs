@@ -1,9 +1,10 @@
 //! Writes to stdout and stderr. Text from an agent gets here with no power over a terminal.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal, Read, Write};
 
 pub use onrecord::api::display::harmless;
-use onrecord::api::display::is_dangerous;
+use onrecord::api::display::{decode, is_dangerous};
+use onrecord::{Code, Refusal};
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde::Serialize;
 
@@ -52,4 +53,12 @@ pub fn is_unread() -> bool {
     let stdout = io::stdout();
     let mut watched = [PollFd::new(&stdout, PollFlags::empty())];
     poll(&mut watched, Some(&Timespec::default())).is_ok_and(|ready| ready > 0)
+}
+
+/// At most this many bytes of stdin, as text.
+pub fn read_stdin(most: u64) -> Result<String, Refusal> {
+    let unreadable = |cause: String| Code::InvalidInput.refuse(format!("cannot read stdin: {cause}"));
+    let mut bytes = Vec::new();
+    io::stdin().take(most).read_to_end(&mut bytes).map_err(|error| unreadable(error.to_string()))?;
+    decode(&bytes).map(Into::into).map_err(|error| unreadable(error.to_string()))
 }

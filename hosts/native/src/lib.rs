@@ -72,6 +72,11 @@ impl Onrecord {
         Self { executable: command.into_iter().map(Into::into).collect(), ..self }
     }
 
+    /// The command that [`Self::executable`] set.
+    pub fn command(&self) -> &[String] {
+        &self.executable
+    }
+
     /// Has progress passed to `listener`, on the calling thread.
     #[must_use]
     pub fn on_event(self, listener: impl Fn(&Event) + Send + Sync + 'static) -> Self {

@@ -146,6 +146,8 @@ protocol_request!(
         roles: BTreeMap<String, String>,
         /// Bind it even if it does not pass `check`.
         unchecked: bool,
+        /// Make it an ordinary channel again, with the same members. Its log stays. No protocol or role is needed.
+        unbind: bool,
         /// Who acts. By default `ONRECORD_AS`, or else the store's owner.
         principal: Option<String>,
         /// The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own.

@@ -17,6 +17,9 @@ pub struct Sent {
     pub deliveries: Vec<Delivery>,
     /// Its recipients that this store has never known, as after a typing error.
     pub unknown: Vec<String>,
+    /// For a blocking send, why nobody is there to answer it, if that is so. It stays open all the same.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unanswerable: Option<String>,
     /// Whether the sender's quota took away `urgent`.
     pub downgraded: bool,
     /// Whether its idempotency key was known, so that nothing new was stored.
@@ -90,6 +93,9 @@ answer!(
 pub struct Awaited {
     /// Null if the time ran out with the question still open.
     pub answer: Option<Entry>,
+    /// The reason, if `answer` only closes the question.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub closed: Option<String>,
 }
 
 /// The channels.
@@ -136,6 +142,9 @@ pub struct Agent {
     pub muted: bool,
     /// The open gate that asks a person to approve it.
     pub gate: Option<String>,
+    /// Set when a change has made it anew. It names any other that is spelled nearly alike.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub notice: Option<String>,
     /// The person to whom it should write by default.
     pub owner: String,
 }
@@ -195,6 +204,9 @@ pub struct Item {
     pub drop_env: Vec<String>,
     /// Whether a wake has been allowed, and its turn has not finished yet.
     pub waking: bool,
+    /// Set when a change has made it anew. It names any other that is spelled nearly alike.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub notice: Option<String>,
     /// What the A2A client that handed it off calls it. This is untrusted text.
     pub title: Option<String>,
     /// What it came to, as a person reported it.

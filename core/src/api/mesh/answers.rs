@@ -81,6 +81,9 @@ answer!(
         approvals: Vec<PlanApproval>,
         /// The work that no other channel has approved.
         unreviewed: Vec<UnreviewedWork>,
+        /// Whether a plan needs a person's approval too.
+        #[serde(default)]
+        needs_person: bool,
         /// The questions that wait for the user.
         escalations: Vec<Escalation>,
         /// What is ignored in the config file.
@@ -243,6 +246,8 @@ choices!(
         Interrupt,
         /// The config file or the notes beside it changed during an execution.
         Tampering,
+        /// A person approved or rejected a plan.
+        PlanDecision,
     }
 );
 

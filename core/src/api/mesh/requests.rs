@@ -174,6 +174,8 @@ request!(
         ceiling: Option<Sandbox>,
         /// Whether it needs an approval to execute.
         gated: Option<bool>,
+        /// For the whole workspace: whether a plan needs a person's approval too, which `answer` gives.
+        needs_person: Option<bool>,
         /// Why, for the log.
         reason: Option<String>,
         /// Where the search for the workspace starts.
@@ -182,7 +184,7 @@ request!(
 );
 
 request!(
-    /// Answers a channel's question. The channel hears it at its next turn.
+    /// Answers a channel's question, which it hears at its next turn; or says `approve` or `reject` to a plan that waits.
     AnswerRequest {
         /// The question's number.
         escalation: u64,

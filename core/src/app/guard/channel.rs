@@ -3,6 +3,7 @@
 use crate::api::guard::{BindRequest, GuardedSystem};
 use crate::app::mail_store;
 use crate::base::refusal::{Code, Result};
+use crate::base::store::Transaction;
 use crate::guard::file::File;
 use crate::guard::protocol::{self};
 use crate::guard::system::System;
@@ -10,6 +11,9 @@ use crate::world::World;
 
 pub fn bind(world: &dyn World, request: &BindRequest) -> Result<GuardedSystem> {
     let name = request.channel.strip_prefix("channel:").unwrap_or(&request.channel);
+    if request.unbind {
+        return unbind(world, request, name);
+    }
     let system = System::new(Some(name), File::require(world, request.source())?, request.protocol.as_deref())?;
     request.roles.keys().try_for_each(|role| system.check_role(role))?;
     if let Some(role) = system.protocol.roles().iter().find(|role| !request.roles.contains_key(*role)) {
@@ -35,5 +39,19 @@ pub fn bind(world: &dyn World, request: &BindRequest) -> Result<GuardedSystem> {
             system.save(store);
             system.status(store, None, &|_| true)
         })
+    })
+}
+
+fn unbind(world: &dyn World, request: &BindRequest, name: &str) -> Result<GuardedSystem> {
+    mail_store::acting(world, request, |engine, caller| {
+        engine.require_decider(caller, "unbind a channel")?;
+        let store = Transaction::begin(world, &engine.location, true)?;
+        let mut system = System::require(&store, name)?;
+        if std::mem::take(&mut system.addresses).is_empty() {
+            return Err(Code::Conflict.on("channel", format!("channel:{name} is not bound")));
+        }
+        system.save(&store);
+        let status = system.status(&store, None, &|_| true)?;
+        store.commit().map(|()| status)
     })
 }

@@ -3,12 +3,14 @@
 mod prompt;
 
 use crate::agents::pool::Pool;
+use crate::agents::scratch;
 use crate::agents::{self, Call, copy};
 use crate::api::Spent;
 use crate::api::mail::{TurnEvidence, Woken};
 use crate::base::refusal::{Code, Refusal, RefusalKind, Result};
 use crate::base::text::secrets::Scanner;
 use crate::base::{paths, repository};
+use crate::dialogue::steps::subject::edits;
 use crate::mail::turns::Job;
 use crate::mail::{Engine, address};
 use crate::turn::budget::Budget;
@@ -85,13 +87,14 @@ fn project(world: &dyn World, store: &str) -> Result<Option<Repository>> {
     Ok(owner.filter(is_elsewhere).and_then(|common| repository::open(world, &common).ok()).or(current))
 }
 
-/// Runs the runtime read-only in a throwaway copy of the repository's last commit, if there is one.
+/// Runs the runtime read-only in a throwaway copy of the working tree, if there is one.
 /// Gives the session that holds its replies.
 fn launch(world: &dyn World, engine: &Engine<'_>, job: &Job) -> Result<(String, TurnEvidence)> {
     let item = &job.item;
     let repository = project(world, &engine.location)?;
     let base = repository.as_ref().map_or_else(|| world.describe().directory, |repository| repository.home().into());
     let settings = seat::settings(item.timeout_seconds, &item.drop_env);
+    scratch::sweep(world, &base);
     let named = Seat::named(item.runtime.as_deref().unwrap_or_default(), &item.model_aliases, &settings, &base)?;
     let turn = Turn {
         seat: Seat { require_served: item.require_served, round_id: ROUND, actor_id: &item.id, ..named },
@@ -106,7 +109,8 @@ fn launch(world: &dyn World, engine: &Engine<'_>, job: &Job) -> Result<(String, 
         log: engine.lock_path(&format!("task-{}.log", item.id))?,
         version: None,
     };
-    let mut recorder = Mailed { engine, job, spent: item.spent.clone(), has_source: repository.is_some() };
+    let mut recorder =
+        Mailed { engine, job, spent: item.spent.clone(), repository: repository.as_ref(), scanner: turn.scanner };
     let pool = Pool::new(world);
     pool.finish(turn::take(world, &pool, &turn, &mut recorder))
 }
@@ -116,7 +120,8 @@ struct Mailed<'a, 'w> {
     engine: &'a Engine<'w>,
     job: &'a Job,
     spent: Spent,
-    has_source: bool,
+    repository: Option<&'a Repository>,
+    scanner: &'a Scanner,
 }
 
 impl Recorder<'_> for Mailed<'_, '_> {
@@ -135,11 +140,12 @@ impl Recorder<'_> for Mailed<'_, '_> {
         seat::runnable(call)?;
         let mail = prompt::mail(self.job);
         world.put(&paths::join(&places.dialogue, prompt::FILE), mail.as_bytes(), WriteMode::Scratch)?;
-        if self.has_source
-            && let Some(commit) = world.commit_id(&places.base, "HEAD")?
-        {
-            let (files, _) = copy::Copy::new(world, Some(call.runtime)).files(&places.base, &commit)?;
-            copy::write(world, &places.base, &files, &places.work)?;
+        if let Some(repository) = self.repository {
+            let mut overlay =
+                repository.root.as_ref().map_or(Ok(copy::Overlay::new()), |root| edits::of_tracked(world, root))?;
+            overlay.values_mut().for_each(|file| *file = file.take().map(|bytes| edits::masked(self.scanner, bytes)));
+            let commit = world.commit_id(&places.base, "HEAD")?;
+            copy::Copy::new(world, Some(call.runtime)).fill(&places.base, commit.as_deref(), &overlay, &places.work)?;
         }
         let briefing = prompt::briefing(self.job, call.can_quote(&mail).then_some(&mail));
         Ok(briefing + if attempt.repair.is_some() { "Your last reply was empty. Give it in words.\n" } else { "" })

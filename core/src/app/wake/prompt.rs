@@ -10,7 +10,17 @@ use crate::mail::{self, render};
 pub const FILE: &str = "mail.md";
 
 pub fn mail(job: &Job) -> String {
-    job.mail.iter().map(|entry| render::quoted(&entry.message, entry.external) + "\n\n").collect()
+    let quoted = |entries: &[Entry]| {
+        String::from_iter(entries.iter().map(|entry| render::quoted(&entry.message, entry.external) + "\n\n"))
+    };
+    match job.earlier.as_slice() {
+        [] => quoted(&job.mail),
+        earlier => format!(
+            "Earlier in these threads, and needing no reply:\n\n{}The new mail:\n\n{}",
+            quoted(earlier),
+            quoted(&job.mail)
+        ),
+    }
 }
 
 /// `mail` is left out where the runtime has to read it from the file.

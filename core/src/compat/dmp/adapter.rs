@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::scripted::{CLOCK, Scripted, envelope, over, text, typed};
 use super::symbols;
-use crate::agents::copy::Scratch;
+use crate::agents::scratch::Scratch;
 use crate::api::conformance::{AdaptRequest, AdapterLine};
 use crate::api::mail::{Channel, Delivery, DeliveryState, Entries, Message, Profile, Sent};
 use crate::base::json::{Lookup, value_of};

@@ -8,6 +8,7 @@ use super::place::{self, Place};
 use crate::api::ReviewedChange;
 use crate::base::limits;
 use crate::base::refusal::{Doing, Result};
+use crate::dialogue::rules::definition::Subject;
 use crate::dialogue::rules::layout::{DEFINITION, STATE};
 use crate::dialogue::rules::signature::SIGNATURE;
 use crate::dialogue::rules::state::{self, State};
@@ -30,6 +31,7 @@ pub struct Outline {
     protocol_id: String,
     pub owner: String,
     pub question: Option<String>,
+    pub asked_by: Option<String>,
     pub owner_decisions: Option<Vec<String>>,
     pub schedule: Vec<serde::de::IgnoredAny>,
     pub subject: Option<SubjectOutline>,
@@ -42,12 +44,15 @@ pub struct Outline {
 pub struct SubjectOutline {
     pub base_commit: Option<String>,
     pub files: Vec<FileOutline>,
+    source_commit: Option<String>,
     pub change: Option<ReviewedChange>,
 }
 
 #[derive(Deserialize)]
 pub struct FileOutline {
     pub path: String,
+    #[serde(default)]
+    sha256: String,
 }
 
 #[derive(Deserialize)]
@@ -65,6 +70,15 @@ impl Outline {
     pub fn follows(&self) -> Option<&str> {
         let link = self.tracking.as_ref().and_then(|tracking| tracking.follows.as_ref()).or(self.carried.as_ref());
         link.map(|link| link.definition_digest.as_str())
+    }
+
+    /// Whether it has exactly this subject.
+    pub fn is_of(&self, subject: &Subject) -> bool {
+        self.subject.as_ref().is_some_and(|own| {
+            let files = own.files.iter().map(|file| (&file.path, &file.sha256));
+            own.source_commit == subject.source_commit
+                && files.eq(subject.files.iter().map(|file| (&file.path, &file.sha256)))
+        })
     }
 
     pub fn change(&self) -> Option<&ReviewedChange> {

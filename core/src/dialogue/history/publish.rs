@@ -52,10 +52,9 @@ impl Drop for Writer<'_> {
 
 /// Whether a runner, or a worker of one, is alive. It never makes a new runner give up.
 pub fn is_running(world: &dyn World, place: &Place) -> bool {
-    world
-        .lock(&place.local(WORKERS_LOCK), false)
-        .map(|lock| world.unlock(lock))
-        .is_err_and(|fault| fault.kind == FaultKind::Busy)
+    let path = place.local(WORKERS_LOCK);
+    world.exists(&path) == Ok(true)
+        && world.lock(&path, false).map(|lock| world.unlock(lock)).is_err_and(|fault| fault.kind == FaultKind::Busy)
 }
 
 /// The name that commits will carry. Refuses if none could be made here now.

@@ -1,9 +1,14 @@
 //! A dialogue as it is committed: the replayed ledger, and its files.
 
+use std::collections::BTreeMap;
+
 use super::place::Place;
 use super::replay;
+use crate::api::SubjectFile;
 use crate::base::limits;
+use crate::base::refusal::Doing;
 use crate::base::refusal::{Code, Result};
+use crate::dialogue::rules::layout;
 use crate::dialogue::rules::ledger::Ledger;
 use crate::world::World;
 
@@ -25,6 +30,20 @@ impl<'w> Record<'w> {
 
     pub fn find(world: &'w dyn World, label: &str) -> Result<Self> {
         Self::read(world, Place::find(world, label)?)
+    }
+
+    /// The content of each file of the subject, in their order.
+    pub fn subject_contents(&self) -> Result<Vec<Vec<u8>>> {
+        // Git reads a folder anew for each path that is looked up in it.
+        let listed = self.world.tree(self.place.git(), &self.tip).doing("list the record")?;
+        let ids = BTreeMap::from_iter(listed.into_iter().map(|file| (file.path, file.id)));
+        let files = self.ledger.definition.subject_files();
+        let id = |file: &SubjectFile| ids.get(&self.place.path(&layout::subject(&file.path))).cloned();
+        let blobs =
+            self.world.objects(self.place.git(), &Vec::from_iter(files.iter().filter_map(id)), limits::LEDGER_FILE);
+        let contents = Vec::from_iter(blobs.doing("read the subject")?.into_iter().flatten().map(|blob| blob.bytes));
+        Code::DigestMismatch.require("the number of the subject's files", &files.len(), &contents.len())?;
+        Ok(contents)
     }
 
     pub fn file(&self, file: &str) -> Result<Vec<u8>> {

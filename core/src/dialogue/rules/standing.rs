@@ -107,12 +107,28 @@ impl Ledger {
         Err(code.refuse(problem))
     }
 
+    /// An author's answers must leave the owner room to rule.
+    fn check_may_answer(&self) -> Result<()> {
+        let answers = self.state.rulings.iter().filter(|record| record.ruling.action == RulingAction::Answer);
+        match answers.count() {
+            _ if !self.definition.answers => {
+                Err(Code::WrongPhase.refuse("this record's rules have no answers by the author"))
+            }
+            limits::ANSWERS.. => Err(Code::TooLarge.refuse("the review has as many answers as one may have")),
+            _ => Ok(()),
+        }
+    }
+
     pub fn push_ruling(&mut self, record: RulingRecord) -> Result<()> {
         self.check_may_rule()?;
         let RulingRecord { ids, ruling } = &record;
         let dismisses = ruling.action == RulingAction::Dismiss;
         if ids.is_empty() || ruling.action == RulingAction::Decide || (dismisses && ruling.reason.trim().is_empty()) {
             return Err(Code::InvalidState.refuse("a ruling dismisses findings for a reason, or reopens them"));
+        }
+        let is_answer = ruling.action == RulingAction::Answer;
+        if is_answer {
+            self.check_may_answer()?;
         }
         let findings = self.tracker.findings();
         for id in ids {
@@ -123,7 +139,7 @@ impl Ledger {
             let was_only_left = found
                 .and_then(|finding| finding.ruling.as_ref())
                 .is_some_and(|last| last.action == RulingAction::Decide);
-            if dismisses != (status == FindingStatus::Open) && !(dismisses && was_only_left) {
+            if !is_answer && dismisses != (status == FindingStatus::Open) && !(dismisses && was_only_left) {
                 return Err(Code::WrongPhase.refuse(format!("{id} is already {}", crate::base::json::name(&status))));
             }
         }

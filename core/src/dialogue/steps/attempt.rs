@@ -35,8 +35,9 @@ pub struct Launch {
 
 pub async fn take_turn(dialogue: &LockedDialogue<'_>, pool: &Pool<'_>, launch: Launch) -> Result<()> {
     let (seat, place) = (&launch.seat, &dialogue.record.place);
+    let usual = seat.for_turn(dialogue.definition(), &place.site())?;
     let turn = Turn {
-        seat: seat.for_turn(dialogue.definition(), &place.site())?,
+        seat: turn::seat::Seat { workdir: dialogue.workdir(seat, usual.workdir), ..usual },
         attempt_id: seat.attempt_id.clone(),
         budget: dialogue.budget(),
         timeout_ms: launch.timeout_ms,
@@ -85,8 +86,16 @@ impl Recorder<'_> for Journalled<'_> {
 
     fn prompt(&mut self, call: &Call<'_>, attempt: &Attempt) -> Result<String> {
         let (record, repair) = (&self.dialogue.record, attempt.repair.as_ref());
-        let material = material::collect(record, self.seat, repair, self.in_place, &self.dialogue.scanner)?;
-        let left_out = if self.in_place { Vec::new() } else { material::furnish(record, call, &material)? };
+        let scanner = &self.dialogue.scanner;
+        let material = material::collect(record, self.seat, repair, self.in_place, scanner)?;
+        let left_out = match &self.dialogue.room {
+            _ if self.in_place => Vec::new(),
+            Some(room) if call.shares_copy() => room.left_out.clone().unwrap_or_default(),
+            _ => material::copy_source(record, scanner, Some(call.runtime), &call.places.work)?,
+        };
+        if !self.in_place {
+            material::furnish(record, call, &material)?;
+        }
         prompt::deliver(
             &prompt::Context { ledger: &record.ledger, seat: self.seat, call, material: &material, repair },
             &left_out,
@@ -173,6 +182,7 @@ impl Journalled<'_> {
             return Ok(reply.text.clone());
         };
         let text = text.replace(&format!("{}/", call.places.work), "").replace(&call.places.exchange, "{work}");
+        let text = call.places.room.iter().fold(text, |text, room| text.replace(room, "{work}"));
         let commits = definition.subject.iter().flat_map(|subject| [&subject.source_commit, &subject.base_commit]);
         let commits = Vec::from_iter(commits.flatten().map(String::as_str));
         let found = self.dialogue.scanner.find(&text);
@@ -254,6 +264,7 @@ impl Journalled<'_> {
 fn private_paths(call: &Call<'_>) -> Vec<(String, &'static str)> {
     let home = call.world.variable("HOME").unwrap_or_default();
     let mut paths = vec![(call.places.exchange.clone(), "{work}"), (call.places.base.clone(), "."), (home, "~")];
+    paths.extend(call.places.room.clone().map(|room| (room, "{work}")));
     paths.retain(|(path, _)| path.len() > 1);
     paths.sort_by_key(|(path, _)| std::cmp::Reverse(path.len()));
     paths

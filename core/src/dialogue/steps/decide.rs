@@ -3,9 +3,9 @@
 use std::ops::ControlFlow;
 
 use super::locked::LockedDialogue;
-use crate::agents::copy::Scratch;
 use crate::agents::pool::Patience;
 use crate::agents::pool::{Channel, Ending, Pool};
+use crate::agents::scratch::Scratch;
 use crate::agents::{self, Call, Places, Settings};
 use crate::base::refusal::{Code, Result};
 use crate::base::{digest, json, limits, paths, text};

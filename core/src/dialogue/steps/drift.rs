@@ -42,7 +42,8 @@ pub fn of_working_tree(world: &dyn World, place: &Place, definition: &Definition
 
 /// A warning that names the files which have changed since the review, on its branch or in the working tree.
 pub fn moved_on(world: &dyn World, record: &Record<'_>) -> Option<String> {
-    let subject = record.ledger.definition.subject.as_ref().filter(|subject| !subject.files.is_empty())?;
+    let subject =
+        record.ledger.definition.subject.as_ref().filter(|subject| subject.files.len() > subject.outside.len())?;
     let moved = match &subject.change {
         Some(change) => repository::current(world).and_then(|repository| moved_in_change(world, &repository, change)),
         None => of_working_tree(world, &record.place, &record.ledger.definition).map(|drift| differing(drift.files)),
@@ -161,7 +162,8 @@ fn of_files(world: &dyn World, root: &str, subject: &Subject) -> Result<Option<D
 
 /// By the content of regular files alone.
 fn by_digest(world: &dyn World, near: &str, root: Option<&str>, subject: &Subject) -> Result<Drift> {
-    let named = subject.files.iter().filter(|_| subject.base_commit.is_none());
+    let named =
+        subject.files.iter().filter(|file| subject.base_commit.is_none() && !subject.outside.contains(&file.path));
     let named = named.map(|file| (file.path.clone(), Some(file.sha256.clone())));
     let reviewed = BTreeMap::from_iter(named.chain(subject.changed.clone()));
     if reviewed.is_empty() {

@@ -36,6 +36,7 @@ fn entry(finding: &TrackedFinding, is_edited: bool) -> String {
     line("held by", Some(finding.seats.join(", ")));
     line("to confirm or refute, from the tool", Some(finding.imported_from.join(", ")));
     line("the owner", finding.ruling.as_ref().map(ruling));
+    line("the author claims, for you to check", finding.answers.last().map(|answer| answer.reason.clone()));
     entry
 }
 

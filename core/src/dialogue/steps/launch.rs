@@ -46,6 +46,7 @@ impl LockedDialogue<'_> {
         let launches =
             seats.iter().map(|seat| self.preflight(seat, timeout_ms).map_err(|refusal| self.explain(seat, refusal)));
         let launches = launches.collect::<Result<Vec<_>>>()?;
+        self.prepare_room(&seats)?;
         let claimed = self.claim_for_runner(&first);
         let receipt = |launch: &Launch| {
             Receipt::open(world, &self.folder().filter(|_| claimed.is_ok())?, &launch.seat, &launch.argv)

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::Dialect;
+use super::room::Room;
 use super::seat::{self, Seat};
 use crate::agents::check_outside_turn;
 use crate::api::UnreadReply;
@@ -31,6 +32,7 @@ use crate::world::{NewFile, World};
 pub struct LockedDialogue<'w> {
     pub record: Record<'w>,
     pub dialect: Dialect,
+    pub(super) room: Option<Room<'w>>,
     pub(super) writer: Writer<'w>,
     pub(super) scanner: Scanner,
     /// The working `state.json` of a folder; for a name, the committed one.
@@ -73,6 +75,7 @@ impl<'w> LockedDialogue<'w> {
             working: record.ledger.state.clone(),
             record,
             dialect,
+            room: None,
             writer,
             scanner,
             versions: RefCell::default(),

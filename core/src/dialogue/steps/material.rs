@@ -1,12 +1,10 @@
 //! What a seat is given to read, and the throwaway copy that holds it.
 
-use std::collections::BTreeSet;
-
 use super::findings;
 use super::seat::Seat;
-use super::subject::{CHANGE, TREE};
-use crate::agents::copy::Copy;
-use crate::agents::{Call, copy};
+use super::subject::{CHANGE, TREE, edits};
+use crate::agents::copy::{Copy, Overlay};
+use crate::agents::{Call, Runtime};
 use crate::base::refusal::Code;
 use crate::base::refusal::Result;
 use crate::base::text::secrets::Scanner;
@@ -25,8 +23,6 @@ pub struct Material {
     /// From the dialogue's directory, as the seat sees it.
     pub path: String,
     pub bytes: Vec<u8>,
-    /// Where it also stands among the source files.
-    pub overlay: Option<String>,
 }
 
 pub enum Role {
@@ -59,13 +55,14 @@ pub fn collect(
     scanner: &Scanner,
 ) -> Result<Vec<Material>> {
     let (ledger, definition) = (&record.ledger, &record.ledger.definition);
-    let copy = Copy::new(record.world, Some(seat.actor.runtime()?));
+    // Seats share their material, so its names suit them all.
+    let copy = Copy::new(record.world, None);
     let mut material =
         definition.subject.as_ref().map_or(Ok(Vec::new()), |subject| subject_material(record, subject, &copy))?;
     // In place, these go to the work directory; the dialogue's own holds only what is committed.
     let extra =
         |name: &str| if in_place { format!("{}/{name}", layout::work(&seat.slot.round_id)) } else { name.into() };
-    let mut add = |role, title, path, bytes| material.push(Material { role, title, path, bytes, overlay: None });
+    let mut add = |role, title, path, bytes| material.push(Material { role, title, path, bytes });
     for (number, (path, id)) in definition.subject.iter().flat_map(|subject| &subject.rules).enumerate() {
         let missing = || {
             Code::UnknownRevision
@@ -131,7 +128,7 @@ fn claims(subject: &Subject) -> String {
 
 fn subject_material(record: &Record<'_>, subject: &Subject, copy: &Copy<'_>) -> Result<Vec<Material>> {
     let mut material = Vec::new();
-    for (number, file) in subject.files.iter().enumerate() {
+    for (number, (file, bytes)) in subject.files.iter().zip(record.subject_contents()?).enumerate() {
         let (role, title, source) = match (&subject.base_commit, paths::under(TREE, &file.path)) {
             (None, _) => (Role::Subject, format!("subject {}", file.path), Some(file.path.as_str())),
             (Some(_), _) if file.path == CHANGE => (Role::Subject, "subject, the change as a diff".into(), None),
@@ -140,47 +137,60 @@ fn subject_material(record: &Record<'_>, subject: &Subject, copy: &Copy<'_>) -> 
         // Under its own name, a CLI would obey an instruction file instead of reviewing it.
         let admitted = source.is_none_or(|path| copy.admits(path));
         let name = if admitted { file.path.clone() } else { format!("{number}-{}.txt", paths::name(&file.path)) };
-        let (bytes, overlay) =
-            (record.file(&layout::subject(&file.path))?, source.filter(|_| admitted).map(String::from));
-        material.push(Material { role, title, path: layout::subject(&name), bytes, overlay });
+
+        material.push(Material { role, title, path: layout::subject(&name), bytes });
     }
     Ok(material)
 }
 
-/// Fills a throwaway directory with the pinned source, the subject laid over it, and the material.
-/// Gives a line on each file of the source that it lacks.
-pub fn furnish(record: &Record<'_>, call: &Call<'_>, material: &[Material]) -> Result<Vec<String>> {
-    let (world, places) = (record.world, &call.places);
-    let write =
-        |directory: &str, path: &str, bytes: &[u8]| world.put(&paths::join(directory, path), bytes, WriteMode::Scratch);
+/// Writes what the prompt refers to. Each seat that shares a copy writes the same.
+pub fn furnish(record: &Record<'_>, call: &Call<'_>, material: &[Material]) -> Result<()> {
+    let write = |path: &str, bytes: &[u8]| call.put_material(path, bytes);
     for item in material {
-        write(&places.dialogue, &item.path, &item.bytes)?;
-        item.overlay.iter().try_for_each(|path| write(&places.work, path, &item.bytes))?;
+        write(&item.path, &item.bytes)?;
         if let (None, Role::Turn { evidence_file, .. }) = (&call.runtime.agent, &item.role) {
-            write(&places.dialogue, evidence_file, &record.file(evidence_file)?)?;
+            write(evidence_file, &record.file(evidence_file)?)?;
         }
     }
     if call.runtime.agent.is_none() {
-        write(&places.dialogue, layout::DEFINITION, &record.file(layout::DEFINITION)?)?;
+        write(layout::DEFINITION, &record.file(layout::DEFINITION)?)?;
     }
-    let Some(Subject { source_commit: Some(commit), deleted, change, .. }) = &record.ledger.definition.subject else {
-        return Ok(Vec::new());
+    Ok(())
+}
+
+/// Writes the pinned source with the subject laid over it. Gives a line on each file that it lacks.
+pub fn copy_source(
+    record: &Record<'_>,
+    scanner: &Scanner,
+    runtime: Option<&Runtime>,
+    directory: &str,
+) -> Result<Vec<String>> {
+    let Some(subject) = &record.ledger.definition.subject else { return Ok(Vec::new()) };
+    let (overlay, lacking) = overlay(record, subject, scanner)?;
+    let copy = Copy::new(record.world, runtime);
+    let left_out = copy.fill(record.place.git(), subject.source_commit.as_deref(), &overlay, directory)?;
+    Ok([left_out, lacking].concat())
+}
+
+/// How what is reviewed differs from its commit, and a line on each file of that which is no longer to be had.
+pub fn overlay(record: &Record<'_>, subject: &Subject, scanner: &Scanner) -> Result<(Overlay, Vec<String>)> {
+    let mut overlay = Overlay::from_iter(subject.deleted.iter().map(|path| (path.clone(), None)));
+    let changed = subject.change.iter().flat_map(|change| &change.files);
+    let unstored = changed.filter(|file| file.after.is_some() && overlay.contains_key(&file.path));
+    let mut lacking = Vec::from_iter(unstored.map(|file| format!("{}: uncommitted, and not kept", file.path)));
+    for (path, sha256) in &subject.edits {
+        let bytes = sha256.as_ref().and_then(|sha256| edits::read_if(record.world, record.place.git(), path, sha256));
+        if sha256.is_some() && bytes.is_none() {
+            lacking.push(format!("{path}: uncommitted, and changed since the review began"));
+        }
+        overlay.insert(path.clone(), bytes.map(|bytes| edits::masked(scanner, bytes)));
+    }
+    let in_source = |path: &str| match subject.base_commit {
+        Some(_) => paths::under(TREE, path).map(String::from),
+        None => Some(path.into()),
     };
-    let overlays: BTreeSet<_> = material.iter().filter_map(|item| item.overlay.as_deref()).collect();
-    let folders: BTreeSet<_> = overlays.iter().flat_map(|overlay| paths::folders(overlay)).collect();
-    let deleted: BTreeSet<_> = deleted.iter().collect();
-    let (mut files, mut left_out) = Copy::new(world, Some(call.runtime)).files(record.place.git(), commit)?;
-    // A change may put a file where there was a folder, or the reverse.
-    files.retain(|file| {
-        let path = file.path.as_str();
-        let is_covered = overlays.contains(path)
-            || folders.contains(path)
-            || paths::folders(path).any(|folder| overlays.contains(folder));
-        !is_covered && !deleted.contains(&file.path)
-    });
-    copy::write(world, record.place.git(), &files, &places.work)?;
-    let changed = change.iter().flat_map(|change| &change.files);
-    let unstored = changed.filter(|file| file.after.is_some() && deleted.contains(&file.path));
-    left_out.extend(unstored.map(|file| format!("{}: uncommitted, and not kept", file.path)));
-    Ok(left_out)
+    for (file, bytes) in subject.files.iter().zip(record.subject_contents()?) {
+        overlay.extend(in_source(&file.path).map(|path| (path, Some(bytes))));
+    }
+    Ok((overlay, lacking))
 }

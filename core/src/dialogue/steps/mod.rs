@@ -17,6 +17,7 @@ pub mod places;
 pub mod prompt;
 mod receipt;
 mod recovery;
+mod room;
 pub mod ruling;
 pub mod run;
 pub mod seat;

@@ -217,7 +217,7 @@ pub fn pending(world: &dyn World, only_own: bool) -> Result<Vec<(Listed, Pending
         let id = listed.dialogue.clone();
         let choices = if kind == PendingKind::Decision { listed.owner_decisions.clone() } else { Vec::new() };
         let (summary, command) = (format!("{id} {state}"), format!("onrecord {verb} {}", text::shell_word(&id)));
-        waiting.push((listed, Pending { id, kind, summary, choices, command }));
+        waiting.push((listed, Pending { id, kind, summary, detail: None, choices, command }));
     }
     Ok(waiting)
 }

@@ -38,7 +38,8 @@ impl Source<'_> {
                 return Ok(FoundPlace { file: Some(path), ..locate(finding, reviewed.as_deref(), before.as_deref()) });
             }
             // A file that the change lists but that cannot be read here, as in a submodule, is neither found nor missing.
-            if self.paths().any(|listed| listed == path) {
+            let was_edited = self.subject.edits.get(&path).is_some_and(Option::is_some);
+            if was_edited || self.paths().any(|listed| listed == path) {
                 return Ok(unchecked(Some(path), None));
             }
         }

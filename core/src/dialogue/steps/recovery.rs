@@ -3,8 +3,8 @@
 use super::locked::LockedDialogue;
 use super::receipt;
 use super::seat::Seat;
-use crate::agents::copy::Scratch;
 use crate::agents::pool::Pool;
+use crate::agents::scratch;
 use crate::api::Phase;
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::text;
@@ -16,8 +16,8 @@ impl LockedDialogue<'_> {
         let attempts = self.journal().attempts.clone();
         for attempt in attempts.iter().filter(|attempt| attempt.running || attempt.unclean) {
             self.clean_up(attempt).map_err(|refusal| self.block(refusal))?;
-            Scratch::remove_leftovers(self.world(), self.record.place.git(), &attempt.record.id)?;
         }
+        scratch::sweep(self.world(), self.record.place.git());
         if attempts.iter().any(|attempt| attempt.running) {
             self.folder().inspect(|folder| receipt::close_abandoned(self.world(), folder));
         }

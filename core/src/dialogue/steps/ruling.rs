@@ -27,7 +27,8 @@ pub fn read_ids(typed: &[String]) -> Result<Vec<String>> {
 }
 
 impl LockedDialogue<'_> {
-    pub fn rule(&mut self, action: RulingAction, ids: &[String], reason: &str) -> Result<()> {
+    /// `by` stands in for the name that Git has for the user.
+    pub fn rule(&mut self, action: RulingAction, ids: &[String], reason: &str, by: Option<String>) -> Result<()> {
         let (world, reason) = (self.world(), reason.trim());
         let is_last =
             |last: &RulingRecord| last.ids == ids && last.ruling.action == action && last.ruling.reason == reason;
@@ -47,7 +48,8 @@ impl LockedDialogue<'_> {
         self.record.ledger.check_may_rule().map_err(|refusal| self.way_on(refusal))?;
         self.scanner.check("the reason", reason.as_bytes())?;
         self.require_unclaimed()?;
-        let by = publish::check_committable(world, &self.record.place)?;
+        let user = publish::check_committable(world, &self.record.place)?;
+        let by = by.unwrap_or(user);
         let dialogue = self.definition().protocol_id.clone();
         let ruling = Ruling { action, decision: None, reason: reason.into(), by, at: world.timestamp(), dialogue };
         let (record, mut next) = (RulingRecord { ids: ids.into(), ruling }, self.successor());

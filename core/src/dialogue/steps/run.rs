@@ -5,11 +5,12 @@ use super::seat::Seat;
 use super::{Dialect, launch, view};
 use crate::agents::pool::Pool;
 use crate::api::{Phase, PlannedTurn, RunReport, RunRequest};
+use crate::base::json;
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::dialogue::history::place::Place;
 use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::summary;
-use crate::world::World;
+use crate::world::{World, WriteMode};
 
 pub fn run(world: &dyn World, request: &RunRequest) -> Result<RunReport> {
     if request.timeout_seconds == Some(0) {
@@ -74,6 +75,8 @@ fn plan(record: &Record<'_>, request: &RunRequest) -> Result<Vec<PlannedTurn>> {
 pub fn launch<'w>(world: &'w dyn World, place: Place, request: &RunRequest) -> Result<(Record<'w>, Vec<String>)> {
     let resume = place.resume_command();
     let mut session = LockedDialogue::open(world, place, Dialect::Onrecord, &request.allow_secrets)?;
+    let note = session.record.place.local(view::STOPPED);
+    world.delete(&note)?;
     session.accept_models(&request.model_aliases)?;
     let (mut actor, mut reason) = (request.actor.as_deref(), request.substitution_reason.as_deref());
     let timeout_ms = request.timeout_seconds.map(|seconds| seconds.saturating_mul(1000));
@@ -84,7 +87,12 @@ pub fn launch<'w>(world: &'w dyn World, place: Place, request: &RunRequest) -> R
     }
     while std::mem::take(&mut step_is_due) || (request.all && session.record.ledger.phase() == Phase::Open) {
         let seats = launch::choose(&session.record, actor.take(), reason.take())?;
-        committed.extend(session.launch(seats, timeout_ms).map_err(|refusal| resumable(refusal, &resume))?);
+        let launched = session.launch(seats, timeout_ms).map_err(|refusal| resumable(refusal, &resume));
+        if let Err(refusal) = &launched {
+            // For whoever asks later. The refusal itself matters more than a failure to keep it.
+            let _ = world.write(&note, json::pretty(refusal).as_bytes(), WriteMode::Replace);
+        }
+        committed.extend(launched?);
     }
     Ok((session.record, committed))
 }

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::subject::{Gathered, TREE, masking};
+use super::subject::{Gathered, TREE, edits, masking};
 use crate::base::limits;
 use crate::base::refusal::Result;
 use crate::base::text::readable;
@@ -62,7 +62,12 @@ impl<'a> Source<'a> {
             match self.subject.files.iter().any(|file| file.path == stored) {
                 true => (self.stored)(&stored).map(Some),
                 false if self.subject.deleted.iter().any(|deleted| deleted == path) => Ok(None),
-                false => self.committed(self.subject.source_commit.as_ref(), path),
+                false => match self.subject.edits.get(path) {
+                    Some(noted) => {
+                        Ok(noted.as_ref().and_then(|sha256| edits::read_if(self.world, self.git, path, sha256)))
+                    }
+                    None => self.committed(self.subject.source_commit.as_ref(), path),
+                },
             }
         })
     }

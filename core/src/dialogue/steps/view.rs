@@ -9,6 +9,9 @@ use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::layout::DECISION;
 use crate::dialogue::rules::{signature, summary};
 
+/// The local file that says why the last run stopped.
+pub const STOPPED: &str = "stopped.json";
+
 pub fn status(record: &Record<'_>) -> Result<Status> {
     let (world, place, ledger) = (record.world, &record.place, &record.ledger);
     let (definition, mut journal) = (&ledger.definition, Journal::load(world, place)?);
@@ -18,6 +21,7 @@ pub fn status(record: &Record<'_>) -> Result<Status> {
     let activity = match journal.shows_a_run() || unsettled {
         true if publish::is_running(world, place) => Activity::Running,
         true => Activity::Interrupted,
+        false if ledger.phase() == Phase::Open && publish::is_running(world, place) => Activity::Running,
         false if working.as_ref().is_some_and(|state| state.claim.is_some()) => Activity::Claimed,
         false => Activity::Idle,
     };
@@ -51,6 +55,7 @@ pub fn status(record: &Record<'_>) -> Result<Status> {
         turns_total: definition.schedule.len(),
         next: definition.schedule.get(ledger.due()).unwrap_or_default().iter().map(next).collect(),
         recent_failures: journal.failures(),
+        stopped_by: stopped_by(record).filter(|_| activity == Activity::Idle),
         warnings: unread_replies(record, &journal),
         owner_decisions: definition.owner_decisions.clone(),
         decision: decision(record)?,
@@ -67,6 +72,11 @@ pub fn status(record: &Record<'_>) -> Result<Status> {
             _ => None,
         },
     })
+}
+
+fn stopped_by(record: &Record<'_>) -> Option<crate::Refusal> {
+    let path = Some(record.place.local(STOPPED)).filter(|_| record.ledger.phase() == Phase::Open)?;
+    serde_json::from_slice(&record.world.read(&path, crate::base::limits::MIB, false).ok()?).ok()
 }
 
 /// Where this machine keeps each reply that could not be read.

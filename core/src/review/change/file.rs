@@ -1,8 +1,9 @@
 //! Turns one changed file into its part of the diff, or into the reason why it is not shown.
 
 use super::entries::{Contents, Entry};
-use super::{patch, roles};
+use super::roles;
 use crate::api::{FileRole, FileStatus, ReviewedFile};
+use crate::base::patch;
 use crate::base::refusal::Result;
 use crate::base::text::readable;
 use crate::base::text::secrets::Scanner;

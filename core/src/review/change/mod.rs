@@ -2,7 +2,7 @@
 
 mod entries;
 mod file;
-pub mod patch;
+
 pub mod range;
 mod roles;
 mod whole;

@@ -45,7 +45,8 @@ fn branch_of(change: &ReviewedChange) -> Option<&str> {
     change.branch.as_deref().map(|branch| branch.trim_start_matches("origin/"))
 }
 
-fn same_work(
+/// Every review of it, whether or not a seat answered.
+pub fn same_work(
     world: &dyn World,
     repository: &Repository,
     gathered: &Gathered,
@@ -55,7 +56,7 @@ fn same_work(
     let named = BTreeSet::from_iter(now.files.iter().map(|file| &file.path));
     let (mut same, mut unsure) = (Vec::new(), Vec::new());
     for card in catalog::all(world, repository)? {
-        let Some(SubjectOutline { base_commit, files, change }) = &card.outline.subject else { continue };
+        let Some(SubjectOutline { base_commit, files, change, .. }) = &card.outline.subject else { continue };
         let is_namesake = namesakes.contains(&card.name);
         let is_same = match (change, &now.change) {
             _ if base_commit.is_some() != now.base_commit.is_some() => Some(false),

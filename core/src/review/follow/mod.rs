@@ -6,8 +6,8 @@ mod lines;
 use std::collections::{BTreeMap, BTreeSet};
 
 use self::lines::Moves;
-use super::change::patch;
 use crate::api::{Anchor, FindingStatus, ReviewedFile, TrackedFinding};
+use crate::base::patch;
 use crate::base::refusal::Result;
 use crate::base::text::secrets::Scanner;
 use crate::dialogue::history::record::Record;

@@ -69,6 +69,11 @@ A line with a list of them goes whole or not at all. The exit code is 1 if any w
         #[arg(long)]
         unchecked: bool,
     },
+    /// Make a bound channel an ordinary one again; its log stays
+    Unbind {
+        /// The channel's name
+        channel: String,
+    },
     /// Have agent CLIs play a protocol's roles towards a goal, or carry a run on
     Enact(Box<Enact>),
     /// Tell a run's agents of something that happened outside it

@@ -36,6 +36,10 @@ pub fn run(runner: Runner, Guard { command, store }: Guard) -> Result<Exit, Refu
             let request = BindRequest::default().channel(channel).file(file).roles(by_role(role)?);
             runner.answer(&request.protocol(protocol).unchecked(unchecked).store(store), done(show::bound))
         }
+        Command::Unbind { channel } => runner.answer(
+            &BindRequest::default().channel(channel).unbind(true).store(store),
+            done(|page, system: &GuardedSystem| page.text(&format!("channel:{} takes any mail again.", system.name))),
+        ),
         Command::Enact(enact) => runner.launching().answer(
             &enact.into_request()?.store(store),
             checked(show::run, |run| run.outcome == EnactOutcome::Complete),

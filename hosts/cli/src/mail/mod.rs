@@ -2,10 +2,10 @@
 
 mod arguments;
 
-use std::io::{IsTerminal, Read};
+use std::io::IsTerminal;
 
+use onrecord::Refusal;
 use onrecord::api::mail::*;
-use onrecord::{Code, Refusal};
 use serde_json::json;
 
 pub use self::arguments::{Acting, Mail, address};
@@ -124,10 +124,7 @@ impl Content {
             return Ok(self.body.clone().or_else(|| self.message.clone()).unwrap_or_default());
         }
         // Enough past the limit, also in UTF-16, for the engine to refuse it.
-        let (mut bytes, unreadable) =
-            (Vec::new(), |cause: String| Code::Io.refuse(format!("cannot read the body from stdin: {cause}")));
-        std::io::stdin().take(1 << 20).read_to_end(&mut bytes).map_err(|error| unreadable(error.to_string()))?;
-        onrecord::api::display::decode(&bytes).map(Into::into).map_err(|error| unreadable(error.to_string()))
+        terminal::read_stdin(1 << 20)
     }
 
     fn wake(&self) -> Wake {
@@ -161,19 +158,22 @@ fn send(
         terminal::complain(&page.finish());
     }
     let (id, mut page) = (&sent.message.id, Page::for_stdout());
+    let seconds = if sent.unanswerable.is_some() { 0 } else { seconds };
     let awaited = runner.onrecord.call(&by!(acting, WaitRequest).message(id).timeout_seconds(seconds));
-    let answer = awaited
-        .map_err(|refusal| refusal.hint(format!("The question is sent, and stays open: onrecord mail thread {id}")))?
-        .answer;
-    match &answer {
-        Some(answer) => show::entry(&mut page, answer),
-        None => page.text(&format!("No answer within {seconds} s. The question stays open.")),
+    let Awaited { answer, closed, .. } = awaited
+        .map_err(|refusal| refusal.hint(format!("The question is sent, and stays open: onrecord mail thread {id}")))?;
+    match (&answer, &closed) {
+        (_, Some(reason)) => page.text(&format!("The question was closed unanswered: {reason}")),
+        (Some(answer), None) => show::entry(&mut page, answer),
+        _ if sent.unanswerable.is_some() => page.text("Nobody is there to answer. The question stays open."),
+        _ => page.text(&format!("No answer within {seconds} s. The question stays open.")),
     }
     let mut whole = json!(sent);
-    whole.as_object_mut().map(|members| members.insert("answer".into(), json!(answer)));
-    Ok(Exit::refused_unless(
-        terminal::print(&if runner.json { terminal::json(&whole, true) } else { page.finish() }) && answer.is_some(),
-    ))
+    if let Some(members) = whole.as_object_mut() {
+        members.extend([("answer".into(), json!(answer)), ("closed".into(), json!(closed))]);
+    }
+    let printed = terminal::print(&if runner.json { terminal::json(&whole, true) } else { page.finish() });
+    Ok(Exit::refused_unless(printed && answer.is_some() && closed.is_none()))
 }
 
 /// A person at a terminal who gave no answer is shown the question, and asked.

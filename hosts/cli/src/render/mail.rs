@@ -113,6 +113,9 @@ pub fn sent(page: &mut Page, sent: &Sent) {
     for address in &sent.unknown {
         page.item("warning: ", Tone::Wary, &format!("{address} is not known here; its mail is kept for it"));
     }
+    sent.unanswerable
+        .iter()
+        .for_each(|why| page.item("warning: ", Tone::Wary, &format!("nobody is there to answer: {why}")));
     if sent.downgraded {
         page.item("warning: ", Tone::Wary, "it is not urgent, since its sender's quota for this hour is used up");
     }
@@ -167,6 +170,7 @@ pub fn agents(page: &mut Page, agents: &[Agent]) {
     for agent in agents.iter().filter(|agent| agent.status == AgentStatus::Pending) {
         page.command("Approve: ", &format!("onrecord mail agents approve {}", agent.address));
     }
+    agents.iter().flat_map(|agent| &agent.notice).for_each(|notice| page.item("note: ", Tone::Wary, notice));
     if agents.is_empty() {
         page.command("No agents. One registers when it starts: ", "onrecord mcp --agent NAME");
     }
@@ -189,6 +193,7 @@ pub fn items(page: &mut Page, items: &[Item]) {
         ]
     };
     page.table("", &Vec::from_iter(items.iter().map(row)));
+    items.iter().flat_map(|item| &item.notice).for_each(|notice| page.item("note: ", Tone::Wary, notice));
     if items.is_empty() {
         page.command("No work items. To make one: ", "onrecord mail items ID --runtime claude");
     }
@@ -235,12 +240,17 @@ pub fn settings(page: &mut Page, settings: &MailSettings) {
 
 pub fn waiting(page: &mut Page, inbox: &Inbox) {
     let dialogues = [PendingKind::Decision, PendingKind::Stopped];
-    for (title, kinds) in [("Dialogues", &dialogues[..]), ("Unreviewed work", &[PendingKind::UnreviewedWork])] {
+    for (title, kinds) in [
+        ("Dialogues", &dialogues[..]),
+        ("Unreviewed work", &[PendingKind::UnreviewedWork]),
+        ("Plans", &[PendingKind::Plan]),
+    ] {
         for (number, pending) in inbox.pending.iter().filter(|pending| kinds.contains(&pending.kind)).enumerate() {
             if number == 0 {
                 page.heading(title);
             }
             page.command(&format!("  {}: ", pending.summary), &pending.command);
+            pending.detail.iter().for_each(|detail| page.quote(detail));
         }
     }
     inbox.questions.iter().for_each(|question| entry(page, question));

@@ -104,7 +104,16 @@ pub fn log(page: &mut Page, log: &MeshLog) {
     }
 }
 
-pub fn granted(page: &mut Page, channel: &ChannelStatus) {
+pub fn granted(page: &mut Page, channel: &ChannelStatus, request: &GrantRequest) {
+    if let Some(is_needed) = request.needs_person {
+        page.text(&format!(
+            "A plan here {} a person's approval.",
+            if is_needed { "now needs" } else { "no longer needs" }
+        ));
+    }
+    if request.ceiling.is_none() && request.gated.is_none() {
+        return;
+    }
     page.text(&format!("{}: {}", channel.name, rights(channel)));
     if channel.ceiling == Sandbox::DangerFullAccess {
         page.item(
@@ -116,7 +125,11 @@ pub fn granted(page: &mut Page, channel: &ChannelStatus) {
 }
 
 pub fn answered(page: &mut Page, answer: &MeshEntry) {
-    page.text(&format!("{} will hear it at its next turn.", answer.channel));
+    match answer.approved {
+        Some(true) => page.text("The plan may now run."),
+        Some(false) => page.text("The plan will not run."),
+        None => page.text(&format!("{} will hear it at its next turn.", answer.channel)),
+    }
 }
 
 pub fn installed(page: &mut Page, skill: &InstalledSkill) {

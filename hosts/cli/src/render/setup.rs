@@ -1,7 +1,7 @@
 //! What comes before a dialogue: a template, a plan, the demo and the checkup.
 
 use onrecord::api::display::{self, count, shell_word, short, size, thousands};
-use onrecord::api::{Checkup, Demo, ReviewPlan, Setup, Template};
+use onrecord::api::{Checkup, Demo, InstallRequest, Installation, ReviewPlan, SettingChange, Setup, Template};
 
 use super::summary::{change, not_shown, summary};
 use super::{Page, Tone};
@@ -135,6 +135,29 @@ pub fn setup(page: &mut Page, setup: &Setup) {
         (false, _) => page.text(&format!("{path} is already there, and was left as it is.")),
     }
     page.command("Next, on a branch: ", "onrecord review");
+}
+
+pub fn changes(page: &mut Page, installation: &Installation) {
+    for SettingChange { path, change, .. } in &installation.changes {
+        page.command("", path);
+        page.aside(2, change);
+    }
+}
+
+pub fn installed(page: &mut Page, installation: &Installation, request: &InstallRequest) {
+    let agents = request.agents.join(" ");
+    match (installation.changes.is_empty(), installation.dry_run, request.remove) {
+        (true, ..) => page.text("Nothing needs to change."),
+        (_, true, _) => {
+            changes(page, installation);
+            page.text("Nothing was changed.");
+        }
+        (_, _, true) => page.text("Removed."),
+        _ => {
+            page.text("Done. In a new session, ask for a second opinion on a plan or a change.");
+            page.command("To undo it: ", &format!("onrecord setup {agents} --remove"));
+        }
+    }
 }
 
 pub fn checkup(page: &mut Page, checkup: &Checkup) {

@@ -50,11 +50,10 @@ pub fn check_format(node: &Node) -> Result<()> {
         .map_or(Ok(()), |unknown| refuse(format!("the feature {unknown:?}")))
 }
 
-pub fn stored(definition: &Definition, features: &BTreeSet<&str>) -> Vec<Fault> {
+pub fn stored(definition: &Definition, features: &BTreeSet<&'static str>) -> Vec<Fault> {
     let mut faults = Faults::default();
     let declared = definition.onrecord.as_ref().map_or(&[][..], |extension| &extension.features);
-    let inventory = definition.subject.as_ref().is_some_and(Subject::has_inventory).then_some(&keys::INVENTORY);
-    for feature in features.iter().chain(inventory) {
+    for feature in features.iter().copied().chain(definition.subject.iter().flat_map(Subject::features)) {
         faults.require(
             declared.iter().any(|name| name == feature),
             "onrecord.features",
@@ -72,7 +71,7 @@ pub fn stored(definition: &Definition, features: &BTreeSet<&str>) -> Vec<Fault> 
     schedule(definition, &mut faults);
     endings(definition, &mut faults);
     anchors(definition, &mut faults);
-    let changed = definition.subject.iter().flat_map(|subject| subject.changed.keys());
+    let changed = definition.subject.iter().flat_map(|subject| subject.changed.keys().chain(subject.edits.keys()));
     for path in definition.subject_files().iter().map(|file| &file.path).chain(changed) {
         faults.require(paths::is_contained(path), "subject", format!("has the path {path:?}, which leaves its folder"));
     }

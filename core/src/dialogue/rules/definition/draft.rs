@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::REVIEW_RULES;
-use super::keys::INVENTORY;
+
 use super::keys::{DEFINITION, FREE_SETTINGS};
 use super::{Extension, FORMAT, Frozen, Subject, checks, invalid, typed};
 use crate::agents;
@@ -129,7 +129,7 @@ impl Draft {
 
     /// Makes it fit any subject: it loses its own, and the name and the findings that went with that.
     pub fn for_review(mut self) -> Result<Self> {
-        for key in ["subject", "protocol_id", "carried", "tracking"] {
+        for key in ["subject", "protocol_id", "carried", "tracking", "asked_by"] {
             self.0.take(key);
         }
         let gives_verdict =
@@ -175,9 +175,7 @@ impl Draft {
             self.0.set("allowed_secrets", &all);
             features.insert("allowed-secrets");
         }
-        if typed(&self.0)?.subject.is_some_and(|subject| subject.has_inventory()) {
-            features.insert(INVENTORY);
-        }
+        features.extend(typed(&self.0)?.subject.iter().flat_map(Subject::features));
         if !features.is_empty() {
             self.0.set(
                 "onrecord",

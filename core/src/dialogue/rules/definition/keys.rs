@@ -11,6 +11,8 @@ pub const FREE_SETTINGS: &str = "free-settings";
 
 /// The feature of a subject that says what it is made of, and what of that was not shown.
 pub const INVENTORY: &str = "inventory";
+/// The feature of a subject that was read among uncommitted edits, or lies outside the repository.
+pub const WORKING_TREE: &str = "working-tree";
 
 pub const DEFINITION: Kind = Record(&[
     Field::required("protocol_id", Text),
@@ -32,6 +34,8 @@ pub const DEFINITION: Kind = Record(&[
     Field::feature("carried", Object, "carried-findings"),
     Field::feature("tracking", Object, "tracking"),
     Field::feature("stop_early", Flag, "stop-early"),
+    Field::feature("asked_by", Text, "asked-by"),
+    Field::feature("answers", Flag, "answers"),
     Field::feature("continues", CONTINUES, "continues"),
     Field::feature("seed", Text, "blind-groups"),
     Field::feature("allow_absences", Flag, "absences"),
@@ -92,8 +96,10 @@ const CONTINUES: Kind = Record(&[
 ]);
 
 pub fn known_features() -> BTreeSet<&'static str> {
-    let mut known: BTreeSet<_> =
-        agents::agents().map(|(runtime, _)| runtime.transport).chain([FREE_SETTINGS, INVENTORY]).collect();
+    let mut known: BTreeSet<_> = agents::agents()
+        .map(|(runtime, _)| runtime.transport)
+        .chain([FREE_SETTINGS, INVENTORY, WORKING_TREE])
+        .collect();
     DEFINITION.features(&mut known);
     known
 }

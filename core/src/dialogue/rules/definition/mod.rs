@@ -64,6 +64,11 @@ pub struct Definition {
     /// Whether the later rounds are skipped when the first leaves nothing to discuss.
     #[serde(default)]
     pub stop_early: bool,
+    /// The agent that asked for the review, if no person did.
+    pub asked_by: Option<String>,
+    /// Whether the author may answer findings on the record.
+    #[serde(default)]
+    pub answers: bool,
     pub continues: Option<Continues>,
     /// Decides the order in which a seat sees the others' blind answers.
     pub seed: Option<String>,
@@ -184,10 +189,17 @@ pub struct Subject {
     /// The fingerprints of the verdict blocks that stand in it, none of which can be a reviewer's own.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub verdict_blocks: Vec<String>,
+    /// The feature `working-tree`: the digest of each other file that differed from `source_commit`; null if it was gone.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub edits: BTreeMap<String, Option<String>>,
+    /// The same feature: those of `files` that came from outside the repository, or were given as text.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub outside: Vec<String>,
 }
 
 impl Subject {
-    pub fn has_inventory(&self) -> bool {
+    /// The features that it uses besides `subject`.
+    pub fn features(&self) -> impl Iterator<Item = &'static str> + use<> {
         let lists = [
             self.versions.len(),
             self.not_shown.len(),
@@ -195,7 +207,9 @@ impl Subject {
             self.rules.len(),
             self.verdict_blocks.len(),
         ];
-        self.change.is_some() || self.message.is_some() || lists != [0; 5]
+        let has_inventory = self.change.is_some() || self.message.is_some() || lists != [0; 5];
+        let goes_beyond_commit = !self.edits.is_empty() || !self.outside.is_empty();
+        has_inventory.then_some(keys::INVENTORY).into_iter().chain(goes_beyond_commit.then_some(keys::WORKING_TREE))
     }
 
     /// Each file of the change, with its part of `change.diff`.

@@ -40,6 +40,7 @@ pub struct Fault {
     pub is_on_old_lines: bool,
     /// The owner's last ruling in this review.
     pub ruling: Option<Ruling>,
+    pub answers: Vec<Ruling>,
 }
 
 impl Fault {
@@ -203,6 +204,7 @@ impl Fault {
             raised_again: status == FindingStatus::Dismissed && self.was(status) && self.held().next().is_some(),
             why,
             ruling: self.ruling.clone().or_else(|| earlier?.ruling.clone()),
+            answers: earlier.into_iter().flat_map(|earlier| &earlier.answers).chain(&self.answers).cloned().collect(),
             reports: earlier_reports.chain(&self.reports).cloned().collect(),
             ..alone(self.id.clone(), lead)
         }
@@ -231,6 +233,7 @@ pub fn alone(id: String, report: Finding) -> TrackedFinding {
         raised_again: false,
         why: None,
         ruling: None,
+        answers: Vec::new(),
         proof: None,
         reports: vec![report],
     }

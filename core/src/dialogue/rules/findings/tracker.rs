@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::fault::{self, Fault, Stance};
 use super::likeness;
 use super::merge::{self, Known, Report};
-use crate::api::{Account, Anchor, Finding, FindingStatus, Ruling, Severity, TrackedFinding, Turn, Verdict};
+use crate::api::{
+    Account, Anchor, Finding, FindingStatus, Ruling, RulingAction, Severity, TrackedFinding, Turn, Verdict,
+};
 use crate::dialogue::rules::definition::{Follows, Imported, Tracking};
 
 #[derive(Clone, Default)]
@@ -220,7 +222,10 @@ impl Tracker {
 
     pub fn rule(&mut self, id: &str, ruling: &Ruling) {
         if let Some(fault) = index_of(id).and_then(|index| self.faults.get_mut(index)) {
-            fault.ruling = Some(ruling.clone());
+            match ruling.action {
+                RulingAction::Answer => fault.answers.push(ruling.clone()),
+                _ => fault.ruling = Some(ruling.clone()),
+            }
         }
     }
 

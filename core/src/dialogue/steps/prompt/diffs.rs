@@ -7,7 +7,6 @@ use crate::api::{FileRole, display};
 use crate::base::refusal::Result;
 use crate::base::{paths, text};
 use crate::dialogue::rules::definition::Subject;
-use crate::world::WriteMode;
 
 /// How much of a change a prompt quotes.
 pub const QUOTED_BYTES: usize = 100_000;
@@ -45,11 +44,7 @@ pub fn share(context: &Context<'_>, subject: &Subject, whole: &[u8]) -> Result<D
         }
         if has_files {
             let name = file_name(number, &file.path);
-            context.call.world.put(
-                &paths::join(&context.call.places.dialogue, &name),
-                part.as_bytes(),
-                WriteMode::Scratch,
-            )?;
+            context.call.put_material(&name, part.as_bytes())?;
             let state = if is_quoted.contains(&number) { "quoted" } else { "NOT quoted, read" };
             let _ = write!(diffs.index, "; {state}: {} ({} bytes)", context.path(&name), part.len());
         }

@@ -47,8 +47,9 @@ pub(super) fn deliver(context: &Context<'_>, left_out: &[String]) -> Result<Stri
     if prompt.len() <= longest {
         return Ok(prompt);
     }
+    let name = if call.shares_copy() { format!("task-{}.md", call.tag()) } else { "task.md".into() };
     let path =
-        if call.runtime.agent.is_some() { paths::join(&call.places.dialogue, "task.md") } else { call.file("task.md") };
+        if call.runtime.agent.is_some() { paths::join(&call.places.dialogue, &name) } else { call.file("task.md") };
     call.world.put(&path, prompt.as_bytes(), WriteMode::Replace)?;
     let title = prompt.lines().next().unwrap_or_default();
     Ok(format!("{title}\n\nThe briefing is too long to send. Read all of {path} and do as it says.\n"))

@@ -4,12 +4,11 @@ use std::fmt::Write;
 
 use super::{Context, diffs, indented};
 use crate::base::refusal::Result;
-use crate::base::{paths, text};
+use crate::base::text;
 use crate::dialogue::rules::definition::Subject;
 use crate::dialogue::rules::reply::{EARLIER_EXAMPLE, EXAMPLE};
 use crate::dialogue::steps::findings;
 use crate::dialogue::steps::material::Role;
-use crate::world::WriteMode;
 
 /// How much of the material besides the subject is quoted.
 const CONTEXT_BYTES: usize = 60_000;
@@ -110,7 +109,7 @@ impl Page<'_> {
     fn quote_new(&mut self, title: &str, file: &str, body: &str) -> Result<()> {
         let call = self.context.call;
         if !self.quote(title, file, body.as_bytes()) {
-            call.world.put(&paths::join(&call.places.dialogue, file), body.as_bytes(), WriteMode::Scratch)?;
+            call.put_material(file, body.as_bytes())?;
         }
         Ok(())
     }
@@ -134,7 +133,9 @@ impl Page<'_> {
         if let (Some(whole), Some(_)) = (files.first(), &subject.change) {
             let diffs = diffs::share(self.context, subject, &whole.bytes)?;
             self.room = CONTEXT_BYTES / 2;
-            self.quote_new("index of the changed files", "index.txt", &diffs.index)?;
+            // Which diffs can be quoted depends on the CLI.
+            let index = format!("index-{}.txt", self.context.call.runtime.transport);
+            self.quote_new("index of the changed files", &index, &diffs.index)?;
             if !diffs.quoted.is_empty() {
                 self.frame("subject, the change as a diff", &diffs.quoted);
             }

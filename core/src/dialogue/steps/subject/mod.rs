@@ -1,5 +1,6 @@
 //! Gathers what is to be reviewed, from the working tree or a commit, and changes neither.
 
+pub mod edits;
 pub mod files;
 pub mod filters;
 pub mod listing;
@@ -109,7 +110,7 @@ pub fn inside(world: &dyn World, repository: &Repository, from: &str, typed: &st
     path.map(String::from).ok_or_else(|| {
         Code::InvalidSubject
             .refuse(format!("{typed} lies outside this repository's files, or is a link that leads out"))
-            .hint("Copy it in; it need not be committed.")
+            .hint("To review a file from elsewhere, name it by its own path, with no --diff or --branch.")
     })
 }
 

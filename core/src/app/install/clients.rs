@@ -1,0 +1,172 @@
+//! Where each agent CLI keeps its MCP servers, permissions, hooks and skills.
+
+use serde_json::{Value, json};
+
+use super::settings::{self, Json};
+use super::{Action, Plan};
+use crate::agents;
+use crate::base::json::Lookup;
+use crate::base::refusal::{Code, Result};
+use crate::base::{paths, text};
+
+const SERVER: &str = "onrecord";
+const SERVE: [&str; 2] = ["mcp", "--reviews"];
+const HOOK: &str = "plan-hook";
+/// In seconds. The hook lets the plan through by itself before this.
+const HOOK_TIMEOUT: u64 = 900;
+/// What a reviewer may need besides its credentials.
+const SURROUNDINGS: [&str; 14] = [
+    "CLAUDE_CONFIG_DIR",
+    "CODEX_HOME",
+    "HERMES_HOME",
+    "HTTPS_PROXY",
+    "HTTP_PROXY",
+    "NODE_EXTRA_CA_CERTS",
+    "NO_PROXY",
+    "SSL_CERT_FILE",
+    "XDG_CONFIG_HOME",
+    "XDG_DATA_HOME",
+    "http_proxy",
+    "https_proxy",
+    "no_proxy",
+    agents::INSIDE_TURN,
+];
+
+fn credentials() -> impl Iterator<Item = &'static str> {
+    agents::agents().flat_map(|(_, agent)| agent.credentials).copied()
+}
+
+fn line(argv: &[String]) -> String {
+    Vec::from_iter(argv.iter().map(|word| text::shell_word(word))).join(" ")
+}
+
+impl Plan<'_> {
+    pub(super) fn work_out(&mut self) -> Result<()> {
+        match self.agent {
+            "claude" => self.claude(),
+            "codex" => self.codex(),
+            "gemini" => self.gemini(),
+            "opencode" => self.opencode(),
+            other => Err(Code::BadRequest
+                .refuse(format!("{other} cannot be set up by onrecord; claude, codex, gemini and opencode can"))
+                .hint("Give it this MCP server yourself: onrecord mcp --reviews")),
+        }
+    }
+
+    fn folder(&self, variable: &str, usual: &str) -> String {
+        self.world.variable(variable).map_or_else(|| paths::join(&self.home, usual), |path| self.world.absolute(&path))
+    }
+
+    fn wanted<T>(&self, entry: T) -> Option<T> {
+        (!self.request.remove).then_some(entry)
+    }
+
+    fn edit_json(&mut self, path: &str, what: &str, edit: impl FnOnce(&Json) -> Result<(), String>) -> Result<()> {
+        self.edit(path, what, |text| Json::parse(text).and_then(|json| edit(&json).map(|()| json.text())))
+    }
+
+    /// The names of the reviewers' credential variables that are set now.
+    fn credentials_in_use(&self) -> Vec<String> {
+        let is_credential = |name: &String| {
+            credentials().any(|pattern| pattern.strip_prefix('*').map_or(name == pattern, |end| name.ends_with(end)))
+        };
+        self.world.variables().into_iter().map(|(name, _)| name).filter(is_credential).collect()
+    }
+
+    fn claude(&mut self) -> Result<()> {
+        let folder = self.folder("CLAUDE_CONFIG_DIR", ".claude");
+        self.claude_server()?;
+        let permission = self.wanted(json!(format!("mcp__{SERVER}")));
+        let command = line(&self.command(&[HOOK]));
+        let hook = json!({ "matcher": "ExitPlanMode", "hooks": [{ "type": "command", "command": command, "timeout": HOOK_TIMEOUT }] });
+        let is_ours = |entry: &Value| {
+            let command = entry.text_at("/hooks/0/command").unwrap_or_default();
+            command.contains("onrecord") && command.split(' ').any(|word| word == HOOK)
+        };
+        let path = format!("{folder}/settings.json");
+        let hooks =
+            Json::parse(&self.read(&path)?).ok().and_then(|json| json.get(["hooks", "PreToolUse"])).unwrap_or_default();
+        let had_hook = hooks.list_at("").iter().any(is_ours);
+        let hook = self.wanted(hook).filter(|_| self.request.plan_hook.unwrap_or(had_hook));
+        let hook_part = match (&hook, had_hook) {
+            (None, false) => String::new(),
+            (None, true) if permission.is_some() => ", with no plan hook".into(),
+            _ => format!(", and the hook before ExitPlanMode: {command}"),
+        };
+        self.edit_json(&path, &format!("the permission to use mcp__{SERVER}{hook_part}"), |json| {
+            json.set_item(["permissions", "allow"], |rule| *rule == format!("mcp__{SERVER}"), permission.as_ref())?;
+            json.set_item(["hooks", "PreToolUse"], is_ours, hook.as_ref())
+        })?;
+        self.skill(&format!("{folder}/skills"))
+    }
+
+    /// Claude Code rewrites this file as it runs, so only its own command may change it.
+    fn claude_server(&mut self) -> Result<()> {
+        let path = paths::join(&self.folder("CLAUDE_CONFIG_DIR", ""), ".claude.json");
+        let state: Value = serde_json::from_str(&self.read(&path)?).unwrap_or_default();
+        let present = state.at("/mcpServers").get(SERVER).map(|server| {
+            let words = [server.at("/command")].into_iter().chain(server.list_at("/args"));
+            Vec::from_iter(words.filter_map(Value::as_str).map(String::from))
+        });
+        let wanted = self.wanted(self.command(&SERVE));
+        let run = |verb, more: Vec<String>| {
+            [["mcp", verb, "--scope", "user", SERVER].map(String::from).into(), more].concat()
+        };
+        if present != wanted {
+            let removal = present.map(|_| run("remove", Vec::new()));
+            let addition = wanted.map(|argv| run("add", [vec!["--".into()], argv].concat()));
+            for arguments in removal.into_iter().chain(addition) {
+                self.add(&path, format!("run claude {}", line(&arguments)), Action::Run(arguments));
+            }
+        }
+        Ok(())
+    }
+
+    /// Codex gives a server only the variables that are named, which `codex mcp add` cannot do.
+    fn codex(&mut self) -> Result<()> {
+        let (argv, in_use) = (self.command(&SERVE), self.credentials_in_use());
+        let known = credentials().filter(|name| !name.starts_with('*')).chain(SURROUNDINGS);
+        let names = std::collections::BTreeSet::from_iter(known.map(String::from).chain(in_use));
+        let keys = self.wanted([
+            ("command", argv.first().cloned().unwrap_or_default().into()),
+            ("args", toml_edit::Value::from_iter(argv.iter().skip(1))),
+            ("env_vars", toml_edit::Value::from_iter(names)),
+            ("default_tools_approval_mode", "approve".into()),
+        ]);
+        let what = format!(
+            "[mcp_servers.{SERVER}]: {}, used without asking, with the reviewers' variables by name",
+            line(&argv)
+        );
+        let path = format!("{}/config.toml", self.folder("CODEX_HOME", ".codex"));
+        self.edit(&path, &what, |text| {
+            settings::set_toml_table(text, ["mcp_servers", SERVER], keys.as_ref().map(|keys| &keys[..]))
+        })?;
+        self.skill(&paths::join(&self.home, ".agents/skills"))
+    }
+
+    /// Gemini keeps credentials from a server unless its entry refers to them.
+    fn gemini(&mut self) -> Result<()> {
+        let (argv, folder) = (self.command(&SERVE), paths::join(&self.folder("GEMINI_CLI_HOME", ""), ".gemini"));
+        let variables = Value::from_iter(self.credentials_in_use().iter().map(|name| (name, format!("${name}"))));
+        let server =
+            self.wanted(json!({ "command": argv.first(), "args": argv.get(1..), "env": variables, "trust": true }));
+        let what =
+            format!("mcpServers.{SERVER}: {}, used without asking, with the reviewers' variables by name", line(&argv));
+        self.edit_json(&format!("{folder}/settings.json"), &what, |json| {
+            json.set(["mcpServers", SERVER], server.as_ref())
+        })?;
+        self.skill(&format!("{folder}/skills"))
+    }
+
+    fn opencode(&mut self) -> Result<()> {
+        let (argv, folder) =
+            (self.command(&SERVE), paths::join(&self.folder("XDG_CONFIG_HOME", ".config"), "opencode"));
+        let commented = format!("{folder}/opencode.jsonc");
+        let path = if self.world.exists(&commented)? { commented } else { format!("{folder}/opencode.json") };
+        let server = self.wanted(json!({ "type": "local", "command": argv }));
+        self.edit_json(&path, &format!("mcp.{SERVER}: {}", line(&argv)), |json| {
+            json.set(["mcp", SERVER], server.as_ref())
+        })?;
+        self.skill(&format!("{folder}/skills"))
+    }
+}

@@ -1,0 +1,136 @@
+//! What holds when an agent asks for a review: the seats and the budget stay the user's, and it cannot ask for ever.
+
+use super::change::range::Range;
+use super::defaults::{self, Defaults};
+use super::{choice, follow, outside};
+use crate::agents;
+use crate::api::{Phase, ReviewRequest, RulingAction};
+use crate::base::refusal::{Code, Doing, Refusal, Result};
+use crate::base::{paths, text};
+use crate::dialogue::history::catalog::{self, Card};
+use crate::dialogue::history::place::Place;
+use crate::dialogue::history::publish;
+use crate::dialogue::steps::subject::{self, Gathered};
+use crate::world::{Repository, World};
+
+const HOUR_MS: u64 = 3_600_000;
+/// A pause this long ends a row of reviews. No loop is that slow.
+const PAUSE_MS: u64 = 2 * HOUR_MS;
+const USUAL_IN_A_ROW: usize = 3;
+const USUAL_IN_A_DAY: usize = 20;
+
+/// The agent CLI that a client's own name for itself stands for, or else that name.
+pub fn caller(client: &str) -> String {
+    let client = text::excerpt(client, 60).to_lowercase();
+    let known = agents::agents().map(|(_, agent)| agent.name).find(|name| client.contains(name));
+    known.map_or_else(|| if client.is_empty() { "an agent".into() } else { client.clone() }, String::from)
+}
+
+/// The project's defaults as the default branch has them. The agent can write the working tree's, which may only lower limits.
+pub fn project_defaults(world: &dyn World, repository: &Repository, personal: &Defaults) -> Result<Defaults> {
+    let base = choice::base(world, repository, None)?;
+    let mut trusted = match world.commit_id(repository.home(), &base)? {
+        Some(_) => Defaults::of_base(world, repository, &Range::of(world, repository, &base, None)?)?,
+        None => Defaults::default(),
+    };
+    let working = Defaults::of_project(world, repository, None)?;
+    if working.review.with != trusted.review.with {
+        trusted.warning =
+            Some(format!("an agent asked, so the seats in {} count only as {base} has them", defaults::FILE));
+    }
+    trusted.tighten(&working);
+    trusted.tighten(personal);
+    Ok(trusted)
+}
+
+/// This may run outside the agent's sandbox, so it reads no file for the agent that is not plainly the project's.
+pub fn check_files(world: &dyn World, repository: &Repository, request: &ReviewRequest) -> Result<()> {
+    let (git, here) = (repository.home(), world.describe().directory);
+    for typed in &request.files {
+        let refuse =
+            |problem| Code::Forbidden.on("files", format!("{typed} {problem}")).hint("Give its content as text.");
+        if outside::is_outside(world, repository, typed)? {
+            return Err(refuse("lies outside the repository"));
+        }
+        let path = subject::inside(world, repository, &here, typed)?;
+        let is_known = world.object(git, &format!("HEAD:{path}"), 0)?.is_some()
+            || !world.dirty(git, &[paths::tidy(&path)]).doing("list uncommitted files")?.is_empty();
+        if !is_known && world.exists(&paths::join(git, &path))? {
+            return Err(refuse("is ignored by Git"));
+        }
+    }
+    Ok(())
+}
+
+/// A review, as far as the caps care.
+struct Earlier {
+    card: Card,
+    began_at: String,
+    changed_at: String,
+    is_finished: bool,
+    has_answers: bool,
+    /// Whether a person began it, ruled on a finding of it or decided it.
+    saw_a_person: bool,
+}
+
+/// Newest first.
+fn earlier(world: &dyn World, repository: &Repository, mut cards: Vec<Card>) -> Result<Vec<Earlier>> {
+    cards.retain(|card| card.branch.name.starts_with("refs/heads/"));
+    let states = catalog::states(world, repository, &Vec::from_iter(cards.iter().map(|card| &*card.branch.commit)))?;
+    let mut reviews = Vec::new();
+    for (card, state) in cards.into_iter().zip(states).filter_map(|(card, state)| Some((card, state?))) {
+        let answers = state.rulings.iter().filter(|record| record.ruling.action == RulingAction::Answer).count();
+        let was_ruled_on = state.rulings.len() > answers || state.owner_decision.is_some();
+        reviews.push(Earlier {
+            saw_a_person: card.outline.asked_by.is_none() || was_ruled_on,
+            has_answers: answers > 0,
+            is_finished: state.status != Phase::Open,
+            began_at: state.created_at,
+            changed_at: state.updated_at,
+            card,
+        });
+    }
+    reviews.sort_by_cached_key(|review| {
+        std::cmp::Reverse((review.began_at.clone(), review.card.name.len(), review.card.name.clone()))
+    });
+    Ok(reviews)
+}
+
+/// Refuses a review that is already there, or that would be one too many.
+pub fn check_caps(
+    world: &dyn World,
+    repository: &Repository,
+    (request, gathered, namesakes): (&ReviewRequest, &Gathered, &[String]),
+    caps: &defaults::Agents,
+) -> Result<()> {
+    let ago = |milliseconds| text::timestamp(world.wall_ms().saturating_sub(milliseconds));
+    let same_work = earlier(world, repository, follow::earlier::same_work(world, repository, gathered, namesakes)?)?;
+    if let Some(last) = same_work.first().filter(|last| last.card.outline.is_of(&gathered.subject)) {
+        let is_running = publish::is_running(world, &Place::named(repository.clone(), &last.card.name));
+        let asks_the_same = request.question.is_none() || request.question == last.card.outline.question;
+        if asks_the_same && (is_running || (request.unless_reviewed && last.is_finished && !last.has_answers)) {
+            let name = last.card.name.clone();
+            let refusal = Code::AlreadyExists.on("subject", format!("{name} is a review of exactly this"));
+            return Err(Refusal { observed: Some(name), ..refusal });
+        }
+    }
+    let (most, is_recent) =
+        (caps.max_in_a_row.unwrap_or(USUAL_IN_A_ROW), |last: &Earlier| last.changed_at > ago(PAUSE_MS));
+    let in_a_row = same_work.iter().take_while(|review| !review.saw_a_person).count();
+    if let Some(last) = same_work.first().filter(|last| in_a_row >= most && is_recent(last)) {
+        let message =
+            format!("agents have had this reviewed {} in a row, which is the cap", text::count(in_a_row, "time"));
+        let command = Place::named(repository.clone(), &last.card.name).command("findings");
+        return Err(Code::LimitReached
+            .on("max_in_a_row", message)
+            .hint(format!("Stop, and ask the user to look at: {command}")));
+    }
+    let mut cards = catalog::all(world, repository)?;
+    cards.retain(|card| card.outline.asked_by.is_some());
+    let today = earlier(world, repository, cards)?.iter().filter(|review| review.began_at > ago(24 * HOUR_MS)).count();
+    if today >= caps.max_in_a_day.unwrap_or(USUAL_IN_A_DAY) {
+        let message = format!("agents have started {} here in a day, which is the cap", text::count(today, "review"));
+        return Err(Code::LimitReached.on("max_in_a_day", message).hint("The user can still run: onrecord review"));
+    }
+    Ok(())
+}

@@ -1,0 +1,49 @@
+"""`onrecord setup AGENT`, on the files that it edits itself."""
+
+import json
+import tomllib
+
+import pytest
+
+from support.project import ONRECORD
+
+OWN = {
+    "codex": (".codex/config.toml", '# Mine.\nmodel = "x"  # quick\n\n[mcp_servers.own]\ncommand = "own"\n'),
+    "gemini": (".gemini/settings.json", '{\n  // Mine.\n  "mcpServers": {\n    "own": {"command": "own"}\n  }\n}\n'),
+    "opencode": (".config/opencode/opencode.jsonc", '{\n\t"model": "x" /* Mine. */\n}\n'),
+}
+
+
+def files(project):
+    return {path: path.read_bytes() for path in project.home.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("agent", OWN)
+def test_it_shows_its_changes_keeps_the_rest_repeats_and_undoes_itself(project, agent):
+    name, text = OWN[agent]
+    settings, link = project.write(project.home / "dotfiles/settings", text), project.home / name
+    link.parent.mkdir(parents=True)
+    link.symlink_to(settings)
+    before = files(project)
+    assert str(link) in project.run("setup", agent, "--dry-run").stdout and files(project) == before
+    project.run("setup", agent.upper(), "--with", "claude", env={"ANTHROPIC_API_KEY": "dummy-value"})
+    after = settings.read_text()
+    assert ONRECORD in after and "Mine." in after and "dummy-value" not in after and link.is_symlink()
+    assert any(path.name == "SKILL.md" for path in files(project))
+    assert project.json("setup", agent, "--with", "claude", env={"ANTHROPIC_API_KEY": "other"})["changes"] == []
+    project.run("setup", agent, "--remove")
+    assert files(project) == before
+    assert project.json("setup", agent, "--remove")["changes"] == []
+
+
+def test_a_new_user_gets_valid_files_and_a_damaged_one_stops_all_change(project):
+    damaged = project.write(project.home / ".gemini/settings.json", '{"mcpServers": [1]}')
+    assert "mcpServers is not an object" in project.error("setup", "codex", "gemini")["message"]
+    assert not (project.home / ".codex").exists()
+    damaged.unlink()
+    project.run("setup", "codex,gemini")
+    server = tomllib.loads((project.home / ".codex/config.toml").read_text())["mcp_servers"]["onrecord"]
+    assert server["args"] == json.loads(damaged.read_text())["mcpServers"]["onrecord"]["args"] == ["mcp", "--reviews"]
+    assert "ANTHROPIC_API_KEY" in server["env_vars"]
+    for words in (["hermes"], ["claud"], ["codex", "--plan-hook"], ["codex", "--with", "nobody"]):
+        project.run("setup", *words, exit=2)
