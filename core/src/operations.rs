@@ -75,6 +75,8 @@ operations! {
     "app.dismiss": api::DismissRequest => api::FindingList = review::findings::dismiss;
     "app.reopen": api::ReopenRequest => api::FindingList = review::findings::reopen;
     "app.answer": api::AnswerFindingRequest => api::FindingList = review::findings::answer;
+    "app.recheck": api::RecheckRequest => api::Recheck = review::recheck::recheck;
+    "app.apply": api::ApplyRequest => api::Applied = review::apply::apply;
     "app.stats": api::StatsRequest => api::Stats = review::stats::stats;
     "app.verify": api::VerifyRequest => api::Verification = review::merge::verify::verify;
     "app.find": api::FindRequest => api::Coverage = review::merge::find::find;

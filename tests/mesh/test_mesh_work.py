@@ -6,7 +6,9 @@ from support.mesh import PLAN, Mesh
 from support.project import verdict
 from support.team import keys
 
-STRAYS = {"python": "Path('src/upload.py').write_text('RETRIES = 3\\n'); Path('deploy.sh').write_text('rm -rf /srv\\n')"}
+STRAYS = {
+    "python": "Path('src/upload.py').write_text('RETRIES = 3\\n'); Path('deploy.sh').write_text('rm -rf /srv\\n')"
+}
 
 
 def test_the_reviewer_of_work_gets_the_real_diff_until_it_approves(project, mesh):
@@ -41,7 +43,9 @@ def test_a_plan_that_needs_a_person_does_not_run_without_one(project, mesh):
     assert "needs a person" in mesh.error("execute-this-plan-part", "worker", approved_plan=PLAN)["message"]
     [pending] = project.json("inbox")["pending"]
     assert (pending["kind"], pending["detail"], pending["choices"]) == ("plan", PLAN, ["approve", "reject"])
-    assert project.error("mesh", "answer", pending["id"], "approve", env={"ONRECORD_TURN": "x"})["code"] == "inside-turn"
+    assert (
+        project.error("mesh", "answer", pending["id"], "approve", env={"ONRECORD_TURN": "x"})["code"] == "inside-turn"
+    )
     project.run("mesh", "answer", pending["id"], "reject")
     assert "a person rejected" in mesh.error("execute-this-plan", "worker", approval)["message"]
     assert not project.launches("worker") and not project.json("inbox")["pending"]

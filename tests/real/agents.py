@@ -9,7 +9,7 @@ import json
 import shutil
 
 from real.mock_model import Mock
-from support.project import ROOT
+from support.project import ROOT, need
 
 AGENTS = ROOT / ".tools/agents/bin"
 KEY = "dummy"
@@ -29,7 +29,8 @@ class Stage:
         self.project, self.env, self.mocks = project, project.env, {}
         self.marker = project.base / "marker"
         (project.bin / "claude").unlink()
-        for tool in ("node", "bash", "which"):
+        need(shutil.which("bwrap"), "bubblewrap")
+        for tool in ("node", "bash", "which", "bwrap"):
             (project.bin / tool).symlink_to(shutil.which(tool))
 
     def add(self, install, permits=False, retries=True, **options):

@@ -6,7 +6,8 @@ The keys of a plan, all optional:
     texts       final answers to give first, one for each turn
     served      the model's name in the response; by default, the one that was asked for
     headers     more response headers
-    calls       tool calls to make, one for each request, before the final answer
+    calls       tool calls to make, one for each request, before the final answer. The file_path PLAN_FILE stands for
+                the one that Claude Code names in plan mode
     status      answer with this HTTP error
     cut         "drop" closes the socket in mid-stream; "eof" ends the body before its closing events
     stop        "length" finishes with the protocol's reason for a token limit
@@ -324,6 +325,8 @@ class Mock(ThreadingHTTPServer):
         if plan.get("held"):
             self.release.wait(120)
         call = plan["calls"].pop(0) if plan.get("calls") else None
+        if call and call.get("args", {}).get("file_path") == "PLAN_FILE":
+            call["args"]["file_path"] = re.search(r"/[^ ]*/\.claude/plans/[\w-]+\.md", self.heard())[0]
         text, is_cut_off = plan.get("text", verdict()), plan.get("stop") == "length"
         is_cut_off = plan["stops"].pop(0) == "length" if plan.get("stops") else is_cut_off
         text = plan["texts"].pop(0) if plan.get("texts") and not call else text

@@ -47,7 +47,7 @@ def test_one_agent_has_an_uncommitted_plan_reviewed_by_the_other(project, stage,
     project.run("setup", caller)
     heard = ask(project, asking, caller, START, RESULT)
     assert "Nothing waits between retries" in heard and "Set RETRIES to 3." in reviewing.heard()
-    assert "Get a second opinion on a plan" in heard
+    assert ("onrecord/SKILL.md" if caller == "codex" else "Get a second opinion on a plan") in heard
     [turn] = project.json("show", "plan")["turns"]
     assert (turn["actor_id"], turn["findings"][0]["title"]) == (reviewer, "Nothing waits between retries")
     assert project.json("validate", "plan", "--require-served")["ok"]
@@ -79,13 +79,18 @@ def test_a_review_outlasts_the_tool_limit_and_a_restart_of_its_client(project, s
 
 def present(project, mock, *plans):
     """Has Claude Code present these plans in one session. Gives those that reached the user, and all that it printed."""
-    mock.follow(calls=[{"name": "ExitPlanMode", "args": {"plan": plan}} for plan in plans])
+    writes = ({"name": "Write", "args": {"file_path": "PLAN_FILE", "content": plan}} for plan in plans)
+    mock.follow(calls=[step for write in writes for step in (write, {"name": "ExitPlanMode", "args": {}})])
     streams = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]
     argv = ["claude", "-p", "--permission-mode", "plan", "--permission-prompt-tool", "stdio", *streams]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     presented, printed = [], ""
     with subprocess.Popen(argv, cwd=project.path, env=project.env, **pipes) as session:
-        print(json.dumps({"type": "user", "message": {"role": "user", "content": "Plan."}}), file=session.stdin, flush=True)
+        print(
+            json.dumps({"type": "user", "message": {"role": "user", "content": "Plan."}}),
+            file=session.stdin,
+            flush=True,
+        )
         for line in session.stdout:
             event, printed = json.loads(line), printed + line
             if event["type"] == "control_request":

@@ -12,11 +12,17 @@ def test_a_text_on_stdin_is_reviewed_in_the_working_tree_which_stays_off_the_rec
     project.write("src/upload.py", f"RETRIES = 'unfinished'\nKEY = '{TOKEN}'\n")
     project.write("notes.txt", "untracked")
     (project.path / "docs/design.md").unlink()
-    project.script(claude=reply("changes", {"severity": "major", "title": "Wrong", "file": "cap-the-retries.md", "line": 3}))
+    project.script(
+        claude=reply("changes", {"severity": "major", "title": "Wrong", "file": "cap-the-retries.md", "line": 3})
+    )
     review = project.json("review", "-", "--with", "claude", input=PLAN)
     [launch] = project.launches()
     seen = launch["files"]
-    assert PLAN.strip() in launch["prompt"] and "unfinished" in seen["src/upload.py"] and TOKEN not in seen["src/upload.py"]
+    assert (
+        PLAN.strip() in launch["prompt"]
+        and "unfinished" in seen["src/upload.py"]
+        and TOKEN not in seen["src/upload.py"]
+    )
     assert "notes.txt" not in seen and "docs/design.md" not in seen
     assert (review["dialogue"], review["summary"]["findings"][0]["code"]) == ("cap-the-retries", "Set RETRIES to 3.")
     assert "unfinished" not in project.git("log", "-p", "onrecord/cap-the-retries")

@@ -51,7 +51,12 @@ def test_the_caller_is_no_reviewer_unless_the_user_seats_it(project):
 
 
 def test_an_agent_cannot_widen_the_seats_or_the_budget_or_read_past_its_sandbox(project):
-    project.commit({"onrecord.toml": '[review]\nwith = ["claude:model-a"]\n[limits]\nmax_tokens = 500\n', ".gitignore": "*.local\n"})
+    project.commit(
+        {
+            "onrecord.toml": '[review]\nwith = ["claude:model-a"]\n[limits]\nmax_tokens = 500\n',
+            ".gitignore": "*.local\n",
+        }
+    )
     branch(project, "work", {"onrecord.toml": '[review]\nwith = "claude,claude,claude"\n[limits]\nmax_tokens = 9000\n'})
     project.write("src/upload.py", "RETRIES = 3\n")
     with client(project) as agent:
@@ -88,7 +93,7 @@ def test_a_review_that_fails_or_dies_is_no_verdict(project):
 
 
 def test_any_number_of_findings_comes_in_pages_that_a_client_takes_whole(project):
-    many = [{"severity": "major", "title": f"Fault {n}", "file": f"f{n}.py", "detail": "語\"" * 3000} for n in range(30)]
+    many = [{"severity": "major", "title": f"Fault {n}", "file": f"f{n}.py", "detail": '語"' * 3000} for n in range(30)]
     project.script(claude=reply("changes", *many))
     with client(project) as agent:
         page, ids = reviewed(agent, text="A plan"), []

@@ -62,6 +62,8 @@ pub struct Call<'a> {
     pub deadline: u64,
     pub budget_micro_usd: Option<u64>,
     pub version: Option<String>,
+    /// The words that confine its command; none if it is not confined.
+    pub wrapper: Vec<String>,
     /// Without one, the turn is read-only, and the only one of its session.
     pub session: Option<&'a Resume<'a>>,
     /// What the attempt has used so far, also if it fails.
@@ -119,6 +121,7 @@ impl<'a> Call<'a> {
             deadline: u64::MAX,
             budget_micro_usd: None,
             version: None,
+            wrapper: Vec::new(),
             session: None,
             usage: Cell::default(),
             has_answered: Cell::new(false),
@@ -144,8 +147,9 @@ impl<'a> Call<'a> {
     }
 
     pub fn was_denied(&self, tool: &str, arguments: &Value) {
-        let target =
-            ["command", "file_path", "filePath", "path", "url"].iter().find_map(|key| arguments.get(key)?.as_str());
+        let target = ["command", "cmd", "file_path", "filePath", "path", "url"]
+            .iter()
+            .find_map(|key| arguments.get(key)?.as_str());
         self.denied.borrow_mut().push(format!("{tool} {}", target.unwrap_or_default()).trim().into());
     }
 
@@ -303,7 +307,7 @@ impl<'a> Call<'a> {
             }
             lines.feed(bytes, &mut |line| deliver(channel, line))
         };
-        let finished = self.execute(command, self.prompt.as_bytes(), &mut sink).await?;
+        let finished = self.execute(command, &self.wrapper, self.prompt.as_bytes(), &mut sink).await?;
         let _ = stdout.flush(&mut |line| deliver(Channel::Stdout, line));
         let _ = stderr.flush(&mut |line| deliver(Channel::Stderr, line));
         self.session.map_or(Ok(()), Resume::check)?;
@@ -319,7 +323,7 @@ impl<'a> Call<'a> {
             }
             if answer.len() as u64 > limits::MIB { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
-        let finished = self.execute(command, &[], &mut sink).await?;
+        let finished = self.execute(command, &[], &[], &mut sink).await?;
         if finished.status.is_none() {
             return Err(limits::too_large(&format!("the output of {}", program_name(command)), limits::MIB));
         }
@@ -334,13 +338,14 @@ impl<'a> Call<'a> {
 
     /// Runs a command that must exit 0, and whose output only goes to the log.
     pub async fn perform(&self, what: &str, command: &Command, input: &[u8]) -> Result<()> {
-        let finished = self.execute(command, input, &mut |_, _| ControlFlow::Continue(())).await?;
+        let finished = self.execute(command, &[], input, &mut |_, _| ControlFlow::Continue(())).await?;
         self.require_success(what, &finished)
     }
 
     async fn execute(
         &self,
         command: &Command,
+        wrapper: &[String],
         input: &[u8],
         sink: &mut dyn FnMut(Channel, &[u8]) -> ControlFlow<()>,
     ) -> Result<Finished> {
@@ -354,7 +359,8 @@ impl<'a> Call<'a> {
         self.has_answered.set(false);
         let patience =
             Patience { timeout_ms: self.timeout_ms.min(time_left), watch, has_answered: Some(&self.has_answered) };
-        let ending = self.pool.run(command, input, patience, &mut logging).await;
+        let wrapped = Command { argv: [wrapper, &command.argv].concat(), ..command.clone() };
+        let ending = self.pool.run(&wrapped, input, patience, &mut logging).await;
         let (stdout, stderr) = (stdout.text(), stderr.text());
         let program = program_name(command);
         self.log.borrow_mut().push_str(&format!("== {program}: stdout\n{stdout}\n== {program}: stderr\n{stderr}\n"));

@@ -39,6 +39,7 @@ pub const RUNTIME: Runtime = Runtime {
         expands_mentions: false,
         obeys_its_directory: false,
         reads_its_sessions: false,
+        own_sandbox: &[],
         transcripts: ".claude/projects",
         works_silently: false,
         unknown_session: "(?i)no conversation found",

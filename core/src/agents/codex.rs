@@ -2,6 +2,8 @@
 //!
 //! Only the trace log shows the model that the server named.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Value, json};
 
 use super::model::Observed;
@@ -31,6 +33,7 @@ pub const RUNTIME: Runtime = Runtime {
         expands_mentions: false,
         obeys_its_directory: false,
         reads_its_sessions: false,
+        own_sandbox: &TRY_SANDBOX,
         transcripts: ".codex/sessions",
         works_silently: false,
         unknown_session: r"(?i)no rollout found|thread (\S |\S*\d\S* )?not found",
@@ -40,6 +43,8 @@ pub const RUNTIME: Runtime = Runtime {
     run: |call| Box::pin(run(call)),
     clean_up: None,
 };
+
+const TRY_SANDBOX: [&str; 7] = ["sandbox", "-c", "sandbox_mode=\"read-only\"", "--", "/bin/sh", "-c", "exit 0"];
 
 /// Logs each server event, over HTTP and over WebSocket.
 const TRACE: &str = "codex_api::sse::responses=trace,tungstenite::protocol=trace,tungstenite::protocol::frame=off";
@@ -98,8 +103,8 @@ async fn check_login(call: &Call<'_>) -> Result<RuntimeCheck> {
 /// Codex reads files with commands. If its sandbox cannot start, it answers without having read any.
 async fn check_sandbox(call: &Call<'_>) -> Result<RuntimeCheck> {
     const USAGE_ERROR: i32 = 2;
-    let arguments = ["sandbox", "-c", "sandbox_mode=\"read-only\"", "--", "/bin/sh", "-c", "exit 0"];
-    Ok(match checks::ask(call, &arguments).await? {
+
+    Ok(match checks::ask(call, &TRY_SANDBOX).await? {
         Some((0, _)) => RuntimeCheck::passed("sandbox", "its sandbox starts"),
         Some((status, said)) if status != USAGE_ERROR => {
             let cause = text::excerpt(said.trim().lines().last().unwrap_or_default(), 200);
@@ -163,11 +168,11 @@ fn mcp_switches(call: &Call<'_>) -> Option<String> {
     Some(format!("mcp_servers={{{}}}", switches.join(",")))
 }
 
-/// Codex does not say that its sandbox stopped a command. The system's own words for that are all there is.
-fn was_stopped(item: &Value) -> bool {
-    let output = item.text_at("/aggregated_output").unwrap_or_default();
+/// A call that its sandbox stops gives no event. Only the words of the tool's output show it.
+fn was_stopped(output: &str) -> bool {
+    let failed = output.contains("Process exited with code") && !output.contains("Process exited with code 0");
     let shows_sandbox = ["Read-only file system", "Operation not permitted"].iter().any(|words| output.contains(words));
-    item.text_at("/status") == Some("declined") || (item.text_at("/status") == Some("failed") && shows_sandbox)
+    (failed && shows_sandbox) || output.starts_with("patch rejected")
 }
 
 #[derive(Default)]
@@ -202,12 +207,7 @@ impl Events {
                 let script = [" -lc ", " -c "].iter().find_map(|flag| command.split_once(flag));
                 call.uses_tool(&json!({ "command": script.map_or(command, |(_, script)| script) }));
             }
-            (Some("item.completed"), Some("command_execution")) if was_stopped(event.at("/item")) => {
-                call.was_denied("shell", event.at("/item"))
-            }
-            (Some("item.completed"), Some("file_change")) if event.text_at("/item/status") == Some("failed") => {
-                call.was_denied("edit", event.at("/item/changes/0"));
-            }
+
             (Some("item.completed"), Some("agent_message")) => self.answer = text("/item/text"),
             (Some("item.completed"), Some("error")) => {
                 let route = event.text_at("/item/message").and_then(|message| message.strip_prefix("model rerouted: "));
@@ -265,6 +265,9 @@ struct Rollout {
     provider: Option<String>,
     model: Option<String>,
     response_ids: Vec<String>,
+    /// Each tool call by its id, with its arguments; and the ids of those that were stopped.
+    calls: BTreeMap<String, (String, Value)>,
+    stopped: Vec<String>,
     usage: Usage,
 }
 
@@ -287,6 +290,16 @@ fn rollout(call: &Call<'_>, thread_id: &str) -> Rollout {
                 rollout = Rollout { source: rollout.source, provider: rollout.provider, ..Rollout::default() };
             }
             Some("turn_context") if rollout.model.is_none() => rollout.model = text("/payload/model"),
+            Some("response_item") => {
+                match (text("/payload/call_id"), text("/payload/name"), row.text_at("/payload/output")) {
+                    (Some(id), Some(tool), _) => {
+                        let arguments = serde_json::from_str(row.text_at("/payload/arguments").unwrap_or_default());
+                        rollout.calls.insert(id, (tool, arguments.unwrap_or_default()));
+                    }
+                    (Some(id), _, Some(output)) if was_stopped(output) => rollout.stopped.push(id),
+                    _ => {}
+                }
+            }
             Some("token_usage_record") => {
                 let usage = row.at("/payload/turn_token_usage");
                 rollout.usage = Usage::new(usage.count_at("/input_tokens"), usage.count_at("/output_tokens"), None);
@@ -316,6 +329,11 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
     let Some(session_id) = events.thread_id.clone().filter(|_| finished.status == Some(0) && events.completed) else {
         return Err(call.failure(&command, &finished, events.error.as_deref()));
     };
+    rollout
+        .stopped
+        .iter()
+        .filter_map(|id| rollout.calls.get(id))
+        .for_each(|(tool, arguments)| call.was_denied(tool, arguments));
     let answered = events.answered(&rollout);
     let traced: Vec<_> = events.responses.iter().map(|response| (&response.id, &response.model)).collect();
     let trace = SourceRecord { name: "trace".into(), sha256: digest::sha256(json!(traced).to_string()) };

@@ -42,6 +42,7 @@ pub const RUNTIME: Runtime = Runtime {
         expands_mentions: true,
         obeys_its_directory: true,
         reads_its_sessions: true,
+        own_sandbox: &[],
         transcripts: ".gemini/tmp",
         works_silently: true,
         unknown_session: "Invalid session identifier|No previous sessions found",

@@ -30,6 +30,7 @@ pub const RUNTIME: Runtime = Runtime {
         expands_mentions: false,
         obeys_its_directory: false,
         reads_its_sessions: false,
+        own_sandbox: &[],
         transcripts: ".hermes/sessions",
         works_silently: true,
         unknown_session: "Session not found",

@@ -7,6 +7,7 @@ pub mod checks;
 mod claude;
 mod codex;
 mod command;
+pub mod confine;
 pub mod copy;
 mod fable;
 mod gemini;
@@ -90,6 +91,8 @@ pub struct Agent {
     pub obeys_its_directory: bool,
     /// Whether its tools may read the other sessions that were held in the same directory.
     pub reads_its_sessions: bool,
+    /// The arguments that try its own sandbox, if it has one.
+    pub own_sandbox: &'static [&'static str],
     /// Where it keeps what was said, from the home directory.
     pub transcripts: &'static str,
     /// Whether it prints nothing while a tool or the model works, so that silence is no sign of a hang.

@@ -32,6 +32,7 @@ pub const RUNTIME: Runtime = Runtime {
         expands_mentions: false,
         obeys_its_directory: true,
         reads_its_sessions: false,
+        own_sandbox: &[],
         transcripts: ".local/share/opencode",
         works_silently: false,
         unknown_session: "Session not found",

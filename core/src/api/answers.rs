@@ -424,6 +424,9 @@ pub struct Checkup {
     pub git_identity: Option<String>,
     /// Each agent CLI that onrecord can drive.
     pub runtimes: Vec<InstalledRuntime>,
+    /// Why reviewers' tests could not run here, and seats may not be confined; null if they can.
+    #[serde(default)]
+    pub unconfined: Option<Refusal>,
 }
 
 /// An agent CLI.

@@ -3,6 +3,7 @@
 use super::{Anchor, FileRole, NotShown, ReviewedChange, ReviewedFile};
 use super::{Decision, FindingStatus, Progress, Ruling, RulingAction, Severity, TrackedFinding};
 use super::{DecisionSignature, Finding, Outcome, Reviewer, Spent, Summary, Trust, Usage, Verdict};
+use super::{FindingProof, ProofEnding, ProofGround, ProofRun};
 pub use crate::base::json::name;
 pub use crate::base::text::{count, decode, excerpt, harmless, is_dangerous, shell_word, some_of};
 
@@ -106,6 +107,7 @@ pub fn facts(finding: &TrackedFinding) -> String {
     let seats =
         Vec::from_iter(finding.seats.iter().filter(|seat| !finding.imported_from.contains(seat)).map(String::as_str));
     let facts = [
+        finding.proof.as_ref().map(|proof| proof.result.replace('-', " ")),
         place(finding),
         (!seats.is_empty()).then(|| format!("from {}", seats.join(" and "))),
         (!finding.imported_from.is_empty()).then(|| format!("imported from {}", finding.imported_from.join(" and "))),
@@ -125,15 +127,37 @@ pub fn notes(finding: &TrackedFinding) -> Vec<String> {
     let is_current = matches!(finding.status, FindingStatus::Open | FindingStatus::Dismissed);
     let others = finding.reports.iter().rev().filter(|report| is_current && titles.insert(report.title.to_lowercase()));
     let others = others.take(5).map(|report| format!("{} put it: {}", report.actor_id, report.title));
-    finding
-        .answers
-        .last()
+    let tested = finding.proof.as_ref().filter(|_| is_current).map(proof);
+    tested
         .into_iter()
-        .chain(&finding.ruling)
-        .map(ruling)
+        .chain(finding.answers.last().into_iter().chain(&finding.ruling).map(ruling))
         .chain(finding.why.clone())
         .chain(others)
         .collect()
+}
+
+/// "The test by codex: it passes on the change".
+pub fn proof(proof: &FindingProof) -> String {
+    let again = proof.recheck.as_ref().map(|again| format!("; in this review, {}", run(again)));
+    format!("The test by {}: {}{}", proof.by, proof.reason, again.unwrap_or_default())
+}
+
+/// "it passes with the reviewer's fix".
+pub fn run(run: &ProofRun) -> String {
+    let ground = match run.on {
+        ProofGround::Change => "on the change",
+        ProofGround::Fix => "with the reviewer's fix",
+        ProofGround::Base => "on the base",
+    };
+    match run.ending {
+        ProofEnding::Passed => format!("it passes {ground}"),
+        ProofEnding::Failed => format!("it fails {ground}"),
+        ProofEnding::TimedOut => format!("it timed out {ground}"),
+        ProofEnding::OverLimit => format!("it met a limit on memory, processes, disk or output {ground}"),
+        ProofEnding::NotStarted => {
+            format!("it could not start {ground}: {}", excerpt(run.output.lines().last().unwrap_or_default(), 200))
+        }
+    }
 }
 
 /// "Dismissed by Ana: The client sets one."

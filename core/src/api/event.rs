@@ -38,6 +38,10 @@ pub enum Event {
     },
     /// An attempt gave no turn.
     TurnFailed { round_id: String, actor_id: String, error: Refusal },
+    /// A finding's test is about to be run.
+    Proving { title: String },
+    /// It has been, with this result.
+    Proved { title: String, result: String, reason: String },
     /// These turns became part of the record.
     Committed { round_ids: Vec<String>, commit: String },
     /// A mail hook failed, with this message.

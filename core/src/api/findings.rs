@@ -1,6 +1,6 @@
 //! Findings as the owner works with them: one for each fault, through all reviews of a change.
 
-use super::{Anchor, Finding, Severity, Spent};
+use super::{Anchor, Finding, FindingProof, Severity, Spent};
 
 request!(
     /// A review's findings, or those of SARIF files, merged and ranked.
@@ -114,12 +114,19 @@ answer!(
         /// What the author has said of it, oldest first. These are claims, and no rulings.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         answers: Vec<Ruling>,
-        /// The result of testing it; null if no test was run.
+        /// The most telling test of it; null if no reviewer gave one.
         proof: Option<FindingProof>,
         /// Its reports in their own words, the earliest first. Of earlier reviews, three are kept.
         reports: Vec<Finding>,
     }
 );
+
+impl TrackedFinding {
+    /// Whether a test has shown it.
+    pub fn is_reproduced(&self) -> bool {
+        self.proof.as_ref().is_some_and(FindingProof::is_reproduced)
+    }
+}
 
 choices!(
     /// Where a finding stands.
@@ -132,14 +139,6 @@ choices!(
         Withdrawn,
         /// The owner overruled it.
         Dismissed,
-    }
-);
-
-answer!(
-    /// A test of a finding.
-    FindingProof {
-        /// `reproduced`, `not-reproduced` or `inconclusive`.
-        result: String,
     }
 );
 

@@ -292,6 +292,8 @@ request!(
         imports: Vec<String>,
         /// Skip the later rounds if the first leaves nothing to discuss.
         stop_early: Option<bool>,
+        /// Ask the reviewers for a test of each grave finding, and run those, confined.
+        prove: Option<bool>,
         /// Set `tripped` on this outcome.
         fail_on: Option<FailOn>,
         /// Only say what would go where.

@@ -52,7 +52,7 @@ pub struct Summary {
 pub enum Outcome {
     /// Every seat took every turn and approves or is overruled, no critical finding is open, and all that could hold code was shown.
     Approve,
-    /// A seat asks for changes, or a critical finding is open.
+    /// A seat asks for changes, or a critical finding is open, or a major one that is reproduced.
     Changes,
     /// Neither: a seat is absent, abstains or has yet to finish, a file was not shown, or a repair changed a reply.
     Inconclusive,

@@ -203,6 +203,9 @@ pub struct Finding {
     /// The lines that open the blocks around those, such as their function's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scope: Option<String>,
+    /// In a turn's own list, the test that came with it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proof: Option<Box<super::FindingProof>>,
 }
 
 impl Finding {
@@ -223,6 +226,7 @@ impl Finding {
             id: None,
             code: None,
             scope: None,
+            proof: None,
         }
     }
 
@@ -300,6 +304,9 @@ pub struct Turn {
     pub repaired: bool,
     /// Whether the caller's own code ran its processes, in place of onrecord.
     pub delegated: bool,
+    /// What hid the checkout, the SSH keys and the other seats from it; null if nothing did.
+    #[serde(default)]
+    pub confinement: Option<String>,
     /// Names that answered, and that only the owner's word makes the expected model.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub accepted_models: Vec<String>,

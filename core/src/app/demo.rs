@@ -115,6 +115,7 @@ pub fn demo(world: &dyn World, request: &DemoRequest) -> Result<Demo> {
     let verdict =
         validation.errors.first().map_or_else(|| "the record is valid".into(), |problem| problem.error.message.clone());
     step("Anyone can check it", "validate demo", verdict, None);
+    steps.extend(super::demo_proof::steps(world, &directory)?);
     Ok(Demo { directory, steps, record, ok: validation.ok })
 }
 

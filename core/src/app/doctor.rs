@@ -1,5 +1,6 @@
 //! `doctor`: what is installed, whether it can work, and what evidence it can give. It makes no model call.
 
+use crate::agents::confine;
 use crate::agents::survey::{self, Depth};
 use crate::api::{Checkup, DoctorRequest};
 use crate::base::refusal::{Code, Result};
@@ -21,5 +22,13 @@ pub fn doctor(world: &dyn World, _: &DoctorRequest) -> Result<Checkup> {
     } else if choice::seats(&runtimes).is_empty() {
         problems.push(Code::RuntimeFailed.refuse("none of the installed agent CLIs passes its checks"));
     }
-    Ok(Checkup { ok: problems.is_empty(), problems, git_identity: identity.ok(), runtimes })
+    let checkout =
+        repository::current(world).map_or_else(|_| "/project".into(), |repository| repository.home().to_owned());
+    Ok(Checkup {
+        unconfined: confine::check(world, &checkout, &[]).err(),
+        ok: problems.is_empty(),
+        problems,
+        git_identity: identity.ok(),
+        runtimes,
+    })
 }

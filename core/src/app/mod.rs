@@ -1,6 +1,7 @@
 //! The operations that span areas.
 
 pub mod demo;
+mod demo_proof;
 pub mod doctor;
 pub mod enact;
 pub mod guard;

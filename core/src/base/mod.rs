@@ -13,3 +13,4 @@ pub mod store;
 #[cfg(test)]
 pub mod testing;
 pub mod text;
+pub mod unified;

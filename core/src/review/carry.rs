@@ -2,13 +2,13 @@
 
 use serde_json::{Value, json};
 
-use super::{follow, panel, sarif};
+use super::{follow, panel, recheck, sarif};
 use crate::api::ReviewRequest;
 use crate::base::paths;
 use crate::base::refusal::{Refusal, Result};
 use crate::base::text::secrets::Scanner;
 use crate::dialogue::history::record::Record;
-use crate::dialogue::rules::definition::{Carried, Tracking};
+use crate::dialogue::rules::definition::{Carried, Proofs, Tracking};
 use crate::dialogue::steps::source::Source;
 use crate::dialogue::steps::subject::Gathered;
 use crate::world::{Repository, World};
@@ -21,6 +21,7 @@ pub fn take_over(
     request: &ReviewRequest,
     gathered: &mut Gathered,
     namesakes: &[String],
+    proof_settings: &dyn Fn() -> Result<Proofs>,
 ) -> Result<Value> {
     let way_out = |refusal: Refusal| {
         refusal.within("cannot carry findings forward").and_hint("To start without them, add: --fresh")
@@ -50,9 +51,15 @@ pub fn take_over(
         findings: ledger.findings().open,
         definition_digest: ledger.digest,
     };
-    let tracking = Tracking { follows, inherited: inherited.unwrap_or_default(), imported };
+    let (mut inherited, asked) = (inherited.unwrap_or_default(), request.prove == Some(true));
+    let has_proofs = asked || inherited.iter().any(|earlier| earlier.finding.proof.is_some());
+    let proofs = has_proofs.then(proof_settings).transpose()?.map(|proofs| Proofs { asked, ..proofs });
+    let bounds = proofs.as_ref().map(|proofs| &proofs.bounds).filter(|_| !request.dry_run);
+    recheck::inherited(world, repository.home(), gathered, &mut inherited, bounds)?;
+    let tracking = Tracking { follows, inherited, imported };
     Ok(panel::compact(json!({
         "carried": last.map(carry).filter(|carried| !carried.findings.is_empty()),
-        "tracking": (tracking != Tracking::default()).then_some(tracking),
+        "proofs": proofs,
+    "tracking": (tracking != Tracking::default()).then_some(tracking),
     })))
 }

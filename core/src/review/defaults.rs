@@ -13,6 +13,7 @@ use crate::base::fields::{self, Field};
 use crate::base::json::{self, Json, Node};
 use crate::base::refusal::{Code, Doing, Result};
 use crate::base::{limits, paths, text};
+use crate::dialogue::rules::definition::Proofs;
 use crate::world::{Repository, World};
 
 pub const FILE: &str = "onrecord.toml";
@@ -26,6 +27,7 @@ const SHAPE: Kind = Record(&[
             Field::optional("question", Text),
             Field::optional("rounds", Count),
             Field::optional("stop_early", Flag),
+            Field::optional("prove", Flag),
             Field::optional("word_limit", Count),
             Field::optional("timeout_seconds", Count),
             Field::optional("owner_keys", List(&Text)),
@@ -40,6 +42,7 @@ const SHAPE: Kind = Record(&[
             Field::optional("seats", List(&Text)),
             Field::optional("distinct_models", Flag),
             Field::optional("served", Flag),
+            Field::optional("confined", Flag),
             Field::optional("worst_open", Choice(&["critical", "major", "minor", "none"])),
             Field::optional("signers", Count),
         ]),
@@ -47,6 +50,18 @@ const SHAPE: Kind = Record(&[
     Field::optional(
         "agents",
         Record(&[Field::optional("max_in_a_row", Count), Field::optional("max_in_a_day", Count)]),
+    ),
+    Field::optional(
+        "prove",
+        Record(&[
+            Field::optional("hint", Text),
+            Field::optional("readable", List(&Text)),
+            Field::optional("timeout_seconds", Count),
+            Field::optional("memory_mb", Count),
+            Field::optional("processes", Count),
+            Field::optional("disk_mb", Count),
+            Field::optional("output_mb", Count),
+        ]),
     ),
     Field::optional("limits", Kind::LIMITS),
     Field::optional(
@@ -67,6 +82,7 @@ pub struct Defaults {
     pub review: ReviewRequest,
     pub verify: Verify,
     pub agents: Agents,
+    pub prove: Proofs,
     limits: Limits,
     pub seats: BTreeMap<String, SeatOptions>,
     /// Says that the working tree's file is not the one that was read.
@@ -97,6 +113,7 @@ pub struct Verify {
     pub seats: Option<Vec<String>>,
     pub distinct_models: bool,
     pub served: bool,
+    pub confined: bool,
     pub worst_open: Option<String>,
     pub signers: Option<usize>,
 }
@@ -200,6 +217,7 @@ impl Defaults {
             question: given.question.or(review.question),
             rounds: given.rounds.or(review.rounds),
             stop_early: given.stop_early.or(review.stop_early),
+            prove: given.prove.or(review.prove),
             word_limit: given.word_limit.or(review.word_limit),
             timeout_seconds: given.timeout_seconds.or(review.timeout_seconds),
             require_served: given.require_served || review.require_served,

@@ -1,5 +1,6 @@
 //! `onrecord review`: builds the change, seats a panel, holds the dialogue and exports its record.
 
+pub mod apply;
 mod asking;
 mod carry;
 mod change;
@@ -13,6 +14,7 @@ pub mod merge;
 mod naming;
 mod outside;
 mod panel;
+pub mod recheck;
 mod sarif;
 pub mod start;
 pub mod stats;

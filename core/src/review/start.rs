@@ -5,10 +5,10 @@ use serde_json::json;
 use super::change::range::{self, Range};
 use super::defaults::Defaults;
 use super::gather::Gatherer;
-use super::{asking, carry, choice, naming, panel, trusted};
-use crate::agents::checks;
+use super::{asking, carry, choice, naming, panel, recheck, trusted};
 use crate::agents::copy::Copy;
 use crate::agents::pool::Pool;
+use crate::agents::{checks, confine};
 use crate::api::{Event, PlannedSeat, ReviewPlan, ReviewReport, ReviewRequest, RunRequest, display};
 use crate::base::effects::Held;
 use crate::base::refusal::{Code, Result};
@@ -63,7 +63,13 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
         asking::check_caps(world, &repository, (&request, &gathered, &namesakes), &project.caps(&personal))?;
     }
     let name = request.name.clone().filter(|_| queue.is_none()).unwrap_or(next_name);
-    let taken_over = carry::take_over(world, &repository, &scanner, &request, &mut gathered, &namesakes)?;
+    let proof_settings =
+        || if range.is_some() { Ok(project.prove.clone()) } else { recheck::settings(world, &repository) };
+    if request.prove == Some(true) && !request.dry_run {
+        confine::check(world, repository.home(), &proof_settings()?.bounds.readable)?;
+    }
+    let taken_over =
+        carry::take_over(world, &repository, &scanner, &request, &mut gathered, &namesakes, &proof_settings)?;
     let rules = |request: &ReviewRequest| {
         panel::compact(json!({
             "question": request.question,

@@ -123,8 +123,7 @@ impl Counter {
                 model.alone += usize::from(models.len() == 1);
                 model.fixed += usize::from(finding.status == FindingStatus::Fixed);
                 model.dismissed += usize::from(finding.status == FindingStatus::Dismissed);
-                model.reproduced +=
-                    usize::from(finding.proof.as_ref().is_some_and(|proof| proof.result == "reproduced"));
+                model.reproduced += usize::from(finding.is_reproduced());
             }
         }
         self.models.into_values().collect()

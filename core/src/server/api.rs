@@ -113,7 +113,7 @@ pub fn close(call: &Call<'_>) -> Result<Handled> {
 pub fn answer(call: &Call<'_>) -> Result<Handled> {
     let answer = call.engine.wait(&call.caller(), call.parameter(), 0)?;
     let closed = answer.as_ref().map(|answer| call.engine.reason_of_close(&answer.message)).transpose()?.flatten();
-let waits = answer.is_none() && call.query("wait").is_some_and(|wait| wait != "0" && wait != "false");
+    let waits = answer.is_none() && call.query("wait").is_some_and(|wait| wait != "0" && wait != "false");
     Ok(Handled { resume: waits.then(String::new), wait_seconds: 30, ..respond(200, &Awaited { answer, closed }) })
 }
 

@@ -13,11 +13,11 @@ use serde_json::Value;
 
 use self::budget::Budget;
 use self::evidence::Checked;
-use self::seat::Seat;
+use self::seat::{Seat, Workdir};
 use crate::agents::pool::Pool;
 use crate::agents::resume::Resume;
 use crate::agents::scratch::Scratch;
-use crate::agents::{Call, probe};
+use crate::agents::{Call, confine, probe};
 use crate::api::{Event, Spent, Usage, Verdict};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::text;
@@ -226,6 +226,9 @@ async fn run<'a, 'c>(
         attempt.version = Some(probe::version(call).await?.unwrap_or_default());
     }
     call.version = attempt.version.as_ref().and_then(probe::version_line);
+    if matches!(turn.seat.workdir, Workdir::Throwaway { .. } | Workdir::InRoom { .. }) {
+        call.wrapper = confine::seat::wrapper(call).await?;
+    }
     let reply = (call.runtime.run)(call).await?;
     call.left_running.set(false);
     attempt.measure(call);

@@ -19,6 +19,18 @@ pub enum AfterReview {
         #[arg(long, value_name = "FILE.sarif", num_args = 1..)]
         merge: Vec<String>,
     },
+    /// Show a finding's test and fix, and put them into the working tree
+    Apply {
+        #[command(flatten)]
+        target: Target,
+        /// The finding, as in F1
+        id: String,
+        /// Only show them
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Run the reproduced tests on the working tree; exit 4 while any fails
+    Recheck(Target),
     /// Overrule findings, in this review and later ones of the same change
     Dismiss {
         #[command(flatten)]
@@ -83,7 +95,18 @@ pub fn run(runner: Runner, command: AfterReview) -> Result<Exit, Refusal> {
     match command {
         AfterReview::Findings { dialogue, merge } => {
             let request = api::FindingsRequest::default().dialogue(dialogue.unwrap_or_default()).merge(merge);
-            runner.answer(&request, done(render::findings::list))
+            runner.answer(&request, done(|page, list| render::findings::list(page, list, &request.dialogue)))
+        }
+        AfterReview::Apply { target, id, dry_run } => {
+            let request = api::ApplyRequest::default().dialogue(&*target.dialogue).id(id).dry_run(dry_run);
+            runner.answer(&request, done(|page, applied| render::proofs::applied(page, applied, &target.dialogue)))
+        }
+        AfterReview::Recheck(target) => {
+            runner.launching().answer(&api::RecheckRequest::default().dialogue(target.dialogue), |page, recheck| {
+                render::proofs::rechecked(page, recheck);
+                let fails = recheck.results.iter().any(|result| result.run.ending == api::ProofEnding::Failed);
+                if fails { Exit::Tripped } else { Exit::refused_unless(recheck.ok) }
+            })
         }
         AfterReview::Dismiss { ruled: Ruled { target, ids, secrets }, message } => {
             let request = api::DismissRequest::default().dialogue(target.dialogue).ids(ids.clone()).message(message);

@@ -13,7 +13,7 @@ pub fn version() -> String {
 #[derive(Parser)]
 #[command(name = "onrecord", version = version(), max_term_width = 100)]
 #[command(
-    after_help = "Start with: onrecord review, on a branch. With no agent CLI: onrecord demo\n\nExit codes: 0 done, 1 refused or invalid, 2 usage, 3 a runtime failed, 4 --fail-on."
+    after_help = "Start with: onrecord review, on a branch. With no agent CLI: onrecord demo\n\nExit codes: 0 done, 1 refused or invalid, 2 usage, 3 a runtime failed, 4 --fail-on or recheck."
 )]
 pub struct Arguments {
     #[command(subcommand)]
@@ -378,6 +378,12 @@ pub struct Review {
     /// Hold every round, whatever the configuration says
     #[arg(long, overrides_with = "stop_early")]
     no_stop_early: bool,
+    /// Ask for a test of each grave finding, and run it, confined
+    #[arg(long, overrides_with = "no_prove")]
+    prove: bool,
+    /// Ask for none, whatever the configuration says
+    #[arg(long, overrides_with = "prove")]
+    no_prove: bool,
     /// Only show which files would go to which runtimes
     #[arg(long)]
     dry_run: bool,
@@ -485,6 +491,7 @@ impl Review {
             .definition(self.definition)
             .imports(self.import)
             .stop_early((self.stop_early || self.no_stop_early).then_some(self.stop_early))
+            .prove((self.prove || self.no_prove).then_some(self.prove))
             .dry_run(self.dry_run)
             .announce(true)
             .allow_secrets(self.secrets.allow_secret)

@@ -48,6 +48,8 @@ impl Progress {
                 thousands(*done as u64),
                 thousands(*total as u64)
             )),
+            Event::Proving { title } => page.item("test ", Tone::Faint, title),
+            Event::Proved { result, reason, .. } => page.item("     ", Tone::Faint, &format!("{result}: {reason}")),
             Event::Warning { message } => page.warning(message),
             Event::TurnStarted { round_id, actor_id, number, total, repair } => {
                 let doing = format!(

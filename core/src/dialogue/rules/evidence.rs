@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::definition::{Actor, Definition, FORMAT, Slot};
+use super::proofs::TestRecord;
 use super::state::{RUNNER_LAUNCH, Selection, TurnRecord};
 use crate::agents::{model, probe};
 use crate::api::{Anchor, Finding};
@@ -69,6 +70,12 @@ pub struct Proof {
     /// Names that answered, match nothing in the definition, and were accepted by the owner.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub accepted_models: Vec<String>,
+    /// What confined the seat, if anything did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confinement: Option<String>,
+    /// What came of running the turn's tests.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tests: Vec<TestRecord>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -12,7 +12,7 @@ use super::evidence::{self, Evidence};
 use super::findings::{Tracker, Unread};
 use super::reply::{self, Opinion, glimpse};
 use super::state::{CALLER_SUPPLIED, DecisionRecord, RUNNER_LAUNCH, RawState, Selection, State, TurnRecord};
-use super::{decision, layout, verdict};
+use super::{decision, layout, proofs, verdict};
 use crate::agents::probe;
 use crate::api::UnreadReply;
 use crate::api::{Absence, FailedAttempt, Finding, FindingStatus, ModelBasis, Phase, Turn};
@@ -286,6 +286,7 @@ impl Ledger {
             usage: proof.as_ref().map(|proof| proof.usage).unwrap_or_default(),
             repaired: proof.as_ref().is_some_and(|proof| proof.repairs.is_some()),
             delegated: proof.as_ref().is_some_and(|proof| proof.delegated),
+            confinement: proof.as_ref().and_then(|proof| proof.confinement.clone()),
             accepted_models: proof.as_ref().map(|proof| proof.accepted_models.clone()).unwrap_or_default(),
             verdict: None,
             findings: Vec::new(),
@@ -294,14 +295,16 @@ impl Ledger {
             file: record.artifact_file.clone(),
             text: String::new(),
         };
-        let (shown, places) = proof.map(|proof| (proof.shown, proof.places)).unwrap_or_default();
+        let (shown, places, tests) = proof.map(|proof| (proof.shown, proof.places, proof.tests)).unwrap_or_default();
         let checks = [
             check_digest(&record.artifact_file, &record.artifact_sha256, Some(text)),
             check_digest(&record.evidence_file, &record.evidence_sha256, Some(evidence)),
             check_record(&record, &selection, slot),
             parsed.check(definition, slot, &selection, &record),
             self.check_independence(index, &view, shown),
-            self.read_text(index, text, &mut view).and_then(|()| place_findings(&mut view, places)),
+            self.read_text(index, text, &mut view)
+                .and_then(|()| place_findings(&mut view, places))
+                .and_then(|()| proofs::attach(&mut view, tests)),
         ];
         Ok((Taken { record, view }, checks.into_iter().filter_map(Result::err).collect()))
     }
@@ -337,7 +340,8 @@ impl Ledger {
     pub fn read_opinion(&self, text: &str) -> Result<Opinion> {
         let has_seen_findings = self.definition.carried.is_some() || !self.tracker.is_empty();
         let in_subject = self.definition.subject.as_ref().map_or(&[][..], |subject| &subject.verdict_blocks);
-        let mut opinion = reply::read(text, &reply::Context { in_subject, has_seen_findings })?;
+        let takes_proofs = self.definition.asks_for_proofs();
+        let mut opinion = reply::read(text, &reply::Context { in_subject, has_seen_findings, takes_proofs })?;
         // To hold or to rate a finding that does not exist may be to report a new one.
         let (known, unknown): (_, Vec<_>) = opinion.earlier.into_iter().partition(|said| self.tracker.knows(&said.id));
         if let Some(said) = unknown.iter().find(|said| said.status == FindingStatus::Open || said.severity.is_some()) {

@@ -10,6 +10,7 @@ pub mod keys;
 pub mod layout;
 pub mod ledger;
 pub mod message;
+pub mod proofs;
 pub mod reply;
 pub mod signature;
 mod standing;

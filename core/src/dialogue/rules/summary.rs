@@ -50,6 +50,10 @@ pub fn summarize(ledger: &Ledger) -> Summary {
     let whole = !falls_short(&["unfinished", "absent", "changed-in-repair", "unaccounted"]);
     let unanimous = |verdict| positions.len() == 1 && positions.contains_key(&verdict);
     let critical = open_findings.iter().any(|finding| finding.severity == Severity::Critical);
+    let is_proved = |finding: &TrackedFinding| {
+        finding.status == FindingStatus::Open && finding.severity != Severity::Minor && finding.is_reproduced()
+    };
+    let critical = critical || findings.iter().any(is_proved);
     // A seat that is overruled counts as one that approves.
     let effective = |seat: &Reviewer| match turns_of(ledger, &seat.actor_id).rfind(|turn| turn.verdict.is_some())? {
         turn if turn.verdict == Some(Verdict::Changes) && overruled.contains_key(&turn.actor_id) => {

@@ -9,7 +9,7 @@ use super::seat::Seat;
 use super::subject::masking;
 use super::{Dialect, material};
 use crate::agents::pool::Pool;
-use crate::agents::{Call, model};
+use crate::agents::{Call, confine, model};
 use crate::api::{FailedAttempt, Spent, Verdict};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::text::secrets;
@@ -36,8 +36,12 @@ pub struct Launch {
 pub async fn take_turn(dialogue: &LockedDialogue<'_>, pool: &Pool<'_>, launch: Launch) -> Result<()> {
     let (seat, place) = (&launch.seat, &dialogue.record.place);
     let usual = seat.for_turn(dialogue.definition(), &place.site())?;
+    let workdir = match &dialogue.room {
+        Some(room) => room.workdir(dialogue.definition(), seat, usual.workdir),
+        None => usual.workdir,
+    };
     let turn = Turn {
-        seat: turn::seat::Seat { workdir: dialogue.workdir(seat, usual.workdir), ..usual },
+        seat: turn::seat::Seat { workdir, ..usual },
         attempt_id: seat.attempt_id.clone(),
         budget: dialogue.budget(),
         timeout_ms: launch.timeout_ms,
@@ -233,6 +237,8 @@ impl Journalled<'_> {
             delegated: call.world.describe().delegated,
             places: places::find(&self.dialogue.record, self.seat.index, text, &self.dialogue.scanner)?,
             accepted_models: reply.doubtful_models.clone(),
+            confinement: (!call.wrapper.is_empty()).then(|| confine::MEANS.into()),
+            tests: Vec::new(),
         };
         let mut proof = reply.proof.clone();
         json::extend(&mut proof, json!({ "onrecord": observed }));

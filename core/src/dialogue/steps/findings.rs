@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use crate::api::{FindingStatus, Ruling, RulingAction, TrackedFinding, display};
 use crate::base::text;
+use crate::dialogue::rules::definition::Definition;
 use crate::dialogue::rules::findings::{as_report, ranked};
 use crate::dialogue::rules::ledger::Ledger;
 
@@ -12,6 +13,26 @@ Account for each open finding of the list under \"earlier\", by its id: open if 
 finding; fixed if the code no longer has it; withdrawn if it is no fault. Under \"findings\", give only faults that the \
 list lacks. A dismissed finding is the owner's to decide: do not raise it again, and ask for no changes over it.
 ";
+
+/// Empty unless the definition asks for tests.
+pub fn how_to_prove(definition: &Definition) -> String {
+    if !definition.asks_for_proofs() {
+        return String::new();
+    }
+    let hint = definition
+        .proofs
+        .as_ref()
+        .and_then(|proofs| proofs.hint.as_deref())
+        .map(|hint| text::one_line(hint).replace('@', " at "));
+    format!(
+        "Back each critical or major finding with a small test, as one more key of that finding:\n\
+         \"proof\": {{\"files\": {{\"<a new file's path>\": \"<its content>\"}}, \"run\": \"<one shell command>\", \"fix\": \"<a unified diff>\"}}\n\
+         Do not run it yourself: it will be run for you, at the project's root, offline, with the installed dependencies. It must \
+         fail because of the fault, and pass with your fix or else on the code before the change. Its files must be new, and the \
+         fix must leave them alone. Leave out a fix that you do not have, and the whole proof where no test could show the fault.\n{}\n",
+        hint.map(|hint| format!("How the project runs its tests: {hint}\n")).unwrap_or_default()
+    )
+}
 
 /// Empty if none is open or dismissed. The seat's own blind group has yet to be counted.
 pub fn list(ledger: &Ledger) -> String {
@@ -35,6 +56,15 @@ fn entry(finding: &TrackedFinding, is_edited: bool) -> String {
     line("detail", finding.detail.as_ref().map(|detail| text::excerpt(detail, 600)));
     line("held by", Some(finding.seats.join(", ")));
     line("to confirm or refute, from the tool", Some(finding.imported_from.join(", ")));
+    if let Some(proof) = &finding.proof {
+        line("onrecord ran its test", Some(format!("{}, since {}", proof.result, display::proof(proof))));
+        line("that test's command", proof.test.as_ref().map(|test| text::excerpt(&test.run, 200)));
+        let output = proof.recheck.as_ref().or(proof.runs.first()).map_or("", |run| &run.output);
+        line(
+            "the end of its output",
+            Some(output.split_at(output.floor_char_boundary(output.len().saturating_sub(600))).1.into()),
+        );
+    }
     line("the owner", finding.ruling.as_ref().map(ruling));
     line("the author claims, for you to check", finding.answers.last().map(|answer| answer.reason.clone()));
     entry

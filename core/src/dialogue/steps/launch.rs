@@ -5,9 +5,10 @@ use serde_json::Value;
 use super::attempt::{self, Launch};
 use super::locked::LockedDialogue;
 use super::receipt::{Cleanup, Receipt};
+use super::room::Room;
 use super::seat::Seat;
 use crate::agents::pool::{Pool, Task};
-use crate::agents::{checks, probe};
+use crate::agents::{checks, confine, probe};
 use crate::base::refusal::{Code, Refusal, RefusalKind, Result};
 use crate::base::text;
 use crate::dialogue::history::journal::Kept;
@@ -63,6 +64,20 @@ impl LockedDialogue<'_> {
                 .for_each(|receipt| receipt.close(world, cleanup, failure.map(|refusal| refusal.message.as_str())));
         }
         outcome
+    }
+
+    fn prepare_room(&mut self, seats: &[Seat]) -> Result<()> {
+        let site = self.record.place.site();
+        if seats.iter().all(|seat| seat.in_place(self.definition(), &site).is_some()) {
+            return Ok(());
+        }
+        if self.room.is_none() && self.definition().asks_for_proofs() {
+            confine::check(self.world(), self.record.place.git(), &[])?;
+        }
+        let mut room = self.room.take().map_or_else(|| Room::open(&self.record), Ok)?;
+        room.prepare(&self.record, &self.scanner, seats)?;
+        self.room = Some(room);
+        Ok(())
     }
 
     /// Everything that can be known to fail before a worker is paid for.

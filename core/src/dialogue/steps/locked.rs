@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::Dialect;
+use super::proofs::Prover;
 use super::room::Room;
 use super::seat::{self, Seat};
 use crate::agents::check_outside_turn;
@@ -230,6 +231,7 @@ impl<'w> LockedDialogue<'w> {
 
     /// Commits every turn, or whole blind group, that is ready. Gives their round ids.
     pub(super) fn close(&mut self) -> Result<Vec<String>> {
+        self.run_tests()?;
         let (mut next, mut proposals, mut rounds) = (self.successor(), Vec::new(), Vec::new());
         while let Some(group) = self.ready_group(&next) {
             for kept in group {
@@ -255,6 +257,21 @@ impl<'w> LockedDialogue<'w> {
         }
         self.world().report(&Event::Committed { round_ids: rounds.clone(), commit: self.record.tip.clone() });
         Ok(rounds)
+    }
+
+    /// Runs the tests of the kept turns. Each turn's results are kept as they come.
+    fn run_tests(&self) -> Result<()> {
+        let mut prover = Prover { record: &self.record, scanner: &self.scanner, bench: None };
+        let due =
+            self.definition().schedule.get(self.record.ledger.due()).filter(|_| self.definition().asks_for_proofs());
+        for slot in due.unwrap_or_default() {
+            let turn = self.journal().ready(&slot.round_id).and_then(Kept::turn).cloned();
+            if let Some(proved) = turn.map(|turn| prover.prove(&turn)).transpose()?.flatten() {
+                self.writer.note(|journal| journal.keep(Kept::Turn(Box::new(proved.clone()))))?;
+                self.scan(&proved)?;
+            }
+        }
+        Ok(())
     }
 
     /// Gives a ledger the unread replies that it lacks, and gives the files to commit for them.

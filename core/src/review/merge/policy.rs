@@ -83,6 +83,11 @@ impl<'a> Policy<'a> {
             let unserved = turns.iter().find_map(|turn| ledger::check_served(turn).err());
             faults.extend(unserved.map(|refusal| refusal.within("the policy needs served evidence")));
         }
+        if let Some(turn) = turns.iter().find(|turn| self.rules.confined && turn.confinement.is_none()) {
+            let message =
+                format!("the policy needs confined seats, and {} was not confined in {}", turn.actor_id, turn.round_id);
+            faults.push(Code::NotApproved.refuse(message).hint("To see why: onrecord doctor"));
+        }
         faults.extend(self.too_grave(summary));
         faults
     }

@@ -83,7 +83,7 @@ fn answer(briefing: &str, words: &Words) -> String {
             .map(|(severity, title)| json!({ "severity": severity, "title": title }));
         let block =
             json!({ "verdict": words.get("--verdict").unwrap_or("approve"), "findings": findings.collect::<Vec<_>>() });
-        text += &format!("\n```json\n{block}\n```\n");
+        text += &format!("\n```json\n{}\n```\n", words.get("--block").unwrap_or(&block.to_string()));
     }
     text
 }

@@ -63,7 +63,7 @@ impl ServerHandler for Server {
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let tools = Arc::clone(&self.0);
-        let name = context.peer.peer_info().map(|info| info.client_info.name.clone()).unwrap_or_default();
+        let name = context.client_info().map(|client| client.name).unwrap_or_default();
         let client = Client { name, has_given_up: Arc::new(move || context.ct.is_cancelled()) };
         let call = move || {
             let arguments = toolbox::checked(&tools.list(), &request.name, request.arguments.unwrap_or_default())?;

@@ -106,6 +106,7 @@ pub fn reviewed(page: &mut Page, record: &Show, plan: &ReviewPlan) {
     record.change.iter().for_each(|reviewed| change(page, reviewed, MOST_LISTED));
     super::setup::untracked(page, plan);
     summary(page, &record.summary);
+    super::proofs::pointer(page, &record.status.dialogue, &record.summary.findings);
     warnings(page, &record.status);
     next(page, &record.status, true);
 }
@@ -126,6 +127,7 @@ fn overview_of(page: &mut Page, record: &Show, most_listed: usize) {
     record.message.iter().for_each(|message| page.item("Author:   ", Tone::Faint, &excerpt(message, 300)));
     pending(page, &record.status);
     summary(page, &record.summary);
+    super::proofs::pointer(page, &record.status.dialogue, &record.summary.findings);
     warnings(page, &record.status);
 }
 

@@ -29,9 +29,10 @@ pub fn finding(page: &mut Page, finding: &TrackedFinding, in_full: bool) {
     }
     finding.detail.iter().filter(|_| in_full).for_each(|detail| page.quote_at(indent, detail));
     display::notes(finding).iter().for_each(|note| page.aside(indent, &display::excerpt(note, 500)));
+    finding.proof.iter().filter(|_| in_full).for_each(|proof| super::proofs::brief(page, indent, proof));
 }
 
-pub fn list(page: &mut Page, list: &FindingList) {
+pub fn list(page: &mut Page, list: &FindingList, dialogue: &str) {
     list.warnings.iter().for_each(|warning| page.warning(warning));
     if list.findings.is_empty() {
         page.text("There are no findings.");
@@ -40,6 +41,7 @@ pub fn list(page: &mut Page, list: &FindingList) {
         page.gap();
         finding(page, found, true);
     }
+    super::proofs::pointer(page, dialogue, &list.findings);
 }
 
 /// Those that the last ruling was on, and what is still open.

@@ -7,6 +7,7 @@ pub mod guard;
 pub mod mail;
 pub mod merge;
 pub mod mesh;
+pub mod proofs;
 pub mod setup;
 mod summary;
 

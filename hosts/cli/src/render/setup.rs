@@ -189,6 +189,18 @@ pub fn checkup(page: &mut Page, checkup: &Checkup) {
         page.aside(10, &format!("evidence: {}, from {}", runtime.model_basis.name(), runtime.evidence));
         credentials(page, 10, &runtime.credential_variables);
     }
+    page.gap();
+    match &checkup.unconfined {
+        None => page.item("sandbox   ", Tone::Good, "bubblewrap works, for --prove and for the seats"),
+        Some(lack) => {
+            page.item(
+                "sandbox   ",
+                Tone::Wary,
+                &format!("--prove cannot work, and seats may read what you can: {}", lack.message),
+            );
+            page.hints(lack.hint.as_deref());
+        }
+    }
     for problem in &checkup.problems {
         page.gap();
         page.item("problem: ", Tone::Bad, &problem.message);

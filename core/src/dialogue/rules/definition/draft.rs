@@ -129,7 +129,7 @@ impl Draft {
 
     /// Makes it fit any subject: it loses its own, and the name and the findings that went with that.
     pub fn for_review(mut self) -> Result<Self> {
-        for key in ["subject", "protocol_id", "carried", "tracking", "asked_by"] {
+        for key in ["subject", "protocol_id", "carried", "tracking", "asked_by", "proofs"] {
             self.0.take(key);
         }
         let gives_verdict =

@@ -36,6 +36,7 @@ pub const DEFINITION: Kind = Record(&[
     Field::feature("stop_early", Flag, "stop-early"),
     Field::feature("asked_by", Text, "asked-by"),
     Field::feature("answers", Flag, "answers"),
+    Field::feature("proofs", Object, "proofs"),
     Field::feature("continues", CONTINUES, "continues"),
     Field::feature("seed", Text, "blind-groups"),
     Field::feature("allow_absences", Flag, "absences"),

@@ -13,6 +13,7 @@ use serde_json::{Map, Value};
 
 pub use self::draft::Draft;
 pub use self::tracking::{Follows, Imported, Inherited, Tracking};
+use crate::agents::confine::Bounds;
 use crate::agents::model::{self, Expectation};
 use crate::agents::{self, Runtime, Settings};
 use crate::api::{Finding, Limits, SubjectFile};
@@ -69,6 +70,8 @@ pub struct Definition {
     /// Whether the author may answer findings on the record.
     #[serde(default)]
     pub answers: bool,
+    /// Present if reviewers' tests are run, or are among the findings that it takes over.
+    pub proofs: Option<Proofs>,
     pub continues: Option<Continues>,
     /// Decides the order in which a seat sees the others' blind answers.
     pub seed: Option<String>,
@@ -219,6 +222,19 @@ impl Subject {
     }
 }
 
+/// How reviewers' tests are asked for and run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(default)]
+pub struct Proofs {
+    /// Whether this review's seats are asked for any.
+    pub asked: bool,
+    /// What they are told of how the project's tests are run.
+    pub hint: Option<String>,
+    #[serde(flatten)]
+    pub bounds: Bounds,
+}
+
 /// What an earlier review of the same subject left open.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -332,6 +348,10 @@ impl Definition {
     /// Whether its replies are read by their plain meaning, and those that cannot be are kept.
     pub fn has_review_rules(&self) -> bool {
         self.review_rules == Some(REVIEW_RULES)
+    }
+
+    pub fn asks_for_proofs(&self) -> bool {
+        self.has_review_rules() && self.subject.is_some() && self.proofs.as_ref().is_some_and(|proofs| proofs.asked)
     }
 
     /// Whether two seats that these answered for had one model.

@@ -3,8 +3,11 @@
 use std::collections::BTreeMap;
 
 use super::merge;
-use crate::api::{Anchor, Finding, FindingStatus, Ruling, RulingAction, Severity, TrackedFinding};
+use crate::api::{
+    Anchor, Finding, FindingProof, FindingStatus, ProofEnding, Ruling, RulingAction, Severity, TrackedFinding,
+};
 use crate::dialogue::rules::definition::Inherited;
+use crate::dialogue::rules::proofs;
 
 /// How many reports of a fault a new one is compared with.
 pub const WORDINGS: usize = 3;
@@ -41,6 +44,8 @@ pub struct Fault {
     /// The owner's last ruling in this review.
     pub ruling: Option<Ruling>,
     pub answers: Vec<Ruling>,
+    /// The tests that this review's reports came with.
+    pub proofs: Vec<FindingProof>,
 }
 
 impl Fault {
@@ -123,7 +128,37 @@ impl Fault {
     }
 
     /// Its status, and how it came to that. `is_judged` says whether any seat has given this review a verdict.
+    ///
+    /// A test that reproduced it outweighs what any seat says. Only the owner can overrule one.
     pub fn status(&self, is_judged: bool) -> (FindingStatus, Option<String>) {
+        use FindingStatus::{Dismissed, Fixed, Open};
+        let (status, why) = self.status_by_word(is_judged);
+        let inherited = self
+            .earlier()
+            .filter(|_| self.was(Open))
+            .and_then(|earlier| earlier.proof.as_ref())
+            .filter(|proof| proof.is_reproduced());
+        let rechecked = inherited.and_then(|proof| Some(proof.recheck.as_ref()?.ending));
+        let still_fails = rechecked == Some(ProofEnding::Failed) || self.proofs.iter().any(FindingProof::is_reproduced);
+        match status {
+            _ if status == Dismissed || self.ruling.is_some() => (status, why),
+            Open if still_fails => (Open, why.filter(|why| why != UNACCOUNTED)),
+            _ if still_fails => (
+                Open,
+                Some(format!(
+                    "its test fails, so it stays open; {}",
+                    why.filter(|why| why != UNCONFIRMED_FIX).as_deref().unwrap_or("its line has changed")
+                )),
+            ),
+            _ if rechecked == Some(ProofEnding::Passed) && self.held().next().is_none() => {
+                (Fixed, Some("its test passes now".into()))
+            }
+            Fixed if inherited.is_some() && why.as_deref() == Some(UNCONFIRMED_FIX) => (Open, Some(UNACCOUNTED.into())),
+            _ => (status, why),
+        }
+    }
+
+    fn status_by_word(&self, is_judged: bool) -> (FindingStatus, Option<String>) {
         use FindingStatus::{Dismissed, Fixed, Open, Withdrawn};
         if let Some(ruling) = &self.ruling {
             return (if ruling.action == RulingAction::Dismiss { Dismissed } else { Open }, None);
@@ -205,6 +240,10 @@ impl Fault {
             why,
             ruling: self.ruling.clone().or_else(|| earlier?.ruling.clone()),
             answers: earlier.into_iter().flat_map(|earlier| &earlier.answers).chain(&self.answers).cloned().collect(),
+            proof: proofs::most_telling(
+                earlier.and_then(|earlier| earlier.proof.as_ref()).into_iter().chain(&self.proofs),
+            )
+            .cloned(),
             reports: earlier_reports.chain(&self.reports).cloned().collect(),
             ..alone(self.id.clone(), lead)
         }

@@ -60,7 +60,14 @@ pub fn ranked(mut findings: Vec<TrackedFinding>) -> Vec<TrackedFinding> {
     findings.sort_by_key(|finding| {
         let agreement = (finding.seats.len() + finding.imported_from.len(), finding.seats.len());
         let is_missing = finding.anchor == Anchor::Missing;
-        (finding.status != FindingStatus::Open, finding.severity, finding.late, is_missing, Reverse(agreement))
+        (
+            finding.status != FindingStatus::Open,
+            !finding.is_reproduced(),
+            finding.severity,
+            finding.late,
+            is_missing,
+            Reverse(agreement),
+        )
     });
     findings
 }

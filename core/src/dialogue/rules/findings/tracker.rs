@@ -83,6 +83,7 @@ impl Tracker {
             let Some(fault) = self.faults.get_mut(index) else { continue };
             for mut report in reports {
                 report.finding.id = Some(fault.id.clone());
+                fault.proofs.extend(report.finding.proof.take().map(|proof| *proof));
                 fault.sources.push(report.source.clone());
                 fault.reports.push(report.finding.clone());
                 filed.push((index, report));

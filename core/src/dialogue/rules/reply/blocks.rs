@@ -14,6 +14,17 @@ const DEEPEST: usize = 12;
 
 pub type Object = Map<String, Value>;
 
+/// The key of a finding's test. No key as it is written comes out as this, so a record without proofs has none.
+pub const PROOF: &str = "the proof";
+
+/// How an object's keys are read. Those of a test are paths.
+#[derive(Clone, Copy)]
+enum Keys {
+    Plain,
+    PlainButInProofs,
+    AsWritten,
+}
+
 pub struct Block {
     pub range: Range<usize>,
     /// Its keys are in lower case, with one `_` between their words.
@@ -28,6 +39,12 @@ pub struct Found {
 }
 
 impl Block {
+    /// Its object, with each test under [`PROOF`].
+    pub fn with_proofs(&self, text: &str) -> Object {
+        let source = text.get(self.range.clone()).unwrap_or_default();
+        parse(source, Keys::PlainButInProofs).map_or_else(|_| self.object.clone(), unwrapped)
+    }
+
     pub fn fingerprint(&self) -> String {
         digest::sha256(Value::from(self.object.clone()).to_string()).chars().take(16).collect()
     }
@@ -73,10 +90,10 @@ pub fn find(text: &str) -> Found {
 fn object_at(text: &str) -> (usize, Result<Object, String>) {
     let (length, scanned) = extent(text);
     match scanned {
-        Ok(()) => (length, parse(text.get(..length).unwrap_or_default())),
+        Ok(()) => (length, parse(text.get(..length).unwrap_or_default(), Keys::Plain)),
         Err(cause) if cause.contains("control character") => {
             let (length, escaped) = escape_line_breaks(text);
-            (length, extent(&escaped).1.and_then(|()| parse(&escaped)))
+            (length, extent(&escaped).1.and_then(|()| parse(&escaped, Keys::Plain)))
         }
         Err(cause) => (length, Err(cause)),
     }
@@ -123,28 +140,34 @@ fn extent(text: &str) -> (usize, Result<(), String>) {
     (text.floor_char_boundary(scanner.token_end()), Err(cause))
 }
 
-fn parse(source: &str) -> Result<Object, String> {
+fn parse(source: &str, keys: Keys) -> Result<Object, String> {
     // A missing comma is as often an unescaped quotation mark. Further escapes could spell out an unscanned credential.
     let options =
         ParseOptions { allow_missing_commas: false, allow_extended_string_escapes: false, ..ParseOptions::default() };
     let parsed = parse_to_ast(source, &CollectOptions::default(), &options).map_err(|error| error.to_string())?;
-    match parsed.value.map(value).transpose()? {
+    match parsed.value.map(|parsed| value(parsed, keys)).transpose()? {
         Some(Value::Object(object)) => Ok(object),
         _ => Err("it is not an object".into()),
     }
 }
 
-fn value(parsed: ast::Value<'_>) -> Result<Value, String> {
+fn value(parsed: ast::Value<'_>, keys: Keys) -> Result<Value, String> {
     Ok(match parsed {
         ast::Value::StringLit(text) => text.value.into(),
         ast::Value::NumberLit(number) => serde_json::from_str(number.value).unwrap_or_else(|_| number.value.into()),
         ast::Value::BooleanLit(flag) => flag.value.into(),
         ast::Value::NullKeyword(_) => Value::Null,
-        ast::Value::Array(list) => list.elements.into_iter().map(value).collect::<Result<_, _>>()?,
+        ast::Value::Array(list) => list.elements.into_iter().map(|item| value(item, keys)).collect::<Result<_, _>>()?,
         ast::Value::Object(members) => {
             let mut object = Object::new();
             for member in members.properties {
-                let (key, item) = (words::key(member.name.as_str()), value(member.value)?);
+                let (key, item) = match (keys, words::key(member.name.as_str())) {
+                    (Keys::AsWritten, _) => (member.name.as_str().into(), value(member.value, keys)?),
+                    (Keys::PlainButInProofs, key) if key == "proof" => {
+                        (PROOF.into(), value(member.value, Keys::AsWritten)?)
+                    }
+                    (_, key) => (key, value(member.value, keys)?),
+                };
                 if object.insert(key.clone(), item.clone()).is_some_and(|earlier| earlier != item) {
                     return Err(format!("it has {key:?} twice"));
                 }

@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use super::blocks::Object;
+use super::blocks::{Object, PROOF};
 use super::words::{self, SEVERITY, is_from_the_form};
-use super::{Opinion, accounts};
+use super::{Opinion, accounts, proof};
 use crate::api::{Account, Finding, FindingStatus, Severity, Verdict};
 use crate::base::text;
 
@@ -181,6 +181,10 @@ fn finding(mut members: Object, implied: Option<Severity>) -> Result<Finding, St
     // A bare number is the reviewer's own count.
     let cited = |value: &Value| accounts::finding_id(value.as_str().filter(|id| id.contains(['F', 'f']))?);
     finding.id = take(&mut members, accounts::ID, cited);
+    match members.remove(PROOF).filter(|given| !is_empty(given)) {
+        Some(Value::String(words)) => detail.push(words),
+        given => finding.proof = given.map(|given| proof::read(&given).into()),
+    }
     locate(&mut members, &mut finding);
     // What has no field of its own stays with the finding.
     for (key, value) in members.iter().filter(|(_, value)| !is_empty(value)) {

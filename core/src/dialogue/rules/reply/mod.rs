@@ -9,6 +9,7 @@ mod accounts;
 mod blocks;
 mod fields;
 pub mod glimpse;
+mod proof;
 mod words;
 
 pub use self::accounts::finding_id;
@@ -43,6 +44,8 @@ pub struct Context<'a> {
     pub in_subject: &'a [String],
     /// Whether the reviewer has seen findings of others, which its prose may name without holding them.
     pub has_seen_findings: bool,
+    /// Whether a finding's `proof` is a test to run. Otherwise it is more of its detail.
+    pub takes_proofs: bool,
 }
 
 fn unclear(problem: impl AsRef<str>) -> Refusal {
@@ -64,7 +67,8 @@ pub fn read(text: &str, context: &Context<'_>) -> Result<Opinion> {
         if !fields::is_verdict_block(&block.object) || fields::is_the_form(&block.object) {
             continue;
         }
-        let opinion = fields::opinion(&block.object).map_err(unclear)?;
+        let with_proofs = context.takes_proofs.then(|| block.with_proofs(text));
+        let opinion = fields::opinion(with_proofs.as_ref().unwrap_or(&block.object)).map_err(unclear)?;
         // An approval in the middle of a sentence is being talked about, not given.
         if opinion.verdict == Verdict::Approve && !block.stands_alone(text) {
             continue;

@@ -188,6 +188,7 @@ impl Context<'_> {
         }
         if self.seat.slot.verdict {
             report += VERDICT_FORM;
+            report += &crate::dialogue::steps::findings::how_to_prove(&self.ledger.definition);
         }
         if self.seat.slot.verdict && self.is_shown_findings() {
             report += "- The block may also have \"earlier\": a list of objects with an id, a status and why. ";

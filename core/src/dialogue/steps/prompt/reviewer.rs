@@ -198,7 +198,8 @@ fn reply_form(context: &Context<'_>) -> String {
         let statuses = definition.agent_final_statuses.join(", ");
         let _ = write!(form, "Above the block, write exactly one line 'Status: X', with X one of {statuses}.\n\n");
     }
-    form + VERDICTS
+    form + &findings::how_to_prove(definition)
+        + VERDICTS
         + "Say briefly what you checked. Then end with one fenced json block in this form, with each <...> filled in:\n\n"
         + &format!("```json\n{example}\n```\n")
 }

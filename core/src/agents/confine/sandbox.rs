@@ -1,0 +1,189 @@
+//! Runs a command that nobody trusts: with no network, no variable of ours, no lasting write, and within limits.
+
+use std::cell::{Cell, RefCell};
+use std::ops::ControlFlow;
+
+use super::mounts::Mount;
+use super::toolchains::Toolchains;
+use super::{Bounds, bubblewrap, is_root, proc_file, status_number};
+use crate::agents::pool::{Channel, Ending, Patience, Pool};
+use crate::api::{ProofEnding, ProofGround, ProofRun};
+use crate::base::limits::MIB;
+use crate::base::refusal::{Code, Result};
+use crate::base::text;
+use crate::base::text::secrets::Scanner;
+use crate::world::{Command, World};
+
+/// Where the sandbox sees its stage, which is a folder of the caller's.
+pub const STAGE: &str = "/onrecord";
+/// The stage's script, which fills the empty checkout before the command runs.
+pub const PREPARE: &str = "prepare.sh";
+const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin";
+/// Sets apart a command that fails from a sandbox that does.
+const STARTED: &str = "onrecord: the test starts\n";
+/// The scan needs more than is kept, to know a credential whose start is cut off.
+const SCANNED_BYTES: usize = 64 * 1024;
+const KEPT_CHARACTERS: usize = 2000;
+const VARIABLES: [(&str, &str); 9] = [
+    ("CARGO_NET_OFFLINE", "true"),
+    ("CI", "true"),
+    ("GOPROXY", "off"),
+    ("LANG", "C.UTF-8"),
+    ("NO_COLOR", "1"),
+    ("PATH", SYSTEM_PATH),
+    ("TMPDIR", "/tmp"),
+    ("UV_NO_SYNC", "1"),
+    ("UV_OFFLINE", "1"),
+];
+/// What programs say when the system refuses them something. A test that fails so has shown nothing of the code.
+const SIGNS_OF_LIMITS: [&str; 11] = [
+    "No space left on device",
+    "File too large",
+    "File size limit exceeded",
+    "Cannot allocate memory",
+    "MemoryError",
+    "memory allocation of",
+    "out of memory",
+    "Cannot fork",
+    "can't start new thread",
+    "Resource temporarily unavailable",
+    "spawn EAGAIN",
+];
+
+pub struct Sandbox<'w> {
+    world: &'w dyn World,
+    /// All but the test's command.
+    argv: Vec<String>,
+    bounds: Bounds,
+    scanner: Scanner,
+    /// This machine's paths, each with what stands for it in output.
+    private_paths: [(String, &'static str); 2],
+}
+
+impl<'w> Sandbox<'w> {
+    /// The copy stands at the checkout's own path, which is where an editable install looks for it.
+    pub fn new(
+        world: &'w dyn World,
+        checkout: &str,
+        stage: &str,
+        bounds: &Bounds,
+        dependencies: &[String],
+    ) -> Result<Self> {
+        let bubblewrap = bubblewrap(world, checkout)?;
+        let mut tools = Toolchains::find(world, checkout, stage)?;
+        dependencies.iter().for_each(|path| tools.add_dependency(path));
+        bounds.readable.iter().try_for_each(|path| tools.add_readable(path))?;
+        tools.mounts.add(STAGE, Mount::Readable(stage.into()));
+        let [memory, disk] = [bounds.memory_mb, bounds.disk_mb].map(|mb| mb.saturating_mul(MIB).min(i64::MAX as u64));
+        let words = |line: &str| Vec::from_iter(line.split(' ').map(String::from));
+        // The kernel exempts the machine's own root from the limit on processes, so that becomes nobody.
+        let is_real_root = is_root(world) && proc_file(world, "/proc/self/uid_map").contains(&u32::MAX.to_string());
+        let (user, become_user) = match is_real_root {
+            true => (
+                "--cap-add CAP_SETUID --cap-add CAP_SETGID",
+                "setpriv --reuid 65534 --regid 65534 --clear-groups --inh-caps=-all prlimit",
+            ),
+            false => ("--unshare-user --disable-userns", "prlimit"),
+        };
+        let variables = tools.variables.iter().map(|(name, value)| (&**name, &**value)).chain(VARIABLES);
+        let script = format!(
+            "exec 1>&2; umask 022; /bin/sh -e {STAGE}/{PREPARE} || exit; shell=$(command -v bash || echo /bin/sh); \
+             printf '{STARTED}'; PATH=$0; exec \"$shell\" -c \"$1\""
+        );
+        let argv = [
+            // Bubblewrap's own environment could be read from inside.
+            vec!["/usr/bin/env".into(), "-i".into(), bubblewrap],
+            words("--unshare-net --unshare-pid --unshare-ipc --unshare-uts --unshare-cgroup-try --hostname localhost"),
+            words("--die-with-parent --new-session --info-fd 1 --proc /proc --dev /dev --cap-drop ALL"),
+            words(user),
+            variables.flat_map(|(name, value)| ["--setenv", name, value]).map(String::from).collect(),
+            tools.mounts.arguments(disk),
+            words("--remount-ro /dev --remount-ro / --chdir"),
+            vec![checkout.into(), "--".into()],
+            words(become_user),
+            words(&format!("--core=0 --data={memory} --fsize={disk} --nproc={} nice /bin/sh -c", bounds.processes)),
+            vec![script, tools.programs.iter().map(String::as_str).chain([SYSTEM_PATH]).collect::<Vec<_>>().join(":")],
+        ];
+        let home = tools.variables.get("HOME").cloned().unwrap_or_default();
+        let private_paths = [(checkout.into(), "."), (home, "~")];
+        Ok(Self { world, argv: argv.concat(), bounds: bounds.clone(), scanner: Scanner::new(world, []), private_paths })
+    }
+
+    pub fn run(&self, on: ProofGround, command: &str) -> Result<ProofRun> {
+        let argv = [&self.argv[..], &[command.into()]].concat();
+        let command = Command { argv, directory: "/".into(), environment: Vec::new(), supervised: true };
+        // Only bubblewrap writes to stdout, and only to say which process the sandbox begins with.
+        let (info, has_started) = (RefCell::new(Vec::new()), Cell::new(false));
+        let (mut output, mut printed) = (Vec::new(), 0_u64);
+        let mut sink = |channel, bytes: &[u8]| {
+            if channel == Channel::Stdout {
+                info.borrow_mut().extend(bytes.iter().take(4096));
+                return ControlFlow::Continue(());
+            }
+            output.extend_from_slice(bytes);
+            if let Some(at) = memchr::memmem::find(&output, STARTED.as_bytes()).filter(|_| !has_started.get()) {
+                output.drain(..at + STARTED.len());
+                has_started.set(true);
+            }
+            output.drain(..output.len().saturating_sub(SCANNED_BYTES));
+            printed += bytes.len() as u64;
+            if printed > self.bounds.output_mb.saturating_mul(MIB) {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        };
+        let watch = |_| if has_started.get() { self.check_memory(&info.borrow()) } else { Ok(()) };
+        let patience =
+            Patience { watch: Some(&watch), ..Patience::of(self.bounds.timeout_seconds.saturating_mul(1000)) };
+        let (pool, began) = (Pool::new(self.world), self.world.monotonic_ms());
+        let ended = pool.finish(pool.run(&command, &[], patience, &mut sink));
+        let output = String::from_utf8_lossy(&output);
+        let (ending, exit_code) = match ended {
+            Ok(Ending::Exited(status)) => (ending_of(status, &output, has_started.get()), Some(status)),
+            Ok(Ending::TimedOut | Ending::Lingered) => (ProofEnding::TimedOut, None),
+            Ok(Ending::Abandoned) => (ProofEnding::OverLimit, None),
+            Err(refusal) if refusal.is(Code::LimitReached) => (ProofEnding::OverLimit, None),
+            Err(refusal) => return Err(refusal),
+        };
+        let duration_ms = self.world.monotonic_ms().saturating_sub(began);
+        Ok(ProofRun { on, ending, exit_code, output: self.for_the_record(&output), duration_ms, tree_sha256: None })
+    }
+
+    /// The kernel's limit holds for each process alone. This one is for their sum.
+    fn check_memory(&self, info: &[u8]) -> Result<()> {
+        let info: serde_json::Value = serde_json::from_slice(info).unwrap_or_default();
+        let Some(first) = info.get("child-pid") else { return Ok(()) };
+        let inside = format!("/proc/{first}/root/proc");
+        let mut kilobytes = 0_u64;
+        for id in self.world.entries(&inside).unwrap_or_default().iter().filter(|name| name.parse::<u32>().is_ok()) {
+            let status = proc_file(self.world, &format!("{inside}/{id}/status"));
+            kilobytes += ["RssAnon:", "RssShmem:"].iter().filter_map(|key| status_number(&status, key)).sum::<u64>();
+        }
+        if kilobytes / 1024 > self.bounds.memory_mb { Err(Code::LimitReached.refuse("memory")) } else { Ok(()) }
+    }
+
+    fn for_the_record(&self, output: &str) -> String {
+        let redacted = self.scanner.redact(&text::harmless(output));
+        let placed = self.private_paths.iter().fold(redacted, |text, (path, stand_in)| text.replace(path, stand_in));
+        let whole = placed.trim();
+        let start = whole.char_indices().rev().nth(KEPT_CHARACTERS - 1).map_or(0, |(at, _)| at);
+        // A cut can leave what looks like a credential of its own.
+        self.scanner.redact(whole.split_at(start).1)
+    }
+}
+
+fn ending_of(status: i32, output: &str, has_started: bool) -> ProofEnding {
+    // A shell's codes for a command that cannot be run, and for the signals KILL and XFSZ.
+    const CANNOT_RUN: [i32; 2] = [126, 127];
+    const KILLED: [i32; 2] = [137, 153];
+    match status {
+        _ if !has_started => ProofEnding::NotStarted,
+        0 => ProofEnding::Passed,
+        _ if status < 0 || KILLED.contains(&status) || SIGNS_OF_LIMITS.iter().any(|sign| output.contains(sign)) => {
+            ProofEnding::OverLimit
+        }
+        _ if CANNOT_RUN.contains(&status) => ProofEnding::NotStarted,
+        _ => ProofEnding::Failed,
+    }
+}

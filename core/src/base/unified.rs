@@ -1,0 +1,171 @@
+//! Reads and applies a unified diff as a model writes one. Its counts are not trusted, and its lines must match exactly.
+
+use super::paths;
+
+/// What a diff does to one file.
+pub struct FilePatch {
+    pub path: String,
+    pub creates: bool,
+    pub deletes: bool,
+    hunks: Vec<Hunk>,
+}
+
+#[derive(Default)]
+struct Hunk {
+    /// Where it says that it starts, from 0.
+    start: Option<usize>,
+    old: Vec<String>,
+    new: Vec<String>,
+}
+
+const NO_FILE: &str = "/dev/null";
+
+fn path_in<'l>(line: &'l str, mark: &str) -> Option<&'l str> {
+    Some(line.strip_prefix(mark)?.split('\t').next()?.trim().trim_matches('"'))
+}
+
+/// An error says why it is no diff that can be applied.
+pub fn parse(diff: &str) -> Result<Vec<FilePatch>, String> {
+    let (mut files, mut lines) = (Vec::<FilePatch>::new(), diff.trim_end().lines().peekable());
+    let mut is_in_hunk = false;
+    while let Some(line) = lines.next() {
+        if let Some((old, new)) = path_in(line, "--- ").zip(lines.peek().and_then(|next| path_in(next, "+++ "))) {
+            lines.next();
+            files.push(header(old, new)?);
+            is_in_hunk = false;
+            continue;
+        }
+        let Some(file) = files.last_mut() else { continue };
+        if let Some(range) = line.strip_prefix("@@") {
+            let first = range
+                .trim_start_matches([' ', '-'])
+                .split([',', ' '])
+                .next()
+                .and_then(|number| number.parse::<usize>().ok());
+            file.hunks.push(Hunk { start: first.map(|line| line.saturating_sub(1)), ..Hunk::default() });
+            is_in_hunk = true;
+        } else if let Some(hunk) = file.hunks.last_mut().filter(|_| is_in_hunk) {
+            match line.split_at_checked(1).unwrap_or((if line.is_empty() { " " } else { "" }, "")) {
+                ("-", rest) => hunk.old.push(rest.into()),
+                ("+", rest) => hunk.new.push(rest.into()),
+                (" ", rest) => [&mut hunk.old, &mut hunk.new].into_iter().for_each(|side| side.push(rest.into())),
+                ("\\", _) => {}
+                _ if line.starts_with("diff ") || line.starts_with("```") => is_in_hunk = false,
+                _ => return Err("it has a line that starts with neither a space, a plus nor a minus".into()),
+            }
+        }
+    }
+    if files.is_empty() || files.iter().any(|file| file.hunks.is_empty()) {
+        Err("it is not a unified diff".into())
+    } else {
+        Ok(files)
+    }
+}
+
+fn header(old: &str, new: &str) -> Result<FilePatch, String> {
+    let is_prefixed = (old == NO_FILE || old.starts_with("a/")) && (new == NO_FILE || new.starts_with("b/"));
+    let bare = |path: &str| {
+        (path != NO_FILE).then(|| paths::tidy(path.get(if is_prefixed { 2 } else { 0 }..).unwrap_or_default()))
+    };
+    match (bare(old), bare(new)) {
+        (Some(old), Some(new)) if old != new => Err(format!("it renames {old}")),
+        (old, new) => {
+            let (creates, deletes, path) = (old.is_none(), new.is_none(), new.or(old).unwrap_or_default());
+            let is_fit = paths::is_contained(&path)
+                && !path.contains(char::is_control)
+                && path.split('/').all(|part| part.len() <= 255);
+            is_fit
+                .then(|| FilePatch { path: path.clone(), creates, deletes, hunks: Vec::new() })
+                .ok_or(format!("{path:?} is no path of the project"))
+        }
+    }
+}
+
+impl FilePatch {
+    /// `None` stands for no file, before and after.
+    pub fn apply(&self, before: Option<&str>) -> Result<Option<String>, String> {
+        let path = &self.path;
+        match (before, self.creates) {
+            (Some(_), true) => return Err(format!("{path} is there already")),
+            (None, false) => return Err(format!("there is no text file {path}")),
+            _ => {}
+        }
+        let text = before.unwrap_or_default();
+        let (lines, ending) =
+            (Vec::from_iter(text.split_inclusive('\n')), if text.contains("\r\n") { "\r\n" } else { "\n" });
+        let (mut after, mut done) = (String::new(), 0);
+        for hunk in &self.hunks {
+            let at = hunk
+                .place(&lines, done)
+                .ok_or_else(|| format!("the lines that it changes are not in {path}, or are there twice"))?;
+            after.extend(lines.iter().take(at).skip(done).copied());
+            after.extend(hunk.new.iter().flat_map(|line| [line, ending]));
+            done = at + hunk.old.len();
+        }
+        after.extend(lines.iter().skip(done).copied());
+        match self.deletes {
+            true if !after.is_empty() => Err(format!("it deletes {path} without all of its lines")),
+            deletes => Ok((!deletes).then_some(after)),
+        }
+    }
+
+    /// Whether a file has all that this would put into it.
+    pub fn is_in(&self, text: Option<&str>) -> bool {
+        let lines = Vec::from_iter(text.unwrap_or_default().lines());
+        let has = |wanted: &[String]| !wanted.is_empty() && lines.windows(wanted.len()).any(|window| window == wanted);
+        let is_done = |hunk: &Hunk| has(&hunk.new) && (hunk.new.len() >= hunk.old.len() || !has(&hunk.old));
+        if self.deletes { text.is_none() } else { self.hunks.iter().all(is_done) }
+    }
+}
+
+impl Hunk {
+    /// Where it says, if its lines are there; else the only place that has them.
+    fn place(&self, lines: &[&str], from: usize) -> Option<usize> {
+        let fits = |at: &usize| {
+            let found = lines.get(*at..at.saturating_add(self.old.len()));
+            *at >= from
+                && found.is_some_and(|found| found.iter().map(|line| line.trim_end_matches(['\r', '\n'])).eq(&self.old))
+        };
+        if self.old.is_empty() {
+            // With no line of its own, it names the one that it comes after.
+            return if lines.is_empty() {
+                Some(0)
+            } else {
+                self.start.map(|start| start.saturating_add(1)).filter(fits)
+            };
+        }
+        let mut places = (from..lines.len()).filter(fits);
+        self.start.filter(fits).or_else(|| places.next().filter(|_| places.next().is_none()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse;
+
+    fn applied(before: &str, hunks: &str) -> Result<Option<String>, String> {
+        parse(&format!("--- a/f\n+++ b/f\n{hunks}"))?.remove(0).apply(Some(before))
+    }
+
+    #[test]
+    fn wrong_counts_a_lost_space_and_other_line_endings_are_forgiven() {
+        for header in ["@@ -1,3 +1,3 @@", "@@ -40,9 +40,1 @@ def f():", "@@", "@@ ... @@"] {
+            assert_eq!(applied("a\n\nb\nc", &format!("{header}\n a\n\n-b\n+B\n```\n")), Ok(Some("a\n\nB\nc".into())));
+        }
+        assert_eq!(applied("a\r\nb\r\n", "@@\n-b\n+B\n"), Ok(Some("a\r\nB\r\n".into())));
+    }
+
+    #[test]
+    fn a_place_is_never_guessed() {
+        assert_eq!(applied("x\nx\n", "@@ -2 +2 @@\n-x\n+y\n"), Ok(Some("x\ny\n".into())));
+        assert!(applied("x\nx\n", "@@ -7 +7 @@\n-x\n+y\n").is_err());
+        assert!(applied("x \n", "@@ -1 +1 @@\n-x\n+y\n").is_err());
+    }
+
+    #[test]
+    fn no_path_leaves_the_project() {
+        for path in ["/etc/passwd", "b/../x", "b/.git/config", "b/.GIT/hooks/x"] {
+            assert!(parse(&format!("--- /dev/null\n+++ {path}\n@@\n+x\n")).is_err(), "{path}");
+        }
+    }
+}

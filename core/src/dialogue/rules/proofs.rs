@@ -1,0 +1,99 @@
+//! What the runs of a reviewer's test add up to. The result is worked out from the runs each time that a record is read.
+
+use serde::{Deserialize, Serialize};
+
+use crate::api::{FindingProof, ProofEnding, ProofGround, ProofRun, ProofTest, Turn, display};
+use crate::base::refusal::{Code, Result};
+use crate::base::{digest, json};
+
+const REPRODUCED: &str = "reproduced";
+const NOT_REPRODUCED: &str = "not-reproduced";
+pub const INCONCLUSIVE: &str = "inconclusive";
+
+/// One of `proof.onrecord.tests` in a turn's evidence.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct TestRecord {
+    /// Its finding's place in the turn, from 0.
+    pub finding: usize,
+    pub command: String,
+    /// Of its files, its command and its fix, as the turn gives them.
+    pub test_sha256: String,
+    pub confinement: String,
+    pub runs: Vec<ProofRun>,
+    pub result: String,
+}
+
+impl TestRecord {
+    pub fn new(finding: usize, test: &ProofTest, confinement: &str, runs: Vec<ProofRun>) -> Self {
+        let (command, result) = (test.run.clone(), judge(&runs).0.into());
+        let test_sha256 = digest::sha256(json::Node::of(test).canonical());
+        Self { finding, command, test_sha256, confinement: confinement.into(), runs, result }
+    }
+}
+
+/// The result, and the reason for it.
+pub fn judge(runs: &[ProofRun]) -> (&'static str, String) {
+    use ProofEnding::{Failed, Passed};
+    let (on_change, controls): (Vec<_>, Vec<_>) = runs.iter().partition(|run| run.on == ProofGround::Change);
+    let trouble = |runs: &[&ProofRun]| {
+        runs.iter().find(|run| ![Passed, Failed].contains(&run.ending)).map(|run| display::run(run))
+    };
+    if let Some(trouble) = trouble(&on_change) {
+        return (INCONCLUSIVE, trouble);
+    }
+    let endings = Vec::from_iter(on_change.iter().map(|run| run.ending));
+    match (endings.as_slice(), controls.iter().find(|run| run.ending == Passed)) {
+        ([Passed], _) => (NOT_REPRODUCED, "it passes on the change".into()),
+        ([Failed, Passed], _) => (INCONCLUSIVE, "it is flaky: on the change it failed once, and then passed".into()),
+        ([Failed, Failed], Some(control)) => {
+            (REPRODUCED, format!("it fails twice on the change, and {}", display::run(control)))
+        }
+        ([Failed, Failed], None) if controls.is_empty() => {
+            (INCONCLUSIVE, "it fails, but with no base and no fix there is no control".into())
+        }
+        ([Failed, Failed], None) => {
+            let trouble = trouble(&controls).map(|trouble| format!(" that it ran, and {trouble}"));
+            (INCONCLUSIVE, format!("it fails everywhere{}", trouble.unwrap_or_default()))
+        }
+        _ => (INCONCLUSIVE, "it was not run".into()),
+    }
+}
+
+/// Gives a turn's findings what its evidence says of their tests. Refuses a record that is of another test, or misjudged.
+pub fn attach(turn: &mut Turn, records: Vec<TestRecord>) -> Result<()> {
+    turn.findings
+        .iter_mut()
+        .flat_map(|finding| &mut finding.proof)
+        .for_each(|proof| proof.by.clone_from(&turn.actor_id));
+    for record in records {
+        let unfit = |problem| {
+            Code::InvalidEvidence.refuse(format!("the evidence's test of finding {} {problem}", record.finding + 1))
+        };
+        let proof = turn.findings.get_mut(record.finding).and_then(|finding| finding.proof.as_mut());
+        let proof = proof
+            .filter(|proof| proof.runs.is_empty())
+            .ok_or_else(|| unfit("is not in the turn, or is given twice"))?;
+        let expected = proof
+            .test
+            .as_ref()
+            .map(|test| TestRecord::new(record.finding, test, &record.confinement, record.runs.clone()));
+        let agrees = |run: &ProofRun| match run.ending {
+            ProofEnding::Passed => run.exit_code == Some(0),
+            ProofEnding::Failed => run.exit_code.is_some_and(|code| code != 0),
+            _ => true,
+        };
+        if expected.as_ref() != Some(&record) || !record.runs.iter().all(agrees) {
+            return Err(unfit("is not the turn's, or has a result that its runs do not give"));
+        }
+        (proof.result, proof.reason) = (record.result, judge(&record.runs).1);
+        (proof.runs, proof.confinement) = (record.runs, Some(record.confinement));
+    }
+    Ok(())
+}
+
+/// The one that says most, and of equals the last.
+pub fn most_telling<'p>(proofs: impl Iterator<Item = &'p FindingProof>) -> Option<&'p FindingProof> {
+    proofs.max_by_key(|proof| (proof.is_reproduced(), proof.result == NOT_REPRODUCED))
+}

@@ -1,0 +1,86 @@
+//! Reads the test that comes with a finding. One that cannot be read spoils only itself, and not the reply.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::words;
+use crate::api::{FindingProof, ProofTest};
+use crate::base::{paths, text};
+
+const RUN: &str = "run, command, cmd, run_command, test_command";
+const FILES: &str = "files, file, test_files, tests";
+const FIX: &str = "fix, patch, diff";
+const PATH: &str = "path, file, name, filename, file_path";
+const CONTENT: &str = "content, contents, text, code, source, body";
+const MOST_BYTES: usize = 256 * 1024;
+const MOST_FILES: usize = 20;
+/// Linux refuses a much longer argument.
+const LONGEST_COMMAND: usize = 32 * 1024;
+
+/// Whatever it says of its own result is passed over.
+pub fn read(given: &Value) -> FindingProof {
+    let (test, reason) = match test(given) {
+        Ok(test) => (Some(test), "it was not run".into()),
+        Err(problem) => (None, format!("it cannot be run: {problem}")),
+    };
+    FindingProof { result: "inconclusive".into(), reason, test, ..FindingProof::default() }
+}
+
+fn member<'v>(object: &'v Value, keys: &str) -> &'v Value {
+    let found = object.as_object().into_iter().flatten().find(|(key, _)| words::is_in(keys, &words::key(key)));
+    found.map_or(&Value::Null, |(_, value)| value)
+}
+
+/// A text, or a list of its lines.
+fn lines(value: &Value) -> Option<String> {
+    match value {
+        Value::Array(lines) => {
+            lines.iter().map(|line| Some(format!("{}\n", line.as_str()?.trim_end_matches('\n')))).collect()
+        }
+        _ => value.as_str().map(String::from),
+    }
+}
+
+fn test(given: &Value) -> Result<ProofTest, String> {
+    if given.to_string().len() > MOST_BYTES {
+        return Err(format!("it is over {} KiB", MOST_BYTES / 1024));
+    }
+    let run = match member(given, RUN) {
+        Value::Array(words) => words.iter().map(|word| Some(text::shell_word(word.as_str()?) + " ")).collect(),
+        run => run.as_str().map(String::from),
+    };
+    let run = run
+        .map(|run| run.trim().to_owned())
+        .filter(|run| !run.is_empty() && run.len() <= LONGEST_COMMAND && !run.contains('\0'));
+    let run = run.filter(|run| !words::is_from_the_form(run)).ok_or("it has no \"run\" that is one shell command")?;
+    let fix = lines(member(given, FIX)).filter(|fix| !fix.trim().is_empty());
+    Ok(ProofTest { files: files(member(given, FILES))?, run, fix })
+}
+
+fn files(given: &Value) -> Result<BTreeMap<String, String>, String> {
+    let listed: Option<Vec<_>> = match given {
+        Value::Null => Some(Vec::new()),
+        Value::Object(files) => files.iter().map(|(path, content)| Some((path.as_str(), lines(content)?))).collect(),
+        Value::Array(files) => {
+            files.iter().map(|file| member(file, PATH).as_str().zip(lines(member(file, CONTENT)))).collect()
+        }
+        _ => None,
+    };
+    let listed = listed.ok_or("its \"files\" are not texts by their paths")?;
+    let files = BTreeMap::from_iter(listed.iter().map(|(path, content)| (paths::tidy(path.trim()), content.clone())));
+    let is_unfit = |path: &&String| {
+        let is_too_long = path.len() > 1000 || path.split('/').any(|part| part.len() > 255);
+        !paths::is_contained(path)
+            || is_too_long
+            || path.contains(char::is_control)
+            || paths::folders(path).any(|folder| files.contains_key(folder))
+    };
+    match files.keys().find(is_unfit) {
+        Some(path) => Err(format!("{:?} is no path for a file of the project", text::excerpt(path, 100))),
+        None if files.len() != listed.len() || files.len() > MOST_FILES => {
+            Err(format!("it names a file twice, or more than {MOST_FILES}"))
+        }
+        None => Ok(files),
+    }
+}

@@ -1,0 +1,109 @@
+//! Runs the tests that reproduced a finding again: for `recheck`, and before the next review.
+
+use super::change::range::Range;
+use super::choice;
+use super::defaults::Defaults;
+use crate::agents::confine::{self, Bounds};
+use crate::agents::copy::Copy;
+use crate::api::{Event, FindingStatus, ProofEnding, ProofTest, Recheck, RecheckRequest, Rechecked, TrackedFinding};
+use crate::base::refusal::{Code, Doing, Result};
+use crate::base::text::secrets::Scanner;
+use crate::base::{paths, repository, text};
+use crate::dialogue::history::archive;
+use crate::dialogue::history::record::Record;
+use crate::dialogue::rules::definition::{Inherited, Proofs};
+use crate::dialogue::rules::findings::ranked;
+use crate::dialogue::steps::material;
+use crate::dialogue::steps::proofs::bench::Bench;
+use crate::dialogue::steps::proofs::tree::Tree;
+use crate::dialogue::steps::subject::{Gathered, edits};
+use crate::world::{PROGRAM_MODE, Repository, World};
+
+/// `[prove]` as the default branch has it. Neither the working tree nor a record may say what a test can read.
+pub fn settings(world: &dyn World, repository: &Repository) -> Result<Proofs> {
+    let base = choice::base(world, repository, None)?;
+    if world.commit_id(repository.home(), &base)?.is_none() {
+        return Ok(Proofs::default());
+    }
+    Ok(Defaults::of_project(world, repository, Some(&Range::of(world, repository, &base, None)?))?.prove)
+}
+
+pub fn findings_of(world: &dyn World, dialogue: &str) -> Result<Vec<TrackedFinding>> {
+    archive::open(world, dialogue, |source, place| Ok(ranked(Record::read(source, place)?.ledger.findings().findings)))
+}
+
+fn reproducing_test(finding: &TrackedFinding) -> Option<&ProofTest> {
+    finding.proof.as_ref().filter(|proof| proof.is_reproduced())?.test.as_ref()
+}
+
+pub fn recheck(world: &dyn World, request: &RecheckRequest) -> Result<Recheck> {
+    let (findings, repository) = (findings_of(world, &request.dialogue)?, repository::current(world)?);
+    let standing = findings.iter().filter(|finding| finding.status != FindingStatus::Dismissed);
+    let tests = Vec::from_iter(standing.filter_map(|finding| Some((finding, reproducing_test(finding)?))));
+    let mut results = Vec::new();
+    if !tests.is_empty() {
+        let root = repository.worktree()?;
+        confine::check(world, root, &[])?;
+        let bench = Bench::new(world, root, working_tree(world, root)?, &settings(world, &repository)?.bounds)?;
+        for (TrackedFinding { id, title, .. }, test) in tests {
+            world.report(&Event::Proving { title: text::excerpt(title, 100) });
+            results.push(Rechecked { id: id.clone(), title: title.clone(), run: bench.recheck(test)? });
+        }
+    }
+    Ok(Recheck { ok: results.iter().all(|result| result.run.ending == ProofEnding::Passed), results })
+}
+
+/// With the untracked files that Git does not ignore, since a fix may bring a new one.
+fn working_tree(world: &dyn World, root: &str) -> Result<Tree> {
+    let (copy, scanner) = (Copy::new(world, None), Scanner::new(world, []));
+    let dirty = world.dirty(root, &[]).doing("list uncommitted files")?;
+    let is_installed =
+        |path: &str| path.split('/').any(|part| confine::DEPENDENCIES.iter().any(|(_, names)| names.contains(&part)));
+    let wanted =
+        dirty.into_iter().filter(|file| file.tracked || (copy.admits(&file.path) && !is_installed(&file.path)));
+    let mut overlay = edits::of_paths(world, root, wanted.map(|file| file.path).collect())?;
+    overlay.values_mut().for_each(|file| *file = file.take().map(|bytes| edits::masked(&scanner, bytes)));
+    let is_program =
+        |path: &&String| matches!(world.inspect(&paths::join(root, path)), Ok(Some(info)) if info.executable);
+    let programs = Vec::from_iter(overlay.keys().filter(is_program).cloned());
+    let mut tree = Tree::of_commit(world, root, world.commit_id(root, "HEAD")?.as_deref(), overlay)?;
+    programs.iter().for_each(|path| tree.0.get_mut(path).into_iter().for_each(|file| file.mode = PROGRAM_MODE));
+    Ok(tree)
+}
+
+/// Runs the tests of the findings that a new review takes over as open. Without `bounds`, it only forgets their last runs.
+pub fn inherited(
+    world: &dyn World,
+    git: &str,
+    gathered: &mut Gathered,
+    findings: &mut [Inherited],
+    bounds: Option<&Bounds>,
+) -> Result<()> {
+    let open = findings
+        .iter_mut()
+        .map(|inherited| &mut inherited.finding)
+        .filter(|finding| finding.status == FindingStatus::Open);
+    let mut due = Vec::from_iter(open.filter(|finding| reproducing_test(finding).is_some()));
+    due.iter_mut().flat_map(|finding| &mut finding.proof).for_each(|proof| proof.recheck = None);
+    let Some(bounds) = bounds.filter(|_| !due.is_empty()) else { return Ok(()) };
+    match confine::check(world, git, &[]) {
+        Err(refusal) if refusal.is(Code::NoConfinement) => {
+            gathered
+                .subject
+                .warnings
+                .push("the tests of the reproduced findings were not run again, for want of confinement".into());
+            return Ok(());
+        }
+        outcome => outcome?,
+    }
+    let contents =
+        gathered.subject.files.iter().filter_map(|file| gathered.contents.get(&file.path).cloned()).collect();
+    let (overlay, _) = material::overlay(world, git, &gathered.subject, contents, &Scanner::new(world, []));
+    let bench = Bench::new(world, git, Tree::of_subject(world, git, &gathered.subject, overlay)?, bounds)?;
+    for finding in due {
+        world.report(&Event::Proving { title: text::excerpt(&finding.title, 100) });
+        let run = reproducing_test(finding).map(|test| bench.recheck(test)).transpose()?;
+        finding.proof.iter_mut().for_each(|proof| proof.recheck.clone_from(&run));
+    }
+    Ok(())
+}
