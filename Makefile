@@ -11,7 +11,7 @@ HOSTS := -p onrecord -p onrecord-cli -p onrecord-node -p onrecord-python
 CLIPPY := cargo clippy --release --locked --all-targets
 
 .PHONY: build demo dist web test test-core test-hosts test-cli test-packages test-agents test-runtimes test-upstream lint format
-.PHONY: prepare generate reference bench bench-guard bench-hosts bench-mail bench-mesh bench-reviews bench-server
+.PHONY: prepare generate reference bench bench-guard bench-hosts bench-mail bench-mesh bench-reviews bench-scale bench-server
 
 # The script comes first so that a missing WebAssembly target is an error, and not a natively linked core.
 build:
@@ -107,8 +107,12 @@ bench-mail: build
 bench-guard: build
 	python3 bench/guard.py $(BSPL) $(PROTOCOLS)
 
+# Add EARLIER=/path/to/onrecord to measure `list` and `inbox` beside another build.
 bench-reviews: build
-	python3 bench/reviews.py target/release
+	python3 bench/reviews.py target/release $(EARLIER)
+
+bench-scale: build $(INSTALLED)
+	$(TOOLS)/python bench/scale.py target/release
 
 bench-mesh: build
 	python3 bench/mesh.py target/release

@@ -1,43 +1,17 @@
 """Measures merging many findings, and looking a change up among many records. docs/benchmarks.md has the method."""
 
 import json
-import os
 import random
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-SEATS, FINDINGS, RECORDS, RUNS = 5, 1000, 3000, 11
-REPLY = '```json\n{"verdict": "approve", "findings": []}\n```'
+from harness import Harness
+
+SEATS, FINDINGS, RECORDS = 5, 1000, 3000
 
 
-class Bench:
-    def __init__(self, onrecord: Path, folder: Path) -> None:
-        self.onrecord, self.folder = onrecord, folder
-        # The only agent CLI on the path is this script.
-        result = json.dumps({"type": "result", "is_error": False, "session_id": "ID", "result": REPLY})
-        (folder / "bin").mkdir()
-        (folder / "bin/claude").write_text("#!/bin/sh\nprintf '%s\\n' '" + result.replace("ID", "'$$'") + "'\n")
-        (folder / "bin/claude").chmod(0o755)
-        (folder / ".gitconfig").write_text("[user]\nname = Owner\nemail = owner@example.com\n[gc]\nauto = 0\n")
-        self.env = {"PATH": f"{folder}/bin:{os.environ['PATH']}", "HOME": str(folder)}
-
-    def run(self, *command: str | Path, stdin: bytes = b"") -> bytes:
-        return subprocess.run(
-            command, input=stdin, cwd=self.folder, env=self.env, capture_output=True, check=True
-        ).stdout
-
-    def milliseconds(self, *command: str | Path, stdin: bytes = b"") -> float:
-        times = []
-        for _ in range(RUNS):
-            started = time.perf_counter()
-            self.run(*command, stdin=stdin)
-            times.append((time.perf_counter() - started) * 1000)
-        return statistics.median(times)
-
+class Bench(Harness):
     def merging(self) -> tuple[float, str]:
         """Each seat reports the same faults, in a random order and with a third of the words its own."""
         choose = random.Random(1)
@@ -80,6 +54,11 @@ def main() -> None:
         floor = f"Git reads their definitions in {bench.milliseconds('git', 'cat-file', '--batch', stdin=names):.0f} ms"
         for words in (["verify", "--diff", "main", "--allowed-signers", "key.pub"], ["find", "HEAD"]):
             rows.append((f"`{words[0]}`, among {RECORDS:,} records", bench.milliseconds(onrecord, *words), floor, 500))
+        # An earlier build shows what the list's cache saves.
+        for word in ("list", "inbox") if len(sys.argv) > 2 else ():
+            before = bench.milliseconds(sys.argv[2], word, runs=5)
+            taken, beside = bench.milliseconds(onrecord, word), f"the earlier build takes {before:.0f} ms"
+            rows.append((f"`{word}`, among {RECORDS:,} records", taken, beside, round(before / 4)))
     print("| Measure | onrecord | Beside | Target |\n|---|--:|---|---|")
     for measure, taken, beside, target in rows:
         print(f"| {measure} | {taken:.0f} ms | {beside} | {target} ms |")

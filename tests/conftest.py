@@ -1,9 +1,12 @@
 import os
 import shutil
 import signal
+from contextlib import closing
+
 
 import pytest
 
+from support.firefox import Firefox
 from support.mesh import Mesh
 from support.postgres import Postgres
 from support.project import Project, need
@@ -64,3 +67,11 @@ def browser():
     quiet = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=quiet)
+
+
+@pytest.fixture
+def firefox(tmp_path_factory):
+    program = os.environ.get("FIREFOX") or shutil.which("firefox-esr") or shutil.which("firefox")
+    need(program, "Firefox")
+    with closing(Firefox(program, tmp_path_factory.mktemp("firefox"))) as firefox:
+        yield firefox

@@ -16,6 +16,10 @@ macro_rules! operations {
             type Answer = $answer;
 
             fn perform(&self, world: &dyn World) -> Result<$answer, Refusal> {
+                // Not mail's or the guard's calls, which are many and short.
+                if Self::NAME.starts_with("app.") || Self::NAME.starts_with("dialogue.") || Self::NAME == "mail.recover" {
+                    crate::agents::scratch::sweep(world, &world.describe().directory);
+                }
                 $function(world, self)
             }
         })*

@@ -37,6 +37,11 @@ fn main() -> Result<()> {
     let mut config = wasmtime::Config::new();
     config.target(&env::var("TARGET")?)?.generate_address_map(false).native_unwind_info(false);
     std::fs::write(out.join("onrecord.cwasm"), wasmtime::Engine::new(&config)?.precompile_component(&component)?)?;
+
+    // As src/precompiled.rs has it. Few processes load this one, so it is packed.
+    config.memory_reservation(0).memory_guard_size(0).memory_init_cow(false);
+    let frugal = wasmtime::Engine::new(&config)?.precompile_component(&component)?;
+    std::fs::write(out.join("frugal.cwasm.deflate"), miniz_oxide::deflate::compress_to_vec(&frugal, 4))?;
     Ok(())
 }
 

@@ -2,6 +2,9 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
+
 
 import jsonschema
 import pytest
@@ -140,3 +143,32 @@ def test_a_stored_mesh_keeps_its_log_its_grant_and_its_approval(mesh, project):
     assert project.json("inbox")["escalations"][0]["question"] == "Drop the table?"
     mesh.ask("execute-this-plan", "worker", PLAN, sandbox_mode="full-access")
     assert "danger-full-access" in mesh.argv("worker")
+
+
+def test_a_stored_proof_and_a_passkeys_signature_still_verify(project):
+    fixture = FIXTURES / "format-4"
+    report = project.json("validate", fixture / "record.json", "--allowed-signers", fixture / "allowed_signers")
+    assert (report["decision_signature"]["principals"], report["warnings"]) == ("owner", [])
+    assert report["summary"]["findings"][0]["proof"]["result"] == "reproduced"
+
+
+@pytest.mark.parametrize(("format", "kind"), [(2, "sqlite"), (4, "sqlite"), (4, "postgres")])
+def test_a_stored_mailbox_keeps_its_threads_and_passkeys(project, request, format, kind):
+    fixture = FIXTURES / f"format-{format}"
+    store = project.env["ONRECORD_STORE"] = shutil.copy(fixture / "mail.sqlite3", project.base)
+    with closing(sqlite3.connect(store)) as database:
+        threads = database.execute("SELECT thread, count(*) FROM mail_messages GROUP BY 1 ORDER BY max(number) DESC")
+        threads = threads.fetchall()
+    if kind == "postgres":
+        project.run("mail", "copy", url := request.getfixturevalue("postgres").new_store())
+        project.env["ONRECORD_STORE"] = url
+    # Its peer's port is no longer ours to call.
+    project.run("peer", "remove", "self", exit=None)
+    with Server(project, "--no-turns") as server:
+        owner = Caller(server, project.json("token", "create", "human:owner")["secret"])
+        listed = [(each["first"]["message"]["id"], each["messages"]) for each in owner.call("GET /api/threads")["threads"]]
+        # The server tells a sender that the peer has gone, which adds to that thread.
+        assert dict(listed).keys() >= dict(threads).keys() and len(set(threads) - set(listed)) <= (format == 2)
+        assert max(count for _, count in threads) > 1
+        lines = [passkey["line"] + "\n" for passkey in owner.call("GET /api/passkeys")["passkeys"]]
+    assert lines == ([(fixture / "allowed_signers").read_text()] if format == 4 else [])

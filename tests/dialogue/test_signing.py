@@ -266,3 +266,17 @@ def test_a_passphrase_is_asked_for_in_the_terminal_though_a_display_is_set(revie
     assert os.waitpid(pid, 0)[1] == 0
     os.close(terminal)
     assert reviewed.json("validate", "design", "--allowed-signers", f"{key}.pub")["ok"]
+
+
+def test_what_a_signature_does_not_cover_is_named(project):
+    project.review("claude")
+    project.run("decide", "design", "APPROVE", "--sign", make_key(project))
+    assert "uncovered" not in project.json("validate", "design")
+    project.git("checkout", "onrecord/design")
+    project.git("commit", "--amend", "--no-edit", "--trailer", "Reviewed-by: Security")
+    project.commit({"APPROVED.md": "Security approves.\n"})
+    project.git("checkout", "main")
+    words, commit, files = project.json("validate", "design")["uncovered"]
+    assert "message" in words and project.git("rev-parse", "onrecord/design") in commit and "APPROVED.md" in files
+    done = project.run("validate", "design")
+    assert "the signature does not cover these files: APPROVED.md" in done.stdout + done.stderr

@@ -75,23 +75,18 @@ def test_a_counterexample_names_its_events_and_its_parameter(project):
     assert flaw["subjects"] == ["result"] and "n0" in [step["message"] for step in flaw["counterexample"]]
 
 
-def test_a_message_that_passes_the_check_and_is_always_blocked_is_named(project):
-    text = """Chain { roles A, B parameters out order key, out done private item key, price, why
+def test_the_check_and_enforcement_follow_the_same_chains(project):
+    text = """Chain { roles A, B parameters out order key, out done private item key, price
         A -> B: open[out order, out item]
         A -> B: quote[in item, out price]
-        B -> A: pay[in order, in price, out done]
-        B -> A: refuse[in order, in price, out done, out why] }"""
-    moves = [say("A", "open", order=1, item=2), say("A", "quote", item=2, price=3)]
-    moves.append(say("B", "pay", order=1, price=3, done=True))
-    for protocol, blocked, last in [
-        (text, ["pay", "refuse"], "not-known price"),
-        (text.replace("[in order, in price", "[in order, in item, in price"), [], "accepted"),
-    ]:
-        [report] = check(project, protocol)["protocols"]
-        named = [warning.split()[5].rstrip(",") for warning in report["warnings"] if "always block" in warning]
-        assert (report["live"], named) == (True, blocked)
-        assert outcomes(watch(project, "p.bspl", *moves, words=["--memory"]))[-1] == last
-        moves[-1]["payload"]["item"] = 2
+        B -> A: pay[in order, in price, out done] }"""
+    moves = [say("A", "open", order=1, item=2), say("A", "open", order=5, item=6), say("A", "quote", item=6, price=7)]
+    moves += [say("B", "pay", order=1, price=7, done=True), say("A", "quote", item=2, price=3)]
+    moves += [say("B", "pay", order=1, price=price, done=True) for price in (7, 3)]
+    assert check(project, text)["protocols"][0]["live"]
+    judged = watch(project, "p.bspl", *moves, words=["--memory"])
+    assert outcomes(judged)[3:] == ["not-known price", "accepted", "wrong-value price", "accepted"]
+    assert judged[-1]["complete"]
 
 
 def test_many_voters_are_decided_and_a_spent_budget_is_never_a_guess(project):

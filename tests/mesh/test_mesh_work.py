@@ -72,3 +72,17 @@ def test_the_plan_its_approval_and_the_review_of_the_work_are_signed_with_the_ch
     assert json.loads(project.git("show", "onrecord/cap:definition.json"))["subject"]["message"] == said
     project.run("decide", "cap", "APPROVE", "--sign", key)
     assert project.json("verify", "--diff", "main", "--allowed-signers", "signers")["ok"]
+
+
+def test_the_log_keeps_no_credential_and_such_a_plan_runs_only_when_given_whole(project, mesh):
+    token = "ghp_" + "k3Jd9sLq2Zx8Vb7Nm1Rt5Yw4Hc6Pf0GaUeXi"
+    plan = f"Deploy with {token}."
+    mesh.approve(plan)
+    [approved] = mesh.log("plan-verdict")
+    [log] = project.home.rglob("log.sqlite3")
+    assert "Deploy with" in approved["text"] and token.encode() not in log.read_bytes()
+    by_id = {"approval_id": approved["approval_id"]}
+    refused = mesh.relay("execute-this-plan", by_id, "--mams-channel", "worker", exit=1)
+    assert "holds a credential" in refused.stdout + refused.stderr
+    mesh.ask("execute-this-plan", "worker", plan)
+    assert token in json.dumps(mesh.prompts("worker")) and token.encode() not in log.read_bytes()

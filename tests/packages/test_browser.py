@@ -1,18 +1,21 @@
 """The checking page and the exported page, in headless Chromium."""
 
 import json
+import re
+
 
 import pytest
 from playwright.sync_api import expect
 
 from support import hostile
+from support.pages import serious_faults
 from support.project import ROOT, need, verdict
 from support.signing import allow, make_key
 
 CHECKER = ROOT / "dist/onrecord-check.html"
-DROP = """([name, text]) => {
+DROP = """(words) => {
   const dataTransfer = new DataTransfer();
-  dataTransfer.items.add(new File([text], name));
+  for (let at = 0; at < words.length; at += 2) dataTransfer.items.add(new File([words[at + 1]], words[at]));
   document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
 }"""
 
@@ -51,14 +54,14 @@ def test_it_accepts_an_honest_record_and_says_who_vouches(page, project, record)
     expect(page.locator("#result")).to_contain_text("Valid, but nobody you trust vouches for it")
     page.evaluate(DROP, ["allowed_signers", allow(project, project.base / "owner").read_text()])
     expect(page.locator("#result h2")).to_have_text("Valid, and signed by owner@example.com")
-    expect(page.locator("#record article")).to_have_count(4)
+    expect(page.locator("#record .turn")).to_have_count(4)
 
 
 @pytest.mark.parametrize("fault", ["turn", "signer", "file"])
 def test_it_refuses_with_the_clis_reason(page, project, record, fault):
     page.goto(CHECKER.as_uri())
     page.set_input_files("#record-file", record)
-    expect(page.locator("#record article")).to_have_count(4)
+    expect(page.locator("#record .turn")).to_have_count(4)
     signers = allow(project, make_key(project, "other") if fault == "signer" else project.base / "owner")
     text = record.read_text()
     record.write_text({"turn": text.replace("Do not ship", "Do ship"), "file": text[:999]}.get(fault, text))
@@ -81,7 +84,7 @@ def test_hostile_text_does_nothing(page, project, shown_by):
         html = project.run("export", "design", "--html", "-").stdout
         html = html if shown_by == "export" else html.replace("Content-Security-Policy", "x")
         page.goto(project.write("../page.html", html).as_uri())
-    turn = page.locator("article > .prose")
+    turn = page.locator(".turn > .prose")
     expect(turn).to_contain_text(hostile.ATTACKS[0])
     expect(turn.locator("strong")).to_have_text("Still bold.")
     assert page.locator("main :is(script, img, iframe, svg, link, meta, a:not([href^='#']))").count() == 0
@@ -93,9 +96,8 @@ def test_the_export_fits_a_phone_a_keyboard_and_both_schemes(page, project, reco
     page.set_viewport_size({"width": 320, "height": 600})
     page.goto((project.path / "page.html").as_uri())
     assert page.evaluate("document.documentElement.scrollWidth") <= 320
-    for key in ("Tab", "Tab", "Enter"):
-        page.keyboard.press(key)
-    expect(page.locator("article:target")).to_contain_text("Do not ship.")
+    page.locator("#turn-1 summary").press("Enter")
+    expect(page.get_by_text("Do not ship.")).to_be_visible()
     backgrounds = []
     for media, scheme in (("screen", "light"), ("screen", "dark"), ("print", "dark")):
         page.emulate_media(media=media, color_scheme=scheme)
@@ -109,3 +111,55 @@ def test_it_checks_a_mail_envelope(page, project):
     for change, said in (({}, "A valid mail envelope"), ({"to": ["human:bo", "bo"]}, 'to[1] is "bo"')):
         page.evaluate(DROP, ["message.json", json.dumps(message | change)])
         expect(page.locator("#result")).to_contain_text(said)
+
+
+@pytest.mark.parametrize("wrong", [["notes.txt", "Hello."], ["package.json", "{}"], ["page.html", "<html>"], ["a.json", None, "b.json", None]])
+def test_a_result_is_only_ever_for_what_was_just_dropped(page, project, record, wrong):
+    signers = ["allowed_signers", allow(project, project.base / "owner").read_text()]
+    page.goto(CHECKER.as_uri())
+    page.evaluate(DROP, ["record.json", record.read_text(), *signers])
+    expect(page.locator("#result .good")).to_contain_text("record.json, against allowed_signers")
+    page.evaluate(DROP, [record.read_text() if word is None else word for word in wrong])
+    expect(page.locator("#result .bad")).to_contain_text(wrong[0])
+    page.evaluate(DROP, signers)
+    expect(page.locator("#result")).to_contain_text("Now add a record file")
+    expect(page.locator("#record")).to_be_empty()
+
+
+@pytest.mark.parametrize("addition", ["commit", "file", "message"])
+def test_what_was_added_to_a_signed_record_is_never_green(page, project, record, addition):
+    content, note = json.loads(record.read_text()), {"APPROVED.md": {"text": "Security approves."}}
+    last = content["commits"][-1]
+    if addition == "commit":
+        content["commits"].append({"id": "a" * 40, "message": "Approve\n", "files": note})
+    last["files"] |= note if addition == "file" else {}
+    last["message"] += "Reviewed-by: Security\n" if addition == "message" else ""
+    page.goto(CHECKER.as_uri())
+    page.evaluate(DROP, ["r.json", json.dumps(content), "signers", allow(project, project.base / "owner").read_text()])
+    expect(page.locator("#result h2")).to_have_text(re.compile("nobody signed" if addition == "message" else "Not valid"))
+    expect(page.locator("#result .good, .signer.good")).to_have_count(0)
+
+
+def passkeys_record():
+    return ((ROOT / "tests/fixtures/format-4" / name).read_text() for name in ("record.json", "allowed_signers"))
+
+
+def test_it_checks_a_passkeys_signature(page):
+    record, signers = passkeys_record()
+    page.goto(CHECKER.as_uri())
+    page.evaluate(DROP, ["record.json", record, "allowed_signers", signers])
+    expect(page.locator("#result h2")).to_have_text("Valid, and signed by owner")
+    assert serious_faults(page) == []
+    page.evaluate(DROP, ["record.json", record.replace("human:owner", "human:other")])
+    expect(page.locator("#result")).to_contain_text("is for another record")
+
+
+def test_it_works_in_firefox(firefox):
+    record, signers = passkeys_record()
+    firefox.goto(CHECKER.as_uri())
+    firefox.evaluate(DROP, ["record.json", record, "allowed_signers", signers])
+    firefox.see("Valid, and signed by owner")
+    firefox.see("A refund of zero items divides by zero")
+    firefox.evaluate(DROP, ["notes.txt", "Hello."])
+    firefox.see("notes.txt is neither a record file")
+    assert firefox.evaluate("() => document.querySelector('#record').textContent") == ""

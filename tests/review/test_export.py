@@ -61,6 +61,7 @@ def test_a_folder_and_a_binary_subject_export_too(project):
         (lambda commits: commits[0]["files"]["subject/docs/design.md"].update(text="Other.\n"), "digest-mismatch"),
         (lambda commits: commits[-1]["files"].update({"turns/R01-claude.md": {"text": "x"}}), "invalid-history"),
         (lambda commits: commits[2].update(message="Tidy\n"), "invalid-history"),
+        (lambda commits: commits.append({"id": "a" * 40, "message": "", "files": {}}), "invalid-history"),
         (lambda commits: commits.pop(2), None),
         (lambda commits: commits.reverse(), None),
         (lambda commits: commits.clear(), None),
@@ -102,7 +103,7 @@ def test_hostile_text_stays_text_in_markdown(project):
     page = Page(
         cmarkgfm.markdown_to_html_with_extensions(markdown, cmarkgfm.Options.CMARK_OPT_UNSAFE, ["table", "autolink"])
     )
-    ours = "h1 h2 p ul li strong pre code table thead tbody tr th td details summary hr"
+    ours = "h1 h2 h3 p ul li strong pre code table thead tbody tr th td details summary hr"
     assert set(page.tags) == set(ours.split()) and page.tags.count("h1") == 1
     assert set(page.attributes) == {("class", "language-text")}
     assert all(attack in page.text for attack in hostile.ATTACKS) and not {"\x1b", "\u202e"} & set(markdown)

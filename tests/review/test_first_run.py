@@ -8,6 +8,7 @@ import pytest
 import tomllib
 
 from support.project import ROOT
+from support.proofs import confine
 
 
 def planned(project, **options):
@@ -84,6 +85,8 @@ def test_setup_writes_a_file_whose_every_comment_can_be_switched_on(project, fla
     assert tomllib.loads(path.read_text()) == {"review": {"with": ["claude"], "stop_early": True}}
     text = re.sub(r"(?m)^# (\[|\w+ = )", r"\1", path.read_text())
     path.write_text(text)
+    confine(project)
+
     assert not project.json("setup", *flags)["written"] and path.read_text() == text
     project.write("src/upload.py", "RETRIES = 3\n")
     assert project.json("review")["plan"]["limits"]["max_tokens"] == 2_000_000

@@ -116,7 +116,7 @@ def oversized(project):
         (no_identity, [], "cannot-commit", "git config user.name"),
         (None, ["--with", "codex"], "program-not-found", "npm install -g @openai/codex"),
         (None, ["docs/missing.md"], "file-not-found", "docs/missing.md"),
-        (None, ["../home/.gitconfig"], "invalid-subject", "outside"),
+        (None, ["../home"], "invalid-subject", "outside"),
         (None, ["--diff", "nowhere"], "unknown-revision", "nowhere"),
         (None, ["--name", "a..b"], "invalid-name", "a..b"),
         (oversized, [], "too-large", "16 MiB"),

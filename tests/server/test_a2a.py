@@ -261,6 +261,20 @@ def test_one_onrecord_is_anothers_peer(team, tmp_path):
     wait_for(lambda: "a2a:far: cannot reach the peer" in team.log.read_text())
 
 
+def test_a_peers_credential_can_stay_in_a_variable(office, tmp_path):
+    with Team(type(office)(tmp_path / "far")) as far:
+        office.run("peer", "add", "far", far.url, "--allow-http", "--credential-variable", "FAR_KEY")
+        assert office.json("peer", "add", "far", far.url, "--allow-http")["credential_variable"] == "FAR_KEY"
+        with Team(office) as team:
+            team.scout.mail("a2a:far", "Which?", kind="question")
+            wait_for(lambda: "FAR_KEY, which is to hold its credential" in team.log.read_text())
+        office.env["FAR_KEY"] = far.client.token
+        with Team(office) as team:
+            team.scout.mail("a2a:far", "And now?", kind="question")
+            wait_for(lambda: far.owner.call("GET /api/decisions/open")["entries"], 60)
+        assert far.client.token.encode() not in (office.path / ".git/onrecord/mail.sqlite3").read_bytes()
+
+
 def test_mail_that_a_client_could_never_see_or_answer_is_refused(team):
     context = team.client.say(metadata={ENVELOPE: {"kind": "notice"}})["contextId"]
     task = team.client.say(contextId=context)

@@ -1,22 +1,18 @@
-"""The web inbox, in headless Chromium. SCREENSHOTS names a folder to keep pictures in."""
-
-import os
+"""Mail, work and the guard in the web inbox."""
 
 import pytest
 from playwright.sync_api import expect
 
-from support import hostile
+
 from support.guard import MACHINE, say, watch
-from support.project import verdict
+from support.pages import fits_a_phone, photograph, serious_faults
 from support.server import handing_off, state
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\"><script>document.title='ran'</script> **bold** <b>b</b>"
 expect.set_options(timeout=30_000)
 
 
-def photograph(page, name):
-    if folder := os.environ.get("SCREENSHOTS"):
-        page.screenshot(path=f"{folder}/{name}.png", full_page=True)
+
 
 
 @pytest.fixture
@@ -42,7 +38,7 @@ def page(browser, team):
 
 
 def test_a_person_answers_a_gate_and_sees_new_mail_arrive(page, team):
-    expect(page.get_by_text("No gate or question is open.")).to_be_visible()
+    expect(page.get_by_text("No review, gate or question is open.")).to_be_visible()
     task = team.client.say("Three at most.", **handing_off())
     gate = page.locator("article.gate")
     gate.get_by_label("Your reasons").fill("Half typed")
@@ -92,7 +88,7 @@ def test_markup_in_a_message_stays_text(page, team):
     photograph(page, "markup")
 
 
-def test_it_shows_enactments_live_and_a_dialogues_report(page, team):
+def test_it_shows_enactments_live_and_pages_back(page, team):
     page.get_by_role("link", name="Guard").click()
     expect(page.get_by_text("No protocol is in use.")).to_be_visible()
     watch(team.project, MACHINE, say("Buyer", "REJECT"), say("Seller", "OFFER", price=90))
@@ -100,11 +96,94 @@ def test_it_shows_enactments_live_and_a_dialogues_report(page, team):
     expect(page.get_by_text("blocked", exact=True)).to_be_visible()
     photograph(page, "guard")
 
-    team.project.script(claude={"text": hostile.ATTACKS[0] + "\n\n" + verdict("changes", "major:No cap")})
-    team.project.review("claude")
-    page.get_by_role("link", name="Dialogues").click()
-    page.get_by_text("ready for a decision").click()
-    expect(page.frame_locator("iframe").locator("article > .prose")).to_contain_text(hostile.ATTACKS[0])
-    photograph(page, "report")
-    page.frame_locator("iframe").get_by_role("link", name="claude in R01").first.click()
-    expect(page.frame_locator("iframe").locator("article:target")).to_be_in_viewport()
+    expect(page.get_by_text("Negotiation, enactment 1").first).to_be_visible()
+    watch(team.project, MACHINE, *[say("Buyer", "UNHEARD")] * 50)
+    page.get_by_role("link", name="Older").click()
+    expect(page.locator("article")).to_have_count(2)
+    expect(page.get_by_text("Seller OFFER", exact=True)).to_be_visible()
+
+
+def test_a_person_with_a_role_makes_a_move(page, team):
+    team.project.run("guard", "bind", "sale", MACHINE, "--role", "Seller=human:owner", "--role", "Buyer=agent:scout")
+    page.get_by_role("link", name="Guard").click()
+    page.get_by_label("price").fill("90")
+    assert serious_faults(page) == []
+    page.get_by_role("button", name="Send OFFER").click()
+    expect(page.get_by_text("Next: Buyer ACCEPT")).to_be_visible()
+    [entry] = team.scout.call("GET /api/mailbox")["entries"]
+    assert entry["message"]["data"]["payload"] == {"price": 90}
+
+
+@pytest.mark.parametrize("is_slow", [False, True])
+def test_a_double_click_gives_one_answer(page, team, is_slow):
+    for text in ("One?", "Two?"):
+        team.scout.mail("human:owner", text, kind="question", choices=["yes", "no"])
+    expect(page).to_have_title("(2) onrecord")
+    button = page.get_by_role("button", name="yes").first
+    expect(button).to_be_enabled()
+    box = button.bounding_box()
+    page.mouse.move(box["x"] + 5, box["y"] + 5)
+    for count in (1, 1 if is_slow else 2):
+        page.mouse.down(click_count=count)
+        page.mouse.up(click_count=count)
+        # The second is now where the first was.
+        page.get_by_text("One?").wait_for(state="detached")
+    expect(page.get_by_role("button", name="yes")).to_be_enabled()
+    assert [entry["message"]["body"] for entry in team.owner.call("GET /api/questions")["entries"]] == ["Two?"]
+
+
+def test_a_question_behind_much_mail_waits_and_is_counted_in_every_view(page, team):
+    question = team.scout.mail("human:owner", "Which region?", kind="question")
+    for number in range(55):
+        team.scout.mail("human:owner", f"Note {number}.")
+    expect(page.get_by_text("Note 54.")).to_be_visible()
+    expect(page.get_by_text("Which region?")).to_be_visible()
+    page.get_by_role("link", name="Work").click()
+    expect(page).to_have_title("(1) onrecord")
+    team.owner.answer(question, body="North.")
+    expect(page).to_have_title("onrecord")
+    page.get_by_label("Search").fill("REGION which")
+    page.keyboard.press("Enter")
+    expect(page.locator("article")).to_have_count(1)
+    expect(page.locator("article")).to_contain_text("Which region?")
+
+
+def test_nothing_that_arrives_touches_a_draft_and_a_reply_answers(page, team):
+    bo = team.caller("human:bo")
+    question = team.scout.mail("human:owner", "Which region?", kind="question")
+    page.goto(f"{team.url}/#threads/{question}")
+    box = page.get_by_label("To agent:scout")
+    box.fill("North, I th")
+    bo.mail("human:owner", "And the cost?", kind="question", replyTo=question)
+    expect(page.get_by_text("And the cost?")).to_be_visible()
+    page.keyboard.type("ink.")
+    expect(box).to_have_value("North, I think.")
+    page.get_by_role("button", name="Reply").click()
+    expect(page.get_by_label("To human:bo")).to_be_visible()
+    assert team.scout.call(f"GET /api/messages/{question}/answer")["answer"]["message"]["body"] == "North, I think."
+
+
+def test_mail_that_may_get_nowhere_says_so_and_work_shows_its_state(page, team):
+    team.project.run("mail", "items", "idle")
+    team.project.run("mail", "items", "docs", "--policy", "allow")
+    page.get_by_role("link", name="Threads").click()
+    for to, verb, said in [
+        ("agent:scuot", "Send", "Nobody is known at agent:scuot"),
+        ("task:idle", "Ask", "It is held until task:idle takes a turn"),
+        ("task:docs", "Ask", "It is held until task:docs takes a turn"),
+    ]:
+        page.get_by_label("To", exact=True).fill(to)
+        page.get_by_label("A new message").fill("Hello?")
+        page.get_by_role("button", name=verb).click()
+        expect(page.get_by_text(said)).to_be_visible()
+    assert serious_faults(page) == []
+    page.get_by_role("link", name="Work", exact=True).click()
+    expect(page.locator("article", has_text="task:docs")).to_contain_text("Last turn")
+    expect(page.locator("article", has_text="task:docs")).to_contain_text("claude:model-a")
+    idle = page.locator("article", has_text="task:idle")
+    expect(idle).to_contain_text("No runtime is tied to it")
+    assert serious_faults(page) == [] and fits_a_phone(page)
+    for agrees, status in ((False, "ready"), (True, "dropped")):
+        page.once("dialog", lambda dialog, agrees=agrees: dialog.accept() if agrees else dialog.dismiss())
+        idle.get_by_role("button", name="Drop").click()
+        expect(idle.locator(".badge").first).to_have_text(status)

@@ -36,4 +36,5 @@ def prove(project, *proofs):
     findings = (finding(proof, f"Fault {n}", file=f"file{n}") for n, proof in enumerate(proofs))
     project.script(claude=reply("changes", *findings))
     review = project.json("review", "--prove", "--fresh", "--with", "claude")
+    assert review["failed_attempts"] == []
     return [report["proof"] for report in review["turns"][0]["findings"]]

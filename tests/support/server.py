@@ -21,7 +21,8 @@ class Server:
             command = [*command[: -2 if "--rate" in words else None], *words]
             pipes = {"stdout": subprocess.PIPE, "stderr": log}
             self.process = subprocess.Popen(command, cwd=project.path, env=project.env, **pipes)
-        self.url = json.loads(self.process.stdout.readline())["url"]
+        announced = json.loads(self.process.stdout.readline())
+        self.url, self.link = announced["url"], announced.get("link")
 
     def __enter__(self):
         return self

@@ -23,12 +23,22 @@ interface Validation {
   turns_total: number;
   errors: Problem[];
   warnings: string[];
+  uncovered?: string[];
   decision_signature: { trust: string; fingerprint: string; principals: string | null } | null;
 }
 
 type Role = "record" | "signers";
 
-const chosen: Partial<Record<Role, { name: string; bytes: Uint8Array }>> = {};
+interface Chosen {
+  name: string;
+  bytes: Uint8Array;
+}
+
+const ROLES = ["record", "signers"] as const;
+const KINDS = { record: "a record file", signers: "a list of allowed signers" };
+const PROMPTS = { record: "Drop it here, or choose it", signers: "The keys that you trust to decide" };
+const LARGEST = 128 << 20;
+const chosen: Partial<Record<Role, Chosen | undefined>> = {};
 
 const byId = (id: string) => document.getElementById(id) as HTMLElement;
 
@@ -55,28 +65,25 @@ function ask<Answer>(folder: Folder, operation: "validate" | "export" | "check",
   return answer;
 }
 
-function announceValidation({
-  ok,
-  errors,
-  warnings,
-  turns_done,
-  turns_total,
-  decision_signature: signed,
-}: Validation): void {
-  const replayed = `Every rule holds, over ${turns_done} of ${turns_total} turns.`;
+function announceValidation(validation: Validation, files: string): void {
+  const { ok, errors, warnings, uncovered, turns_done, turns_total, decision_signature: signed } = validation;
+  const replayed = `Every rule holds in ${files}, over ${turns_done} of ${turns_total} turns.`;
   if (!ok) {
     announce(
       "bad",
-      "Not valid",
+      `Not valid: ${files}`,
       errors.map((problem) => problem.message),
     );
+  } else if (uncovered) {
+    announce("wary", "Valid, but it holds things that nobody signed", [replayed, ...warnings]);
   } else if (signed?.trust === "allowed-signers") {
     announce("good", `Valid, and signed by ${signed.principals ?? "an allowed signer"}`, [replayed, ...warnings]);
   } else {
     const doubt = signed
       ? `It is signed with the key ${signed.fingerprint}, which came from the record itself. Add your allowed signers to check whose it is.`
       : "It carries no signature, so a forgery that is consistent throughout would pass too.";
-    announce("wary", "Valid, but nobody you trust vouches for it", [replayed, doubt, ...warnings]);
+    const unfinished = turns_done < turns_total ? "Unfinished. " : "";
+    announce("wary", `${unfinished}Valid, but nobody you trust vouches for it`, [replayed, doubt, ...warnings]);
   }
 }
 
@@ -108,44 +115,66 @@ function check(): void {
     folder.add(record.name, record.bytes);
     const request = { dialogue: record.name, allowed_signers };
     const validation = ask<Validation>(folder, "validate", request);
-    announceValidation(validation);
+    announceValidation(validation, signers ? `${record.name}, against ${signers.name}` : record.name);
     if (validation.ok) {
       const { text } = ask<{ text: string }>(folder, "export", { ...request, format: "html" });
       const page = new DOMParser().parseFromString(text, "text/html");
-      byId("record").replaceChildren(...page.querySelectorAll("main > :not(footer)"));
+      byId("record").replaceChildren(...page.querySelectorAll(".review"));
     }
   } finally {
     folder.free();
   }
 }
 
-/** A dropped file is told by its content: no line of allowed signers starts with a brace. */
-function roleOf(bytes: Uint8Array): Role {
-  return bytes.find((byte) => byte > 0x20 && byte < 0x7f) === 0x7b ? "record" : "signers";
+/** A file is told by its content. The core reads it properly; this only has to tell the kinds apart. */
+function roleOf(bytes: Uint8Array): Role | undefined {
+  // UTF-16 has a NUL beside each of these letters.
+  const start = new TextDecoder("latin1").decode(bytes.subarray(0, 1 << 20)).replace(/[^\t\n -~]/g, "");
+  if (start.trimStart().startsWith("{")) return /"(onrecord_record|commits|to)"\s*:/.test(start) ? "record" : undefined;
+  return /^[^<\n]*\b(ssh-|ecdsa-|sk-)[\w@.-]+[ \t]+AAAA/m.test(start) ? "signers" : undefined;
 }
 
+function choose(role: Role, file?: Chosen): void {
+  chosen[role] = file;
+  byId(`${role}-name`).textContent = file?.name ?? PROMPTS[role];
+}
+
+/** Counts the drops, so that a slow one cannot show its result after a later one. */
+let drops = 0;
+
 async function take(files: File[], given?: Role): Promise<void> {
+  const drop = ++drops;
   // An earlier result must never stand beside other files.
   byId("result").replaceChildren();
   byId("record").replaceChildren();
   try {
     await loaded;
+    const taken: Partial<Record<Role, Chosen>> = {};
     for (const file of files) {
+      if (file.size > LARGEST) throw new Error(`${file.name} is over the limit of 128 MiB.`);
       const bytes = new Uint8Array(await file.arrayBuffer());
-      const role = given ?? roleOf(bytes);
-      chosen[role] = { name: file.name, bytes };
-      byId(`${role}-name`).textContent = file.name;
+      const role = roleOf(bytes);
+      if (given && role !== given) throw new Error(`${file.name} is not ${KINDS[given]}.`);
+      if (!role) throw new Error(`${file.name} is neither ${KINDS.record} nor ${KINDS.signers}.`);
+      const other = taken[role];
+      if (other) throw new Error(`${other.name} and ${file.name} are each ${KINDS[role]}. Give one at a time.`);
+      taken[role] = { name: file.name, bytes };
     }
+    if (drop !== drops) return;
+    for (const role of ROLES) if (taken[role]) choose(role, taken[role]);
     if (!chosen.record)
       announce("wary", "Now add a record file", ["Make one with: onrecord export NAME --record FILE"]);
     check();
   } catch (error) {
+    if (drop !== drops) return;
+    // Or the next drop of signers would bring the earlier record's result back.
+    choose("record");
     byId("record").replaceChildren();
     announce("bad", "Cannot check it", [error instanceof Error ? error.message : String(error)]);
   }
 }
 
-for (const role of ["record", "signers"] as const) {
+for (const role of ROLES) {
   const input = byId(`${role}-file`) as HTMLInputElement;
   input.addEventListener("change", () => {
     take([...(input.files ?? [])], role);

@@ -113,7 +113,10 @@ impl<'w> Copy<'w> {
     /// The files of a commit that it holds, and a line on each that it lacks.
     pub fn files(&self, repository: &str, commit: &str) -> Result<(Vec<TreeEntry>, Vec<String>)> {
         self.world.prefetch(repository, &[commit.into()])?;
+        // A pause of no length lets an interruption through.
+        self.world.sleep(0)?;
         let mut files = self.world.tree(repository, commit).doing("list the source")?;
+        self.world.sleep(0)?;
         let mut left_out = Vec::new();
         files.retain(|file| {
             let reason = match file.mode {

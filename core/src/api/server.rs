@@ -21,6 +21,10 @@ request!(
         wait_seconds: Option<u64>,
         /// From the last response to this same request.
         resume: Option<String>,
+        /// With `resume`: a version from `tend` up to which nothing has concerned this stream.
+        quiet_until: Option<String>,
+        /// Whether a write has failed lately, so that `/health` has to try one.
+        doubts_writes: bool,
     }
 );
 
@@ -44,6 +48,12 @@ answer!(
         route: Option<String>,
         /// Whose token it had.
         principal: Option<String>,
+        /// For a stream that needs no repeating until `tend` names this address. `*` is any change at all.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        concerns: Option<String>,
+        /// Why the server failed. It is for the log, and not for the client.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        failure: Option<String>,
     }
 );
 
@@ -54,14 +64,19 @@ request!(
         store: Option<String>,
         /// Only look, and call no peer.
         dry_run: bool,
+        /// An earlier `version`, to be told whom the changes since then concern.
+        since: Option<String>,
     }
 );
 
 answer!(
     /// Where a store stands.
     Tended {
-        /// It changes when mail or the guard's log does.
+        /// It changes when mail or the guard's log does, or someone loses their access.
         version: String,
+        /// The addresses that may have new events since `since`; null for all.
+        #[serde(default)]
+        concerned: Option<Vec<String>>,
         /// Whether a call to a peer is due.
         due: bool,
         /// Why this call to a peer failed, if it is to be tried again. It is safe to log.

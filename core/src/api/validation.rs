@@ -53,6 +53,9 @@ pub struct Validation {
     pub errors: Vec<Problem>,
     /// What is allowed but worth knowing.
     pub warnings: Vec<String>,
+    /// What a signed record holds that its signature does not cover. Each is among the warnings too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub uncovered: Vec<String>,
     /// The owner's signature, if the decision has one.
     pub decision_signature: Option<DecisionSignature>,
     /// The reviewed files in the working tree; null unless that was asked for.

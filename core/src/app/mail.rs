@@ -176,7 +176,9 @@ pub fn set_agent(world: &dyn World, request: &SetAgentRequest) -> Result<Agent> 
 }
 
 pub fn items(world: &dyn World, request: &ItemsRequest) -> Result<Items> {
-    acting(world, request, |engine, caller| Ok(Items { items: engine.items(caller)? }))
+    acting(world, request, |engine, caller| {
+        Ok(Items { items: engine.items(caller)?, last_replies: Default::default() })
+    })
 }
 
 pub fn set_item(world: &dyn World, request: &SetItemRequest) -> Result<Item> {
@@ -215,7 +217,15 @@ pub fn recover(world: &dyn World, request: &RecoverRequest) -> Result<Recovered>
 pub fn prune(world: &dyn World, request: &PruneRequest) -> Result<Pruned> {
     let days =
         request.older_than_days.ok_or_else(|| Code::BadRequest.refuse("say how many days old a thread must be"))?;
-    acting(world, request, |engine, caller| engine.prune(caller, days, request.dry_run))
+    acting(world, request, |engine, caller| {
+        let mut pruned = engine.prune(caller, days, request.dry_run)?;
+        if request.guard {
+            let cutoff = crate::base::text::timestamp(world.wall_ms().saturating_sub(days.saturating_mul(86_400_000)));
+            pruned.guard_entries =
+                Some(engine.write(|store| crate::guard::log::prune(store, &cutoff, request.dry_run))?);
+        }
+        Ok(pruned)
+    })
 }
 
 pub fn configure(world: &dyn World, request: &ConfigureRequest) -> Result<MailSettings> {

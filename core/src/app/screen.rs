@@ -12,12 +12,17 @@ use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::store::Transaction;
 use crate::base::text;
 use crate::guard::protocol::{Breach, listed};
-use crate::guard::system::{Judge, System};
+use crate::guard::system::{Judge, PayloadChecks, System};
 use crate::mail::{Screen, Screened, address};
 
 /// Keeps the judgement of the last message that it screened.
 #[derive(Default)]
-pub struct Guard(pub RefCell<Option<Judgement>>);
+pub struct Guard {
+    pub judged: RefCell<Option<Judgement>>,
+    /// A move whose payload is to be checked once the store is unlocked.
+    put_off: RefCell<Option<(System, Move)>>,
+    checks: RefCell<Option<PayloadChecks>>,
+}
 
 /// The move that a mail carries, as `data` or as its whole body.
 fn carried(message: &Message) -> Result<Move, Breach> {
@@ -64,6 +69,12 @@ fn bound(store: &Transaction<'_>, to: &[String]) -> Result<Option<System>> {
 }
 
 impl Screen for Guard {
+    fn catch_up(&self) -> bool {
+        let checks =
+            self.put_off.take().map(|(system, said)| PayloadChecks::of(&*system.protocol, [&said].into_iter()));
+        checks.map(|checks| self.checks.replace(Some(checks))).is_some()
+    }
+
     fn rules_on(&self, store: &Transaction<'_>, to: &[String]) -> Result<bool> {
         Ok(bound(store, to)?.is_some())
     }
@@ -86,7 +97,13 @@ impl Screen for Guard {
             return Err(Code::Invalid.on("kind", problem));
         }
         let (said, breach) = attribute(message, &system.addresses, speaks_for);
+        let checks = self.checks.borrow().clone();
+        if checks.is_none() && system.protocol.has_patterns() {
+            self.put_off.replace(Some((system, said)));
+            return Err(Code::Unavailable.refuse("the payload has yet to be checked"));
+        }
         let mut judge = Judge::new(&system, store);
+        judge.checks = checks.unwrap_or_default();
         judge.mail = Some(message.id.clone());
         let batch = breach.map_or(Ok(std::slice::from_ref(&said)), |breach| Err((&said, breach)));
         let judged =
@@ -98,7 +115,7 @@ impl Screen for Guard {
             Passage::Repeat => Screened::Repeat(judge.mail),
             Passage::Blocked => Screened::Refused(refusal(&judged)),
         };
-        self.0.replace(Some(judged));
+        self.judged.replace(Some(judged));
         Ok(screened)
     }
 }

@@ -77,6 +77,7 @@ pub struct Filter<'a> {
     /// A system, or a run with the systems under its name.
     pub system: Option<&'a str>,
     pub enactment: Option<&'a str>,
+    pub before: Option<u64>,
 }
 
 /// The entries after a number, or else the latest.
@@ -84,7 +85,7 @@ pub fn page(store: &Transaction<'_>, filter: Filter<'_>, after: Option<u64>, lim
     if !(1..=MOST_ENTRIES).contains(&limit) {
         return Err(Code::BadRequest.on("limit", format!("the limit must be from 1 to {MOST_ENTRIES}")));
     }
-    let last = last_number(store)?;
+    let last = last_number(store)?.min(filter.before.map_or(u64::MAX, |before| before.saturating_sub(1)));
     let sql = format!(
         "SELECT {COLUMNS} FROM guard_log WHERE number > ?1 AND number <= ?2 \
          AND (?3 = '' OR system = ?3 OR substr(system, 1, length(?3) + 1) = ?3 || '/') AND (?4 = '' OR enactment = ?4) \
@@ -97,4 +98,32 @@ pub fn page(store: &Transaction<'_>, filter: Filter<'_>, after: Option<u64>, lim
     entries.sort_by_key(|entry| entry.number);
     let is_full = after.is_some() && entries.len() as u64 == limit;
     Ok(GuardLog { cursor: entries.last().filter(|_| is_full).map_or(last, |entry| entry.number), entries })
+}
+
+/// Deletes what no rule needs any more, if it is from before `cutoff`: each entry that is not an accepted message, and
+/// each enactment in which nothing more can be sent. Gives how many entries. A run's stay, since it is resumed from them.
+pub fn prune(store: &Transaction<'_>, cutoff: &str, dry_run: bool) -> Result<u64> {
+    let no_run = |table: &str| {
+        format!(
+            "NOT EXISTS (SELECT 1 FROM guard_runs r WHERE r.name = {table}.system OR substr({table}.system, 1, length(r.name) + 1) = r.name || '/')"
+        )
+    };
+    // The last entry stays, with its enactment, so that no number is used twice.
+    let newest = store.count(
+        "SELECT max(number) FROM guard_log WHERE at <= ?1 AND number < ?2",
+        cells![cutoff, last_number(store)?],
+    )?;
+    let over = format!(
+        "FROM guard_enactments WHERE active = 0 AND complete = 1 AND last <= ?1 AND {}",
+        no_run("guard_enactments")
+    );
+    let old = format!(
+        "FROM guard_log WHERE number <= ?1 AND {} AND (kind <> 'accepted' OR (system, enactment) IN (SELECT system, id {over}))",
+        no_run("guard_log")
+    );
+    let count = store.count(&format!("SELECT count(*) {old}"), cells![newest])?;
+    for rows in [old, over].iter().filter(|_| !dry_run) {
+        store.run(&format!("DELETE {rows}"), cells![newest]);
+    }
+    Ok(count)
 }

@@ -3,6 +3,7 @@
 mod bspl;
 pub mod correction;
 pub mod file;
+pub mod history;
 pub mod log;
 mod machine;
 mod mermaid;

@@ -1,25 +1,14 @@
 //! What both forms of protocol can do.
 
+pub use super::history::Fact;
+use super::history::History;
 use super::values::Payload;
-use crate::api::guard::{BlockReason, EnabledMessage, Move, MoveAction, ProtocolCheck, ProtocolReport};
+use crate::api::guard::{BlockReason, EnabledMessage, Move, ProtocolCheck, ProtocolReport};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::text;
 
 /// A few seconds of search.
 const BUDGET: u64 = 500_000_000;
-
-/// One accepted move. An enactment's history is a list of these.
-#[derive(Clone)]
-pub struct Fact {
-    /// Which of the protocol's messages or transitions it is.
-    pub index: usize,
-    pub role: String,
-    pub action: MoveAction,
-    pub payload: Payload,
-    pub id: Option<String>,
-    /// The id of the mail that carried it.
-    pub mail: Option<String>,
-}
 
 pub enum Admission {
     /// With its [`Fact::index`].
@@ -67,14 +56,22 @@ pub trait Protocol {
     fn inputs(&self) -> &[String] {
         &[]
     }
-    fn admit(&self, history: &[Fact], said: &Move) -> Result<Admission, Breach>;
+    /// Whether a message's payload has the form that it must. That does not depend on any history.
+    fn check_payload(&self, _: &Move) -> Result<(), Breach> {
+        Ok(())
+    }
+    /// Whether that check can take long.
+    fn has_patterns(&self) -> bool {
+        false
+    }
+    fn admit(&self, history: &History, said: &Move) -> Result<Admission, Breach>;
     /// The [`Fact::index`] of a logged move. It is not checked again.
     fn recall(&self, history: &[Fact], said: &Move) -> Option<usize>;
     /// A fact's exact name, and the roles that it goes to.
     fn describe(&self, fact: &Fact) -> (&str, Vec<String>);
-    fn enabled(&self, history: &[Fact], enactment: &str, about: Option<&Payload>) -> Vec<EnabledMessage>;
+    fn enabled(&self, history: &History, enactment: &str, about: Option<&Payload>) -> Vec<EnabledMessage>;
     fn opening(&self) -> Vec<EnabledMessage>;
-    fn is_complete(&self, history: &[Fact], about: Option<&Payload>) -> bool;
+    fn is_complete(&self, history: &History, about: Option<&Payload>) -> bool;
     fn state(&self, history: &[Fact]) -> Option<String>;
     /// Gives a move whatever fresh names it needs and lacks, and tells it apart from earlier ones.
     fn name_afresh(&self, said: &mut Move, number: u64);

@@ -153,7 +153,16 @@ impl<'w> Engine<'w> {
             (transaction.replies, transaction.now_ms) = (replies, self.host.now_ms());
             let outcome = work(&transaction);
             let Some((subject, hook)) = transaction.wanted.take() else {
-                return outcome.and_then(|value| transaction.commit().map(|()| value));
+                let refusal = match outcome {
+                    Ok(value) => return transaction.commit().map(|()| value),
+                    Err(refusal) => refusal,
+                };
+                replies = std::mem::take(&mut transaction.replies);
+                drop(transaction);
+                if self.screen.is_some_and(super::Screen::catch_up) {
+                    continue;
+                }
+                return Err(refusal);
             };
             replies = std::mem::take(&mut transaction.replies);
             drop(transaction);

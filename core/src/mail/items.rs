@@ -7,7 +7,7 @@ use super::input::invalid;
 use super::store::{Transaction, cells, to_json};
 use crate::agents;
 use crate::api::Spent;
-use crate::api::mail::{Item, SetItemRequest, WorkResults};
+use crate::api::mail::{Item, Message, SetItemRequest, WorkResults};
 use crate::base::refusal::Result;
 use crate::base::text::secrets::Scanner;
 use crate::turn::seat;
@@ -101,6 +101,20 @@ impl Engine<'_> {
                 transaction.settle_handoff(&item.id)?;
             }
             Ok(Item { notice, ..item })
+        })
+    }
+}
+
+impl Engine<'_> {
+    /// By item, the last message of its turns. Each of those has a key, and so is found through an index.
+    pub fn last_replies(&self, items: &[Item]) -> Result<std::collections::BTreeMap<String, Message>> {
+        let condition = "idempotency_key IS NOT NULL AND sender IN (SELECT address FROM mail_sessions WHERE item = ?1) \
+                         ORDER BY +number DESC LIMIT 1";
+        self.read(|transaction| {
+            let last = |item: &Item| {
+                Ok(transaction.messages(condition, cells![item.id])?.pop().map(|last| (item.id.clone(), last)))
+            };
+            items.iter().filter_map(|item| last(item).transpose()).collect()
         })
     }
 }

@@ -211,6 +211,19 @@ impl Engine<'_> {
         })
     }
 
+    /// The open questions to the caller, read or not. One who decides also gets each gate and each blocking question.
+    pub fn questions_for(&self, caller: &Caller, page: Page) -> Result<Entries> {
+        self.read(|transaction| {
+            let reader = transaction.authorize(caller)?;
+            let others = if reader.decides { "gate IS NOT NULL OR blocking = 1 OR" } else { "gate IS NULL AND" };
+            let condition = format!(
+                "sender <> ?1 AND id IN (SELECT id FROM mail_questions q WHERE answer IS NULL AND \
+                 ({others} EXISTS (SELECT 1 FROM mail_deliveries WHERE message = q.id AND recipient = ?1)))"
+            );
+            self.entries(transaction, &reader, (&condition, &reader.address), page)
+        })
+    }
+
     /// `None` for a real answer.
     pub fn reason_of_close(&self, answer: &Message) -> Result<Option<String>> {
         let reason = || answer.detail("/reason").unwrap_or_default().to_owned();

@@ -35,6 +35,9 @@ impl Engine<'_> {
                     for rows in ["a2a_tasks WHERE id", "a2a_relays WHERE message", "mail_deliveries WHERE message", "mail_questions WHERE id", "mail_messages WHERE id"].iter().filter(|_| !dry_run) {
                         transaction.run(&format!("DELETE FROM {rows} {IN_THREAD}"), cells![thread.text(0)]);
                     }
+                    for table in ["mail_heads", "mail_parties"].iter().filter(|_| !dry_run) {
+                        transaction.run(&format!("DELETE FROM {table} WHERE thread = ?1"), cells![thread.text(0)]);
+                    }
                 }
                 Ok((total, threads.last().map(|last| last.text(0))))
             })?;

@@ -58,6 +58,14 @@ impl Transaction<'_> {
              VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
             cells![id, thread, from, created_at, urgent, marker, idempotency_key, to_json(message)],
         );
+        if thread != id {
+            self.run(
+                "INSERT INTO mail_heads SELECT thread, number, 2 FROM mail_messages WHERE id = ?1 \
+                 ON CONFLICT (thread) DO UPDATE SET last = excluded.last, messages = mail_heads.messages + 1",
+                cells![id],
+            );
+            self.add_party(message, from);
+        }
         if message.asks() {
             self.run(
                 "INSERT INTO mail_questions (id, blocking, gate) VALUES (?1, ?2, ?3)",
@@ -72,6 +80,16 @@ impl Transaction<'_> {
             self.run(
                 "UPDATE mail_deliveries SET state = 'answered', updated_at = ?1, changed = ?3 WHERE message = ?2",
                 cells![created_at, message.reply_to, id.trim_start_matches("m-")],
+            );
+        }
+    }
+
+    /// Notes who takes part in a reply, so that finding their threads reads none of its messages.
+    pub fn add_party(&self, message: &Message, address: &str) {
+        if message.thread != message.id {
+            self.run(
+                "INSERT INTO mail_parties VALUES (?1, ?2) ON CONFLICT DO NOTHING",
+                cells![message.thread, address],
             );
         }
     }

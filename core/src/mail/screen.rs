@@ -20,6 +20,9 @@ pub enum Screened {
 }
 
 pub trait Screen {
+    /// Does the slow work that `screen` put off, now that no transaction is open. True if there was any, so that it is to be tried again.
+    fn catch_up(&self) -> bool;
+
     fn rules_on(&self, store: &store::Transaction<'_>, to: &[String]) -> Result<bool>;
 
     /// `speaks_for` is the sender's address, and its work item's.

@@ -174,6 +174,7 @@ impl Engine<'_> {
         transaction.insert_message(&message, key.as_deref());
         for delivery in &deliveries {
             transaction.insert_delivery(delivery);
+            transaction.add_party(&message, &delivery.recipient);
             transaction.queue_relay(&message, delivery);
             self.claim_if_sending(transaction, delivery)?;
         }

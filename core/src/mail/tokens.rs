@@ -14,6 +14,7 @@ use crate::base::{digest, text};
 pub const FIELD: &str = "authorization";
 /// Anyone may register, and each registration is a gate in someone's inbox.
 const MOST_PENDING: u64 = 20;
+const MOST_PASSKEYS: u64 = 50;
 
 /// The same for a token that is missing, unknown, revoked or of the wrong kind.
 pub fn unknown() -> Refusal {
@@ -154,5 +155,27 @@ impl Engine<'_> {
             Ok(None)
         })?;
         Ok((self.read(|transaction| transaction.agent(&address))?, secret))
+    }
+}
+
+impl Engine<'_> {
+    /// A person's passkeys, each as its credential's id and its SSH public key.
+    pub fn passkeys(&self, address: &str) -> Result<Vec<(String, String)>> {
+        let sql = "SELECT id, public_key FROM mail_passkeys WHERE address = ?1 ORDER BY id";
+        let rows = self.read(|transaction| transaction.rows(sql, cells![address]))?;
+        Ok(rows.iter().map(|row| (row.text(0), row.text(1))).collect())
+    }
+
+    pub fn add_passkey(&self, address: &str, id: &str, key: &str) -> Result<()> {
+        self.write(|transaction| {
+            if transaction.count("SELECT count(*) FROM mail_passkeys WHERE address = ?1", cells![address])?
+                >= MOST_PASSKEYS
+            {
+                return Err(Code::Limited.on("id", format!("a person has at most {MOST_PASSKEYS} passkeys")));
+            }
+            transaction
+                .run("INSERT INTO mail_passkeys VALUES (?1, ?2, ?3) ON CONFLICT DO NOTHING", cells![address, id, key]);
+            Ok(())
+        })
     }
 }

@@ -64,9 +64,20 @@ fn named_plan(state: &State<'_>, ask: &Ask) -> Result<(Option<String>, Option<u6
                     .numbered(number)?
                     .filter(|found| found.kind == Kind::PlanVerdict && found.approval_id.as_ref() == Some(given));
                 named = Some(number);
-                verdict
-                    .and_then(|verdict| verdict.text)
-                    .ok_or_else(|| unapproved(ask, format!("there is no approval {given}")))?
+                let text = verdict.and_then(|verdict| verdict.text);
+                let text = text.ok_or_else(|| unapproved(ask, format!("there is no approval {given}")))?;
+                // The log keeps no credential, so such a plan has to come whole. Its digest then finds its approval.
+                if crate::base::text::secrets::has_mask(&text) {
+                    if ask.plans.iter().all(|given| number_in(given).is_some()) {
+                        let problem = format!(
+                            "the plan of {given} holds a credential, which the log does not keep; give the plan itself as approved_plan"
+                        );
+                        return Err(unapproved(ask, problem));
+                    }
+                    named = None;
+                    continue;
+                }
+                text
             }
             None => given.clone(),
         };

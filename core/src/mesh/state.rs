@@ -13,6 +13,7 @@ use crate::api::Usage;
 use crate::api::mesh::{MeshEntry, MeshEntryKind as Kind, Sandbox};
 use crate::base::refusal::{Code, Doing, Result};
 use crate::base::store::{Schema, Transaction, cells, to_json};
+use crate::base::text::secrets::Scanner;
 use crate::base::{json, limits, paths};
 use crate::world::{Cell, FaultKind, FileKind, WriteMode};
 
@@ -243,7 +244,9 @@ impl<'a> State<'a> {
     /// `key` is what the entry is looked up by.
     pub fn log(&self, key: Option<&str>, entry: MeshEntry) -> Result<MeshEntry> {
         let entry = MeshEntry { number: self.last_number()? + 1, at: self.now.clone(), ..entry };
-        let row = cells![entry.number, json::name(&entry.kind), entry.channel, key, to_json(&entry)];
+        let mut stored = json::value_of(&entry);
+        Scanner::new(self.workspace.world, []).mask_within(&mut stored);
+        let row = cells![entry.number, json::name(&entry.kind), entry.channel, key, to_json(&stored)];
         self.store.run("INSERT INTO mesh_log VALUES (?1, ?2, ?3, ?4, ?5)", row);
         Ok(entry)
     }

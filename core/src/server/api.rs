@@ -4,17 +4,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::call::{Call, ok, respond, stream};
+use crate::api::PendingList;
 use crate::api::guard::{LogRequest, StatusRequest};
 use crate::api::mail::*;
 use crate::api::server::Handled;
-use crate::api::{ExportFormat, ExportRequest, Listing, PendingList};
 use crate::app::{guard, inbox};
 use crate::base::json;
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::store::Transaction;
-use crate::dialogue::steps::overview;
+
 use crate::mail::registry::FIELDS;
-use crate::review::export;
 
 /// Declares a request's body.
 macro_rules! body {
@@ -26,6 +25,8 @@ macro_rules! body {
         pub struct $name { $($(#[doc = $field_doc])* $field: $type),* }
     };
 }
+
+pub(super) use body;
 
 body!(Closing {
     /// Why. An A2A client whose question this is will read it.
@@ -55,6 +56,7 @@ body!(Staging {
     /// What it came to, in place of any earlier report.
     results: Option<WorkResults>,
 });
+
 body!(NewPeer {
     alias: String,
     /// Its card's URL, or its origin.
@@ -210,6 +212,14 @@ pub fn decisions(call: &Call<'_>) -> Result<Handled> {
     ok(&call.engine.open_questions(&call.caller(), false, call.page(1000)?)?)
 }
 
+pub fn questions(call: &Call<'_>) -> Result<Handled> {
+    ok(&call.engine.questions_for(&call.caller(), call.page(1000)?)?)
+}
+
+pub fn search(call: &Call<'_>) -> Result<Handled> {
+    ok(&call.engine.search(&call.caller(), &call.query("q").unwrap_or_default(), call.page(50)?)?)
+}
+
 pub fn pending(call: &Call<'_>) -> Result<Handled> {
     let (mut waiting, _) = inbox::outside_mail(call.world, true, false)?;
     inbox::add_mail(&mut waiting, &call.engine, &call.caller())?;
@@ -242,16 +252,20 @@ pub fn events(call: &Call<'_>) -> Result<Handled> {
             (after.clone(), vec![json!({ "type": "hello", "cursor": after })])
         }
     };
+    let quiet = call.request.quiet_until.as_ref().filter(|_| !decides).and_then(|version| version.split(' ').next());
+    let after = quiet.map(String::from).into_iter().fold(after, Ord::max);
     let changes = call.engine.changes(&call.caller(), &after)?;
     events.extend(changes.events);
     Ok(Handled {
         wait_seconds: (!changes.has_more).into(),
+        concerns: (!changes.has_more).then(|| if decides { "*" } else { call.address() }.into()),
         ..stream(events, Some(format!("{} {logged}", changes.cursor)))
     })
 }
 
 pub fn items(call: &Call<'_>) -> Result<Handled> {
-    ok(&Items { items: call.engine.items(&call.caller())? })
+    let items = call.engine.items(&call.caller())?;
+    ok(&Items { last_replies: call.engine.last_replies(&items)?, items })
 }
 
 /// Only the status: tying a runtime to an item decides what the server launches, and is left to its operator.
@@ -288,35 +302,12 @@ pub fn systems(call: &Call<'_>) -> Result<Handled> {
 pub fn guard_log(call: &Call<'_>) -> Result<Handled> {
     let request =
         LogRequest::default().system(call.query("system")).after(call.number("after")?).limit(call.number("limit")?);
-    ok(&guard::read_log(call.world, &call.engine.location, &request)?)
-}
-
-fn listing(call: &Call<'_>) -> Result<Listing> {
-    match overview::list(call.world, &crate::api::ListRequest::default()) {
-        Err(refusal) if refusal.is(Code::NoRepository) => Ok(Listing { dialogues: Vec::new() }),
-        listing => listing,
-    }
-}
-
-pub fn dialogues(call: &Call<'_>) -> Result<Handled> {
-    ok(&listing(call)?)
-}
-
-/// Only of a dialogue that is listed, since a name could be any path on the server.
-pub fn report(call: &Call<'_>) -> Result<Handled> {
-    if !listing(call)?.dialogues.iter().any(|listed| listed.dialogue == call.parameter()) {
-        return Err(Code::NotFound.on("name", "there is no such dialogue"));
-    }
-    let request = ExportRequest::default().dialogue(call.parameter()).format(ExportFormat::Html);
-    let headers = [("content-type".into(), "text/html; charset=utf-8".into())].into();
-    Ok(Handled {
-        status: 200,
-        headers,
-        body: export::export(call.world, &request)?.text.unwrap_or_default(),
-        ..Handled::default()
-    })
+    ok(&guard::read_log(call.world, &call.engine.location, &request.before(call.number("before")?))?)
 }
 
 pub fn health(call: &Call<'_>) -> Result<Handled> {
+    if call.request.doubts_writes {
+        call.engine.try_writing()?;
+    }
     call.engine.head().and_then(|_| ok(&json!({ "ok": true })))
 }

@@ -5,6 +5,7 @@ mod api;
 mod call;
 #[cfg(feature = "schema")]
 pub mod openapi;
+mod reviews;
 mod routes;
 
 use self::call::Call;
@@ -25,6 +26,11 @@ pub fn handle(world: &dyn World, request: &HandleRequest) -> Result<Handled> {
     let mut call = Call::new(world, engine, request);
     let (route, outcome) = dispatch(&mut call);
     let is_a2a = request.target.starts_with(a2a::ROOT);
+    let cause = outcome
+        .as_ref()
+        .err()
+        .filter(|refusal| status(refusal) >= 500 && refusal.field.as_deref() != Some(network::PEER));
+    let cause = cause.map(|refusal| refusal.message.clone());
     let mut handled = outcome.unwrap_or_else(|refusal| if is_a2a { a2a::failure(&refusal) } else { failure(&refusal) });
     let extra = match handled.status {
         401 => Some(("www-authenticate", "Bearer")),
@@ -33,7 +39,12 @@ pub fn handle(world: &dyn World, request: &HandleRequest) -> Result<Handled> {
         _ => None,
     };
     handled.headers.extend(extra.map(|(name, value)| (name.into(), value.into())));
-    Ok(Handled { route, principal: call.token.map(|token| token.address).or(handled.principal), ..handled })
+    Ok(Handled {
+        route,
+        failure: cause,
+        principal: call.token.map(|token| token.address).or(handled.principal),
+        ..handled
+    })
 }
 
 fn dispatch(call: &mut Call<'_>) -> (Option<String>, Result<Handled>) {
@@ -76,7 +87,7 @@ fn status(refusal: &Refusal) -> u16 {
     match refusal.field.as_deref() {
         Some(tokens::FIELD) if is(&[Code::Forbidden]) => 401,
         Some("method") if is(&[Code::BadRequest]) => 405,
-        _ if is(&[Code::Invalid, Code::BadRequest]) => 400,
+        _ if is(&[Code::Invalid, Code::BadRequest, Code::InvalidDecision]) => 400,
         _ if is(&[Code::Forbidden]) => 403,
         _ if is(&[Code::NotFound, Code::DialogueNotFound]) => 404,
         _ if is(&[Code::TooLarge]) => 413,
@@ -112,8 +123,12 @@ pub fn tend(world: &dyn World, request: &TendRequest) -> Result<Tended> {
     let engine = Engine::new(world, &host, store_path(world, request.store.as_deref())?);
     let failure = if request.dry_run { None } else { engine.relay()? };
     let logged = crate::guard::log::last_number(&Transaction::begin(world, &engine.location, false)?)?;
+    // A version is mail's cursor, the guard's last number, and how many have lost their access.
+    let since = request.since.as_ref().and_then(|since| since.split(' ').collect::<Vec<_>>().try_into().ok());
+    let news = engine.news(since.map(|[cursor, _, barred]: [&str; 3]| (cursor, barred)))?;
     Ok(Tended {
-        version: format!("{} {logged}", engine.head()?),
+        version: format!("{} {logged} {}", news.cursor, news.barred),
+        concerned: news.concerned,
         due: engine.is_relay_due()?,
         failure,
         waking: engine.waking()?,

@@ -5,6 +5,7 @@ use serde_json::{Map, Value, json};
 
 use super::a2a::ROOT as A2A;
 use super::api::{Approval, Closing, Membership, NewPeer, Registered, Registration, Staging};
+use super::reviews::{Challenge, Deciding, NewPasskey, Overruling, Passkeys};
 use super::routes::{Access, ROUTES, Route};
 use crate::api::mail::*;
 use crate::api::{Listing, PendingList, guard};
@@ -37,6 +38,7 @@ fn schemas() -> Map<String, Value> {
         guard::GuardLog
     );
     include!(Approval, Closing, Membership, NewPeer, Registered, Registration, Staging);
+    include!(Challenge, Deciding, NewPasskey, Overruling, Passkeys, crate::api::Status);
     let mut schemas = generator.take_definitions(true);
     let message = schemas.get("Message").map(|message| message.at("/properties").clone()).unwrap_or_default();
     let input = |fields: &str, required: &[&str]| {
@@ -61,7 +63,7 @@ fn schemas() -> Map<String, Value> {
 
 fn operation(Route { method, path, access, about: [query, request, response, summary], .. }: &Route) -> Value {
     let holding = |about: &str, kind: &str, schema: Value| json!({ "description": about, "content": { kind: { "schema": schema } } });
-    let creates = *method == "POST" && ["Sent", "Registered", "Peer"].contains(response);
+    let creates = *method == "POST" && ["Sent", "Registered", "Peer", "Passkeys"].contains(response);
     let mut responses = match *response {
         "refused" => json!({}),
         "socket" => json!({ "101": { "description": "Each text frame is one event." } }),

@@ -1,7 +1,7 @@
 //! Every route, with who may use it. The OpenAPI document is made from this table.
 
 use super::call::{Call, decode};
-use super::{a2a, api};
+use super::{a2a, api, reviews};
 use crate::api::server::Handled;
 use crate::base::refusal::Result;
 
@@ -59,6 +59,8 @@ routes! {
     POST "/api/agents/{address}/mute" Decider api::mute, ["", "", "Agent", "Has an agent's mail arrive already read."];
     POST "/api/agents/{address}/unmute" Decider api::unmute, ["", "", "Agent", "Undoes that."];
     GET "/api/decisions/open" Decider api::decisions, ["limit cursor", "", "Entries", "The open gates and blocking questions, oldest first."];
+    GET "/api/questions" Member api::questions, ["limit cursor", "", "Entries", "The open questions and gates that the caller could answer, oldest first."];
+    GET "/api/search" Member api::search, ["q limit cursor", "", "Entries", "The caller's messages that hold every word of q, newest first."];
     GET "/api/pending" Decider api::pending, ["", "", "PendingList", "All that waits for the caller, in dialogues, mail and the mesh."];
     GET "/api/me" Member api::me, ["", "", "Token", "The caller's token."];
     GET "/api/events" Member api::events, ["after", "", "stream", "Live events, for the messages that the caller takes part in."];
@@ -69,10 +71,17 @@ routes! {
     POST "/api/peers" Decider api::add_peer, ["", "NewPeer", "Peer", "Adds a peer. Below the operator tier it must be at a public address."];
     DELETE "/api/peers/{alias}" Decider api::remove_peer, ["", "", "Peer", "Forgets a peer."];
     GET "/api/guard/systems" Member api::systems, ["system", "", "GuardStatus", "The guarded systems. An agent sees its own roles."];
-    GET "/api/guard/log" Decider api::guard_log, ["system after limit", "", "GuardLog", "The guard's latest entries, or those after a number."];
-    GET "/api/dialogues" Decider api::dialogues, ["", "", "Listing", "The dialogues of the server's repository."];
-    GET "/api/dialogues/{name}/report" Decider api::report, ["", "", "page", "A dialogue as one HTML page."];
-    GET "/health" Anyone api::health, ["", "", "", "200 if the store can be read, or else 503."];
+    GET "/api/guard/log" Decider api::guard_log, ["system after before limit", "", "GuardLog", "The guard's latest entries, or those after or before a number."];
+    GET "/api/dialogues" Decider reviews::list, ["q", "", "Listing", "The dialogues of the server's repository, or those that hold some words."];
+    GET "/api/dialogues/{name}/report" Decider reviews::report, ["", "", "page", "A dialogue as one HTML page."];
+    GET "/api/dialogues/{name}/status" Decider reviews::status, ["", "", "Status", "Where a dialogue stands."];
+    POST "/api/dialogues/{name}/dismiss" Decider reviews::dismiss, ["", "Overruling", "Status", "Dismisses findings. 409 if the record has moved on."];
+    POST "/api/dialogues/{name}/reopen" Decider reviews::reopen, ["", "Overruling", "Status", "Opens findings again. 409 if the record has moved on."];
+    POST "/api/dialogues/{name}/challenge" Decider reviews::challenge, ["", "Deciding", "Challenge", "What a passkey has to sign for a decision. It changes nothing."];
+    POST "/api/dialogues/{name}/decide" Decider reviews::decide, ["", "Deciding", "Status", "Records a decision. 409 if the record has moved on."];
+    GET "/api/passkeys" Decider reviews::passkeys, ["", "", "Passkeys", "The caller's passkeys."];
+    POST "/api/passkeys" Decider reviews::enrol, ["", "NewPasskey", "Passkeys", "Keeps a passkey's public key for the caller."];
+    GET "/health" Anyone api::health, ["", "", "", "200 if the store works, or else 503."];
     GET "/.well-known/agent-card.json" Anyone a2a::card, ["", "", "", "The A2A agent card."];
     POST "/a2a/v1/message:send" Client a2a::send, ["", "A2A", "", "A2A SendMessage."];
     POST "/a2a/v1/message:stream" Client a2a::send_streaming, ["", "A2A", "stream", "A2A SendStreamingMessage."];

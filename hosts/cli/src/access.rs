@@ -79,6 +79,9 @@ enum PeerAction {
         /// The environment variable that holds its bearer token or API key now
         #[arg(long, value_name = "VARIABLE")]
         credential_from: Option<String>,
+        /// The variable that will hold it where the server runs, so that the store never does
+        #[arg(long, value_name = "VARIABLE", conflicts_with_all = ["credential_from", "untrusted"])]
+        credential_variable: Option<String>,
         /// Allow http
         #[arg(long)]
         allow_http: bool,
@@ -103,12 +106,22 @@ enum PeerAction {
 
 pub fn peer(runner: &Runner, PeerCommand { action, acting }: PeerCommand) -> Result<Exit, Refusal> {
     match action {
-        PeerAction::Add { alias, url, credential_from, allow_http, allow_other_origin, untrusted, per_hour } => {
+        PeerAction::Add {
+            alias,
+            url,
+            credential_from,
+            credential_variable,
+            allow_http,
+            allow_other_origin,
+            untrusted,
+            per_hour,
+        } => {
             // The name is not repeated, since it may be the credential itself.
             let credential = credential_from.map(std::env::var).transpose();
             let credential = credential
                 .map_err(|_| Code::BadRequest.refuse("--credential-from must name a variable that is set"))?;
             let request = by!(acting, AddPeerRequest).alias(alias).url(url).credential(credential).per_hour(per_hour);
+            let request = request.credential_variable(credential_variable);
             runner.answer(
                 &request.allow_http(allow_http).allow_other_origin(allow_other_origin).untrusted(untrusted),
                 done(show::added),

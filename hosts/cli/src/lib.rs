@@ -78,6 +78,8 @@ pub fn run_in_interpreter(arguments: &[OsString], executable: Vec<String>) -> u8
 /// Runs a command line, less its program name, and gives the exit code.
 /// `executable` is the command that starts this program again.
 fn run(program: Program, arguments: &[OsString], executable: Vec<String>) -> u8 {
+    // Past `ulimit -f` a write then fails with its cause, and the process lives to tell it.
+    let _ = signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Arc::default());
     let onrecord = Onrecord::new().executable(executable);
     let exit = match (program, arguments) {
         (_, [first, rest @ ..]) if first == "fake" => return fake::run(rest),

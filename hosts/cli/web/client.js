@@ -34,6 +34,27 @@ export const get = async (path) => (await request(path)).json();
 export const post = async (path, body = {}) =>
   (await request(path, { method: "POST", body: JSON.stringify(body) })).json();
 
+/** All the entries of a paged list. @param {string} path */
+export async function everyPage(path) {
+  /** @type {Entry[]} */
+  const entries = [];
+  for (let cursor = /** @type {number | null} */ (0); cursor !== null; ) {
+    /** @type {Entries} */
+    const page = await get(`${path}?cursor=${cursor}`);
+    entries.push(...page.entries);
+    cursor = page.cursor;
+  }
+  return entries;
+}
+
+/** Trades the code of a link from `serve --open` for a token. @param {string} code */
+export async function enter(code) {
+  const response = await fetch("/enter", { method: "POST", body: code });
+  const said = await response.json();
+  if (!response.ok) throw new Refused(response.status, said.error);
+  keepToken(said.token);
+}
+
 /** A key for one message, so that sending it again after a lost reply stores it once. */
 export const newKey = () => crypto.getRandomValues(new Uint32Array(4)).join("-");
 

@@ -1,31 +1,23 @@
 // Signs in, shows the view that the URL names, and keeps it current.
 
-import { get, hasToken, keepToken, listen, Refused } from "./client.js";
-import { element, form } from "./elements.js";
-import { decides, dialogues, guard, threads, waiting, work } from "./views.js";
+import { fixed, show } from "./blocks.js";
+import { enter, get, hasToken, keepToken, listen, Refused } from "./client.js";
+import { decides, element, form } from "./elements.js";
+import { guard } from "./guard.js";
+import { threads } from "./mail.js";
+import { dialogues } from "./reviews.js";
+import { allPending, search, waiting } from "./waiting.js";
+import { work } from "./work.js";
 
-const VIEWS = { waiting, threads, work, guard, dialogues };
+const VIEWS = { waiting, dialogues, threads, work, guard, search };
+/** @type {Record<string, string>} */
+const TABS = { waiting: "Waiting", dialogues: "Reviews", threads: "Threads", work: "Work", guard: "Guard" };
 const FOR_DECIDERS = ["work", "dialogues"];
 const PAUSE_MS = 250;
+/** Reviews are in Git, which sends no event. */
+const LOOK_AGAIN_MS = 5000;
 
 const part = (/** @type {string} */ id) => /** @type {HTMLElement} */ (document.getElementById(id));
-
-/** @type {Map<string, HTMLElement>} */
-let drawn = new Map();
-
-/** Leaves in place each block that has not changed. @param {string} place @param {Block[]} blocks */
-function show(place, blocks) {
-  const [view, old] = [part("view"), drawn];
-  drawn = new Map();
-  for (const { facts, draw } of blocks) {
-    const key = JSON.stringify([place, facts]);
-    drawn.set(key, old.get(key) ?? draw());
-  }
-  for (const [key, node] of old) if (!drawn.has(key)) node.remove();
-  [...drawn.values()].forEach((node, index) => {
-    if (view.children[index] !== node) view.insertBefore(node, view.children[index] ?? null);
-  });
-}
 
 /** @param {unknown} error */
 function complain(error) {
@@ -45,23 +37,21 @@ async function load(viewer) {
   const views = Object.entries(VIEWS).filter(([name]) => decides(viewer) || !FOR_DECIDERS.includes(name));
   const [current, view] = views.find(([name]) => name === named) ?? ["waiting", waiting];
   if (part("tabs").children.length === 0) {
-    part("tabs").append(
-      ...views.map(([name]) =>
-        element(
-          "a",
-          { href: `#${name}` },
-          name.replace(/./, (first) => first.toUpperCase()),
-        ),
-      ),
-    );
+    const tabs = views.filter(([name]) => name in TABS);
+    part("tabs").append(...tabs.map(([name]) => element("a", { href: `#${name}` }, TABS[name])));
   }
   for (const tab of part("tabs").children) tab.ariaCurrent = tab.getAttribute("href") === `#${current}` ? "page" : null;
   try {
-    show(place, await view(viewer, decodeURIComponent(subject)));
+    const [blocks] = await Promise.all([
+      view(viewer, decodeURIComponent(subject)),
+      view === waiting || allPending(viewer),
+    ]);
+    // The person may have gone elsewhere meanwhile.
+    if (place === location.hash) show(part("view"), place, blocks);
     complain(null);
   } catch (error) {
     if (error instanceof Refused && error.status === 401) signOut();
-    if (error instanceof Refused && error.status === 404) show(place, []);
+    if (error instanceof Refused && error.status < 500 && error.status !== 429) show(part("view"), place, []);
     complain(error);
   }
 }
@@ -80,7 +70,13 @@ function start(viewer) {
   };
   part("viewer").textContent = viewer.address;
   Object.assign(part("leave"), { hidden: false, onclick: signOut });
-  for (const event of ["hashchange", "acted"]) addEventListener(event, refresh);
+  for (const event of ["hashchange", "acted", "focus"]) addEventListener(event, refresh);
+  setInterval(refresh, LOOK_AGAIN_MS);
+  const words = /** @type {HTMLInputElement} */ (part("search"));
+  words.hidden = false;
+  words.onkeydown = ({ key }) => {
+    if (key === "Enter" && words.value.trim()) location.hash = `search/${encodeURIComponent(words.value.trim())}`;
+  };
   listen(refresh, (isLive) =>
     Object.assign(
       part("link"),
@@ -106,22 +102,23 @@ function askForToken() {
     { class: "faint" },
     "To make one, where the store is: ",
     element("code", {}, "onrecord token create human:owner"),
+    ". Or start the server with --open.",
   );
-  show("", [
-    {
-      facts: "token",
-      draw: () =>
-        element(
-          "form",
-          { class: "card", method: "dialog" },
-          element("strong", {}, "Sign in with a token"),
-          hint,
-          fields,
-        ),
-    },
+  const title = element("h1", {}, "Sign in with a token");
+  show(part("view"), "sign-in", [
+    fixed("token", () => element("form", { class: "card", method: "dialog" }, title, hint, fields)),
   ]);
   token.focus();
 }
 
-if (hasToken()) get("me").then(start, askForToken);
-else askForToken();
+async function arrive() {
+  const code = location.hash.match(/^#enter\/(.*)/)?.[1];
+  if (code !== undefined) {
+    history.replaceState(null, "", "/");
+    await enter(code).catch(complain);
+  }
+  if (hasToken()) get("me").then(start, askForToken);
+  else askForToken();
+}
+
+arrive();

@@ -38,13 +38,72 @@ interface GuardedSystem {
   protocol: string;
   complete: number;
   incomplete: number;
-  enactments: { id: string; state: string | null; enabled: { role: string; message: string }[] }[];
+  roles: Record<string, string>;
+  opening: Enabled[];
+  enactments: { id: string; state: string | null; enabled: Enabled[] }[];
+}
+
+interface Enabled {
+  role: string;
+  message: string;
+  enactment?: string;
+  known: object;
+  blanks: string[];
+  schema?: { properties?: Record<string, { type?: unknown }> };
+}
+
+interface Input {
+  to: string[];
+  kind?: string;
+}
+
+interface Sent {
+  message: Message;
+  deliveries: { recipient: string; state: string }[];
+  unknown: string[];
+  gates: string[];
+}
+
+interface Item {
+  id: string;
+  status: string;
+  title: string | null;
+  runtime: string | null;
+  policy: "allow" | "ask" | "deny";
+  waking: boolean;
+  spent: { failed_attempts: number };
+}
+
+interface Pending {
+  id: string;
+  kind: string;
+  summary: string;
+  detail?: string;
+  command: string;
+}
+
+interface Passkey {
+  id: string;
+  host: string;
+  line: string;
+}
+
+interface Status {
+  commit: string;
+  status: string;
+  owner_decisions: string[];
+  decision: object | null;
+  stopped_by: { message: string } | null;
+  divergence: { message: string } | null;
+  blocked_reason: string | null;
+  next_command: string | null;
 }
 
 interface GuardEntry {
   number: number;
   at: string;
   system: string;
+  enactment?: string;
   kind: string;
   role?: string;
   message?: string;
@@ -58,6 +117,10 @@ interface Dialogue {
   diverged: boolean;
   turns_done: number;
   turns_total: number;
+  subject: string;
+  author: string;
+  outcome: string | null;
+  updated_at: string | null;
   decision: string | null;
 }
 
@@ -66,8 +129,15 @@ interface Viewer {
   tier: string;
 }
 
-/** Part of a view. It is drawn again only if its `facts` change, so that what is being typed in it stays. */
+/** Part of a view, known by its `key`. It is drawn again only if its `facts` change and nothing is typed in it. */
 interface Block {
+  key: unknown;
   facts: unknown;
   draw: () => HTMLElement;
 }
+
+/** It loads what it shows. `subject` is what follows the view's name in the URL. */
+type View = (viewer: Viewer, subject: string) => Promise<Block[]>;
+
+/** A button's label, its act and its class. Text that the act gives is shown as a warning. */
+type Action = [string, () => Promise<unknown>, string?];

@@ -15,6 +15,7 @@ use onrecord::api::mail::{CreateTokenRequest, SendRequest};
 type Result<T = ()> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 const CLIENTS: usize = 64;
+const STREAMS: usize = 500;
 const ROUNDS: usize = 3;
 const ROUND: Duration = Duration::from_secs(5);
 const WRITES: [&str; 3] = [
@@ -111,22 +112,50 @@ impl Drop for Server {
 }
 
 impl Server {
+    /// The share of a core that it uses over one round, as Linux counts it in hundredths of a second.
+    fn busy_percent(&self) -> Result<f64> {
+        let used = || -> Result<u64> {
+            let status = std::fs::read_to_string(format!("/proc/{}/stat", self.0.id()))?;
+            Ok(status.split(' ').skip(13).take(2).map(str::parse::<u64>).sum::<std::result::Result<u64, _>>()?)
+        };
+        let before = used()?;
+        std::thread::sleep(ROUND);
+        Ok((used()? - before) as f64 / ROUND.as_secs_f64())
+    }
+
     fn resident_mib(&self) -> Result<f64> {
         let output = Command::new("ps").args(["-o", "rss=", "-p", &self.0.id().to_string()]).output()?;
         Ok(String::from_utf8(output.stdout)?.trim().parse::<f64>()? / 1024.0)
     }
 }
 
+/// Streams of agents to whom nothing is sent. A token may hold 64.
+fn idle_streams(address: &str, tokens: &[String]) -> Result<Vec<TcpStream>> {
+    let open = |token: &String| {
+        let mut stream = TcpStream::connect(address)?;
+        write!(stream, "GET /api/events HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {token}\r\n\r\n")?;
+        let mut status = [0; 12];
+        stream.read_exact(&mut status)?;
+        if status.ends_with(b"200") { Ok(stream) } else { Err("a stream was refused".into()) }
+    };
+    tokens.iter().cycle().take(STREAMS).map(open).collect()
+}
+
 /// Prints one row, and says whether it meets the targets.
 fn compare(
     name: &str,
     program: &str,
+    target: f64,
     [ours, bare]: [String; 2],
     floor: impl Fn(&str) -> Result<Figures>,
 ) -> Result<bool> {
     let (onrecord, body) = (Onrecord::new(), "The nightly build passed. ".repeat(8));
     let first = onrecord.call(&SendRequest::default().store(bare).to(["human:owner".to_owned()]).body(&*body))?;
     let token = onrecord.call(&CreateTokenRequest::default().store(ours.clone()).address("agent:a"))?.secret;
+    let idle = |number| {
+        onrecord.call(&CreateTokenRequest::default().store(ours.clone()).address(format!("agent:idle{number}")))
+    };
+    let idle = (0..10).map(|number| Ok(idle(number)?.secret)).collect::<Result<Vec<_>>>()?;
     onrecord::close_stores();
     let options = ["serve", "--listen", "127.0.0.1:0", "--rate", "1000000", "--store", &ours];
     let mut server = Server(Command::new(program).args(options).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?);
@@ -138,20 +167,27 @@ fn compare(
         "POST /api/messages HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {token}\r\ncontent-length: {}\r\n\r\n{body}",
         body.len()
     );
-    let (mut served, mut floors, mut memory) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut served, mut floors, mut memory, mut watched, mut busy) =
+        (Vec::new(), Vec::new(), Vec::new(), Vec::new(), 0.0_f64);
     for _ in 0..ROUNDS {
         served.push(load(|| over_http(address, &request))?);
         memory.push(server.resident_mib()?);
         floors.push(floor(&serde_json::to_string(&first.message)?)?);
+        let streams = idle_streams(address, &idle)?;
+        busy = busy.max(server.busy_percent()?);
+        watched.push(load(|| over_http(address, &request))?);
+        drop(streams);
     }
-    let [(rate, slow), (floor_rate, floor_slow)] = [served, floors]
+    let [(rate, slow), (floor_rate, floor_slow), (watched_rate, _)] = [served, floors, watched]
         .map(|mut rounds| *rounds.select_nth_unstable_by(ROUNDS / 2, |one, other| one.0.total_cmp(&other.0)).1);
     let shown = Vec::from_iter(memory.iter().map(|size| format!("{size:.0}"))).join(", ");
     println!(
-        "| {name} | {rate:.0} | {slow:.0} ms | {floor_rate:.0}, {floor_slow:.0} ms | {:.2} | {shown} MiB |",
-        rate / floor_rate
+        "| {name} | {rate:.0} | {slow:.0} ms | {floor_rate:.0}, {floor_slow:.0} ms | {:.2} | {:.2} | {busy:.1}% | {shown} MiB |",
+        rate / floor_rate,
+        watched_rate / rate
     );
-    Ok(rate >= floor_rate / 2.0 && memory.last() <= memory.first().map(|first| first * 1.2).as_ref())
+    let is_steady = memory.last() <= memory.get(1).map(|second| second * 1.2).as_ref();
+    Ok(rate >= floor_rate * target && watched_rate >= rate * 0.8 && busy < 5.0 && is_steady)
 }
 
 fn main() -> Result {
@@ -160,13 +196,14 @@ fn main() -> Result {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     let file = |name| folder.path().join(name).display().to_string();
     println!(
-        "| Store | Sends a second | 99th percentile | The bare database | Ratio | Memory after each round |\n|---|--:|--:|---|--:|---|"
+        "| Store | Sends a second | 99th percentile | The bare database | Ratio | With 500 idle streams | Idle, of a core | Memory after each round |\n|---|--:|--:|---|--:|--:|--:|---|"
     );
-    let embedded =
-        compare("SQLite", program, ["ours", "bare"].map(file), |envelope| load(|| on_sqlite(&file("bare"), envelope)))?;
+    let embedded = compare("SQLite", program, 0.8, ["ours", "bare"].map(file), |envelope| {
+        load(|| on_sqlite(&file("bare"), envelope))
+    })?;
     let schemas =
         ["ours", "bare"].map(|name| format!("{url}{}schema=bench_{name}", if url.contains('?') { '&' } else { '?' }));
-    let shared = compare("PostgreSQL", program, schemas, |envelope| load(|| on_postgres(url, envelope)));
+    let shared = compare("PostgreSQL", program, 1.0, schemas, |envelope| load(|| on_postgres(url, envelope)));
     postgres::Client::connect(url, postgres::NoTls)?
         .batch_execute("DROP SCHEMA IF EXISTS bench_ours, bench_bare CASCADE")?;
     if shared? && embedded { Ok(()) } else { Err("a target is missed".into()) }

@@ -10,7 +10,7 @@ struct Aligned<Bytes: ?Sized>(Bytes);
 static CODE: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/onrecord.cwasm")));
 
 /// How many calls at once can use the pool: as many as a busy server makes, with its chores.
-const POOLED: u32 = 10;
+const POOLED: u32 = 20;
 
 /// The code that it gives is as build.rs has it.
 fn config(pooled: bool) -> Config {
@@ -30,7 +30,31 @@ fn config(pooled: bool) -> Config {
     config
 }
 
+/// Whether `ulimit` rules out the usual code, which reserves over 4 GiB of addresses for each call in place of checking
+/// each access, and keeps its first memory in a file.
+fn is_limited() -> bool {
+    use rustix::process::{Resource, getrlimit};
+    let is_under = |resource, least: u64| getrlimit(resource).current.is_some_and(|limit| limit < least);
+    is_under(Resource::As, 256 << 30) || is_under(Resource::Fsize, 16 << 20)
+}
+
+/// Slower code that needs neither.
+fn load_frugal() -> wasmtime::Result<Component> {
+    let packed = include_bytes!(concat!(env!("OUT_DIR"), "/frugal.cwasm.deflate"));
+    let code = miniz_oxide::inflate::decompress_to_vec(packed).map_err(|error| wasmtime::format_err!("{error}"))?;
+    let mut config = config(false);
+    config.memory_reservation(0).memory_guard_size(0).memory_init_cow(false).memory_reservation_for_growth(64 << 20);
+    #[allow(unsafe_code, reason = "the bytes are this build's own output")]
+    unsafe {
+        Component::deserialize(&Engine::new(&config)?, code)
+    }
+}
+
 pub fn load(pooled: bool) -> wasmtime::Result<Component> {
+    if is_limited() {
+        wasmtime::ensure!(!pooled, "a pool needs more addresses than this process may have");
+        return load_frugal();
+    }
     // Wasmtime takes the code at one address only once.
     #[cfg(target_os = "linux")]
     if !pooled && let Ok(component) = in_place::load() {

@@ -15,6 +15,8 @@ export interface BindOptions extends CallOptions {
   store?: string | null | undefined;
   /** The file's text, in its place. */
   text?: string | null | undefined;
+  /** Make it an ordinary channel again, with the same members. Its log stays. No protocol or role is needed. */
+  unbind?: boolean | undefined;
   /** Bind it even if it does not pass `check`. */
   unchecked?: boolean | undefined;
 }
@@ -91,6 +93,8 @@ export function enact(files?: readonly string[], options?: EnactOptions): Promis
 export interface LogOptions extends CallOptions {
   /** The entries after this number. By default, the latest. */
   after?: number | null | undefined;
+  /** Only the entries before this number. */
+  before?: number | null | undefined;
   /** Only this enactment. */
   enactment?: string | null | undefined;
   /** The most entries; 100 by default, and at most 1000. */

@@ -13,6 +13,8 @@ export interface AddPeerOptions extends MailOptions {
   cannotDecide?: boolean | undefined;
   /** Its bearer token or API key. A peer that is added again at the same URLs keeps its own. */
   credential?: string | null | undefined;
+  /** In place of `credential`: the variable that holds it wherever the peer is called. The store keeps only this name. */
+  credentialVariable?: string | null | undefined;
   /** The most messages that it gets in an hour; 60 by default. */
   perHour?: number | null | undefined;
   /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */
@@ -274,6 +276,8 @@ export interface PruneOptions extends MailOptions {
   cannotDecide?: boolean | undefined;
   /** Only count them. */
   dryRun?: boolean | undefined;
+  /** Also delete the guard's finished enactments and blocked messages of that age. Their keys can then be used again. */
+  guard?: boolean | undefined;
   /** Delete those with no message in this many days. */
   olderThanDays?: number | null | undefined;
   /** Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner. */

@@ -9,7 +9,7 @@ export interface AnswerOptions extends CallOptions {
   workspace?: string | null | undefined;
 }
 
-/** Answers a channel's question. The channel hears it at its next turn. */
+/** Answers a channel's question, which it hears at its next turn; or says `approve` or `reject` to a plan that waits. */
 export function answer(escalation: number, text: string, options?: AnswerOptions): Promise<types.MeshEntry> {
   return call("mesh.answer", { escalation, text }, options);
 }
@@ -134,6 +134,8 @@ export interface GrantOptions extends CallOptions {
   gated?: boolean | null | undefined;
   /** The channel; `default` by default. */
   mamsChannel?: string | null | undefined;
+  /** For the whole workspace: whether a plan needs a person's approval too, which `answer` gives. */
+  needsPerson?: boolean | null | undefined;
   /** Why, for the log. */
   reason?: string | null | undefined;
   /** Where the search for the workspace starts. */

@@ -3,6 +3,34 @@
 import { type CallOptions, call, type MailOptions } from "./call.js";
 import type * as types from "./types.js";
 
+/** The options of {@link answer}. */
+export interface AnswerOptions extends CallOptions {
+  /** The agent that answers. By default, the name that Git has for you. */
+  author?: string | null | undefined;
+  /** The finding, as in `F1`. */
+  id?: string | undefined;
+  /** What was done about it, or why it is no fault. */
+  message?: string | undefined;
+}
+
+/** Puts the author's answer to a finding on the record. It changes no status, and the next reviewers are given it. */
+export function answer(dialogue: string, options?: AnswerOptions): Promise<types.FindingList> {
+  return call("app.answer", { dialogue }, options);
+}
+
+/** The options of {@link apply}. */
+export interface ApplyOptions extends CallOptions {
+  /** Only give them, and say what would be written. */
+  dryRun?: boolean | undefined;
+  /** The finding, as in `F1`. */
+  id?: string | undefined;
+}
+
+/** Puts a finding's test and fix into the working tree: all of it, or nothing. */
+export function apply(dialogue: string, options?: ApplyOptions): Promise<types.Applied> {
+  return call("app.apply", { dialogue }, options);
+}
+
 /** The options of {@link demo}. */
 export interface DemoOptions extends CallOptions {
   /** A new or empty folder. By default, one in the temporary directory. */
@@ -83,6 +111,25 @@ export function inbox(options?: InboxOptions): Promise<types.Inbox> {
   return call("app.inbox", {}, options);
 }
 
+/** The options of {@link install}. */
+export interface InstallOptions extends CallOptions {
+  /** `claude`, `codex`, `gemini` or `opencode`. */
+  agents?: readonly string[] | undefined;
+  /** Only say what would change. */
+  dryRun?: boolean | undefined;
+  /** Whether Claude Code has each plan reviewed before it presents it. By default, that stays as it is. */
+  planHook?: boolean | null | undefined;
+  /** Take all of it out again. */
+  remove?: boolean | undefined;
+  /** The seats of the reviews that they start, each `RUNTIME[:MODEL]`. By default, the configuration's. */
+  with?: readonly string[] | undefined;
+}
+
+/** Gives agent CLIs the review tools and a skill, in the user's own settings. It can be repeated. */
+export function install(options?: InstallOptions): Promise<types.Installation> {
+  return call("app.install", {}, options);
+}
+
 /** The options of {@link newDefinition}. */
 export interface NewDefinitionOptions extends CallOptions {
   /** A dialogue whose last turn this one follows on from. */
@@ -98,6 +145,11 @@ export interface NewDefinitionOptions extends CallOptions {
 /** Writes a definition to start from. */
 export function newDefinition(options?: NewDefinitionOptions): Promise<types.Template> {
   return call("app.new", {}, options);
+}
+
+/** Runs a review's reproduced tests on the working tree, confined. It makes no model call, and records nothing. */
+export function recheck(dialogue: string, options?: CallOptions): Promise<types.Recheck> {
+  return call("app.recheck", { dialogue }, options);
 }
 
 /** The options of {@link reopen}. */
@@ -121,6 +173,8 @@ export interface ReviewOptions extends CallOptions {
   allowSecrets?: readonly string[] | undefined;
   /** Send the plan as the event `planned`, before `created`. */
   announce?: boolean | undefined;
+  /** The agent that asks, if no person does. It is then no seat by default, the caps apply, and `name` only leads the name. */
+  askedBy?: string | null | undefined;
   /** Take the files or the change from this revision instead of the working tree. */
   branch?: string | null | undefined;
   /** A protocol of your own, as a JSON or TOML file, in place of `with` and a preset. */
@@ -137,6 +191,8 @@ export interface ReviewOptions extends CallOptions {
   imports?: readonly string[] | undefined;
   /** What the review may spend. */
   limits?: types.LimitsOptions | undefined;
+  /** A mesh's workspace. Its last plan, that plan's approval and the review of the work become the author's message. */
+  mesh?: string | null | undefined;
   /** What the author says of the subject. Reviewers get it as a claim to check, as they do commit messages. */
   message?: string | null | undefined;
   /** The dialogue's name. By default, the next free one for this subject. */
@@ -145,6 +201,8 @@ export interface ReviewOptions extends CallOptions {
   ownerKeys?: readonly string[] | undefined;
   /** `design`, `code` or `challenge`. */
   preset?: string | null | undefined;
+  /** Ask the reviewers for a test of each grave finding, and run those, confined. */
+  prove?: boolean | null | undefined;
   /** What the reviewers should answer. */
   question?: string | null | undefined;
   /** Refuse a turn by a model that another seat has had. */
@@ -157,8 +215,12 @@ export interface ReviewOptions extends CallOptions {
   seats?: Record<string, types.SeatOptions> | undefined;
   /** Skip the later rounds if the first leaves nothing to discuss. */
   stopEarly?: boolean | null | undefined;
+  /** A text to review, such as a plan. Its first line names the review. */
+  text?: string | null | undefined;
   /** The deadline for each turn. */
   timeoutSeconds?: number | null | undefined;
+  /** With `asked_by`: refuse with `already-exists`, and the review's name as `observed`, if exactly this has been reviewed. */
+  unlessReviewed?: boolean | undefined;
   /** The seats, each `RUNTIME[:MODEL]`. By default the project's, else your own, else two installed CLIs. */
   with?: readonly string[] | undefined;
   /** The most words in a turn. */

@@ -7,10 +7,14 @@ import type * as types from "./types.js";
 export interface HandleOptions extends MailOptions {
   /** Its body. */
   body?: string | undefined;
+  /** Whether a write has failed lately, so that `/health` has to try one. */
+  doubtsWrites?: boolean | undefined;
   /** Each as `name: value`. */
   headers?: readonly string[] | undefined;
   /** The scheme and host that clients reach the server at. */
   origin?: string | undefined;
+  /** With `resume`: a version from `tend` up to which nothing has concerned this stream. */
+  quietUntil?: string | null | undefined;
   /** From the last response to this same request. */
   resume?: string | null | undefined;
   /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
@@ -28,6 +32,8 @@ export function handle(method: string, target: string, options?: HandleOptions):
 export interface TendOptions extends MailOptions {
   /** Only look, and call no peer. */
   dryRun?: boolean | undefined;
+  /** An earlier `version`, to be told whom the changes since then concern. */
+  since?: string | null | undefined;
   /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
 }

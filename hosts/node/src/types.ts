@@ -125,6 +125,8 @@ export interface Agent {
   gate: string | null;
   /** Whether its mail arrives already read. */
   muted: boolean;
+  /** Set when a change has made it anew. It names any other that is spelled nearly alike. */
+  notice?: string | null;
   /** The person to whom it should write by default. */
   owner: string;
   /** Whether it may send and read. */
@@ -143,10 +145,24 @@ export interface Agents {
 /** Whether a finding's place is in the reviewed source. */
 export type Anchor = "quoted" | "line" | "missing" | "none";
 
+/** A test and a fix that are in the working tree, or would be. */
+export interface Applied {
+  /** Whether nothing was written. */
+  dry_run: boolean;
+  /** The files that differ for it. Empty if all of it was there already. */
+  files: string[];
+  /** The test, the fix, and what came of running them. */
+  proof: FindingProof;
+  /** What else to know. */
+  warnings: string[];
+}
+
 /** The result of waiting. */
 export interface Awaited {
   /** Null if the time ran out with the question still open. */
   answer: Entry | null;
+  /** The reason, if `answer` only closes the question. */
+  closed?: string | null;
 }
 
 /** Why a message was blocked. */
@@ -257,6 +273,8 @@ export interface Checkup {
   problems: Refusal[];
   /** Each agent CLI that onrecord can drive. */
   runtimes: InstalledRuntime[];
+  /** Why reviewers' tests could not run here, and seats may not be confined; null if they can. */
+  unconfined: Refusal | null;
 }
 
 /** How a class of vectors did. */
@@ -336,6 +354,13 @@ export interface Copied {
   rows: number;
   /** The target, without a password. */
   to: string;
+}
+
+/** So many files of a large project are in the workers' copy. This takes none of their time. */
+export interface CopyingEvent {
+  done: number;
+  event: "copying";
+  total: number;
 }
 
 /** Which commits were reviewed. */
@@ -580,10 +605,13 @@ export type Event =
   | CreatedEvent
   | PlannedEvent
   | WarningEvent
+  | CopyingEvent
   | TurnStartedEvent
   | TurnProgressEvent
   | TurnAcceptedEvent
   | TurnFailedEvent
+  | ProvingEvent
+  | ProvedEvent
   | CommittedEvent
   | HookFailedEvent
   | AdapterLogEvent;
@@ -646,6 +674,8 @@ export interface Finding {
   id?: string | null;
   /** The line in that file. */
   line: number | null;
+  /** In a turn's own list, the test that came with it. */
+  proof?: FindingProof | null;
   /** The code, as the reviewer quoted it. */
   quote?: string | null;
   /** The turn that reports it. */
@@ -670,8 +700,20 @@ export interface FindingList {
 
 /** A test of a finding. */
 export interface FindingProof {
+  /** The seat that gave it. */
+  by: string;
+  /** What confined it; null if it was not run. */
+  confinement: string | null;
+  /** Why, for a person. */
+  reason: string;
+  /** A run on the change as a later review had it. */
+  recheck: ProofRun | null;
   /** `reproduced`, `not-reproduced` or `inconclusive`. */
   result: string;
+  /** In their order. */
+  runs: ProofRun[];
+  /** Null if it could not be read. */
+  test: ProofTest | null;
 }
 
 /** Where a finding stands. */
@@ -774,8 +816,12 @@ export interface GuardedSystem {
 export interface Handled {
   /** Its body, unless it is a stream. */
   body: string;
+  /** For a stream that needs no repeating until `tend` names this address. `*` is any change at all. */
+  concerns?: string | null;
   /** For a stream, the next events, each as JSON. */
   events: string[] | null;
+  /** Why the server failed. It is for the log, and not for the client. */
+  failure?: string | null;
   /** Its headers. */
   headers: Record<string, string>;
   /** Whose token it had. */
@@ -835,6 +881,14 @@ export interface Inbox {
   waking: string[];
 }
 
+/** What was changed in the agents' settings, or would be. */
+export interface Installation {
+  /** Empty if all was as it should be. */
+  changes: SettingChange[];
+  /** Whether nothing was written. */
+  dry_run: boolean;
+}
+
 /** An agent CLI. */
 export interface InstalledRuntime {
   /** What could be checked for free. */
@@ -889,6 +943,8 @@ export interface Item {
   limits: Limits;
   /** Other names that the server may give for its model. */
   model_aliases: string[];
+  /** Set when a change has made it anew. It names any other that is spelled nearly alike. */
+  notice?: string | null;
   /** Its epic. In the Dispatch profile, that makes it a member of `channel:epic/ID`. */
   parent: string | null;
   /** What happens when an agent asks to wake it. A person always may. */
@@ -1068,7 +1124,8 @@ export type MeshEntryKind =
   | "ruling"
   | "answer"
   | "interrupt"
-  | "tampering";
+  | "tampering"
+  | "plan-decision";
 
 /** A page of the log. */
 export interface MeshLog {
@@ -1084,6 +1141,8 @@ export interface MeshStatus {
   channels: ChannelStatus[];
   /** The questions that wait for the user. */
   escalations: Escalation[];
+  /** Whether a plan needs a person's approval too. */
+  needs_person: boolean;
   /** The workspace. */
   root: string;
   /** The folder of its log, its grants and its locks. */
@@ -1226,6 +1285,8 @@ export interface Peer {
   binding: string;
   /** Where its card is. */
   card_url: string;
+  /** The variable that holds its credential; null if the store does, or it has none. */
+  credential_variable?: string | null;
   /** The header that its API key goes in; null for a bearer token. */
   key_header: string | null;
   /** What its card calls it. This is untrusted text. */
@@ -1257,6 +1318,8 @@ export interface Pending {
   choices: string[];
   /** The command that deals with it. */
   command: string;
+  /** All that there is to judge, where `summary` is only its start. */
+  detail?: string | null;
   /** What `command` knows it by: a dialogue's name, a message's id or a number in the mesh's log. */
   id: string;
   /** What it is. */
@@ -1266,7 +1329,7 @@ export interface Pending {
 }
 
 /** Why something waits for a person. */
-export type PendingKind = "decision" | "stopped" | "gate" | "question" | "mesh-question" | "unreviewed-work";
+export type PendingKind = "decision" | "stopped" | "gate" | "question" | "mesh-question" | "unreviewed-work" | "plan";
 
 /** A dialogue's stage. */
 export type Phase = "OPEN" | "CLAIMED" | "READY_FOR_OWNER" | "OWNER_DECIDED" | "BLOCKED";
@@ -1364,6 +1427,38 @@ export interface Progress {
   withdrawn: number;
 }
 
+/** How a run of a test ended. Only the first two say anything of the code. */
+export type ProofEnding = "passed" | "failed" | "timed-out" | "over-limit" | "not-started";
+
+/** What a test is run on. */
+export type ProofGround = "change" | "fix" | "base";
+
+/** One run of a test. */
+export interface ProofRun {
+  /** How long it took. */
+  duration_ms: number;
+  /** How it ended. */
+  ending: ProofEnding;
+  /** Null unless it exited. */
+  exit_code: number | null;
+  /** What it ran on. */
+  on: ProofGround;
+  /** The end of what it printed, with any credential taken out; or why it did not start. */
+  output: string;
+  /** A digest of the paths, modes and contents of all the files that it ran on; null if there were none. */
+  tree_sha256: string | null;
+}
+
+/** What a reviewer gives to be run. */
+export interface ProofTest {
+  /** New files, by their paths from the repository's root. */
+  files: Record<string, string>;
+  /** A unified diff that mends the fault. */
+  fix: string | null;
+  /** A shell command, run at that root. It is to fail because of the fault. */
+  run: string;
+}
+
 /** The check of a file. */
 export interface ProtocolCheck {
   /** Whether every protocol is proven safe and live, and has no other flaw. */
@@ -1399,10 +1494,26 @@ export interface ProtocolReport {
   warnings: string[];
 }
 
+/** It has been, with this result. */
+export interface ProvedEvent {
+  event: "proved";
+  reason: string;
+  result: string;
+  title: string;
+}
+
+/** A finding's test is about to be run. */
+export interface ProvingEvent {
+  event: "proving";
+  title: string;
+}
+
 /** What was deleted, or would be. */
 export interface Pruned {
   /** Whether nothing was deleted. */
   dry_run: boolean;
+  /** How many entries of the guard's log. */
+  guard_entries: number;
   /** Old threads that stay, for an open question, an unapplied gate or mail that is still held. */
   kept: number;
   /** How many messages they held. */
@@ -1433,6 +1544,24 @@ export interface PushHook {
   message: Message;
   session: string;
   text: string;
+}
+
+/** Whether the reproduced findings are still there. */
+export interface Recheck {
+  /** Whether every test passes. */
+  ok: boolean;
+  /** Each reproduced finding that is not dismissed. */
+  results: Rechecked[];
+}
+
+/** One finding's test, run again. */
+export interface Rechecked {
+  /** The finding. */
+  id: string;
+  /** The run. */
+  run: ProofRun;
+  /** Its title. */
+  title: string;
 }
 
 /** What recovery took over. */
@@ -1580,6 +1709,8 @@ export interface ReviewReport {
   source_commit?: string | null;
   /** Its stage. */
   status?: Phase;
+  /** Why the last run on this machine stopped short, if it did. */
+  stopped_by?: Refusal | null;
   /** What they were given. */
   subject?: SubjectFile[];
   /** What the turns add up to. */
@@ -1671,7 +1802,7 @@ export type Route = "direct" | "channel";
 export type Ruling = "allow" | "ask" | "deny";
 
 /** What a ruling does. */
-export type RulingAction = "dismiss" | "reopen" | "decide";
+export type RulingAction = "dismiss" | "reopen" | "decide" | "answer";
 
 /** What `run` did, or would do. */
 export interface RunReport {
@@ -1707,6 +1838,8 @@ export interface RunReport {
   recent_failures: FailedAttempt[];
   /** Its stage. */
   status: Phase;
+  /** Why the last run on this machine stopped short, if it did. */
+  stopped_by: Refusal | null;
   /** What the turns add up to. */
   summary: Summary;
   /** Whether the dialogue is finished, with an outcome that `fail_on` names. */
@@ -1760,6 +1893,8 @@ export interface Sent {
   message: Message;
   /** Whether its idempotency key was known, so that nothing new was stored. */
   replayed: boolean;
+  /** For a blocking send, why nobody is there to answer it, if that is so. It stays open all the same. */
+  unanswerable?: string | null;
   /** Its recipients that this store has never known, as after a typing error. */
   unknown: string[];
   /** For a blocking send: how long its answer usually needs, which is longer if a person has to act. */
@@ -1772,6 +1907,16 @@ export interface Sent {
 export interface SessionReport {
   /** The held mail that it claimed. */
   deliveries: Delivery[];
+}
+
+/** One change to an agent's settings. */
+export interface SettingChange {
+  /** Whose they are. */
+  agent: string;
+  /** What changes in it, for a person. */
+  change: string;
+  /** The file. */
+  path: string;
 }
 
 /** What `setup` found and wrote. */
@@ -1843,6 +1988,8 @@ export interface Show {
   source_commit: string | null;
   /** Its stage. */
   status: Phase;
+  /** Why the last run on this machine stopped short, if it did. */
+  stopped_by: Refusal | null;
   /** What they were given. */
   subject: SubjectFile[];
   /** What the turns add up to. */
@@ -1917,6 +2064,8 @@ export interface Status {
   recent_failures: FailedAttempt[];
   /** Its stage. */
   status: Phase;
+  /** Why the last run on this machine stopped short, if it did. */
+  stopped_by: Refusal | null;
   /** Turns and absences committed. */
   turns_done: number;
   /** Turns in the schedule. */
@@ -1998,11 +2147,13 @@ export interface Template {
 
 /** Where a store stands. */
 export interface Tended {
+  /** The addresses that may have new events since `since`; null for all. */
+  concerned: string[] | null;
   /** Whether a call to a peer is due. */
   due: boolean;
   /** Why this call to a peer failed, if it is to be tried again. It is safe to log. */
   failure: string | null;
-  /** It changes when mail or the guard's log does. */
+  /** It changes when mail or the guard's log does, or someone loses their access. */
   version: string;
   /** The work items whose turn is due, for `mail.recover`. */
   waking: string[];
@@ -2035,6 +2186,8 @@ export interface Tokens {
 export interface TrackedFinding {
   /** Whether its place is in the reviewed source. It is also `none` if there was no source to look in. */
   anchor: Anchor;
+  /** What the author has said of it, oldest first. These are claims, and no rulings. */
+  answers?: Ruling[];
   /** Its first lines, from the source. */
   code: string | null;
   /** More about it. */
@@ -2053,7 +2206,7 @@ export interface TrackedFinding {
   late: boolean;
   /** The line in that file. */
   line: number | null;
-  /** The result of testing it; null if no test was run. */
+  /** The most telling test of it; null if no reviewer gave one. */
   proof: FindingProof | null;
   /** Whether it is dismissed, and a seat of this review has raised it nonetheless. */
   raised_again: boolean;
@@ -2094,6 +2247,8 @@ export interface Turn {
   completed_at: string;
   /** `runner-launch` or `caller-supplied`. */
   completed_via: string;
+  /** What hid the checkout, the SSH keys and the other seats from it; null if nothing did. */
+  confinement: string | null;
   /** The names of the credential variables that the CLI saw. */
   credential_variables: string[];
   /** Whether the caller's own code ran its processes, in place of onrecord. */
@@ -2159,6 +2314,8 @@ export interface TurnEvidence {
   cli_version: string | null;
   /** Whether the caller's own code ran its processes. */
   delegated: boolean;
+  /** The tool calls that the CLI refused its model, where it says so. */
+  denied?: string[];
   /** How long it ran. */
   duration_ms: number;
   /** The best name that the records give; `model_basis` says how good that is. */
@@ -2272,6 +2429,8 @@ export interface Validation {
   turns_done: number;
   /** Turns in the schedule. */
   turns_total: number;
+  /** What a signed record holds that its signature does not cover. Each is among the warnings too. */
+  uncovered?: string[];
   /** What is allowed but worth knowing. */
   warnings: string[];
 }

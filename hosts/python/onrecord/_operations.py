@@ -11,6 +11,8 @@ from ._call import CancelEvent, RunProcess, StrPath, call
 
 __all__ = [
     "absent",
+    "answer",
+    "apply",
     "decide",
     "demo",
     "dismiss",
@@ -20,8 +22,10 @@ __all__ = [
     "findings",
     "inbox",
     "init",
+    "install",
     "list_dialogues",
     "new_definition",
+    "recheck",
     "reopen",
     "review",
     "run",
@@ -33,6 +37,69 @@ __all__ = [
     "validate",
     "verify",
 ]
+
+
+def answer(
+    dialogue: StrPath,
+    *,
+    author: str | None = None,
+    id: str | None = None,
+    message: str | None = None,
+    cwd: StrPath | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> onrecord.types.FindingList:
+    """Puts the author's answer to a finding on the record. It changes no status, and the next reviewers are given it.
+
+    Args:
+        dialogue: A name or a folder.
+        author: The agent that answers. By default, the name that Git has for you.
+        id: The finding, as in `F1`.
+        message: What was done about it, or why it is no fault.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast(
+        "onrecord.types.FindingList",
+        call(
+            "app.answer",
+            {"author": author, "dialogue": dialogue, "id": id, "message": message},
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+        ),
+    )
+
+
+def apply(
+    dialogue: StrPath,
+    *,
+    dry_run: bool = False,
+    id: str | None = None,
+    cwd: StrPath | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> onrecord.types.Applied:
+    """Puts a finding's test and fix into the working tree: all of it, or nothing.
+
+    Args:
+        dialogue: A name, a folder or a record file.
+        dry_run: Only give them, and say what would be written.
+        id: The finding, as in `F1`.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast(
+        "onrecord.types.Applied",
+        call("app.apply", {"dialogue": dialogue, "dry_run": dry_run, "id": id}, cwd, on_event, cancel, run_process),
+    )
 
 
 def demo(
@@ -236,6 +303,46 @@ def inbox(
     )
 
 
+def install(
+    *,
+    agents: Sequence[str] = (),
+    dry_run: bool = False,
+    plan_hook: bool | None = None,
+    remove: bool = False,
+    with_: Sequence[str] = (),
+    cwd: StrPath | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> onrecord.types.Installation:
+    """Gives agent CLIs the review tools and a skill, in the user's own settings. It can be repeated.
+
+    Args:
+        agents: `claude`, `codex`, `gemini` or `opencode`.
+        dry_run: Only say what would change.
+        plan_hook: Whether Claude Code has each plan reviewed before it presents it. By default, that stays as
+            it is.
+        remove: Take all of it out again.
+        with_: The seats of the reviews that they start, each `RUNTIME[:MODEL]`. By default, the
+            configuration's.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast(
+        "onrecord.types.Installation",
+        call(
+            "app.install",
+            {"agents": agents, "dry_run": dry_run, "plan_hook": plan_hook, "remove": remove, "with": with_},
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+        ),
+    )
+
+
 def new_definition(
     *,
     continues: StrPath | None = None,
@@ -269,6 +376,28 @@ def new_definition(
             cancel,
             run_process,
         ),
+    )
+
+
+def recheck(
+    dialogue: StrPath,
+    *,
+    cwd: StrPath | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> onrecord.types.Recheck:
+    """Runs a review's reproduced tests on the working tree, confined. It makes no model call, and records nothing.
+
+    Args:
+        dialogue: A name, a folder or a record file.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast(
+        "onrecord.types.Recheck", call("app.recheck", {"dialogue": dialogue}, cwd, on_event, cancel, run_process)
     )
 
 
@@ -314,6 +443,7 @@ def review(
     after: StrPath | None = None,
     allow_secrets: Sequence[str] = (),
     announce: bool = False,
+    asked_by: str | None = None,
     branch: str | None = None,
     definition: StrPath | None = None,
     diff: str | None = None,
@@ -322,17 +452,21 @@ def review(
     fresh: bool = False,
     imports: Sequence[str] = (),
     limits: onrecord.types.Limits | None = None,
+    mesh: str | None = None,
     message: str | None = None,
     name: str | None = None,
     owner_keys: Sequence[StrPath] = (),
     preset: str | None = None,
+    prove: bool | None = None,
     question: str | None = None,
     require_distinct_models: bool = False,
     require_served: bool = False,
     rounds: int | None = None,
     seats: Mapping[str, onrecord.types.SeatOptions] | None = None,
     stop_early: bool | None = None,
+    text: str | None = None,
     timeout_seconds: int | None = None,
+    unless_reviewed: bool = False,
     with_: Sequence[str] = (),
     word_limit: int | None = None,
     cwd: StrPath | None = None,
@@ -348,6 +482,8 @@ def review(
             change.
         allow_secrets: Fingerprints of false alarms from the credential scan.
         announce: Send the plan as the event `planned`, before `created`.
+        asked_by: The agent that asks, if no person does. It is then no seat by default, the caps apply, and
+            `name` only leads the name.
         branch: Take the files or the change from this revision instead of the working tree.
         definition: A protocol of your own, as a JSON or TOML file, in place of `with` and a preset.
         diff: Review the change since this revision. With no files either, since the default branch.
@@ -356,18 +492,24 @@ def review(
         fresh: Carry no findings forward.
         imports: SARIF files whose results the seats are to confirm or refute.
         limits: What the review may spend.
+        mesh: A mesh's workspace. Its last plan, that plan's approval and the review of the work become the
+            author's message.
         message: What the author says of the subject. Reviewers get it as a claim to check, as they do commit
             messages.
         name: The dialogue's name. By default, the next free one for this subject.
         owner_keys: Public keys, or `.pub` files. Only a decision signed by one of them is taken.
         preset: `design`, `code` or `challenge`.
+        prove: Ask the reviewers for a test of each grave finding, and run those, confined.
         question: What the reviewers should answer.
         require_distinct_models: Refuse a turn by a model that another seat has had.
         require_served: Refuse a turn whose records do not show the served model.
         rounds: How many times each seat speaks; 2 by default.
         seats: Options by seat.
         stop_early: Skip the later rounds if the first leaves nothing to discuss.
+        text: A text to review, such as a plan. Its first line names the review.
         timeout_seconds: The deadline for each turn.
+        unless_reviewed: With `asked_by`: refuse with `already-exists`, and the review's name as `observed`, if
+            exactly this has been reviewed.
         with_: The seats, each `RUNTIME[:MODEL]`. By default the project's, else your own, else two installed
             CLIs.
         word_limit: The most words in a turn.
@@ -384,6 +526,7 @@ def review(
                 "after": after,
                 "allow_secrets": allow_secrets,
                 "announce": announce,
+                "asked_by": asked_by,
                 "branch": branch,
                 "definition": definition,
                 "diff": diff,
@@ -393,17 +536,21 @@ def review(
                 "fresh": fresh,
                 "imports": imports,
                 "limits": limits,
+                "mesh": mesh,
                 "message": message,
                 "name": name,
                 "owner_keys": owner_keys,
                 "preset": preset,
+                "prove": prove,
                 "question": question,
                 "require_distinct_models": require_distinct_models,
                 "require_served": require_served,
                 "rounds": rounds,
                 "seats": seats,
                 "stop_early": stop_early,
+                "text": text,
                 "timeout_seconds": timeout_seconds,
+                "unless_reviewed": unless_reviewed,
                 "with": with_,
                 "word_limit": word_limit,
             },

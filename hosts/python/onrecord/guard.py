@@ -21,6 +21,7 @@ def bind(
     roles: Mapping[str, str] | None = None,
     store: StrPath | None = None,
     text: str | None = None,
+    unbind: bool = False,
     unchecked: bool = False,
     cwd: StrPath | None = None,
     on_event: Callable[[onrecord.types.Event], object] | None = None,
@@ -38,6 +39,8 @@ def bind(
         store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
             own.
         text: The file's text, in its place.
+        unbind: Make it an ordinary channel again, with the same members. Its log stays. No protocol or role is
+            needed.
         unchecked: Bind it even if it does not pass `check`.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
@@ -56,6 +59,7 @@ def bind(
                 "roles": roles,
                 "store": store,
                 "text": text,
+                "unbind": unbind,
                 "unchecked": unchecked,
             },
             cwd,
@@ -198,6 +202,7 @@ def enact(
 def log(
     *,
     after: int | None = None,
+    before: int | None = None,
     enactment: str | None = None,
     limit: int | None = None,
     store: StrPath | None = None,
@@ -212,6 +217,7 @@ def log(
 
     Args:
         after: The entries after this number. By default, the latest.
+        before: Only the entries before this number.
         enactment: Only this enactment.
         limit: The most entries; 100 by default, and at most 1000.
         store: The database file, or `:memory:NAME`. By default `ONRECORD_STORE`, or else the repository's own.
@@ -228,6 +234,7 @@ def log(
             "guard.log",
             {
                 "after": after,
+                "before": before,
                 "enactment": enactment,
                 "limit": limit,
                 "store": store,

@@ -51,6 +51,7 @@ def add_peer(
     allow_other_origin: bool = False,
     cannot_decide: bool = False,
     credential: str | None = None,
+    credential_variable: str | None = None,
     per_hour: int | None = None,
     principal: str | None = None,
     store: StrPath | None = None,
@@ -70,6 +71,8 @@ def add_peer(
         allow_other_origin: Allow an interface at another origin than the card's.
         cannot_decide: Treat a person as one who may not answer gates or read others' mail.
         credential: Its bearer token or API key. A peer that is added again at the same URLs keeps its own.
+        credential_variable: In place of `credential`: the variable that holds it wherever the peer is called.
+            The store keeps only this name.
         per_hour: The most messages that it gets in an hour; 60 by default.
         principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
         store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
@@ -91,6 +94,7 @@ def add_peer(
                 "allow_other_origin": allow_other_origin,
                 "cannot_decide": cannot_decide,
                 "credential": credential,
+                "credential_variable": credential_variable,
                 "per_hour": per_hour,
                 "principal": principal,
                 "store": store,
@@ -727,6 +731,7 @@ def prune(
     *,
     cannot_decide: bool = False,
     dry_run: bool = False,
+    guard: bool = False,
     older_than_days: int | None = None,
     principal: str | None = None,
     store: StrPath | None = None,
@@ -741,6 +746,8 @@ def prune(
     Args:
         cannot_decide: Treat a person as one who may not answer gates or read others' mail.
         dry_run: Only count them.
+        guard: Also delete the guard's finished enactments and blocked messages of that age. Their keys can then
+            be used again.
         older_than_days: Delete those with no message in this many days.
         principal: Who acts: an address, or `system`. By default `ONRECORD_AS`, or else the store's owner.
         store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
@@ -758,6 +765,7 @@ def prune(
             {
                 "cannot_decide": cannot_decide,
                 "dry_run": dry_run,
+                "guard": guard,
                 "older_than_days": older_than_days,
                 "principal": principal,
                 "store": store,

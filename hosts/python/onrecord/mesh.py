@@ -38,7 +38,7 @@ def answer(
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
 ) -> onrecord.types.MeshEntry:
-    """Answers a channel's question. The channel hears it at its next turn.
+    """Answers a channel's question, which it hears at its next turn; or says `approve` or `reject` to a plan that waits.
 
     Args:
         escalation: The question's number.
@@ -297,6 +297,7 @@ def grant(
     ceiling: onrecord.types.Sandbox | None = None,
     gated: bool | None = None,
     mams_channel: str | None = None,
+    needs_person: bool | None = None,
     reason: str | None = None,
     workspace: StrPath | None = None,
     cwd: StrPath | None = None,
@@ -310,6 +311,8 @@ def grant(
         ceiling: The widest sandbox that it may get.
         gated: Whether it needs an approval to execute.
         mams_channel: The channel; `default` by default.
+        needs_person: For the whole workspace: whether a plan needs a person's approval too, which `answer`
+            gives.
         reason: Why, for the log.
         workspace: Where the search for the workspace starts.
         cwd: Where paths start from, and whose repository holds the names.
@@ -325,6 +328,7 @@ def grant(
                 "ceiling": ceiling,
                 "gated": gated,
                 "mams_channel": mams_channel,
+                "needs_person": needs_person,
                 "reason": reason,
                 "workspace": workspace,
             },

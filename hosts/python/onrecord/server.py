@@ -17,8 +17,10 @@ def handle(
     target: str,
     *,
     body: str | None = None,
+    doubts_writes: bool = False,
     headers: Sequence[str] = (),
     origin: str | None = None,
+    quiet_until: str | None = None,
     resume: str | None = None,
     store: StrPath | None = None,
     wait_seconds: int | None = None,
@@ -34,8 +36,10 @@ def handle(
         method: In upper case.
         target: The path and the query, as they were sent.
         body: Its body.
+        doubts_writes: Whether a write has failed lately, so that `/health` has to try one.
         headers: Each as `name: value`.
         origin: The scheme and host that clients reach the server at.
+        quiet_until: With `resume`: a version from `tend` up to which nothing has concerned this stream.
         resume: From the last response to this same request.
         store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
             own.
@@ -52,9 +56,11 @@ def handle(
             "server.handle",
             {
                 "body": body,
+                "doubts_writes": doubts_writes,
                 "headers": headers,
                 "method": method,
                 "origin": origin,
+                "quiet_until": quiet_until,
                 "resume": resume,
                 "store": store,
                 "target": target,
@@ -72,6 +78,7 @@ def handle(
 def tend(
     *,
     dry_run: bool = False,
+    since: str | None = None,
     store: StrPath | None = None,
     cwd: StrPath | None = None,
     on_event: Callable[[onrecord.types.Event], object] | None = None,
@@ -83,6 +90,7 @@ def tend(
 
     Args:
         dry_run: Only look, and call no peer.
+        since: An earlier `version`, to be told whom the changes since then concern.
         store: The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's
             own.
         cwd: Where paths start from, and whose repository holds the names.
@@ -93,5 +101,13 @@ def tend(
     """
     return cast(
         "onrecord.types.Tended",
-        call("server.tend", {"dry_run": dry_run, "store": store}, cwd, on_event, cancel, run_process, hooks),
+        call(
+            "server.tend",
+            {"dry_run": dry_run, "since": since, "store": store},
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+            hooks,
+        ),
     )

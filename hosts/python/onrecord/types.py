@@ -57,9 +57,7 @@ class AdmitExternalHook(TypedDict):
     recipient: str
 
 
-class Agent(TypedDict):
-    """A registered agent."""
-
+class _Agent(TypedDict):
     address: str
     """Its address."""
     gate: str | None
@@ -72,6 +70,13 @@ class Agent(TypedDict):
     """Whether it may send and read."""
 
 
+class Agent(_Agent, total=False):
+    """A registered agent."""
+
+    notice: str | None
+    """Set when a change has made it anew. It names any other that is spelled nearly alike."""
+
+
 class Agents(TypedDict):
     """The registered agents."""
 
@@ -79,11 +84,29 @@ class Agents(TypedDict):
     """By address."""
 
 
-class Awaited(TypedDict):
-    """The result of waiting."""
+class Applied(TypedDict):
+    """A test and a fix that are in the working tree, or would be."""
 
+    dry_run: bool
+    """Whether nothing was written."""
+    files: list[str]
+    """The files that differ for it. Empty if all of it was there already."""
+    proof: FindingProof
+    """The test, the fix, and what came of running them."""
+    warnings: list[str]
+    """What else to know."""
+
+
+class _Awaited(TypedDict):
     answer: Entry | None
     """Null if the time ran out with the question still open."""
+
+
+class Awaited(_Awaited, total=False):
+    """The result of waiting."""
+
+    closed: str | None
+    """The reason, if `answer` only closes the question."""
 
 
 class ChangedFile(TypedDict):
@@ -181,6 +204,8 @@ class Checkup(TypedDict):
     """What stands in its way."""
     runtimes: list[InstalledRuntime]
     """Each agent CLI that onrecord can drive."""
+    unconfined: Refusal | None
+    """Why reviewers' tests could not run here, and seats may not be confined; null if they can."""
 
 
 _ClassCountsKeywords = TypedDict("_ClassCountsKeywords", {"pass": "int"})
@@ -273,6 +298,14 @@ class Copied(TypedDict):
     """How many rows in all."""
     to: str
     """The target, without a password."""
+
+
+class CopyingEvent(TypedDict):
+    """So many files of a large project are in the workers' copy. This takes none of their time."""
+
+    done: int
+    event: Literal["copying"]
+    total: int
 
 
 class Coverage(TypedDict):
@@ -588,6 +621,8 @@ class Finding(_Finding, total=False):
     """The last line, if it is about several."""
     id: str | None
     """The id of the finding that it is a report of."""
+    proof: FindingProof | None
+    """In a turn's own list, the test that came with it."""
     quote: str | None
     """The code, as the reviewer quoted it."""
     scope: str | None
@@ -608,8 +643,20 @@ class FindingList(TypedDict):
 class FindingProof(TypedDict):
     """A test of a finding."""
 
+    by: str
+    """The seat that gave it."""
+    confinement: str | None
+    """What confined it; null if it was not run."""
+    reason: str
+    """Why, for a person."""
+    recheck: ProofRun | None
+    """A run on the change as a later review had it."""
     result: str
     """`reproduced`, `not-reproduced` or `inconclusive`."""
+    runs: list[ProofRun]
+    """In their order."""
+    test: ProofTest | None
+    """Null if it could not be read."""
 
 
 class Flaw(TypedDict):
@@ -706,9 +753,7 @@ class GuardedSystem(TypedDict):
     """If it is a mail channel, the address that plays each role."""
 
 
-class Handled(TypedDict):
-    """The response to a request, so far."""
-
+class _Handled(TypedDict):
     body: str
     """Its body, unless it is a stream."""
     events: list[str] | None
@@ -725,6 +770,15 @@ class Handled(TypedDict):
     """Its HTTP status."""
     wait_seconds: int
     """How long a better body is worth waiting for; in a stream, the longest pause before it is repeated."""
+
+
+class Handled(_Handled, total=False):
+    """The response to a request, so far."""
+
+    concerns: str | None
+    """For a stream that needs no repeating until `tend` names this address. `*` is any change at all."""
+    failure: str | None
+    """Why the server failed. It is for the log, and not for the client."""
 
 
 class HookFailedEvent(TypedDict):
@@ -759,6 +813,15 @@ class Inbox(TypedDict):
     """Other unread mail, newest first."""
     waking: list[str]
     """Work items whose wake was allowed, and whose turn has not finished."""
+
+
+class Installation(TypedDict):
+    """What was changed in the agents' settings, or would be."""
+
+    changes: list[SettingChange]
+    """Empty if all was as it should be."""
+    dry_run: bool
+    """Whether nothing was written."""
 
 
 class InstalledRuntime(TypedDict):
@@ -806,9 +869,7 @@ class IssuedToken(TypedDict):
     """What the store keeps."""
 
 
-class Item(TypedDict):
-    """Work that outlives its sessions. Its address is `task:ID`."""
-
+class _Item(TypedDict):
     drop_env: list[str]
     """Variables that its turns do not inherit."""
     id: str
@@ -839,6 +900,13 @@ class Item(TypedDict):
     """What the A2A client that handed it off calls it. This is untrusted text."""
     waking: bool
     """Whether a wake has been allowed, and its turn has not finished yet."""
+
+
+class Item(_Item, total=False):
+    """Work that outlives its sessions. Its address is `task:ID`."""
+
+    notice: str | None
+    """Set when a change has made it anew. It names any other that is spelled nearly alike."""
 
 
 class Items(TypedDict):
@@ -1009,6 +1077,8 @@ class MeshStatus(TypedDict):
     """In the config file's order."""
     escalations: list[Escalation]
     """The questions that wait for the user."""
+    needs_person: bool
+    """Whether a plan needs a person's approval too."""
     root: str
     """The workspace."""
     state: str
@@ -1162,9 +1232,7 @@ class OwnerHook(TypedDict):
     target: str
 
 
-class Peer(TypedDict):
-    """An A2A agent that mail can be sent to."""
-
+class _Peer(TypedDict):
     alias: str
     """Its address is `a2a:ALIAS`."""
     binding: str
@@ -1187,6 +1255,13 @@ class Peer(TypedDict):
     """Where its interface is."""
 
 
+class Peer(_Peer, total=False):
+    """An A2A agent that mail can be sent to."""
+
+    credential_variable: str | None
+    """The variable that holds its credential; null if the store does, or it has none."""
+
+
 class Peers(TypedDict):
     """The peers."""
 
@@ -1194,9 +1269,7 @@ class Peers(TypedDict):
     """By alias."""
 
 
-class Pending(TypedDict):
-    """One thing that waits for a person."""
-
+class _Pending(TypedDict):
     choices: list[str]
     """What an answer may choose from; empty if it is free, or there is nothing to choose."""
     command: str
@@ -1207,6 +1280,13 @@ class Pending(TypedDict):
     """What it is."""
     summary: str
     """One line. It may quote text from an agent."""
+
+
+class Pending(_Pending, total=False):
+    """One thing that waits for a person."""
+
+    detail: str | None
+    """All that there is to judge, where `summary` is only its start."""
 
 
 class PlanApproval(TypedDict):
@@ -1309,6 +1389,34 @@ class Progress(TypedDict):
     """Open then, and withdrawn now."""
 
 
+class ProofRun(TypedDict):
+    """One run of a test."""
+
+    duration_ms: int
+    """How long it took."""
+    ending: ProofEnding
+    """How it ended."""
+    exit_code: int | None
+    """Null unless it exited."""
+    on: ProofGround
+    """What it ran on."""
+    output: str
+    """The end of what it printed, with any credential taken out; or why it did not start."""
+    tree_sha256: str | None
+    """A digest of the paths, modes and contents of all the files that it ran on; null if there were none."""
+
+
+class ProofTest(TypedDict):
+    """What a reviewer gives to be run."""
+
+    files: dict[str, str]
+    """New files, by their paths from the repository's root."""
+    fix: str | None
+    """A unified diff that mends the fault."""
+    run: str
+    """A shell command, run at that root. It is to fail because of the fault."""
+
+
 class ProtocolCheck(TypedDict):
     """The check of a file."""
 
@@ -1343,11 +1451,29 @@ class ProtocolReport(TypedDict):
     """What is allowed, and probably not meant."""
 
 
+class ProvedEvent(TypedDict):
+    """It has been, with this result."""
+
+    event: Literal["proved"]
+    reason: str
+    result: str
+    title: str
+
+
+class ProvingEvent(TypedDict):
+    """A finding's test is about to be run."""
+
+    event: Literal["proving"]
+    title: str
+
+
 class Pruned(TypedDict):
     """What was deleted, or would be."""
 
     dry_run: bool
     """Whether nothing was deleted."""
+    guard_entries: int
+    """How many entries of the guard's log."""
     kept: int
     """Old threads that stay, for an open question, an unapplied gate or mail that is still held."""
     messages: int
@@ -1384,6 +1510,26 @@ class PushHook(TypedDict):
     message: Message
     session: str
     text: str
+
+
+class Recheck(TypedDict):
+    """Whether the reproduced findings are still there."""
+
+    ok: bool
+    """Whether every test passes."""
+    results: list[Rechecked]
+    """Each reproduced finding that is not dismissed."""
+
+
+class Rechecked(TypedDict):
+    """One finding's test, run again."""
+
+    id: str
+    """The finding."""
+    run: ProofRun
+    """The run."""
+    title: str
+    """Its title."""
 
 
 class Recovered(TypedDict):
@@ -1546,6 +1692,8 @@ class ReviewReport(_ReviewReport, total=False):
     """The commit whose files they could read."""
     status: Phase
     """Its stage."""
+    stopped_by: Refusal | None
+    """Why the last run on this machine stopped short, if it did."""
     subject: list[SubjectFile]
     """What they were given."""
     summary: Summary
@@ -1677,6 +1825,8 @@ class RunReport(TypedDict):
     """Failed attempts since the last commit."""
     status: Phase
     """Its stage."""
+    stopped_by: Refusal | None
+    """Why the last run on this machine stopped short, if it did."""
     summary: Summary
     """What the turns add up to."""
     tripped: bool
@@ -1754,6 +1904,8 @@ class Sent(_Sent, total=False):
     guarded: bool
     """Whether a channel's protocol has just accepted it. A role that `guard enact` plays gets it with no
     delivery."""
+    unanswerable: str | None
+    """For a blocking send, why nobody is there to answer it, if that is so. It stays open all the same."""
     wait_seconds: int | None
     """For a blocking send: how long its answer usually needs, which is longer if a person has to act."""
 
@@ -1763,6 +1915,17 @@ class SessionReport(TypedDict):
 
     deliveries: list[Delivery]
     """The held mail that it claimed."""
+
+
+class SettingChange(TypedDict):
+    """One change to an agent's settings."""
+
+    agent: str
+    """Whose they are."""
+    change: str
+    """What changes in it, for a person."""
+    path: str
+    """The file."""
 
 
 class Setup(TypedDict):
@@ -1834,6 +1997,8 @@ class Show(TypedDict):
     """The commit whose files they could read."""
     status: Phase
     """Its stage."""
+    stopped_by: Refusal | None
+    """Why the last run on this machine stopped short, if it did."""
     subject: list[SubjectFile]
     """What they were given."""
     summary: Summary
@@ -1913,6 +2078,8 @@ class Status(TypedDict):
     """Failed attempts since the last commit."""
     status: Phase
     """Its stage."""
+    stopped_by: Refusal | None
+    """Why the last run on this machine stopped short, if it did."""
     turns_done: int
     """Turns and absences committed."""
     turns_total: int
@@ -1997,12 +2164,14 @@ class Template(TypedDict):
 class Tended(TypedDict):
     """Where a store stands."""
 
+    concerned: list[str] | None
+    """The addresses that may have new events since `since`; null for all."""
     due: bool
     """Whether a call to a peer is due."""
     failure: str | None
     """Why this call to a peer failed, if it is to be tried again. It is safe to log."""
     version: str
-    """It changes when mail or the guard's log does."""
+    """It changes when mail or the guard's log does, or someone loses their access."""
     waking: list[str]
     """The work items whose turn is due, for `mail.recover`."""
 
@@ -2029,9 +2198,7 @@ class Tokens(TypedDict):
     """Oldest first."""
 
 
-class TrackedFinding(TypedDict):
-    """One fault, with every report of it."""
-
+class _TrackedFinding(TypedDict):
     anchor: Anchor
     """Whether its place is in the reviewed source. It is also `none` if there was no source to look in."""
     code: str | None
@@ -2053,7 +2220,7 @@ class TrackedFinding(TypedDict):
     line: int | None
     """The line in that file."""
     proof: FindingProof | None
-    """The result of testing it; null if no test was run."""
+    """The most telling test of it; null if no reviewer gave one."""
     raised_again: bool
     """Whether it is dismissed, and a seat of this review has raised it nonetheless."""
     reports: list[Finding]
@@ -2074,6 +2241,13 @@ class TrackedFinding(TypedDict):
     """How it came to its status, where that is not plain."""
 
 
+class TrackedFinding(_TrackedFinding, total=False):
+    """One fault, with every report of it."""
+
+    answers: list[Ruling]
+    """What the author has said of it, oldest first. These are claims, and no rulings."""
+
+
 class _Turn(TypedDict):
     actor_id: str
     """Who ran."""
@@ -2087,6 +2261,8 @@ class _Turn(TypedDict):
     """When it was committed, in UTC."""
     completed_via: str
     """`runner-launch` or `caller-supplied`."""
+    confinement: str | None
+    """What hid the checkout, the SSH keys and the other seats from it; null if nothing did."""
     credential_variables: list[str]
     """The names of the credential variables that the CLI saw."""
     delegated: bool
@@ -2154,9 +2330,7 @@ class TurnAcceptedEvent(TypedDict):
     verdict: Verdict | None
 
 
-class TurnEvidence(TypedDict):
-    """What a runtime's own records say about a turn. Each of its replies carries this as `data`."""
-
+class _TurnEvidence(TypedDict):
     cli_version: str | None
     """What the CLI says its version is."""
     delegated: bool
@@ -2179,6 +2353,13 @@ class TurnEvidence(TypedDict):
     """How it was launched."""
     usage: Usage
     """What it used."""
+
+
+class TurnEvidence(_TurnEvidence, total=False):
+    """What a runtime's own records say about a turn. Each of its replies carries this as `data`."""
+
+    denied: list[str]
+    """The tool calls that the CLI refused its model, where it says so."""
 
 
 class TurnFailedEvent(TypedDict):
@@ -2252,9 +2433,7 @@ class Usage(TypedDict):
     """Reasoning tokens included."""
 
 
-class Validation(TypedDict):
-    """The result of replaying a dialogue."""
-
+class _Validation(TypedDict):
     commit: str | None
     """The commit that was checked."""
     decision: str | None
@@ -2283,6 +2462,13 @@ class Validation(TypedDict):
     """Turns in the schedule."""
     warnings: list[str]
     """What is allowed but worth knowing."""
+
+
+class Validation(_Validation, total=False):
+    """The result of replaying a dialogue."""
+
+    uncovered: list[str]
+    """What a signed record holds that its signature does not cover. Each is among the warnings too."""
 
 
 _VectorResultKeywords = TypedDict("_VectorResultKeywords", {"class": "str"})
@@ -2432,10 +2618,13 @@ Event = (
     CreatedEvent
     | PlannedEvent
     | WarningEvent
+    | CopyingEvent
     | TurnStartedEvent
     | TurnProgressEvent
     | TurnAcceptedEvent
     | TurnFailedEvent
+    | ProvingEvent
+    | ProvedEvent
     | CommittedEvent
     | HookFailedEvent
     | AdapterLogEvent
@@ -2500,6 +2689,7 @@ MeshEntryKind = Literal[
     "answer",
     "interrupt",
     "tampering",
+    "plan-decision",
 ]
 """What a log entry is."""
 
@@ -2518,7 +2708,7 @@ Passage = Literal["accepted", "repeat", "blocked"]
 PeerStatus = Literal["active", "disabled", "failed"]
 """Whether mail goes to a peer. Adding it again makes it active."""
 
-PendingKind = Literal["decision", "stopped", "gate", "question", "mesh-question", "unreviewed-work"]
+PendingKind = Literal["decision", "stopped", "gate", "question", "mesh-question", "unreviewed-work", "plan"]
 """Why something waits for a person."""
 
 Phase = Literal["OPEN", "CLAIMED", "READY_FOR_OWNER", "OWNER_DECIDED", "BLOCKED"]
@@ -2526,6 +2716,12 @@ Phase = Literal["OPEN", "CLAIMED", "READY_FOR_OWNER", "OWNER_DECIDED", "BLOCKED"
 
 Profile = Literal["core", "dispatch"]
 """One of DMP's profiles."""
+
+ProofEnding = Literal["passed", "failed", "timed-out", "over-limit", "not-started"]
+"""How a run of a test ended. Only the first two say anything of the code."""
+
+ProofGround = Literal["change", "fix", "base"]
+"""What a test is run on."""
 
 ProtocolForm = Literal["bspl", "state-machine"]
 """How a protocol is written."""
@@ -2539,7 +2735,7 @@ Route = Literal["direct", "channel"]
 Ruling = Literal["allow", "ask", "deny"]
 """What a wake policy says."""
 
-RulingAction = Literal["dismiss", "reopen", "decide"]
+RulingAction = Literal["dismiss", "reopen", "decide", "answer"]
 """What a ruling does."""
 
 Sandbox = Literal["read-only", "workspace-write", "danger-full-access"]

@@ -23,6 +23,10 @@ impl Mounts {
         self.0.entry(paths::normalize(path)).or_insert(mount);
     }
 
+    pub fn replace(&mut self, path: &str, mount: Mount) {
+        self.0.insert(paths::normalize(path), mount);
+    }
+
     fn around<'m>(&'m self, path: &'m str) -> Option<(&'m str, &'m Mount)> {
         paths::folders(path).filter_map(|folder| Some((folder, self.0.get(folder)?))).last()
     }

@@ -12,6 +12,7 @@ use crate::base::limits::MIB;
 use crate::base::refusal::{Code, Result};
 use crate::base::text;
 use crate::base::text::secrets::Scanner;
+use crate::world::WriteMode;
 use crate::world::{Command, World};
 
 /// Where the sandbox sees its stage, which is a folder of the caller's.
@@ -24,6 +25,8 @@ const STARTED: &str = "onrecord: the test starts\n";
 /// The scan needs more than is kept, to know a credential whose start is cut off.
 const SCANNED_BYTES: usize = 64 * 1024;
 const KEPT_CHARACTERS: usize = 2000;
+/// Above the ids that systemd and containers hand out.
+const FIRST_SPARE_USER: u32 = 0x7800_0000;
 const VARIABLES: [(&str, &str); 9] = [
     ("CARGO_NET_OFFLINE", "true"),
     ("CI", "true"),
@@ -76,14 +79,20 @@ impl<'w> Sandbox<'w> {
         tools.mounts.add(STAGE, Mount::Readable(stage.into()));
         let [memory, disk] = [bounds.memory_mb, bounds.disk_mb].map(|mb| mb.saturating_mul(MIB).min(i64::MAX as u64));
         let words = |line: &str| Vec::from_iter(line.split(' ').map(String::from));
-        // The kernel exempts the machine's own root from the limit on processes, so that becomes nobody.
+        // The kernel exempts the machine's own root from the limit on processes, and counts all of any other user's.
+        // So root becomes a user that nothing else runs as.
         let is_real_root = is_root(world) && proc_file(world, "/proc/self/uid_map").contains(&u32::MAX.to_string());
-        let (user, become_user) = match is_real_root {
-            true => (
-                "--cap-add CAP_SETUID --cap-add CAP_SETGID",
-                "setpriv --reuid 65534 --regid 65534 --clear-groups --inh-caps=-all prlimit",
-            ),
-            false => ("--unshare-user --disable-userns", "prlimit"),
+        let (user, become_user) = if is_real_root {
+            let id = FIRST_SPARE_USER + u32::from_str_radix(&world.random_hex(3), 16).unwrap_or_default();
+            let (accounts, home) =
+                (format!("{stage}.passwd"), tools.variables.get("HOME").map_or("/tmp", String::as_str));
+            let lines = format!("root:x:0:0::/root:/bin/sh\ntest:x:{id}:65534::{home}:/bin/sh\n");
+            world.put(&accounts, lines.as_bytes(), WriteMode::Replace)?;
+            tools.mounts.replace("/etc/passwd", Mount::Readable(accounts));
+            let become_user = format!("setpriv --reuid {id} --regid 65534 --clear-groups --inh-caps=-all prlimit");
+            ("--cap-add CAP_SETUID --cap-add CAP_SETGID", become_user)
+        } else {
+            ("--unshare-user --disable-userns", "prlimit".into())
         };
         let variables = tools.variables.iter().map(|(name, value)| (&**name, &**value)).chain(VARIABLES);
         let script = format!(
@@ -100,7 +109,7 @@ impl<'w> Sandbox<'w> {
             tools.mounts.arguments(disk),
             words("--remount-ro /dev --remount-ro / --chdir"),
             vec![checkout.into(), "--".into()],
-            words(become_user),
+            words(&become_user),
             words(&format!("--core=0 --data={memory} --fsize={disk} --nproc={} nice /bin/sh -c", bounds.processes)),
             vec![script, tools.programs.iter().map(String::as_str).chain([SYSTEM_PATH]).collect::<Vec<_>>().join(":")],
         ];

@@ -223,6 +223,8 @@ request!(
         enactment: Option<String>,
         /// The entries after this number. By default, the latest.
         after: Option<u64>,
+        /// Only the entries before this number.
+        before: Option<u64>,
         /// The most entries; 100 by default, and at most 1000.
         limit: Option<u64>,
         /// How long to wait for one, if there is none yet.

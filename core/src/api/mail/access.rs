@@ -36,6 +36,8 @@ mail_request!(
         url: String,
         /// Its bearer token or API key. A peer that is added again at the same URLs keeps its own.
         credential: Option<String>,
+        /// In place of `credential`: the variable that holds it wherever the peer is called. The store keeps only this name.
+        credential_variable: Option<String>,
         /// Allow `http:`.
         allow_http: bool,
         /// Allow an interface at another origin than the card's.
@@ -135,6 +137,9 @@ answer!(
         tenant: Option<String>,
         /// The header that its API key goes in; null for a bearer token.
         key_header: Option<String>,
+        /// The variable that holds its credential; null if the store does, or it has none.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        credential_variable: Option<String>,
         /// Whether its host is held to public addresses before every fetch.
         untrusted: bool,
         /// The most messages that it gets in an hour.

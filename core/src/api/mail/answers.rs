@@ -170,6 +170,9 @@ pub enum AgentStatus {
 pub struct Items {
     /// By id.
     pub items: Vec<Item>,
+    /// By item, the last message that one of its turns sent. Only the server gives it.
+    #[serde(default, skip_serializing_if = "std::collections::BTreeMap::is_empty")]
+    pub last_replies: std::collections::BTreeMap<String, Message>,
 }
 
 /// Work that outlives its sessions. Its address is `task:ID`.
@@ -299,6 +302,9 @@ pub struct Pruned {
     pub messages: usize,
     /// Old threads that stay, for an open question, an unapplied gate or mail that is still held.
     pub kept: usize,
+    /// With `guard`, how many entries of its log.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub guard_entries: Option<u64>,
 }
 
 /// A store's settings.

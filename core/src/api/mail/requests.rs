@@ -268,6 +268,8 @@ mail_request!(
     PruneRequest {
         /// Delete those with no message in this many days.
         older_than_days: Option<u64>,
+        /// Also delete the guard's finished enactments and blocked messages of that age. Their keys can then be used again.
+        guard: bool,
         /// Only count them.
         dry_run: bool,
     }

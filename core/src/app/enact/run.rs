@@ -166,7 +166,7 @@ impl<'w> Run<'w> {
     pub fn refresh(&mut self) -> Result<bool> {
         let (store, before) = (Transaction::begin(self.world, &self.location, false)?, self.log.len());
         loop {
-            let filter = Filter { system: Some(&self.plan.name), enactment: None };
+            let filter = Filter { system: Some(&self.plan.name), ..Filter::default() };
             let page = log::page(&store, filter, Some(self.cursor), log::MOST_ENTRIES)?;
             let is_last = (page.entries.len() as u64) < log::MOST_ENTRIES;
             self.cursor = page.cursor;
@@ -225,10 +225,13 @@ impl<'w> Run<'w> {
         let lost = || Code::Internal.refuse("a message got no judgement");
         if system.addresses.is_empty() {
             let batch = [Ok(std::slice::from_ref(&said))];
-            return self
-                .write(|store| Judge::new(&system, store).judge(&batch, self.world.wall_ms()))?
-                .pop()
-                .ok_or_else(lost);
+            let checks = crate::guard::system::PayloadChecks::of(&*system.protocol, [&said].into_iter());
+            let judge = |store: &Transaction<'_>| {
+                let mut judge = Judge::new(&system, store);
+                judge.checks = checks.clone();
+                judge.judge(&batch, self.world.wall_ms())
+            };
+            return self.write(judge)?.pop().ok_or_else(lost);
         }
         let body = text::excerpt(&format!("{} sends {}: {}", said.role, said.message, json!(said.payload)), 8000);
         let mut data = json!(said);
@@ -238,7 +241,7 @@ impl<'w> Run<'w> {
         let mail = json!({ "to": [format!("channel:{}", system.name)], "kind": "message", "body": body, "data": data });
         match engine.send(&Caller::plain(&player.address(&self.plan.name)), &mail) {
             Err(refusal) if !refusal.is(Code::OutOfProtocol) => Err(refusal),
-            _ => guard.0.take().ok_or_else(lost),
+            _ => guard.judged.take().ok_or_else(lost),
         }
     }
 

@@ -13,7 +13,7 @@ use crate::base::text;
 use crate::guard::file::File;
 use crate::guard::log::{self, Filter};
 use crate::guard::protocol::{self};
-use crate::guard::system::{self, Batch, Judge, System};
+use crate::guard::system::{self, Batch, Judge, PayloadChecks, System};
 use crate::world::World;
 
 const POLL_MS: u64 = 100;
@@ -47,22 +47,31 @@ fn judge(
     batches: &[Batch<'_>],
 ) -> Result<Judgements> {
     let (proposed, location) = (proposed(world, source, name)?, location(world, store)?);
-    let store = Transaction::begin(world, &location, true)?;
-    let system = match (proposed, name) {
-        (Some(proposed), _) => proposed.stored(&store)?.unwrap_or_else(|| {
-            proposed.save(&store);
-            proposed
-        }),
-        (None, Some(name)) => System::require(&store, name)?,
-        (None, None) => return Err(Code::BadRequest.refuse("give a protocol's file or its text, or a known system")),
+    let find = |store: &Transaction<'_>| match (&proposed, name) {
+        (Some(proposed), _) => proposed.stored(store),
+        (None, Some(name)) => System::require(store, name).map(Some),
+        (None, None) => Err(Code::BadRequest.refuse("give a protocol's file or its text, or a known system")),
     };
-    let mut moves = batches.iter().flat_map(|batch| batch.as_ref().copied().unwrap_or_default());
-    if !system.addresses.is_empty() && moves.any(|said| said.action != MoveAction::Supply) {
+    let moves = batches.iter().flat_map(|batch| batch.as_ref().copied().unwrap_or_default());
+    let mut store = Transaction::begin(world, &location, true)?;
+    let (mut stored, mut checks) = (find(&store)?, PayloadChecks::default());
+    if let Some(slow) = stored.as_ref().or(proposed.as_ref()).filter(|system| system.protocol.has_patterns()) {
+        drop(store);
+        checks = PayloadChecks::of(&*slow.protocol, moves.clone());
+        store = Transaction::begin(world, &location, true)?;
+        stored = find(&store)?;
+    }
+    let system = stored.or_else(|| proposed.inspect(|proposed| proposed.save(&store)));
+    let system = system.ok_or_else(|| Code::Internal.refuse("there is no system to judge by"))?;
+    if !system.addresses.is_empty() && moves.clone().any(|said| said.action != MoveAction::Supply) {
         let refusal =
             Code::Forbidden.on("system", format!("{} is a mail channel, so its messages go by mail", system.name));
         return Err(refusal.hint(format!("To send one: onrecord mail send channel:{} TEXT --data JSON", system.name)));
     }
-    let judgements = Judge::new(&system, &store).judge(batches, world.wall_ms())?;
+    let mut judge = Judge::new(&system, &store);
+    judge.checks = checks;
+    let judgements = judge.judge(batches, world.wall_ms())?;
+    drop(judge);
     store.commit()?;
     Ok(Judgements {
         ok: judgements.iter().all(|judged| judged.outcome != Passage::Blocked),
@@ -153,7 +162,8 @@ pub fn log(world: &dyn World, request: &LogRequest) -> Result<GuardLog> {
 }
 
 pub fn read_log(world: &dyn World, location: &str, request: &LogRequest) -> Result<GuardLog> {
-    let filter = Filter { system: request.system.as_deref(), enactment: request.enactment.as_deref() };
+    let filter =
+        Filter { system: request.system.as_deref(), enactment: request.enactment.as_deref(), before: request.before };
     let deadline = world.monotonic_ms().saturating_add(request.wait_seconds.unwrap_or(0).saturating_mul(1000));
     let mut after = request.after;
     if let Some(name) = filter.system.filter(|_| request.wait_seconds.is_none()) {

@@ -85,6 +85,7 @@ pub fn set_toml_table(
     [outer, name]: [&str; 2],
     keys: Option<&[(&str, toml_edit::Value)]>,
 ) -> Outcome<String> {
+    crate::base::json::check_toml_depth(text).map_err(|error| error.cause)?;
     let mut document: DocumentMut = text.parse().map_err(|error: toml_edit::TomlError| error.message().to_owned())?;
     let Some(keys) = keys else {
         document.get_mut(outer).and_then(Item::as_table_like_mut).map(|tables| tables.remove(name));

@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub use self::parse::{Strictness, parse};
-pub use self::toml::parse_toml;
+pub use self::toml::{check_toml_depth, parse_toml};
 
 pub type Members = BTreeMap<String, Node>;
 

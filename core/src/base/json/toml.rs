@@ -9,6 +9,7 @@ use crate::base::text::SyntaxError;
 
 pub fn parse_toml(text: &str) -> Result<Node, SyntaxError> {
     let lines = Lines(memchr::memchr_iter(b'\n', text.as_bytes()).collect());
+    check_toml_depth(text)?;
     let table = DeTable::parse(text).map_err(|error| {
         let span = error.span().unwrap_or_default();
         let cause = match text.get(span.clone()).filter(|found| (1..40).contains(&found.trim().len())) {
@@ -18,6 +19,31 @@ pub fn parse_toml(text: &str) -> Result<Node, SyntaxError> {
         SyntaxError { line: lines.at(span.start), cause }
     })?;
     Ok(Node { line: 1, value: lines.table(table.get_ref(), 1)? })
+}
+
+/// The parser limits brackets and dotted keys each by itself, and together they nest deeper than the stack allows.
+pub fn check_toml_depth(text: &str) -> Result<(), SyntaxError> {
+    use toml_parser::lexer::TokenKind::*;
+    let (mut outer, mut depth) = (Vec::new(), 0);
+    for token in toml_parser::Source::new(text).lex() {
+        match token.kind() {
+            Dot => depth += 1,
+            LeftCurlyBracket | LeftSquareBracket => {
+                depth += 1;
+                outer.push(depth);
+            }
+            RightCurlyBracket | RightSquareBracket => depth = outer.pop().unwrap_or(1) - 1,
+            Comma | Newline => depth = outer.last().copied().unwrap_or(0),
+            _ => {}
+        }
+        // A float has a dot too, so the exact limit is left to the tree.
+        if depth > 2 * limits::JSON_DEPTH {
+            let line = text.bytes().take(token.span().start()).filter(|byte| *byte == b'\n').count() + 1;
+            let cause = format!("nested deeper than the limit of {}", limits::JSON_DEPTH);
+            return Err(SyntaxError { line: u32::try_from(line).unwrap_or(u32::MAX), cause });
+        }
+    }
+    Ok(())
 }
 
 /// The offsets of a text's line feeds.

@@ -92,6 +92,15 @@ CREATE TABLE a2a_relays (
 CREATE INDEX a2a_due ON a2a_relays (due_ms) WHERE due_ms IS NOT NULL;
 CREATE INDEX a2a_threads ON a2a_relays (thread);
 CREATE INDEX a2a_quota ON a2a_relays (peer, queued_ms)
+", "
+CREATE TABLE mail_passkeys (address TEXT NOT NULL, id TEXT NOT NULL, public_key TEXT NOT NULL, PRIMARY KEY (address, id));
+CREATE INDEX mail_roots ON mail_messages (number) WHERE id = thread;
+CREATE TABLE mail_heads (thread TEXT PRIMARY KEY, last INTEGER NOT NULL, messages INTEGER NOT NULL) WITHOUT ROWID;
+CREATE INDEX mail_latest ON mail_heads (last);
+INSERT INTO mail_heads SELECT thread, max(number), count(*) FROM mail_messages GROUP BY thread HAVING count(*) > 1;
+CREATE TABLE mail_parties (thread TEXT NOT NULL, address TEXT NOT NULL, PRIMARY KEY (thread, address)) WITHOUT ROWID;
+INSERT INTO mail_parties SELECT thread, sender FROM mail_messages WHERE id <> thread
+  UNION SELECT m.thread, d.recipient FROM mail_messages m JOIN mail_deliveries d ON d.message = m.id WHERE m.id <> m.thread
 "];
 
 /// Every table of [`SHARED`] but its header: its name, its primary key, and its other columns.
@@ -107,6 +116,9 @@ pub const TABLES: &[[&str; 3]] = &[
     ["mail_wakes", "number", "item, message"],
     ["mail_sessions", "address", "item, live, unsent"],
     ["mail_tokens", "hash", "id, address, token"],
+    ["mail_passkeys", "address, id", "public_key"],
+    ["mail_heads", "thread", "last, messages"],
+    ["mail_parties", "thread, address", ""],
     ["guard_systems", "name", "protocol, source, addresses"],
     ["guard_log", "number", "at, system, kind, enactment, entry"],
     ["guard_enactments", "system, id", "last, complete, active"],

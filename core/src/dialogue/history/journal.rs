@@ -213,6 +213,12 @@ impl Journal {
         self.kept.push(kept);
     }
 
+    /// Puts a fuller form of a kept turn in its place.
+    pub fn amend(&mut self, turn: KeptTurn) {
+        self.kept.retain(|kept| kept.round_id() != turn.record.round_id);
+        self.kept.push(Kept::Turn(Box::new(turn)));
+    }
+
     /// Throws away a turn that was held back, since another is taking its place.
     pub fn discard_held(&mut self, round_id: &str) {
         let held = self.kept.iter().filter(|kept| kept.round_id() == round_id).find_map(Kept::turn);

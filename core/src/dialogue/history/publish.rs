@@ -13,9 +13,11 @@ use super::replay;
 use crate::base::refusal::{Code, Doing, Refusal, Result};
 use crate::base::{digest, limits, paths};
 use crate::dialogue::rules::layout::{self, STATE};
-use crate::world::{FILE_MODE, FaultKind, NewFile, TreeEntry, World, WriteMode};
+use crate::world::{Effect, FILE_MODE, FaultKind, NewFile, TreeEntry, World, WriteMode};
 
 const PATIENCE_MS: u64 = 10_000;
+/// `git gc --prune=now` deletes objects that no ref reaches yet. They are then written again.
+const MOST_TRIES: u32 = 20;
 const INDEX_LOCK_MARK: &str = "onrecord ";
 /// Held for as long as a runner or any worker of it lives.
 const WORKERS_LOCK: &str = "workers.lock";
@@ -122,6 +124,7 @@ impl<'w> Writer<'w> {
         intent: Intent,
     ) -> Result<Vec<String>> {
         let files = || proposals.iter().flat_map(|proposal| &proposal.files);
+        check_sizes(proposals)?;
         let state_sha256 =
             files().rfind(|file| file.path == STATE).map(|file| digest::sha256(&file.bytes)).unwrap_or_default();
         let mut names: Vec<_> = files().map(|file| file.path.clone()).filter(|path| path != STATE).collect();
@@ -144,20 +147,43 @@ impl<'w> Writer<'w> {
     fn commit(&self, tip: Option<&str>, proposals: &[Proposal], publishing: &Publishing) -> Result<Vec<String>> {
         let (world, place) = (self.world, &self.place);
         let parent = if place.folder.is_some() { self.hold_branch(tip, publishing)? } else { tip.map(String::from) };
+        let target = place.target();
+        let expected = if target == place.reference { parent.as_deref() } else { place.behind.as_deref() };
+        let mut tries = 0;
+        loop {
+            tries += 1;
+            let commits = match self.write_commits(parent.as_deref(), proposals) {
+                Err(fault) if fault.kind == FaultKind::NotFound && tries < MOST_TRIES => continue,
+                made => made.map_err(|fault| Code::CannotCommit.refuse(format!("cannot commit: {}", fault.message)))?,
+            };
+            let last = commits.last().map_or("", String::as_str);
+            // A turn is checked as it is accepted. What a person adds is read back, as a reader will read it.
+            if !matches!(publishing.intent, Intent::Entries(_) | Intent::Init(_))
+                && let Err(refusal) = replay::replay(world, place, last).and_then(|found| found.valid(place))
+            {
+                if refusal.is(Code::Io) && tries < MOST_TRIES && world.object(place.git(), last, 0)?.is_none() {
+                    continue;
+                }
+                return Err(refusal.within("nothing was recorded"));
+            }
+            match world.persist(FaultKind::Busy, PATIENCE_MS, || world.advance(place.git(), &target, expected, last))? {
+                Err(fault) if fault.kind == FaultKind::NotFound && tries < MOST_TRIES => {}
+                Err(fault) if fault.kind == FaultKind::Exists => return Err(moved(place)),
+                outcome => return outcome.doing(format_args!("move {target}")).map(|()| commits),
+            }
+        }
+    }
+
+    fn write_commits(&self, parent: Option<&str>, proposals: &[Proposal]) -> Effect<Vec<String>> {
         let mut commits: Vec<String> = Vec::new();
         for Proposal { files, message } in proposals {
-            let files: Vec<_> =
-                files.iter().map(|file| NewFile { path: place.path(&file.path), bytes: file.bytes.clone() }).collect();
+            let placed = |file: &NewFile| NewFile { path: self.place.path(&file.path), bytes: file.bytes.clone() };
+            let parent = commits.last().map(String::as_str).or(parent);
             let made =
-                world.commit(place.git(), commits.last().or(parent.as_ref()).map(String::as_str), &files, message);
-            commits.push(made.map_err(|fault| Code::CannotCommit.refuse(format!("cannot commit: {}", fault.message)))?);
+                self.world.commit(self.place.git(), parent, &Vec::from_iter(files.iter().map(placed)), message)?;
+            commits.push(made);
         }
-        let (target, last) = (place.target(), commits.last().map_or("", String::as_str));
-        let expected = if target == place.reference { parent.as_deref() } else { place.behind.as_deref() };
-        match world.persist(FaultKind::Busy, PATIENCE_MS, || world.advance(place.git(), &target, expected, last))? {
-            Err(fault) if fault.kind == FaultKind::Exists => Err(moved(place)),
-            outcome => outcome.doing(format_args!("move {target}")).map(|()| commits),
-        }
+        Ok(commits)
     }
 
     /// Keeps others from committing, and gives the commit to build on: other work may have landed since `tip`.
@@ -263,6 +289,20 @@ impl<'w> Writer<'w> {
         world.stage(place.git(), &entries).doing("update Git's index")?;
         publishing.claim.as_ref().map_or(Ok(()), |nonce| folder.unlock(nonce))
     }
+}
+
+/// Refuses what a replay would not read.
+fn check_sizes(proposals: &[Proposal]) -> Result<()> {
+    /// For a commit's header, which may hold a signature.
+    const HEADER: usize = 16 << 10;
+    for Proposal { files, message } in proposals {
+        let sizes = files.iter().map(|file| (file.path.as_str(), file.bytes.len()));
+        let mut sizes = sizes.chain([("the commit's message", message.len() + HEADER)]);
+        if let Some((what, _)) = sizes.find(|(_, size)| *size as u64 > limits::LEDGER_FILE) {
+            return Err(limits::too_large(what, limits::LEDGER_FILE).within("nothing was recorded"));
+        }
+    }
+    Ok(())
 }
 
 fn moved(place: &Place) -> Refusal {

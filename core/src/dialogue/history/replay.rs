@@ -19,10 +19,12 @@ use crate::dialogue::rules::ledger::{self, Entry, Ledger};
 use crate::dialogue::rules::message::{self, Commit, Message};
 use crate::dialogue::rules::state::{self, RawState};
 use crate::dialogue::rules::{signature, summary};
-use crate::world::{FILE_MODE, Object, PROGRAM_MODE, Revision, World};
+use crate::world::{Change, FILE_MODE, Object, PROGRAM_MODE, Revision, World};
 
 /// Revisions read at once. Each holds a whole `state.json`, so a history is never read in one piece.
 const PAGE: usize = 16;
+/// Files of a subject read at once.
+const SUBJECT_PAGE: usize = 200;
 
 pub struct Replay {
     /// As much as could be rebuilt.
@@ -71,6 +73,14 @@ pub fn replay(world: &dyn World, place: &Place, tip: &str) -> Result<Replay> {
                 }
             }
         }
+    }
+    // A record file is written from the protocol's commits alone.
+    let is_own = |revision: &&Revision| replayer.events.iter().any(|event| event.commit == revision.id);
+    if place.is_record_file()
+        && replayer.found.problems.is_empty()
+        && let Some(added) = revisions.iter().find(|revision| !is_own(revision))
+    {
+        replayer.blame(added, forbidden("it was added to the record file, and is no part of the record"));
     }
     let is_misstated =
         |ledger: &Ledger| ledger.state.result.is_some() && ledger.state.result != summary::standing(ledger);
@@ -264,7 +274,11 @@ impl Replayer<'_> {
     /// The bytes of a file that this commit must add.
     fn added(&mut self, revision: &Revision, file: &str) -> Result<Vec<u8>> {
         let path = self.place.path(file);
-        match revision.changes.iter().find(|change| change.path == path) {
+        self.content(revision.changes.iter().find(|change| change.path == path), file)
+    }
+
+    fn content(&mut self, change: Option<&Change>, file: &str) -> Result<Vec<u8>> {
+        match change {
             Some(change) if !change.existed && [FILE_MODE, PROGRAM_MODE].contains(&change.mode) => {
                 self.bytes(&change.id, file)
             }
@@ -317,6 +331,13 @@ impl Replayer<'_> {
         }
 
         let ledger = self.ledger()?;
+        let signed: &[&str] = if event == Some("owner-decision") { &signature::TRAILERS } else { &[] };
+        if message.is_exceeded_by(&commit.message, signed) {
+            ledger.extras.push(format!("words that were added to the message of commit {}", revision.id));
+        }
+        if ledger.state.other.iter().any(|(key, value)| state.other.get(key) != Some(value)) {
+            ledger.extras.push(format!("keys that {STATE} had before commit {}", revision.id));
+        }
         ledger.check_state(&state, ledger.events())?;
         Code::InvalidState.require("state.json's status", ledger.phase().name(), state.status.name())?;
         ledger.adopt(state);
@@ -336,15 +357,30 @@ impl Replayer<'_> {
         let definition = self.added(revision, DEFINITION)?;
         let mut ledger = Ledger::new(Frozen::read(&definition)?, state.created_at.clone());
         ledger.definition_sha256 = digest::sha256(definition);
-        self.added(revision, layout::IGNORE)?;
+        if self.added(revision, layout::IGNORE)? != layout::IGNORE_TEXT.as_bytes() {
+            ledger.extras.push(format!("the content of {}", layout::IGNORE));
+        }
         let (mut files, mut faults) = (BTreeSet::from([DEFINITION.into(), layout::IGNORE.into()]), Vec::new());
         if self.added(revision, layout::ATTRIBUTES).is_ok_and(|bytes| bytes == layout::ATTRIBUTES_TEXT.as_bytes()) {
             files.insert(layout::ATTRIBUTES.into());
         }
-        for file in ledger.definition.subject_files() {
-            let path = layout::subject(&file.path);
-            faults.extend(ledger::check_digest(&path, &file.sha256, Some(&self.added(revision, &path)?)).err());
-            files.insert(path);
+        let changes = BTreeMap::from_iter(revision.changes.iter().map(|change| (&change.path, change)));
+        for page in ledger.definition.subject_files().chunks(SUBJECT_PAGE) {
+            let found =
+                Vec::from_iter(page.iter().map(|file| changes.get(&self.place.path(&layout::subject(&file.path)))));
+            let ids = found.iter().flatten().map(|change| change.id.clone()).filter(|id| !self.page.contains_key(id));
+            let ids = Vec::from_iter(ids);
+            if ids.len() > 1 {
+                let objects = self.world.objects(self.place.git(), &ids, limits::MIB).doing("read the subject")?;
+                let whole = objects.into_iter().flatten().filter(|object| object.size <= limits::MIB);
+                self.page.extend(whole.map(|object| (object.id.clone(), object)));
+            }
+            for (file, change) in page.iter().zip(found) {
+                let path = layout::subject(&file.path);
+                let bytes = self.content(change.copied(), &path)?;
+                faults.extend(ledger::check_digest(&path, &file.sha256, Some(&bytes)).err());
+                files.insert(path);
+            }
         }
         ledger.init_commit = Some(revision.id.clone());
         Ok((Message::init(self.found.ledger.insert(ledger)), files, faults))

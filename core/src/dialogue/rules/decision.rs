@@ -1,7 +1,8 @@
 //! Reads the decision out of a file as people write one, and refuses to guess.
 
+use crate::api::Finding;
 use crate::base::refusal::{Code, Refusal, Result};
-use crate::base::text;
+use crate::base::{json, limits, text};
 
 /// The decision in a stored file: the first line that is `Decision:` and one word. This is MADP's rule.
 pub fn stored(text: &str) -> Option<&str> {
@@ -17,6 +18,25 @@ pub fn stored(text: &str) -> Option<&str> {
 pub fn reason(text: &str) -> String {
     let others = text.lines().filter(|line| stored(line).is_none());
     text::excerpt(&Vec::from_iter(others).join("\n"), 2000)
+}
+
+/// The open findings as a decision records them. Where they would fill half of `state.json`, each keeps only what
+/// names it. Their words are in the turns, whose digests a signature covers too.
+pub fn fitted(open: Vec<Finding>) -> Vec<Finding> {
+    if json::pretty(&open).len() as u64 <= limits::LEDGER_FILE / 2 {
+        return open;
+    }
+    let brief = |finding: Finding| Finding {
+        title: text::excerpt(&finding.title, 100),
+        file: finding.file.map(|file| text::excerpt(&file, 200)),
+        detail: None,
+        quote: None,
+        code: None,
+        scope: None,
+        proof: None,
+        ..finding
+    };
+    open.into_iter().map(brief).collect()
 }
 
 /// Whether a decision lets the subject go ahead.

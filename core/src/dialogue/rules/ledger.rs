@@ -50,6 +50,8 @@ pub struct Ledger {
     /// Each commit of the protocol, with the files that it writes.
     pub commits: Vec<(String, BTreeSet<String>)>,
     pub warnings: Vec<String>,
+    /// What its commits hold besides the record, and so besides what a signature covers.
+    pub extras: Vec<String>,
     /// Each turn's record as it was last seen written.
     written: Vec<String>,
 }
@@ -172,6 +174,7 @@ impl Ledger {
             countersigners: Vec::new(),
             definition_sha256: String::new(),
             commits: Vec::new(),
+            extras: Vec::new(),
             warnings,
             written,
         }
@@ -449,6 +452,7 @@ impl Ledger {
         self.require_ready()?;
         let (definition, text) = (&self.definition, String::from_utf8_lossy(bytes));
         let proven = !definition.owner_proof_argv.is_empty();
+        let open = self.findings_at_decision();
         let checks = [
             Code::InvalidState.require("the decision's artifact_file", layout::DECISION, &record.artifact_file),
             check_digest(layout::DECISION, &record.artifact_sha256, Some(bytes)),
@@ -469,9 +473,11 @@ impl Ledger {
                 &proven.then_some(0),
                 &record.owner_proof.as_ref().map(|proof| proof.exit_status),
             ),
-            (record.open_findings == self.findings_at_decision()).then_some(()).ok_or_else(|| {
-                Code::InvalidState.refuse("the decision's open_findings are not those that the turns left open")
-            }),
+            (record.open_findings == open || record.open_findings == open.map(decision::fitted))
+                .then_some(())
+                .ok_or_else(|| {
+                    Code::InvalidState.refuse("the decision's open_findings are not those that the turns left open")
+                }),
         ];
         if let Err(unclear) = decision::read(bytes, &definition.owner_decisions) {
             self.warnings.push(format!("{} is unclear: {unclear}", layout::DECISION));

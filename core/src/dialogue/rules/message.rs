@@ -115,6 +115,18 @@ impl Message {
         format!("{}\n\n{}", self.subject, lines.collect::<String>())
     }
 
+    /// Whether a commit's message says more than this, its failed attempts and the `also` trailers.
+    pub fn is_exceeded_by(&self, found: &str, also: &[&str]) -> bool {
+        let own = self.render(&[]);
+        let is_known = |line: &str| {
+            let key = line.split_once(": ").map_or("", |(key, _)| key);
+            line.is_empty() || own.lines().any(|own| own == line) || key == FAILED_ATTEMPT || also.contains(&key)
+        };
+        // A line outside the last paragraph is no trailer, so nothing has checked it.
+        let paragraphs = found.trim_end().split("\n\n").count();
+        paragraphs > 2 || found.lines().next() != Some(&self.subject) || !found.lines().all(is_known)
+    }
+
     /// Refuses unless the `Madp-` trailers are exactly these. Their order and any others are free.
     pub fn check(&self, found: &Trailers) -> Result<()> {
         let mut expected: BTreeMap<_, _> = self.trailers.iter().map(|(key, value)| (*key, value)).collect();
@@ -183,6 +195,7 @@ pub struct Commit {
     pub has_parent: bool,
     pub signed: bool,
     pub trailers: Trailers,
+    pub message: String,
 }
 
 impl Commit {
@@ -190,7 +203,12 @@ impl Commit {
         let text = String::from_utf8_lossy(bytes);
         let (headers, message) = text.split_once("\n\n").unwrap_or((&text, ""));
         let has = |header: &str| headers.lines().any(|line| line.starts_with(header));
-        Self { has_parent: has("parent "), signed: has("gpgsig"), trailers: Trailers::parse(message) }
+        Self {
+            has_parent: has("parent "),
+            signed: has("gpgsig"),
+            trailers: Trailers::parse(message),
+            message: message.into(),
+        }
     }
 }
 

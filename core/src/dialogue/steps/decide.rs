@@ -27,10 +27,21 @@ pub enum Ruling<'a> {
     File(&'a str),
 }
 
+/// A decision that is not yet signed or committed.
+pub(super) struct Draft {
+    next: ledger::Ledger,
+    proposal: publish::Proposal,
+}
+
+impl Draft {
+    pub(super) fn statement(&self) -> Result<Statement> {
+        Statement::of(&self.next, json::pretty(&self.next.state).as_bytes())
+    }
+}
+
 impl LockedDialogue<'_> {
     /// `key` is the file of the SSH key to sign with.
     pub fn decide(&mut self, ruling: &Ruling<'_>, key: Option<&str>) -> Result<()> {
-        let world = self.world();
         let landed = self.writer.landed.take();
         let repeated = landed == Some(Intent::Decision);
         if let Some(key) = key.filter(|_| !repeated && signature::takes_more(&self.record.ledger)) {
@@ -40,8 +51,7 @@ impl LockedDialogue<'_> {
             self.require_ready()?;
         }
         let given = self.bytes_of(ruling)?;
-        let (value, text) =
-            decision::read(&given, &self.definition().owner_decisions).map(|(value, text)| (value.clone(), text))?;
+        let (_, text) = decision::read(&given, &self.definition().owner_decisions)?;
         if repeated
             && self
                 .working
@@ -56,53 +66,69 @@ impl LockedDialogue<'_> {
             signature::require_unneeded(&self.record.ledger)
                 .map_err(|refusal| refusal.hint("Sign it with onrecord decide, adding: --sign KEYFILE"))?;
         }
+        let draft = self.draft(ruling, &given, None, None)?;
+        let signature = key.map(|key| self.sign(key, &draft.statement()?.bytes())).transpose()?;
+        self.close_with(draft, signature.as_deref())
+    }
+
+    /// Builds the decision's commit. With the same `by` and `at` it gives the same statement again.
+    pub(super) fn draft(
+        &mut self,
+        ruling: &Ruling<'_>,
+        given: &[u8],
+        by: Option<&str>,
+        at: Option<&str>,
+    ) -> Result<Draft> {
+        let world = self.world();
+        let (value, text) = decision::read(given, &self.definition().owner_decisions)?;
+        let value = value.clone();
         self.scanner.check("the decision", text.as_bytes())?;
         self.require_unclaimed()?;
-        if self
-            .folder()
-            .map(|folder| folder.read(DECISION))
-            .transpose()?
-            .flatten()
-            .is_some_and(|present| present != given)
-        {
+        let present = self.folder().map(|folder| folder.read(DECISION)).transpose()?.flatten();
+        if present.is_some_and(|present| present != given) {
             return Err(Code::AlreadyExists
                 .refuse(format!("{DECISION} already exists, with other content"))
                 .hint("Move it away, or give it as the decision file."));
         }
         let author = publish::check_committable(world, &self.record.place)?;
-        let owner_proof = self.prove_owner(ruling, &given)?;
-        let mut next = self.successor();
+        let owner_proof = self.prove_owner(ruling, given)?;
+
+        let (mut next, now) = (self.successor(), at.map_or_else(|| world.timestamp(), String::from));
         let record = DecisionRecord {
             decision: value,
             artifact_file: DECISION.into(),
             artifact_sha256: digest::sha256(&text),
-            decided_at: world.timestamp(),
-            decided_by: self.definition().has_review_rules().then_some(author),
+            decided_at: now.clone(),
+            decided_by: self.definition().has_review_rules().then(|| by.map_or(author, String::from)),
             caller_identity: ledger::caller_identity(owner_proof.is_some()).into(),
             owner_proof,
-            open_findings: next.findings_at_decision(),
+            open_findings: next.findings_at_decision().map(decision::fitted),
         };
         let message = Message::decision(&next, &record);
         next.push_decision(record, text.as_bytes())?.into_iter().next().map_or(Ok(()), Err)?;
-        let mut proposal =
-            self.propose(&mut next, vec![NewFile { path: DECISION.into(), bytes: text.into() }], &message);
-        if let Some(key) = key {
-            let state = json::pretty(&next.state);
-            let statement = Statement::of(&next, state.as_bytes())?;
-            proposal.message += &statement.trailers(&self.sign(key, &statement.bytes())?);
-            signature::take(&mut next, state.as_bytes(), &Trailers::parse(&proposal.message))?;
+        let files = vec![NewFile { path: DECISION.into(), bytes: text.into() }];
+        let proposal = self.propose_at(&mut next, files, &message, now);
+        Ok(Draft { next, proposal })
+    }
+
+    pub(super) fn close_with(&mut self, mut draft: Draft, signature: Option<&[u8]>) -> Result<()> {
+        if let Some(signature) = signature {
+            let trailers = draft.statement()?.trailers(signature);
+            draft.proposal.message += &trailers;
+            let state = json::pretty(&draft.next.state);
+            signature::take(&mut draft.next, state.as_bytes(), &Trailers::parse(&draft.proposal.message))?;
         }
-        self.record.ledger.decision_commit = self.commit(next, &[proposal], Intent::Decision)?.pop();
+        self.record.ledger.decision_commit = self.commit(draft.next, &[draft.proposal], Intent::Decision)?.pop();
         Ok(())
     }
 
-    fn require_ready(&self) -> Result<()> {
+    pub(super) fn require_ready(&self) -> Result<()> {
         let unfinished = self.record.ledger.state.owner_decision.is_none() && self.dialect == super::Dialect::Onrecord;
         let hint = format!("To finish the turns: {}", self.record.place.resume_command());
         self.record.ledger.require_ready().map_err(|refusal| if unfinished { refusal.hint(hint) } else { refusal })
     }
 
-    fn bytes_of(&self, ruling: &Ruling<'_>) -> Result<Vec<u8>> {
+    pub(super) fn bytes_of(&self, ruling: &Ruling<'_>) -> Result<Vec<u8>> {
         match ruling {
             Ruling::File(path) => self.world().read_input("decision file", path, limits::TURN, false),
             Ruling::Value { value, message } => {

@@ -267,7 +267,7 @@ impl<'w> LockedDialogue<'w> {
         for slot in due.unwrap_or_default() {
             let turn = self.journal().ready(&slot.round_id).and_then(Kept::turn).cloned();
             if let Some(proved) = turn.map(|turn| prover.prove(&turn)).transpose()?.flatten() {
-                self.writer.note(|journal| journal.keep(Kept::Turn(Box::new(proved.clone()))))?;
+                self.writer.note(|journal| journal.amend(proved.clone()))?;
                 self.scan(&proved)?;
             }
         }
@@ -323,12 +323,22 @@ impl<'w> LockedDialogue<'w> {
     }
 
     /// The commit for the event that `next` has just taken. It carries the failures that no commit has yet.
-    pub(super) fn propose(&self, next: &mut Ledger, mut files: Vec<NewFile>, message: &Message) -> Proposal {
+    pub(super) fn propose(&self, next: &mut Ledger, files: Vec<NewFile>, message: &Message) -> Proposal {
+        self.propose_at(next, files, message, self.world().timestamp())
+    }
+
+    pub(super) fn propose_at(
+        &self,
+        next: &mut Ledger,
+        mut files: Vec<NewFile>,
+        message: &Message,
+        now: String,
+    ) -> Proposal {
         let mut failed = self.journal().failures();
         failed.retain(|attempt| !next.failed_attempts.contains(attempt));
         next.failed_attempts.extend(failed.iter().cloned());
         next.state.result = summary::standing(next);
-        next.state.touch(self.world().timestamp());
+        next.state.touch(now);
         files.push(NewFile { path: STATE.into(), bytes: json::pretty(&next.state).into() });
         Proposal { files, message: message.render(&failed) }
     }

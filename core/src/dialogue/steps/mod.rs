@@ -7,6 +7,7 @@ mod countersign;
 pub mod decide;
 mod drift;
 mod findings;
+pub mod from_page;
 pub mod init;
 pub mod launch;
 pub mod locked;

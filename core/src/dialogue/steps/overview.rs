@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 
 use super::view;
 use crate::api::{Activity, ListRequest, Listed, Listing, Pending, PendingKind, Phase, Status};
@@ -10,6 +11,7 @@ use crate::base::refusal::{Code, Doing, Result};
 use crate::base::text::since;
 use crate::base::{json, paths, repository, text};
 use crate::dialogue::history::catalog::{self, Outline};
+use crate::dialogue::history::journal::Journal;
 use crate::dialogue::history::lineage::Lineage;
 use crate::dialogue::history::place::{self, Place};
 use crate::dialogue::history::record::Record;
@@ -17,16 +19,23 @@ use crate::dialogue::rules::definition::default_decisions;
 use crate::dialogue::rules::layout::{DEFINITION, STATE};
 use crate::dialogue::rules::state::{self, State};
 use crate::dialogue::rules::summary;
-use crate::world::{Reference, Repository, World};
+use crate::world::{Reference, Repository, World, WriteMode};
 
 /// A record without `review_rules` does not note its outcome. This many of the newest are replayed for it.
 const MOST_REPLAYED: usize = 50;
+/// Under Git's common directory. Give it a new name whenever a row changes.
+const CACHE: &str = "onrecord/list-cache-1.json";
+const WORTH_CACHING: usize = 50;
 const STATES: [&str; 8] = ["open", "ready", "decided", "blocked", "diverged", "approve", "changes", "inconclusive"];
 
+#[derive(Clone, Serialize, Deserialize)]
 struct Row {
     listed: Listed,
     /// Whether it has a branch or a folder in this clone, and not only on a remote.
     is_local: bool,
+    /// Whether its own notes on this machine show that no run has failed or died.
+    #[serde(skip)]
+    is_calm: bool,
     digest: Option<String>,
     follows: Option<String>,
     /// What a search goes through, besides what is listed.
@@ -94,11 +103,16 @@ fn rows(world: &dyn World, repository: &Repository) -> Result<Vec<Row>> {
     }
     let commits = Vec::from_iter(named.iter().map(|(_, lineage)| lineage.furthest.commit.as_str()));
     let mut rows = Vec::new();
-    for ((name, lineage), row) in named.iter().zip(describe(world, repository, &commits, "")?) {
+    for ((name, lineage), row) in named.iter().zip(describe_named(world, repository, &commits)?) {
         let Some(row) = row else { continue };
-        let (branch, diverged) = (Place::named(repository.clone(), name).branch(), lineage.divergence.is_some());
+        let place = Place::named(repository.clone(), name);
+        let is_calm = row.listed.status == Phase::Open
+            && lineage.first.worktree.is_none()
+            && Journal::load(world, &place)
+                .is_ok_and(|notes| !notes.shows_a_run() && notes.publishing.is_none() && notes.failures().is_empty());
+        let (branch, diverged) = (place.branch(), lineage.divergence.is_some());
         let listed = Listed { dialogue: (*name).clone(), branch, diverged, ..row.listed };
-        rows.push(Row { listed, is_local: lineage.first.name.starts_with("refs/heads/"), ..row });
+        rows.push(Row { listed, is_local: lineage.first.name.starts_with("refs/heads/"), is_calm, ..row });
     }
     let (Some(root), Some(head)) = (&repository.root, world.commit_id(repository.home(), "HEAD")?) else {
         return Ok(rows);
@@ -115,6 +129,27 @@ fn rows(world: &dyn World, repository: &Repository) -> Result<Vec<Row>> {
         rows.extend(found.map(|row| Row { listed: Listed { dialogue, ..row.listed }, ..row }));
     }
     Ok(rows)
+}
+
+/// A row follows from its commit alone, so a repository with many keeps them. Only a listing ever reads that file.
+fn describe_named(world: &dyn World, repository: &Repository, commits: &[&str]) -> Result<Vec<Option<Row>>> {
+    if commits.len() < WORTH_CACHING {
+        return describe(world, repository, commits, "");
+    }
+    let path = paths::join(&repository.common, CACHE);
+    let bytes = world.read(&path, crate::base::limits::RECORD_FILE, false).unwrap_or_default();
+    let mut known: BTreeMap<String, Row> = serde_json::from_slice(&bytes).unwrap_or_default();
+    let unknown = Vec::from_iter(commits.iter().copied().filter(|commit| !known.contains_key(*commit)));
+    let found = unknown.iter().zip(describe(world, repository, &unknown, "")?);
+    known.extend(found.filter_map(|(commit, row)| Some(((*commit).to_owned(), row?))));
+    if unknown.len() >= WORTH_CACHING {
+        // One that is blocked may only lack an object that a fetch will bring.
+        let current = commits.iter().filter_map(|commit| known.get_key_value(*commit));
+        let current = BTreeMap::from_iter(current.filter(|(_, row)| row.listed.status != Phase::Blocked));
+        // A repository that cannot be written is listed all the same.
+        let _ = world.write(&path, crate::base::store::to_json(&current).as_bytes(), WriteMode::Replace);
+    }
+    Ok(commits.iter().map(|commit| known.get(*commit).cloned()).collect())
 }
 
 /// What the files under `prefix` of each commit say of themselves; `None` if they are no dialogue.
@@ -177,6 +212,7 @@ fn row(outline: Outline, state: Option<State<IgnoredAny>>) -> Row {
     Row {
         listed,
         is_local: true,
+        is_calm: false,
         digest: state.map(|state| state.definition_digest),
         follows: outline.follows().map(String::from),
         words,
@@ -196,7 +232,7 @@ pub fn pending(world: &dyn World, only_own: bool) -> Result<Vec<(Listed, Pending
         rows.retain(|row| row.is_local || user.as_ref().is_none_or(|user| *user == row.listed.author));
     }
     let mut waiting = Vec::new();
-    for Row { listed, .. } in rows {
+    for Row { listed, is_calm, .. } in rows {
         let has_stopped = |status: Status| {
             status.activity == Activity::Interrupted
                 || (status.activity == Activity::Idle && !status.recent_failures.is_empty())
@@ -204,6 +240,7 @@ pub fn pending(world: &dyn World, only_own: bool) -> Result<Vec<(Listed, Pending
         let (kind, state, verb) = match listed.status {
             _ if listed.diverged => (PendingKind::Stopped, "has diverged", "status"),
             Phase::OwnerDecided => continue,
+            Phase::Open if is_calm => continue,
             Phase::ReadyForOwner => (PendingKind::Decision, "is ready for your decision", "decide"),
             Phase::Open
                 if !Record::find(world, &listed.dialogue)

@@ -148,7 +148,7 @@ pub struct Demands<'w> {
 }
 
 pub fn validate(world: &dyn World, place: Place, demands: &Demands<'_>) -> Result<Validation> {
-    let (mut decision_signature, mut subject) = (None, None);
+    let (mut decision_signature, mut subject, mut uncovered) = (None, None, Vec::new());
     let mut findings = Findings::of_history(world, &place)?;
     if let Some(mut ledger) = findings.ledger.clone().filter(|_| findings.problems.is_empty()) {
         if let Some(folder) = place.folder.as_ref().map(|root| Folder::at(world, root)) {
@@ -174,6 +174,10 @@ pub fn validate(world: &dyn World, place: Place, demands: &Demands<'_>) -> Resul
                 .unwrap_or_else(|refusal| findings.add(refusal, taken.view.commit.as_ref()));
         }
         decision_signature = findings.check_signer(&ledger, demands.signers.as_ref());
+        if let Some(tip) = findings.tip.as_ref().filter(|_| ledger.signer.is_some()) {
+            uncovered = beside_the_record(world, &place, tip, &ledger)?;
+            findings.warnings.extend(uncovered.iter().map(|extra| format!("the signature does not cover {extra}")));
+        }
         subject = demands.subject.map(|world| findings.check_subject(world, &place, &ledger)).transpose()?;
     }
     place.divergence.into_iter().for_each(|divergence| findings.add(divergence, None));
@@ -192,11 +196,35 @@ pub fn validate(world: &dyn World, place: Place, demands: &Demands<'_>) -> Resul
         summary: valid.map(summary::summarize),
         errors: problems,
         warnings,
+        uncovered,
         decision_signature,
         subject,
         outside_subject: outside_subject.unwrap_or_default(),
         signatures,
     })
+}
+
+/// What a reader could take for part of a record. A folder shares its branch with other work, so only its own commits count.
+fn beside_the_record(world: &dyn World, place: &Place, tip: &str, ledger: &Ledger) -> Result<Vec<String>> {
+    let mut extras = ledger.extras.clone();
+    if place.name.is_none() {
+        return Ok(extras);
+    }
+    let commits = Vec::from_iter(ledger.commits.iter().map(|(id, _)| id.clone()));
+    let parents = Vec::from_iter(commits.iter().map(|id| format!("{id}^")));
+    let parents = world.objects(place.git(), &parents, 0).doing("read the history")?;
+    let found = parents.into_iter().map(|parent| parent.map(|parent| parent.id)).chain([Some(tip.into())]);
+    let expected = [None].into_iter().chain(commits.into_iter().map(Some));
+    let strangers = found.zip(expected).filter(|(found, expected)| found != expected).filter_map(|(found, _)| found);
+    let before = extras.len();
+    extras.extend(strangers.map(|commit| format!("the commit {commit}, which is no part of the protocol")));
+    if extras.len() > before {
+        let is_own = |path: &String| ledger.commits.iter().any(|(_, files)| files.contains(path));
+        let files = world.tree(place.git(), tip).doing("list the record")?.into_iter().map(|file| file.path);
+        let others = Vec::from_iter(files.filter(|path| !is_own(path)));
+        extras.extend((!others.is_empty()).then(|| format!("these files: {}", text::some_of(&others, 20))));
+    }
+    Ok(extras)
 }
 
 pub fn read_signers(world: &dyn World, path: &str) -> Result<Signers> {

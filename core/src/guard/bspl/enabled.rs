@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::knowledge::{self, View, agreement};
 use super::{Bspl, Message};
 use crate::api::guard::{EnabledMessage, MoveAction};
+use crate::guard::history::History;
 use crate::guard::protocol::Fact;
 use crate::guard::values::{Payload, is_same, is_same_payload};
 
@@ -24,7 +25,7 @@ pub fn form(message: &Message, enactment: Option<&str>, known: Payload) -> Enabl
     }
 }
 
-pub fn under(protocol: &Bspl, history: &[Fact], enactment: &str, about: Option<&Payload>) -> Vec<EnabledMessage> {
+pub fn under(protocol: &Bspl, history: &History, enactment: &str, about: Option<&Payload>) -> Vec<EnabledMessage> {
     let mut forms = Vec::new();
     for (index, message) in protocol.messages.iter().enumerate().filter(|(_, message)| !message.ins.is_empty()) {
         let opens = protocol.root.as_ref().is_some_and(|root| message.outs.contains(root));
@@ -37,11 +38,9 @@ pub fn under(protocol: &Bspl, history: &[Fact], enactment: &str, about: Option<&
             message.keys.len() == 1
                 && protocol.root.is_some()
                 && !message.is_key(name)
-                && view.carrying(name).any(|(fact, _)| protocol.message(fact.index).keys.len() == 1)
+                && view.carrying(name, |other| other.keys.len() == 1, &[]).next().is_some()
         };
-        if message.ins.iter().rev().any(|name| view.carrying(name).next().is_none())
-            || message.outs.iter().any(is_settled)
-        {
+        if message.ins.iter().rev().any(|name| !view.may_know(name)) || message.outs.iter().any(is_settled) {
             continue;
         }
         let start = forms.len();
@@ -52,7 +51,9 @@ pub fn under(protocol: &Bspl, history: &[Fact], enactment: &str, about: Option<&
             let is_sent = |known: &Payload| {
                 let is_it = |fact: &Fact| fact.index == index && fact.action != MoveAction::Receive;
                 message.outs.is_empty()
-                    && history.iter().any(|fact| is_it(fact) && is_same_payload(&fact.payload, known))
+                    && view
+                        .near(|other| other.name == message.name, &keys)
+                        .any(|(_, fact)| is_it(fact) && is_same_payload(&fact.payload, known))
             };
             let unsent = payloads(view, message, &keys).into_iter().filter(|known| !is_sent(known));
             forms.extend(unsent.map(|known| form(message, Some(enactment).filter(|_| !opens), known)));
@@ -70,10 +71,19 @@ fn key_tuples<'a>(view: View<'a>, message: &'a Message, about: Option<&Payload>)
     for key in message.ins.iter().filter(|name| message.is_key(name)) {
         let wanted = about.and_then(|about| about.get(key));
         let extend = |tuple: Bindings<'a>| {
-            let fitting = view.carrying(key).filter(|(fact, value)| {
+            let narrowed =
+                Vec::from_iter(tuple.iter().copied().chain(wanted.map(|wanted| (key.as_str(), Some(wanted)))));
+            let fits = |fact: &Fact, value: &Value| {
                 wanted.is_none_or(|wanted| is_same(wanted, value)) && agreement(&fact.payload, &tuple).is_some()
+            };
+            // The root has one value, and the first fact mostly shows it.
+            let is_root = view.protocol.root.as_ref() == Some(key);
+            let first = view.history.iter().take(if is_root { 8 } else { 0 }).filter(|fact| view.observes(fact));
+            let first = first.filter_map(|fact| fact.payload.get(key).filter(|value| fits(fact, value))).next();
+            let values = first.map(|only| vec![only]).unwrap_or_else(|| {
+                let all = view.carrying(key, |_| true, &narrowed).filter(|(fact, value)| fits(fact, value));
+                knowledge::distinct(all.map(|(_, value)| value))
             });
-            let values = knowledge::distinct(fitting.map(|(_, value)| value));
             values.into_iter().map(move |value| [&tuple[..], &[(key.as_str(), Some(value))]].concat())
         };
         tuples = tuples.into_iter().flat_map(extend).take(100 * MOST_FORMS).collect();
@@ -100,7 +110,7 @@ fn payloads<'a>(view: View<'a>, message: &'a Message, keys: &Bindings<'a>) -> Ve
 }
 
 /// Complete when each public `out` parameter is bound for every tuple of public keys that has come up.
-pub fn is_complete(protocol: &Bspl, history: &[Fact], about: Option<&Payload>) -> bool {
+pub fn is_complete(protocol: &Bspl, history: &History, about: Option<&Payload>) -> bool {
     let view = View { protocol, history, role: None };
     let public = |payload: &'_ Payload, other: &Payload| {
         let both = protocol.public_keys.iter().filter_map(|key| payload.get(key).zip(other.get(key)));
@@ -112,13 +122,17 @@ pub fn is_complete(protocol: &Bspl, history: &[Fact], about: Option<&Payload>) -
         let (agrees, shares) = public(&fact.payload, payload);
         agrees && (shares || protocol.message(fact.index).keys.iter().any(is_shared))
     };
-    let is_private = |fact: &&Fact| !protocol.public_keys.iter().any(|key| fact.payload.contains_key(key));
+    let is_private = |message: &Message| !protocol.public_keys.iter().any(|key| message.carries(key));
     let is_done = |payload: &Payload| {
-        let has = |goal: &String| view.carrying(goal).any(|(fact, _)| is_related(fact, payload));
+        let keys = public_values(protocol, payload);
+        let has = |goal: &String| view.carrying(goal, |_| true, &keys).any(|(fact, _)| is_related(fact, payload));
         // A message with only private keys belongs to whatever it is linked to through those.
         let has_by_chain = |goal: &String| {
-            let mut apart = Vec::from_iter(history.iter().filter(is_private));
-            let mut due = Vec::from_iter(history.iter().filter(|fact| !apart.is_empty() && is_related(fact, payload)));
+            let mut apart = Vec::from_iter(view.near(is_private, &[]).map(|(_, fact)| fact));
+            if apart.is_empty() {
+                return false;
+            }
+            let mut due = Vec::from_iter(history.iter().filter(|fact| is_related(fact, payload)));
             while let Some(fact) = due.pop() {
                 if fact.payload.contains_key(goal) {
                     return true;
@@ -133,12 +147,16 @@ pub fn is_complete(protocol: &Bspl, history: &[Fact], about: Option<&Payload>) -
         let is_public = protocol.public_keys.iter().any(|key| fact.payload.contains_key(key));
         is_public && about.is_none_or(|about| public(&fact.payload, about).0)
     };
-    let mut facts = history.iter().rev().filter(in_question).peekable();
     // With one public key that every message has, all of them stand for the same tuple.
-    let most = if protocol.public_keys.len() == 1 && protocol.root.as_ref() == protocol.public_keys.first() {
-        1
-    } else {
-        usize::MAX
-    };
-    facts.peek().is_some() && facts.take(most).all(|fact| is_done(&fact.payload))
+    if protocol.public_keys.len() == 1 && protocol.root.as_ref() == protocol.public_keys.first() {
+        return history.iter().rfind(in_question).is_some_and(|fact| is_done(&fact.payload));
+    }
+    let keys = about.map(|about| public_values(protocol, about)).unwrap_or_default();
+    let facts = Vec::from_iter(view.near(|_| true, &keys).map(|(_, fact)| fact).filter(in_question));
+    // The latest first, since it is the likeliest to be unfinished.
+    !facts.is_empty() && facts.iter().rev().all(|fact| is_done(&fact.payload))
+}
+
+fn public_values<'a>(protocol: &'a Bspl, payload: &'a Payload) -> Bindings<'a> {
+    protocol.public_keys.iter().filter_map(|key| Some((key.as_str(), Some(payload.get(key)?)))).collect()
 }

@@ -8,6 +8,7 @@ mod syntax;
 mod verify;
 
 pub use self::load::load;
+use super::history::History;
 use super::mermaid;
 use super::protocol::{Admission, Breach, Fact, Protocol};
 use super::values::{self, Payload};
@@ -129,7 +130,7 @@ impl Protocol for Bspl {
         &self.supply.outs
     }
 
-    fn admit(&self, history: &[Fact], said: &Move) -> Result<Admission, Breach> {
+    fn admit(&self, history: &History, said: &Move) -> Result<Admission, Breach> {
         rules::admit(self, history, said)
     }
 
@@ -145,7 +146,7 @@ impl Protocol for Bspl {
         (&message.name, if fact.action == MoveAction::Receive { Vec::new() } else { message.recipients.clone() })
     }
 
-    fn enabled(&self, history: &[Fact], enactment: &str, about: Option<&Payload>) -> Vec<EnabledMessage> {
+    fn enabled(&self, history: &History, enactment: &str, about: Option<&Payload>) -> Vec<EnabledMessage> {
         enabled::under(self, history, enactment, about)
     }
 
@@ -154,7 +155,7 @@ impl Protocol for Bspl {
         openers.map(|message| enabled::form(message, None, Payload::new())).collect()
     }
 
-    fn is_complete(&self, history: &[Fact], about: Option<&Payload>) -> bool {
+    fn is_complete(&self, history: &History, about: Option<&Payload>) -> bool {
         enabled::is_complete(self, history, about)
     }
 

@@ -1,14 +1,15 @@
 //! Whether a message may be sent or received.
 
-use super::knowledge::{Keys, View, agreement, keys_of};
+use super::knowledge::{Keys, View, agreement, is_keyed_within, keys_of};
 use super::{Bspl, Message};
 use crate::api::guard::BlockReason::*;
 use crate::api::guard::{BlockReason, Move, MoveAction};
 use crate::base::text;
+use crate::guard::history::History;
 use crate::guard::protocol::{Admission, Breach, Fact, listed, unknown};
 use crate::guard::values::{self, Payload, is_same, is_same_payload, quoted};
 
-pub fn admit(protocol: &Bspl, history: &[Fact], said: &Move) -> Result<Admission, Breach> {
+pub fn admit(protocol: &Bspl, history: &History, said: &Move) -> Result<Admission, Breach> {
     let view = View { protocol, history, role: Some(&said.role) };
     if said.action == MoveAction::Supply {
         return supply(View { role: None, ..view }, &said.payload);
@@ -31,7 +32,10 @@ pub fn admit(protocol: &Bspl, history: &[Fact], said: &Move) -> Result<Admission
         };
         is_done && own.clone().any(|(index, _)| index == fact.index) && is_same_payload(&fact.payload, &said.payload)
     };
-    if let Some(place) = history.iter().position(is_repeat) {
+    let given =
+        own.clone().flat_map(|(_, message)| keys_of(message, &said.payload)).filter(|(_, value)| value.is_some());
+    let is_named = |message: &Message| message.name == said.message || message.written == said.message;
+    if let Some((place, _)) = view.near(is_named, &Vec::from_iter(given)).find(|(_, fact)| is_repeat(fact)) {
         return Ok(Admission::Repeat(place));
     }
     // Of the messages with this name, the one whose parameters fit has the most telling breach.
@@ -108,9 +112,11 @@ fn check_sending(view: View<'_>, index: usize, payload: &Payload, keys: &Keys<'_
         }
     }
     // Its own receipt may be on record before it, and replies to that too.
-    let has_arrived = view.history.iter().any(|fact| fact.index == index && is_same_payload(&fact.payload, payload));
+    let has_arrived = view
+        .near(|other| other.name == message.name, keys)
+        .any(|(_, fact)| fact.index == index && is_same_payload(&fact.payload, payload));
     for key in message.fresh_keys().filter(|_| !has_arrived) {
-        let mut uses = View { role: None, ..view }.carrying(key);
+        let mut uses = View { role: None, ..view }.carrying(key, |_| true, keys);
         if let Some((_, value)) = uses.find(|(fact, _)| agreement(&fact.payload, keys).is_some()) {
             return Err(
                 KeyInUse.on(key, format!("{key} {} is in use, and {} needs a new one.", quoted(value), message.name))
@@ -135,21 +141,20 @@ fn check_integrity(view: View<'_>, message: &Message, payload: &Payload, keys: &
     let all = View { role: None, ..view };
     // One enactment's history has one value for its key, but 1 and "1" name the same history.
     if let Some((root, given)) = view.protocol.root.as_ref().and_then(|root| payload.get_key_value(root))
-        && let Some((_, first)) = all.carrying(root).next().filter(|(_, first)| !is_same(first, given))
+        && let Some(first) =
+            view.history.iter().find_map(|fact| fact.payload.get(root)).filter(|first| !is_same(first, given))
     {
         return Err(InvalidValue.on(root, format!("{root} is written {} in this enactment.", quoted(first))));
     }
     for (name, given) in payload {
-        let is_narrower = |fact: &Fact| {
-            let other = view.protocol.message(fact.index);
-            message.outs.contains(name)
-                && keys.iter().all(|(key, _)| other.is_key(key))
-                && agreement(&fact.payload, keys).is_some()
+        let is_narrower =
+            |other: &Message| message.outs.contains(name) && keys.iter().all(|(key, _)| other.is_key(key));
+        let binds_too = |fact: &Fact| {
+            all.is_within(fact, keys)
+                || (is_narrower(view.protocol.message(fact.index)) && agreement(&fact.payload, keys).is_some())
         };
-        if all
-            .carrying(name)
-            .any(|(fact, value)| !is_same(value, given) && (all.is_within(fact, keys) || is_narrower(fact)))
-        {
+        let mut rivals = all.carrying(name, |other| is_keyed_within(other, keys) || is_narrower(other), keys);
+        if rivals.any(|(fact, value)| !is_same(value, given) && binds_too(fact)) {
             return Err(Conflict.on(name, format!("Another message has given {name} a different value.")));
         }
     }

@@ -9,6 +9,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 pub use self::read::read;
+use super::history::History;
 use super::mermaid;
 use super::protocol::{Admission, Breach, Fact, Protocol, listed, unknown};
 use super::values::{self, Payload, is_same_payload};
@@ -62,11 +63,11 @@ impl Machine {
         self.transitions.iter().enumerate().filter(move |(_, transition)| transition.leaves(state))
     }
 
-    fn has_room(history: &[Fact], index: usize, transition: &Transition) -> bool {
-        transition.max.is_none_or(|max| (history.iter().filter(|fact| fact.index == index).count() as u64) < max)
+    fn has_room(history: &History, index: usize, transition: &Transition) -> bool {
+        transition.max.is_none_or(|max| (history.count(index) as u64) < max)
     }
 
-    fn forms(&self, history: &[Fact], enactment: Option<&str>) -> Vec<EnabledMessage> {
+    fn forms(&self, history: &History, enactment: Option<&str>) -> Vec<EnabledMessage> {
         let open = self
             .leaving(self.current(history))
             .filter(|(index, transition)| Self::has_room(history, *index, transition));
@@ -86,7 +87,7 @@ impl Machine {
     }
 
     /// The place of the message that this one repeats.
-    fn repeated(&self, history: &[Fact], said: &Move) -> Result<Option<usize>, Breach> {
+    fn repeated(&self, history: &History, said: &Move) -> Result<Option<usize>, Breach> {
         let is_equal = |fact: &Fact| {
             fact.role == said.role
                 && self.describe(fact).0 == said.message
@@ -94,12 +95,17 @@ impl Machine {
         };
         let is_allowed =
             || self.forms(history, None).iter().any(|form| form.role == said.role && form.message == said.message);
-        let mut namesakes = history.iter().enumerate().filter(|(_, fact)| fact.id == said.id && fact.role == said.role);
+        let places = match &said.id {
+            Some(id) => history.with_id(id),
+            // With no id, the same words at a later turn where they are allowed are said anew.
+            None if is_allowed() && !history.last().is_some_and(is_equal) => return Ok(None),
+            None => Vec::from_iter(0..history.len()),
+        };
+        let facts = places.into_iter().filter_map(|place| Some((place, history.get(place)?)));
+        let mut namesakes = facts.filter(|(_, fact)| fact.id == said.id && fact.role == said.role);
         match (&said.id, namesakes.clone().find(|(_, fact)| is_equal(fact))) {
             (Some(id), None) if namesakes.next().is_some() => Err(Conflict
                 .because(format!("An earlier message has the id {:?}, and other content.", text::excerpt(id, 80)))),
-            // With no id, the same words at a later turn where they are allowed are said anew.
-            (None, Some(_)) if is_allowed() && !history.last().is_some_and(is_equal) => Ok(None),
             (_, found) => Ok(found.map(|(place, _)| place)),
         }
     }
@@ -146,7 +152,15 @@ impl Protocol for Machine {
         values::as_id(&said.enactment.as_deref().unwrap_or(FIRST_ENACTMENT).into())
     }
 
-    fn admit(&self, history: &[Fact], said: &Move) -> Result<Admission, Breach> {
+    fn check_payload(&self, said: &Move) -> Result<(), Breach> {
+        self.payloads.get(&said.message).map_or(Ok(()), |schema| schema::check_payload(schema, &said.payload))
+    }
+
+    fn has_patterns(&self) -> bool {
+        self.payloads.values().any(schema::has_pattern)
+    }
+
+    fn admit(&self, history: &History, said: &Move) -> Result<Admission, Breach> {
         let Move { role, message, .. } = said;
         if self.enactment(said).is_none() {
             return Err(Malformed.because("An enactment's name has 1 to 200 bytes."));
@@ -173,10 +187,7 @@ impl Protocol for Machine {
             _ if self.is_final(state) => {
                 Err(Finished.because(format!("This enactment has ended, in the state {state}.")))
             }
-            (Some((index, transition)), _) if Self::has_room(history, index, transition) => {
-                self.payloads.get(message).map_or(Ok(()), |schema| schema::check_payload(schema, &said.payload))?;
-                Ok(Admission::New(index))
-            }
+            (Some((index, transition)), _) if Self::has_room(history, index, transition) => Ok(Admission::New(index)),
             (Some((_, Transition { max, .. })), _) => {
                 let times = text::count(max.unwrap_or_default() as usize, "time");
                 Err(TooOften.because(format!("{message} has been sent {times}, which is the most that is allowed.")))
@@ -202,15 +213,15 @@ impl Protocol for Machine {
         })
     }
 
-    fn enabled(&self, history: &[Fact], enactment: &str, _: Option<&Payload>) -> Vec<EnabledMessage> {
+    fn enabled(&self, history: &History, enactment: &str, _: Option<&Payload>) -> Vec<EnabledMessage> {
         if history.is_empty() { Vec::new() } else { self.forms(history, Some(enactment)) }
     }
 
     fn opening(&self) -> Vec<EnabledMessage> {
-        self.forms(&[], None)
+        self.forms(&History::default(), None)
     }
 
-    fn is_complete(&self, history: &[Fact], _: Option<&Payload>) -> bool {
+    fn is_complete(&self, history: &History, _: Option<&Payload>) -> bool {
         !history.is_empty() && self.is_final(self.current(history))
     }
 

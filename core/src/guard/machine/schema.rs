@@ -10,6 +10,9 @@ use crate::guard::protocol::{Breach, listed, suggestion};
 use crate::guard::values::{Payload, is_same, quoted};
 
 const TYPES: [&str; 7] = ["string", "number", "integer", "boolean", "array", "object", "null"];
+/// A match costs at most the compiled pattern's size times the text's length. This is that product in bytes, for one
+/// pattern in one payload.
+const MOST_WORK: u64 = 8_000_000_000;
 const BOUNDS: [&str; 4] = ["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"];
 const SIZES: [&str; 4] = ["minLength", "maxLength", "minItems", "maxItems"];
 const OTHERS: [&str; 12] = [
@@ -76,20 +79,46 @@ pub fn check(schema: &Value, at: &str, faults: &mut Vec<Fault>) {
     }
 }
 
-/// An engine that never backtracks, since a value is matched while the store is locked.
+/// The engine never backtracks.
 fn is_pattern(pattern: &str) -> bool {
     pattern.len() <= 200 && regex_lite::Regex::new(pattern).is_ok()
 }
 
-pub fn check_payload(schema: &Value, payload: &Payload) -> Result<(), Breach> {
-    members(schema, payload, "")
+pub fn has_pattern(schema: &Value) -> bool {
+    let mut inner =
+        schema.at("/properties").as_object().into_iter().flat_map(|all| all.values()).chain(schema.get("items"));
+    schema.get("pattern").is_some() || inner.any(has_pattern)
 }
 
-fn members(schema: &Value, members: &Payload, prefix: &str) -> Result<(), Breach> {
+/// For each pattern, the texts that must match it, each with its place in the payload.
+type Due<'v> = std::collections::BTreeMap<&'v str, Vec<(String, &'v str)>>;
+
+pub fn check_payload(schema: &Value, payload: &Payload) -> Result<(), Breach> {
+    let mut due = Due::new();
+    members(schema, payload, "", &mut due)?;
+    due.into_iter().try_for_each(|(pattern, texts)| match_all(pattern, &texts))
+}
+
+fn match_all(pattern: &str, texts: &[(String, &str)]) -> Result<(), Breach> {
+    let length: u64 = texts.iter().map(|(_, text)| text.len() as u64 + 1).sum();
+    let size = usize::try_from(MOST_WORK / length.max(1)).unwrap_or(usize::MAX);
+    let regex = regex_lite::RegexBuilder::new(pattern).size_limit(size).build();
+    for (at, text) in texts {
+        let problem = match &regex {
+            Ok(regex) if regex.is_match(text) => continue,
+            Ok(_) => format!("is {}, and must match", quoted(&(*text).into())),
+            Err(_) => "is too long to be checked against".into(),
+        };
+        return Err(BlockReason::InvalidValue.on(at, format!("{at} {problem} {}.", quoted(&pattern.into()))));
+    }
+    Ok(())
+}
+
+fn members<'v>(schema: &'v Value, members: &'v Payload, prefix: &str, due: &mut Due<'v>) -> Result<(), Breach> {
     for (name, value) in members {
         let at = format!("{prefix}{}", text::excerpt(name, 80));
         match schema.at("/properties").get(name) {
-            Some(schema) => fit(schema, value, &at)?,
+            Some(schema) => fit(schema, value, &at, due)?,
             None if schema.at("/additionalProperties") == false => {
                 return Err(BlockReason::ExtraParameter.on(&at, format!("{at} does not belong in this message.")));
             }
@@ -117,18 +146,20 @@ fn has_type(value: &Value, name: &Value) -> bool {
     }
 }
 
-fn fit(schema: &Value, value: &Value, at: &str) -> Result<(), Breach> {
+fn fit<'v>(schema: &'v Value, value: &'v Value, at: &str, due: &mut Due<'v>) -> Result<(), Breach> {
+    if let Some((pattern, text)) = schema.get("pattern").and_then(Value::as_str).zip(value.as_str()) {
+        due.entry(pattern).or_default().push((at.into(), text));
+    }
     for (keyword, rule) in schema.as_object().into_iter().flatten() {
         let number = value.as_f64().zip(rule.as_f64());
         let length = value.as_str().map(|text| text.chars().count() as u64).zip(rule.as_u64());
         let items = value.as_array().map(|items| items.len() as u64).zip(rule.as_u64());
-        let matches =
-            |(text, pattern): (&str, &str)| regex_lite::Regex::new(pattern).is_ok_and(|regex| regex.is_match(text));
+
         let (holds, wanted) = match keyword.as_str() {
             "type" => (types(rule).iter().any(|name| has_type(value, name)), "be of type"),
             "enum" => (types(rule).iter().any(|allowed| is_same(allowed, value)), "be one of"),
             "const" => (is_same(rule, value), "be"),
-            "pattern" => (value.as_str().zip(rule.as_str()).is_none_or(matches), "match"),
+
             "minimum" => (number.is_none_or(|(number, bound)| number >= bound), "be at least"),
             "maximum" => (number.is_none_or(|(number, bound)| number <= bound), "be at most"),
             "exclusiveMinimum" => (number.is_none_or(|(number, bound)| number > bound), "be over"),
@@ -145,9 +176,9 @@ fn fit(schema: &Value, value: &Value, at: &str) -> Result<(), Breach> {
         }
     }
     match (value, schema.get("items")) {
-        (Value::Object(inner), _) => members(schema, inner, &format!("{at}.")),
+        (Value::Object(inner), _) => members(schema, inner, &format!("{at}."), due),
         (Value::Array(items), Some(each)) => {
-            items.iter().enumerate().try_for_each(|(index, item)| fit(each, item, &format!("{at}[{index}]")))
+            items.iter().enumerate().try_for_each(|(index, item)| fit(each, item, &format!("{at}[{index}]"), due))
         }
         _ => Ok(()),
     }

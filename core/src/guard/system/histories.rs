@@ -8,12 +8,13 @@ use super::System;
 use crate::api::guard::{EnabledMessage, Move, MoveAction};
 use crate::base::refusal::{Code, Result};
 use crate::base::store::{Parameter, Transaction, cells};
+use crate::guard::history::History;
 use crate::guard::protocol::Fact;
 use crate::guard::values::Payload;
 
 #[derive(Default)]
-struct History {
-    facts: Vec<Fact>,
+struct Kept {
+    facts: History,
     /// How many of them the store has.
     stored: usize,
     /// How many at the start are copies of the common history.
@@ -23,7 +24,8 @@ struct History {
 pub struct Histories<'a> {
     system: &'a System,
     store: &'a Transaction<'a>,
-    by_id: BTreeMap<String, History>,
+    by_id: BTreeMap<String, Kept>,
+    empty: History,
 }
 
 #[derive(Deserialize)]
@@ -39,13 +41,13 @@ struct Logged {
 
 impl<'a> Histories<'a> {
     pub fn new(system: &'a System, store: &'a Transaction<'a>) -> Self {
-        Self { system, store, by_id: BTreeMap::new() }
+        Self { system, store, by_id: BTreeMap::new(), empty: History::default() }
     }
 
     pub fn load<'i>(&mut self, ids: impl IntoIterator<Item = &'i String>) -> Result<()> {
         let ids = ids.into_iter().map(String::as_str).chain(self.system.protocol.has_common_history().then_some(""));
         let wanted = Vec::from_iter(BTreeSet::from_iter(ids.filter(|id| !self.by_id.contains_key(*id))));
-        self.by_id.extend(wanted.iter().map(|id| ((*id).into(), History::default())));
+        self.by_id.extend(wanted.iter().map(|id| ((*id).into(), Kept::default())));
         for ids in wanted.chunks(100) {
             let places = Vec::from_iter((2..ids.len() + 2).map(|place| format!("?{place}"))).join(", ");
             let sql = format!(
@@ -68,13 +70,20 @@ impl<'a> Histories<'a> {
         Ok(())
     }
 
+    /// A log from before credentials were masked may hold one that a new message repeats.
+    pub fn mask_credentials(&mut self) {
+        for fact in self.by_id.values_mut().flat_map(|history| history.facts.edit()) {
+            super::credentials::mask(&mut fact.payload);
+        }
+    }
+
     /// Brings each history's copy of the common one up to date.
     pub fn share(&mut self) {
         let common = if self.system.protocol.has_common_history() { self.get("").to_vec() } else { return };
         for (_, history) in
             self.by_id.iter_mut().filter(|(id, history)| !id.is_empty() && history.common != common.len())
         {
-            history.facts.splice(..history.common, common.iter().cloned());
+            history.facts.edit().splice(..history.common, common.iter().cloned());
             (history.stored, history.common) = (history.stored + common.len() - history.common, common.len());
         }
     }
@@ -95,7 +104,7 @@ impl<'a> Histories<'a> {
         [protocol.opening(), supplied].concat()
     }
 
-    fn changed(&self) -> impl Iterator<Item = (&String, &History)> {
+    fn changed(&self) -> impl Iterator<Item = (&String, &Kept)> {
         self.by_id.iter().filter(|(id, history)| history.facts.len() > history.stored && !self.is_common(id))
     }
 
@@ -107,24 +116,24 @@ impl<'a> Histories<'a> {
         ids.reverse();
         let unsaved = self.changed().filter(|(id, _)| !ids.contains(id));
         let is_active =
-            |(id, history): &(&String, &History)| !self.system.protocol.enabled(&history.facts, id, None).is_empty();
+            |(id, history): &(&String, &Kept)| !self.system.protocol.enabled(&history.facts, id, None).is_empty();
         let unsaved = Vec::from_iter(unsaved.filter(is_active).map(|(id, _)| id.clone()).take(most as usize));
         Ok([ids, unsaved].concat())
     }
 
-    pub fn get(&self, id: &str) -> &[Fact] {
-        self.by_id.get(id).map_or(&[], |history| &history.facts)
+    pub fn get(&self, id: &str) -> &History {
+        self.by_id.get(id).map_or(&self.empty, |history| &history.facts)
     }
 
     /// The history must be loaded.
-    pub fn facts(&mut self, id: &str) -> Option<&mut Vec<Fact>> {
+    pub fn facts(&mut self, id: &str) -> Option<&mut History> {
         self.by_id.get_mut(id).map(|history| &mut history.facts)
     }
 
     /// Notes where each changed enactment stands, so that finding the open ones reads no finished one.
     pub fn save(&self, last_number: u64) {
         let (protocol, changed) = (&self.system.protocol, self.changed());
-        let rows = changed.map(|(id, History { facts, .. })| {
+        let rows = changed.map(|(id, Kept { facts, .. })| {
             [
                 id.cell(),
                 protocol.is_complete(facts, None).cell(),

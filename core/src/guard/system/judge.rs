@@ -1,12 +1,15 @@
 //! Judges messages against a system's histories, and logs each in the same transaction.
 
 use super::System;
+use super::credentials;
 use super::histories::Histories;
 use crate::api::guard::{BlockReason, GuardEntryKind, Judgement, Move, MoveAction, Passage};
 use crate::base::refusal::Result;
 use crate::base::store::Transaction;
 use crate::base::{json, limits, text};
+use crate::guard::history::History;
 use crate::guard::log::{self, Line, Said};
+use crate::guard::protocol::Protocol;
 use crate::guard::protocol::{Admission, Breach, Fact};
 use crate::guard::{correction, values};
 
@@ -17,6 +20,26 @@ const MOST_SUGGESTED: u64 = 20;
 /// Messages that go whole or not at all, or why there are none.
 pub type Batch<'m> = Result<&'m [Move], (&'m Move, Breach)>;
 
+/// Checks of payloads that were made before the store was locked, since a pattern can take long.
+#[derive(Clone, Default)]
+pub struct PayloadChecks(std::collections::BTreeMap<String, Result<(), Breach>>);
+
+impl PayloadChecks {
+    fn key(said: &Move) -> String {
+        crate::base::store::to_json(&(&said.message, &said.payload))
+    }
+
+    pub fn of<'m>(protocol: &dyn Protocol, moves: impl Iterator<Item = &'m Move>) -> Self {
+        let storable = moves.filter(|said| !is_oversized(said));
+        Self(storable.map(|said| (Self::key(said), protocol.check_payload(said))).collect())
+    }
+
+    fn outcome(&self, protocol: &dyn Protocol, said: &Move) -> Result<(), Breach> {
+        let known = if self.0.is_empty() { None } else { self.0.get(&Self::key(said)) };
+        known.cloned().unwrap_or_else(|| protocol.check_payload(said))
+    }
+}
+
 pub struct Judge<'a> {
     system: &'a System,
     store: &'a Transaction<'a>,
@@ -25,6 +48,7 @@ pub struct Judge<'a> {
     judgements: Vec<Judgement>,
     /// The id of the mail that carries the message. After a repeat, that of the mail that first did.
     pub mail: Option<String>,
+    pub checks: PayloadChecks,
 }
 
 impl<'a> Judge<'a> {
@@ -36,13 +60,18 @@ impl<'a> Judge<'a> {
             lines: Vec::new(),
             judgements: Vec::new(),
             mail: None,
+            checks: PayloadChecks::default(),
         }
     }
 
     pub fn judge(&mut self, batches: &[Batch<'_>], now_ms: u64) -> Result<Vec<Judgement>> {
         let moves = batches.iter().flat_map(|batch| batch.as_ref().copied().unwrap_or_default());
-        let ids = Vec::from_iter(moves.map(|said| self.system.protocol.enactment(said)));
+        let moves = Vec::from_iter(moves.map(credentials::masked));
+        let ids = Vec::from_iter(moves.iter().map(|said| self.system.protocol.enactment(said)));
         self.histories.load(ids.iter().flatten())?;
+        if moves.iter().any(|said| matches!(said, std::borrow::Cow::Owned(_))) {
+            self.histories.mask_credentials();
+        }
         let mut ids = ids.into_iter();
         for batch in batches {
             match batch {
@@ -64,7 +93,7 @@ impl<'a> Judge<'a> {
         };
         self.lines.truncate(start);
         for undone in self.judgements.split_off(start).iter().filter(|judged| judged.outcome == Passage::Accepted) {
-            self.histories.facts(undone.enactment.as_deref().unwrap_or_default()).map(Vec::pop);
+            self.histories.facts(undone.enactment.as_deref().unwrap_or_default()).map(|history| history.edit().pop());
         }
         self.histories.share();
         let mut breach = Some(breach);
@@ -78,13 +107,15 @@ impl<'a> Judge<'a> {
         Ok(())
     }
 
-    fn pass(&mut self, said: &Move, id: Option<&str>) -> Result<(), Breach> {
-        check_storable(said)?;
-        let (protocol, mut nothing) = (&self.system.protocol, Vec::new());
+    fn pass(&mut self, written: &Move, id: Option<&str>) -> Result<(), Breach> {
+        check_storable(written)?;
+        let said = &*credentials::masked(written);
+        let (protocol, mut nothing) = (&self.system.protocol, History::default());
         let history = id.and_then(|id| self.histories.facts(id)).unwrap_or(&mut nothing);
         let (outcome, kind, place) = match protocol.admit(history, said)? {
             Admission::Repeat(place) => (Passage::Repeat, GuardEntryKind::Repeat, place),
             Admission::New(index) => {
+                self.checks.outcome(&**protocol, written)?;
                 let Move { role, action, payload, id, .. } = said.clone();
                 history.push(Fact { index, role, action, payload, id, mail: self.mail.clone() });
                 (Passage::Accepted, GuardEntryKind::Accepted, history.len() - 1)
@@ -123,6 +154,8 @@ impl<'a> Judge<'a> {
 
     fn block(&mut self, said: &Move, id: Option<String>, breach: Breach) -> Result<()> {
         let protocol = &self.system.protocol;
+        let said = if is_oversized(said) { std::borrow::Cow::Borrowed(said) } else { credentials::masked(said) };
+        let (said, cause) = (&*said, credentials::masked_cause(&breach, matches!(said, std::borrow::Cow::Owned(_))));
         let named = id.clone().filter(|id| self.histories.has(id));
         let mut enabled =
             named.as_ref().map(|id| protocol.enabled(self.histories.get(id), id, None)).unwrap_or_default();
@@ -143,7 +176,7 @@ impl<'a> Judge<'a> {
             payload: if is_oversized(said) { &nothing } else { &said.payload },
             id: short_id.as_deref(),
             reason: Some(breach.reason),
-            text: Some(&breach.cause),
+            text: Some(&cause),
             ..logged(said)
         };
         self.lines.push(log::line(GuardEntryKind::Blocked, id.as_deref(), &entry));
@@ -172,7 +205,9 @@ impl<'a> Judge<'a> {
 impl System {
     /// Whether this could be its first message. It needs no store.
     pub fn check_first(&self, said: &Move) -> Result<(), Breach> {
-        check_storable(said).and_then(|()| self.protocol.admit(&[], said)).map(drop)
+        check_storable(said)
+            .and_then(|()| self.protocol.admit(&History::default(), said))
+            .and_then(|_| self.protocol.check_payload(said))
     }
 }
 

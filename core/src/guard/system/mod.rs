@@ -1,12 +1,13 @@
 //! A system: one protocol, fixed when it is first used, with histories of its own in the store.
 
+mod credentials;
 mod histories;
 mod judge;
 
 use std::collections::BTreeMap;
 
 use self::histories::Histories;
-pub use self::judge::{Batch, Judge};
+pub use self::judge::{Batch, Judge, PayloadChecks};
 use super::file::File;
 use super::protocol::{Protocol, suggestion};
 use crate::api::guard::{Enactment, GuardedSystem};

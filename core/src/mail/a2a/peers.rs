@@ -110,7 +110,7 @@ impl Engine<'_> {
     }
 
     pub fn add_peer(&self, caller: &Caller, request: &AddPeerRequest, is_operator: bool) -> Result<Peer> {
-        let AddPeerRequest { credential, allow_http, allow_other_origin, .. } = request;
+        let AddPeerRequest { credential, credential_variable, allow_http, allow_other_origin, .. } = request;
         let address = self.read(|transaction| {
             transaction.require_decider(caller, "add a peer")?;
             transaction.profile().complete("a2a", &request.alias, "alias")
@@ -123,6 +123,16 @@ impl Engine<'_> {
             .is_some_and(|text| text.is_empty() || text.len() > 8 * KIB || !text.chars().all(|c| c.is_ascii_graphic()))
         {
             return Err(invalid("credential", "must be printable ASCII with no spaces"));
+        }
+        let is_name = |name: &String| {
+            name.starts_with(|c: char| c.is_ascii_uppercase())
+                && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
+        };
+        if credential_variable.as_ref().is_some_and(|name| !is_name(name) || credential.is_some() || !is_operator) {
+            return Err(invalid(
+                "credential_variable",
+                "must be a name such as PEER_TOKEN, given by the operator with no credential",
+            ));
         }
         let per_hour = Some(request.per_hour.unwrap_or(60))
             .filter(|most| *most > 0)
@@ -151,6 +161,7 @@ impl Engine<'_> {
             binding,
             tenant,
             key_header,
+            credential_variable: credential_variable.clone(),
             untrusted: !is_operator,
             per_hour,
         };
@@ -167,18 +178,22 @@ impl Engine<'_> {
         require_https(&interface)?;
         self.write(|transaction| {
             // A credential outlasts a second adding only if it would go where it went before.
-            let is_same = |old: Peer| {
-                (old.card_url, old.url, old.key_header)
-                    == (peer.card_url.clone(), peer.url.clone(), peer.key_header.clone())
+            let is_same = |old: &Peer| {
+                (&old.card_url, &old.url, &old.key_header) == (&peer.card_url, &peer.url, &peer.key_header)
             };
-            if credential.is_some() || !transaction.peer(&peer.alias)?.is_some_and(is_same) {
+            let kept = transaction
+                .peer(&peer.alias)?
+                .filter(|old| credential.is_none() && credential_variable.is_none() && is_same(old));
+            if kept.is_none() {
                 transaction.run("DELETE FROM a2a_secrets WHERE alias = ?1", cells![peer.alias]);
             }
+            let credential_variable = kept.map_or_else(|| credential_variable.clone(), |old| old.credential_variable);
+            let peer = Peer { credential_variable, ..peer.clone() };
             transaction.put_peer(&peer);
             credential.iter().for_each(|secret| {
                 transaction.run("INSERT INTO a2a_secrets VALUES (?1, ?2)", cells![peer.alias, secret])
             });
-            Ok(peer.clone())
+            Ok(peer)
         })
     }
 

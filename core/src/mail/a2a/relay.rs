@@ -190,12 +190,23 @@ impl Engine<'_> {
         let credential = self.read(|transaction| {
             transaction.texts("SELECT credential FROM a2a_secrets WHERE alias = ?1", cells![peer.alias])
         })?;
+        let from_variable = |name: &String| {
+            let usable = self.world.variable(name).filter(|value| value.chars().all(|c| c.is_ascii_graphic()));
+            usable.ok_or_else(|| {
+                Code::Unavailable.on(
+                    super::network::PEER,
+                    format!("{name}, which is to hold its credential, is not set to one here"),
+                )
+            })
+        };
+        let credential =
+            peer.credential_variable.as_ref().map(from_variable).transpose()?.into_iter().chain(credential);
         let mut headers = vec![
             ("a2a-version", "1.0".into()),
             ("a2a-extensions", format!("{ENVELOPE_URI}, {WORK_URI}")),
             ("content-type", "application/json".into()),
         ];
-        headers.extend(credential.into_iter().map(|secret| match &peer.key_header {
+        headers.extend(credential.map(|secret| match &peer.key_header {
             Some(name) => (name.as_str(), secret),
             None => ("authorization", format!("Bearer {secret}")),
         }));

@@ -56,9 +56,11 @@ pub fn of<'a>(
         narrowed.is_empty() || is_asked(&entry.difference.path) || is_asked(&entry.difference.old_path)
     });
     if !entries.is_empty() {
-        add_filters(world, listing, &mut entries)?;
-        add_attributes(world, listing, &mut entries)?;
-        add_sizes(world, listing, &mut entries)?;
+        for add in [add_filters, add_attributes, add_sizes] {
+            // Each takes a while in a large repository, and this lets an interruption through.
+            world.sleep(0)?;
+            add(world, listing, &mut entries)?;
+        }
     }
     Ok(entries)
 }
@@ -149,6 +151,9 @@ pub fn read(
         let contents = Contents::from_iter(blobs.into_iter().flatten().map(|blob| (blob.id, blob.bytes)));
         page.iter().try_for_each(|entry| each(entry, &contents))?;
         rest = later;
+        if !rest.is_empty() {
+            world.sleep(0)?;
+        }
     }
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! A record for a pull request or a decision log. Whoever renders it, others' words stay text.
 
-use super::{Report, evidence};
+use super::headline::Headline;
+use super::{Report, evidence, failure};
 use crate::api::{TrackedFinding, Turn, display};
 use crate::base::text;
 
@@ -32,71 +33,90 @@ pub(super) fn list(items: impl IntoIterator<Item = String>) -> String {
 }
 
 fn finding(finding: &TrackedFinding) -> String {
-    let (id, severity) = (&finding.id, finding.severity.name());
-    let mut lines =
-        vec![format!("**{severity}** {} ({id}, {})", plain(&finding.title), plain(&display::facts(finding)))];
-    lines.extend(finding.detail.iter().chain(&display::notes(finding)).map(|note| plain(note)));
-    lines.join("\n\n  ")
+    let (id, severity, status) = (&finding.id, finding.severity.name(), display::name(&finding.status));
+    let mut blocks = vec![
+        format!("### {id} {}", plain(&finding.title)),
+        format!("**{severity}**, {status}; {}", plain(&display::facts(finding))),
+    ];
+    // One line can be said plainly. More may hold code, whose layout matters.
+    let said = |words: &String| if words.trim().contains('\n') { quoted(words) } else { sentence(words) };
+    blocks.extend(finding.detail.iter().map(said));
+    blocks.extend(finding.code.as_deref().map(quoted));
+    blocks.extend(display::notes(finding).iter().map(|note| sentence(note)));
+    if let Some((proof, test)) = finding.proof.as_ref().and_then(|proof| Some((proof, proof.test.as_ref()?))) {
+        let files = test.files.iter().map(|(path, content)| (path.clone(), content));
+        let fix = test.fix.iter().map(|fix| ("The reviewer's fix".into(), fix));
+        let runs =
+            proof.runs.iter().chain(&proof.recheck).map(|run| (format!("A run: {}", display::run(run)), &run.output));
+        let parts = [("Run as".into(), &test.run)].into_iter().chain(files).chain(fix).chain(runs);
+        let parts =
+            Vec::from_iter(parts.map(|(label, content)| format!("{}\n\n{}", sentence(&label), quoted(content))));
+        blocks.push(folded("The test", &parts.join("\n\n")));
+    }
+    blocks.join("\n\n")
+}
+
+/// A paragraph, which cannot start a list or a rule.
+fn sentence(words: &str) -> String {
+    let line = plain(words);
+    if line.starts_with(char::is_alphabetic) { line } else { format!("&#8288;{line}") }
+}
+
+fn folded(title: &str, body: &str) -> String {
+    format!("<details>\n<summary>{}</summary>\n\n{body}\n\n</details>", maud::html! { (text::one_line(title)) }.0)
+}
+
+fn headline(Headline { words, details, .. }: &Headline) -> String {
+    format!("**{}.** {}", plain(words), plain(&details.join(" ")))
 }
 
 fn turn(turn: &Turn) -> String {
     let verdict = turn.verdict.map(|verdict| format!(": {}", verdict.name())).unwrap_or_default();
-    let title = maud::html! { (text::one_line(&format!("{} by {}{verdict}", turn.round_id, turn.actor_id))) }.0;
     let facts = list(evidence(turn).iter().map(|(label, value)| format!("{label}: {}", plain(value))));
-    format!("<details>\n<summary>{title}</summary>\n\n{facts}\n\n{}\n\n</details>", quoted(&turn.text))
+    folded(&format!("{} by {}{verdict}", turn.round_id, turn.actor_id), &format!("{facts}\n\n{}", quoted(&turn.text)))
 }
 
 pub fn render(report: &Report<'_>) -> String {
+    const MOST_FILES: usize = 300;
     let (show, summary) = (&report.show, &report.show.summary);
     let mut blocks = vec![format!("# {}", plain(report.title()))];
+    blocks
+        .extend(show.question.iter().filter(|question| *question != report.title()).map(|question| sentence(question)));
     let mut section =
         |title: &str, body: String| blocks.extend((!body.is_empty()).then(|| format!("## {title}\n\n{body}")));
-    section(
-        "This record is not valid",
-        list(report.validation.errors.iter().map(|problem| plain(&problem.error.message))),
-    );
-    let decision = show.status.decision.as_ref().map(|decision| {
-        let open = text::count(decision.open_findings.len(), "finding");
-        let facts = plain(&format!(
-            "{} at {}, with {open} open. {}",
-            display::decider(decision),
-            decision.decided_at,
-            report.signer()
-        ));
-        let reasons = Some(report.reasons())
-            .filter(|reasons| !reasons.is_empty())
-            .map(|reasons| format!("\n\n{}", quoted(reasons)));
-        format!("**{}** {facts}{}", plain(&decision.value), reasons.unwrap_or_default())
-    });
-    section("Decision", decision.unwrap_or_else(|| "None yet.".into()));
-    let stored = show.subject.iter().map(|file| format!("{} (sha256 {})", file.path, display::short(&file.sha256)));
-    section("Subject", list(report.change().into_iter().chain(stored).map(|line| plain(&line))));
-    section(
-        "Shortfalls",
-        list(
-            summary.shortfalls.iter().map(|shortfall| format!("**{}** {}", shortfall.kind, plain(&shortfall.message))),
-        ),
-    );
-    section(
-        "Since the last review",
-        summary.progress.iter().map(|progress| plain(&display::progress(progress))).collect(),
-    );
-    display::sections(summary).iter().for_each(|(title, findings)| section(title, list(findings.iter().map(finding))));
+
+    for alarm in report.alarms() {
+        section(&alarm.words, list(alarm.details.iter().map(|detail| plain(detail))));
+    }
     let rows = summary.reviewers.iter().map(|seat| {
-        format!(
-            "| {} | {} | {} |\n",
-            plain(&seat.actor_id),
-            plain(seat.model.as_deref().unwrap_or("-")),
-            display::verdicts(seat)
-        )
+        let model = plain(seat.model.as_deref().unwrap_or("-"));
+        format!("\n| {} | {model} | {} |", plain(&seat.actor_id), display::verdicts(seat))
     });
-    let outcome = display::outcome(summary).map(|outcome| format!("Outcome: {outcome}. ")).unwrap_or_default();
-    let spent = plain(&display::spent(&summary.spent));
-    section(
-        "Verdicts",
-        format!("| Seat | Model | Verdicts |\n|---|---|---|\n{}\n{outcome}Spent: {spent}.", rows.collect::<String>()),
-    );
-    section("Turns", show.turns.iter().map(turn).collect::<Vec<_>>().join("\n\n"));
+    let seats = format!("| Seat | Model | Verdicts |\n|---|---|---|{}", rows.collect::<String>());
+    section("Outcome", format!("{}\n\n{seats}", headline(&report.outcome())));
+    let signer = report.signature().map(|(signer, _)| format!(" {}", plain(&signer))).unwrap_or_default();
+    let reasons = Some(report.reasons()).filter(|reasons| !reasons.is_empty());
+    let reasons = reasons.map(|reasons| format!("\n\n{}", quoted(reasons))).unwrap_or_default();
+    section("Decision", format!("{}{signer}{reasons}", headline(&report.decision())));
+    section("Subject", list(report.facts().iter().map(|(label, value, _)| format!("{label}: {}", plain(value)))));
+    let shortfalls =
+        summary.shortfalls.iter().map(|shortfall| format!("**{}** {}", shortfall.kind, plain(&shortfall.message)));
+    section("Shortfalls", list(shortfalls));
+    for (title, findings) in report.sections() {
+        section(title, Vec::from_iter(findings.iter().map(finding)).join("\n\n"));
+    }
+    let files = show.change.as_ref().map_or(&[][..], |change| &change.files);
+    let more = (files.len() > MOST_FILES).then(|| format!("and {} more", files.len() - MOST_FILES));
+    section("Files", list(files.iter().take(MOST_FILES).map(|file| plain(&display::changed_file(file))).chain(more)));
+    for (title, slots) in report.rounds() {
+        let mut parts = Vec::new();
+        for slot in slots {
+            let failed = show.failed_attempts.iter().filter(|failed| failed.round_id == slot.round_id);
+            parts.extend(failed.map(|failed| plain(&failure(failed))));
+            parts.extend(show.turns.iter().filter(|taken| taken.round_id == slot.round_id).map(turn));
+        }
+        section(&title, parts.join("\n\n"));
+    }
     let source = plain(&format!("{} at commit {}", show.status.dialogue, show.status.commit));
     blocks.push(format!(
         "---\n\nExported from {source}. This text is not the proof; `onrecord validate` checks the record.\n"

@@ -1,12 +1,15 @@
 //! `export`: a record for people, for other programs, or as one file that can be checked.
 
 mod github;
+mod headline;
 mod html;
+mod listing;
 mod markdown;
-mod prose;
 mod sarif;
 
-use crate::api::{Export, ExportFormat, ExportRequest, ExportTool, Show, Turn, Validation, display};
+use crate::api::{
+    Export, ExportFormat, ExportRequest, ExportTool, FailedAttempt, Show, TrackedFinding, Turn, Validation, display,
+};
 use crate::base::refusal::{Code, Result};
 use crate::base::text;
 use crate::dialogue::history::archive;
@@ -48,7 +51,7 @@ pub fn export(world: &dyn World, request: &ExportRequest) -> Result<Export> {
             }
             (None, ExportFormat::Record) => archive::write(&record)?,
             (None, ExportFormat::Markdown) => text::harmless(&markdown::render(&report()?)),
-            (None, ExportFormat::Html) => text::harmless(&html::render(&report()?)),
+            (None, ExportFormat::Html) => text::harmless(&html::render(&report()?, &listing::files(&record)?)),
         };
         Ok((ok, text))
     })?;
@@ -68,21 +71,19 @@ struct Report<'a> {
 }
 
 impl Report<'_> {
-    fn title(&self) -> &str {
-        self.show.question.as_ref().unwrap_or(&self.definition.protocol_id)
+    /// Every finding once, under its heading.
+    fn sections(&self) -> Vec<(&'static str, Vec<TrackedFinding>)> {
+        let mut sections = display::sections(&self.show.summary);
+        let listed =
+            std::collections::BTreeSet::from_iter(sections.iter().flat_map(|(_, all)| all).map(|finding| &finding.id));
+        let rest =
+            Vec::from_iter(self.show.summary.findings.iter().filter(|finding| !listed.contains(&finding.id)).cloned());
+        sections.extend((!rest.is_empty()).then_some(("Other closed findings", rest)));
+        sections
     }
 
-    /// A line on the change, if it is one, and one on each of its first files.
-    fn change(&self) -> Vec<String> {
-        const MOST_FILES: usize = 30;
-        let Some(change) = &self.show.change else { return Vec::new() };
-        let files = change.files.iter().take(MOST_FILES).map(display::changed_file);
-        let more = change.files.len().checked_sub(MOST_FILES).filter(|more| *more > 0);
-        [display::change(change)].into_iter().chain(files).chain(more.map(|more| format!("and {more} more"))).collect()
-    }
-
-    /// The schedule in rounds. A new one starts when a seat is due again.
-    fn rounds(&self) -> Vec<Vec<&Slot>> {
+    /// The schedule in rounds, each with its title. A new one starts when a seat is due again.
+    fn rounds<'s>(&'s self) -> Vec<(String, Vec<&'s Slot>)> {
         let mut rounds: Vec<Vec<&Slot>> = Vec::new();
         for slot in &self.definition.schedule {
             match rounds.last_mut().filter(|round| round.iter().all(|other| other.actor_id != slot.actor_id)) {
@@ -90,11 +91,18 @@ impl Report<'_> {
                 None => rounds.push(vec![slot]),
             }
         }
-        rounds
-    }
-
-    fn signer(&self) -> String {
-        display::signer(self.validation.decision_signature.as_ref())
+        let titled = |(number, slots): (usize, Vec<&'s Slot>)| {
+            let group = slots.first().and_then(|first| first.blind_group.as_ref());
+            let is_blind =
+                group.is_some() && slots.len() > 1 && slots.iter().all(|slot| slot.blind_group.as_ref() == group);
+            let how = match number {
+                1 if is_blind => ", independently",
+                1 => "",
+                _ => ", having read the earlier turns",
+            };
+            (format!("Round {number}{how}"), slots)
+        };
+        (1..).zip(rounds).map(titled).collect()
     }
 
     /// The owner's words, less the line that only repeats the decision.
@@ -126,9 +134,14 @@ fn evidence(turn: &Turn) -> Vec<(&'static str, String)> {
             ),
         ),
         ("Session", Some(turn.session_id.clone())),
+        ("Confined by", turn.confinement.clone()),
         ("Credentials", listed(&turn.credential_variables)),
         ("Commit", turn.commit.as_deref().map(|commit| format!("{}, {}", display::short(commit), turn.completed_at))),
         ("Note", listed(&notes.into_iter().flatten().collect::<Vec<_>>())),
     ];
     facts.into_iter().filter_map(|(label, value)| Some((label, value?))).collect()
+}
+
+fn failure(FailedAttempt { actor_id, round_id, code, duration_ms, .. }: &FailedAttempt) -> String {
+    format!("An attempt by {actor_id} at {round_id} failed after {}: {code}.", display::duration(*duration_ms))
 }

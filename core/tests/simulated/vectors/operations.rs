@@ -30,6 +30,12 @@ pub fn all() -> Vec<(String, Vector)> {
         ),
         Stage::ready().record("app.findings", only_d()),
         Stage::ready().record("app.dismiss", dismissal()),
+        Stage::proved().record("app.answer", d(json!({ "id": "F1", "message": "It is capped now." }))),
+        Stage::ready().record("app.recheck", only_d()),
+        Stage::proved().record("app.apply", d(json!({ "id": "F1" }))),
+        Stage::new()
+            .with(|machine| drop(machine.variables.insert("HOME".into(), "/home".into())))
+            .record("app.install", json!({ "agents": ["gemini"], "dry_run": true })),
         Stage::ready().then("app.dismiss", dismissal()).record("app.reopen", d(json!({ "ids": ["F1"] }))),
         Stage::ready().record("app.stats", json!({ "since": "30d" })),
         scripted().record("app.demo", json!({})),

@@ -78,7 +78,7 @@ fn of_requests() -> Vec<(&'static str, Vector)> {
         ("program-not-found", Stage::new().init(program(json!(["missing"])))),
         ("invalid-definition", Stage::new().init("{\n\"actors\": [],\n\"shedule\": []\n}")),
         ("invalid-settings", Stage::new().init(program(json!(["worker", "{unknown}"])))),
-        ("invalid-subject", review(json!({ "files": ["/in/decision.md"], "with": ["claude"] }))),
+        ("invalid-subject", review(json!({ "files": ["/in"], "with": ["claude"] }))),
         ("invalid-name", review(json!({ "files": ["design.md"], "name": "a b" }))),
         ("invalid-anchor", fresh().record("app.new", json!({ "continues": "d" }))),
         ("already-exists", fresh().init(solo(json!({})))),
@@ -108,6 +108,10 @@ fn of_turns() -> Vec<(&'static str, Vector)> {
         ),
         ("wrong-actor", run(Stage::madp(1), json!({ "actor": "b" }))),
         ("wrong-reason", run(fresh(), json!({ "actor": "a", "substitution_reason": "outage" }))),
+        (
+            "no-confinement",
+            Stage::new().record("app.review", json!({ "files": ["design.md"], "with": ["claude"], "prove": true })),
+        ),
         ("wrong-phase", run(Stage::ready(), launching())),
         ("absence-forbidden", fresh().record("dialogue.absent", d(json!({ "reason": "outage" })))),
         (

@@ -67,6 +67,20 @@ impl Stage {
         Self::opened(solo(json!({}))).then("app.run", d(json!({ "launch": true })))
     }
 
+    /// Reviewed with a test, under a bubblewrap in which everything passes.
+    pub fn proved() -> Self {
+        let proof = json!({ "files": { "check.sh": "grep cap design.md\n" }, "run": "sh check.sh" });
+        let block =
+            json!({ "verdict": "changes", "findings": [{ "severity": "major", "title": "No cap", "proof": proof }] });
+        let result = json!({ "type": "result", "is_error": false, "session_id": "s", "result": format!("```json\n{block}\n```") });
+        Self::new()
+            .install("claude", move |_| printing(&result))
+            .install("bwrap", |_| printing(""))
+            .install("/usr/bin/env", |_| Ending { stderr: "onrecord: the test starts\n".into(), ..printing("") })
+            .with(|machine| drop(machine.variables.insert("ONRECORD_CONFINE".into(), "off".into())))
+            .then("app.review", json!({ "files": ["design.md"], "with": ["claude"], "name": "d", "prove": true }))
+    }
+
     /// With a decision by the key `/in/owner`.
     pub fn signed() -> Self {
         Self::ready()

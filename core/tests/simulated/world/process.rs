@@ -38,9 +38,9 @@ pub struct Table {
 }
 
 impl Machine {
-    /// Puts a program in `/bin`.
+    /// Puts a program at a path, or else in `/bin`.
     pub fn install(&mut self, name: &str, script: impl Fn(Launch<'_>) -> Ending + 'static) {
-        let path = format!("/bin/{name}");
+        let path = if name.starts_with('/') { name.into() } else { format!("/bin/{name}") };
         self.disk.put(&path, "");
         self.disk.programs.insert(path.clone());
         self.processes.scripts.insert(path, Rc::new(script));

@@ -1,6 +1,7 @@
 //! `guard watch`: each line is answered as soon as it has come, and those that come together share a commit.
 
 use std::io::{self, BufRead, BufReader, Read};
+use std::sync::mpsc::{self, Receiver};
 
 use onrecord::api::display::decode;
 use onrecord::api::guard::WatchRequest;
@@ -9,7 +10,9 @@ use onrecord::{Code, Onrecord, Refusal};
 use super::arguments::Watch;
 use crate::{Exit, terminal};
 
-const MOST_LINES: usize = 1000;
+/// Each call reads its enactments anew, so a long backlog goes in few.
+const MOST_LINES: usize = 10_000;
+const MOST_BYTES: usize = 4 << 20;
 const LONGEST_LINE: u64 = 16 << 20;
 const MEMORY: &str = ":memory:watch";
 
@@ -28,17 +31,19 @@ pub fn run(onrecord: &Onrecord, options: Watch, store: Option<String>) -> Result
     // From here on the stored protocol counts, whatever becomes of its file.
     let mut request = WatchRequest::default().system(opened.system).store(opening.store);
     let unreadable = |error: io::Error| Code::Io.refuse(format!("cannot read stdin: {error}"));
-    let (mut input, mut is_clean) = (BufReader::with_capacity(1 << 20, text(io::stdin()).map_err(unreadable)?), true);
+    let (input, mut is_clean) = (read_ahead(), true);
     loop {
-        request.lines = ready_lines(&mut input).map_err(unreadable)?;
+        let (lines, failure) = ready_lines(&input);
+        request.lines = lines;
         if request.lines.is_empty() {
-            return Ok(Exit::refused_unless(is_clean));
+            return failure.map_or(Ok(Exit::refused_unless(is_clean)), |error| Err(unreadable(error)));
         }
         let judged = onrecord.call(&request)?;
         is_clean &= judged.ok;
         if !terminal::print(&judged.judgements.iter().map(terminal::json_line).collect::<String>()) {
             return Ok(Exit::Refused);
         }
+        failure.map_or(Ok(()), |error| Err(unreadable(error)))?;
     }
 }
 
@@ -54,7 +59,42 @@ fn text(stdin: io::Stdin) -> io::Result<Box<dyn Read>> {
 }
 
 /// Waits for one line, and takes those that are there with it. None means that the input has ended.
-fn ready_lines(input: &mut BufReader<impl Read>) -> io::Result<Vec<String>> {
+fn ready_lines(input: &Receiver<io::Result<Vec<String>>>) -> (Vec<String>, Option<io::Error>) {
+    let (mut lines, mut bytes) = (Vec::new(), 0);
+    for more in input.recv().into_iter().chain(input.try_iter()) {
+        let more = match more {
+            Ok(more) => more,
+            // The lines before it are judged first.
+            Err(error) => return (lines, Some(error)),
+        };
+        bytes += more.iter().map(String::len).sum::<usize>();
+        lines.extend(more);
+        if lines.len() >= MOST_LINES || bytes >= MOST_BYTES {
+            break;
+        }
+    }
+    (lines, None)
+}
+
+/// A pipe holds little, so it is read while a call is under way.
+fn read_ahead() -> Receiver<io::Result<Vec<String>>> {
+    let (sender, receiver) = mpsc::sync_channel(16);
+    std::thread::spawn(move || {
+        let read = || {
+            let mut input = BufReader::with_capacity(1 << 20, text(io::stdin())?);
+            loop {
+                let lines = buffered_lines(&mut input)?;
+                if lines.is_empty() || sender.send(Ok(lines)).is_err() {
+                    return Ok(());
+                }
+            }
+        };
+        read().or_else(|error| sender.send(Err(error)))
+    });
+    receiver
+}
+
+fn buffered_lines(input: &mut BufReader<impl Read>) -> io::Result<Vec<String>> {
     let mut lines = Vec::new();
     while lines.is_empty() || (lines.len() < MOST_LINES && input.buffer().contains(&b'\n')) {
         let mut line = Vec::new();

@@ -123,6 +123,9 @@ pub enum Command {
         /// Those with no message in this many days
         #[arg(long, value_name = "DAYS", value_parser = |typed: &str| typed.trim_end_matches('d').parse::<u64>())]
         older_than: u64,
+        /// Also the guard's finished enactments and blocked messages
+        #[arg(long)]
+        guard: bool,
         /// Only count them
         #[arg(long)]
         dry_run: bool,

@@ -108,9 +108,10 @@ pub fn run(runner: Runner, Mail { command, acting }: Mail) -> Result<Exit, Refus
         Command::Recover => {
             runner.launching().answer(&RecoverRequest::default().store(acting.store), done(show::recovered))
         }
-        Command::Prune { older_than, dry_run } => {
-            runner.answer(&by!(acting, PruneRequest).older_than_days(older_than).dry_run(dry_run), done(show::pruned))
-        }
+        Command::Prune { older_than, guard, dry_run } => runner.answer(
+            &by!(acting, PruneRequest).older_than_days(older_than).guard(guard).dry_run(dry_run),
+            done(show::pruned),
+        ),
         Command::Configure { owner, profile, urgent_per_hour, agent_turns_per_hour } => {
             let request = by!(acting, ConfigureRequest).owner(owner).profile(profile).urgent_per_hour(urgent_per_hour);
             runner.answer(&request.agent_turns_per_thread_per_hour(agent_turns_per_hour), done(show::settings))

@@ -220,6 +220,9 @@ pub fn pruned(page: &mut Page, pruned: &Pruned) {
         count(pruned.threads, "thread"),
         count(pruned.messages, "message")
     ));
+    if let Some(entries) = pruned.guard_entries {
+        page.text(&format!("Entries of the guard's log: {entries}."));
+    }
     if pruned.kept > 0 {
         page.text(&format!(
             "Kept {} for an open question, an unapplied gate or held mail.",

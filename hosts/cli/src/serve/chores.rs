@@ -64,6 +64,7 @@ pub async fn run(server: Arc<Server>) {
     while !server.is_stopping() {
         let (onrecord, request) =
             (server.onrecord.clone(), TendRequest::default().store(server.options.store.clone()).dry_run(true));
+        let request = request.since(server.news.borrow().version.clone());
         let Ok(outcome) = spawn_blocking(move || onrecord.call(&request)).await else { break };
         let failure = outcome.as_ref().err().map(ToString::to_string);
         if failure != last_failure {
@@ -73,7 +74,7 @@ pub async fn run(server: Arc<Server>) {
         started.retain(|chore, (at, handle)| !handle.is_finished() || at.elapsed() < chore.interval());
         let mut due = Vec::new();
         if let Ok(tended) = outcome {
-            server.version.send_if_modified(|version| std::mem::replace(version, tended.version) != *version);
+            server.news.send_if_modified(|news| news.take(tended.version, tended.concerned));
             due.push(Chore::Recover);
             due.extend((0..MOST_RELAYS).map(Chore::Relay).find(|chore| tended.due && !started.contains_key(chore)));
             let turns =
@@ -86,7 +87,7 @@ pub async fn run(server: Arc<Server>) {
         for chore in due {
             let (server, own) = (Arc::clone(&server), chore.clone());
             let perform =
-                move || own.perform(&server).unwrap_or_else(|refusal| server.log(&format!("error: {refusal}")));
+                move || own.perform(&server).unwrap_or_else(|refusal| server.log_failure(&refusal.to_string()));
             started.entry(chore).or_insert_with(|| (Instant::now(), spawn_blocking(perform)));
         }
         tokio::time::sleep(TICK).await;

@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::net::IpAddr;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use axum::body::{self, Body};
@@ -18,11 +19,16 @@ use serde_json::json;
 use tokio::sync::{OwnedSemaphorePermit, watch};
 use tokio::time::{sleep, timeout};
 
+use super::news::News;
 use super::{PATIENCE, Server, origin};
 
 const MOST_BYTES: usize = 1 << 20;
 /// A waiting request looks again this often even if no mail has come, for a revocation or a work item's status.
 const LOOK_AGAIN: Duration = Duration::from_secs(1);
+/// The same for a stream that is told when it is concerned.
+const LOOK_ANYWAY: Duration = Duration::from_secs(60);
+/// How long a request may queue while all calls are busy, as they are when the store hangs.
+const LONGEST_QUEUE: Duration = Duration::from_secs(10);
 
 const FILES: &[(&str, &str, &str)] = &[
     ("/", "text/html; charset=utf-8", include_str!("../../web/index.html")),
@@ -30,11 +36,17 @@ const FILES: &[(&str, &str, &str)] = &[
     ("/inbox.js", "text/javascript", include_str!("../../web/inbox.js")),
     ("/client.js", "text/javascript", include_str!("../../web/client.js")),
     ("/elements.js", "text/javascript", include_str!("../../web/elements.js")),
-    ("/views.js", "text/javascript", include_str!("../../web/views.js")),
+    ("/blocks.js", "text/javascript", include_str!("../../web/blocks.js")),
+    ("/guard.js", "text/javascript", include_str!("../../web/guard.js")),
+    ("/mail.js", "text/javascript", include_str!("../../web/mail.js")),
+    ("/passkeys.js", "text/javascript", include_str!("../../web/passkeys.js")),
+    ("/reviews.js", "text/javascript", include_str!("../../web/reviews.js")),
+    ("/waiting.js", "text/javascript", include_str!("../../web/waiting.js")),
+    ("/work.js", "text/javascript", include_str!("../../web/work.js")),
     ("/openapi.json", "application/json", include_str!("../../web/openapi.json")),
 ];
 
-/// A dialogue's report, in its frame, has its style inline.
+/// A review's page has its style inline.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; connect-src 'self'; \
     img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
@@ -117,6 +129,15 @@ async fn respond(
         .await
         .map_err(|_| (StatusCode::REQUEST_TIMEOUT, "the body came too slowly"))?;
     let bytes = bytes.map_err(|_| (StatusCode::PAYLOAD_TOO_LARGE, "the body is over 1 MiB, or was cut off"))?;
+    if parts.method == Method::POST && parts.uri.path() == "/enter" {
+        logged.route = Some("/enter".into());
+        let token = server.entrance.as_ref().and_then(|entrance| entrance.redeem(&bytes));
+        let token = token.ok_or((StatusCode::FORBIDDEN, "this link has been used, or is too old"))?;
+        return Ok(
+            ([(header::CONTENT_TYPE, "application/json")], json!({ "token": token }).to_string()).into_response()
+        );
+    }
+    let is_health = parts.uri.path() == "/health";
     let headers =
         parts.headers.iter().map(|(name, value)| format!("{name}: {}", String::from_utf8_lossy(value.as_bytes())));
     let request = HandleRequest::default()
@@ -126,12 +147,16 @@ async fn respond(
         .headers(Vec::from_iter(headers))
         .body(String::from_utf8(bytes.into()).map_err(|_| (StatusCode::BAD_REQUEST, "the body is not UTF-8"))?)
         .origin(origin)
+        .doubts_writes(is_health && server.doubts_writes.load(Ordering::Relaxed))
         .wait_seconds(server.options.a2a_wait);
 
     let mut exchange =
-        Exchange { server: Arc::clone(server), version: server.version.subscribe(), request, _place: None };
+        Exchange { server: Arc::clone(server), news: server.news.subscribe(), seen: 0, request, _place: None };
     let mut handled =
         exchange.call().await.ok_or((StatusCode::SERVICE_UNAVAILABLE, "the server cannot answer at the moment"))?;
+    if handled.failure.is_some() || (exchange.request.doubts_writes && handled.status == 200) {
+        server.doubts_writes.store(handled.failure.is_some(), Ordering::Relaxed);
+    }
     *logged = Logged { route: handled.route.take(), principal: handled.principal.take() };
     if logged.principal.is_some() {
         server.limits.recognize(token);
@@ -196,29 +221,53 @@ async fn forward(mut socket: WebSocket, events: impl Stream<Item = String>) {
     }
 }
 
+/// Whose changes a stream is repeated for, and after how long it is repeated anyway.
+fn waiting_for(handled: &Handled) -> (String, Duration) {
+    match &handled.concerns {
+        Some(address) => (address.clone(), LOOK_ANYWAY),
+        None => ("*".into(), Duration::from_secs(handled.wait_seconds)),
+    }
+}
+
 struct Exchange {
     server: Arc<Server>,
     request: HandleRequest,
-    version: watch::Receiver<String>,
+    news: watch::Receiver<News>,
+    /// The last change that was known before its last call.
+    seen: u64,
     _place: Option<OwnedSemaphorePermit>,
 }
 
 impl Exchange {
-    async fn call(&self) -> Option<Handled> {
-        let place = Arc::clone(&self.server.calls).acquire_owned().await.ok()?;
+    async fn call(&mut self) -> Option<Handled> {
+        let Ok(place) = timeout(LONGEST_QUEUE, Arc::clone(&self.server.calls).acquire_owned()).await else {
+            self.server.log_failure("every call has been waiting on the store for 10 s");
+            return None;
+        };
+        self.seen = self.news.borrow_and_update().count;
         let (server, request) = (Arc::clone(&self.server), self.request.clone());
         // The place goes with the call, which runs on if its client leaves.
         let outcome = tokio::task::spawn_blocking(move || (server.onrecord.call(&request), place).0).await.ok()?;
-        outcome.inspect_err(|refusal| self.server.log(&format!("error: {refusal}"))).ok()
+        let handled = outcome.inspect_err(|refusal| self.server.log_failure(&refusal.to_string())).ok()?;
+        handled.failure.iter().for_each(|cause| self.server.log_failure(cause));
+        Some(handled)
     }
 
-    /// The response to the same request once the store has changed; `None` at a shutdown.
-    async fn again(&mut self, resume: String, pause: Duration) -> Option<Handled> {
-        self.request.resume = Some(resume);
+    /// The response to the same request once a change concerns `address`, or after `pause`; `None` at a shutdown.
+    async fn again(&mut self, resume: String, address: &str, pause: Duration) -> Option<Handled> {
+        (self.request.resume, self.request.quiet_until) = (Some(resume), None);
+        let (seen, quiet_until) = (self.seen, &mut self.request.quiet_until);
+        let concerned = self.news.wait_for(|news| {
+            let is_concerned = news.concerns(address, seen);
+            if !is_concerned && news.count > seen {
+                quiet_until.clone_from(&news.version);
+            }
+            is_concerned
+        });
         tokio::select! {
             biased;
             () = self.server.stopped() => return None,
-            _ = timeout(pause, self.version.changed()) => {}
+            () = async { drop(timeout(pause, concerned).await) } => {}
         }
         self.call().await
     }
@@ -227,7 +276,7 @@ impl Exchange {
     async fn best(mut self, mut handled: Handled) -> Handled {
         let deadline = tokio::time::Instant::now() + Duration::from_secs(handled.wait_seconds);
         while let Some(resume) = handled.resume.clone() {
-            match tokio::time::timeout_at(deadline, self.again(resume, LOOK_AGAIN)).await {
+            match tokio::time::timeout_at(deadline, self.again(resume, "*", LOOK_AGAIN)).await {
                 Ok(Some(next)) if next.status < 500 => handled = next,
                 Ok(Some(_)) => {}
                 _ => break,
@@ -238,11 +287,12 @@ impl Exchange {
 
     /// It ends when the core says so, or refuses, as it does a token that has been revoked since.
     fn events(self, first: Handled) -> impl Stream<Item = String> + Send + 'static {
-        let later = stream::unfold((self, first.resume, first.wait_seconds), async |(mut exchange, resume, pause)| {
-            let next = exchange.again(resume.clone()?, Duration::from_secs(pause)).await?;
-            Some(match next.status {
-                500.. => (stream::iter(Vec::new()), (exchange, resume, 1)),
-                _ => (stream::iter(next.events?), (exchange, next.resume, next.wait_seconds)),
+        let start = (self, waiting_for(&first), first.resume);
+        let later = stream::unfold(start, async |(mut exchange, (address, pause), resume)| {
+            let next = exchange.again(resume.clone()?, &address, pause).await?;
+            Some(match (next.status, waiting_for(&next)) {
+                (500.., _) => (stream::iter(Vec::new()), (exchange, ("*".into(), LOOK_AGAIN), resume)),
+                (_, wait) => (stream::iter(next.events?), (exchange, wait, next.resume)),
             })
         });
         stream::iter(first.events.unwrap_or_default()).chain(later.flatten())

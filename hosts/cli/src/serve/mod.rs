@@ -1,13 +1,16 @@
 //! `onrecord serve`: the sockets around the core's `server` operations.
 
 mod chores;
+mod entrance;
 mod exchange;
 mod limits;
+mod news;
 mod origin;
 
 use std::net::SocketAddr;
-use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use axum::Router;
 use clap::Args;
@@ -20,14 +23,16 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::{Semaphore, watch};
 
+use self::entrance::Entrance;
 use self::limits::Limits;
+use self::news::News;
 use self::origin::PublicUrl;
 use crate::commands::Runner;
 use crate::{Exit, terminal};
 
 const MOST_CONNECTIONS: usize = 900;
 /// Calls into the core at once, each with a thread and a connection to the store.
-const MOST_CALLS: usize = 8;
+const MOST_CALLS: usize = 16;
 /// For a request's head, for its body, and for the requests that are running at a shutdown.
 const PATIENCE: Duration = Duration::from_secs(30);
 
@@ -51,6 +56,9 @@ pub struct Serve {
     /// Launch no agent: leave woken work items to another server, or to `mail recover`
     #[arg(long)]
     no_turns: bool,
+    /// Open the inbox in a browser, signed in as the store's owner by a link that works once
+    #[arg(long)]
+    open: bool,
 }
 
 struct Server {
@@ -59,8 +67,12 @@ struct Server {
     is_quiet: bool,
     limits: Limits,
     calls: Arc<Semaphore>,
-    /// The store's version, which waiting requests watch.
-    version: watch::Sender<String>,
+    entrance: Option<Entrance>,
+    /// Whether a request has failed on the store since `/health` last wrote to it.
+    doubts_writes: AtomicBool,
+    /// The last failure that was logged, and when.
+    last_failure: Mutex<Option<(String, Instant)>>,
+    news: watch::Sender<News>,
     /// Each connection holds a receiver, so that the last one's end can be awaited.
     stopping: watch::Sender<bool>,
 }
@@ -68,6 +80,15 @@ struct Server {
 impl Server {
     fn log(&self, line: &str) {
         terminal::complain(&format!("{}\n", terminal::harmless(line)));
+    }
+
+    /// A cause that repeats is logged once in a while.
+    fn log_failure(&self, cause: &str) {
+        let mut last = self.last_failure.lock().unwrap_or_else(PoisonError::into_inner);
+        if last.as_ref().is_none_or(|(known, at)| known != cause || at.elapsed() > Duration::from_secs(10)) {
+            self.log(&format!("error: {cause}"));
+            *last = Some((cause.into(), Instant::now()));
+        }
     }
 
     fn is_stopping(&self) -> bool {
@@ -94,10 +115,23 @@ pub fn run(Runner { onrecord, json, quiet }: Runner, options: Serve) -> Result<E
             ))
         })
         .map_err(failed)?;
-    announce(listener.local_addr().map_err(failed)?, &options, json, has_tokens);
-    let (limits, calls, (version, stopping)) =
+    let address = listener.local_addr().map_err(failed)?;
+    let entrance = options.open.then(|| Entrance::new(&onrecord, &options.store)).transpose()?;
+    announce(address, &options, json, has_tokens, entrance.as_ref());
+    let (limits, calls, (news, stopping, doubts_writes, last_failure)) =
         (Limits::new(options.rate), Semaphore::new(MOST_CALLS).into(), Default::default());
-    let server = Arc::new(Server { onrecord, options, is_quiet: quiet, limits, calls, version, stopping });
+    let server = Arc::new(Server {
+        onrecord,
+        options,
+        is_quiet: quiet,
+        limits,
+        calls,
+        entrance,
+        doubts_writes,
+        last_failure,
+        news,
+        stopping,
+    });
     runtime.block_on(async {
         let chores = tokio::spawn(chores::run(Arc::clone(&server)));
         let mut signalled = async || tokio::select! { _ = interrupt.recv() => {}, _ = terminate.recv() => {} };
@@ -107,21 +141,30 @@ pub fn run(Runner { onrecord, json, quiet }: Runner, options: Serve) -> Result<E
         tokio::select! { _ = tokio::time::timeout(PATIENCE, drained) => {}, () = signalled() => {} }
     });
     runtime.shutdown_background();
+    server.entrance.iter().try_for_each(|entrance| entrance.close(&server.onrecord, &server.options.store))?;
     Ok(Exit::Done)
 }
 
-fn announce(address: SocketAddr, options: &Serve, json: bool, has_tokens: bool) {
+fn announce(address: SocketAddr, options: &Serve, json: bool, has_tokens: bool, entrance: Option<&Entrance>) {
     let url = format!("http://{address}");
-    terminal::print(&if json {
-        terminal::json_line(&serde_json::json!({ "url": url }))
-    } else {
-        format!("Listening on {url}\n")
+    // A passkey needs a host's name.
+    let is_here = address.ip().is_loopback() || address.ip().is_unspecified();
+    let direct = if is_here { format!("http://localhost:{}", address.port()) } else { url.clone() };
+    let origin = options.public_url.as_ref().map_or(&direct, |public| &public.origin);
+    let link = entrance.map(|entrance| format!("{origin}/#enter/{}", entrance.code));
+    terminal::print(&match (&link, json) {
+        (None, true) => terminal::json_line(&serde_json::json!({ "url": url })),
+        (Some(link), true) => terminal::json_line(&serde_json::json!({ "url": url, "link": link })),
+        (None, false) => format!("Listening on {url}\n"),
+        (Some(link), false) => format!("Listening on {url}\nThis link signs you in once, within ten minutes: {link}\n"),
     });
+    // Where there is no browser, the link has been printed.
+    link.iter().filter(|_| !json).for_each(|link| drop(open::that_detached(link)));
     if !address.ip().is_loopback() && options.public_url.is_none() {
         terminal::complain("warning: tokens cross the network in the clear; add a proxy with TLS, and --public-url\n");
     }
-    if !has_tokens && !json {
-        terminal::complain("To sign in, make a token: onrecord token create human:owner\n");
+    if !has_tokens && !json && link.is_none() {
+        terminal::complain("To sign in, add --open, or make a token: onrecord token create human:owner\n");
     }
 }
 

@@ -8,7 +8,7 @@ use axum::http::{HeaderMap, Uri, header};
 
 #[derive(Clone)]
 pub struct PublicUrl {
-    origin: String,
+    pub origin: String,
     host: String,
 }
 

@@ -3,7 +3,11 @@
 use std::fs::{self, DirBuilder, File, OpenOptions, Permissions, TryLockError};
 use std::io::{self, ErrorKind, Read, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::process::CommandExt;
 use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
 
 use onrecord_core::world::{Effect, Fault, FaultKind, FileInfo, FileKind, Files, WriteMode};
 
@@ -79,6 +83,32 @@ fn make_removable(directory: &Path) {
     }
 }
 
+impl Host {
+    /// A large copy takes seconds to remove. Once the call is cancelled, `rm` finishes that in the background.
+    fn remove_folder(&self, path: &str) -> io::Result<()> {
+        const GRACE: Duration = Duration::from_millis(250);
+        let ((done, outcome), own) = (mpsc::channel(), path.to_owned());
+        std::thread::Builder::new().spawn(move || {
+            done.send(fs::remove_dir_all(&own).or_else(|_| {
+                make_removable(own.as_ref());
+                fs::remove_dir_all(&own)
+            }))
+        })?;
+        loop {
+            match outcome.recv_timeout(GRACE) {
+                Err(RecvTimeoutError::Timeout) if !self.is_cancelled() => {}
+                Err(_) => break,
+                Ok(removed) => return removed,
+            }
+        }
+        let mut rest = Command::new("/bin/rm");
+        rest.args(["-rf", "--", path]).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        let mut rest = rest.process_group(0).spawn()?;
+        std::thread::spawn(move || rest.wait());
+        Err(io::Error::other("the call was cancelled"))
+    }
+}
+
 impl Files for Host {
     fn read(&self, path: &str, limit: u64, follow: bool) -> Effect<Vec<u8>> {
         let irregular = |what: &str| Fault::new(FaultKind::Irregular, what);
@@ -144,10 +174,8 @@ impl Files for Host {
     fn remove(&self, path: &str) -> Effect<()> {
         match self.inspect(path)?.map(|info| info.kind) {
             None => Ok(()),
-            Some(FileKind::Directory) => fs::remove_dir_all(path).or_else(|_| {
-                make_removable(path.as_ref());
-                fs::remove_dir_all(path)
-            }),
+
+            Some(FileKind::Directory) => self.remove_folder(path),
             Some(_) => fs::remove_file(path),
         }
         .map_err(fault)

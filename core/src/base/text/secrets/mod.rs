@@ -18,7 +18,7 @@ use crate::world::World;
 /// Comma-separated fingerprints of false alarms, for callers that cannot pass a flag.
 const ALLOW_VARIABLE: &str = "ONRECORD_ALLOW_SECRETS";
 /// A shorter value, such as `dummy`, would match ordinary prose.
-const SHORTEST_VALUE: usize = 16;
+pub const SHORTEST_VALUE: usize = 16;
 
 /// Whether a variable's name says that it holds a credential.
 pub fn names_a_credential(name: &str) -> bool {
@@ -58,6 +58,11 @@ pub fn mask(text: &str, secrets: &[Secret]) -> String {
         let parts = String::from_iter(secret.parts.iter().map(|(part, _)| part.as_str()));
         format!("{MASK}: {} {}]", secret.kind, fingerprint(&parts))
     })
+}
+
+/// Whether `mask` has been at this text.
+pub fn has_mask(text: &str) -> bool {
+    text.contains(MASK)
 }
 
 fn replace(text: &str, secrets: &[Secret], note: impl Fn(&Secret) -> String) -> String {
@@ -119,6 +124,22 @@ impl Scanner {
     /// The text with each credential replaced by its kind, allowed or not.
     pub fn redact(&self, text: &str) -> String {
         replace(text, &self.find_all(text), |secret| format!("[{}]", secret.kind))
+    }
+
+    /// Masks each credential in a value's texts. Gives whether there was one.
+    pub fn mask_within(&self, value: &mut serde_json::Value) -> bool {
+        use serde_json::Value;
+        let each = |any, inner: &mut Value| self.mask_within(inner) || any;
+        match value {
+            Value::String(text) if text.len() >= SHORTEST_VALUE => {
+                let found = self.find(text);
+                *text = if found.is_empty() { std::mem::take(text) } else { mask(text, &found) };
+                !found.is_empty()
+            }
+            Value::Array(items) => items.iter_mut().fold(false, each),
+            Value::Object(members) => members.values_mut().fold(false, each),
+            _ => false,
+        }
     }
 
     /// The credentials that nobody has called a false alarm.

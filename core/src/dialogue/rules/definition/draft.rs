@@ -194,9 +194,17 @@ impl Draft {
         }
         let text = self.0.pretty();
         if text.len() as u64 > limits::LEDGER_FILE {
-            let refusal = limits::too_large("the frozen definition", limits::LEDGER_FILE);
-            return Err(refusal
-                .hint("It lists each file of the subject, and each carried finding. Name fewer, or add: --fresh"));
+            let size = |key| self.0.get(key).map_or(0, |part| part.pretty().len());
+            let (cause, way_out) = match size("subject") >= size("tracking") + size("carried") {
+                true => {
+                    ("the list of the subject's files", "Review a part at a time: onrecord review --diff BASE FOLDER")
+                }
+                false => {
+                    ("the findings that it starts with", "To start without the last review's findings, add: --fresh")
+                }
+            };
+            let refusal = limits::too_large(&format!("with {cause}, the frozen definition"), limits::LEDGER_FILE);
+            return Err(refusal.hint(way_out));
         }
         Ok((Frozen { definition, digest: digest::sha256(self.0.canonical()) }, text))
     }

@@ -3,6 +3,7 @@
 //! It covers an in-toto statement of content digests, and no commit id, so it survives a rebase
 //! and nothing else. Both travel in trailers of the decision's commit, which MADP ignores.
 
+pub mod passkey;
 mod signers;
 
 use std::collections::BTreeMap;
@@ -23,6 +24,7 @@ use crate::base::{digest, json, limits};
 
 const STATEMENT: &str = "Onrecord-Statement";
 pub const SIGNATURE: &str = "Onrecord-Signature";
+pub const TRAILERS: [&str; 2] = [STATEMENT, SIGNATURE];
 const PREDICATE_TYPE: &str = "urn:onrecord:decision:v1";
 
 /// What an owner signs.
@@ -151,9 +153,11 @@ impl Statement {
             let message = format!("the signed statement is of the unknown type {:?}", self.predicate_type);
             return Err(Code::UnknownFormat.refuse(message).hint("Upgrade onrecord."));
         }
-        let unsigned = actual.subject.iter().find(|file| !self.subject.contains(file));
-        match unsigned {
-            _ if self == actual => Ok(()),
+        if self == actual {
+            return Ok(());
+        }
+        let signed = BTreeMap::from_iter(self.subject.iter().map(|file| (&file.name, &file.digest)));
+        match actual.subject.iter().find(|file| signed.get(&file.name) != Some(&&file.digest)) {
             Some(file) => Err(bad(format_args!("is for another record: {} is not what was signed", file.name))),
             None => Err(bad("is for another record: its turns, attempts or findings are not those that were signed")),
         }
@@ -170,8 +174,15 @@ fn fingerprint(key: &PublicKey) -> String {
 
 /// The key that made a signature of a statement.
 fn signer_of(statement: &[u8], signature: &[u8]) -> Result<PublicKey> {
+    if let Some(signed) = passkey::Signed::read(signature) {
+        return signed.verify(statement).map_err(bad);
+    }
     let signature = SshSig::from_pem(signature).map_err(|error| bad(format_args!("cannot be read: {error}")))?;
     let key = PublicKey::from(signature.public_key().clone());
+    // Any other form would let its key sign with no check of who is there.
+    if passkey::is_passkey(&key) {
+        return Err(bad("is by a passkey, and was not made through WebAuthn"));
+    }
     if key.key_data().certificate().is_some() {
         return Err(bad("was made with a certificate, which onrecord cannot check").hint("Sign with the key itself."));
     }

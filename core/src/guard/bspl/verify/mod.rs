@@ -14,9 +14,9 @@ use std::collections::BTreeSet;
 use self::model::{Model, State};
 use self::remaining::Question;
 use self::search::Search;
-use super::{Bspl, Message};
+use super::Bspl;
 use crate::api::guard::{Flaw, FlawKind, MoveAction, ProtocolForm, ProtocolReport, RunStep};
-use crate::guard::protocol::{Protocol, listed};
+use crate::guard::protocol::listed;
 
 /// Steps of work that are left.
 pub struct Budget(u64);
@@ -48,13 +48,7 @@ pub fn check(protocol: &Bspl, budget: u64) -> ProtocolReport {
     let Some(model) = Model::new(protocol, &mut first) else { return report };
     let dead = BTreeSet::from_iter(remaining::dead_messages(&model));
     report.warnings.extend(dead.iter().map(|index| format!("{} can never be sent", protocol.messages[*index].name)));
-    // With a key in every message, all that a role observes is one link away.
-    if protocol.root.is_none() || protocol.has_common_history() {
-        let living = (0..protocol.messages.len()).filter(|index| !dead.contains(index));
-        let mut spare = Budget(budget / 8);
-        let living = living.take_while(|index| spare.spend(model.size * protocol.messages[*index].ins.len()).is_some());
-        report.warnings.extend(living.filter_map(|index| known_only_by_a_chain(protocol, index)));
-    }
+
     let mut search = Search { model: &model, budget: first, states: 0 };
     let clash = search.run(Question::Safety);
     search.budget.0 += budget / 2;
@@ -63,23 +57,6 @@ pub fn check(protocol: &Bspl, budget: u64) -> ProtocolReport {
     report.flaws.extend(clash.flatten().and_then(|run| explain_clash(protocol, &model, run)));
     report.flaws.extend(dead_end.flatten().map(|run| explain_dead_end(protocol, &model, run)));
     ProtocolReport { states: search.states, ..report }
-}
-
-/// The check follows any chain of messages to a value, and enforcement only one link.
-fn known_only_by_a_chain(protocol: &Bspl, index: usize) -> Option<String> {
-    let Message { name, sender, ins, keys, .. } = &protocol.messages[index];
-    let shows = |other: &Message, parameter: &String| {
-        // Its own message is a source only if it binds the value, or can learn it through another key.
-        let is_source = match other.sender == *sender {
-            true => other.outs.contains(parameter) || other.keys.iter().any(|key| !keys.contains(key)),
-            false => other.recipients.contains(sender),
-        };
-        is_source && other.carries(parameter) && keys.iter().any(|key| other.carries(key))
-    };
-    let all = protocol.messages.iter().chain([&protocol.supply]);
-    let far = ins.iter().find(|parameter| !all.clone().any(|other| shows(other, parameter)))?;
-    let keys = listed(keys, "or");
-    Some(format!("the guard will always block {name}, since {sender} sees {far} in no message that also has {keys}"))
 }
 
 /// Tidying a longer counterexample would take longer than finding it.

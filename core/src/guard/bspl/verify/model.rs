@@ -26,10 +26,11 @@ pub struct Event {
     pub may_set: Vec<usize>,
 }
 
-/// A message that a role has observed counts for some keys once it shares a parameter with what does.
+/// A message that a role has observed counts for some keys once one of its own keys is known from what does.
 pub struct Link {
     observed: usize,
     parameters: Vec<usize>,
+    keys: Vec<usize>,
 }
 
 /// Two roles have bound one parameter.
@@ -137,8 +138,9 @@ impl Model {
     pub fn fire(&self, state: &mut State, index: usize) {
         self.events[index].sets.iter().for_each(|atom| state[*atom] = true);
         let is_due = |link: &&Link, state: &State| {
-            let known = link.parameters.iter().filter(|atom| state[**atom]).count();
-            state[link.observed] && (1..link.parameters.len()).contains(&known)
+            state[link.observed]
+                && link.keys.iter().any(|atom| state[*atom])
+                && link.parameters.iter().any(|atom| !state[*atom])
         };
         while let Some(link) = self.links.iter().find(|link| is_due(link, state)) {
             link.parameters.iter().for_each(|atom| state[*atom] = true);
@@ -199,7 +201,8 @@ impl<'p> Builder<'p> {
             } else {
                 let observed = self.atom(Atom::Observed(role, index));
                 sets.push(observed);
-                self.model.links.push(Link { observed, parameters });
+                let keys = message.keys.iter().map(|key| self.atom(Atom::Knows(role, outlook, key))).collect();
+                self.model.links.push(Link { observed, parameters, keys });
             }
         }
         Some(sets)

@@ -24,7 +24,7 @@ fn knows<'p>(protocol: &'p Bspl, run: &Run<'p>, message: &Message) -> BTreeSet<&
     for _ in 0..=protocol.messages.len() {
         let seen = run.iter().filter(|(role, _)| *role == message.sender).map(|(_, index)| &protocol.messages[*index]);
         for observed in seen.chain([&protocol.supply]) {
-            if observed.carried().any(|name| message.is_key(name) || known.contains(name)) {
+            if observed.carried().any(|name| message.is_key(name) || (observed.is_key(name) && known.contains(name))) {
                 known.extend(observed.carried());
             }
         }

@@ -4,8 +4,8 @@ use std::fs;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
+use super::temporary::Temporary;
 use onrecord_core::world::{Difference, Effect, Fault, FaultKind, Snapshot, Span, Version};
-use tempfile::TempDir;
 
 use super::command::{self, git, run, text};
 use super::read::{fields, mode};
@@ -18,10 +18,6 @@ fn lines(output: &[u8]) -> Vec<String> {
 
 fn terminated(paths: &[String]) -> Vec<u8> {
     paths.iter().flat_map(|path| path.bytes().chain([0])).collect()
-}
-
-fn temporary() -> Effect<TempDir> {
-    tempfile::Builder::new().prefix("onrecord-").tempdir().map_err(fault)
 }
 
 /// Git on an index of its own. A split index would leave its shared half in the repository.
@@ -60,28 +56,37 @@ pub fn mentioning(repository: &str, tips: &[String], words: &str) -> Effect<Vec<
     })
 }
 
-pub fn attributes(
-    repository: &str,
-    commit: Option<&str>,
-    paths: &[String],
-    names: &[String],
-) -> Effect<Vec<Vec<String>>> {
-    let folder = temporary()?;
-    let mut check = match commit {
-        // `--source` would do this, but only from Git 2.40.
-        Some(commit) => {
-            let index = folder.path().join("index");
-            run(&mut with_index(repository, &index, &["read-tree", "--no-recurse-submodules", commit]))?;
-            with_index(repository, &index, &["check-attr", "--cached"])
-        }
-        None => git(repository, &["check-attr"]),
-    };
-    let output = command::feed(check.args(["-z", "--stdin"]).args(names), &terminated(paths))?;
-    let values: Vec<_> = fields(&output).skip(2).step_by(3).collect();
-    Ok(values.chunks(names.len().max(1)).map(Vec::from).collect())
-}
-
 impl Helpers {
+    pub fn attributes(
+        &mut self,
+        repository: &str,
+        commit: Option<&str>,
+        paths: &[String],
+        names: &[String],
+    ) -> Effect<Vec<Vec<String>>> {
+        let mut check = match commit {
+            // `--source` would do this, but only from Git 2.40.
+            Some(commit) => with_index(repository, &self.index_of(repository, commit)?, &["check-attr", "--cached"]),
+            None => git(repository, &["check-attr"]),
+        };
+        let output = command::feed(check.args(["-z", "--stdin"]).args(names), &terminated(paths))?;
+        let values: Vec<_> = fields(&output).skip(2).step_by(3).collect();
+        Ok(values.chunks(names.len().max(1)).map(Vec::from).collect())
+    }
+
+    /// An index of a commit's files. It is kept for the call, since it takes long to make in a large repository.
+    fn index_of(&mut self, repository: &str, commit: &str) -> Effect<PathBuf> {
+        let is_id = commit.len() >= 40 && commit.bytes().all(|byte| byte.is_ascii_hexdigit());
+        if let Some(folder) = self.indexes.get(commit).filter(|_| is_id) {
+            return Ok(folder.path().join("index"));
+        }
+        let folder = Temporary::new()?;
+        let index = folder.path().join("index");
+        run(&mut with_index(repository, &index, &["read-tree", "--no-recurse-submodules", commit]))?;
+        self.indexes.insert(commit.into(), folder);
+        Ok(index)
+    }
+
     /// Where the objects of snapshots are, if one has been made. The repository's own are its alternates.
     pub(super) fn overlay(&self) -> Option<PathBuf> {
         self.snapshots.as_ref().map(|folder| folder.path().join("objects"))
@@ -124,7 +129,7 @@ impl Helpers {
     pub fn capture(&mut self, repository: &str, also: &[String]) -> Effect<Snapshot> {
         let opened = read::open(repository)?;
         if self.snapshots.is_none() {
-            let folder = temporary()?;
+            let folder = Temporary::new()?;
             let info = folder.path().join("objects/info");
             fs::create_dir_all(&info).map_err(fault)?;
             fs::write(info.join("alternates"), format!("{}/objects\n", opened.common)).map_err(fault)?;

@@ -4,6 +4,8 @@ mod changes;
 mod command;
 mod read;
 mod remotes;
+mod shelter;
+mod temporary;
 mod write;
 
 use std::cell::RefMut;
@@ -23,11 +25,13 @@ pub struct Helpers {
     blob_writer: Option<Batch>,
     tree_writer: Option<Batch>,
     directory: Option<String>,
+    common: Option<String>,
     author: Option<String>,
     signs: Option<bool>,
     /// The remote that a partial clone gets its missing objects from.
     promisor: Option<Option<String>>,
-    snapshots: Option<tempfile::TempDir>,
+    snapshots: Option<temporary::Temporary>,
+    indexes: std::collections::BTreeMap<String, temporary::Temporary>,
 }
 
 impl Helpers {
@@ -40,9 +44,15 @@ impl Helpers {
 impl Host {
     /// Removes the snapshots of working trees. They hold uncommitted files unscanned, and a kill would leave them behind.
     pub(super) fn drop_snapshots(&self) {
+        self.repositories.borrow_mut().values_mut().for_each(|helpers| helpers.indexes.clear());
         for helpers in self.repositories.borrow_mut().values_mut().filter(|helpers| helpers.snapshots.is_some()) {
             (helpers.readers, helpers.snapshots) = Default::default();
         }
+    }
+
+    fn common(&self, repository: &str) -> Option<String> {
+        let known = self.helpers(repository).common.clone();
+        known.or_else(|| Some(self.open(repository).ok()?.common))
     }
 
     fn helpers(&self, repository: &str) -> RefMut<'_, Helpers> {
@@ -54,6 +64,8 @@ impl Git for Host {
     fn open(&self, path: &str) -> Effect<Repository> {
         let repository = read::open(path)?;
         repository.root.iter().for_each(|root| self.helpers(root).directory = Some(repository.directory.clone()));
+        self.helpers(repository.root.as_ref().unwrap_or(&repository.directory)).common =
+            Some(repository.common.clone());
         Ok(repository)
     }
 
@@ -98,11 +110,15 @@ impl Git for Host {
     }
 
     fn commit(&self, repository: &str, parent: Option<&str>, files: &[NewFile], message: &str) -> Effect<String> {
-        self.helpers(repository).commit(repository, parent, files, message)
+        let made = self.helpers(repository).commit(repository, parent, files, message);
+        made.map_err(|failure| shelter::blame_pruning(self.common(repository), failure))
     }
 
     fn advance(&self, repository: &str, reference: &str, expected: Option<&str>, commit: &str) -> Effect<()> {
-        write::advance(repository, reference, expected, commit, self.lasting_lock()?)
+        let (common, lock) = (self.common(repository), self.lasting_lock()?);
+        shelter::around(repository, common.as_deref(), commit, expected, || {
+            write::advance(repository, reference, expected, commit, lock)
+        })
     }
 
     fn stage(&self, repository: &str, entries: &[TreeEntry]) -> Effect<()> {
@@ -138,7 +154,7 @@ impl Git for Host {
         paths: &[String],
         names: &[String],
     ) -> Effect<Vec<Vec<String>>> {
-        changes::attributes(repository, commit, paths, names)
+        self.helpers(repository).attributes(repository, commit, paths, names)
     }
 
     fn download(&self, repository: &str, remote: &str, source: &str, target: &str) -> Effect<Vec<String>> {

@@ -11,6 +11,9 @@ use super::command::{self, Answers, Batch, git, run, text};
 use super::{Helpers, read};
 use crate::effects::{fault, other};
 
+/// Fewer blobs are written loose, as Git would after a fetch.
+const WORTH_A_PACK: usize = 100;
+
 /// A tree's entries by name, each as `mktree` takes it: mode, type and id.
 type Entries = BTreeMap<Vec<u8>, String>;
 
@@ -60,7 +63,10 @@ impl Helpers {
     }
 
     fn write_blobs(&mut self, repository: &str, files: &[NewFile]) -> Effect<Vec<String>> {
-        let directory = tempfile::Builder::new().prefix("onrecord-").tempdir().map_err(fault)?;
+        if files.len() >= WORTH_A_PACK {
+            return pack_blobs(repository, files);
+        }
+        let directory = super::temporary::Temporary::new()?;
         let mut requests = Vec::new();
         for (number, file) in files.iter().enumerate() {
             let path = directory.path().join(number.to_string());
@@ -139,6 +145,17 @@ impl Helpers {
         command.arg(tree).args(parent.into_iter().flat_map(|parent| ["-p", parent]));
         command::feed(&mut command, message.as_bytes()).map(|id| text(&id))
     }
+}
+
+/// One pack costs far less than a file for each.
+fn pack_blobs(repository: &str, files: &[NewFile]) -> Effect<Vec<String>> {
+    let mut stream = Vec::new();
+    for (mark, NewFile { bytes, .. }) in (1..).zip(files) {
+        stream.extend([format!("blob\nmark :{mark}\ndata {}\n", bytes.len()).as_bytes(), bytes, b"\n"].concat());
+    }
+    stream.extend((1..=files.len()).flat_map(|mark| format!("get-mark :{mark}\n").into_bytes()));
+    let ids = command::feed(&mut git(repository, &["fast-import", "--quiet", "--depth=0"]), &stream)?;
+    Ok(text(&ids).lines().map(String::from).collect())
 }
 
 fn split_entry<'a>(rest: &mut &'a [u8], id_length: usize) -> Option<(u32, &'a [u8], &'a [u8])> {

@@ -13,7 +13,7 @@ use super::PATIENCE;
 use super::embedded::Embedded;
 use crate::effects::{fault, sqlite};
 
-const MOST_IDLE: usize = 8;
+const MOST_IDLE: usize = 16;
 
 /// Opening a connection costs several sends, so they outlive the call.
 static IDLE: Mutex<Vec<Database>> = Mutex::new(Vec::new());
@@ -82,6 +82,10 @@ impl Embedded for Database {
     }
 
     fn keep(self: Box<Self>) {
+        // It would not notice what the store's owner writes later.
+        if self.connection.is_readonly(rusqlite::MAIN_DB).unwrap_or(true) {
+            return;
+        }
         let mut idle = idle();
         idle.push(*self);
         if idle.len() > MOST_IDLE {
@@ -90,7 +94,20 @@ impl Embedded for Database {
     }
 }
 
+/// SQLite reads a write-ahead log only through files that it makes beside it. With no log there, it needs none of them.
+fn connect_to_read(location: &str) -> rusqlite::Result<Connection> {
+    let path = percent_encoding::utf8_percent_encode(location, percent_encoding::NON_ALPHANUMERIC);
+    let has_log = fs::metadata(format!("{location}-wal")).is_ok();
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX | OpenFlags::SQLITE_OPEN_URI;
+    let connection = Connection::open_with_flags(format!("file:{path}?immutable={}", u8::from(!has_log)), flags)?;
+    connection.busy_timeout(PATIENCE).map(|()| connection)
+}
+
 fn connect(location: &str) -> rusqlite::Result<Connection> {
+    let may_write = |path: &Path| rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_ok();
+    if !may_write(location.as_ref()) || !Path::new(location).parent().is_none_or(may_write) {
+        return connect_to_read(location);
+    }
     let connection =
         Connection::open_with_flags(location, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     connection.busy_timeout(PATIENCE)?;
@@ -101,6 +118,8 @@ fn connect(location: &str) -> rusqlite::Result<Connection> {
     {
         connection.execute_batch("PRAGMA journal_mode = WAL")?;
     }
-    connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON")?;
+    connection.execute_batch(
+        "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY",
+    )?;
     Ok(connection)
 }

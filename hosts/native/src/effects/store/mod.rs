@@ -2,6 +2,7 @@
 
 mod embedded;
 mod file;
+mod group;
 mod memory;
 mod postgres;
 
@@ -15,7 +16,7 @@ use super::{Host, other};
 const PATIENCE: Duration = Duration::from_secs(30);
 
 /// An open transaction. Dropping it rolls it back.
-pub trait Transaction {
+pub trait Transaction: Send {
     fn execute(&mut self, queries: &[Query]) -> Effect<Vec<Rows>>;
     /// Also puts its connection by for a later one.
     fn end(self: Box<Self>, commit: bool) -> Effect<()>;
@@ -30,11 +31,14 @@ pub fn close_idle() {
 impl Store for Host {
     fn begin(&self, location: &str, write: bool) -> Effect<()> {
         self.database.take();
-        let transaction: Box<dyn Transaction> =
-            match location.starts_with("postgres://") || location.starts_with("postgresql://") {
+        let open = || -> Effect<Box<dyn Transaction>> {
+            Ok(match location.starts_with("postgres://") || location.starts_with("postgresql://") {
                 true => Box::new(postgres::Open::begin(location, write)?),
                 false => Box::new(embedded::Open::begin(location, write)?),
-            };
+            })
+        };
+        let is_shared = write && !location.starts_with(":memory:");
+        let transaction = if is_shared { Box::new(group::Member::join(location, open)?) } else { open()? };
         self.database.replace(Some(transaction));
         Ok(())
     }

@@ -3,6 +3,7 @@
 //! Nothing outlasts a transaction on the server, no setting, lock or prepared statement, so a transaction
 //! pooler can sit between. Statements therefore go as text, and those with no rows wait to share a round trip.
 
+mod connection;
 mod tls;
 mod url;
 
@@ -10,10 +11,11 @@ use std::fmt::Write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use onrecord_core::world::{Cell, Effect, Fault, FaultKind, Query, Rows};
-use postgres::error::SqlState;
-use postgres::{Client, SimpleQueryMessage};
 use postgres_protocol::escape::escape_literal;
+use tokio_postgres::SimpleQueryMessage;
+use tokio_postgres::error::SqlState;
 
+use self::connection::{Connection, Failure};
 use self::url::Url;
 use super::{PATIENCE, Transaction};
 use crate::effects::other;
@@ -21,13 +23,6 @@ use crate::effects::other;
 const MOST_IDLE: usize = 16;
 /// PostgreSQL's text cannot hold a NUL. This character stands before `0` for one, and before `1` for itself.
 const ESCAPE: &str = "\u{1}";
-
-struct Connection {
-    client: Client,
-    /// Its URL, less the schema.
-    server: String,
-    pid: u32,
-}
 
 fn idle() -> MutexGuard<'static, Vec<Connection>> {
     static IDLE: Mutex<Vec<Connection>> = Mutex::new(Vec::new());
@@ -42,7 +37,7 @@ pub fn close_idle() {
 }
 
 /// Only the server's main message, since its detail can quote a row.
-fn fault(error: postgres::Error) -> Fault {
+fn fault(error: tokio_postgres::Error) -> Fault {
     match (error.as_db_error(), std::error::Error::source(&error)) {
         (Some(said), _) if *said.code() == SqlState::LOCK_NOT_AVAILABLE => Fault::new(FaultKind::Busy, said.message()),
         (Some(said), _) => other(said.message()),
@@ -106,21 +101,26 @@ impl Open {
             ),
             false => format!("BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL search_path = {schema};"),
         };
-        Ok(Self { may_be_stale: kept.is_some(), connection: kept.map_or_else(|| connect(&url), Ok)?, url, unsent })
+        Ok(Self {
+            may_be_stale: kept.is_some(),
+            connection: kept.map_or_else(|| Connection::open(&url), Ok)?,
+            url,
+            unsent,
+        })
     }
 
     /// Sends what is waiting, and gives the rows of its last statement.
     fn flush(&mut self, commits: bool) -> Effect<Rows> {
         let text = std::mem::take(&mut self.unsent);
-        let mut outcome = self.connection.client.simple_query(&text);
-        let is_lost = |error: &postgres::Error| error.as_db_error().is_none_or(|said| said.severity() == "FATAL");
+        let mut outcome = self.connection.query(&self.url, &text);
+        let is_lost = |failure: &Failure| matches!(failure, Failure::Said(error) if error.as_db_error().is_none_or(|said| said.severity() == "FATAL"));
         // The database may have restarted. Nothing has been read or committed yet, so this can start again.
         if std::mem::take(&mut self.may_be_stale) && !commits && outcome.as_ref().is_err_and(is_lost) {
-            self.connection = connect(&self.url)?;
-            outcome = self.connection.client.simple_query(&text);
+            self.connection = Connection::open(&self.url)?;
+            outcome = self.connection.query(&self.url, &text);
         }
         let mut rows = Vec::new();
-        for message in outcome.map_err(fault)? {
+        for message in outcome.map_err(Failure::fault)? {
             match message {
                 SimpleQueryMessage::RowDescription(_) => rows.clear(),
                 SimpleQueryMessage::Row(row) => rows.push((0..row.len()).map(|column| cell(row.get(column))).collect()),
@@ -129,12 +129,6 @@ impl Open {
         }
         Ok(rows)
     }
-}
-
-fn connect(url: &Url) -> Effect<Connection> {
-    let (config, verification) = url.config()?;
-    let client = config.connect(tls::connector(&verification)?).map_err(fault)?;
-    Ok(Connection { client, server: url.server.clone(), pid: std::process::id() })
 }
 
 impl Transaction for Open {

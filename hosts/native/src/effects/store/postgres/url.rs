@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use onrecord_core::world::Effect;
 use percent_encoding::percent_decode_str;
-use postgres::Config;
-use postgres::config::{Host, SslMode};
+use tokio_postgres::Config;
+use tokio_postgres::config::{Host, SslMode};
 
 use super::tls::Verification;
 use crate::effects::other;
@@ -74,7 +74,7 @@ impl Url {
             config.password(password);
         }
         let connect_timeout = config.get_connect_timeout().copied().unwrap_or(Duration::from_secs(10));
-        config.ssl_mode(mode).connect_timeout(connect_timeout).application_name("onrecord").notice_callback(drop);
+        config.ssl_mode(mode).connect_timeout(connect_timeout).application_name("onrecord");
         config
             .keepalives_idle(Duration::from_secs(20))
             .keepalives_interval(Duration::from_secs(5))

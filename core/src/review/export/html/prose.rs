@@ -3,7 +3,7 @@
 use maud::{Markup, PreEscaped};
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
 
-pub fn render(markdown: &str) -> Markup {
+pub fn render<'m>(markdown: &'m str) -> Markup {
     // For each open link or image, the address to show in its place, unless it stays a link.
     let mut shown = Vec::new();
     let harmless = |event| match event {
@@ -20,7 +20,9 @@ pub fn render(markdown: &str) -> Markup {
             if dest_url.starts_with("https://") || dest_url.starts_with("http://") =>
         {
             shown.push(None);
-            event
+            // In a tab of its own, since the review may be part of a page that holds a draft.
+            let link = maud::html! { a href=(dest_url.as_ref()) target="_blank" rel="noreferrer" {} };
+            Event::Html(link.0.trim_end_matches("</a>").to_owned().into())
         }
         Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. }) => {
             shown.push(Some(dest_url));
@@ -31,10 +33,18 @@ pub fn render(markdown: &str) -> Markup {
         }
         other => other,
     };
+    // A wide table scrolls by itself, by keyboard too, and not with the page.
+    let framed = |event: Event<'m>| match event {
+        Event::Start(Tag::Table(_)) => vec![Event::Html("<div class=\"wide\" tabindex=\"0\">".into()), event],
+        Event::End(TagEnd::Table) => vec![event, Event::Html("</div>".into())],
+        other => vec![other],
+    };
     let mut html = String::new();
     pulldown_cmark::html::push_html(
         &mut html,
-        Parser::new_ext(markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH).map(harmless),
+        Parser::new_ext(markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH)
+            .map(harmless)
+            .flat_map(framed),
     );
     PreEscaped(html)
 }

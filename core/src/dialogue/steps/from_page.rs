@@ -1,0 +1,72 @@
+//! What a person does from a page. It counts only for the record that the page showed.
+
+use super::Dialect;
+use super::decide::{Draft, Ruling};
+use super::locked::LockedDialogue;
+use crate::base::refusal::{Code, Result};
+use crate::base::text;
+use crate::dialogue::history::place::Place;
+use crate::dialogue::rules::signature::{self, passkey};
+use crate::world::World;
+
+/// How long a person may take over their passkey.
+const SIGNING_MS: u64 = 10 * 60_000;
+
+pub struct Choice<'a> {
+    pub value: &'a str,
+    pub message: Option<&'a str>,
+    pub by: &'a str,
+}
+
+impl<'w> LockedDialogue<'w> {
+    pub fn open_as_shown(world: &'w dyn World, label: &str, commit: &str) -> Result<Self> {
+        let session = Self::open(world, Place::find(world, label)?, Dialect::Onrecord, &[])?;
+        if session.record.tip == commit {
+            return Ok(session);
+        }
+        let refusal = Code::Conflict.on("commit", "the record has changed since the page showed it");
+        Err(refusal.hint("Read it again as it stands."))
+    }
+
+    fn draft_choice(&mut self, Choice { value, message, by }: &Choice<'_>, at: &str) -> Result<Draft> {
+        self.require_ready()?;
+        // It would prove the server's user, and not the person at the page.
+        if !self.definition().owner_proof_argv.is_empty() {
+            let refusal =
+                Code::OwnerUnproven.refuse("this dialogue proves its owner by a command, which a page cannot run");
+            return Err(refusal.hint(format!("Decide in a terminal: {}", self.record.place.command("decide"))));
+        }
+        let ruling = Ruling::Value { value, message: *message };
+        self.draft(&ruling, &self.bytes_of(&ruling)?, Some(by), Some(at))
+    }
+
+    /// The time of the decision, and what a passkey has to sign for it. Nothing is kept.
+    pub fn challenge(&mut self, choice: &Choice<'_>) -> Result<(String, String)> {
+        let at = self.world().timestamp();
+        let statement = self.draft_choice(choice, &at)?.statement()?;
+        Ok((at, passkey::challenge(&statement.bytes())))
+    }
+
+    /// `signed` is the time from [`Self::challenge`], and the passkey's answer.
+    pub fn decide_from_page(&mut self, choice: &Choice<'_>, signed: Option<(&str, &passkey::Assertion)>) -> Result<()> {
+        let (now, now_ms) = (self.world().timestamp(), self.world().wall_ms());
+        let Some((at, assertion)) = signed else {
+            signature::require_unneeded(&self.record.ledger)?;
+            let draft = self.draft_choice(choice, &now)?;
+            return self.close_with(draft, None);
+        };
+        // An allowed signer is allowed for a time, so nobody may choose another.
+        let is_recent = |time: jiff::Timestamp| {
+            let then_ms = time.as_millisecond().unsigned_abs();
+            now_ms.checked_sub(then_ms).is_some_and(|age| age <= SIGNING_MS) && at.len() == now.len()
+        };
+        if !at.parse().is_ok_and(is_recent) {
+            let problem = format!("{:?} is not the time of a challenge of the last ten minutes", text::excerpt(at, 40));
+            return Err(Code::Invalid.on("decided_at", problem));
+        }
+        let armored =
+            assertion.armored().ok_or_else(|| Code::Invalid.on("passkey", "the passkey's answer is malformed"))?;
+        let draft = self.draft_choice(choice, at)?;
+        self.close_with(draft, Some(armored.as_bytes()))
+    }
+}

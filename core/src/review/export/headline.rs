@@ -1,0 +1,176 @@
+//! What a reader needs first: what was reviewed, what came of it, and who decided. The page and Markdown share it.
+
+use super::Report;
+use crate::api::{Finding, FindingStatus, Outcome, Severity, Trust, display};
+use crate::base::text;
+use crate::dialogue::rules::decision;
+
+/// How a statement should strike the reader. Its name is a class of the page.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tone {
+    Good,
+    Bad,
+    Wary,
+    Plain,
+}
+
+impl Tone {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Good => "good",
+            Self::Bad => "bad",
+            Self::Wary => "wary",
+            Self::Plain => "plain",
+        }
+    }
+}
+
+/// A few words, and the sentences that qualify them.
+pub struct Headline {
+    pub words: String,
+    pub tone: Tone,
+    pub details: Vec<String>,
+}
+
+/// A label, its value, and whether that is a reason for doubt.
+pub type Fact = (&'static str, String, bool);
+
+/// How many files one fact names.
+const MOST_NAMED: usize = 8;
+
+impl Report<'_> {
+    /// A change is known by its one commit's subject, or else by its branch.
+    pub(super) fn title(&self) -> &str {
+        let own = self.show.change.as_ref().and_then(|change| match change.commits.as_slice() {
+            [only] if !change.uncommitted => only.message.lines().next(),
+            _ => change.branch.as_deref(),
+        });
+        own.or(self.show.question.as_deref()).unwrap_or(&self.definition.protocol_id)
+    }
+
+    /// Nothing is good news on a record that failed its check.
+    pub(super) fn good(&self) -> Tone {
+        if self.validation.ok { Tone::Good } else { Tone::Plain }
+    }
+
+    pub(super) fn outcome(&self) -> Headline {
+        let (status, summary) = (&self.show.status, &self.show.summary);
+        let mut details = Vec::from_iter(self.open_findings());
+        let (words, tone) = match summary.outcome {
+            outcome if status.turns_done < status.turns_total => {
+                let so_far = if outcome == Some(Outcome::Changes) { " So far, changes are requested." } else { "" };
+                let turns = text::count(status.turns_total, "turn");
+                details.insert(0, format!("Only {} of {turns} are done.{so_far}", status.turns_done));
+                ("Unfinished", Tone::Wary)
+            }
+            Some(Outcome::Changes) => ("Changes requested", Tone::Bad),
+            Some(Outcome::Inconclusive) => ("Inconclusive", Tone::Wary),
+            Some(Outcome::Approve) => {
+                details.splice(..0, display::outcome(summary).map(|said| format!("In this review, {said}.")));
+                ("Nothing blocks", self.good())
+            }
+            None => ("No verdict was asked for", Tone::Plain),
+        };
+        details.extend(summary.progress.iter().map(|progress| display::progress(progress) + "."));
+        Headline { words: words.into(), tone, details }
+    }
+
+    /// "3 findings open: 1 critical, 2 major. 1 reproduced by a test."
+    fn open_findings(&self) -> Option<String> {
+        let summary = &self.show.summary;
+        let open = Vec::from_iter(summary.findings.iter().filter(|finding| finding.status == FindingStatus::Open));
+        if open.is_empty() {
+            return summary.outcome.filter(|_| self.show.status.turns_done > 0).map(|_| "No finding is open.".into());
+        }
+        let severities = [Severity::Critical, Severity::Major, Severity::Minor].into_iter().filter_map(|severity| {
+            let count = open.iter().filter(|finding| finding.severity == severity).count();
+            (count > 0).then(|| format!("{count} {}", severity.name()))
+        });
+        let reproduced = match open.iter().filter(|finding| finding.is_reproduced()).count() {
+            0 => String::new(),
+            count => format!(" {count} reproduced by a test."),
+        };
+        Some(format!(
+            "{} open: {}.{reproduced}",
+            text::count(open.len(), "finding"),
+            Vec::from_iter(severities).join(", ")
+        ))
+    }
+
+    pub(super) fn decision(&self) -> Headline {
+        let Some(decided) = &self.show.status.decision else {
+            let details = vec![format!("It is for {} to decide.", self.definition.owner)];
+            return Headline { words: "None yet".into(), tone: Tone::Plain, details };
+        };
+        let tone = match decided.value.as_str() {
+            value if decision::approves(value) => self.good(),
+            "REJECT" => Tone::Bad,
+            _ => Tone::Plain,
+        };
+        // Reports of one fault are one finding.
+        let ids = decided.open_findings.iter().enumerate().map(|(place, Finding { id, .. })| id.as_ref().ok_or(place));
+        let open = text::count(std::collections::BTreeSet::from_iter(ids).len(), "finding");
+        let when = decided.decided_at.replacen('T', " at ", 1).replace('Z', " UTC");
+        let details = vec![format!("{}, {when}, with {open} open.", display::decider(decided))];
+        let doubt = if self.validation.ok { "" } else { ", unverified" };
+        Headline { words: format!("{}{doubt}", decided.value), tone, details }
+    }
+
+    /// `None` until there is a decision.
+    pub(super) fn signature(&self) -> Option<(String, Tone)> {
+        let decided = self.show.status.decision.as_ref()?;
+        let signature = self.validation.decision_signature.as_ref();
+        let is_vouched = signature.is_some_and(|signed| signed.trust == Trust::AllowedSigners);
+        let others = match decided.countersignatures.len() {
+            0 => String::new(),
+            count => format!(" It has {} too.", text::count(count, "further signature")),
+        };
+        let tone = if is_vouched && self.validation.uncovered.is_empty() { self.good() } else { Tone::Plain };
+        Some((display::signer(signature) + &others, tone))
+    }
+
+    pub(super) fn facts(&self) -> Vec<Fact> {
+        let (show, summary) = (&self.show, &self.show.summary);
+        let some_of = |items: Vec<String>| text::some_of(&items, MOST_NAMED);
+        let mut facts = Vec::new();
+        match &show.change {
+            Some(change) => {
+                facts.push(("Reviewed", display::change(change), false));
+                let commits = change.commits.iter().map(|commit| {
+                    let subject = commit.message.lines().next().unwrap_or_default();
+                    format!("{} {}", display::short(&commit.id), text::excerpt(subject, 72))
+                });
+                facts.push(("Commits", text::some_of(&Vec::from_iter(commits), 3), false));
+                facts.push(("Files", some_of(change.files.iter().map(|file| file.path.clone()).collect()), false));
+            }
+            None => {
+                let files =
+                    show.subject.iter().map(|file| format!("{} (sha256 {})", file.path, display::short(&file.sha256)));
+                facts.push(("Reviewed", some_of(files.collect()), false));
+            }
+        }
+        facts.push(("Not shown", some_of(summary.not_shown.iter().map(display::not_shown).collect()), true));
+        let positions =
+            summary.disagreements.iter().map(|side| format!("{}: {}", side.actor_ids.join(", "), side.verdict.name()));
+        facts.push(("They disagree", Vec::from_iter(positions).join("; "), true));
+        let failed = show
+            .failed_attempts
+            .iter()
+            .map(|failed| format!("{} in {} ({})", failed.actor_id, failed.round_id, failed.code));
+        facts.push(("Failed attempts", some_of(failed.collect()), true));
+        facts.push(("Spent", display::spent(&summary.spent), false));
+        facts.retain(|(_, value, _)| !value.is_empty());
+        facts
+    }
+
+    /// What stands before all else, each under its heading: a failed check, and what the signature leaves out.
+    pub(super) fn alarms(&self) -> Vec<Headline> {
+        let errors = self.validation.errors.iter().map(|problem| problem.error.message.clone()).collect();
+        let alarms = [
+            ("This record is not valid", Tone::Bad, errors),
+            ("The signature does not cover all that is in this record", Tone::Wary, self.validation.uncovered.clone()),
+        ];
+        let alarms = alarms.into_iter().map(|(words, tone, details)| Headline { words: words.into(), tone, details });
+        alarms.filter(|alarm| !alarm.details.is_empty()).collect()
+    }
+}

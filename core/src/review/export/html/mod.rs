@@ -1,0 +1,121 @@
+//! A record as one page that needs no network and holds no script. The check page and the inbox show its `.review`.
+
+mod files;
+mod findings;
+mod prose;
+mod turns;
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use super::Report;
+use super::headline::Headline;
+use super::listing::Listed;
+use crate::api::{Verdict, display};
+use crate::base::text;
+
+const STYLE: &str = include_str!("../page.css");
+/// Past this many files and findings, a browser is told to lay out only those near the screen.
+const LONG: usize = 40;
+
+pub fn render(report: &Report<'_>, listed: &[Listed]) -> String {
+    let Report { show, definition, .. } = report;
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'";
+                meta http-equiv="x-dns-prefetch-control" content="off";
+                meta name="referrer" content="no-referrer";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (definition.protocol_id) ": " (text::excerpt(report.title(), 80)) }
+                style { (PreEscaped(STYLE)) }
+            }
+            body {
+                main {
+                    .review.long[listed.len() + show.summary.findings.len() > LONG] data-commit=(show.status.commit) {
+                        (first_screen(report, listed))
+                        (findings::section(report, listed))
+                        (files::section(report, listed))
+                        (turns::section(report))
+                    }
+                    footer {
+                        "Exported from " code { (show.status.dialogue) } " at commit " code { (display::short(&show.status.commit)) }
+                        ". This page is not the proof: " code { "onrecord validate" } " checks the record itself. "
+                        "A model's name is what its runtime recorded, which does not prove what a provider ran."
+                    }
+                }
+            }
+        }
+    };
+    page.0 + "\n"
+}
+
+fn first_screen(report: &Report<'_>, listed: &[Listed]) -> Markup {
+    let (show, summary) = (&report.show, &report.show.summary);
+    // The facts above them have named these.
+    let shortfalls = summary.shortfalls.iter().filter(|shortfall| shortfall.kind != "not-shown");
+    let shortfalls = Vec::from_iter(shortfalls.map(|shortfall| shortfall.message.clone()));
+    let (doubts, mut facts): (Vec<_>, Vec<_>) = report.facts().into_iter().partition(|(.., is_doubt)| *is_doubt);
+    let reviewed = facts.extract_if(.., |(label, ..)| *label == "Reviewed").next().map(|(_, value, _)| value);
+    html! {
+        header {
+            p.kicker { "On the record: " (report.definition.protocol_id) }
+            h1 { (report.title()) }
+            @if let Some(reviewed) = reviewed { p.faint { (reviewed) } }
+        }
+        @for alarm in report.alarms() { (notice(&alarm)) }
+        .result {
+            section id="outcome" {
+                (headline("Outcome", &report.outcome()))
+                ul.seats aria-label="Reviewers" {
+                    @for seat in &summary.reviewers {
+                        li {
+                            span class={ "chip " (seat.final_verdict.map_or("plain", |verdict| tone(report, verdict))) } { (seat.actor_id) }
+                            " " (display::verdicts(seat))
+                            @if let Some(model) = &seat.model { span.faint { " (" (model) ")" } }
+                        }
+                    }
+                }
+                @for (label, value, _) in doubts { p.doubt { (label) ": " (value) } }
+            }
+            section id="decision" {
+                (headline("Decision", &report.decision()))
+                .prose { (prose::render(report.reasons())) }
+                @if let Some((signer, tone)) = report.signature() { p class={ "signer " (tone.name()) } { (signer) } }
+            }
+        }
+        dl.facts {
+            @if let Some(question) = show.question.as_ref().filter(|question| *question != report.title()) { dt { "Asked" } dd { (question) } }
+            @for (label, value, _) in facts { dt { (label) } dd { (value) } }
+        }
+        @if !shortfalls.is_empty() {
+            (notice(&Headline { words: "Shortfalls".into(), tone: super::headline::Tone::Wary, details: shortfalls }))
+        }
+        nav aria-label="Parts of the review" {
+            @for (id, name, count) in [("findings", "Findings", summary.findings.len()), ("files", "Files", listed.len()), ("turns", "Turns", show.turns.len())] {
+                @if count > 0 { a href={ "#" (id) } { (name) " " span.faint { (count) } } }
+            }
+        }
+    }
+}
+
+/// The class of a seat's verdict.
+fn tone(report: &Report<'_>, verdict: Verdict) -> &'static str {
+    match verdict {
+        Verdict::Approve => report.good().name(),
+        Verdict::Changes => "bad",
+        Verdict::Abstain => "plain",
+    }
+}
+
+fn headline(label: &str, Headline { words, tone, details }: &Headline) -> Markup {
+    html! {
+        h2 { span.kicker { (label) " " } strong class=(tone.name()) { (words) } }
+        @for detail in details { p { (detail) } }
+    }
+}
+
+fn notice(Headline { words, tone, details }: &Headline) -> Markup {
+    html! { section class={ "notice " (tone.name()) } { h2 { (words) } ul { @for detail in details { li { (detail) } } } } }
+}

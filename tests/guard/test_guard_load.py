@@ -1,0 +1,93 @@
+"""Long histories, costly patterns, and what the log keeps."""
+
+import random
+
+import pytest
+
+from support.guard import MACHINE, outcomes, say, watch
+
+ORDER = """Order { roles A, B parameters out order key, out item key, out address, out done private size
+    A -> B: open[out order, out address]
+    A -> B: add[in order, out item, out size]
+    B -> A: pack[in order, in item, in address, in size, out done] }"""
+NOTES = """name = "Notes"
+roles = ["A", "B"]
+initial = "open"
+final = ["shut"]
+[[transitions]]
+from = "open"
+to = "open"
+message = "NOTE"
+sender = "A"
+[[transitions]]
+from = "open"
+to = "shut"
+message = "SHUT"
+sender = "A"
+[payloads.NOTE]
+text = { type = "string", pattern = 'PATTERN' }
+"""
+TOKEN = "ghp_" + "".join(random.Random(1).choices("abcdefghijklmnopqrstuvwxyzABCDEFGHIJ0123456789", k=36))
+
+
+def test_a_long_history_is_judged_as_a_short_one_is(project):
+    project.write("order.bspl", ORDER)
+    last = [
+        say("A", "add", order=1, item="x", size=1),
+        say("A", "add", order=1, item="x", size=1),
+        say("A", "add", order=1, item="x", size=2),
+        say("B", "pack", order=1, item="y", address="a", size=1, done=True),
+        say("B", "pack", order=1, item="x", address="b", size=1, done=True),
+        say("B", "pack", order=1, item="x", address="a", size=1, done=True),
+        say("B", "pack", order=1, item="x", address="a", size=1, done=False),
+        say("A", "open", order=1, address="b"),
+    ]
+    results = []
+    for items in (0, 100):
+        others = [say("A", "add", order=1, item=number, size=number) for number in range(items)]
+        judged = watch(project, "order.bspl", say("A", "open", order=1, address="a"), *others, *last, words=["--memory"])
+        passed = [(each["enabled"], each["complete"]) for each in judged[-8:] if each["outcome"] != "blocked"]
+        results.append(([each["outcome"] for each in judged[-8:]], passed))
+    assert results[0] == results[1]
+    assert results[0][0] == ["accepted", "repeat", "blocked", "blocked", "blocked", "accepted", "blocked", "blocked"]
+
+
+@pytest.mark.parametrize(
+    ("pattern", "text", "outcome"),
+    [(r"^(\w{1,100}\s?){1,500}$", "a" * 60_000, "blocked"), (r"^(\w{1,100}\s?){1,500}$", "a few words", "accepted"), (r"^[\w ]+$", "a " * 30_000, "accepted"), ("^.{1,5000}$", "a" * 5000, "accepted")],
+    ids=["costly", "short", "long", "counted"],
+)
+def test_the_work_of_a_pattern_is_bounded(project, pattern, text, outcome):
+    project.write("notes.toml", NOTES.replace("PATTERN", pattern))
+    [judged] = watch(project, "notes.toml", say("A", "NOTE", text=text))
+    assert judged["outcome"] == outcome
+    assert outcome == "accepted" or "too long to be checked" in judged["correction"]
+
+
+def test_a_pattern_holds_for_mail_too(office):
+    office.write("notes.toml", NOTES.replace("PATTERN", "^[a-z]+$"))
+    office.run("guard", "bind", "notes", "notes.toml", "--role", "A=human:owner", "--role", "B=agent:scout", "--unchecked")
+    for text, exit in (("fine", 0), ("NOT", 1)):
+        data = f'{{"message": "NOTE", "payload": {{"text": "{text}"}}}}'
+        office.run("mail", "send", "channel:notes", "A note.", "--data", data, exit=exit)
+
+
+def test_the_log_keeps_no_credential_and_still_compares_them(project):
+    project.write("order.bspl", ORDER)
+    watch(project, "order.bspl", say("A", "open", order=1, address=TOKEN), say("A", "add", order=1, item=1, size=1))
+    packs = [say("B", "pack", order=1, item=1, address=to, size=1, done=True) for to in (TOKEN[:-1] + "Z", TOKEN)]
+    assert outcomes(watch(project, "order.bspl", *packs)) == ["wrong-value address", "accepted"]
+    stored = b"".join(path.read_bytes() for path in project.path.glob(".git/onrecord/mail.sqlite3*") if path.is_file())
+    assert b"Order" in stored and TOKEN[:20].encode() not in stored
+
+
+def test_pruning_keeps_what_a_rule_still_needs(project):
+    offer, accept = say("Seller", "OFFER", price=90), say("Buyer", "ACCEPT")
+    watch(project, MACHINE, accept, offer, accept)
+    watch(project, MACHINE, offer | {"enactment": "2"})
+    watch(project, MACHINE, say("Buyer", "UNHEARD"))
+    assert project.json("mail", "prune", "--older-than", "1", "--guard")["guard_entries"] == 0
+    assert "guard_entries" not in project.json("mail", "prune", "--older-than", "0")
+    assert project.json("mail", "prune", "--older-than", "0", "--guard")["guard_entries"] == 3
+    assert [entry["number"] for entry in project.json("guard", "log")["entries"]] == [4, 5]
+    assert outcomes(watch(project, MACHINE, accept | {"enactment": "2"})) == ["accepted"]
