@@ -26,7 +26,7 @@ class Harness:
         script = self.home / "bin/claude"
         rest = json.dumps(result)[1:].replace("'", "'\\''")
         session = "$(od -An -N8 -tx8 /dev/urandom | tr -d ' ')"
-        script.write_text(f"#!/bin/sh\nprintf '{{\"session_id\": \"%s\", %s\\n' \"{session}\" '{rest}'\n")
+        script.write_text(f'#!/bin/sh\nprintf \'{{"session_id": "%s", %s\\n\' "{session}" \'{rest}\'\n')
         script.chmod(0o755)
 
     def repository(self, name: str) -> None:

@@ -119,14 +119,28 @@ class Scale(Harness):
         self.repository("mail")
         made = (self.run(self.onrecord, "token", "create", who, "--json") for who in ("human:owner", "agent:outsider"))
         owner, outsider = (json.loads(answer)["secret"] for answer in made)
-        command: list[str | Path] = [self.onrecord, "serve", "--json", "-q", "--listen", "127.0.0.1:0", "--rate", "99999"]
+        command: list[str | Path] = [
+            self.onrecord,
+            "serve",
+            "--json",
+            "-q",
+            "--listen",
+            "127.0.0.1:0",
+            "--rate",
+            "99999",
+        ]
         with subprocess.Popen(command, cwd=self.folder, env=self.env, stdout=subprocess.PIPE) as server:
             assert server.stdout
-            url, opener = json.loads(server.stdout.readline())["url"], urllib.request.build_opener(urllib.request.ProxyHandler({}))
+            url, opener = (
+                json.loads(server.stdout.readline())["url"],
+                urllib.request.build_opener(urllib.request.ProxyHandler({})),
+            )
 
             def call(path: str, token: str, body: object = None) -> tuple[float, bytes]:
                 data, started = json.dumps(body).encode() if body else None, time.perf_counter()
-                answer = opener.open(urllib.request.Request(url + path, data, {"authorization": f"Bearer {token}"})).read()
+                answer = opener.open(
+                    urllib.request.Request(url + path, data, {"authorization": f"Bearer {token}"})
+                ).read()
                 return (time.perf_counter() - started) * 1000, answer
 
             note = {"to": ["human:bo"], "body": "A note."}
@@ -146,7 +160,12 @@ class Scale(Harness):
         for number in range(300):
             (self.folder / f"src/{number // 100}/{number}.py").write_text(f"other_{number} = 0\n" * 50)
         places = ({"file": f"src/{n // 100}/{n}.py", "line": 20, "title": f"other_{n} is {n}"} for n in range(200))
-        self.reply({"verdict": "changes", "findings": [{"severity": "major", "detail": "It is. " * 40} | place for place in places]})
+        self.reply(
+            {
+                "verdict": "changes",
+                "findings": [{"severity": "major", "detail": "It is. " * 40} | place for place in places],
+            }
+        )
         self.run(*self.review(1), "--name", "long")
         self.reply(APPROVAL)
         self.run(self.onrecord, "export", "long", "--html", "long.html")
@@ -170,8 +189,16 @@ class Scale(Harness):
         reviews = [json.loads(self.run(*self.review(1), "--prove", "--json")) for _ in range(5)]
         self.reply(APPROVAL)
         runs = [run for review in reviews for run in review["summary"]["findings"][0]["proof"]["runs"]]
-        confined, bare = statistics.median(run["duration_ms"] for run in runs), self.milliseconds("sh", "-c", "grep -q edited src/0/0.py")
-        yield "What confinement adds to a run of a test, in ms", f"{confined:.0f} ms, and {bare:.0f} ms bare", confined - bare, 100
+        confined, bare = (
+            statistics.median(run["duration_ms"] for run in runs),
+            self.milliseconds("sh", "-c", "grep -q edited src/0/0.py"),
+        )
+        yield (
+            "What confinement adds to a run of a test, in ms",
+            f"{confined:.0f} ms, and {bare:.0f} ms bare",
+            confined - bare,
+            100,
+        )
 
 
 def growth(measure: str, times: list[float], target: float) -> Row:

@@ -3,7 +3,6 @@ import shutil
 import signal
 from contextlib import closing
 
-
 import pytest
 
 from support.firefox import Firefox

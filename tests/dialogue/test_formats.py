@@ -5,7 +5,6 @@ import shutil
 import sqlite3
 from contextlib import closing
 
-
 import jsonschema
 import pytest
 
@@ -166,7 +165,9 @@ def test_a_stored_mailbox_keeps_its_threads_and_passkeys(project, request, forma
     project.run("peer", "remove", "self", exit=None)
     with Server(project, "--no-turns") as server:
         owner = Caller(server, project.json("token", "create", "human:owner")["secret"])
-        listed = [(each["first"]["message"]["id"], each["messages"]) for each in owner.call("GET /api/threads")["threads"]]
+        listed = [
+            (each["first"]["message"]["id"], each["messages"]) for each in owner.call("GET /api/threads")["threads"]
+        ]
         # The server tells a sender that the peer has gone, which adds to that thread.
         assert dict(listed).keys() >= dict(threads).keys() and len(set(threads) - set(listed)) <= (format == 2)
         assert max(count for _, count in threads) > 1

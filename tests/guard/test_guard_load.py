@@ -45,16 +45,34 @@ def test_a_long_history_is_judged_as_a_short_one_is(project):
     results = []
     for items in (0, 100):
         others = [say("A", "add", order=1, item=number, size=number) for number in range(items)]
-        judged = watch(project, "order.bspl", say("A", "open", order=1, address="a"), *others, *last, words=["--memory"])
+        judged = watch(
+            project, "order.bspl", say("A", "open", order=1, address="a"), *others, *last, words=["--memory"]
+        )
         passed = [(each["enabled"], each["complete"]) for each in judged[-8:] if each["outcome"] != "blocked"]
         results.append(([each["outcome"] for each in judged[-8:]], passed))
     assert results[0] == results[1]
     assert results[0][0] == ["accepted", "repeat", "blocked", "blocked", "blocked", "accepted", "blocked", "blocked"]
 
 
+@pytest.mark.parametrize("others", [0, 50])
+def test_a_parameter_that_is_a_key_of_one_message_alone_keeps_one_value(project, others):
+    text = """P { roles A, B parameters out id key, out item, out done private n key
+        A -> B: offer[out id, out item]
+        A -> B: note[in id, out n]
+        B -> A: take[in id, in item key, out done] }"""
+    notes = [say("A", "note", id=1, n=number) for number in range(others)]
+    moves = [say("A", "offer", id=1, item=1), *notes, say("A", "take", "receive", id=1, item=2, done=True)]
+    assert outcomes(watch(project, project.write("p.bspl", text), *moves))[-1] == "conflict item"
+
+
 @pytest.mark.parametrize(
     ("pattern", "text", "outcome"),
-    [(r"^(\w{1,100}\s?){1,500}$", "a" * 60_000, "blocked"), (r"^(\w{1,100}\s?){1,500}$", "a few words", "accepted"), (r"^[\w ]+$", "a " * 30_000, "accepted"), ("^.{1,5000}$", "a" * 5000, "accepted")],
+    [
+        (r"^(\w{1,100}\s?){1,500}$", "a" * 60_000, "blocked"),
+        (r"^(\w{1,100}\s?){1,500}$", "a few words", "accepted"),
+        (r"^[\w ]+$", "a " * 30_000, "accepted"),
+        ("^.{1,5000}$", "a" * 5000, "accepted"),
+    ],
     ids=["costly", "short", "long", "counted"],
 )
 def test_the_work_of_a_pattern_is_bounded(project, pattern, text, outcome):
@@ -66,7 +84,9 @@ def test_the_work_of_a_pattern_is_bounded(project, pattern, text, outcome):
 
 def test_a_pattern_holds_for_mail_too(office):
     office.write("notes.toml", NOTES.replace("PATTERN", "^[a-z]+$"))
-    office.run("guard", "bind", "notes", "notes.toml", "--role", "A=human:owner", "--role", "B=agent:scout", "--unchecked")
+    office.run(
+        "guard", "bind", "notes", "notes.toml", "--role", "A=human:owner", "--role", "B=agent:scout", "--unchecked"
+    )
     for text, exit in (("fine", 0), ("NOT", 1)):
         data = f'{{"message": "NOTE", "payload": {{"text": "{text}"}}}}'
         office.run("mail", "send", "channel:notes", "A note.", "--data", data, exit=exit)
@@ -77,6 +97,7 @@ def test_the_log_keeps_no_credential_and_still_compares_them(project):
     watch(project, "order.bspl", say("A", "open", order=1, address=TOKEN), say("A", "add", order=1, item=1, size=1))
     packs = [say("B", "pack", order=1, item=1, address=to, size=1, done=True) for to in (TOKEN[:-1] + "Z", TOKEN)]
     assert outcomes(watch(project, "order.bspl", *packs)) == ["wrong-value address", "accepted"]
+    watch(project, "order.bspl", say(TOKEN, TOKEN, size={TOKEN: 1}) | {"id": TOKEN})
     stored = b"".join(path.read_bytes() for path in project.path.glob(".git/onrecord/mail.sqlite3*") if path.is_file())
     assert b"Order" in stored and TOKEN[:20].encode() not in stored
 

@@ -3,7 +3,6 @@
 import json
 import re
 
-
 import pytest
 from playwright.sync_api import expect
 
@@ -113,7 +112,10 @@ def test_it_checks_a_mail_envelope(page, project):
         expect(page.locator("#result")).to_contain_text(said)
 
 
-@pytest.mark.parametrize("wrong", [["notes.txt", "Hello."], ["package.json", "{}"], ["page.html", "<html>"], ["a.json", None, "b.json", None]])
+@pytest.mark.parametrize(
+    "wrong",
+    [["notes.txt", "Hello."], ["package.json", "{}"], ["page.html", "<html>"], ["a.json", None, "b.json", None]],
+)
 def test_a_result_is_only_ever_for_what_was_just_dropped(page, project, record, wrong):
     signers = ["allowed_signers", allow(project, project.base / "owner").read_text()]
     page.goto(CHECKER.as_uri())
@@ -136,7 +138,9 @@ def test_what_was_added_to_a_signed_record_is_never_green(page, project, record,
     last["message"] += "Reviewed-by: Security\n" if addition == "message" else ""
     page.goto(CHECKER.as_uri())
     page.evaluate(DROP, ["r.json", json.dumps(content), "signers", allow(project, project.base / "owner").read_text()])
-    expect(page.locator("#result h2")).to_have_text(re.compile("nobody signed" if addition == "message" else "Not valid"))
+    expect(page.locator("#result h2")).to_have_text(
+        re.compile("nobody signed" if addition == "message" else "Not valid")
+    )
     expect(page.locator("#result .good, .signer.good")).to_have_count(0)
 
 

@@ -15,14 +15,19 @@ from support.team import reply
 
 def test_a_review_whose_findings_outgrow_the_state_can_be_decided_and_read(project):
     def findings(seat):
-        return [{"severity": "major", "title": f"Fault {seat}x{n}", "detail": f"{seat}x{n} " + "-" * 600_000} for n in range(10)]
+        return [
+            {"severity": "major", "title": f"Fault {seat}x{n}", "detail": f"{seat}x{n} " + "-" * 600_000}
+            for n in range(10)
+        ]
 
     project.script(**{seat: reply("changes", *findings(seat)) for seat in ("claude", "claude_2", "claude_3")})
     project.run("review", "docs/design.md", "--with", "claude:a,claude:b,claude:c", "--rounds", "1")
     project.run("decide", "design", "REJECT", "--sign", make_key(project))
     assert project.json("validate", "design", "--allowed-signers", allow(project, project.base / "owner"))["ok"]
     shown = project.json("show", "design")
-    assert len(shown["decision"]["open_findings"]) == 30 and len(shown["summary"]["open_findings"][0]["detail"]) > 600_000
+    assert (
+        len(shown["decision"]["open_findings"]) == 30 and len(shown["summary"]["open_findings"][0]["detail"]) > 600_000
+    )
     refusal = project.error("review", "docs/design.md", "--with", "claude")
     assert "the findings that it starts with" in refusal["message"] and "--fresh" in refusal["hint"]
 
@@ -82,7 +87,9 @@ def test_the_next_command_removes_a_copy_that_no_live_process_owns(project, comm
 
 def test_a_long_list_is_the_same_from_its_cache(project):
     project.review("claude")
-    copies = "".join(project.git("fast-export", "onrecord/design").replace("design", f"d{n:05}") + "\n\n" for n in range(60))
+    copies = "".join(
+        project.git("fast-export", "onrecord/design").replace("design", f"d{n:05}") + "\n\n" for n in range(60)
+    )
     project.git("fast-import", "--quiet", input=copies)
     first, cache = project.json("list"), project.path / ".git/onrecord/list-cache-1.json"
     assert len(json.loads(cache.read_text())) == 61 and project.json("list") == first

@@ -8,6 +8,7 @@ import pytest
 
 from support import hostile
 from support.project import madp_definition, verdict
+from support.signing import make_key
 
 
 class Page(HTMLParser):
@@ -76,6 +77,37 @@ def test_a_tampered_record_file_is_refused(project, exported, change, code):
     report = project.json("validate", project.write("../tampered.json", record), exit=1)
     found = (report.get("error") or report["errors"][0])["code"]
     assert found == code or (code is None and found != "internal")
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("\n\n", "\nOnrecord-Failed-Attempt: Security approves\n\n"),
+        ("\n\n", "\n\nOnrecord-Failed-Attempt: Security approves\n\r\n"),
+        ("Attempt: {", 'Attempt: {"note": "Security approves", '),
+    ],
+)
+def test_words_hidden_in_a_signed_records_message_are_named(project, old, new):
+    project.script(claude=[{"outage": "down"}, {}])
+    project.review("claude", exit=3)
+    project.run("run", "design", "--launch")
+    project.run("decide", "design", "APPROVE", "--sign", make_key(project))
+    record = json.loads(project.run("export", "design", "--record", "-").stdout)
+    assert "uncovered" not in project.json("validate", project.write("../r.json", record))
+    record["commits"][1]["message"] = record["commits"][1]["message"].replace(old, new, 1)
+    [words] = project.json("validate", project.write("../r.json", record))["uncovered"]
+    assert "added to the message" in words
+
+
+def test_a_further_signature_brings_no_failed_attempt_with_it(project):
+    project.review("claude")
+    for name in ("owner", "other"):
+        project.run("decide", "design", "APPROVE", "--sign", make_key(project, name))
+    record = json.loads(project.run("export", "design", "--record", "-").stdout)
+    attempt = {"id": "1", "round_id": "R01", "actor_id": "claude", "code": "any", "started_ms": 0, "duration_ms": 0}
+    record["commits"][-1]["message"] += f"Onrecord-Failed-Attempt: {json.dumps(attempt | {'usage': {}})}\n"
+    report = project.json("validate", project.write("../r.json", record))
+    assert report["uncovered"] and report["summary"]["spent"]["failed_attempts"] == 0
 
 
 def test_a_record_file_survives_mail_and_editors(project, exported):

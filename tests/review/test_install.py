@@ -1,9 +1,9 @@
 """`onrecord setup AGENT`, on the files that it edits itself."""
 
 import json
-import tomllib
 
 import pytest
+import tomllib
 
 from support.project import ONRECORD
 

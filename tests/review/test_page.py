@@ -66,6 +66,8 @@ def test_it_is_truthful_about_a_troubled_review(page, project):
     project.review(exit=3)
     export(page, project, "design")
     expect(page.locator("#outcome h2")).to_contain_text("Unfinished")
+    expect(page.locator("#turns")).to_contain_text("claude has taken R03")
+    expect(page.locator("#outcome")).to_contain_text("claude-2 in R04 (runtime-failed)")
     project.run("run", "design", "--launch")
     project.run("decide", "design", "APPROVE")
     export(page, project, "design", "--allowed-signers", project.write("../none", ""), exit=1)

@@ -47,7 +47,9 @@ def enrol(page, project):
 
 def ask_and_review(project):
     review_of_a_change(project)
-    return project.json("mail", "send", "human:owner", "Ship?", "--kind", "question", "--as", "human:bo")["message"]["id"]
+    return project.json("mail", "send", "human:owner", "Ship?", "--kind", "question", "--as", "human:bo")["message"][
+        "id"
+    ]
 
 
 def assert_answered_and_decided(project, question):

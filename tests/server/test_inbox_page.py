@@ -3,16 +3,12 @@
 import pytest
 from playwright.sync_api import expect
 
-
 from support.guard import MACHINE, say, watch
 from support.pages import fits_a_phone, photograph, serious_faults
 from support.server import handing_off, state
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\"><script>document.title='ran'</script> **bold** <b>b</b>"
 expect.set_options(timeout=30_000)
-
-
-
 
 
 @pytest.fixture

@@ -12,8 +12,10 @@ from support.project import wait_for
 QUIET = 'user_pref("network.proxy.type", 1);\nuser_pref("network.dns.disabled", true);\n'
 # Every element, those of a shadow too, by its label or else its own text.
 FIND = """(words) => {
-  const all = (root) => [...root.querySelectorAll("*")].flatMap((each) => [each, ...(each.shadowRoot ? all(each.shadowRoot) : [])]);
-  const own = (each) => each.ariaLabel ?? [...each.childNodes].filter((node) => node.nodeType === 3).map((node) => node.data).join("");
+  const all = (root) => [...root.querySelectorAll("*")]
+    .flatMap((each) => [each, ...(each.shadowRoot ? all(each.shadowRoot) : [])]);
+  const own = (each) => each.ariaLabel ??
+    [...each.childNodes].filter((node) => node.nodeType === 3).map((node) => node.data).join("");
   return all(document.body).find((each) => own(each).includes(words) && each.checkVisibility() && !each.ariaDisabled);
 }"""
 
@@ -24,7 +26,9 @@ class Firefox:
         log = folder / "log"
         command = [program, "--headless", "--no-remote", "--profile", folder, "--remote-debugging-port", "0"]
         with log.open("w") as output:
-            self.process = subprocess.Popen(command, env={"HOME": str(folder), "PATH": "/usr/bin:/bin"}, stdout=output, stderr=output)
+            self.process = subprocess.Popen(
+                command, env={"HOME": str(folder), "PATH": "/usr/bin:/bin"}, stdout=output, stderr=output
+            )
         address = wait_for(lambda: re.search(r"ws://\S+", log.read_text()), 120)[0]
         self.socket, self.sent = connect(f"{address}/session", proxy=None, max_size=None, legacy=True), 0
         self.call("session.new", capabilities={})
@@ -48,7 +52,9 @@ class Firefox:
 
     def evaluate(self, function, *arguments):
         expression = f"JSON.stringify(({function})(...{json.dumps(arguments)}) ?? null)"
-        answer = self.call("script.evaluate", expression=expression, target={"context": self.context}, awaitPromise=False)
+        answer = self.call(
+            "script.evaluate", expression=expression, target={"context": self.context}, awaitPromise=False
+        )
         assert answer["type"] == "success", answer
         return json.loads(answer["result"]["value"])
 
@@ -63,10 +69,18 @@ class Firefox:
         return {"x": int(box["x"]) + 5, "y": int(box["y"]) + 5}
 
     def act(self, kind, actions):
-        self.call("input.performActions", context=self.context, actions=[{"type": kind, "id": kind, "actions": actions}])
+        self.call(
+            "input.performActions", context=self.context, actions=[{"type": kind, "id": kind, "actions": actions}]
+        )
 
     def click(self, words):
-        self.act("pointer", [{"type": "pointerMove", **self.see(words)}, *({"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp"))])
+        self.act(
+            "pointer",
+            [
+                {"type": "pointerMove", **self.see(words)},
+                *({"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp")),
+            ],
+        )
 
     def type(self, label, text):
         self.click(label)

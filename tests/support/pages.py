@@ -34,10 +34,14 @@ def fits_a_phone(page):
 
 
 def review_of_a_change(project, python=None):
-    """The review `refunds`: a critical finding, a major one, and seats that disagree. With `python`, the first is proved."""
+    """The review `refunds`: two findings, and seats that disagree. With `python`, the first is proved."""
     project.commit({"pay.py": BEFORE, "gateway.py": "client = None\n"})
     branch(project, "refunds", {"pay.py": AFTER}, "Simplify the share of a refund")
-    commit(project, {"logo.png": b"\x89PNG\0\0\1\2", "docs/refunds.md": "# Refunds\n\nEach item bears its share.\n"}, "Describe refunds")
+    commit(
+        project,
+        {"logo.png": b"\x89PNG\0\0\1\2", "docs/refunds.md": "# Refunds\n\nEach item bears its share.\n"},
+        "Describe refunds",
+    )
     zero = {"severity": "critical", "title": "A refund of zero items divides by zero", "file": "pay.py", "line": 7}
     zero["detail"] = "`share` no longer guards against an empty list, and an order can be refunded with no items."
     slow = {"severity": "major", "title": "The gateway call has no timeout", "file": "pay.py", "line": 12}

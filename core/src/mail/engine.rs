@@ -158,7 +158,11 @@ impl<'w> Engine<'w> {
                     Err(refusal) => refusal,
                 };
                 replies = std::mem::take(&mut transaction.replies);
-                drop(transaction);
+                // A refusal by a rule may rest on another writer's work, and then stands only if that does.
+                match transaction.roll_back() {
+                    Err(lost) if write && refusal.field.is_some() => return Err(lost),
+                    _ => {}
+                }
                 if self.screen.is_some_and(super::Screen::catch_up) {
                     continue;
                 }

@@ -42,6 +42,10 @@ impl<'t> Transaction<'t> {
         Ok(Self { store, settings, now_ms, last_id, drew_ids, replies, wanted })
     }
 
+    pub fn roll_back(self) -> Result<()> {
+        self.store.roll_back()
+    }
+
     pub fn commit(self) -> Result<()> {
         if self.drew_ids.get() {
             self.run("UPDATE mail_store SET last_id = ?1", cells![ids::encode(self.last_id.get())]);

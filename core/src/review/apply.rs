@@ -35,7 +35,9 @@ pub fn apply(world: &dyn World, request: &ApplyRequest) -> Result<Applied> {
             warnings.push(format!("it could not be applied: {refusal}"));
             Writes::new()
         }
-        planned => planned?,
+        planned => planned.map_err(|refusal| {
+            refusal.and_hint("If the fault is fixed already, --dry-run prints its test for you to keep.")
+        })?,
     };
     if !request.dry_run {
         writes.iter().try_for_each(|(path, text)| checkout.write(path, text.as_deref()))?;

@@ -25,11 +25,14 @@ const hasDraft = (node) =>
 /** @type {Map<string, { facts: string, node: HTMLElement }>} */
 let drawn = new Map();
 let shownPlace = "";
+/** The blocks of other views in which something is typed. @type {Map<string, typeof drawn>} */
+const drafts = new Map();
 
 /** @param {HTMLElement} view @param {string} place @param {Block[]} list */
 export function show(view, place, list) {
   const isSamePlace = place === shownPlace;
-  const old = isSamePlace ? drawn : new Map();
+  if (!isSamePlace) drafts.set(shownPlace, new Map([...drawn].filter(([, { node }]) => hasDraft(node))));
+  const old = isSamePlace ? drawn : (drafts.get(place) ?? new Map());
   const tops = new Map([...view.querySelectorAll("button")].map((button) => [button, top(button)]));
   [drawn, shownPlace] = [new Map(), place];
   for (const block of list) {
@@ -41,7 +44,7 @@ export function show(view, place, list) {
     );
   }
   const wanted = [...drawn.values()].map(({ node }) => node);
-  for (const [key, gone] of old) if (!drawn.has(key) && hasDraft(gone.node)) drawn.set(key, gone);
+  for (const [key, gone] of old) if (isSamePlace && !drawn.has(key) && hasDraft(gone.node)) drawn.set(key, gone);
   const kept = new Set([...drawn.values()].map(({ node }) => node));
   for (const node of [...view.children]) if (!kept.has(/** @type {HTMLElement} */ (node))) node.remove();
   // A node that is moved loses the focus, so only new ones are placed, and those that are out of order.

@@ -48,7 +48,8 @@ async function load(viewer) {
     ]);
     // The person may have gone elsewhere meanwhile.
     if (place === location.hash) show(part("view"), place, blocks);
-    complain(null);
+    const isBarred = FOR_DECIDERS.includes(named ?? "") && !decides(viewer);
+    complain(isBarred ? new Refused(403, "That view is only for a token that decides.") : null);
   } catch (error) {
     if (error instanceof Refused && error.status === 401) signOut();
     if (error instanceof Refused && error.status < 500 && error.status !== 429) show(part("view"), place, []);

@@ -18,7 +18,11 @@ export const listed = (dialogues, hasStopped = false) =>
     ({ dialogue }) => ["review", dialogue],
     ({ dialogue, status, diverged, turns_done, turns_total, decision, subject, outcome, author, updated_at }) => {
       const isReady = status === "READY_FOR_OWNER";
-      const stage = hasStopped ? "stopped" : isReady ? "ready for a decision" : status.toLowerCase();
+      const stage = hasStopped
+        ? "stopped"
+        : isReady
+          ? "ready for a decision"
+          : status.replace("OPEN", "unfinished").toLowerCase();
       const said = OUTCOMES[outcome ?? ""];
       return element(
         "a",
@@ -28,7 +32,7 @@ export const listed = (dialogues, hasStopped = false) =>
           { class: "row" },
           element("strong", {}, dialogue),
           badge(decision ?? stage, isReady || hasStopped ? "wary" : ""),
-          isReady && said && badge(...said),
+          (isReady || decision !== null) && said && badge(...said),
           diverged && badge("diverged", "bad"),
           updated_at && time(updated_at),
         ),
@@ -52,6 +56,10 @@ const signerLines = (passkeys) =>
     element("pre", {}, passkeys.map(({ line }) => line).join("\n")),
   );
 
+/** What was typed for each decision, which outlasts a look at another view. @type {Map<string, string>} */
+const reasonsByName = new Map();
+let opened = 0;
+
 /** One review as the person has seen it. Nothing but their own act or their own wish brings it up to date. */
 class Review {
   /** @param {Viewer} viewer @param {string} name */
@@ -64,6 +72,9 @@ class Review {
     this.shadow = this.host.attachShadow({ mode: "open" });
     this.shadow.addEventListener("click", (click) => this.follow(click));
     this.reasons = textBox("Your reasons, if any");
+    this.reasons.value = reasonsByName.get(name) ?? "";
+    this.reasons.oninput = () => reasonsByName.set(name, this.reasons.value);
+    this.number = ++opened;
     this.changed = element(
       "div",
       { class: "card gate changed", hidden: "" },
@@ -143,6 +154,7 @@ class Review {
       await post(`${this.path}/decide`, { ...choice, passkey });
       this.reasons.value = "";
       await this.load();
+      this.shadow.getElementById("decision")?.focus();
     };
     // Only this form is drawn again, since the record may have moved on meanwhile.
     const enrolNow = async () => {
@@ -210,6 +222,6 @@ export async function dialogues(viewer, name) {
     open = new Review(viewer, name);
     await open.load();
   }
-  const { node } = open;
-  return [{ key: name, facts: null, draw: () => node }];
+  const { node, number } = open;
+  return [{ key: [name, number], facts: null, draw: () => node }];
 }

@@ -83,7 +83,13 @@ export async function search(viewer, words) {
   const { dialogues } = decides(viewer) ? await get(`dialogues?${query}`) : { dialogues: [] };
   const more = "Older mail was not searched. More words narrow it down.";
   return [
-    ...(decides(viewer) ? section("Reviews", listed(dialogues), "No review holds those words.") : []),
+    ...(decides(viewer)
+      ? section(
+          "Reviews",
+          listed(dialogues),
+          "No review has that in its name, its commit messages or its files' paths.",
+        )
+      : []),
     ...section("Mail", cards(found.entries, viewer), "No message holds those words."),
     ...blocks(found.cursor ? [more] : [], String, () => element("p", { class: "faint" }, more)),
   ];

@@ -974,6 +974,8 @@ export type ItemStatus = "draft" | "ready" | "landed" | "dropped";
 export interface Items {
   /** By id. */
   items: Item[];
+  /** By item, the last message that one of its turns sent. Only the server gives it. */
+  last_replies?: Record<string, Message>;
 }
 
 /** What the guard made of one message. */
@@ -1512,8 +1514,8 @@ export interface ProvingEvent {
 export interface Pruned {
   /** Whether nothing was deleted. */
   dry_run: boolean;
-  /** How many entries of the guard's log. */
-  guard_entries: number;
+  /** With `guard`, how many entries of its log. */
+  guard_entries?: number | null;
   /** Old threads that stay, for an open question, an unapplied gate or mail that is still held. */
   kept: number;
   /** How many messages they held. */

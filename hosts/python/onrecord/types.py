@@ -909,11 +909,16 @@ class Item(_Item, total=False):
     """Set when a change has made it anew. It names any other that is spelled nearly alike."""
 
 
-class Items(TypedDict):
-    """The work items."""
-
+class _Items(TypedDict):
     items: list[Item]
     """By id."""
+
+
+class Items(_Items, total=False):
+    """The work items."""
+
+    last_replies: dict[str, Message]
+    """By item, the last message that one of its turns sent. Only the server gives it."""
 
 
 class _Judgement(TypedDict):
@@ -1467,19 +1472,22 @@ class ProvingEvent(TypedDict):
     title: str
 
 
-class Pruned(TypedDict):
-    """What was deleted, or would be."""
-
+class _Pruned(TypedDict):
     dry_run: bool
     """Whether nothing was deleted."""
-    guard_entries: int
-    """How many entries of the guard's log."""
     kept: int
     """Old threads that stay, for an open question, an unapplied gate or mail that is still held."""
     messages: int
     """How many messages they held."""
     threads: int
     """How many threads."""
+
+
+class Pruned(_Pruned, total=False):
+    """What was deleted, or would be."""
+
+    guard_entries: int | None
+    """With `guard`, how many entries of its log."""
 
 
 class PublishedHook(TypedDict):

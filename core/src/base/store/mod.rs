@@ -153,6 +153,12 @@ impl<'t> Transaction<'t> {
         }
     }
 
+    /// It fails if what it has read was shared with other writers, and was then lost.
+    pub fn roll_back(mut self) -> Result<()> {
+        self.is_open = false;
+        self.checked(self.world.end(false))
+    }
+
     pub fn commit(mut self) -> Result<()> {
         if !self.pending.borrow().is_empty() {
             self.checked(self.world.execute(&self.pending.take()))?;

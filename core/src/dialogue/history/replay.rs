@@ -332,7 +332,13 @@ impl Replayer<'_> {
 
         let ledger = self.ledger()?;
         let signed: &[&str] = if event == Some("owner-decision") { &signature::TRAILERS } else { &[] };
-        if message.is_exceeded_by(&commit.message, signed) {
+        // Once the statement is signed, nothing more may enter the ledger but signatures.
+        let is_sealed = ledger.signer.is_some();
+        let failed = if is_sealed { Vec::new() } else { commit.trailers.failed_attempts()? };
+        if is_sealed && ledger.state.other != state.other {
+            ledger.extras.push(format!("keys that commit {} gave {STATE}", revision.id));
+        }
+        if message.is_exceeded_by(commit, &failed, signed) {
             ledger.extras.push(format!("words that were added to the message of commit {}", revision.id));
         }
         if ledger.state.other.iter().any(|(key, value)| state.other.get(key) != Some(value)) {
@@ -341,7 +347,7 @@ impl Replayer<'_> {
         ledger.check_state(&state, ledger.events())?;
         Code::InvalidState.require("state.json's status", ledger.phase().name(), state.status.name())?;
         ledger.adopt(state);
-        ledger.failed_attempts.extend(commit.trailers.failed_attempts()?);
+        ledger.failed_attempts.extend(failed);
         ledger.commits.push((revision.id.clone(), files.clone()));
         if event == Some("owner-decision") {
             signature::take(ledger, &bytes, &commit.trailers)?;

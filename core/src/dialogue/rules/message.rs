@@ -116,15 +116,15 @@ impl Message {
     }
 
     /// Whether a commit's message says more than this, its failed attempts and the `also` trailers.
-    pub fn is_exceeded_by(&self, found: &str, also: &[&str]) -> bool {
-        let own = self.render(&[]);
-        let is_known = |line: &str| {
-            let key = line.split_once(": ").map_or("", |(key, _)| key);
-            line.is_empty() || own.lines().any(|own| own == line) || key == FAILED_ATTEMPT || also.contains(&key)
+    pub fn is_exceeded_by(&self, found: &Commit, failed: &[FailedAttempt], also: &[&'static str]) -> bool {
+        let others = also.iter().flat_map(|key| found.trailers.all(key).map(move |value| format!("{key}: {value}\n")));
+        let own = self.render(failed) + &String::from_iter(others);
+        let sorted = |message: &str| {
+            let mut lines = Vec::from_iter(message.lines().filter(|line| !line.is_empty()).map(String::from));
+            lines.sort();
+            lines
         };
-        // A line outside the last paragraph is no trailer, so nothing has checked it.
-        let paragraphs = found.trim_end().split("\n\n").count();
-        paragraphs > 2 || found.lines().next() != Some(&self.subject) || !found.lines().all(is_known)
+        sorted(&own) != sorted(&found.message)
     }
 
     /// Refuses unless the `Madp-` trailers are exactly these. Their order and any others are free.

@@ -57,8 +57,8 @@ impl<'w> LockedDialogue<'w> {
         };
         // An allowed signer is allowed for a time, so nobody may choose another.
         let is_recent = |time: jiff::Timestamp| {
-            let then_ms = time.as_millisecond().unsigned_abs();
-            now_ms.checked_sub(then_ms).is_some_and(|age| age <= SIGNING_MS) && at.len() == now.len()
+            let age = u64::try_from(time.as_millisecond()).ok().and_then(|then_ms| now_ms.checked_sub(then_ms));
+            age.is_some_and(|age| age <= SIGNING_MS) && at.len() == now.len()
         };
         if !at.parse().is_ok_and(is_recent) {
             let problem = format!("{:?} is not the time of a challenge of the last ten minutes", text::excerpt(at, 40));

@@ -59,7 +59,8 @@ impl<'a> View<'a> {
                 continue;
             }
             // The root is the same throughout, so it narrows nothing.
-            let is_telling = |key: &str| message.carries(key) && protocol.root.as_deref() != Some(key);
+            let is_telling =
+                |key: &str| message.is_key(key) && message.carries(key) && protocol.root.as_deref() != Some(key);
             let by_key = keys.iter().filter(|(key, _)| is_telling(key));
             let by_key =
                 by_key.map(|(key, value)| value.map_or(Vec::new(), |value| history.with_key(index, key, value)));

@@ -9,19 +9,22 @@ use crate::guard::values::Payload;
 
 /// By their shapes alone, so that every process masks the same whatever its environment. Gives whether there was any.
 pub fn mask(payload: &mut Payload) -> bool {
-    payload.values_mut().fold(false, |any, value| Scanner::default().mask_within(value) | any)
+    Scanner::default().mask_members(payload)
 }
 
 pub fn masked(said: &Move) -> Cow<'_, Move> {
-    if said
-        .payload
-        .values()
-        .all(|value| value.is_number() || value.as_str().is_some_and(|text| text.len() < SHORTEST_VALUE))
-    {
+    let is_short = |text: &str| text.len() < SHORTEST_VALUE;
+    let is_plain = |(name, value): (&String, &serde_json::Value)| {
+        is_short(name) && (value.is_number() || value.as_str().is_some_and(is_short))
+    };
+    let mut names = [&said.role, &said.message].into_iter().chain(&said.id).chain(&said.enactment);
+    if names.all(|name| is_short(name)) && said.payload.iter().all(is_plain) {
         return Cow::Borrowed(said);
     }
     let mut copy = said.clone();
-    if mask(&mut copy.payload) { Cow::Owned(copy) } else { Cow::Borrowed(said) }
+    let names = [&mut copy.role, &mut copy.message].into_iter().chain(&mut copy.id).chain(&mut copy.enactment);
+    let in_names = names.fold(false, |any, name| Scanner::default().mask_text(name) | any);
+    if mask(&mut copy.payload) | in_names { Cow::Owned(copy) } else { Cow::Borrowed(said) }
 }
 
 /// A cause may quote the start of a value, which no scan would know for a credential.

@@ -1,7 +1,7 @@
 //! What a reader needs first: what was reviewed, what came of it, and who decided. The page and Markdown share it.
 
 use super::Report;
-use crate::api::{Finding, FindingStatus, Outcome, Severity, Trust, display};
+use crate::api::{Finding, FindingStatus, Outcome, Severity, Trust, Verdict, display};
 use crate::base::text;
 use crate::dialogue::rules::decision;
 
@@ -60,11 +60,16 @@ impl Report<'_> {
             outcome if status.turns_done < status.turns_total => {
                 let so_far = if outcome == Some(Outcome::Changes) { " So far, changes are requested." } else { "" };
                 let turns = text::count(status.turns_total, "turn");
-                details.insert(0, format!("Only {} of {turns} are done.{so_far}", status.turns_done));
+                details.insert(0, format!("Only {} of {turns} are on the record.{so_far}", status.turns_done));
                 ("Unfinished", Tone::Wary)
             }
             Some(Outcome::Changes) => ("Changes requested", Tone::Bad),
             Some(Outcome::Inconclusive) => ("Inconclusive", Tone::Wary),
+            Some(Outcome::Approve) if matches!(&*summary.reviewers, [only] if only.final_verdict == Some(Verdict::Approve)) =>
+            {
+                details.insert(0, "The only reviewer approves what it was shown.".into());
+                ("Nothing blocks", self.good())
+            }
             Some(Outcome::Approve) => {
                 details.splice(..0, display::outcome(summary).map(|said| format!("In this review, {said}.")));
                 ("Nothing blocks", self.good())
@@ -153,9 +158,8 @@ impl Report<'_> {
         let positions =
             summary.disagreements.iter().map(|side| format!("{}: {}", side.actor_ids.join(", "), side.verdict.name()));
         facts.push(("They disagree", Vec::from_iter(positions).join("; "), true));
-        let failed = show
-            .failed_attempts
-            .iter()
+        let failed = self
+            .failed_attempts()
             .map(|failed| format!("{} in {} ({})", failed.actor_id, failed.round_id, failed.code));
         facts.push(("Failed attempts", some_of(failed.collect()), true));
         facts.push(("Spent", display::spent(&summary.spent), false));

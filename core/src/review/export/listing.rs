@@ -40,9 +40,13 @@ impl Listed {
         self.lines.iter().filter(|line| line.kind == kind).count()
     }
 
-    /// The place among its lines of the one that has this number now.
+    /// The number that a finding knows a line by: its present one, or in a deleted file its last.
+    pub fn number_of(&self, Line { numbers: [old, new], .. }: &Line) -> Option<u64> {
+        if self.status.starts_with("deleted") { *old } else { *new }
+    }
+
     pub fn place_of(&self, number: u64) -> Option<usize> {
-        self.lines.iter().position(|Line { numbers: [_, new], .. }| *new == Some(number))
+        self.lines.iter().position(|line| self.number_of(line) == Some(number))
     }
 }
 

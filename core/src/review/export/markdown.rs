@@ -1,7 +1,7 @@
 //! A record for a pull request or a decision log. Whoever renders it, others' words stay text.
 
 use super::headline::Headline;
-use super::{Report, evidence, failure};
+use super::{AFTER_THE_FIX, Report, evidence, failure};
 use crate::api::{TrackedFinding, Turn, display};
 use crate::base::text;
 
@@ -41,16 +41,23 @@ fn finding(finding: &TrackedFinding) -> String {
     // One line can be said plainly. More may hold code, whose layout matters.
     let said = |words: &String| if words.trim().contains('\n') { quoted(words) } else { sentence(words) };
     blocks.extend(finding.detail.iter().map(said));
+    blocks.extend(
+        (finding.status == crate::api::FindingStatus::Fixed && finding.code.is_some()).then(|| AFTER_THE_FIX.into()),
+    );
     blocks.extend(finding.code.as_deref().map(quoted));
     blocks.extend(display::notes(finding).iter().map(|note| sentence(note)));
     if let Some((proof, test)) = finding.proof.as_ref().and_then(|proof| Some((proof, proof.test.as_ref()?))) {
         let files = test.files.iter().map(|(path, content)| (path.clone(), content));
         let fix = test.fix.iter().map(|fix| ("The reviewer's fix".into(), fix));
-        let runs =
-            proof.runs.iter().chain(&proof.recheck).map(|run| (format!("A run: {}", display::run(run)), &run.output));
+        let runs = super::runs(proof).map(|(words, run)| (words, &run.output));
         let parts = [("Run as".into(), &test.run)].into_iter().chain(files).chain(fix).chain(runs);
-        let parts =
-            Vec::from_iter(parts.map(|(label, content)| format!("{}\n\n{}", sentence(&label), quoted(content))));
+        let parts = Vec::from_iter(parts.map(|(label, content)| {
+            if content.trim().is_empty() {
+                sentence(&label)
+            } else {
+                format!("{}\n\n{}", sentence(&label), quoted(content))
+            }
+        }));
         blocks.push(folded("The test", &parts.join("\n\n")));
     }
     blocks.join("\n\n")
@@ -99,8 +106,7 @@ pub fn render(report: &Report<'_>) -> String {
     let reasons = reasons.map(|reasons| format!("\n\n{}", quoted(reasons))).unwrap_or_default();
     section("Decision", format!("{}{signer}{reasons}", headline(&report.decision())));
     section("Subject", list(report.facts().iter().map(|(label, value, _)| format!("{label}: {}", plain(value)))));
-    let shortfalls =
-        summary.shortfalls.iter().map(|shortfall| format!("**{}** {}", shortfall.kind, plain(&shortfall.message)));
+    let shortfalls = summary.shortfalls.iter().map(|shortfall| plain(&shortfall.message));
     section("Shortfalls", list(shortfalls));
     for (title, findings) in report.sections() {
         section(title, Vec::from_iter(findings.iter().map(finding)).join("\n\n"));
@@ -111,7 +117,7 @@ pub fn render(report: &Report<'_>) -> String {
     for (title, slots) in report.rounds() {
         let mut parts = Vec::new();
         for slot in slots {
-            let failed = show.failed_attempts.iter().filter(|failed| failed.round_id == slot.round_id);
+            let failed = report.failed_attempts().filter(|failed| failed.round_id == slot.round_id);
             parts.extend(failed.map(|failed| plain(&failure(failed))));
             parts.extend(show.turns.iter().filter(|taken| taken.round_id == slot.round_id).map(turn));
         }

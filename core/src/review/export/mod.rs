@@ -8,7 +8,8 @@ mod markdown;
 mod sarif;
 
 use crate::api::{
-    Export, ExportFormat, ExportRequest, ExportTool, FailedAttempt, Show, TrackedFinding, Turn, Validation, display,
+    Export, ExportFormat, ExportRequest, ExportTool, FailedAttempt, FindingProof, ProofRun, Show, TrackedFinding, Turn,
+    Validation, display,
 };
 use crate::base::refusal::{Code, Result};
 use crate::base::text;
@@ -71,6 +72,13 @@ struct Report<'a> {
 }
 
 impl Report<'_> {
+    /// With those that this machine knows of, and no commit has yet.
+    fn failed_attempts(&self) -> impl Iterator<Item = &FailedAttempt> {
+        let recent =
+            self.show.status.recent_failures.iter().filter(|failed| !self.show.failed_attempts.contains(failed));
+        self.show.failed_attempts.iter().chain(recent)
+    }
+
     /// Every finding once, under its heading.
     fn sections(&self) -> Vec<(&'static str, Vec<TrackedFinding>)> {
         let mut sections = display::sections(&self.show.summary);
@@ -144,4 +152,16 @@ fn evidence(turn: &Turn) -> Vec<(&'static str, String)> {
 
 fn failure(FailedAttempt { actor_id, round_id, code, duration_ms, .. }: &FailedAttempt) -> String {
     format!("An attempt by {actor_id} at {round_id} failed after {}: {code}.", display::duration(*duration_ms))
+}
+
+/// A finding's code follows its line from one review to the next.
+const AFTER_THE_FIX: &str = "Its line now reads:";
+
+/// Each run of a test, with a sentence on it.
+fn runs(proof: &FindingProof) -> impl Iterator<Item = (String, &ProofRun)> {
+    let first = proof.runs.iter().map(|run| ("When it was reported", run));
+    first.chain(proof.recheck.iter().map(|run| ("In a later review", run))).map(|(when, run)| {
+        let exit = run.exit_code.map(|code| format!(" (exit {code})")).unwrap_or_default();
+        (format!("{when}: {}{exit}", display::run(run)), run)
+    })
 }

@@ -81,7 +81,7 @@ fn a_call_that_asks_for_other_effects_is_caught() {
     let (mut short, mut long, mut swapped) = (recorded(), recorded(), recorded());
     short.effects.pop();
     long.effects.extend(recorded().effects);
-    swapped.effects.swap(0, 1);
+    swapped.effects.rotate_left(1);
     for vector in [short, long, swapped] {
         let tape = vector.tape();
         let _ = onrecord_core::call(&tape, &vector.operation, &vector.request);

@@ -128,18 +128,30 @@ impl Scanner {
 
     /// Masks each credential in a value's texts. Gives whether there was one.
     pub fn mask_within(&self, value: &mut serde_json::Value) -> bool {
-        use serde_json::Value;
-        let each = |any, inner: &mut Value| self.mask_within(inner) || any;
         match value {
-            Value::String(text) if text.len() >= SHORTEST_VALUE => {
-                let found = self.find(text);
-                *text = if found.is_empty() { std::mem::take(text) } else { mask(text, &found) };
-                !found.is_empty()
-            }
-            Value::Array(items) => items.iter_mut().fold(false, each),
-            Value::Object(members) => members.values_mut().fold(false, each),
+            serde_json::Value::String(text) => self.mask_text(text),
+            serde_json::Value::Array(items) => items.iter_mut().fold(false, |any, item| self.mask_within(item) | any),
+            serde_json::Value::Object(members) => self.mask_members(members),
             _ => false,
         }
+    }
+
+    /// The same, in their names too.
+    pub fn mask_members(&self, members: &mut serde_json::Map<String, serde_json::Value>) -> bool {
+        let mut any = false;
+        for (mut name, mut value) in std::mem::take(members) {
+            any |= self.mask_text(&mut name) | self.mask_within(&mut value);
+            members.insert(name, value);
+        }
+        any
+    }
+
+    pub fn mask_text(&self, text: &mut String) -> bool {
+        let found = if text.len() < SHORTEST_VALUE { Vec::new() } else { self.find(text) };
+        if !found.is_empty() {
+            *text = mask(text, &found);
+        }
+        !found.is_empty()
     }
 
     /// The credentials that nobody has called a false alarm.

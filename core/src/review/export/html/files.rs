@@ -14,7 +14,7 @@ use crate::review::export::listing::{Kind, Line, Listed};
 const MOST_OF_A_FILE: usize = 3000;
 const MOST_OF_ALL: usize = 40_000;
 /// In characters.
-const LONGEST_LINE: usize = 2000;
+const LONGEST_LINE: usize = 1000;
 /// Up to this many lines in all, files without a finding start unfolded too.
 const READ_AT_ONCE: usize = 1500;
 
@@ -101,7 +101,7 @@ pub fn line(Line { kind, numbers: [old, new], text }: &Line, is_marked: bool) ->
     html! {
         @match kind {
             Kind::Added => ins.at[is_marked] data-n=[number] { (words) },
-            Kind::Removed => del data-n=[number] { (words) },
+            Kind::Removed => del.at[is_marked] data-n=[number] { (words) },
             Kind::Same => span.at[is_marked] data-n=[number] { (words) },
             Kind::Remark => span.remark { (words) },
         }

@@ -4,8 +4,8 @@ use maud::{Markup, html};
 
 use super::{files, prose, turns};
 use crate::api::{Anchor, FindingProof, FindingStatus, TrackedFinding, display};
-use crate::review::export::Report;
 use crate::review::export::listing::{Kind, Listed};
+use crate::review::export::{AFTER_THE_FIX, Report, runs};
 
 /// The lines that are shown before and after a finding's own, and the most of those.
 const AROUND: usize = 2;
@@ -73,10 +73,14 @@ fn code(finding: &TrackedFinding, file: Option<&Listed>) -> Markup {
         let end = (file.place_of(last).unwrap_or(start) + AROUND + 1).min(file.lines.len());
         let lines = file.lines.get(start.saturating_sub(AROUND)..end)?.iter().filter(|line| line.kind != Kind::Remark);
         Some(
-            html! { .lines { @for line in lines { (files::line(line, line.numbers[1].is_some_and(|at| (first..=last).contains(&at)))) } } },
+            html! { .lines { @for line in lines { (files::line(line, file.number_of(line).is_some_and(|at| (first..=last).contains(&at)))) } } },
         )
     };
-    excerpt().unwrap_or_else(|| html! { @if let Some(code) = &finding.code { pre { code { (code) } } } })
+    excerpt().unwrap_or_else(|| {
+        html! { @if let Some(code) = &finding.code {
+        @if finding.status == FindingStatus::Fixed { p.note { (AFTER_THE_FIX) } }
+        pre { code { (code) } } } }
+    })
 }
 
 /// One step away, since a test can fail for the wrong reason.
@@ -88,8 +92,8 @@ fn test(proof: &FindingProof) -> Markup {
             p.note { "Run as " code { (test.run) } @if let Some(means) = &proof.confinement { ", confined by " (means) } }
             @for (path, content) in &test.files { p.note { code { (path) } } pre { code { (content) } } }
             @if let Some(fix) = &test.fix { p.note { "The reviewer's fix" } pre { code { (fix) } } }
-            @for run in proof.runs.iter().chain(&proof.recheck) {
-                p.note { "A run: " (display::run(run)) @if let Some(code) = run.exit_code { " (exit " (code) ")" } }
+            @for (words, run) in runs(proof) {
+                p.note { (words) }
                 @if !run.output.trim().is_empty() { pre { code { (run.output) } } }
             }
         }

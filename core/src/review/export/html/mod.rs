@@ -79,7 +79,7 @@ fn first_screen(report: &Report<'_>, listed: &[Listed]) -> Markup {
                 }
                 @for (label, value, _) in doubts { p.doubt { (label) ": " (value) } }
             }
-            section id="decision" {
+            section id="decision" tabindex="-1" {
                 (headline("Decision", &report.decision()))
                 .prose { (prose::render(report.reasons())) }
                 @if let Some((signer, tone)) = report.signature() { p class={ "signer " (tone.name()) } { (signer) } }

@@ -58,7 +58,7 @@ mod tests {
         let html = render("# T\n[a](https://example.com) [b](javascript:x) ![c](https://example.com/i.png)").0;
         assert_eq!(
             html,
-            "<h4>T</h4>\n<p><a href=\"https://example.com\">a</a> b (javascript:x) c (https://example.com/i.png)</p>\n"
+            "<h4>T</h4>\n<p><a href=\"https://example.com\" target=\"_blank\" rel=\"noreferrer\">a</a> b (javascript:x) c (https://example.com/i.png)</p>\n"
         );
     }
 
@@ -71,10 +71,13 @@ mod tests {
             {
                 let plain = "p pre code h4 ul li blockquote table thead tbody tr th td a"
                     .split(' ')
-                    .chain(["hr /", "br /"])
+                    .chain(["hr /", "br /", "div", "div class=\"wide\" tabindex=\"0\""])
                     .any(|name| name == tag);
                 assert!(
-                    plain || tag.starts_with("a href=\"http://") && tag.matches('"').count() <= 4,
+                    plain
+                        || tag.starts_with("a href=\"http://")
+                            && tag.ends_with(" rel=\"noreferrer\"")
+                            && tag.matches('"').count() == 6,
                     "{text:?} gives <{tag}>"
                 );
             }

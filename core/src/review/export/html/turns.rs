@@ -30,10 +30,13 @@ fn slot(report: &Report<'_>, Slot { round_id, actor_id, .. }: &Slot) -> Markup {
     let show = &report.show;
     let absence = show.absences.iter().find(|absence| absence.round_id == *round_id);
     html! {
-        @for failed in show.failed_attempts.iter().filter(|failed| failed.round_id == *round_id) { p.gap { (failure(failed)) } }
+        @for failed in report.failed_attempts().filter(|failed| failed.round_id == *round_id) { p.gap { (failure(failed)) } }
         @match (show.turns.iter().find(|turn| turn.round_id == *round_id), absence) {
             (Some(taken), _) => (turn(report, taken)),
             (None, Some(absence)) => p.gap { (actor_id) " was absent from " (round_id) ": " (absence.reason) },
+            (None, None) if show.status.next.iter().any(|next| next.round_id == *round_id && next.kept) => {
+                p.gap { (actor_id) " has taken " (round_id) ". It enters the record with the rest of its round." }
+            },
             (None, None) => p.gap { (actor_id) " has yet to take " (round_id) "." },
         }
     }
