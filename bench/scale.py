@@ -1,5 +1,6 @@
 """Measures how costs grow: with a repository, a change, a history and a thread. docs/benchmarks.md has the method."""
 
+import glob
 import json
 import resource
 import shutil
@@ -61,12 +62,16 @@ class Scale(Harness):
         self.run(*command)
         return used() - before
 
+    def copies(self) -> list[str]:
+        """Unlike Path.glob, this passes over a folder that goes while it looks."""
+        return [found for depth in ("*", "*/*") for found in glob.glob(f"{self.home}/tmp/onrecord-*/{depth}/src/0")]
+
     def interrupted(self, after: float) -> tuple[float, int]:
         """How long Ctrl-C takes, and how many copies there were."""
         quiet = subprocess.DEVNULL
         review = subprocess.Popen(self.review(5), cwd=self.folder, env=self.env, stdout=quiet, stderr=quiet)
         time.sleep(after)
-        copies, started = len(list(self.home.glob("tmp/onrecord-*/**/src/0"))), time.perf_counter()
+        copies, started = len(self.copies()), time.perf_counter()
         review.send_signal(signal.SIGINT)
         review.wait()
         taken = time.perf_counter() - started
@@ -150,7 +155,7 @@ class Scale(Harness):
                 for _ in range(more):
                     call("/api/messages", owner, note | {"replyTo": first})
                 for token, taken in times.items():
-                    taken.append(statistics.median(call("/api/threads", token)[0] for _ in range(51)))
+                    taken.append(min(call("/api/threads", token)[0] for _ in range(201)))
             server.terminate()
         yield growth("A page of threads, in messages of one thread", times[owner], 2)
         yield growth("The same, for someone outside it", times[outsider], 2)

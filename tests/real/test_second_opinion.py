@@ -78,7 +78,7 @@ def test_a_review_outlasts_the_tool_limit_and_a_restart_of_its_client(project, s
 
 
 def present(project, mock, *plans):
-    """Has Claude Code present these plans in one session. Gives those that reached the user, and all that it printed."""
+    """Has Claude Code present these plans in one session. Gives those that reached the user, and its output."""
     writes = ({"name": "Write", "args": {"file_path": "PLAN_FILE", "content": plan}} for plan in plans)
     mock.follow(calls=[step for write in writes for step in (write, {"name": "ExitPlanMode", "args": {}})])
     streams = ["--input-format", "stream-json", "--output-format", "stream-json", "--verbose"]

@@ -121,9 +121,15 @@ impl Engine<'_> {
         page: Page,
         marks_read: bool,
     ) -> Result<Entries> {
+        // Given `state = ?2`, PostgreSQL would walk all deliveries by number, and pass over everyone else's.
+        // SQLite would not seek by a pair.
+        let before = match crate::base::store::location::is_postgres(&self.location) {
+            true => "d.state >= ?2 AND (d.state, d.number) < (?2, ?3)",
+            false => "d.state = ?2 AND d.number < ?3",
+        };
         let sql = format!(
             "SELECT {DELIVERY}, d.number, m.envelope FROM mail_deliveries d JOIN mail_messages m ON m.id = d.message \
-             WHERE d.recipient = ?1 AND d.state = ?2 AND d.number < ?3 ORDER BY d.number DESC LIMIT ?4"
+             WHERE d.recipient = ?1 AND {before} ORDER BY d.state DESC, d.number DESC LIMIT ?4"
         );
         let states = std::collections::BTreeSet::from_iter(
             if states.is_empty() { &UNREAD[..] } else { states }.iter().map(name),

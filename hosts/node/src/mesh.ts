@@ -9,7 +9,7 @@ export interface AnswerOptions extends CallOptions {
   workspace?: string | null | undefined;
 }
 
-/** Answers a channel's question, which it hears at its next turn; or says `approve` or `reject` to a plan that waits. */
+/** Answers a channel's question, which it hears at its next turn, or rules on a plan with `approve` or `reject`. */
 export function answer(escalation: number, text: string, options?: AnswerOptions): Promise<types.MeshEntry> {
   return call("mesh.answer", { escalation, text }, options);
 }

@@ -38,7 +38,7 @@ def answer(
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
 ) -> onrecord.types.MeshEntry:
-    """Answers a channel's question, which it hears at its next turn; or says `approve` or `reject` to a plan that waits.
+    """Answers a channel's question, which it hears at its next turn, or rules on a plan with `approve` or `reject`.
 
     Args:
         escalation: The question's number.

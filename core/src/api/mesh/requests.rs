@@ -184,7 +184,7 @@ request!(
 );
 
 request!(
-    /// Answers a channel's question, which it hears at its next turn; or says `approve` or `reject` to a plan that waits.
+    /// Answers a channel's question, which it hears at its next turn, or rules on a plan with `approve` or `reject`.
     AnswerRequest {
         /// The question's number.
         escalation: u64,

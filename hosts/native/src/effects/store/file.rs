@@ -111,7 +111,7 @@ fn connect(location: &str) -> rusqlite::Result<Connection> {
     let connection =
         Connection::open_with_flags(location, OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     connection.busy_timeout(PATIENCE)?;
-    connection.set_prepared_statement_cache_capacity(64);
+    connection.set_prepared_statement_cache_capacity(128);
     // A journal mode is stored in the file, so another program's database keeps its own.
     if sqlite::rows(&connection, "SELECT 1 FROM sqlite_schema LIMIT 1", [])?.is_empty()
         || connection.table_exists(None, "mail_store")?

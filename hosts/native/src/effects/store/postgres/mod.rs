@@ -101,6 +101,8 @@ impl Open {
             ),
             false => format!("BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL search_path = {schema};"),
         };
+        // Without statistics, the planner would gather and sort a whole mailbox for one page of it.
+        let unsent = unsent + " SET LOCAL enable_bitmapscan = off;";
         Ok(Self {
             may_be_stale: kept.is_some(),
             connection: kept.map_or_else(|| Connection::open(&url), Ok)?,
