@@ -74,6 +74,10 @@ class Firefox:
         )
 
     def click(self, words):
+        # Firefox aims a click by what it last painted, which a scroll changes only some frames later.
+        self.see(words)
+        frames = "(async () => { for (let n = 0; n < 10; n++) await new Promise(requestAnimationFrame); })()"
+        self.call("script.evaluate", expression=frames, target={"context": self.context}, awaitPromise=True)
         self.act(
             "pointer",
             [

@@ -139,7 +139,7 @@ pub fn pending(world: &dyn World) -> Result<Option<(Vec<Escalation>, Vec<Pending
     let state = State::open_regardless(&workspace)?;
     let questions = unanswered(state.store())?;
     let (mut unreviewed, approved_tree) = gate::unreviewed(&state)?;
-    let mut pending = person::pending(&state)?;
+    let mut pending = person::pending(&state, &gate::standing_approvals(&state, Kind::PlanVerdict)?)?;
     drop(state);
     if let Some(approval) = approved_tree.filter(|_| unreviewed.is_empty()) {
         unreviewed.extend(gate::drift(&workspace, approval)?);

@@ -1,6 +1,5 @@
 //! A workspace in which no plan runs until a person has approved it too.
 
-use super::gate;
 use super::state::{self, State};
 use crate::api::mesh::{MeshEntry, MeshEntryKind as Kind};
 use crate::api::{Pending, PendingKind};
@@ -42,9 +41,9 @@ pub fn check(state: &State<'_>, approval: &MeshEntry) -> Result<()> {
 }
 
 /// The approved plans that wait for a person, each once.
-pub fn pending(state: &State<'_>) -> Result<Vec<Pending>> {
+pub fn pending(state: &State<'_>, standing: &[MeshEntry]) -> Result<Vec<Pending>> {
     let mut waiting = Vec::new();
-    let approvals = if is_required(state)? { gate::standing_approvals(state, Kind::PlanVerdict)? } else { Vec::new() };
+    let approvals = if is_required(state)? { standing } else { &[] };
     let mut seen = std::collections::BTreeSet::new();
     for approval in approvals.iter().rev().filter(|approval| seen.insert(&approval.sha256)) {
         if decision(state, approval)?.is_none() {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 
-use super::findings;
+use super::{chips, is_placed};
 use crate::api::TrackedFinding;
 use crate::base::text;
 use crate::review::export::Report;
@@ -25,7 +25,7 @@ pub fn anchor(place: usize) -> String {
 
 pub fn section(report: &Report<'_>, listed: &[Listed]) -> Markup {
     let mut by_file = BTreeMap::<&str, Vec<&TrackedFinding>>::new();
-    for finding in report.show.summary.findings.iter().filter(|finding| findings::is_placed(finding)) {
+    for finding in report.show.summary.findings.iter().filter(|finding| is_placed(finding)) {
         by_file.entry(finding.file.as_deref().unwrap_or_default()).or_default().push(finding);
     }
     let is_short = listed.iter().map(|file| file.lines.len()).sum::<usize>() <= READ_AT_ONCE;
@@ -76,7 +76,7 @@ fn lines(file: &Listed, shown: usize, found: &[&TrackedFinding]) -> Markup {
     let marks = |place| {
         html! {
             @for finding in after.get(&place).into_iter().flatten() {
-                p.mark { a href={ "#" (finding.id) } { (finding.id) } " " (findings::chips(finding)) " " (finding.title) }
+                p.mark { a href={ "#" (finding.id) } { (finding.id) } " " (chips(finding)) " " (finding.title) }
             }
         }
     };

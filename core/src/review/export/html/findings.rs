@@ -2,8 +2,8 @@
 
 use maud::{Markup, html};
 
-use super::{files, prose, turns};
-use crate::api::{Anchor, FindingProof, FindingStatus, TrackedFinding, display};
+use super::{chips, files, is_placed, prose, turns};
+use crate::api::{FindingProof, FindingStatus, TrackedFinding, display};
 use crate::review::export::listing::{Kind, Listed};
 use crate::review::export::{AFTER_THE_FIX, Report, runs};
 
@@ -21,22 +21,6 @@ pub fn section(report: &Report<'_>, listed: &[Listed]) -> Markup {
                     @for found in findings { (finding(report, found, listed)) }
                 }
             }
-        }
-    }
-}
-
-/// Whether its place is one in the source that this review saw.
-pub fn is_placed(finding: &TrackedFinding) -> bool {
-    finding.status != FindingStatus::Fixed && finding.anchor != Anchor::Missing
-}
-
-pub fn chips(finding: &TrackedFinding) -> Markup {
-    let is_open = finding.status == FindingStatus::Open;
-    html! {
-        span class={ "chip " (if is_open { finding.severity.name() } else { "plain" }) } { (finding.severity.name()) }
-        " " span.chip.status { (display::name(&finding.status)) }
-        @if let Some(proof) = &finding.proof {
-            " " span.chip.plain.proved[is_open && proof.is_reproduced()] { (proof.result.replace('-', " ")) }
         }
     }
 }

@@ -10,7 +10,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::Report;
 use super::headline::Headline;
 use super::listing::Listed;
-use crate::api::{Verdict, display};
+use crate::api::{Anchor, FindingStatus, TrackedFinding, Verdict, display};
 use crate::base::text;
 
 const STYLE: &str = include_str!("../page.css");
@@ -118,4 +118,20 @@ fn headline(label: &str, Headline { words, tone, details }: &Headline) -> Markup
 
 fn notice(Headline { words, tone, details }: &Headline) -> Markup {
     html! { section class={ "notice " (tone.name()) } { h2 { (words) } ul { @for detail in details { li { (detail) } } } } }
+}
+
+/// Whether its place is one in the source that this review saw.
+fn is_placed(finding: &TrackedFinding) -> bool {
+    finding.status != FindingStatus::Fixed && finding.anchor != Anchor::Missing
+}
+
+fn chips(finding: &TrackedFinding) -> Markup {
+    let is_open = finding.status == FindingStatus::Open;
+    html! {
+        span class={ "chip " (if is_open { finding.severity.name() } else { "plain" }) } { (finding.severity.name()) }
+        " " span.chip.status { (display::name(&finding.status)) }
+        @if let Some(proof) = &finding.proof {
+            " " span.chip.plain.proved[is_open && proof.is_reproduced()] { (proof.result.replace('-', " ")) }
+        }
+    }
 }
