@@ -190,6 +190,7 @@ JOB = "Job { roles A, B parameters in id key, in task, out result\nA -> B: done[
         ('{"id": 1, "task": "Sweep.", "result": "ok"}', "result does not belong"),
         ('{"id": [1], "task": "Sweep."}', "id is a key"),
         ('{"id": 1, "task": 1e30}', "too large"),
+        ('{"id": 1, "task": "ghp_' + "a1B2c3D4e5F6" * 3 + '"}', "holds a credential"),
     ],
 )
 def test_bad_inputs_leave_the_runs_name_free(project, values, cause):

@@ -5,6 +5,7 @@ import random
 import pytest
 
 from support.guard import MACHINE, outcomes, say, watch
+from support.mail import query, store
 
 ORDER = """Order { roles A, B parameters out order key, out item key, out address, out done private size
     A -> B: open[out order, out address]
@@ -100,6 +101,16 @@ def test_the_log_keeps_no_credential_and_still_compares_them(project):
     watch(project, "order.bspl", say(TOKEN, TOKEN, size={TOKEN: 1}) | {"id": TOKEN})
     stored = b"".join(path.read_bytes() for path in project.path.glob(".git/onrecord/mail.sqlite3*") if path.is_file())
     assert b"Order" in stored and TOKEN[:20].encode() not in stored
+
+
+def test_an_enactment_that_an_earlier_release_keyed_by_a_credential_goes_on(project):
+    project.write("order.bspl", ORDER)
+    watch(project, "order.bspl", say("A", "open", order="plain", address="a"))
+    query(store(project), "UPDATE guard_enactments SET id = replace(id, 'plain', ?)", TOKEN)
+    rewrite = "UPDATE guard_log SET enactment = replace(enactment, 'plain', ?1), entry = replace(entry, 'plain', ?1)"
+    query(store(project), rewrite, TOKEN)
+    moves = [say("A", "open", order=TOKEN, address="a"), say("A", "add", order=TOKEN, item=1, size=1)]
+    assert outcomes(watch(project, "order.bspl", *moves)) == ["repeat", "accepted"]
 
 
 def test_pruning_keeps_what_a_rule_still_needs(project):

@@ -154,6 +154,8 @@ def test_what_an_executor_writes_in_the_config_never_counts(mesh, project, is_ki
     project.script(worker={"python": once_stored + bribing, "until": "go"})
     running = mesh.start(EXECUTE, "worker", mesh.approve())
     wait_for(lambda: "anything" in mesh.path.read_text())
+    # This waits for the store, which has the session a moment after the file does.
+    project.run("mesh", "status")
     running.kill() if is_killed else (project.stage / "go").touch()
     running.communicate()
     mesh.ask("review-this-work", "reviewer")

@@ -11,7 +11,7 @@ STRAYS = {
 }
 
 
-def test_the_reviewer_of_work_gets_the_real_diff_until_it_approves(project, mesh):
+def test_each_reviewer_of_work_gets_the_real_diff_until_the_next_work_begins(project, mesh):
     project.script(worker=STRAYS, reviewer=[{}, {"text": "approved_work: false\n## Work Review Reply\nNo."}, {}])
     mesh.ask("execute-this-plan", "worker", mesh.approve())
     (project.path / "docs/design.md").unlink()
@@ -19,10 +19,45 @@ def test_the_reviewer_of_work_gets_the_real_diff_until_it_approves(project, mesh
     mesh.approve("Another plan.")
     mesh.ask("review-this-work", "reviewer", "Look again.")
     mesh.ask("review-this-work", "reviewer", "And again.")
-    _, first, _, second, third = mesh.prompts("reviewer")
+    mesh.ask("execute-this-plan", "worker", PLAN)
+    mesh.ask("review-this-work", "reviewer", "The next work.")
+    _, first, _, second, third, last = mesh.prompts("reviewer")
     for line in ("added deploy.sh", "deleted docs/design.md", "+rm -rf /srv", "-RETRIES = None", "+RETRIES = 3"):
-        assert line in first["WORKSPACE_CHANGES"] and line in second["WORKSPACE_CHANGES"]
-    assert PLAN in first["EXECUTED_PLAN"] and "Files that differ: 0" in third["WORKSPACE_CHANGES"]
+        assert all(line in prompt["WORKSPACE_CHANGES"] for prompt in (first, second, third))
+    assert PLAN in first["EXECUTED_PLAN"] and "Files that differ: 0" in last["WORKSPACE_CHANGES"]
+
+
+def test_rejected_edits_by_hand_stay_in_the_diff_after_another_plan(project, mesh):
+    project.script(reviewer=[{}, {"text": "approved_work: false\n## Work Review Reply\nNo."}, {}])
+    mesh.approve()
+    project.write("deploy.sh", "rm -rf /srv\n")
+    mesh.ask("review-this-work", "reviewer")
+    mesh.approve("Another plan.")
+    mesh.ask("review-this-work", "reviewer")
+    assert "+rm -rf /srv" in mesh.prompts("reviewer")[-1]["WORKSPACE_CHANGES"]
+
+
+def test_a_file_that_git_ignores_from_elsewhere_is_only_named(project):
+    mesh = Mesh.scripted(project)
+    project.git("init", "-b", "main")
+    project.write(".git/info/exclude", "/local\n")
+    project.write(project.home / ".config/git/ignore", "*.mine\n")
+    private = ["local/db", "src/notes.mine", ".env"]
+    for path in private:
+        project.write(path, "private before\n")
+    mesh.approve()
+    for path in private:
+        project.write(path, "private after\n")
+    mesh.ask("review-this-work", "reviewer")
+    changes = mesh.prompts("reviewer")[-1]["WORKSPACE_CHANGES"]
+    assert all(f"modified {path} (NOT shown" in changes for path in private) and "private" not in changes
+    assert not any(b"private before" in path.read_bytes() for path in project.home.rglob("baseline/*"))
+
+
+def test_a_persons_rejection_holds_where_no_approval_is_needed(project, mesh):
+    approval = mesh.approve()
+    project.run("mesh", "answer", str(mesh.log("plan-verdict")[0]["number"]), "reject")
+    assert "a person rejected" in mesh.error("execute-this-plan", "worker", approval)["message"]
 
 
 def test_the_diff_names_what_it_cannot_show_and_holds_no_credential(project, mesh):

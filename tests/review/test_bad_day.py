@@ -12,6 +12,8 @@ from support.project import ONRECORD, wait_for
 from support.signing import allow, make_key
 from support.team import reply
 
+REVIEW = ["review", "docs/design.md", "--with", "claude"]
+
 
 def test_a_review_whose_findings_outgrow_the_state_can_be_decided_and_read(project):
     def findings(seat):
@@ -73,14 +75,54 @@ os.execv({git!r}, [{git!r}, *sys.argv[1:]])
     project.git("fsck", "--strict")
 
 
-@pytest.mark.parametrize("command", [["list"], ["doctor"], ["mail", "recover"]])
-def test_the_next_command_removes_a_copy_that_no_live_process_owns(project, command):
+def test_seats_share_a_copy_and_a_repairs_own_counts_against_no_clock(project):
+    project.commit({"CONTEXT.md": "Only OpenCode would obey this."})
+    git = shutil.which("git")
+    project.program(
+        "git",
+        f"""import os, pathlib, sys, time
+stage = pathlib.Path({str(project.stage)!r})
+if "ls-tree" in sys.argv and list(stage.glob("*.launch")) and not (stage / "copying").exists():
+    (stage / "copying").touch()
+    time.sleep(6)
+os.execv({git!r}, [{git!r}, *sys.argv[1:]])
+""",
+    )
+    project.script(claude=[{"text": "No verdict.", "until": "*.claude-2.launch"}, {}], claude_2={"until": "copying"})
+    review = project.json("review", "docs/design.md", "--with", "claude:a,claude:b", "--rounds", "1", "--timeout", "5")
+    (first, repair), [other] = project.launches("claude"), project.launches("claude-2")
+    assert review["summary"]["outcome"] == "approve" and len(review["failed_attempts"]) == 1
+    assert first["cwd"] == other["cwd"] != repair["cwd"] and "CONTEXT.md" in other["files"]
+
+
+def test_a_large_copy_shows_its_progress(project):
+    project.commit({f"src/{n}.txt": "" for n in range(5000)})
+    assert "Copying the project" in project.run("review", "docs/design.md", "--with", "claude").stderr
+
+
+def test_a_users_own_folder_with_a_lock_beside_it_stays(project):
+    own = [project.write(project.base / "tmp" / name, "") for name in ("onrecord-ci/work", "onrecord-ci.lock")]
+    project.run("list")
+    assert all(path.exists() for path in own)
+
+
+@pytest.mark.parametrize(
+    ("work", "ending", "command"),
+    [
+        (REVIEW, signal.SIGKILL, ["list"]),
+        (REVIEW, signal.SIGKILL, ["doctor"]),
+        (REVIEW, signal.SIGHUP, ["mail", "recover"]),
+        (["mail", "send", "task:claude", "Hello.", "--wake"], signal.SIGKILL, ["list"]),
+    ],
+)
+def test_the_next_command_removes_a_copy_that_no_live_process_owns(project, work, ending, command):
+    project.run("mail", "items", "claude", "--runtime", "claude")
     project.script(claude={"sleep": 60})
-    running = project.start("review", "docs/design.md", "--with", "claude")
+    running = project.start(*work)
     wait_for(project.launches)
     project.run(*command, exit=None)
     assert list((project.base / "tmp").glob("onrecord-*/*"))
-    os.killpg(running.pid, signal.SIGKILL)
+    os.killpg(running.pid, ending)
     running.communicate()
     wait_for(lambda: project.run(*command, exit=None) and not list((project.base / "tmp").glob("onrecord-*")))
 

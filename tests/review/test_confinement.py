@@ -58,7 +58,11 @@ def test_a_test_reads_no_key_reaches_no_listener_and_leaves_nothing(work):
         work.home / ".netrc",
         work.base / "beside",
         work.base / "tmp/x",
+        work.home / ".local/share/opencode/auth.json",
     ]
+    # As uv's installer writes it.
+    work.write(work.home / ".local/bin/uv", "")
+    work.env["PATH"] += f":{work.home}/.local/share/../bin"
     planted = [str(work.write(place, "planted-key")) for place in places]
     (work.path / "link").symlink_to(planted[2])
     (work.path / "node_modules").symlink_to(work.home / ".ssh")
@@ -118,8 +122,9 @@ def test_output_is_scanned_and_only_the_base_makes_a_path_readable(project):
     commit(project, {"onrecord.toml": '[prove]\nreadable = ["~/private"]\n'})
     output = prove(project, {"run": "cat ~/data/sample ~/private/key"})[0]["runs"][0]["output"]
     assert "sample" in output and token not in output and "planted-key" not in output
-    (project.home / ".ssh").mkdir()
-    for path in ("~", "~/.ssh", "/"):
+    for folder in (".ssh", ".local/share"):
+        (project.home / folder).mkdir(parents=True, exist_ok=True)
+    for path in ("~", "~/.ssh", "/", "~/.local/share"):
         commit(project, {"onrecord.toml": f'[prove]\nreadable = ["{path}"]\n'})
         commit(project, {"pay.py": path})
         assert (
@@ -145,7 +150,9 @@ except OSError as error:
 
 def test_a_seat_sees_no_checkout_key_or_other_seat(work):
     places = [".env", ".git/planted", work.home / ".ssh/id_ed25519", work.home / ".codex/sessions/answer"]
+    places.append(work.base / "codex/sessions/answer")
     work.env |= {
+        "CODEX_HOME": str(work.base / "codex"),
         "PLACES": ":".join(str(work.write(place, "planted-key")) for place in places),
         "SSH_AUTH_SOCK": "/none",
     }
@@ -154,7 +161,7 @@ def test_a_seat_sees_no_checkout_key_or_other_seat(work):
     review = work.json("review", "--with", "claude:a,claude:b", "--rounds", "1")
     assert [turn["confinement"] for turn in review["turns"]] == ["bubblewrap"] * 2
     *keys_seen, own_prompt, refusal, agent = json.loads((work.stage / "claude.seen").read_text())
-    assert (keys_seen, refusal, agent) == ([""] * 4, "Read-only file system", None) and "You are claude," in own_prompt
+    assert (keys_seen, refusal, agent) == ([""] * 5, "Read-only file system", None) and "You are claude," in own_prompt
 
 
 def test_a_policy_can_require_confined_seats(project):

@@ -47,3 +47,32 @@ def test_a_new_user_gets_valid_files_and_a_damaged_one_stops_all_change(project)
     assert "ANTHROPIC_API_KEY" in server["env_vars"]
     for words in (["hermes"], ["claud"], ["codex", "--plan-hook"], ["codex", "--with", "nobody"]):
         project.run("setup", *words, exit=2)
+
+
+@pytest.mark.parametrize(
+    ("agent", "before", "own"),
+    [
+        ("codex", "command = ", "tool_timeout_sec = 5\n"),
+        ("gemini", '"command"', '"timeout": 5, '),
+        ("opencode", '"command"', '"enabled": false, '),
+    ],
+)
+def test_a_repeat_keeps_the_seats_the_users_own_keys_and_the_files_mode(project, agent, before, own):
+    settings = project.write(project.home / OWN[agent][0], "")
+    settings.chmod(0o640)
+    project.run("setup", agent, "--with", "claude:opus")
+    settings.write_text(settings.read_text().replace(before, own + before))
+    project.run("setup", agent, env={"ANTHROPIC_API_KEY": "dummy-value"})
+    assert own.strip(", \n") in settings.read_text() and "claude:opus" in settings.read_text()
+    assert settings.stat().st_mode & 0o777 == 0o640
+
+    settings.write_text(settings.read_text().replace("--reviews", "--agent"))
+    assert "another MCP server" in project.error("setup", agent, "--remove")["message"]
+
+
+def test_a_hook_of_the_users_own_in_our_group_stays(project):
+    own = {"type": "command", "command": "notify-send plan"}
+    group = {"matcher": "ExitPlanMode", "hooks": [own, {"type": "command", "command": "onrecord plan-hook"}]}
+    settings = project.write(project.home / ".claude/settings.json", json.dumps({"hooks": {"PreToolUse": [group]}}))
+    project.run("setup", "claude", "--remove")
+    assert json.loads(settings.read_text()) == {"hooks": {"PreToolUse": [{**group, "hooks": [own]}]}}

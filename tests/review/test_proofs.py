@@ -71,6 +71,66 @@ def test_no_reviewers_word_closes_a_finding_whose_test_still_fails(work):
     assert work.json("show", "fix-2")["summary"]["outcome"] == "approve" and work.json("recheck", "fix-2")["ok"]
 
 
+def statuses(project):
+    summary = project.json("review", "--with", "claude")["summary"]
+    return [each["status"] for each in summary["findings"]], summary["outcome"]
+
+
+def test_a_test_that_gives_no_answer_closes_nothing(work):
+    reviewed(work, finding(PROOF))
+    commit(work, {"pay.py": "import os\nos._exit(127)\n"})
+    for word in ("fixed", "withdrawn"):
+        work.script(claude=reply("approve", earlier=[{"id": "F1", "status": word}]))
+        assert statuses(work) == (["open"], "changes")
+
+
+def test_a_fixed_finding_opens_again_when_its_test_fails_again(work):
+    reviewed(work, finding(PROOF))
+    work.script(claude=reply("approve"))
+    commit(work, {"pay.py": BAD + "share = lambda total, items: 0\n"})
+    assert statuses(work) == (["fixed"], "approve")
+    commit(work, {"pay.py": BAD + "# No guard.\n"})
+    assert statuses(work) == (["open"], "changes")
+
+
+def test_each_test_of_a_merged_finding_must_pass(work):
+    of_tuple = {"run": "python3 -c 'import pay; pay.share(1, ())'"}
+    work.script(claude=reply("changes", finding(PROOF)), claude_2=reply("changes", finding(of_tuple)))
+    [merged] = work.json("review", "--prove", "--with", "claude,claude", "--rounds", "1")["summary"]["findings"]
+    assert len(merged["further_proofs"]) == 1
+    work.script(claude=reply("approve"))
+    for empty in ("[]", "()"):
+        commit(work, {"pay.py": f"def share(total, items):\n    return 0 if items == {empty} else 1 / len(items)\n"})
+        endings = [result["run"]["ending"] for result in work.json("recheck", "fix", exit=4)["results"]]
+        assert sorted(endings) == ["failed", "passed"] and statuses(work) == (["open"], "changes")
+    commit(work, {"pay.py": GOOD + "# Mended.\n"})
+    assert statuses(work) == (["fixed"], "approve")
+
+
+def test_the_base_is_no_control_for_a_copy_that_lacks_part_of_the_change(work):
+    work.git("checkout", "main")
+    commit(work, {"rates.bin": "\0\0\0one"})
+    branch(work, "rates", {"pay.py": BAD})
+    work.write("rates.bin", "\0\0\0two")
+    [proof] = prove(work, {"run": "test -e rates.bin"})
+    assert proof["result"] == "inconclusive" and "lacks rates.bin" in proof["reason"]
+
+
+def test_a_test_is_read_as_models_write_it(work):
+    runs = [
+        ["python3 Test_Empty.py"],
+        ["cd .", "python3 Test_Empty.py"],
+        ["cd", ".", "&&", "python3", "Test_Empty.py"],
+        "python3 Test_Empty.py 2>&1 | tail -20",
+        "! python3 Test_Empty.py 2>&1 | grep -q Zero",
+    ]
+    assert [proof["result"] for proof in prove(work, *({**PROOF, "run": run} for run in runs))] == ["reproduced"] * 5
+    unescaped = reply("changes", finding(PROOF))["text"].replace("\\n", "\n")
+    work.script(claude={"text": unescaped})
+    [found] = work.json("review", "--prove", "--fresh", "--with", "claude")["summary"]["findings"]
+    assert found["proof"]["result"] == "reproduced"
+
+
 def test_only_a_test_that_tells_the_change_from_a_control_reproduces(work):
     rigged = "--- a/t.sh\n+++ b/t.sh\n@@\n-exit 1\n+exit 0\n"
     cases = [
@@ -176,7 +236,9 @@ def test_apply_never_writes_over_an_edit_or_outside_the_project(work):
     assert "other content" in work.error("apply", "fix", ids["Zero"])["message"]
     (work.path / "Test_Empty.py").unlink()
     assert work.snapshot().keys() == before.keys() and not (work.home / "x.py").exists()
+    (work.path / "pay.py").chmod(0o750)
     work.run("apply", "fix", ids["Zero"])
+    assert (work.path / "pay.py").stat().st_mode & 0o777 == 0o750
     assert (work.path / "pay.py").read_text() == "# Mine.\n" + BAD.replace("len(items)", "(len(items) or 1)")
 
 
@@ -188,6 +250,19 @@ def test_an_editable_install_runs_the_copy_and_not_the_checkout(project):
     (packages / "pay.pth").write_text(f"{project.path}/src\n")
     branch(project, "fix", {"src/pay.py": BAD})
     assert prove(project, {"files": TEST, "run": "python Test_Empty.py"})[0]["result"] == "reproduced"
+
+
+def test_what_usual_tools_install_is_there(work):
+    commit(
+        work, {"api/requirements.txt": "", "api/__init__.py": "", ".gitignore": "env\n.venv\n_*n.py\nnode_modules\n"}
+    )
+    go, nvm = work.home / "sdk/go", work.home / ".config/nvm/versions/node/v22"
+    places = ["env/pyvenv.cfg", "api/.venv/pyvenv.cfg", "api/_version.py", "node_modules/vite/package.json"]
+    places += [go / "pkg/tool/compile", go / "VERSION", go / "bin/go", nvm / "bin/node", nvm / "lib/x"]
+    paths = " ".join(str(work.write(place, "")) for place in places)
+    work.env |= {"PATH": f"{work.env['PATH']}:{go}/bin:{nvm}/bin", "VIRTUAL_ENV": str(work.path / "env")}
+    [proof] = prove(work, {"run": f"cat {paths} && touch node_modules/.vite-temp/config.js"})
+    assert proof["runs"][0]["ending"] == "passed", proof
 
 
 def test_node_finds_the_installed_dependencies(project):

@@ -67,6 +67,45 @@ def test_an_agent_cannot_widen_the_seats_or_the_budget_or_read_past_its_sandbox(
             assert agent.call("review_start", files=[str(path)])["error"]["code"] == "forbidden"
 
 
+def test_an_agent_cannot_have_a_file_read_by_editing_the_ignore_rules(project):
+    project.commit({".gitignore": "*.local\n"})
+    project.write(".gitignore", "")
+    project.write("notes/db.local", "private")
+    project.write("plan.md", "A plan")
+    with client(project) as agent:
+        for path in ("notes/db.local", "notes"):
+            assert agent.call("review_start", files=[path])["error"]["code"] == "forbidden"
+        assert reviewed(agent, files=["plan.md"])["outcome"] == "approve"
+
+
+def test_an_approval_is_not_given_for_what_it_did_not_see(project):
+    project.script(claude=[reply("approve"), reply("changes", FAULT), reply("approve")])
+    with client(project) as agent:
+        reviewed(agent, text="A plan", name="plan")
+        assert reviewed(agent, text="A bolder plan", name="plan")["name"] == "plan-2"
+        old = agent.call("review_result", name="plan")
+        assert old["outcome"] is None and "plan-2" in old["warnings"][0]
+        third = reviewed(agent, text="A third plan", name="plan-2")
+        assert (third["name"], third["findings"][0]["id"]) == ("plan-3", "F1")
+
+        project.write("src/upload.py", "RETRIES = 3\n")
+        project.write("src/new.py", "")
+        for arguments in ({"diff": True, "text": "I fixed it."}, {"diff": "true", "files": ["src"]}, {"diff": 1}):
+            assert agent.call("review_start", **arguments)["error"]["code"] == "bad-request"
+        assert "src/new.py" in reviewed(agent, diff="HEAD", name="cap")["warnings"][0]
+        project.write("src/upload.py", "RETRIES = 4\n")
+        assert "moved on" in agent.call("review_result", name="cap")["warnings"][0]
+
+
+def test_the_working_tree_can_lower_a_cap_and_not_raise_one(project):
+    with client(project) as agent:
+        project.write("onrecord.toml", "[agents]\nmax_in_a_row = 9\n")
+        results = [reviewed(agent, text=f"Plan {number}", name="plan") for number in range(4)]
+        assert ["error" in result for result in results] == [False, False, False, True]
+        project.write("onrecord.toml", "[agents]\nmax_in_a_day = 3\n")
+        assert reviewed(agent, text="Another")["error"]["field"] == "max_in_a_day"
+
+
 def test_a_review_outlives_its_call_and_its_client(project):
     project.script(claude={**reply("changes", FAULT), "until": "go"})
     with client(project, "--wait", "1") as agent:
@@ -129,3 +168,17 @@ def test_the_plan_hook_never_allows_and_never_fails(project):
     assert list(hook(event)) == ["systemMessage"]
     for reply_of_hook in (hook("not JSON"), hook("{}"), hook(event, cwd=project.home)):
         assert list(reply_of_hook) == ["systemMessage"] and "NOT reviewed" in reply_of_hook["systemMessage"]
+
+
+def test_the_plan_hook_reviews_each_plan_of_a_session_by_its_own_question(project):
+    def hook(plan):
+        event = json.dumps({"session_id": "abc", "tool_input": {"plan": plan}})
+        return json.loads(project.run("plan-hook", "--with", "claude", input=event).stdout)
+
+    for number in range(4):
+        assert "NOT reviewed" not in hook(f"Task {number}")["systemMessage"]
+    with client(project) as agent:
+        project.run("decide", "plan-abc-4", "APPROVE")
+        assert reviewed(agent, text="Drop it all", name="plan-abc", question="Is it English?")["outcome"] == "approve"
+    project.script(claude=reply("changes", FAULT))
+    assert hook("Drop it all")["hookSpecificOutput"]["permissionDecision"] == "deny"

@@ -103,3 +103,14 @@ def test_a_store_that_cannot_be_written_can_be_read(project):
     for command in (["inbox"], ["mail", "inbox"]):
         assert "Still here." in project.execute(*read_only, *command).stdout
     assert "readonly" in project.execute(*read_only, "mail", "send", "human:bo", "Hi.", exit=1).stderr
+
+
+def test_a_store_is_written_through_a_link_in_a_folder_that_cannot_be(project):
+    confine(project)
+    store, links = project.base / "mail.db", project.base / "links"
+    project.run("mail", "send", "human:bo", "First.", "--store", store)
+    links.mkdir()
+    (links / "mail.db").symlink_to(store)
+    linked = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", links, links, ONRECORD]
+    project.execute(*linked, "mail", "send", "human:bo", "Second.", "--store", links / "mail.db")
+    assert "Second." in project.run("mail", "inbox", "human:bo", "--store", store).stdout

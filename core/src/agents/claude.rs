@@ -40,7 +40,7 @@ pub const RUNTIME: Runtime = Runtime {
         obeys_its_directory: false,
         reads_its_sessions: false,
         own_sandbox: &[],
-        transcripts: ".claude/projects",
+        transcripts: ["CLAUDE_CONFIG_DIR", ".claude", "projects"],
         works_silently: false,
         unknown_session: "(?i)no conversation found",
         inherits: None,

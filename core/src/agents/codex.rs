@@ -34,7 +34,7 @@ pub const RUNTIME: Runtime = Runtime {
         obeys_its_directory: false,
         reads_its_sessions: false,
         own_sandbox: &TRY_SANDBOX,
-        transcripts: ".codex/sessions",
+        transcripts: ["CODEX_HOME", ".codex", "sessions"],
         works_silently: false,
         unknown_session: r"(?i)no rollout found|thread (\S |\S*\d\S* )?not found",
         inherits: Some(["CODEX_MODEL", "CODEX_REASONING_EFFORT"]),

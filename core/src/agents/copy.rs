@@ -3,7 +3,6 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::Runtime;
 use crate::api::Event;
 use crate::base::limits::MIB;
 use crate::base::paths;
@@ -70,14 +69,14 @@ pub fn drop_covered(files: &mut Vec<TreeEntry>, overlay: &Overlay) {
 /// Decides which files of the source a runtime's copy holds.
 pub struct Copy<'w> {
     world: &'w dyn World,
-    /// `None` for a copy that suits them all.
-    runtime: Option<&'w Runtime>,
+    /// Those of the seats that read it; `None` for a copy that suits them all.
+    transports: Option<&'w [&'w str]>,
     ignores_case: OnceCell<bool>,
 }
 
 impl<'w> Copy<'w> {
-    pub fn new(world: &'w dyn World, runtime: Option<&'w Runtime>) -> Self {
-        Self { world, runtime, ignores_case: OnceCell::new() }
+    pub fn new(world: &'w dyn World, transports: Option<&'w [&'w str]>) -> Self {
+        Self { world, transports, ignores_case: OnceCell::new() }
     }
 
     /// Whether a source path may appear under its own name.
@@ -93,7 +92,7 @@ impl<'w> Copy<'w> {
     fn instructs(&self, path: &str) -> bool {
         let name = paths::name(path);
         let is_read =
-            |only: &Option<&str>| only.zip(self.runtime).is_none_or(|(only, runtime)| only == runtime.transport);
+            |only: &Option<&str>| only.zip(self.transports).is_none_or(|(only, transports)| transports.contains(&only));
         // At the root, some CLIs try other letter cases themselves.
         let finds = |wanted: &str| {
             name == wanted || (name.eq_ignore_ascii_case(wanted) && (name == path || self.ignores_case()))

@@ -43,7 +43,7 @@ pub const RUNTIME: Runtime = Runtime {
         obeys_its_directory: true,
         reads_its_sessions: true,
         own_sandbox: &[],
-        transcripts: ".gemini/tmp",
+        transcripts: ["GEMINI_CLI_HOME", ".", ".gemini/tmp"],
         works_silently: true,
         unknown_session: "Invalid session identifier|No previous sessions found",
         inherits: None,

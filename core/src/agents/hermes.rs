@@ -31,7 +31,7 @@ pub const RUNTIME: Runtime = Runtime {
         obeys_its_directory: false,
         reads_its_sessions: false,
         own_sandbox: &[],
-        transcripts: ".hermes/sessions",
+        transcripts: ["HERMES_HOME", ".hermes", "sessions"],
         works_silently: true,
         unknown_session: "Session not found",
         inherits: None,

@@ -93,8 +93,8 @@ pub struct Agent {
     pub reads_its_sessions: bool,
     /// The arguments that try its own sandbox, if it has one.
     pub own_sandbox: &'static [&'static str],
-    /// Where it keeps what was said, from the home directory.
-    pub transcripts: &'static str,
+    /// Where it keeps what was said: the variable that names its home, that home's usual place, and the path in it.
+    pub transcripts: [&'static str; 3],
     /// Whether it prints nothing while a tool or the model works, so that silence is no sign of a hang.
     pub works_silently: bool,
     /// Matches what it says when it is asked to resume a session that it does not have.

@@ -33,7 +33,7 @@ pub const RUNTIME: Runtime = Runtime {
         obeys_its_directory: true,
         reads_its_sessions: false,
         own_sandbox: &[],
-        transcripts: ".local/share/opencode",
+        transcripts: ["XDG_DATA_HOME", ".local/share", "opencode"],
         works_silently: false,
         unknown_session: "Session not found",
         inherits: None,

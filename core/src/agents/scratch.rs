@@ -8,6 +8,7 @@ use crate::world::{FileKind, World};
 const PREFIX: &str = "onrecord-";
 const LOCK: &str = ".lock";
 const PROBE: &str = "-probe";
+const ID_LENGTH: usize = 16;
 
 /// A private directory outside the repository, removed when dropped.
 pub struct Scratch<'w> {
@@ -63,7 +64,8 @@ pub fn sweep(world: &dyn World, repository: &str) {
     for name in world.entries(&parent).unwrap_or_default() {
         let Some(id) = name.strip_prefix(PREFIX).and_then(|rest| rest.strip_suffix(LOCK)) else { continue };
         let lock = paths::join(&parent, &name);
-        let is_ours = id.trim_end_matches(PROBE).chars().all(|c| c.is_ascii_alphanumeric());
+        // A user's own `onrecord-ci` may have a lock beside it too.
+        let is_ours = (id.len() == ID_LENGTH && id.chars().all(|c| c.is_ascii_alphanumeric())) || id.ends_with(PROBE);
         if is_ours
             && world.kind_of(&lock) == Ok(Some(FileKind::File))
             && let Ok(held @ Some(_)) = world.hold_now(&lock, false)

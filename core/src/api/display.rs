@@ -127,9 +127,8 @@ pub fn notes(finding: &TrackedFinding) -> Vec<String> {
     let is_current = matches!(finding.status, FindingStatus::Open | FindingStatus::Dismissed);
     let others = finding.reports.iter().rev().filter(|report| is_current && titles.insert(report.title.to_lowercase()));
     let others = others.take(5).map(|report| format!("{} put it: {}", report.actor_id, report.title));
-    let tested = finding.proof.as_ref().filter(|_| is_current).map(proof);
+    let tested = finding.proofs().filter(|_| is_current).map(proof);
     tested
-        .into_iter()
         .chain(finding.answers.last().into_iter().chain(&finding.ruling).map(ruling))
         .chain(finding.why.clone())
         .chain(others)

@@ -116,6 +116,9 @@ answer!(
         answers: Vec<Ruling>,
         /// The most telling test of it; null if no reviewer gave one.
         proof: Option<FindingProof>,
+        /// Other tests that reproduced it. It is fixed only when these pass too.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        further_proofs: Vec<FindingProof>,
         /// Its reports in their own words, the earliest first. Of earlier reviews, three are kept.
         reports: Vec<Finding>,
     }
@@ -125,6 +128,11 @@ impl TrackedFinding {
     /// Whether a test has shown it.
     pub fn is_reproduced(&self) -> bool {
         self.proof.as_ref().is_some_and(FindingProof::is_reproduced)
+    }
+
+    /// All its tests, the most telling first.
+    pub fn proofs(&self) -> impl Iterator<Item = &FindingProof> {
+        self.proof.iter().chain(&self.further_proofs)
     }
 }
 

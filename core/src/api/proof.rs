@@ -114,7 +114,7 @@ answer!(
     Recheck {
         /// Whether every test passes.
         ok: bool,
-        /// Each reproduced finding that is not dismissed.
+        /// Each test that reproduced a finding which is not dismissed.
         results: Vec<Rechecked>,
     }
 );

@@ -251,6 +251,7 @@ request!(
         /// The agent that asks, if no person does. It is then no seat by default, the caps apply, and `name` only leads the name.
         asked_by: Option<String>,
         /// With `asked_by`: refuse with `already-exists`, and the review's name as `observed`, if exactly this has been reviewed.
+        /// Only reviews that ask for changes then count as a row, since it is for a hook that shows its user all others.
         unless_reviewed: bool,
         /// A mesh's workspace. Its last plan, that plan's approval and the review of the work become the author's message.
         mesh: Option<String>,

@@ -3,6 +3,7 @@
 pub mod digest;
 pub mod effects;
 pub mod fields;
+pub mod ignore;
 pub mod json;
 pub mod limits;
 pub mod patch;

@@ -27,7 +27,8 @@ fn path_in<'l>(line: &'l str, mark: &str) -> Option<&'l str> {
 /// An error says why it is no diff that can be applied.
 pub fn parse(diff: &str) -> Result<Vec<FilePatch>, String> {
     let (mut files, mut lines) = (Vec::<FilePatch>::new(), diff.trim_end().lines().peekable());
-    let mut is_in_hunk = false;
+    // An empty line is context that has lost its space, unless the hunk ends with it.
+    let (mut is_in_hunk, mut empty_lines) = (false, 0);
     while let Some(line) = lines.next() {
         if let Some((old, new)) = path_in(line, "--- ").zip(lines.peek().and_then(|next| path_in(next, "+++ "))) {
             lines.next();
@@ -43,9 +44,15 @@ pub fn parse(diff: &str) -> Result<Vec<FilePatch>, String> {
                 .next()
                 .and_then(|number| number.parse::<usize>().ok());
             file.hunks.push(Hunk { start: first.map(|line| line.saturating_sub(1)), ..Hunk::default() });
-            is_in_hunk = true;
+            (is_in_hunk, empty_lines) = (true, 0);
+        } else if line.is_empty() {
+            empty_lines += 1;
         } else if let Some(hunk) = file.hunks.last_mut().filter(|_| is_in_hunk) {
-            match line.split_at_checked(1).unwrap_or((if line.is_empty() { " " } else { "" }, "")) {
+            if line.starts_with(['-', '+', ' ']) {
+                let empty = vec![String::new(); std::mem::take(&mut empty_lines)];
+                [&mut hunk.old, &mut hunk.new].into_iter().for_each(|side| side.extend_from_slice(&empty));
+            }
+            match line.split_at_checked(1).unwrap_or_default() {
                 ("-", rest) => hunk.old.push(rest.into()),
                 ("+", rest) => hunk.new.push(rest.into()),
                 (" ", rest) => [&mut hunk.old, &mut hunk.new].into_iter().for_each(|side| side.push(rest.into())),
@@ -112,13 +119,24 @@ impl FilePatch {
     /// Whether a file has all that this would put into it.
     pub fn is_in(&self, text: Option<&str>) -> bool {
         let lines = Vec::from_iter(text.unwrap_or_default().lines());
-        let has = |wanted: &[String]| !wanted.is_empty() && lines.windows(wanted.len()).any(|window| window == wanted);
-        let is_done = |hunk: &Hunk| has(&hunk.new) && (hunk.new.len() >= hunk.old.len() || !has(&hunk.old));
-        if self.deletes { text.is_none() } else { self.hunks.iter().all(is_done) }
+        if self.deletes { text.is_none() } else { self.hunks.iter().all(|hunk| hunk.is_in(&lines)) }
     }
 }
 
+/// Whether `wanted` stands in `lines`, unbroken.
+fn holds<Line: PartialEq<String>>(lines: &[Line], wanted: &[String]) -> bool {
+    !wanted.is_empty() && lines.windows(wanted.len()).any(|window| window == wanted)
+}
+
 impl Hunk {
+    /// Its new lines may also stand elsewhere by chance, and so may its old ones.
+    fn is_in(&self, lines: &[&str]) -> bool {
+        let from_start = self.start.and_then(|start| lines.get(start..)).unwrap_or_default();
+        let is_at_start = |wanted: &[String]| from_start.get(..wanted.len()).is_some_and(|found| found == wanted);
+        let is_replaced = !holds(lines, &self.old) || (is_at_start(&self.new) && !is_at_start(&self.old));
+        holds(lines, &self.new) && (is_replaced || holds(&self.new, &self.old))
+    }
+
     /// Where it says, if its lines are there; else the only place that has them.
     fn place(&self, lines: &[&str], from: usize) -> Option<usize> {
         let fits = |at: &usize| {
@@ -153,6 +171,17 @@ mod tests {
             assert_eq!(applied("a\n\nb\nc", &format!("{header}\n a\n\n-b\n+B\n```\n")), Ok(Some("a\n\nB\nc".into())));
         }
         assert_eq!(applied("a\r\nb\r\n", "@@\n-b\n+B\n"), Ok(Some("a\r\nB\r\n".into())));
+    }
+
+    #[test]
+    fn an_empty_line_between_hunks_is_no_context() {
+        assert_eq!(applied("a\nb\nc\n", "@@\n-a\n+A\n\n@@\n-c\n+C\n\n```"), Ok(Some("A\nb\nC\n".into())));
+    }
+
+    #[test]
+    fn a_fix_is_not_taken_for_applied_because_its_line_stands_elsewhere() {
+        let patch = parse("--- a/f\n+++ b/f\n@@ -1 +1 @@\n-yes\n+no\n").unwrap().remove(0);
+        assert_eq!(["yes\nno\n", "no\nno\n", "no\nyes\n"].map(|text| patch.is_in(Some(text))), [false, true, true]);
     }
 
     #[test]

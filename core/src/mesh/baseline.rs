@@ -7,7 +7,7 @@ use super::tree::{self, Files};
 use super::workspace::Workspace;
 use crate::base::refusal::{Doing, Result};
 use crate::base::text::readable;
-use crate::base::{json, limits, patch, paths};
+use crate::base::{ignore, json, limits, patch, paths};
 use crate::world::{Difference, FILE_MODE, Version, WriteMode};
 
 /// A larger file is only named when it changes.
@@ -41,9 +41,9 @@ pub async fn take(mesh: &Mesh<'_>, only_as: Option<&str>) -> Result<()> {
         world.make_directory(&folder, true).doing("keep the baseline")?;
     }
     let mut kept = BTreeSet::from_iter(world.entries(&folder).doing("list the baseline")?);
-    let mut total = 0;
-    let mut keep = |sha256: &str, bytes: &[u8]| {
-        if bytes.len() as u64 > LARGEST_FILE || total > MOST_KEPT_BYTES {
+    let (mut total, is_private) = (0, private_files(workspace));
+    let mut keep = |path: &str, sha256: &str, bytes: &[u8]| {
+        if bytes.len() as u64 > LARGEST_FILE || total > MOST_KEPT_BYTES || is_private(path) {
             return Ok(());
         }
         total += bytes.len() as u64;
@@ -61,6 +61,27 @@ pub async fn take(mesh: &Mesh<'_>, only_as: Option<&str>) -> Result<()> {
     kept.iter()
         .filter(|name| !needed.contains(name.as_str()))
         .try_for_each(|name| world.delete(&paths::join(&folder, name)))
+}
+
+/// Says which files are neither kept nor quoted: `.env`, and what rules from outside the workspace's own have Git ignore.
+fn private_files(workspace: &Workspace<'_>) -> impl Fn(&str) -> bool + use<> {
+    let (world, root) = (workspace.world, workspace.root.clone());
+    let (repository, home) = (world.open(&root).ok(), world.variable("HOME").unwrap_or_default());
+    let top = repository.as_ref().and_then(|repository| repository.root.clone()).unwrap_or_else(|| root.clone());
+    let configuration = world.variable("XDG_CONFIG_HOME").unwrap_or_else(|| format!("{home}/.config"));
+    // The last is where most people point `core.excludesFile`.
+    let personal = [format!("{configuration}/git/ignore"), format!("{home}/.gitignore_global")];
+    let for_all =
+        personal.into_iter().chain(repository.map(|repository| format!("{}/info/exclude", repository.common)));
+    let above = paths::folders(&root).filter(|folder| paths::under(&top, folder).is_some());
+    let mut rules = ignore::Rules::default();
+    for (folder, file) in
+        for_all.map(|file| (&*top, file)).chain(above.map(|folder| (folder, paths::join(folder, ignore::FILE))))
+    {
+        rules.add(folder, &world.read(&file, limits::MIB, true).unwrap_or_default());
+    }
+    rules.add(&top, b".env\n.env.local\n.env.*.local");
+    move |path| rules.cover(&paths::join(&root, path))
 }
 
 fn digest_in(content: &str) -> &str {
@@ -82,6 +103,7 @@ pub async fn changes(mesh: &Mesh<'_>, now: &Files) -> Result<String> {
     };
     let mut changed = BTreeSet::from_iter(then.keys().chain(now.keys()));
     changed.retain(|path| then.get(*path) != now.get(*path));
+    let is_private = private_files(workspace);
     let (mut list, mut diffs) = (format!("Files that differ: {}\n", changed.len()), String::new());
     for path in changed.iter().take(LISTED_FILES) {
         let version = |files: &Files| files.get(*path).map(|_| Version { mode: FILE_MODE, id: String::new() });
@@ -95,6 +117,7 @@ pub async fn changes(mesh: &Mesh<'_>, now: &Files) -> Result<String> {
         let after = text(now, path, &|_| paths::join(&workspace.root, path));
         let diff = before
             .zip(after)
+            .filter(|_| !is_private(path))
             .map(|(before, after)| patch::body(&file, &mesh.scanner.redact(&before), &mesh.scanner.redact(&after)));
         let diff = diff.filter(|diff| !diff.is_empty() && diffs.len() + diff.len() <= QUOTED_BYTES);
         let status = match (&file.before, &file.after) {
@@ -102,7 +125,11 @@ pub async fn changes(mesh: &Mesh<'_>, now: &Files) -> Result<String> {
             (_, None) => "deleted",
             _ => "modified",
         };
-        let note = if diff.is_some() { "" } else { " (NOT shown below: look at it yourself)" };
+        let note = match diff {
+            Some(_) => "",
+            None if is_private(path) => " (NOT shown below, since it may hold secrets)",
+            None => " (NOT shown below: look at it yourself)",
+        };
         list += &format!("{status} {}{note}\n", patch::quoted(path));
         diffs.extend(diff);
     }

@@ -43,7 +43,7 @@ pub async fn take(mesh: &Mesh<'_>, ask: &Ask) -> Result<ChannelResult> {
     let outcome = async {
         let before = match ask.command {
             Command::ReviewWork => {
-                let (sha256, files) = tree::read(mesh.world, &workspace.root, &mut |_, _| Ok(()))?;
+                let (sha256, files) = tree::read(mesh.world, &workspace.root, &mut |_, _, _| Ok(()))?;
                 begun.prompt += &prompt::for_work(
                     &mesh.record(|state| gate::unreviewed_plans(state))?,
                     &baseline::changes(mesh, &files).await?,
@@ -54,6 +54,8 @@ pub async fn take(mesh: &Mesh<'_>, ask: &Ask) -> Result<ChannelResult> {
         };
         if executes && !baseline::exists(workspace)? {
             baseline::take(mesh, None).await?;
+        } else if executes && let Some(approved) = mesh.record(|state| gate::approved_before_execution(state))? {
+            baseline::take(mesh, Some(&approved)).await?;
         }
         let launch = Launch {
             channel: &begun.channel,
@@ -76,7 +78,7 @@ pub async fn take(mesh: &Mesh<'_>, ask: &Ask) -> Result<ChannelResult> {
         Ok((reply, evidence, before, is_steady))
     };
     let outcome: Result<_> = outcome.await;
-    let approved_tree = outcome.as_ref().ok().and_then(|(_, _, (sha256, _), _)| sha256.clone());
+
     let result = mesh.record(|state| {
         state.standing(name).running = None;
         if executes {
@@ -84,9 +86,12 @@ pub async fn take(mesh: &Mesh<'_>, ask: &Ask) -> Result<ChannelResult> {
         }
         outcome.map_or_else(|refusal| Ok(Err(refusal)), |ended| finish(mesh, state, ask, &begun, ended).map(Ok))
     })??;
-    // Work that nobody else has approved stays in the next reviewer's diff.
-    if result.approved == Some(true) && mesh.record(|state| gate::unreviewed(state))?.0.is_empty() {
-        baseline::take(mesh, approved_tree.as_deref().filter(|_| ask.command == Command::ReviewWork)).await?;
+    // An approval of work moves no baseline, so that a second reviewer is shown the same.
+    if ask.command == Command::ReviewPlan
+        && result.approved == Some(true)
+        && mesh.record(|state| gate::is_settled(state))?
+    {
+        baseline::take(mesh, None).await?;
     }
     Ok(result)
 }

@@ -155,7 +155,7 @@ pub fn admit(workspace: &Workspace<'_>, state: &mut State<'_>, ask: &Ask) -> Res
         }
         _ => None,
     };
-    approval.iter().filter(|_| needs_person).try_for_each(|approval| person::check(state, approval))?;
+    approval.iter().try_for_each(|approval| person::check(state, approval, needs_person))?;
     let entry = MeshEntry {
         command: Some(ask.command.name().into()),
         text: if ask.command == Command::Execute { plan.clone() } else { Some(ask.text.clone()) },
@@ -238,6 +238,22 @@ pub fn unreviewed_plans(state: &State<'_>) -> Result<Vec<String>> {
         plans.extend(plan.filter(|plan| !plans.contains(plan)));
     }
     Ok(plans)
+}
+
+fn work_was_rejected(state: &State<'_>) -> Result<bool> {
+    Ok(state.last(Kind::WorkVerdict, None)?.is_some_and(|verdict| verdict.approved == Some(false)))
+}
+
+/// Whether no work so far is unreviewed or stands rejected.
+pub fn is_settled(state: &State<'_>) -> Result<bool> {
+    Ok(unreviewed(state)?.0.is_empty() && !work_was_rejected(state)?)
+}
+
+/// The digest of the tree as it was last approved, if all was settled until the execution that has just begun.
+pub fn approved_before_execution(state: &State<'_>) -> Result<Option<String>> {
+    let (open, approval) = unreviewed(state)?;
+    let is_settled = open.len() == 1 && !work_was_rejected(state)?;
+    Ok(approval.filter(|_| is_settled).and_then(|approval| approval.sha256))
 }
 
 /// Set if the tree is no longer as it was approved.

@@ -29,8 +29,10 @@ fn command(approval: &MeshEntry) -> String {
     format!("onrecord mesh answer {} approve", approval.number)
 }
 
-pub fn check(state: &State<'_>, approval: &MeshEntry) -> Result<()> {
+/// A person's rejection holds even where no approval is required.
+pub fn check(state: &State<'_>, approval: &MeshEntry, is_required: bool) -> Result<()> {
     match decision(state, approval)? {
+        None if !is_required => Ok(()),
         Some(MeshEntry { approved: Some(true), .. }) => Ok(()),
         Some(MeshEntry { at, .. }) => Err(Code::NotApproved.refuse(format!("a person rejected this plan at {at}"))),
         None => Err(Code::NotApproved.refuse("this plan needs a person's approval, and has none yet").hint(format!(

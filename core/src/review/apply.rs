@@ -3,7 +3,7 @@
 use super::recheck;
 use crate::agents::copy::{Copy, LARGEST_FILE};
 use crate::api::{Applied, ApplyRequest, ProofEnding, ProofGround, ProofTest, display};
-use crate::base::refusal::{Code, Doing, Refusal, Result};
+use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::{paths, repository, unified};
 use crate::dialogue::steps::ruling;
 use crate::world::{FileKind, World, WriteMode};
@@ -23,6 +23,9 @@ pub fn apply(world: &dyn World, request: &ApplyRequest) -> Result<Applied> {
     let mut warnings = Vec::from_iter(
         (!proof.is_reproduced()).then(|| format!("{id} is {}: {}", proof.result.replace('-', " "), proof.reason)),
     );
+    warnings.extend(finding.further_proofs.iter().map(|other| {
+        format!("a test by {} reproduced it too, which recheck also runs and the export shows", other.by)
+    }));
     let tried = proof.runs.iter().find(|run| run.on == ProofGround::Fix);
     let failed = tried.filter(|run| run.ending != ProofEnding::Passed);
     warnings.extend(failed.map(|run| format!("the fix is left out, since {}", display::run(run))));
@@ -114,14 +117,11 @@ impl Checkout<'_> {
 
     fn write(&self, path: &str, text: Option<&str>) -> Result<()> {
         let (world, absolute) = (self.world, paths::join(self.root, path));
-        let is_program = world.inspect(&absolute).doing(format_args!("inspect {path}"))?.map(|info| info.executable);
         match text {
-            Some(text) if !is_program.unwrap_or(text.starts_with("#!")) => {
-                world.put(&absolute, text.as_bytes(), WriteMode::Replace)
+            Some(text) if text.starts_with("#!") && !world.exists(&absolute)? => {
+                world.put(&absolute, text.as_bytes(), WriteMode::Program)
             }
-            Some(text) => {
-                world.delete(&absolute).and_then(|()| world.put(&absolute, text.as_bytes(), WriteMode::Program))
-            }
+            Some(text) => world.put(&absolute, text.as_bytes(), WriteMode::Replace),
             None => world.delete(&absolute),
         }
     }

@@ -1,12 +1,14 @@
 //! What holds when an agent asks for a review: the seats and the budget stay the user's, and it cannot ask for ever.
 
+use std::collections::BTreeSet;
+
 use super::change::range::Range;
 use super::defaults::{self, Defaults};
-use super::{choice, follow, outside};
+use super::{choice, follow, outside, panel};
 use crate::agents;
-use crate::api::{Phase, ReviewRequest, RulingAction};
+use crate::api::{Outcome, Phase, ReviewRequest, RulingAction};
 use crate::base::refusal::{Code, Doing, Refusal, Result};
-use crate::base::{paths, text};
+use crate::base::{ignore, limits, paths, text};
 use crate::dialogue::history::catalog::{self, Card};
 use crate::dialogue::history::place::Place;
 use crate::dialogue::history::publish;
@@ -40,6 +42,14 @@ pub fn project_defaults(world: &dyn World, repository: &Repository, personal: &D
     }
     trusted.tighten(&working);
     trusted.tighten(personal);
+    let cap = |of: fn(&defaults::Agents) -> Option<usize>, usual: usize| {
+        let users = [&trusted, personal].into_iter().filter_map(|defaults| of(&defaults.agents)).min().unwrap_or(usual);
+        Some(of(&working.agents).map_or(users, |here| here.min(users)))
+    };
+    trusted.agents = defaults::Agents {
+        max_in_a_row: cap(|caps| caps.max_in_a_row, USUAL_IN_A_ROW),
+        max_in_a_day: cap(|caps| caps.max_in_a_day, USUAL_IN_A_DAY),
+    };
     Ok(trusted)
 }
 
@@ -53,13 +63,28 @@ pub fn check_files(world: &dyn World, repository: &Repository, request: &ReviewR
             return Err(refuse("lies outside the repository"));
         }
         let path = subject::inside(world, repository, &here, typed)?;
-        let is_known = world.object(git, &format!("HEAD:{path}"), 0)?.is_some()
-            || !world.dirty(git, &[paths::tidy(&path)]).doing("list uncommitted files")?.is_empty();
+        let dirty = world.dirty(git, &[paths::tidy(&path)]).doing("list uncommitted files")?;
+        let is_known = !dirty.is_empty() || world.object(git, &format!("HEAD:{path}"), 0)?.is_some();
         if !is_known && world.exists(&paths::join(git, &path))? {
             return Err(refuse("is ignored by Git"));
         }
+        let untracked = Vec::from_iter(dirty.iter().filter(|file| !file.tracked).map(|file| file.path.as_str()));
+        let rules = committed_rules(world, git, &untracked)?;
+        if untracked.iter().any(|file| rules.cover(file)) {
+            return Err(refuse("is ignored by a committed .gitignore"));
+        }
     }
     Ok(())
+}
+
+/// The rules over these files in the last commit, since the agent can edit those of the working tree.
+fn committed_rules(world: &dyn World, git: &str, files: &[&str]) -> Result<ignore::Rules> {
+    let mut rules = ignore::Rules::default();
+    for folder in BTreeSet::from_iter(files.iter().flat_map(|file| paths::folders(file).chain([""]))) {
+        let found = world.blob(git, "HEAD", &paths::join(folder, ignore::FILE), limits::MIB)?;
+        rules.add(folder, &found.unwrap_or_default());
+    }
+    Ok(rules)
 }
 
 /// A review, as far as the caps care.
@@ -69,6 +94,7 @@ struct Earlier {
     changed_at: String,
     is_finished: bool,
     has_answers: bool,
+    wants_changes: bool,
     /// Whether a person began it, ruled on a finding of it or decided it.
     saw_a_person: bool,
 }
@@ -84,6 +110,7 @@ fn earlier(world: &dyn World, repository: &Repository, mut cards: Vec<Card>) -> 
         reviews.push(Earlier {
             saw_a_person: card.outline.asked_by.is_none() || was_ruled_on,
             has_answers: answers > 0,
+            wants_changes: state.result.as_ref().is_some_and(|result| result.outcome == Some(Outcome::Changes)),
             is_finished: state.status != Phase::Open,
             began_at: state.created_at,
             changed_at: state.updated_at,
@@ -107,7 +134,12 @@ pub fn check_caps(
     let same_work = earlier(world, repository, follow::earlier::same_work(world, repository, gathered, namesakes)?)?;
     if let Some(last) = same_work.first().filter(|last| last.card.outline.is_of(&gathered.subject)) {
         let is_running = publish::is_running(world, &Place::named(repository.clone(), &last.card.name));
-        let asks_the_same = request.question.is_none() || request.question == last.card.outline.question;
+        let asked = &last.card.outline.question;
+        // An answer to a narrow question must not pass for a review.
+        let asks_the_same = match &request.question {
+            Some(_) => request.question == *asked,
+            None => asked.as_deref().is_none_or(panel::is_usual_question),
+        };
         if asks_the_same && (is_running || (request.unless_reviewed && last.is_finished && !last.has_answers)) {
             let name = last.card.name.clone();
             let refusal = Code::AlreadyExists.on("subject", format!("{name} is a review of exactly this"));
@@ -116,7 +148,9 @@ pub fn check_caps(
     }
     let (most, is_recent) =
         (caps.max_in_a_row.unwrap_or(USUAL_IN_A_ROW), |last: &Earlier| last.changed_at > ago(PAUSE_MS));
-    let in_a_row = same_work.iter().take_while(|review| !review.saw_a_person).count();
+    // A hook shows its user each plan that it does not send back.
+    let ends_the_row = |review: &Earlier| review.saw_a_person || (request.unless_reviewed && !review.wants_changes);
+    let in_a_row = same_work.iter().take_while(|review| !ends_the_row(review)).count();
     if let Some(last) = same_work.first().filter(|last| in_a_row >= most && is_recent(last)) {
         let message =
             format!("agents have had this reviewed {} in a row, which is the cap", text::count(in_a_row, "time"));

@@ -176,14 +176,6 @@ impl Defaults {
         };
     }
 
-    /// The lower of each cap.
-    pub(super) fn caps(&self, others: &Self) -> Agents {
-        Agents {
-            max_in_a_row: lower(self.agents.max_in_a_row, others.agents.max_in_a_row),
-            max_in_a_day: lower(self.agents.max_in_a_day, others.agents.max_in_a_day),
-        }
-    }
-
     pub fn names_seats(&self) -> bool {
         !self.review.with.is_empty()
     }

@@ -30,6 +30,16 @@ pub fn stem(world: &dyn World, request: &ReviewRequest, range: Option<&Range>, h
     if place::check_name(&stem).is_ok() { stem } else { "review".into() }
 }
 
+/// `plan` for `plan-2` if both are reviews, since an agent names a revision by the name that it was last given.
+pub fn first_of_row(world: &dyn World, repository: &Repository, name: String) -> Result<String> {
+    let taken = place::taken_names(world, repository)?;
+    let is_taken = |wanted: &str| taken.iter().any(|name| name == wanted);
+    Ok(match name.rsplit_once('-') {
+        Some((stem, number)) if number.parse::<u16>().is_ok() && is_taken(stem) && is_taken(&name) => stem.into(),
+        _ => name,
+    })
+}
+
 /// The first free name after those of the stem's earlier reviews, and theirs, latest first.
 pub fn next_name(world: &dyn World, repository: &Repository, stem: &str) -> Result<(String, Vec<String>)> {
     let numbered = |name: String| {

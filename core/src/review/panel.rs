@@ -26,6 +26,10 @@ pub struct Preset {
     later: &'static str,
 }
 
+pub fn is_usual_question(question: &str) -> bool {
+    PRESETS.iter().filter_map(|name| preset(name).ok()).any(|preset| preset.question == question)
+}
+
 pub fn preset(name: &str) -> Result<Preset> {
     Ok(match name.trim().to_lowercase().as_str() {
         "design" => Preset {

@@ -32,14 +32,15 @@ pub fn findings_of(world: &dyn World, dialogue: &str) -> Result<Vec<TrackedFindi
     archive::open(world, dialogue, |source, place| Ok(ranked(Record::read(source, place)?.ledger.findings().findings)))
 }
 
-fn reproducing_test(finding: &TrackedFinding) -> Option<&ProofTest> {
-    finding.proof.as_ref().filter(|proof| proof.is_reproduced())?.test.as_ref()
+fn reproducing_tests(finding: &TrackedFinding) -> impl Iterator<Item = &ProofTest> {
+    finding.proofs().filter(|proof| proof.is_reproduced()).flat_map(|proof| &proof.test)
 }
 
 pub fn recheck(world: &dyn World, request: &RecheckRequest) -> Result<Recheck> {
     let (findings, repository) = (findings_of(world, &request.dialogue)?, repository::current(world)?);
     let standing = findings.iter().filter(|finding| finding.status != FindingStatus::Dismissed);
-    let tests = Vec::from_iter(standing.filter_map(|finding| Some((finding, reproducing_test(finding)?))));
+    let tests =
+        Vec::from_iter(standing.flat_map(|finding| reproducing_tests(finding).map(move |test| (finding, test))));
     let mut results = Vec::new();
     if !tests.is_empty() {
         let root = repository.worktree()?;
@@ -71,7 +72,8 @@ fn working_tree(world: &dyn World, root: &str) -> Result<Tree> {
     Ok(tree)
 }
 
-/// Runs the tests of the findings that a new review takes over as open. Without `bounds`, it only forgets their last runs.
+/// Runs the tests of the findings that a new review takes over as open or fixed, and opens a fixed one whose test fails.
+/// Without `bounds`, it only forgets their last runs.
 pub fn inherited(
     world: &dyn World,
     git: &str,
@@ -79,12 +81,13 @@ pub fn inherited(
     findings: &mut [Inherited],
     bounds: Option<&Bounds>,
 ) -> Result<()> {
-    let open = findings
-        .iter_mut()
-        .map(|inherited| &mut inherited.finding)
-        .filter(|finding| finding.status == FindingStatus::Open);
-    let mut due = Vec::from_iter(open.filter(|finding| reproducing_test(finding).is_some()));
-    due.iter_mut().flat_map(|finding| &mut finding.proof).for_each(|proof| proof.recheck = None);
+    let mut due = Vec::from_iter(findings.iter_mut().map(|inherited| &mut inherited.finding));
+    due.retain(|finding| {
+        finding.is_reproduced() && matches!(finding.status, FindingStatus::Open | FindingStatus::Fixed)
+    });
+    for finding in &mut due {
+        finding.proof.iter_mut().chain(&mut finding.further_proofs).for_each(|proof| proof.recheck = None);
+    }
     let Some(bounds) = bounds.filter(|_| !due.is_empty()) else { return Ok(()) };
     match confine::check(world, git, &[]) {
         Err(refusal) if refusal.is(Code::NoConfinement) => {
@@ -102,8 +105,12 @@ pub fn inherited(
     let bench = Bench::new(world, git, Tree::of_subject(world, git, &gathered.subject, overlay)?, bounds)?;
     for finding in due {
         world.report(&Event::Proving { title: text::excerpt(&finding.title, 100) });
-        let run = reproducing_test(finding).map(|test| bench.recheck(test)).transpose()?;
-        finding.proof.iter_mut().for_each(|proof| proof.recheck.clone_from(&run));
+        for proof in finding.proof.iter_mut().chain(&mut finding.further_proofs) {
+            proof.recheck = proof.test.as_ref().map(|test| bench.recheck(test)).transpose()?;
+            if proof.recheck.as_ref().is_some_and(|run| run.ending == ProofEnding::Failed) {
+                finding.status = FindingStatus::Open;
+            }
+        }
     }
     Ok(())
 }

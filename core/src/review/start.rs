@@ -49,9 +49,17 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
     let owner_keys = given.owner_keys.iter().map(|key| read_keys(world, key)).collect::<Result<Vec<_>>>()?.concat();
     let request = personal.complete(&project.complete(&given.clone().owner_keys(owner_keys)));
     let scanner = Scanner::new(world, &request.allow_secrets);
-    let stem = naming::stem(world, &request, range.as_ref(), head);
+    let mut stem = naming::stem(world, &request, range.as_ref(), head);
+    if request.asked_by.is_some() && request.name.is_some() {
+        stem = naming::first_of_row(world, &repository, stem)?;
+    }
     let gatherer = Gatherer { world, repository: &repository, scanner: &scanner, request: &request };
     let mut gathered = gatherer.gather(range.as_ref(), head, &stem)?;
+    // No person is there to read this on the terminal, and an agent's new files are often most of its change.
+    if request.asked_by.is_some() && range.is_some() && !gathered.untracked.is_empty() {
+        let untracked = text::some_of(&gathered.untracked, 5);
+        gathered.subject.warnings.push(format!("left out as untracked, until git add -N: {untracked}"));
+    }
     let (mut draft, seats_from) = match &request.definition {
         Some(path) => (own_protocol(world, &repository, range.as_ref(), path)?, "definition"),
         None => preset_protocol(world, given, &request, [&project, &personal], range.is_some())?,
@@ -60,7 +68,7 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
     let queue = request.asked_by.as_ref().map(|_| wait_in_queue(world, &repository)).transpose()?;
     let (next_name, namesakes) = naming::next_name(world, &repository, &stem)?;
     if queue.is_some() {
-        asking::check_caps(world, &repository, (&request, &gathered, &namesakes), &project.caps(&personal))?;
+        asking::check_caps(world, &repository, (&request, &gathered, &namesakes), &project.agents)?;
     }
     let name = request.name.clone().filter(|_| queue.is_none()).unwrap_or(next_name);
     let proof_settings =

@@ -213,14 +213,29 @@ async fn launch<'a, R: Recorder<'a>>(
     }
 }
 
+/// A turn's own directory. Removing a large one takes seconds, which must not count against the other seats.
+struct Directory<'c> {
+    scratch: Option<Scratch<'c>>,
+    pool: &'c Pool<'c>,
+}
+
+impl Drop for Directory<'_> {
+    fn drop(&mut self) {
+        let _ = self.pool.preparing(|| {
+            self.scratch = None;
+            Ok(())
+        });
+    }
+}
+
 /// Runs the agent. Its directory lasts as long as the second value.
 async fn run<'a, 'c>(
     turn: &Turn<'_>,
     call: &mut Call<'c>,
     recorder: &mut impl Recorder<'a>,
     attempt: &mut Attempt,
-) -> Result<(Checked, Option<Scratch<'c>>)> {
-    let directory = turn.seat.make_directory(call)?;
+) -> Result<(Checked, Directory<'c>)> {
+    let directory = Directory { scratch: turn.seat.make_directory(call)?, pool: call.pool };
     call.prompt = call.pool.preparing(|| recorder.prompt(call, attempt))?;
     if attempt.version.is_none() {
         attempt.version = Some(probe::version(call).await?.unwrap_or_default());

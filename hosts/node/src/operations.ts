@@ -219,7 +219,8 @@ export interface ReviewOptions extends CallOptions {
   text?: string | null | undefined;
   /** The deadline for each turn. */
   timeoutSeconds?: number | null | undefined;
-  /** With `asked_by`: refuse with `already-exists`, and the review's name as `observed`, if exactly this has been reviewed. */
+  /** With `asked_by`: refuse with `already-exists`, and the review's name as `observed`, if exactly this has been reviewed.
+Only reviews that ask for changes then count as a row, since it is for a hook that shows its user all others. */
   unlessReviewed?: boolean | undefined;
   /** The seats, each `RUNTIME[:MODEL]`. By default the project's, else your own, else two installed CLIs. */
   with?: readonly string[] | undefined;

@@ -1552,7 +1552,7 @@ export interface PushHook {
 export interface Recheck {
   /** Whether every test passes. */
   ok: boolean;
-  /** Each reproduced finding that is not dismissed. */
+  /** Each test that reproduced a finding which is not dismissed. */
   results: Rechecked[];
 }
 
@@ -2200,6 +2200,8 @@ export interface TrackedFinding {
   end_line: number | null;
   /** Where it is. */
   file: string | null;
+  /** Other tests that reproduced it. It is fixed only when these pass too. */
+  further_proofs?: FindingProof[];
   /** `F1`, `F2` and so on. It is kept through all reviews of one change. */
   id: string;
   /** The tools whose results it came from. */

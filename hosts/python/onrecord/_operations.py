@@ -509,7 +509,8 @@ def review(
         text: A text to review, such as a plan. Its first line names the review.
         timeout_seconds: The deadline for each turn.
         unless_reviewed: With `asked_by`: refuse with `already-exists`, and the review's name as `observed`, if
-            exactly this has been reviewed.
+            exactly this has been reviewed. Only reviews that ask for changes then count as a row, since it is
+            for a hook that shows its user all others.
         with_: The seats, each `RUNTIME[:MODEL]`. By default the project's, else your own, else two installed
             CLIs.
         word_limit: The most words in a turn.

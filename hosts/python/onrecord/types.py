@@ -1526,7 +1526,7 @@ class Recheck(TypedDict):
     ok: bool
     """Whether every test passes."""
     results: list[Rechecked]
-    """Each reproduced finding that is not dismissed."""
+    """Each test that reproduced a finding which is not dismissed."""
 
 
 class Rechecked(TypedDict):
@@ -2254,6 +2254,8 @@ class TrackedFinding(_TrackedFinding, total=False):
 
     answers: list[Ruling]
     """What the author has said of it, oldest first. These are claims, and no rulings."""
+    further_proofs: list[FindingProof]
+    """Other tests that reproduced it. It is fixed only when these pass too."""
 
 
 class _Turn(TypedDict):

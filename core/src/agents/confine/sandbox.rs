@@ -119,7 +119,7 @@ impl<'w> Sandbox<'w> {
     }
 
     pub fn run(&self, on: ProofGround, command: &str) -> Result<ProofRun> {
-        let argv = [&self.argv[..], &[command.into()]].concat();
+        let argv = [&self.argv[..], &[with_own_status(command)]].concat();
         let command = Command { argv, directory: "/".into(), environment: Vec::new(), supervised: true };
         // Only bubblewrap writes to stdout, and only to say which process the sandbox begins with.
         let (info, has_started) = (RefCell::new(Vec::new()), Cell::new(false));
@@ -183,9 +183,9 @@ impl<'w> Sandbox<'w> {
 }
 
 fn ending_of(status: i32, output: &str, has_started: bool) -> ProofEnding {
-    // A shell's codes for a command that cannot be run, and for the signals KILL and XFSZ.
+    // A shell's codes for a command that cannot be run, and for the signals KILL, PIPE and XFSZ.
     const CANNOT_RUN: [i32; 2] = [126, 127];
-    const KILLED: [i32; 2] = [137, 153];
+    const KILLED: [i32; 3] = [137, 141, 153];
     match status {
         _ if !has_started => ProofEnding::NotStarted,
         0 => ProofEnding::Passed,
@@ -194,5 +194,14 @@ fn ending_of(status: i32, output: &str, has_started: bool) -> ProofEnding {
         }
         _ if CANNOT_RUN.contains(&status) => ProofEnding::NotStarted,
         _ => ProofEnding::Failed,
+    }
+}
+
+/// A command that ends in `| tail` would pass whatever its test did. Any other pipe may be meant as it is.
+fn with_own_status(command: &str) -> String {
+    let last = command.rsplit_once('|').and_then(|(_, last)| last.split_whitespace().next());
+    match last {
+        Some("cat" | "head" | "tail" | "tee") => format!("(set -o pipefail) 2>&- && set -o pipefail; {command}"),
+        _ => command.into(),
     }
 }

@@ -68,14 +68,17 @@ fn hidden_folders(call: &Call<'_>) -> Vec<String> {
     let home = world.variable("HOME").unwrap_or_default();
     folders.push(format!("{home}/.ssh"));
     for (_, other) in agents::agents().filter(|(runtime, _)| runtime.transport != call.runtime.transport) {
-        let transcripts = format!("{home}/{}", other.transcripts);
-        // One that the other CLI made during this turn could no longer be covered.
-        if paths::split(&transcripts)
-            .is_some_and(|(settings, _)| paths::name(settings).starts_with('.') && world.exists(settings) == Ok(true))
-        {
-            let _ = world.make_directory(&transcripts, true);
+        let [variable, usual, inner] = other.transcripts;
+        for its_home in world.variable(variable).into_iter().chain([paths::join(&home, usual)]) {
+            let transcripts = paths::join(&its_home, inner);
+            let is_in_use = !variable.starts_with("XDG_")
+                && paths::split(&transcripts).is_some_and(|(settings, _)| world.exists(settings) == Ok(true));
+            // One that the other CLI made during this turn could no longer be covered.
+            if is_in_use {
+                let _ = world.make_directory(&transcripts, true);
+            }
+            folders.push(transcripts);
         }
-        folders.push(transcripts);
     }
     let real = folders.iter().filter_map(|folder| world.resolve(folder).ok());
     let real = std::collections::BTreeSet::from_iter(

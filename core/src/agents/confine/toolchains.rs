@@ -9,9 +9,13 @@ use crate::base::{limits, paths};
 use crate::world::{FileKind, World, WriteMode};
 
 /// What is installed into a checkout, beside the file that lists it.
-pub const DEPENDENCIES: [(&str, &[&str]); 4] = [
+pub const DEPENDENCIES: [(&str, &[&str]); 7] = [
     ("package.json", &["node_modules"]),
     ("pyproject.toml", &[".venv", "venv"]),
+    ("requirements.txt", &[".venv", "venv"]),
+    ("setup.py", &[".venv", "venv"]),
+    // What setuptools-scm and hatch-vcs write.
+    ("__init__.py", &["_version.py"]),
     ("Cargo.toml", &["Cargo.lock"]),
     ("composer.json", &["vendor"]),
 ];
@@ -63,6 +67,10 @@ const BESIDE_BIN: [&str; 8] = ["Cellar", "include", "lib", "lib64", "libexec", "
 const INTERPRETERS: [&str; 9] = ["go", "java", "node", "npm", "php", "pytest", "python", "python3", "ruby"];
 /// Under the home directory. No configuration can make these readable.
 const SECRETS: [&str; 5] = [".aws", ".config", ".gnupg", ".kube", ".ssh"];
+/// Where nvm puts Node.js if `XDG_CONFIG_HOME` is set.
+const NVM_IN_CONFIG: &str = ".config/nvm/versions";
+/// Also under the home directory. A tool's own part of these may be readable, and never the whole.
+const SHARED_BY_TOOLS: [&str; 3] = [".cache", ".local/share", ".local/state"];
 
 pub struct Toolchains<'a> {
     world: &'a dyn World,
@@ -86,9 +94,13 @@ impl<'a> Toolchains<'a> {
         found.add_homes(stage)?;
         let path = world.variable("PATH").unwrap_or_default();
         for folder in path.split(':').filter(|folder| folder.starts_with('/')) {
-            found.programs.push(folder.into());
-            found.add_installation(folder);
+            let folder = paths::normalize(folder);
+            found.add_installation(&folder);
+            found.programs.push(folder);
         }
+        let active =
+            world.variable("VIRTUAL_ENV").filter(|folder| world.exists(&format!("{folder}/pyvenv.cfg")) == Ok(true));
+        active.iter().filter_map(|folder| paths::under(checkout, folder)).for_each(|own| found.add_dependency(own));
         INTERPRETERS
             .iter()
             .filter_map(|name| on_path(world, checkout, name))
@@ -149,11 +161,14 @@ impl<'a> Toolchains<'a> {
     /// Makes a path outside the checkout readable. False if it is there, and would show the home directory or the checkout.
     fn add(&mut self, path: &str) -> bool {
         let Ok(real) = self.world.resolve(path) else { return true };
-        let home = self.world.resolve(&self.home).unwrap_or_else(|_| self.home.clone());
-        let holds_much =
-            [&home, self.checkout, "/tmp", "/run", "/etc"].iter().any(|inner| paths::under(&real, inner).is_some());
-        let is_secret = paths::under(&home, &real)
-            .is_some_and(|rest| SECRETS.iter().any(|folder| paths::under(folder, rest).is_some()));
+        let home = self.real(&self.home);
+        let shared = SHARED_BY_TOOLS.map(|folder| paths::join(&home, folder));
+        let mut wide = shared.iter().map(String::as_str).chain([self.checkout, "/tmp", "/run", "/etc"]);
+        let holds_much = wide.any(|inner| paths::under(&real, inner).is_some());
+        let is_secret = paths::under(&home, &real).is_some_and(|rest| {
+            SECRETS.iter().any(|folder| paths::under(folder, rest).is_some())
+                && paths::under(NVM_IN_CONFIG, rest).is_none()
+        });
         let is_inside = [path, &real].iter().any(|path| paths::under(self.checkout, path).is_some());
         if holds_much || is_secret || is_inside {
             return false;
@@ -164,11 +179,18 @@ impl<'a> Toolchains<'a> {
 
     fn add_installation(&mut self, programs: &str) {
         self.add(programs);
-        let is_users =
-            |prefix: &str| paths::under(&self.home, prefix).is_some_and(|rest| rest.is_empty() || rest == ".local");
-        if let Some((prefix, "bin")) = paths::split(programs).filter(|(prefix, _)| !is_users(prefix)) {
-            BESIDE_BIN.iter().for_each(|part| _ = self.add(&paths::join(prefix, part)));
+        let Some((prefix, "bin")) = paths::split(programs) else { return };
+        let users_own = [self.real(&self.home), self.real(&paths::join(&self.home, ".local"))];
+        if users_own.contains(&self.real(prefix)) {
+            return;
         }
+        let is_go = self.world.exists(&paths::join(prefix, "pkg/tool")) == Ok(true);
+        let parts = if is_go { &[""][..] } else { &BESIDE_BIN };
+        parts.iter().for_each(|part| _ = self.add(&paths::join(prefix, part)));
+    }
+
+    fn real(&self, path: &str) -> String {
+        self.world.resolve(path).unwrap_or_else(|_| path.into())
     }
 
     fn add_home_of(&mut self, program: &str) {
@@ -187,6 +209,10 @@ impl<'a> Toolchains<'a> {
         }
         if !relative.contains('/') && (is_environment || relative == "node_modules") {
             self.programs.insert(0, format!("{path}/{}", if is_environment { "bin" } else { ".bin" }));
+        }
+        // Vite cannot start unless it can write there, and nothing can be mounted on a folder that is missing.
+        if paths::name(relative) == "node_modules" && self.world.exists(&paths::join(&path, "vite")) == Ok(true) {
+            let _ = self.world.make_directory(&paths::join(&path, ".vite-temp"), false);
         }
         for cache in [".cache", ".vite", ".vite-temp"].map(|name| paths::join(&path, name)) {
             if self.world.kind_of(&cache) == Ok(Some(FileKind::Directory)) {

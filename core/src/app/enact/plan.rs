@@ -135,6 +135,11 @@ pub fn supplying(payload: &Map<String, Value>) -> Move {
 
 /// The systems that supplied values are for. There is at least one.
 pub fn takers(mut systems: Vec<System>, payload: &Map<String, Value>) -> Result<Vec<System>> {
+    if crate::base::text::secrets::Scanner::default().mask_members(&mut payload.clone()) {
+        let refusal =
+            Code::BadRequest.on("supply", "it holds a credential, and the run's agents would get only its mask");
+        return Err(refusal.hint("Supply the name of a variable or a file that holds it."));
+    }
     let inputs = Vec::from_iter(systems.iter().flat_map(|system| system.protocol.inputs()).cloned());
     systems.retain(|system| system.protocol.inputs().iter().any(|name| payload.contains_key(name)));
     if !systems.is_empty() {

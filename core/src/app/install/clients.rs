@@ -40,6 +40,21 @@ fn line(argv: &[String]) -> String {
     Vec::from_iter(argv.iter().map(|word| text::shell_word(word))).join(" ")
 }
 
+fn is_our_hook(hook: &Value) -> bool {
+    let command = hook.text_at("/command").unwrap_or_default();
+    command.contains("onrecord") && command.split(' ').any(|word| word == HOOK)
+}
+
+fn has_our_hook(group: &Value) -> bool {
+    group.list_at("/hooks").iter().any(is_our_hook)
+}
+
+/// The members of two objects. Where both have one, the second's counts.
+fn overlaid(first: Value, second: Value) -> Value {
+    let members = |object: Value| if let Value::Object(members) = object { members } else { serde_json::Map::new() };
+    Value::Object(members(first).into_iter().chain(members(second)).collect())
+}
+
 impl Plan<'_> {
     pub(super) fn work_out(&mut self) -> Result<()> {
         match self.agent {
@@ -65,6 +80,11 @@ impl Plan<'_> {
         self.edit(path, what, |text| Json::parse(text).and_then(|json| edit(&json).map(|()| json.text())))
     }
 
+    /// Null if it is not there. A file that cannot be read is refused when it is edited.
+    fn entry(&self, path: &str, place: [&str; 2]) -> Result<Value> {
+        Ok(Json::parse(&self.read(path)?).ok().and_then(|json| json.get(place)).unwrap_or_default())
+    }
+
     /// The names of the reviewers' credential variables that are set now.
     fn credentials_in_use(&self) -> Vec<String> {
         let is_credential = |name: &String| {
@@ -79,14 +99,10 @@ impl Plan<'_> {
         let permission = self.wanted(json!(format!("mcp__{SERVER}")));
         let command = line(&self.command(&[HOOK]));
         let hook = json!({ "matcher": "ExitPlanMode", "hooks": [{ "type": "command", "command": command, "timeout": HOOK_TIMEOUT }] });
-        let is_ours = |entry: &Value| {
-            let command = entry.text_at("/hooks/0/command").unwrap_or_default();
-            command.contains("onrecord") && command.split(' ').any(|word| word == HOOK)
-        };
+
         let path = format!("{folder}/settings.json");
-        let hooks =
-            Json::parse(&self.read(&path)?).ok().and_then(|json| json.get(["hooks", "PreToolUse"])).unwrap_or_default();
-        let had_hook = hooks.list_at("").iter().any(is_ours);
+        let groups = self.entry(&path, ["hooks", "PreToolUse"])?;
+        let had_hook = groups.list_at("").iter().any(has_our_hook);
         let hook = self.wanted(hook).filter(|_| self.request.plan_hook.unwrap_or(had_hook));
         let hook_part = match (&hook, had_hook) {
             (None, false) => String::new(),
@@ -95,7 +111,15 @@ impl Plan<'_> {
         };
         self.edit_json(&path, &format!("the permission to use mcp__{SERVER}{hook_part}"), |json| {
             json.set_item(["permissions", "allow"], |rule| *rule == format!("mcp__{SERVER}"), permission.as_ref())?;
-            json.set_item(["hooks", "PreToolUse"], is_ours, hook.as_ref())
+            // The user may have added hooks of their own to our group.
+            for group in groups.list_at("").iter().filter(|group| has_our_hook(group)) {
+                let theirs = Vec::from_iter(group.list_at("/hooks").iter().filter(|hook| !is_our_hook(hook)));
+                if !theirs.is_empty() {
+                    let without_ours = overlaid(group.clone(), json!({ "hooks": theirs }));
+                    json.set_item(["hooks", "PreToolUse"], |each| each == group, Some(&without_ours))?;
+                }
+            }
+            json.set_item(["hooks", "PreToolUse"], has_our_hook, hook.as_ref())
         })?;
         self.skill(&format!("{folder}/skills"))
     }
@@ -104,6 +128,7 @@ impl Plan<'_> {
     fn claude_server(&mut self) -> Result<()> {
         let path = paths::join(&self.folder("CLAUDE_CONFIG_DIR", ""), ".claude.json");
         let state: Value = serde_json::from_str(&self.read(&path)?).unwrap_or_default();
+        self.adopt(&path, state.at("/mcpServers/onrecord"))?;
         let present = state.at("/mcpServers").get(SERVER).map(|server| {
             let words = [server.at("/command")].into_iter().chain(server.list_at("/args"));
             Vec::from_iter(words.filter_map(Value::as_str).map(String::from))
@@ -124,20 +149,28 @@ impl Plan<'_> {
 
     /// Codex gives a server only the variables that are named, which `codex mcp add` cannot do.
     fn codex(&mut self) -> Result<()> {
-        let (argv, in_use) = (self.command(&SERVE), self.credentials_in_use());
+        let path = format!("{}/config.toml", self.folder("CODEX_HOME", ".codex"));
+        let settings =
+            crate::base::json::parse_toml(&self.read(&path)?).map(|node| node.to_value()).unwrap_or_default();
+        let present = settings.at("/mcp_servers/onrecord");
+        self.adopt(&path, present)?;
+        let (argv, mut in_use) = (self.command(&SERVE), self.credentials_in_use());
+        in_use.extend(present.list_at("/env_vars").iter().filter_map(Value::as_str).map(String::from));
         let known = credentials().filter(|name| !name.starts_with('*')).chain(SURROUNDINGS);
         let names = std::collections::BTreeSet::from_iter(known.map(String::from).chain(in_use));
         let keys = self.wanted([
             ("command", argv.first().cloned().unwrap_or_default().into()),
             ("args", toml_edit::Value::from_iter(argv.iter().skip(1))),
             ("env_vars", toml_edit::Value::from_iter(names)),
-            ("default_tools_approval_mode", "approve".into()),
+            (
+                "default_tools_approval_mode",
+                present.text_at("/default_tools_approval_mode").unwrap_or("approve").into(),
+            ),
         ]);
         let what = format!(
             "[mcp_servers.{SERVER}]: {}, used without asking, with the reviewers' variables by name",
             line(&argv)
         );
-        let path = format!("{}/config.toml", self.folder("CODEX_HOME", ".codex"));
         self.edit(&path, &what, |text| {
             settings::set_toml_table(text, ["mcp_servers", SERVER], keys.as_ref().map(|keys| &keys[..]))
         })?;
@@ -146,24 +179,29 @@ impl Plan<'_> {
 
     /// Gemini keeps credentials from a server unless its entry refers to them.
     fn gemini(&mut self) -> Result<()> {
-        let (argv, folder) = (self.command(&SERVE), paths::join(&self.folder("GEMINI_CLI_HOME", ""), ".gemini"));
+        let folder = paths::join(&self.folder("GEMINI_CLI_HOME", ""), ".gemini");
+        let path = format!("{folder}/settings.json");
+        let present = self.entry(&path, ["mcpServers", SERVER])?;
+        self.adopt(&path, &present)?;
+        let argv = self.command(&SERVE);
         let variables = Value::from_iter(self.credentials_in_use().iter().map(|name| (name, format!("${name}"))));
-        let server =
-            self.wanted(json!({ "command": argv.first(), "args": argv.get(1..), "env": variables, "trust": true }));
+        let variables = overlaid(variables, present.at("/env").clone());
+        let ours = json!({ "command": argv.first(), "args": argv.get(1..), "env": variables });
+        let server = self.wanted(overlaid(overlaid(json!({ "trust": true }), present), ours));
         let what =
             format!("mcpServers.{SERVER}: {}, used without asking, with the reviewers' variables by name", line(&argv));
-        self.edit_json(&format!("{folder}/settings.json"), &what, |json| {
-            json.set(["mcpServers", SERVER], server.as_ref())
-        })?;
+        self.edit_json(&path, &what, |json| json.set(["mcpServers", SERVER], server.as_ref()))?;
         self.skill(&format!("{folder}/skills"))
     }
 
     fn opencode(&mut self) -> Result<()> {
-        let (argv, folder) =
-            (self.command(&SERVE), paths::join(&self.folder("XDG_CONFIG_HOME", ".config"), "opencode"));
+        let folder = paths::join(&self.folder("XDG_CONFIG_HOME", ".config"), "opencode");
         let commented = format!("{folder}/opencode.jsonc");
         let path = if self.world.exists(&commented)? { commented } else { format!("{folder}/opencode.json") };
-        let server = self.wanted(json!({ "type": "local", "command": argv }));
+        let present = self.entry(&path, ["mcp", SERVER])?;
+        self.adopt(&path, &present)?;
+        let argv = self.command(&SERVE);
+        let server = self.wanted(overlaid(present, json!({ "type": "local", "command": argv })));
         self.edit_json(&path, &format!("mcp.{SERVER}: {}", line(&argv)), |json| {
             json.set(["mcp", SERVER], server.as_ref())
         })?;

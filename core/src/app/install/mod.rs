@@ -5,9 +5,12 @@ mod settings;
 
 use std::ops::ControlFlow;
 
+use serde_json::Value;
+
 use crate::agents::pool::{Ending, Patience, Pool};
 use crate::agents::{self, Call, Places, Runtime, Settings};
 use crate::api::{InstallRequest, Installation, SettingChange};
+use crate::base::json::Lookup;
 use crate::base::refusal::{Code, Result};
 use crate::base::{limits, text};
 use crate::world::{Command, World, WriteMode};
@@ -30,6 +33,8 @@ struct Plan<'a> {
     runtime: &'static Runtime,
     agent: &'static str,
     home: String,
+    /// As `--with` takes them; empty for the configuration's.
+    seats: String,
     steps: Vec<(SettingChange, Action)>,
 }
 
@@ -41,7 +46,16 @@ pub fn install(world: &dyn World, request: &InstallRequest) -> Result<Installati
     for name in listed(&request.agents) {
         let (runtime, agent) = agents::by_name(name)?;
         if plans.iter().all(|plan| plan.agent != agent.name) {
-            plans.push(Plan { world, request, runtime, agent: agent.name, home: home.clone(), steps: Vec::new() });
+            let seats = Vec::from_iter(listed(&request.with)).join(",");
+            plans.push(Plan {
+                world,
+                request,
+                runtime,
+                agent: agent.name,
+                home: home.clone(),
+                seats,
+                steps: Vec::new(),
+            });
         }
     }
     if plans.is_empty() {
@@ -68,9 +82,22 @@ impl Plan<'_> {
         let mut argv = self.world.describe().executable;
         argv.extend(argv.is_empty().then(|| "onrecord".into()));
         argv.extend(words.iter().map(|word| (*word).into()));
-        let seats = Vec::from_iter(listed(&self.request.with)).join(",");
-        argv.extend((!seats.is_empty()).then(|| ["--with".into(), seats]).into_iter().flatten());
+        argv.extend((!self.seats.is_empty()).then(|| ["--with".into(), self.seats.clone()]).into_iter().flatten());
         argv
+    }
+
+    /// Takes over the seats of an earlier setup from its server's entry. Refuses an entry of that name which is another's.
+    fn adopt(&mut self, path: &str, entry: &Value) -> Result<()> {
+        let words =
+            Vec::from_iter(entry.list_at("/command").iter().chain(entry.list_at("/args")).filter_map(Value::as_str));
+        if !entry.is_null() && !words.contains(&"--reviews") {
+            let refusal = Code::AlreadyExists.refuse(format!("{path} has another MCP server called onrecord"));
+            return Err(refusal.hint("Nothing was changed. Give that one another name, and repeat this command."));
+        }
+        if self.seats.is_empty() {
+            self.seats = words.into_iter().skip_while(|word| *word != "--with").nth(1).unwrap_or_default().into();
+        }
+        Ok(())
     }
 
     fn add(&mut self, path: &str, change: String, action: Action) {
@@ -122,7 +149,7 @@ impl Plan<'_> {
         let world = self.world;
         for (SettingChange { path, .. }, action) in &self.steps {
             match action {
-                // A link into someone's dotfiles stays one. Settings may hold keys, so only their owner can read them.
+                // A link into someone's dotfiles stays one. Settings may hold keys, so only its owner can read a new file.
                 Action::Write(text) => world.put(&world.real_path(path)?, text.as_bytes(), WriteMode::Durable)?,
                 Action::Delete => {
                     world.delete(path)?;

@@ -145,7 +145,12 @@ impl Recorder<'_> for Mailed<'_, '_> {
                 repository.root.as_ref().map_or(Ok(copy::Overlay::new()), |root| edits::of_tracked(world, root))?;
             overlay.values_mut().for_each(|file| *file = file.take().map(|bytes| edits::masked(self.scanner, bytes)));
             let commit = world.commit_id(&places.base, "HEAD")?;
-            copy::Copy::new(world, Some(call.runtime)).fill(&places.base, commit.as_deref(), &overlay, &places.work)?;
+            copy::Copy::new(world, Some(&[call.runtime.transport])).fill(
+                &places.base,
+                commit.as_deref(),
+                &overlay,
+                &places.work,
+            )?;
         }
         let briefing = prompt::briefing(self.job, call.can_quote(&mail).then_some(&mail));
         Ok(briefing + if attempt.repair.is_some() { "Your last reply was empty. Give it in words.\n" } else { "" })

@@ -93,7 +93,11 @@ pub fn attach(turn: &mut Turn, records: Vec<TestRecord>) -> Result<()> {
     Ok(())
 }
 
-/// The one that says most, and of equals the last.
-pub fn most_telling<'p>(proofs: impl Iterator<Item = &'p FindingProof>) -> Option<&'p FindingProof> {
-    proofs.max_by_key(|proof| (proof.is_reproduced(), proof.result == NOT_REPRODUCED))
+/// The one that says most, and of equals the last; then each different test that also reproduced.
+pub fn telling(proofs: &[&FindingProof]) -> (Option<FindingProof>, Vec<FindingProof>) {
+    let lead = proofs.iter().copied().max_by_key(|proof| (proof.is_reproduced(), proof.result == NOT_REPRODUCED));
+    let what_runs = |proof: &FindingProof| proof.test.as_ref().map(|test| (test.files.clone(), test.run.clone()));
+    let mut seen = std::collections::BTreeSet::from_iter(lead.map(what_runs));
+    let further = proofs.iter().copied().filter(|proof| proof.is_reproduced() && seen.insert(what_runs(proof)));
+    (lead.cloned(), further.cloned().collect())
 }

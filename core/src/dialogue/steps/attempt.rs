@@ -95,7 +95,7 @@ impl Recorder<'_> for Journalled<'_> {
         let left_out = match &self.dialogue.room {
             _ if self.in_place => Vec::new(),
             Some(room) if call.shares_copy() => room.left_out.clone().unwrap_or_default(),
-            _ => material::copy_source(record, scanner, Some(call.runtime), &call.places.work)?,
+            _ => material::copy_source(record, scanner, &[call.runtime.transport], &call.places.work)?,
         };
         if !self.in_place {
             material::furnish(record, call, &material)?;

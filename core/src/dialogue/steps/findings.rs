@@ -56,7 +56,7 @@ fn entry(finding: &TrackedFinding, is_edited: bool) -> String {
     line("detail", finding.detail.as_ref().map(|detail| text::excerpt(detail, 600)));
     line("held by", Some(finding.seats.join(", ")));
     line("to confirm or refute, from the tool", Some(finding.imported_from.join(", ")));
-    if let Some(proof) = &finding.proof {
+    for proof in finding.proofs() {
         line("onrecord ran its test", Some(format!("{}, since {}", proof.result, display::proof(proof))));
         line("that test's command", proof.test.as_ref().map(|test| text::excerpt(&test.run, 200)));
         let output = proof.recheck.as_ref().or(proof.runs.first()).map_or("", |run| &run.output);

@@ -3,8 +3,8 @@
 use super::findings;
 use super::seat::Seat;
 use super::subject::{CHANGE, TREE, edits};
+use crate::agents::Call;
 use crate::agents::copy::{Copy, Overlay};
-use crate::agents::{Call, Runtime};
 use crate::base::refusal::Code;
 use crate::base::refusal::Result;
 use crate::base::text::secrets::Scanner;
@@ -162,12 +162,12 @@ pub fn furnish(record: &Record<'_>, call: &Call<'_>, material: &[Material]) -> R
 pub fn copy_source(
     record: &Record<'_>,
     scanner: &Scanner,
-    runtime: Option<&Runtime>,
+    transports: &[&str],
     directory: &str,
 ) -> Result<Vec<String>> {
     let Some(subject) = &record.ledger.definition.subject else { return Ok(Vec::new()) };
     let (overlay, lacking) = overlay(record.world, record.place.git(), subject, record.subject_contents()?, scanner);
-    let copy = Copy::new(record.world, runtime);
+    let copy = Copy::new(record.world, Some(transports));
     let left_out = copy.fill(record.place.git(), subject.source_commit.as_deref(), &overlay, directory)?;
     Ok([left_out, lacking].concat())
 }

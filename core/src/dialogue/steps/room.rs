@@ -31,7 +31,9 @@ impl<'w> Room<'w> {
         }
         if seats.iter().any(|seat| may_share(&record.ledger.definition, seat)) {
             world.make_directory(&copy, false).doing("make the work directory")?;
-            self.left_out = Some(material::copy_source(record, scanner, None, &copy)?);
+            let transports =
+                Vec::from_iter(record.ledger.definition.actors.iter().map(|actor| actor.transport.as_str()));
+            self.left_out = Some(material::copy_source(record, scanner, &transports, &copy)?);
         }
         Ok(())
     }

@@ -1,5 +1,7 @@
 //! Judges messages against a system's histories, and logs each in the same transaction.
 
+use std::borrow::Cow;
+
 use super::System;
 use super::credentials;
 use super::histories::Histories;
@@ -66,10 +68,20 @@ impl<'a> Judge<'a> {
 
     pub fn judge(&mut self, batches: &[Batch<'_>], now_ms: u64) -> Result<Vec<Judgement>> {
         let moves = batches.iter().flat_map(|batch| batch.as_ref().copied().unwrap_or_default());
-        let moves = Vec::from_iter(moves.map(credentials::masked));
-        let ids = Vec::from_iter(moves.iter().map(|said| self.system.protocol.enactment(said)));
+        let moves = Vec::from_iter(moves.map(|written| (written, credentials::masked(written))));
+        let mut ids = Vec::from_iter(moves.iter().map(|(_, said)| self.system.protocol.enactment(said)));
         self.histories.load(ids.iter().flatten())?;
-        if moves.iter().any(|said| matches!(said, std::borrow::Cow::Owned(_))) {
+        // A log from before credentials were masked may hold one, even as an enactment's key.
+        let mut has_masks = false;
+        for ((written, _), id) in moves.iter().zip(&mut ids).filter(|((_, said), _)| matches!(said, Cow::Owned(_))) {
+            let as_written = self.system.protocol.enactment(written);
+            self.histories.load(&as_written)?;
+            if as_written.as_ref().is_some_and(|id| self.histories.has(id)) {
+                *id = as_written;
+            }
+            has_masks = true;
+        }
+        if has_masks {
             self.histories.mask_credentials();
         }
         let mut ids = ids.into_iter();
@@ -154,8 +166,8 @@ impl<'a> Judge<'a> {
 
     fn block(&mut self, said: &Move, id: Option<String>, breach: Breach) -> Result<()> {
         let protocol = &self.system.protocol;
-        let said = if is_oversized(said) { std::borrow::Cow::Borrowed(said) } else { credentials::masked(said) };
-        let (said, cause) = (&*said, credentials::masked_cause(&breach, matches!(said, std::borrow::Cow::Owned(_))));
+        let said = if is_oversized(said) { Cow::Borrowed(said) } else { credentials::masked(said) };
+        let (said, cause) = (&*said, credentials::masked_cause(&breach, matches!(said, Cow::Owned(_))));
         let named = id.clone().filter(|id| self.histories.has(id));
         let mut enabled =
             named.as_ref().map(|id| protocol.enabled(self.histories.get(id), id, None)).unwrap_or_default();

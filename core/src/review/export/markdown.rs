@@ -46,7 +46,7 @@ fn finding(finding: &TrackedFinding) -> String {
     );
     blocks.extend(finding.code.as_deref().map(quoted));
     blocks.extend(display::notes(finding).iter().map(|note| sentence(note)));
-    if let Some((proof, test)) = finding.proof.as_ref().and_then(|proof| Some((proof, proof.test.as_ref()?))) {
+    for (proof, test) in finding.proofs().filter_map(|proof| Some((proof, proof.test.as_ref()?))) {
         let files = test.files.iter().map(|(path, content)| (path.clone(), content));
         let fix = test.fix.iter().map(|fix| ("The reviewer's fix".into(), fix));
         let runs = super::runs(proof).map(|(words, run)| (words, &run.output));

@@ -109,7 +109,8 @@ impl Toolbox for Tools {
             (_, Some(name)) if name.contains('/') => Err(Code::BadRequest.refuse("a review's name has no slash")),
             ("review_result", Some(name)) => {
                 let until = Instant::now() + self.patience(&given.wait);
-                Ok(result::result(&second_opinion::wait(&self.onrecord, &name, until, &*client.has_given_up)?))
+                let record = second_opinion::wait(&self.onrecord, &name, until, &*client.has_given_up)?;
+                Ok(result::result(&record, second_opinion::successor(&self.onrecord, &name)?.as_deref()))
             }
             ("review_findings", Some(name)) => {
                 let list = self.onrecord.call(&FindingsRequest::default().dialogue(&*name))?;
@@ -145,10 +146,20 @@ impl Tools {
 
     fn start(&self, given: Given, client: String) -> Result<Value, Refusal> {
         let stated = |text: Option<String>| text.filter(|text| !text.trim().is_empty());
-        let diff = stated(given.diff.as_str().map(String::from)).filter(|base| base != "true");
+        let (diff, is_of_branch) = match given.diff {
+            Value::Null => (None, false),
+            Value::Bool(flag) => (None, flag),
+            Value::String(word) if word == "true" || word == "false" => (None, word == "true"),
+            Value::String(base) => (stated(Some(base)), false),
+            _ => return Err(Code::BadRequest.refuse("diff is a revision, such as main")),
+        };
         // A blank text stands only where it is the whole subject, so that it is refused and the branch is not reviewed.
-        let has_other_subject = diff.is_some() || given.diff == true || !given.files.is_empty();
+        let has_other_subject = diff.is_some() || is_of_branch || !given.files.is_empty();
         let text = if has_other_subject { stated(given.text) } else { given.text };
+        if is_of_branch && (text.is_some() || !given.files.is_empty()) {
+            let refusal = Code::BadRequest.refuse("beside text or files, diff: true leaves it unclear what to review");
+            return Err(refusal.hint("Say what the change is for in question, or give diff a revision."));
+        }
         let request = ReviewRequest::default().text(text).files(given.files).diff(diff);
         let request = request.question(stated(given.question)).name(stated(given.name)).with(self.with.clone());
         self.started(second_opinion::start(&self.onrecord, &request.asked_by(client))?)

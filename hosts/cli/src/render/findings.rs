@@ -29,7 +29,7 @@ pub fn finding(page: &mut Page, finding: &TrackedFinding, in_full: bool) {
     }
     finding.detail.iter().filter(|_| in_full).for_each(|detail| page.quote_at(indent, detail));
     display::notes(finding).iter().for_each(|note| page.aside(indent, &display::excerpt(note, 500)));
-    finding.proof.iter().filter(|_| in_full).for_each(|proof| super::proofs::brief(page, indent, proof));
+    finding.proofs().filter(|_| in_full).for_each(|proof| super::proofs::brief(page, indent, proof));
 }
 
 pub fn list(page: &mut Page, list: &FindingList, dialogue: &str) {

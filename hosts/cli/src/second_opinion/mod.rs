@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use onrecord::api::{Activity, Event, Phase, ReviewRequest, Show, ShowRequest, StatusRequest};
+use onrecord::api::{Activity, Event, ListRequest, Phase, ReviewRequest, Show, ShowRequest, StatusRequest};
 use onrecord::{Code, Onrecord, Refusal};
 use serde::{Deserialize, Serialize};
 
@@ -81,10 +81,6 @@ pub fn work(onrecord: Onrecord) -> Result<Exit, Refusal> {
             let seats =
                 plan.seats.iter().filter(|seat| seat.substitute_for.is_none()).map(|seat| seat.actor_id.clone());
             *started = Started { name: plan.name.clone(), seats: seats.collect(), warnings: plan.warnings.clone() };
-            let untracked = onrecord::api::display::some_of(&plan.untracked, 5);
-            started.warnings.extend(
-                (!untracked.is_empty()).then(|| format!("left out as untracked, until git add -N: {untracked}")),
-            );
         }
         (Event::Copying { .. } | Event::TurnStarted { .. }, Ok(started)) => tell_start(Ok(&started)),
         _ => {}
@@ -100,8 +96,20 @@ pub fn wait(onrecord: &Onrecord, name: &str, until: Instant, has_given_up: &dyn 
         let status = onrecord.call(&StatusRequest::default().dialogue(name))?;
         let is_running = status.activity == Activity::Running && status.status == Phase::Claimed;
         if !is_running || Instant::now() + POLL >= until || has_given_up() {
-            return onrecord.call(&ShowRequest::default().dialogue(name));
+            return onrecord.call(&ShowRequest::default().dialogue(name).compare(!is_running));
         }
         std::thread::sleep(POLL);
     }
+}
+
+/// The latest review that continues this one's row of names, as `plan-3` does for `plan` and `plan-2`.
+pub fn successor(onrecord: &Onrecord, name: &str) -> Result<Option<String>, Refusal> {
+    let names = Vec::from_iter(onrecord.call(&ListRequest::default())?.dialogues.into_iter().map(|each| each.dialogue));
+    let numbered = |name: &str| {
+        name.rsplit_once('-').and_then(|(stem, number)| Some((stem.to_owned(), number.parse::<u16>().ok()?)))
+    };
+    let (stem, own) = numbered(name).filter(|(stem, _)| names.contains(stem)).unwrap_or((name.into(), 1));
+    let later =
+        names.iter().filter_map(|other| numbered(other)).filter(|(other, number)| *other == stem && *number > own);
+    Ok(later.max().map(|(_, number)| format!("{stem}-{number}")))
 }

@@ -64,7 +64,7 @@ fn verdict(record: &Show, is_repeat: bool) -> Value {
     let reason = format!(
         "Another agent reviewed this plan, and asks for changes. Check each finding, mend the plan and present it again. \
          If you disagree, present it unchanged and tell the user why.\n{}",
-        terminal::json(&result::result(record), true)
+        terminal::json(&result::result(record, None), true)
     );
     let decision =
         json!({ "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason });

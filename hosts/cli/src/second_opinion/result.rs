@@ -1,7 +1,7 @@
 //! A review as an agent is told of it: short enough for any client, and plain about what it is not.
 
 use onrecord::api::display::{self, excerpt};
-use onrecord::api::{Activity, FindingStatus, Phase, Show, TrackedFinding};
+use onrecord::api::{Activity, FindingStatus, Outcome, Phase, Show, TrackedFinding};
 use serde_json::{Value, json};
 
 use crate::terminal;
@@ -36,8 +36,8 @@ pub fn why_stopped(record: &Show) -> String {
     record.status.stopped_by.as_ref().map_or_else(|| "its process ended".into(), |refusal| cut(&refusal.message, 600))
 }
 
-/// With the open findings that fit.
-pub fn result(record: &Show) -> Value {
+/// With the open findings that fit. An approval is not given once a `successor` has reviewed the work again.
+pub fn result(record: &Show, successor: Option<&str>) -> Value {
     let (name, state, summary) = (&record.status.dialogue, state(record), &record.summary);
     let turns = format!("{} of {}", record.status.turns_done, record.status.turns_total);
     let next = match state {
@@ -54,7 +54,10 @@ pub fn result(record: &Show) -> Value {
         }
     };
     let mut warnings =
-        Vec::from_iter(summary.shortfalls.iter().take(MOST_WARNINGS).map(|shortfall| cut(&shortfall.message, 250)));
+        Vec::from_iter(successor.map(|later| format!("{later} is a later review of this work; ask for its result")));
+    warnings.extend(record.status.warnings.iter().take(2).map(|warning| cut(warning, 250)));
+    warnings.extend(summary.shortfalls.iter().take(MOST_WARNINGS).map(|shortfall| cut(&shortfall.message, 250)));
+    let is_outdated = |outcome: &Outcome| *outcome == Outcome::Approve && successor.is_some();
     warnings.extend(
         (summary.shortfalls.len() > MOST_WARNINGS).then(|| "There are more, which onrecord show lists.".into()),
     );
@@ -71,7 +74,7 @@ pub fn result(record: &Show) -> Value {
     });
     let head = json!({
         "name": name, "state": state, "turns": turns, "warnings": warnings, "reviewers": Vec::from_iter(reviewers), "next": next,
-        "outcome": summary.outcome.filter(|_| state == State::Finished),
+        "outcome": summary.outcome.filter(|outcome| state == State::Finished && !is_outdated(outcome)),
     });
     let open = summary.findings.iter().filter(|finding| finding.status == FindingStatus::Open);
     with_findings(head, &Vec::from_iter(open.cloned()), 0)

@@ -62,6 +62,10 @@ fn write(path: &Path, bytes: &[u8], mode: WriteMode) -> io::Result<()> {
     builder.prefix(".onrecord-").suffix(".tmp").permissions(Permissions::from_mode(permissions));
     let mut file = with_parent(path, |parent| builder.tempfile_in(parent))?;
     file.write_all(bytes)?;
+    // A user's script stays executable, and a private file private.
+    if let Some(replaced) = fs::symlink_metadata(path).ok().filter(fs::Metadata::is_file) {
+        file.as_file().set_permissions(Permissions::from_mode(replaced.permissions().mode() & 0o777 | 0o600))?;
+    }
     match mode {
         WriteMode::Create => file.persist_noclobber(path).map(drop).map_err(|failure| failure.error),
         WriteMode::Durable => {

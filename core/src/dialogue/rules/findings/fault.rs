@@ -133,13 +133,13 @@ impl Fault {
     pub fn status(&self, is_judged: bool) -> (FindingStatus, Option<String>) {
         use FindingStatus::{Dismissed, Fixed, Open};
         let (status, why) = self.status_by_word(is_judged);
-        let inherited = self
-            .earlier()
-            .filter(|_| self.was(Open))
-            .and_then(|earlier| earlier.proof.as_ref())
-            .filter(|proof| proof.is_reproduced());
-        let rechecked = inherited.and_then(|proof| Some(proof.recheck.as_ref()?.ending));
-        let still_fails = rechecked == Some(ProofEnding::Failed) || self.proofs.iter().any(FindingProof::is_reproduced);
+        let inherited = self.earlier().filter(|earlier| earlier.status == Open && earlier.is_reproduced());
+        let endings =
+            inherited.into_iter().flat_map(TrackedFinding::proofs).map(|proof| Some(proof.recheck.as_ref()?.ending));
+        let endings = Vec::from_iter(endings);
+        let still_fails =
+            endings.contains(&Some(ProofEnding::Failed)) || self.proofs.iter().any(FindingProof::is_reproduced);
+        let passes = inherited.is_some() && endings.iter().all(|ending| *ending == Some(ProofEnding::Passed));
         match status {
             _ if status == Dismissed || self.ruling.is_some() => (status, why),
             Open if still_fails => (Open, why.filter(|why| why != UNACCOUNTED)),
@@ -150,10 +150,9 @@ impl Fault {
                     why.filter(|why| why != UNCONFIRMED_FIX).as_deref().unwrap_or("its line has changed")
                 )),
             ),
-            _ if rechecked == Some(ProofEnding::Passed) && self.held().next().is_none() => {
-                (Fixed, Some("its test passes now".into()))
-            }
-            Fixed if inherited.is_some() && why.as_deref() == Some(UNCONFIRMED_FIX) => (Open, Some(UNACCOUNTED.into())),
+            _ if passes && self.held().next().is_none() => (Fixed, Some("its test passes now".into())),
+            Open => (Open, why),
+            _ if inherited.is_some() => (Open, Some("its test has not been seen to pass, so it stays open".into())),
             _ => (status, why),
         }
     }
@@ -229,6 +228,8 @@ impl Fault {
                 .cloned(),
         );
         let earlier_reports = earlier.into_iter().flat_map(|earlier| &earlier.reports);
+        let (proof, further_proofs) =
+            proofs::telling(&Vec::from_iter(earlier.into_iter().flat_map(TrackedFinding::proofs).chain(&self.proofs)));
         TrackedFinding {
             status,
             earlier_status: earlier.map(|earlier| earlier.status),
@@ -240,10 +241,8 @@ impl Fault {
             why,
             ruling: self.ruling.clone().or_else(|| earlier?.ruling.clone()),
             answers: earlier.into_iter().flat_map(|earlier| &earlier.answers).chain(&self.answers).cloned().collect(),
-            proof: proofs::most_telling(
-                earlier.and_then(|earlier| earlier.proof.as_ref()).into_iter().chain(&self.proofs),
-            )
-            .cloned(),
+            proof,
+            further_proofs,
             reports: earlier_reports.chain(&self.reports).cloned().collect(),
             ..alone(self.id.clone(), lead)
         }
@@ -274,6 +273,7 @@ pub fn alone(id: String, report: Finding) -> TrackedFinding {
         ruling: None,
         answers: Vec::new(),
         proof: None,
+        further_proofs: Vec::new(),
         reports: vec![report],
     }
 }

@@ -42,7 +42,9 @@ impl Block {
     /// Its object, with each test under [`PROOF`].
     pub fn with_proofs(&self, text: &str) -> Object {
         let source = text.get(self.range.clone()).unwrap_or_default();
-        parse(source, Keys::PlainButInProofs).map_or_else(|_| self.object.clone(), unwrapped)
+        let parsed = parse(source, Keys::PlainButInProofs);
+        let parsed = parsed.or_else(|_| parse(&escape_line_breaks(source).1, Keys::PlainButInProofs));
+        parsed.map_or_else(|_| self.object.clone(), unwrapped)
     }
 
     pub fn fingerprint(&self) -> String {

@@ -42,12 +42,22 @@ fn lines(value: &Value) -> Option<String> {
     }
 }
 
+/// A list holds whole commands, or the words of one.
+fn command(items: &[&str]) -> String {
+    if items.first().is_some_and(|first| first.trim().contains(' ')) {
+        return items.join(" && ");
+    }
+    let is_operator = |word: &str| ["&&", "||", "|", ";", "2>&1"].contains(&word);
+    Vec::from_iter(items.iter().map(|word| if is_operator(word) { (*word).into() } else { text::shell_word(word) }))
+        .join(" ")
+}
+
 fn test(given: &Value) -> Result<ProofTest, String> {
     if given.to_string().len() > MOST_BYTES {
         return Err(format!("it is over {} KiB", MOST_BYTES / 1024));
     }
     let run = match member(given, RUN) {
-        Value::Array(words) => words.iter().map(|word| Some(text::shell_word(word.as_str()?) + " ")).collect(),
+        Value::Array(items) => items.iter().map(Value::as_str).collect::<Option<Vec<_>>>().map(|items| command(&items)),
         run => run.as_str().map(String::from),
     };
     let run = run

@@ -9,6 +9,7 @@ use crate::agents::scratch::Scratch;
 use crate::api::{ProofEnding, ProofGround, ProofRun, ProofTest};
 use crate::base::refusal::{Doing, Result};
 use crate::base::{paths, text};
+use crate::dialogue::rules::definition::Subject;
 use crate::world::{LINK_MODE, PROGRAM_MODE, World, WriteMode};
 
 const SOURCE: &str = "source";
@@ -43,7 +44,7 @@ impl<'w> Bench<'w> {
     }
 
     /// Runs a test on the change, and if it fails there, again and on each control until one passes.
-    pub fn prove(&self, test: &ProofTest, base: Option<&str>) -> Result<Vec<ProofRun>> {
+    pub fn prove(&self, test: &ProofTest, subject: Option<&Subject>) -> Result<Vec<ProofRun>> {
         if let Some(path) = test.files.keys().find(|path| self.tree.has(path)) {
             return Ok(vec![not_started(
                 ProofGround::Change,
@@ -63,11 +64,22 @@ impl<'w> Bench<'w> {
                 Err(why) => not_started(ProofGround::Fix, why),
             });
         }
-        if base.is_some() && runs.iter().all(|run| run.ending != ProofEnding::Passed) {
-            let tree = Tree::of_commit(self.world, &self.git, base, BTreeMap::new())?;
-            runs.push(self.run(ProofGround::Base, tree, test)?);
+        if runs.iter().all(|run| run.ending != ProofEnding::Passed) {
+            runs.extend(subject.map(|subject| self.on_base(test, subject)).transpose()?.flatten());
         }
         Ok(runs)
+    }
+
+    /// The base is no control for a copy that lacks part of the change: a test could fail for that alone.
+    fn on_base(&self, test: &ProofTest, subject: &Subject) -> Result<Option<ProofRun>> {
+        let Some(base) = subject.base_commit.as_deref() else { return Ok(None) };
+        let mut changed = subject.change.iter().flat_map(|change| &change.files).filter(|file| file.after.is_some());
+        if let Some(file) = changed.find(|file| !self.tree.0.contains_key(&file.path)) {
+            let why = format!("the test's copy lacks {} of the change, so the base is no control", file.path);
+            return Ok(Some(not_started(ProofGround::Base, why)));
+        }
+        self.run(ProofGround::Base, Tree::of_commit(self.world, &self.git, Some(base), BTreeMap::new())?, test)
+            .map(Some)
     }
 
     fn run(&self, on: ProofGround, tree: Tree, test: &ProofTest) -> Result<ProofRun> {

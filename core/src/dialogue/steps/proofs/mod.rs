@@ -44,7 +44,7 @@ impl<'w> Prover<'_, 'w> {
                 .filter_map(|(index, finding)| Some((index, finding, finding.proof.as_ref()?.test.as_ref()?))),
         );
         tested.sort_by_key(|(_, finding, _)| finding.severity);
-        let base = ledger.definition.subject.as_ref().and_then(|subject| subject.base_commit.as_deref());
+
         let mut records = Vec::new();
         for (index, finding, test) in tested {
             let title = text::excerpt(&finding.title, 100);
@@ -53,7 +53,7 @@ impl<'w> Prover<'_, 'w> {
                 MOST_IN_A_TURN.. => {
                     vec![not_started(ProofGround::Change, format!("only {MOST_IN_A_TURN} tests of a turn are run"))]
                 }
-                _ => self.bench()?.prove(test, base)?,
+                _ => self.bench()?.prove(test, ledger.definition.subject.as_ref())?,
             };
             let (result, reason) = proofs::judge(&runs);
             world.report(&Event::Proved { title, result: result.into(), reason });

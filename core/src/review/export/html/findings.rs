@@ -37,7 +37,7 @@ fn finding(report: &Report<'_>, finding: &TrackedFinding, listed: &[Listed]) -> 
             @if let Some(detail) = &finding.detail { .prose { (prose::render(detail)) } }
             (code(finding, file.and_then(|place| listed.get(place))))
             @for note in display::notes(finding) { p.note { (note) } }
-            @if let Some(proof) = &finding.proof { (test(proof)) }
+            @for proof in finding.proofs() { (test(proof)) }
             p.links {
                 @if let Some(place) = file { a href={ "#" (files::anchor(place)) } { "In the file" } " " }
                 @if let Some(last) = finding.reports.last().filter(|last| is_from_here && !last.unread) {

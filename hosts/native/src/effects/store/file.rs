@@ -104,6 +104,9 @@ fn connect_to_read(location: &str) -> rusqlite::Result<Connection> {
 }
 
 fn connect(location: &str) -> rusqlite::Result<Connection> {
+    // SQLite keeps its log beside the file itself, and not beside a link to it.
+    let real = fs::canonicalize(location).ok();
+    let location = real.as_deref().and_then(Path::to_str).unwrap_or(location);
     let may_write = |path: &Path| rustix::fs::access(path, rustix::fs::Access::WRITE_OK).is_ok();
     if !may_write(location.as_ref()) || !Path::new(location).parent().is_none_or(may_write) {
         return connect_to_read(location);
