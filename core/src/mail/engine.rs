@@ -225,30 +225,41 @@ fn forbidden(message: String) -> Refusal {
 impl Transaction<'_> {
     /// Who a caller is, if it may act at all (§9).
     pub fn authorize(&self, caller: &Caller) -> Result<Principal> {
-        let (address, decides) = match caller {
-            Caller::System => return Ok(Principal::new(self.profile().system(), true)),
-            Caller::Peer(address) => return Ok(Principal::new(address, false)),
-            Caller::Bearer(digest) => return self.authorize(&self.token(digest, false)?.caller()),
-            Caller::Named { address, decides } => (address, decides),
-        };
-        let address = address.as_ref().unwrap_or(&self.settings.owner);
+        match caller {
+            Caller::System => Ok(Principal::new(self.profile().system(), true)),
+            Caller::Peer(address) => Ok(Principal::new(address, false)),
+            Caller::Bearer(digest) => self.bearer(digest, false)?.1,
+            Caller::Named { address, decides } => {
+                let address = address.as_ref().unwrap_or(&self.settings.owner);
+                self.principal(address, *decides, || self.standing(address))
+            }
+        }
+    }
+
+    /// `standing` gives an agent's status, and whether it is muted.
+    pub(super) fn principal(
+        &self,
+        address: &str,
+        decides: bool,
+        standing: impl FnOnce() -> Result<Option<(AgentStatus, bool)>>,
+    ) -> Result<Principal> {
         match self.profile().parse(address, "from")? {
             _ if address == self.profile().system() => {
                 return Err(forbidden(format!("{address} is the host itself, and nobody may act as it")));
             }
             Scheme::Human => {}
-            _ if *decides => return Err(forbidden(format!("{address} is no person, so it may not decide"))),
+            _ if decides => return Err(forbidden(format!("{address} is no person, so it may not decide"))),
             Scheme::Run => {}
-            Scheme::Agent => return self.approved_agent(address),
+            Scheme::Agent => return Self::approved_agent(address, standing()?),
             Scheme::Task | Scheme::Channel | Scheme::A2a => {
                 return Err(forbidden(format!("{address} only receives mail")));
             }
         }
-        Ok(Principal::new(address, *decides))
+        Ok(Principal::new(address, decides))
     }
 
-    fn approved_agent(&self, address: &str) -> Result<Principal> {
-        let problem = match self.standing(address)? {
+    fn approved_agent(address: &str, standing: Option<(AgentStatus, bool)>) -> Result<Principal> {
+        let problem = match standing {
             Some((AgentStatus::Approved, is_muted)) => {
                 return Ok(Principal { is_muted, ..Principal::new(address, false) });
             }

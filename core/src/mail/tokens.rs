@@ -2,7 +2,7 @@
 
 use super::a2a::clients;
 use super::address::{self, Scheme};
-use super::engine::{Caller, Engine};
+use super::engine::{Caller, Engine, Principal};
 use super::input::{Origin, invalid};
 use super::roster::registration;
 use super::store::{Transaction, cells, to_json};
@@ -30,11 +30,20 @@ impl Token {
 }
 
 impl Transaction<'_> {
-    /// A client's token opens only the A2A routes, and no other opens them.
-    pub fn token(&self, digest: &str, is_client: bool) -> Result<Token> {
-        let row = self.row("SELECT token FROM mail_tokens WHERE hash = ?1", cells![digest])?;
-        let token: Token = row.ok_or_else(unknown)?.json(0)?;
-        if token.revoked_at.is_none() && (token.tier == Tier::Client) == is_client { Ok(token) } else { Err(unknown()) }
+    /// A token, and its holder if that may act. A client's token opens only the A2A routes, and no other opens them.
+    ///
+    /// It is one query, since every other writer waits for it.
+    pub fn bearer(&self, digest: &str, is_client: bool) -> Result<(Token, Result<Principal>)> {
+        let sql = "SELECT t.token, a.status, a.muted FROM mail_tokens t LEFT JOIN mail_agents a ON a.address = t.address \
+                   WHERE t.hash = ?1";
+        let row = self.row(sql, cells![digest])?.ok_or_else(unknown)?;
+        let token: Token = row.json(0)?;
+        if token.revoked_at.is_some() || (token.tier == Tier::Client) != is_client {
+            return Err(unknown());
+        }
+        let standing = || row.optional(1).map(|_| Ok((row.choice(1)?, row.number(2) == 1))).transpose();
+        let holder = self.principal(&token.address, token.tier >= Tier::Decide, standing);
+        Ok((token, holder))
     }
 
     fn end_token(&self, mut token: Token) -> Token {
@@ -67,8 +76,8 @@ impl Engine<'_> {
     /// The token with this digest, if its holder may act.
     pub fn identify(&self, digest: &str, is_client: bool) -> Result<Token> {
         self.read(|transaction| {
-            let token = transaction.token(digest, is_client)?;
-            match transaction.authorize(&token.caller()) {
+            let (token, holder) = transaction.bearer(digest, is_client)?;
+            match holder {
                 Err(refusal) if is_client && refusal.is(Code::Forbidden) => Err(unknown()),
                 outcome => outcome.map(|_| token),
             }
