@@ -54,6 +54,18 @@ def test_a_file_that_git_ignores_from_elsewhere_is_only_named(project):
     assert not any(b"private before" in path.read_bytes() for path in project.home.rglob("baseline/*"))
 
 
+def test_an_ignore_rule_that_the_work_dropped_still_holds_and_one_over_the_whole_workspace_does_not(project, mesh):
+    project.git("init", "-b", "main", project.base)
+    project.write(project.base / ".gitignore", "*\n")
+    project.write(".gitignore", "secrets.yaml\n")
+    project.write("secrets.yaml", "private\n")
+    mesh.approve()
+    project.write(".gitignore", "dist\n")
+    mesh.ask("review-this-work", "reviewer")
+    changes = mesh.prompts("reviewer")[-1]["WORKSPACE_CHANGES"]
+    assert "+dist" in changes and "added secrets.yaml (NOT shown" in changes and "private" not in changes
+
+
 def test_a_persons_rejection_holds_where_no_approval_is_needed(project, mesh):
     approval = mesh.approve()
     project.run("mesh", "answer", str(mesh.log("plan-verdict")[0]["number"]), "reject")

@@ -149,3 +149,12 @@ def test_hostile_text_stays_text_in_html(project):
     assert not [name for name, _ in page.attributes if name.startswith("on") or name == "src"]
     assert all(value.startswith("#") for name, value in page.attributes if name == "href")
     assert all(attack in page.text for attack in hostile.ATTACKS) and not {"\x1b", "\u202e"} & set(page.text)
+
+
+@pytest.mark.parametrize("form", ["--html", "--markdown"])
+def test_a_record_file_exports_with_its_subject(project, form):
+    project.write("docs/design.md", "A line of the subject.\n")
+    project.review("claude")
+    project.run("export", "design", "--record", "record.json")
+    from_file, from_git = (project.run("export", name, form, "-").stdout for name in ("record.json", "design"))
+    assert "docs/design.md" in from_file and from_file.count("A line of") == from_git.count("A line of")

@@ -93,6 +93,15 @@ def test_a_fixed_finding_opens_again_when_its_test_fails_again(work):
     assert statuses(work) == (["open"], "changes")
 
 
+def test_a_passing_test_does_not_undo_the_owners_reopening(work):
+    reviewed(work, finding(PROOF))
+    work.script(claude=reply("approve"))
+    commit(work, {"pay.py": GOOD + "# Half mended.\n"})
+    assert statuses(work)[0] == ["fixed"]
+    work.run("reopen", "fix-2", "F1")
+    assert statuses(work)[0] == ["open"]
+
+
 def test_each_test_of_a_merged_finding_must_pass(work):
     of_tuple = {"run": "python3 -c 'import pay; pay.share(1, ())'"}
     work.script(claude=reply("changes", finding(PROOF)), claude_2=reply("changes", finding(of_tuple)))

@@ -69,11 +69,13 @@ def test_an_agent_cannot_widen_the_seats_or_the_budget_or_read_past_its_sandbox(
 
 def test_an_agent_cannot_have_a_file_read_by_editing_the_ignore_rules(project):
     project.commit({".gitignore": "*.local\n"})
-    project.write(".gitignore", "")
-    project.write("notes/db.local", "private")
+    project.write(".git/info/exclude", "mine\n")
+    project.write(".gitignore", "!mine\n")
+    for path in ("notes/db.local", "mine", ".env"):
+        project.write(path, "private")
     project.write("plan.md", "A plan")
     with client(project) as agent:
-        for path in ("notes/db.local", "notes"):
+        for path in ("notes/db.local", "notes", "mine", ".env"):
             assert agent.call("review_start", files=[path])["error"]["code"] == "forbidden"
         assert reviewed(agent, files=["plan.md"])["outcome"] == "approve"
 

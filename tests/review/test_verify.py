@@ -296,3 +296,18 @@ def test_no_edit_after_approval_passes_and_every_clean_rebase_does(tmp_path, see
             assert not passes(), project.git("diff")
             project.git("checkout", "--", name)
     assert rebases >= 6
+
+
+@pytest.mark.parametrize("policy", ["", 'worst_open = "minor"'])
+def test_what_a_later_review_of_the_same_change_finds_is_not_passed_over(project, policy):
+    key, signers = keys(project, "ana")
+    project.commit({"signers": signers, "onrecord.toml": f'[verify]\nallowed_signers = "signers"\n{policy}\n'})
+    branch(project, "fix", {"pay.py": PAY})
+    project.script(claude=[reply("approve"), reply("changes", {"severity": "critical", "title": "It divides by zero"})])
+    project.run("review", "--with", "claude")
+    project.run("decide", "fix", "APPROVE", "--sign", key)
+    project.run("review", "--with", "claude")
+    verified = project.json("verify", exit=1 if policy else 0)
+    assert "fix-2" in str(verified["errors" if policy else "warnings"])
+    project.run("dismiss", "fix-2", "F1", "-m", "No order is empty.")
+    assert project.json("verify")["warnings"] == []

@@ -230,6 +230,9 @@ pub struct Listed {
     /// What its reviewers concluded, so far.
     #[serde(default)]
     pub outcome: Option<super::Outcome>,
+    /// A later review that took over its findings.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub followed_by: Option<String>,
     /// What it has taken; null if that is not known without reading it all.
     #[serde(default)]
     pub spent: Option<super::Spent>,

@@ -1,8 +1,11 @@
 //! Git's ignore rules, for where Git cannot be asked.
 
-use super::paths;
+use super::{limits, paths};
+use crate::world::{Repository, World};
 
 pub const FILE: &str = ".gitignore";
+/// Files that hold secrets by custom, whether or not a rule names them.
+pub const CUSTOMARY: &[u8] = b".env\n.env.local\n.env.*.local";
 
 /// Of two that match, the later one counts.
 #[derive(Default)]
@@ -13,6 +16,18 @@ impl Rules {
     pub fn add(&mut self, folder: &str, file: &[u8]) {
         let text = String::from_utf8_lossy(file);
         self.0.extend(text.trim_start_matches('\u{feff}').lines().filter_map(|line| Rule::read(folder, line)));
+    }
+
+    /// Adds the user's and the repository's rules that no working tree holds. `top` stands for the repository's root.
+    pub fn add_personal(&mut self, world: &dyn World, repository: Option<&Repository>, top: &str) {
+        let home = world.variable("HOME").unwrap_or_default();
+        let configuration = world.variable("XDG_CONFIG_HOME").unwrap_or_else(|| format!("{home}/.config"));
+        // The second is where most people point `core.excludesFile`.
+        let global = [format!("{configuration}/git/ignore"), format!("{home}/.gitignore_global")];
+        for file in global.into_iter().chain(repository.map(|repository| format!("{}/info/exclude", repository.common)))
+        {
+            self.add(top, &world.read(&file, limits::MIB, true).unwrap_or_default());
+        }
     }
 
     /// Drops those of a folder that a walk has left.

@@ -41,9 +41,12 @@ pub async fn take(mesh: &Mesh<'_>, only_as: Option<&str>) -> Result<()> {
         world.make_directory(&folder, true).doing("keep the baseline")?;
     }
     let mut kept = BTreeSet::from_iter(world.entries(&folder).doing("list the baseline")?);
-    let (mut total, is_private) = (0, private_files(workspace));
+    let (mut total, private) = (0, private_files(workspace));
     let mut keep = |path: &str, sha256: &str, bytes: &[u8]| {
-        if bytes.len() as u64 > LARGEST_FILE || total > MOST_KEPT_BYTES || is_private(path) {
+        if bytes.len() as u64 > LARGEST_FILE
+            || total > MOST_KEPT_BYTES
+            || private.cover(&paths::join(&workspace.root, path))
+        {
             return Ok(());
         }
         total += bytes.len() as u64;
@@ -63,25 +66,34 @@ pub async fn take(mesh: &Mesh<'_>, only_as: Option<&str>) -> Result<()> {
         .try_for_each(|name| world.delete(&paths::join(&folder, name)))
 }
 
-/// Says which files are neither kept nor quoted: `.env`, and what rules from outside the workspace's own have Git ignore.
-fn private_files(workspace: &Workspace<'_>) -> impl Fn(&str) -> bool + use<> {
-    let (world, root) = (workspace.world, workspace.root.clone());
-    let (repository, home) = (world.open(&root).ok(), world.variable("HOME").unwrap_or_default());
-    let top = repository.as_ref().and_then(|repository| repository.root.clone()).unwrap_or_else(|| root.clone());
-    let configuration = world.variable("XDG_CONFIG_HOME").unwrap_or_else(|| format!("{home}/.config"));
-    // The last is where most people point `core.excludesFile`.
-    let personal = [format!("{configuration}/git/ignore"), format!("{home}/.gitignore_global")];
-    let for_all =
-        personal.into_iter().chain(repository.map(|repository| format!("{}/info/exclude", repository.common)));
-    let above = paths::folders(&root).filter(|folder| paths::under(&top, folder).is_some());
+/// Which files are neither kept nor quoted, by their absolute paths: `.env`, and what rules from outside have Git ignore.
+fn private_files(workspace: &Workspace<'_>) -> ignore::Rules {
+    let (world, root) = (workspace.world, &workspace.root);
+    let repository = world.open(root).ok();
+    let top = repository.as_ref().and_then(|repository| repository.root.as_ref()).unwrap_or(root);
     let mut rules = ignore::Rules::default();
-    for (folder, file) in
-        for_all.map(|file| (&*top, file)).chain(above.map(|folder| (folder, paths::join(folder, ignore::FILE))))
-    {
-        rules.add(folder, &world.read(&file, limits::MIB, true).unwrap_or_default());
+    rules.add_personal(world, repository.as_ref(), top);
+    for above in paths::folders(root).filter(|folder| paths::under(top, folder).is_some()) {
+        rules.add(above, &world.read(&paths::join(above, ignore::FILE), limits::MIB, true).unwrap_or_default());
     }
-    rules.add(&top, b".env\n.env.local\n.env.*.local");
-    move |path| rules.cover(&paths::join(&root, path))
+    // Rules that ignore the whole workspace are not about its files.
+    if paths::folders(root).chain([&**root]).any(|folder| rules.name(folder, true)) {
+        rules = ignore::Rules::default();
+    }
+    rules.add(root, ignore::CUSTOMARY);
+    rules
+}
+
+/// The workspace's own rules at the baseline, which the work may have dropped since.
+fn earlier_rules(workspace: &Workspace<'_>, then: &Files) -> ignore::Rules {
+    let (mut rules, mut files) = (ignore::Rules::default(), Vec::from_iter(then));
+    files.retain(|(path, _)| paths::name(path) == ignore::FILE);
+    files.sort_by_key(|(path, _)| path.len());
+    for (path, content) in files {
+        let kept = workspace.world.read(&paths::join(&folder(workspace), digest_in(content)), LARGEST_FILE, false);
+        rules.add(paths::folders(path).last().unwrap_or_default(), &kept.unwrap_or_default());
+    }
+    rules
 }
 
 fn digest_in(content: &str) -> &str {
@@ -103,7 +115,10 @@ pub async fn changes(mesh: &Mesh<'_>, now: &Files) -> Result<String> {
     };
     let mut changed = BTreeSet::from_iter(then.keys().chain(now.keys()));
     changed.retain(|path| then.get(*path) != now.get(*path));
-    let is_private = private_files(workspace);
+    let (private, earlier) = (private_files(workspace), earlier_rules(workspace, &then));
+    let is_private = |path: &str| {
+        private.cover(&paths::join(&workspace.root, path)) || (!then.contains_key(path) && earlier.cover(path))
+    };
     let (mut list, mut diffs) = (format!("Files that differ: {}\n", changed.len()), String::new());
     for path in changed.iter().take(LISTED_FILES) {
         let version = |files: &Files| files.get(*path).map(|_| Version { mode: FILE_MODE, id: String::new() });

@@ -69,17 +69,19 @@ pub fn check_files(world: &dyn World, repository: &Repository, request: &ReviewR
             return Err(refuse("is ignored by Git"));
         }
         let untracked = Vec::from_iter(dirty.iter().filter(|file| !file.tracked).map(|file| file.path.as_str()));
-        let rules = committed_rules(world, git, &untracked)?;
+        let rules = lasting_rules(world, repository, &untracked)?;
         if untracked.iter().any(|file| rules.cover(file)) {
-            return Err(refuse("is ignored by a committed .gitignore"));
+            return Err(refuse("is ignored, but for the working tree's own rules"));
         }
     }
     Ok(())
 }
 
-/// The rules over these files in the last commit, since the agent can edit those of the working tree.
-fn committed_rules(world: &dyn World, git: &str, files: &[&str]) -> Result<ignore::Rules> {
-    let mut rules = ignore::Rules::default();
+/// The rules over these files that the agent cannot undo by editing the working tree.
+fn lasting_rules(world: &dyn World, repository: &Repository, files: &[&str]) -> Result<ignore::Rules> {
+    let (git, mut rules) = (repository.home(), ignore::Rules::default());
+    rules.add("", ignore::CUSTOMARY);
+    rules.add_personal(world, Some(repository), "");
     for folder in BTreeSet::from_iter(files.iter().flat_map(|file| paths::folders(file).chain([""]))) {
         let found = world.blob(git, "HEAD", &paths::join(folder, ignore::FILE), limits::MIB)?;
         rules.add(folder, &found.unwrap_or_default());

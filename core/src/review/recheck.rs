@@ -101,7 +101,11 @@ pub fn inherited(
     }
     let contents =
         gathered.subject.files.iter().filter_map(|file| gathered.contents.get(&file.path).cloned()).collect();
-    let (overlay, _) = material::overlay(world, git, &gathered.subject, contents, &Scanner::new(world, []));
+    let (overlay, lacking) = material::overlay(world, git, &gathered.subject, contents, &Scanner::new(world, []));
+    if !lacking.is_empty() {
+        let lacking = text::some_of(&lacking, 3);
+        gathered.subject.warnings.push(format!("earlier tests may fail only because their copy lacks {lacking}"));
+    }
     let bench = Bench::new(world, git, Tree::of_subject(world, git, &gathered.subject, overlay)?, bounds)?;
     for finding in due {
         world.report(&Event::Proving { title: text::excerpt(&finding.title, 100) });

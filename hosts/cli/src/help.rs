@@ -35,7 +35,9 @@ mod tests {
     #[test]
     fn each_command_is_in_one_group() {
         let mut listed = Vec::from_iter(GROUPS.iter().flat_map(|(_, names)| *names).map(|name| name.to_string()));
-        let mut all = Vec::from_iter(parser().get_subcommands().map(|command| command.get_name().to_owned()));
+        let parser = parser();
+        let shown = parser.get_subcommands().filter(|command| !command.is_hide_set());
+        let mut all = Vec::from_iter(shown.map(|command| command.get_name().to_owned()));
         listed.sort();
         all.sort();
         assert_eq!(listed, all);

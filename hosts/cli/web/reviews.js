@@ -51,7 +51,8 @@ const signerLines = (passkeys) =>
     element(
       "p",
       { class: "faint" },
-      "A merge trusts your passkey once this line is in the project's allowed-signers file.",
+      "A merge trusts your passkey once this line is in the project's allowed-signers file. ",
+      "If you have another key there, start the line with the same name, or you will count as two people.",
     ),
     element("pre", {}, passkeys.map(({ line }) => line).join("\n")),
   );

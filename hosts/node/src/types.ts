@@ -1034,6 +1034,8 @@ export interface Listed {
   dialogue: string;
   /** Whether a remote's branch of it has gone another way. */
   diverged: boolean;
+  /** A later review that took over its findings. */
+  followed_by?: string | null;
   /** What its reviewers concluded, so far. */
   outcome: Outcome | null;
   /** What the owner may decide. */

@@ -971,9 +971,7 @@ class Limits(TypedDict, total=False):
     """Input and output tokens together."""
 
 
-class Listed(TypedDict):
-    """What a dialogue says of itself. Nothing here is validated."""
-
+class _Listed(TypedDict):
     author: str
     """Who began it."""
     branch: str | None
@@ -1000,6 +998,13 @@ class Listed(TypedDict):
     """Turns in the schedule."""
     updated_at: str | None
     """Its last change, in UTC."""
+
+
+class Listed(_Listed, total=False):
+    """What a dialogue says of itself. Nothing here is validated."""
+
+    followed_by: str | None
+    """A later review that took over its findings."""
 
 
 class Listing(TypedDict):

@@ -199,6 +199,17 @@ impl Git for Archive {
         Ok(names.iter().map(|name| self.object(name).map(object)).collect())
     }
 
+    /// Only the last commit's is ever asked for.
+    fn tree(&self, _: &str, _: &str) -> Effect<Vec<TreeEntry>> {
+        let changes = self.revisions.iter().flat_map(|revision| &revision.changes);
+        let latest = BTreeMap::from_iter(changes.map(|change| (&change.path, &change.id)));
+        let entry = |(path, id): (&String, &String)| {
+            let size = self.blobs.get(id).map_or(0, |bytes| bytes.len() as u64);
+            TreeEntry { path: path.clone(), mode: FILE_MODE, id: id.clone(), size }
+        };
+        Ok(latest.into_iter().map(entry).collect())
+    }
+
     fn history(&self, _: &str, _: &str, _: &[String]) -> Effect<Vec<Revision>> {
         Ok(self.revisions.clone())
     }

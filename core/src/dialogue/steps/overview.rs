@@ -45,6 +45,11 @@ struct Row {
 pub fn list(world: &dyn World, request: &ListRequest) -> Result<Listing> {
     let since = request.since.as_ref().map(|typed| since::read(typed, world.wall_ms())).transpose()?;
     let mut rows = rows(world, &repository::current(world)?)?;
+    let followers =
+        BTreeMap::from_iter(rows.iter().filter_map(|row| Some((row.follows.clone()?, row.listed.dialogue.clone()))));
+    for row in &mut rows {
+        row.listed.followed_by = row.digest.as_ref().and_then(|digest| followers.get(digest)).cloned();
+    }
     let has = |text: &str, wanted: &Option<String>| {
         wanted.as_ref().is_none_or(|wanted| text.to_lowercase().contains(&wanted.trim().to_lowercase()))
     };
@@ -186,6 +191,7 @@ fn row(outline: Outline, state: Option<State<IgnoredAny>>) -> Row {
         dialogue: String::new(),
         branch: None,
         diverged: false,
+        followed_by: None,
         status,
         turns_done,
         // It may have stopped early.

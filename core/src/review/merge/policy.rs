@@ -92,7 +92,7 @@ impl<'a> Policy<'a> {
         faults
     }
 
-    fn too_grave(&self, summary: &Summary) -> Option<Refusal> {
+    pub fn too_grave(&self, summary: &Summary) -> Option<Refusal> {
         let written = self.rules.worst_open.as_ref()?;
         let worst = serde_json::from_value(written.as_str().into()).unwrap_or(WorstOpen::None);
         // An earlier approval's findings are dismissed for the reviewers' sake. Nobody has ruled on them.

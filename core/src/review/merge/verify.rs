@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::policy::Policy;
 use super::sameness::Work;
-use crate::api::{DecisionSignature, Severity, Verification, VerifyRequest};
+use crate::api::{DecisionSignature, Outcome, Severity, Verification, VerifyRequest};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::{paths, repository, text};
 use crate::dialogue::history::catalog::{self, Card};
@@ -166,15 +166,25 @@ impl Review {
             .then(|| format!("{name} is another review of this change, and has a critical finding open"))
     }
 
+    fn began_at(&self) -> Option<&str> {
+        Some(&self.ledger.as_ref()?.state.created_at)
+    }
+
+    /// Whether it follows on directly from the other.
+    fn follows(&self, other: &Self) -> bool {
+        let followed = self.ledger.as_ref().and_then(|ledger| ledger.definition.follows());
+        followed.zip(other.ledger.as_ref()).is_some_and(|(followed, other)| followed.definition_digest == other.digest)
+    }
+
+    /// Whether it is a later review in the other's row, and so has the last word on their findings.
+    fn continues(&self, other: &Self) -> bool {
+        let [own, others] = [self, other].map(|review| review.ledger.as_ref().map(Ledger::first_digest));
+        self.is_valid && own == others && (self.began_at() > other.began_at() || self.follows(other))
+    }
+
     /// Times are to the second. Within one, only a review that follows on from the other is known to be later.
     fn is_after(&self, other: &Self) -> bool {
-        let followed = self
-            .ledger
-            .as_ref()
-            .and_then(|ledger| ledger.definition.follows())
-            .map(|follows| &follows.definition_digest);
-        let follows = followed.is_some() && followed == other.ledger.as_ref().map(|ledger| &ledger.digest);
-        self.decided_at() > other.decided_at() || (self.decided_at() == other.decided_at() && follows)
+        self.decided_at() > other.decided_at() || (self.decided_at() == other.decided_at() && self.follows(other))
     }
 }
 
@@ -265,6 +275,23 @@ fn judge(answer: &mut Verification, reviews: &[Review], policy: &Policy<'_>) {
                 .refuse(message)
                 .hint(format!("Another adds theirs with: {} APPROVE --sign KEYFILE", shown.place.command("decide"))),
         );
+    }
+    if answer.errors.is_empty() {
+        heed_later_review(answer, reviews, shown, policy);
+    }
+}
+
+/// What a later review of the same change has found is held to the policy too, although nobody has decided it.
+fn heed_later_review(answer: &mut Verification, reviews: &[Review], shown: &Review, policy: &Policy<'_>) {
+    let later = reviews.iter().filter(|review| review.continues(shown));
+    let last = later.max_by_key(|review| (review.began_at(), review.place.label.len(), &review.place.label));
+    let Some((place, ledger)) = last.and_then(|last| Some((&last.place, last.ledger.as_ref()?))) else { return };
+    let (name, summary) = (&place.label, summary::summarize(ledger));
+    if let Some(refusal) = policy.too_grave(&summary) {
+        let refusal = refusal.within(format_args!("the later review {name} is of this change too"));
+        answer.errors.push(refusal.hint(format!("To see its findings: {}", place.command("findings"))));
+    } else if summary.outcome == Some(Outcome::Changes) {
+        answer.warnings.push(format!("{name} is a later review of this change, and asks for changes"));
     }
 }
 

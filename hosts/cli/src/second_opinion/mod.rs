@@ -102,14 +102,8 @@ pub fn wait(onrecord: &Onrecord, name: &str, until: Instant, has_given_up: &dyn 
     }
 }
 
-/// The latest review that continues this one's row of names, as `plan-3` does for `plan` and `plan-2`.
+/// The later review that took over this one's findings.
 pub fn successor(onrecord: &Onrecord, name: &str) -> Result<Option<String>, Refusal> {
-    let names = Vec::from_iter(onrecord.call(&ListRequest::default())?.dialogues.into_iter().map(|each| each.dialogue));
-    let numbered = |name: &str| {
-        name.rsplit_once('-').and_then(|(stem, number)| Some((stem.to_owned(), number.parse::<u16>().ok()?)))
-    };
-    let (stem, own) = numbered(name).filter(|(stem, _)| names.contains(stem)).unwrap_or((name.into(), 1));
-    let later =
-        names.iter().filter_map(|other| numbered(other)).filter(|(other, number)| *other == stem && *number > own);
-    Ok(later.max().map(|(_, number)| format!("{stem}-{number}")))
+    let listed = onrecord.call(&ListRequest::default())?.dialogues;
+    Ok(listed.into_iter().find(|review| review.dialogue == name).and_then(|review| review.followed_by))
 }

@@ -123,6 +123,12 @@ impl Fault {
         given.next().map(|(seat, why)| format!("{seat}: {}", why.as_deref().unwrap_or("it gave no reason")))
     }
 
+    fn was_reopened(&self) -> bool {
+        self.earlier()
+            .and_then(|earlier| earlier.ruling.as_ref())
+            .is_some_and(|ruling| ruling.action == RulingAction::Reopen)
+    }
+
     fn has_withdrawn(&self, seat: &str) -> bool {
         matches!(self.stances.get(&(seat.into(), false)), Some(Stance::Withdrawn(_)))
     }
@@ -150,6 +156,8 @@ impl Fault {
                     why.filter(|why| why != UNCONFIRMED_FIX).as_deref().unwrap_or("its line has changed")
                 )),
             ),
+            // The owner may have reopened it because its test passes too easily.
+            _ if passes && self.was_reopened() => (status, why),
             _ if passes && self.held().next().is_none() => (Fixed, Some("its test passes now".into())),
             Open => (Open, why),
             _ if inherited.is_some() => (Open, Some("its test has not been seen to pass, so it stays open".into())),
@@ -182,10 +190,13 @@ impl Fault {
             closed => return (closed, earlier.why.clone()),
         }
         let fix = self.said(|stance| if let Stance::Fixed(why) = stance { Some(why) } else { None });
-        let is_reopened = earlier.ruling.as_ref().is_some_and(|ruling| ruling.action == RulingAction::Reopen);
+
         if fix.is_some() && !is_imported {
             (Fixed, fix)
-        } else if withdrawal.is_some() && !is_reopened && earlier.seats.iter().all(|seat| self.has_withdrawn(seat)) {
+        } else if withdrawal.is_some()
+            && !self.was_reopened()
+            && earlier.seats.iter().all(|seat| self.has_withdrawn(seat))
+        {
             (Withdrawn, withdrawal)
         } else if *line_changed && is_judged && !is_imported {
             (Fixed, Some(UNCONFIRMED_FIX.into()))
