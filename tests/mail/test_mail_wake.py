@@ -182,3 +182,7 @@ def test_a_woken_turn_sees_the_working_tree_and_its_thread(office):
     assert second["files"]["src/upload.py"] == "RETRIES = 3\n" and "untracked.txt" not in second["files"]
     earlier, new = second["prompt"].split("The new mail:")
     assert "How often?" in earlier and "Three times." in earlier and "Why so?" in new
+
+
+def test_waking_a_mistyped_item_names_the_near_one(office):
+    assert "Did you mean docs?" in office.error("mail", "wake", "dosc")["hint"]

@@ -33,6 +33,16 @@ def test_a_text_on_stdin_is_reviewed_in_the_working_tree_which_stays_off_the_rec
     assert project.json("decide", "other-work", "APPROVE")["warnings"] == []
 
 
+def test_another_plan_under_the_same_heading_takes_over_no_ruling(project):
+    project.script(claude=reply("changes", {"severity": "major", "title": "No rollback step"}))
+    project.run("review", "-", "--with", "claude", input="## Context\n\nMove the database.\n")
+    project.run("dismiss", "context", "F1", "-m", "It has backups.")
+    other = project.json("review", "-", "--with", "claude", input="## Context\n\nRewrite the login page.\n")
+    assert (other["plan"]["follows"], other["summary"]["outcome"]) == (None, "changes")
+    revised = project.json("review", "-", "--with", "claude", input="## Context\n\nMove the database at night.\n")
+    assert revised["plan"]["follows"] == "context"
+
+
 def test_a_file_from_elsewhere_is_recorded_by_its_name_alone(project):
     plan = project.write(project.home / "plans/plan.md", PLAN)
     project.write("plan.md", "The project's own.")

@@ -131,13 +131,34 @@ def test_a_test_is_read_as_models_write_it(work):
         ["cd .", "python3 Test_Empty.py"],
         ["cd", ".", "&&", "python3", "Test_Empty.py"],
         "python3 Test_Empty.py 2>&1 | tail -20",
+        "(echo start; python3 Test_Empty.py) 2>&1 | grep -v noise",
         "! python3 Test_Empty.py 2>&1 | grep -q Zero",
     ]
-    assert [proof["result"] for proof in prove(work, *({**PROOF, "run": run} for run in runs))] == ["reproduced"] * 5
+    assert [proof["result"] for proof in prove(work, *({**PROOF, "run": run} for run in runs))] == ["reproduced"] * 6
     unescaped = reply("changes", finding(PROOF))["text"].replace("\\n", "\n")
     work.script(claude={"text": unescaped})
     [found] = work.json("review", "--prove", "--fresh", "--with", "claude")["summary"]["findings"]
     assert found["proof"]["result"] == "reproduced"
+
+
+def test_a_fix_is_read_as_models_write_it(work):
+    lines = FIX.split("@@\n")[1]
+    fixes = [
+        f"*** Begin Patch\n*** Update File: pay.py\n@@ def share(total, items):\n{lines}*** End Patch\n",
+        f"*** Begin Patch\n*** Add File: notes.txt\n+Mended.\n*** Update File: pay.py\n{lines}*** End Patch",
+        f"{FIX}\n--- /dev/null\n+++ b/Test_Empty.py\n@@ -0,0 +1,2 @@\n+import pay\n+pay.share(10, [])\n",
+    ]
+    for proof in prove(work, *({**PROOF, "fix": fix} for fix in fixes)):
+        assert "passes with the reviewer's fix" in proof["reason"]
+    assert work.json("apply", "fix", "F3")["files"] == ["Test_Empty.py", "pay.py"]
+
+
+def test_a_review_says_when_a_test_may_fail_for_want_of_an_untracked_file(work):
+    reviewed(work, finding(PROOF))
+    work.write("helper.py", GOOD)
+    work.write("pay.py", "from helper import share\n")
+    assert work.json("recheck", "fix")["ok"]
+    assert "lacks helper.py: untracked" in str(work.json("review", "--with", "claude")["summary"]["shortfalls"])
 
 
 def test_only_a_test_that_tells_the_change_from_a_control_reproduces(work):

@@ -203,3 +203,16 @@ def test_a_stopped_review_waits_and_an_agents_words_stay_as_they_are(page, proje
     page.get_by_label("Search").fill("design.md")
     page.keyboard.press("Enter")
     expect(page.get_by_role("link", name="design")).to_be_visible()
+
+
+def test_a_review_that_a_later_one_follows_says_so(page, project, server):
+    project.review("claude")
+    page.goto(server.link)
+    page.get_by_text("ready for a decision").click()
+    expect(page.get_by_role("button", name="APPROVE")).to_be_visible()
+    project.review("claude")
+    page.reload()
+    page.get_by_role("link", name="design-2").click()
+    expect(page.get_by_text("not the last review")).to_have_count(0)
+    page.get_by_role("link", name="Reviews").click()
+    expect(page.get_by_text("followed by design-2")).to_be_visible()

@@ -25,7 +25,7 @@ fn path_in<'l>(line: &'l str, mark: &str) -> Option<&'l str> {
 }
 
 /// An error says why it is no diff that can be applied.
-pub fn parse(diff: &str) -> Result<Vec<FilePatch>, String> {
+fn parse(diff: &str) -> Result<Vec<FilePatch>, String> {
     let (mut files, mut lines) = (Vec::<FilePatch>::new(), diff.trim_end().lines().peekable());
     // An empty line is context that has lost its space, unless the hunk ends with it.
     let (mut is_in_hunk, mut empty_lines) = (false, 0);
@@ -36,6 +36,11 @@ pub fn parse(diff: &str) -> Result<Vec<FilePatch>, String> {
             is_in_hunk = false;
             continue;
         }
+        if let Some(file) = codex_header(line) {
+            files.push(file?);
+            (is_in_hunk, empty_lines) = (true, 0);
+            continue;
+        }
         let Some(file) = files.last_mut() else { continue };
         if let Some(range) = line.strip_prefix("@@") {
             let first = range
@@ -43,6 +48,7 @@ pub fn parse(diff: &str) -> Result<Vec<FilePatch>, String> {
                 .split([',', ' '])
                 .next()
                 .and_then(|number| number.parse::<usize>().ok());
+            file.hunks.retain(|hunk| !hunk.old.is_empty() || !hunk.new.is_empty());
             file.hunks.push(Hunk { start: first.map(|line| line.saturating_sub(1)), ..Hunk::default() });
             (is_in_hunk, empty_lines) = (true, 0);
         } else if line.is_empty() {
@@ -57,7 +63,7 @@ pub fn parse(diff: &str) -> Result<Vec<FilePatch>, String> {
                 ("+", rest) => hunk.new.push(rest.into()),
                 (" ", rest) => [&mut hunk.old, &mut hunk.new].into_iter().for_each(|side| side.push(rest.into())),
                 ("\\", _) => {}
-                _ if line.starts_with("diff ") || line.starts_with("```") => is_in_hunk = false,
+                _ if ["diff ", "```", "*** End "].iter().any(|start| line.starts_with(start)) => is_in_hunk = false,
                 _ => return Err("it has a line that starts with neither a space, a plus nor a minus".into()),
             }
         }
@@ -67,6 +73,26 @@ pub fn parse(diff: &str) -> Result<Vec<FilePatch>, String> {
     } else {
         Ok(files)
     }
+}
+
+/// A file's first line in the form of Codex's `apply_patch`, whose first hunk needs no `@@`.
+fn codex_header(line: &str) -> Option<Result<FilePatch, String>> {
+    let (action, path) = line.strip_prefix("*** ")?.split_once(':')?;
+    let (old, new) = (format!("a/{}", path.trim()), format!("b/{}", path.trim()));
+    let file = match action {
+        _ if path.trim().starts_with('/') => Err(format!("{:?} is no path of the project", path.trim())),
+        "Update File" => header(&old, &new),
+        "Add File" => header(NO_FILE, &new),
+        _ => Err("it deletes or renames a file".into()),
+    };
+    Some(file.map(|file| FilePatch { hunks: vec![Hunk::default()], ..file }))
+}
+
+/// A reviewer's fix. Some also add their test's files in it, which the test brings anyway.
+pub fn parse_fix(diff: &str, is_of_test: impl Fn(&str) -> bool) -> Result<Vec<FilePatch>, String> {
+    let mut files = parse(diff)?;
+    files.retain(|file| !(file.creates && is_of_test(&file.path)));
+    Ok(files)
 }
 
 fn header(old: &str, new: &str) -> Result<FilePatch, String> {

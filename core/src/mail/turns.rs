@@ -53,6 +53,14 @@ impl Engine<'_> {
         self.write(|transaction| {
             transaction.require_decider(caller, "wake a work item directly")?;
             let id = transaction.item_id(typed)?;
+            let known = transaction.texts("SELECT id FROM mail_items", Vec::new())?;
+            if let Some(near) =
+                crate::base::text::nearest(&id, known.iter().map(String::as_str)).filter(|_| !known.contains(&id))
+            {
+                return Err(Code::NotFound
+                    .on("item", format!("there is no task:{id}"))
+                    .hint(format!("Did you mean {near}?")));
+            }
             match transaction.item(&id)?.filter(|item| item.runtime.is_some()) {
                 None => Err(Code::NotFound
                     .on("item", format!("no runtime is tied to task:{id}"))

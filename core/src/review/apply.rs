@@ -18,7 +18,7 @@ pub fn apply(world: &dyn World, request: &ApplyRequest) -> Result<Applied> {
     let Some((test, proof)) = finding.proof.and_then(|proof| Some((proof.test.clone()?, proof))) else {
         return Err(Code::NotFound
             .refuse(format!("{id} came with no test"))
-            .hint("To ask for tests: onrecord review --prove"));
+            .hint("Reviewers are asked for tests by onrecord review --prove, and may still give none."));
     };
     let mut warnings = Vec::from_iter(
         (!proof.is_reproduced()).then(|| format!("{id} is {}: {}", proof.result.replace('-', " "), proof.reason)),
@@ -38,6 +38,7 @@ pub fn apply(world: &dyn World, request: &ApplyRequest) -> Result<Applied> {
             warnings.push(format!("it could not be applied: {refusal}"));
             Writes::new()
         }
+        Err(refusal) if !proof.is_reproduced() => return Err(refusal.and_hint(warnings.join("\n"))),
         planned => planned.map_err(|refusal| {
             refusal.and_hint("If the fault is fixed already, --dry-run prints its test for you to keep.")
         })?,
@@ -70,7 +71,7 @@ impl Checkout<'_> {
         let patches = test
             .fix
             .as_deref()
-            .map(unified::parse)
+            .map(|fix| unified::parse_fix(fix, |path| test.files.contains_key(path)))
             .transpose()
             .map_err(|problem| conflict(format!("the fix cannot be read: {problem}")))?;
         for patch in patches.unwrap_or_default() {

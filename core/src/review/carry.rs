@@ -26,10 +26,12 @@ pub fn take_over(
     let way_out = |refusal: Refusal| {
         refusal.within("cannot carry findings forward").and_hint("To start without them, add: --fresh")
     };
+    // A hook gives all the plans of a session one name.
+    let is_named = request.asked_by.is_some() && request.name.is_some() && !request.unless_reviewed;
     let last = match &request.after {
         Some(label) => Some(Record::find(world, label)?),
         None if request.fresh => None,
-        None => follow::earlier::find(world, repository, gathered, namesakes).map_err(way_out)?,
+        None => follow::earlier::find(world, repository, gathered, namesakes, is_named).map_err(way_out)?,
     };
     let sarif::Results { mut imported, warnings } =
         sarif::read(world, &request.imports, repository.root.as_deref(), scanner)?;

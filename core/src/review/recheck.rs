@@ -101,11 +101,12 @@ pub fn inherited(
     }
     let contents =
         gathered.subject.files.iter().filter_map(|file| gathered.contents.get(&file.path).cloned()).collect();
-    let (overlay, lacking) = material::overlay(world, git, &gathered.subject, contents, &Scanner::new(world, []));
-    if !lacking.is_empty() {
-        let lacking = text::some_of(&lacking, 3);
-        gathered.subject.warnings.push(format!("earlier tests may fail only because their copy lacks {lacking}"));
-    }
+    let (overlay, mut lacking) = material::overlay(world, git, &gathered.subject, contents, &Scanner::new(world, []));
+    let is_of_a_test = |path: &&String| {
+        due.iter().flat_map(|finding| reproducing_tests(finding)).any(|test| test.files.contains_key(*path))
+    };
+    lacking
+        .extend(gathered.untracked.iter().filter(|path| !is_of_a_test(path)).map(|path| format!("{path}: untracked")));
     let bench = Bench::new(world, git, Tree::of_subject(world, git, &gathered.subject, overlay)?, bounds)?;
     for finding in due {
         world.report(&Event::Proving { title: text::excerpt(&finding.title, 100) });
@@ -113,6 +114,9 @@ pub fn inherited(
             proof.recheck = proof.test.as_ref().map(|test| bench.recheck(test)).transpose()?;
             if proof.recheck.as_ref().is_some_and(|run| run.ending == ProofEnding::Failed) {
                 finding.status = FindingStatus::Open;
+                let lacks = text::some_of(&std::mem::take(&mut lacking), 3);
+                let warning = format!("the test of {} may fail only because its copy lacks {lacks}", finding.id);
+                gathered.subject.warnings.extend((!lacks.is_empty()).then_some(warning));
             }
         }
     }

@@ -16,13 +16,14 @@ export const listed = (dialogues, hasStopped = false) =>
   blocks(
     dialogues.map((each) => ({ ...each, hasStopped })),
     ({ dialogue }) => ["review", dialogue],
-    ({ dialogue, status, diverged, turns_done, turns_total, decision, subject, outcome, author, updated_at }) => {
-      const isReady = status === "READY_FOR_OWNER";
+    (review) => {
+      const { dialogue, status, diverged, followed_by, decision, subject, outcome, updated_at } = review;
+      const isReady = status === "READY_FOR_OWNER" && !followed_by;
       const stage = hasStopped
         ? "stopped"
         : isReady
           ? "ready for a decision"
-          : status.replace("OPEN", "unfinished").toLowerCase();
+          : status.replace("OPEN", "unfinished").replace("READY_FOR_OWNER", "undecided").toLowerCase();
       const said = OUTCOMES[outcome ?? ""];
       return element(
         "a",
@@ -34,10 +35,11 @@ export const listed = (dialogues, hasStopped = false) =>
           badge(decision ?? stage, isReady || hasStopped ? "wary" : ""),
           (isReady || decision !== null) && said && badge(...said),
           diverged && badge("diverged", "bad"),
+          followed_by && badge(`followed by ${followed_by}`),
           updated_at && time(updated_at),
         ),
         element("p", { class: "line" }, subject),
-        element("p", { class: "faint" }, `${author}, ${turns_done} of ${turns_total} turns`),
+        element("p", { class: "faint" }, `${review.author}, ${review.turns_done} of ${review.turns_total} turns`),
       );
     },
   );
@@ -66,6 +68,7 @@ class Review {
   /** @param {Viewer} viewer @param {string} name */
   constructor(viewer, name) {
     this.viewer = viewer;
+    this.name = name;
     this.path = `dialogues/${encodeURIComponent(name)}`;
     this.commit = "";
     // The page's styles and ids stay in the shadow. The forms stay outside it, and so outlive each new copy of it.
@@ -82,7 +85,8 @@ class Review {
       element("p", { role: "alert" }, "This record has changed since you opened it."),
       form([], [["Show it as it stands", () => this.load()]]),
     );
-    this.node = element("div", { class: "wide" }, this.changed, this.host);
+    this.followed = element("p", { class: "card gate changed", hidden: "" });
+    this.node = element("div", { class: "wide" }, this.changed, this.followed, this.host);
   }
 
   /** The address bar holds the view, so a link within the review only scrolls. @param {Event} click */
@@ -97,11 +101,12 @@ class Review {
   }
 
   async load() {
-    /** @type {[string, Status, Passkey[]]} */
+    /** @type {[string, Status, Passkey[], unknown]} */
     const [html, status, passkeys] = await Promise.all([
       request(`${this.path}/report`).then((response) => response.text()),
       get(`${this.path}/status`),
       ownPasskeys(),
+      this.showFollower(),
     ]);
     const page = new DOMParser().parseFromString(html, "text/html");
     const review = /** @type {HTMLElement} */ (page.querySelector(".review"));
@@ -185,6 +190,19 @@ class Review {
     /** @type {Status} */
     const { commit } = await get(`${this.path}/status`);
     this.changed.hidden = commit === this.commit;
+    await this.showFollower();
+  }
+
+  async showFollower() {
+    /** @type {{ dialogues: Dialogue[] }} */
+    const { dialogues } = await get(`dialogues?q=${encodeURIComponent(this.name)}`);
+    const later = dialogues.find(({ dialogue }) => dialogue === this.name)?.followed_by;
+    if (!later || !this.followed.hidden) return;
+    const link = element("a", { href: `#dialogues/${encodeURIComponent(later)}` }, later);
+    this.followed.append(
+      element("span", {}, "This is not the last review of this work. It is followed by ", link, "."),
+    );
+    this.followed.hidden = false;
   }
 }
 

@@ -115,6 +115,7 @@ interface Dialogue {
   dialogue: string;
   status: string;
   diverged: boolean;
+  followed_by?: string;
   turns_done: number;
   turns_total: number;
   subject: string;

@@ -43,6 +43,13 @@ function card(item) {
           `: ${reply.body}`,
         )
       : element("p", { class: "faint" }, "No turn has replied yet."),
+    spent.failed_attempts > 0 &&
+      element(
+        "p",
+        { class: "faint" },
+        "Whoever woke it was told why a turn failed. To try again: ",
+        element("code", {}, `onrecord mail wake ${id}`),
+      ),
     status === "ready" &&
       form(
         [],

@@ -199,9 +199,11 @@ fn ending_of(status: i32, output: &str, has_started: bool) -> ProofEnding {
 
 /// A command that ends in `| tail` would pass whatever its test did. Any other pipe may be meant as it is.
 fn with_own_status(command: &str) -> String {
-    let last = command.rsplit_once('|').and_then(|(_, last)| last.split_whitespace().next());
-    match last {
-        Some("cat" | "head" | "tail" | "tee") => format!("(set -o pipefail) 2>&- && set -o pipefail; {command}"),
+    let last = command.rsplit_once('|').map_or("", |(_, last)| last);
+    match Vec::from_iter(last.split_whitespace()).as_slice() {
+        ["cat" | "cut" | "head" | "sed" | "sort" | "tail" | "tee", ..] | ["grep", "-v", ..] => {
+            format!("(set -o pipefail) 2>&- && set -o pipefail; {command}")
+        }
         _ => command.into(),
     }
 }

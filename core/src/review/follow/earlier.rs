@@ -13,15 +13,21 @@ use crate::world::{Repository, World};
 
 /// A shorter line, such as a closing brace, stands in any change.
 const TELLING_LINE: usize = 6;
+const TELLING_WORD: usize = 4;
 
 /// `namesakes` are the reviews whose names have the stem that this one's would by default.
+/// `is_named` says that its caller chose that stem for this very work.
 pub fn find<'w>(
     world: &'w dyn World,
     repository: &Repository,
     gathered: &Gathered,
     namesakes: &[String],
+    is_named: bool,
 ) -> Result<Option<Record<'w>>> {
-    let cards = same_work(world, repository, gathered, namesakes)?;
+    let mut cards = same_work(world, repository, gathered, namesakes)?;
+    if !is_named {
+        cards = with_like_text(world, repository, gathered, cards)?;
+    }
     let commits = Vec::from_iter(cards.iter().map(|card| card.branch.commit.as_str()));
     let states = catalog::states(world, repository, &commits)?;
     // A review that never got an answer or a ruling adds nothing to the one before it.
@@ -39,6 +45,29 @@ pub fn find<'w>(
     });
     let read = |name| Place::find_named(world, repository.clone(), name).and_then(|place| Record::read(world, place));
     last.map(|(card, _)| read(&card.name)).transpose()
+}
+
+/// Many a plan is called `plan.md`, or starts with "Context". One from elsewhere must also keep half of the last one's words.
+fn with_like_text(
+    world: &dyn World,
+    repository: &Repository,
+    gathered: &Gathered,
+    cards: Vec<Card>,
+) -> Result<Vec<Card>> {
+    let ([name], 1) = (gathered.subject.outside.as_slice(), gathered.subject.files.len()) else { return Ok(cards) };
+    let now = gathered.contents.get(name).map(|text| words_after_title(text)).unwrap_or_default();
+    let is_like =
+        |text: &[u8]| Some(words_after_title(text)).map(|then| 2 * then.intersection(&now).count() >= then.len());
+    let commits = Vec::from_iter(cards.iter().map(|card| card.branch.commit.as_str()));
+    let likenesses = catalog::files(world, repository, &commits, &layout::subject(name), is_like)?;
+    Ok(cards.into_iter().zip(likenesses).filter(|(_, is_like)| *is_like == Some(true)).map(|(card, _)| card).collect())
+}
+
+fn words_after_title(text: &[u8]) -> BTreeSet<String> {
+    let text = String::from_utf8_lossy(text).to_lowercase();
+    let lines = text.lines().filter(|line| line.contains(char::is_alphanumeric)).skip(1);
+    let words = lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric()));
+    words.filter(|word| word.len() >= TELLING_WORD).map(String::from).collect()
 }
 
 fn branch_of(change: &ReviewedChange) -> Option<&str> {

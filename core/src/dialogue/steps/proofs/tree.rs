@@ -92,7 +92,7 @@ impl Tree {
         fix: &str,
         test_files: &BTreeMap<String, String>,
     ) -> Result<Result<Self, String>> {
-        let patches = match unified::parse(fix) {
+        let patches = match unified::parse_fix(fix, |path| test_files.contains_key(path)) {
             Ok(patches) if patches.iter().any(|patch| test_files.contains_key(&patch.path)) => {
                 return Ok(Err("the fix changes the test itself".into()));
             }
