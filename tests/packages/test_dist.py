@@ -41,9 +41,7 @@ def test_no_package_holds_a_path_of_this_machine(installed):
     packages = sorted((ROOT / "dist").iterdir())
     assert len(packages) == 7
     for package in packages:
-        # The sandbox is watched through /proc/ID/root/proc, which is nobody's home.
-        contents = {name: content.replace(b"/root/proc", b"") for name, content in members(package).items()}
-        assert [name for name, content in contents.items() if any(path in content for path in ours)] == []
+        assert [name for name, content in members(package).items() if any(path in content for path in ours)] == []
 
 
 def test_the_packages_carry_the_schemas_and_vectors(installed):

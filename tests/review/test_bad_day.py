@@ -100,8 +100,9 @@ def test_a_large_copy_shows_its_progress(project):
     assert "Copying the project" in project.run("review", "docs/design.md", "--with", "claude").stderr
 
 
-def test_a_users_own_folder_with_a_lock_beside_it_stays(project):
-    own = [project.write(project.base / "tmp" / name, "") for name in ("onrecord-ci/work", "onrecord-ci.lock")]
+@pytest.mark.parametrize("folder", ["onrecord-ci", "onrecord-ci-probe"])
+def test_a_users_own_folder_with_a_lock_beside_it_stays(project, folder):
+    own = [project.write(project.base / "tmp" / name, "") for name in (f"{folder}/work", f"{folder}.lock")]
     project.run("list")
     assert all(path.exists() for path in own)
 

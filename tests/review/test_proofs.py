@@ -84,12 +84,13 @@ def test_a_test_that_gives_no_answer_closes_nothing(work):
         assert statuses(work) == (["open"], "changes")
 
 
-def test_a_fixed_finding_opens_again_when_its_test_fails_again(work):
+@pytest.mark.parametrize("relapse", ["# No guard.\n", "import os\nos._exit(127)\n"], ids=["fails", "gives no answer"])
+def test_a_fixed_finding_opens_again_unless_its_test_still_passes(work, relapse):
     reviewed(work, finding(PROOF))
     work.script(claude=reply("approve"))
     commit(work, {"pay.py": BAD + "share = lambda total, items: 0\n"})
     assert statuses(work) == (["fixed"], "approve")
-    commit(work, {"pay.py": BAD + "# No guard.\n"})
+    commit(work, {"pay.py": BAD + relapse})
     assert statuses(work) == (["open"], "changes")
 
 

@@ -65,7 +65,8 @@ pub fn sweep(world: &dyn World, repository: &str) {
         let Some(id) = name.strip_prefix(PREFIX).and_then(|rest| rest.strip_suffix(LOCK)) else { continue };
         let lock = paths::join(&parent, &name);
         // A user's own `onrecord-ci` may have a lock beside it too.
-        let is_ours = (id.len() == ID_LENGTH && id.chars().all(|c| c.is_ascii_alphanumeric())) || id.ends_with(PROBE);
+        let drawn = id.strip_suffix(PROBE).unwrap_or(id);
+        let is_ours = id == PROBE || (drawn.len() == ID_LENGTH && drawn.chars().all(|c| c.is_ascii_alphanumeric()));
         if is_ours
             && world.kind_of(&lock) == Ok(Some(FileKind::File))
             && let Ok(held @ Some(_)) = world.hold_now(&lock, false)

@@ -71,7 +71,7 @@ pub fn check_files(world: &dyn World, repository: &Repository, request: &ReviewR
         let untracked = Vec::from_iter(dirty.iter().filter(|file| !file.tracked).map(|file| file.path.as_str()));
         let rules = lasting_rules(world, repository, &untracked)?;
         if untracked.iter().any(|file| rules.cover(file)) {
-            return Err(refuse("is ignored, but for the working tree's own rules"));
+            return Err(refuse("is a .env file, or is ignored by rules that the working tree cannot undo"));
         }
     }
     Ok(())

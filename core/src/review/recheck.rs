@@ -72,7 +72,7 @@ fn working_tree(world: &dyn World, root: &str) -> Result<Tree> {
     Ok(tree)
 }
 
-/// Runs the tests of the findings that a new review takes over as open or fixed, and opens a fixed one whose test fails.
+/// Runs the tests of the findings that a new review takes over as open or fixed, and opens a fixed one unless it passes.
 /// Without `bounds`, it only forgets their last runs.
 pub fn inherited(
     world: &dyn World,
@@ -112,7 +112,7 @@ pub fn inherited(
         world.report(&Event::Proving { title: text::excerpt(&finding.title, 100) });
         for proof in finding.proof.iter_mut().chain(&mut finding.further_proofs) {
             proof.recheck = proof.test.as_ref().map(|test| bench.recheck(test)).transpose()?;
-            if proof.recheck.as_ref().is_some_and(|run| run.ending == ProofEnding::Failed) {
+            if proof.recheck.as_ref().is_some_and(|run| run.ending != ProofEnding::Passed) {
                 finding.status = FindingStatus::Open;
                 let lacks = text::some_of(&std::mem::take(&mut lacking), 3);
                 let warning = format!("the test of {} may fail only because its copy lacks {lacks}", finding.id);
