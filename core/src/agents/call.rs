@@ -298,7 +298,9 @@ impl<'a> Call<'a> {
         command: &Command,
         mut on_line: impl FnMut(Channel, &str) -> ControlFlow<()>,
     ) -> Result<Finished> {
-        let (mut stdout, mut stderr, mut hasher) = (Lines::default(), Lines::default(), Sha256::new());
+        let mut stdout = Lines::default();
+        let mut stderr = Lines::default();
+        let mut hasher = Sha256::new();
         let mut deliver = |channel, line: &[u8]| on_line(channel, String::from_utf8_lossy(line).trim_end());
         let mut sink = |channel, bytes: &[u8]| {
             let lines = if channel == Channel::Stdout { &mut stdout } else { &mut stderr };
@@ -349,7 +351,8 @@ impl<'a> Call<'a> {
         input: &[u8],
         sink: &mut dyn FnMut(Channel, &[u8]) -> ControlFlow<()>,
     ) -> Result<Finished> {
-        let (mut stdout, mut stderr) = (Tail::default(), Tail::default());
+        let mut stdout = Tail::default();
+        let mut stderr = Tail::default();
         let mut logging = |channel, bytes: &[u8]| {
             if channel == Channel::Stdout { &mut stdout } else { &mut stderr }.push(bytes);
             sink(channel, bytes)
@@ -361,7 +364,8 @@ impl<'a> Call<'a> {
             Patience { timeout_ms: self.timeout_ms.min(time_left), watch, has_answered: Some(&self.has_answered) };
         let wrapped = Command { argv: [wrapper, &command.argv].concat(), ..command.clone() };
         let ending = self.pool.run(&wrapped, input, patience, &mut logging).await;
-        let (stdout, stderr) = (stdout.text(), stderr.text());
+        let stdout = stdout.text();
+        let stderr = stderr.text();
         let program = program_name(command);
         self.log.borrow_mut().push_str(&format!("== {program}: stdout\n{stdout}\n== {program}: stderr\n{stderr}\n"));
         let status = match ending? {
@@ -462,7 +466,8 @@ impl<'a> Call<'a> {
 
     /// The paths in a directory, last name first; none if it cannot be listed.
     pub fn children(&self, directory: &str) -> impl Iterator<Item = String> + use<> {
-        let (names, directory) = (self.world.entries(directory).unwrap_or_default(), directory.to_owned());
+        let names = self.world.entries(directory).unwrap_or_default();
+        let directory = directory.to_owned();
         names.into_iter().rev().map(move |name| paths::join(&directory, &name))
     }
 }

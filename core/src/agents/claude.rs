@@ -128,12 +128,15 @@ struct Events {
 impl Events {
     /// Follows the answer through its continuations, and reports what the model does meanwhile.
     fn watch(&mut self, call: &Call<'_>, event: &Value) {
-        let (message, blocks) = (event.at("/message"), event.list_at("/message/content"));
+        let message = event.at("/message");
+        let blocks = event.list_at("/message/content");
         let text = String::from_iter(blocks.iter().filter_map(|block| block.at("/text").as_str()));
         match event.text_at("/type").filter(|_| event.at("/parent_tool_use_id").is_null()) {
             Some("assistant") if message.text_at("/model") != Some(SYNTHETIC) => {
                 self.latest += &text;
-                blocks.iter().for_each(|block| call.uses_tool(block.at("/input")));
+                for block in blocks {
+                    call.uses_tool(block.at("/input"));
+                }
                 let counts = ["/input_tokens", "/cache_read_input_tokens", "/cache_creation_input_tokens"];
                 let input =
                     counts.iter().filter_map(|kind| message.at("/usage").count_at(kind)).reduce(u64::saturating_add);
@@ -203,9 +206,10 @@ impl Events {
     }
 
     fn answer(&self) -> String {
-        match self.earlier_parts.is_empty() {
-            true => self.result.at("/result").as_str().unwrap_or_default().into(),
-            false => format!("{}{}", self.earlier_parts, self.latest),
+        if self.earlier_parts.is_empty() {
+            self.result.at("/result").as_str().unwrap_or_default().into()
+        } else {
+            format!("{}{}", self.earlier_parts, self.latest)
         }
     }
 
@@ -272,6 +276,8 @@ fn transcript(call: &Call<'_>, session_id: &str) -> Option<(SourceRecord, Vec<St
     let file = |project: String| call.record("transcript", &format!("{project}/{}.jsonl", paths::name(session_id)));
     let (source, lines) = call.children(&projects).find_map(file)?;
     let mut events = Events::default();
-    lines.lines().filter_map(|line| serde_json::from_str(line).ok()).for_each(|event| events.read(event));
+    for event in lines.lines().filter_map(|line| serde_json::from_str(line).ok()) {
+        events.read(event);
+    }
     Some((source, events.answered))
 }

@@ -122,7 +122,8 @@ async fn check_sandbox(call: &Call<'_>) -> Result<RuntimeCheck> {
 }
 
 fn plan(call: &Call<'_>) -> Result<Packet> {
-    let (sandbox, flag) = (json::name(&call.sandbox()), if call.session.is_some() { "--sandbox" } else { "-s" });
+    let sandbox = json::name(&call.sandbox());
+    let flag = if call.session.is_some() { "--sandbox" } else { "-s" };
     // A user's exec rules could let a command out of the sandbox.
     let mut argv =
         words([&call.program()?, "exec", "--json", "--skip-git-repo-check", flag, &sandbox, "--ignore-rules"]);
@@ -154,7 +155,9 @@ fn in_workspace(call: &Call<'_>, session: &Resume<'_>) -> Vec<String> {
         let holds_it = |folder: String| {
             call.world.real_path(&folder).is_ok_and(|folder| paths::under(&folder, session.protected).is_some())
         };
-        settings.extend(folder.is_some_and(holds_it).then(|| format!("sandbox_workspace_write.{setting}=true")));
+        if folder.is_some_and(holds_it) {
+            settings.push(format!("sandbox_workspace_write.{setting}=true"));
+        }
     }
     settings
 }
@@ -250,9 +253,12 @@ impl Events {
 
     /// The names on the turn's own responses. A WebSocket warm-up has a response too.
     fn answered(&self, rollout: &Rollout) -> Vec<String> {
-        let in_turn = |response: &&Response| match rollout.response_ids.is_empty() {
-            true => !response.is_warm_up,
-            false => rollout.response_ids.contains(&response.id),
+        let in_turn = |response: &&Response| {
+            if rollout.response_ids.is_empty() {
+                !response.is_warm_up
+            } else {
+                rollout.response_ids.contains(&response.id)
+            }
         };
         let names = self.responses.iter().filter(in_turn).filter_map(|response| response.model.clone());
         names.chain(self.rerouted.clone()).collect()
@@ -329,11 +335,9 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
     let Some(session_id) = events.thread_id.clone().filter(|_| finished.status == Some(0) && events.completed) else {
         return Err(call.failure(&command, &finished, events.error.as_deref()));
     };
-    rollout
-        .stopped
-        .iter()
-        .filter_map(|id| rollout.calls.get(id))
-        .for_each(|(tool, arguments)| call.was_denied(tool, arguments));
+    for (tool, arguments) in rollout.stopped.iter().filter_map(|id| rollout.calls.get(id)) {
+        call.was_denied(tool, arguments);
+    }
     let answered = events.answered(&rollout);
     let traced: Vec<_> = events.responses.iter().map(|response| (&response.id, &response.model)).collect();
     let trace = SourceRecord { name: "trace".into(), sha256: digest::sha256(json!(traced).to_string()) };

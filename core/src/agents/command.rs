@@ -37,7 +37,8 @@ fn plan(call: &Call<'_>) -> Result<Packet> {
 }
 
 async fn run(call: &Call<'_>) -> Result<Reply> {
-    let (worker, verifier) = (argv(call, "argv")?, argv(call, VERIFIER)?);
+    let worker = argv(call, "argv")?;
+    let verifier = argv(call, VERIFIER)?;
     call.perform("the worker", &call.command(&worker, &[])?, call.prompt.as_bytes()).await?;
     let text = call.world.read(&call.file("turn.md"), limits::TURN, false).map_err(|fault| match fault.kind {
         FaultKind::TooLarge => limits::too_large("the turn", limits::TURN),
@@ -60,7 +61,9 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
         Some(Value::Number(number)) if number.as_f64() != Some(0.0) => Ok(number.to_string()),
         _ => Err(invalid(&format!("has no {name}"))),
     };
-    let (provider, model, session_id) = (field("provider")?, field("model")?, field("session_id")?);
+    let provider = field("provider")?;
+    let model = field("model")?;
+    let session_id = field("session_id")?;
     Code::InvalidEvidence.require("the verifier's outcome", "success", &field("outcome")?)?;
 
     let basis = if report.at("/fake") == true { ModelBasis::Fake } else { ModelBasis::Attested };

@@ -145,7 +145,8 @@ impl<'w> Copy<'w> {
         for (path, bytes) in overlay.iter().filter(|(path, _)| self.admits(path)) {
             bytes.iter().try_for_each(|bytes| put(self.world, directory, path, bytes, WriteMode::Scratch))?;
         }
-        let (total, mut done) = (files.len(), 0);
+        let total = files.len();
+        let mut done = 0;
         let is_large = total >= NOTICEABLE.0 || files.iter().map(|file| file.size).sum::<u64>() >= NOTICEABLE.1;
         read(self.world, repository, &files, |file, bytes| {
             done += 1;

@@ -102,7 +102,8 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
     let manifest = object("manifest", &read(call, "manifest", &manifest_path, limits::MIB)?)?;
     let field =
         |name| manifest.text_at(&format!("/{name}")).ok_or_else(|| invalid(&format!("the manifest has no {name}")));
-    let (session_id, stream_path) = (field("session_id")?, field("expected_transcript_path")?);
+    let session_id = field("session_id")?;
+    let stream_path = field("expected_transcript_path")?;
     let audit = audit(call, &manifest_path).await?;
     let model = check_audit(&audit, session_id)?;
     let stream = read(call, "stream", stream_path, 256 * limits::MIB)?;
@@ -178,7 +179,8 @@ async fn audit(call: &Call<'_>, manifest_path: &str) -> Result<Value> {
 
 fn check_audit(audit: &Value, session_id: &str) -> Result<String> {
     if audit.text_at("/verdict") != Some("PURE") {
-        let (verdict, models) = (audit.at("/verdict"), audit.at("/observed_message_models"));
+        let verdict = audit.at("/verdict");
+        let models = audit.at("/observed_message_models");
         return Err(invalid(&format!(
             "the audit's verdict is {verdict}, not PURE; it saw {models} and says {}",
             audit.at("/reason_codes")

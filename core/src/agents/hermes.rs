@@ -155,7 +155,8 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
         Entry::Launcher(launcher) => bootstrapped(call, &launcher, &forced).await?,
     };
     let command = call.command(&argv, &forced)?;
-    let (mut request, mut responses) = (Value::Null, Vec::new());
+    let mut request = Value::Null;
+    let mut responses = Vec::new();
     let finished = call.stream(&command, |channel, line| {
         let event: Value =
             if channel == Channel::Stdout { serde_json::from_str(line).unwrap_or_default() } else { Value::Null };

@@ -80,7 +80,8 @@ impl Window {
 }
 
 async fn run(call: &Call<'_>) -> Result<Reply> {
-    let (home, source) = (home(call)?, source_tag(call));
+    let home = home(call)?;
+    let source = source_tag(call);
     let command = call.command(&argv(call, &call.prompt)?, &[("HERMES_HOME", &home)])?;
     let now = || call.world.wall_ms() as f64 / 1000.0;
     let started = now();
@@ -146,7 +147,9 @@ async fn read(call: &Call<'_>, database: &str, source: &str) -> Result<[Rows; 3]
         call.query(database, &[("SELECT lower(name) FROM pragma_table_info('session_model_usage')", &[])]).await?;
     let has = |column: &str| listed.iter().flatten().flatten().any(|name| text(name) == column);
     let optional = |column| if has(column) { column } else { "NULL" };
-    let (task, input, output) = (optional("task"), optional("input_tokens"), optional("output_tokens"));
+    let task = optional("task");
+    let input = optional("input_tokens");
+    let output = optional("output_tokens");
     let usage = format!(
         "SELECT model, billing_provider, api_call_count, {input}, {output} FROM session_model_usage WHERE {OURS} AND coalesce({task}, '') = ''"
     );
@@ -174,7 +177,9 @@ fn check_ending(window: &Window, started_at: &Cell, ended_at: &Cell, end_reason:
 
 /// The one model and provider of the session. Its own row misstates both after a fallback.
 fn identity(call: &Call<'_>, model: &str, provider: &str, usage: &Rows) -> Result<(String, String, u64)> {
-    let (mut models, mut providers, mut calls) = (BTreeSet::from([model]), BTreeSet::from([provider]), 0u64);
+    let mut models = BTreeSet::from([model]);
+    let mut providers = BTreeSet::from([provider]);
+    let mut calls = 0u64;
     let count = |cell: &Cell| value(cell).as_u64();
     for row in usage {
         let [model, provider, api_calls, input, output] = row.as_slice() else {
@@ -196,7 +201,8 @@ fn identity(call: &Call<'_>, model: &str, provider: &str, usage: &Rows) -> Resul
             }
         }
     };
-    let (model, provider) = (only("model", models)?, only("provider", providers)?);
+    let model = only("model", models)?;
+    let provider = only("provider", providers)?;
     if calls == 0 { Err(invalid("the session made no API call")) } else { Ok((model, provider, calls)) }
 }
 

@@ -130,10 +130,11 @@ fn mcp_switches(call: &Call<'_>, inherited: &str) -> Value {
     let contents = files
         .chain(call.variable("OPENCODE_CONFIG"))
         .filter_map(|path| call.world.read(&path, limits::DEFINITION, true).ok());
-    let switch = match is_version_2(call) {
+    let switch = if is_version_2(call) {
         // It drops an entry that is not whole.
-        true => json!({ "type": "local", "command": ["false"], "enabled": false }),
-        false => json!({ "enabled": false }),
+        json!({ "type": "local", "command": ["false"], "enabled": false })
+    } else {
+        json!({ "enabled": false })
     };
     let texts = contents.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).chain([inherited.into()]);
     texts.flat_map(|text| mcp_names(&text).unwrap_or_default()).map(|name| (name, switch.clone())).collect()
@@ -185,11 +186,13 @@ impl Events {
         match event.text_at("/type") {
             // Version 2 goes on after the token limit.
             Some("step_start") if self.finish.as_deref() == Some("length") => {
-                (self.finish, self.continuations) = (None, self.continuations + 1);
+                self.finish = None;
+                self.continuations += 1;
             }
             Some("step_start") => (self.answer, self.finish) = (String::new(), None),
             Some("tool_use") => {
-                let (state, tool) = (event.at("/part/state"), event.text_at("/part/tool").unwrap_or("a tool"));
+                let state = event.at("/part/state");
+                let tool = event.text_at("/part/tool").unwrap_or("a tool");
                 let error = state.text_at("/error").unwrap_or_default().to_lowercase();
                 if ["permission", "rule which prevents"].iter().any(|words| error.contains(words)) {
                     call.was_denied(tool, state.at("/input"));
@@ -242,7 +245,8 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
     if let Some(id) = call.resume().filter(|_| is_version_2(call)) {
         check_session_exists(call, id).await?;
     }
-    let (configuration, config_home) = (configuration(call)?, shielded_config_home(call)?);
+    let configuration = configuration(call)?;
+    let config_home = shielded_config_home(call)?;
     let mut forced = vec![("OPENCODE_CONFIG_CONTENT", &*configuration), ("OPENCODE_DISABLE_PROJECT_CONFIG", "1")];
     forced.extend(config_home.as_deref().map(|home| ("XDG_CONFIG_HOME", home)));
     let command = call.command(&plan(call)?.argv, &forced)?;
@@ -257,7 +261,8 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
     });
     let finished = finished.await;
     call.usage.set(events.usage);
-    let (finished, failure) = (finished?, events.failure());
+    let finished = finished?;
+    let failure = events.failure();
     let succeeded = finished.status == Some(0) && failure.is_none() && events.finish.is_some();
     let Some(session_id) = events.session_id.filter(|_| succeeded) else {
         return Err(call.failure(&command, &finished, failure.as_deref()));
@@ -283,10 +288,12 @@ fn database(call: &Call<'_>) -> String {
 
 /// Version 2 starts an empty session under an id that it does not know.
 async fn check_session_exists(call: &Call<'_>, id: &str) -> Result<()> {
-    let (database, query) = (database(call), [("SELECT id FROM session_v2 WHERE id = ?", &[id][..])]);
-    match call.world.exists(&database)? && !call.query(&database, &query).await?.concat().is_empty() {
-        true => Ok(()),
-        false => Err(Code::SessionLost.refuse(format!("opencode no longer has the session {id}"))),
+    let database = database(call);
+    let query = [("SELECT id FROM session_v2 WHERE id = ?", &[id][..])];
+    if call.world.exists(&database)? && !call.query(&database, &query).await?.concat().is_empty() {
+        Ok(())
+    } else {
+        Err(Code::SessionLost.refuse(format!("opencode no longer has the session {id}")))
     }
 }
 
@@ -296,8 +303,10 @@ async fn requests(call: &Call<'_>, session_id: &str) -> Result<(String, Vec<Stri
     // The same fields, under the names of version 1.
     const MESSAGES_2: &str = "SELECT json_object('role', type, 'providerID', data ->> '$.model.providerID', \
         'modelID', data ->> '$.model.id') FROM session_message WHERE session_id = ? ORDER BY seq";
-    let (database, messages) = (database(call), if is_version_2(call) { MESSAGES_2 } else { MESSAGES });
-    let (mut provider, mut models) = ("unknown".to_owned(), Vec::new());
+    let database = database(call);
+    let messages = if is_version_2(call) { MESSAGES_2 } else { MESSAGES };
+    let mut provider = "unknown".to_owned();
+    let mut models = Vec::new();
     if call.world.exists(&database)? {
         for cell in call.query(&database, &[(messages, &[session_id])]).await?.into_iter().flatten().flatten() {
             let Cell::Text(data) = cell else { continue };

@@ -80,7 +80,8 @@ impl<'w> Pool<'w> {
 
     /// Does work that holds up every task, and so counts against none.
     pub fn preparing<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        let (began, outcome) = (self.world.monotonic_ms(), work());
+        let began = self.world.monotonic_ms();
+        let outcome = work();
         self.paused_ms.set(self.paused_ms.get() + self.world.monotonic_ms().saturating_sub(began));
         if let Some(cancelled) = outcome.as_ref().err().filter(|refusal| refusal.is(Code::Cancelled)) {
             self.halt.replace(Some(cancelled.clone()));
@@ -155,14 +156,15 @@ impl<'w> Pool<'w> {
     ) -> Result<Ending> {
         self.world.send(handle, input, true).doing("send the prompt")?;
         let mut heard_at = self.now();
-        let (deadline, mut watch_at) =
-            (heard_at.saturating_add(timeout_ms), watch.map_or(u64::MAX, |_| heard_at + WATCH_MS));
+        let deadline = heard_at.saturating_add(timeout_ms);
+        let mut watch_at = watch.map_or(u64::MAX, |_| heard_at + WATCH_MS);
         let mut grace_ends = None;
         loop {
             let deadline = deadline.min(grace_ends.unwrap_or(u64::MAX));
             let event = self.next(Some(handle), deadline.min(watch_at)).await?;
             if let Some(watch) = watch.filter(|_| !matches!(event, ProcessEvent::Exited(_))) {
-                let (now, is_silent) = (self.now(), matches!(event, ProcessEvent::Timeout));
+                let now = self.now();
+                let is_silent = matches!(event, ProcessEvent::Timeout);
                 heard_at = if is_silent { heard_at } else { now };
                 if now >= watch_at {
                     watch(now - heard_at)?;

@@ -36,7 +36,8 @@ pub(super) async fn probe(call: &Call<'_>, arguments: &[&str]) -> Result<Probe> 
         .environment
         .retain(|(name, _)| name != "PWD" && !configured.get(name).is_some_and(|value| value.contains("_file}")));
     command.directory.clone_from(&scratch.path);
-    let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+    let mut stdout = Vec::new();
+    let mut stderr = Vec::new();
     let mut sink = |channel, bytes: &[u8]| {
         let kept = if channel == Channel::Stdout { &mut stdout } else { &mut stderr };
         kept.extend_from_slice(bytes);

@@ -79,7 +79,8 @@ pub fn invalid(key: &str, problem: &str) -> Refusal {
 
 /// Replaces `{name}` in one pass; `{{` and `}}` are literal braces.
 pub fn expand(template: &str, values: &[(&str, &str)]) -> Result<String, String> {
-    let (mut expanded, mut rest) = (String::new(), template);
+    let mut expanded = String::new();
+    let mut rest = template;
     while let Some(brace) = rest.find(['{', '}']) {
         let (literal, from) = rest.split_at(brace);
         expanded.push_str(literal);

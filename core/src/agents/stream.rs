@@ -38,7 +38,8 @@ impl Lines {
 
     fn extend(&mut self, bytes: &[u8]) {
         if self.partial.len() + bytes.len() > LONGEST_LINE {
-            (self.skipping, self.overflowed) = (true, true);
+            self.skipping = true;
+            self.overflowed = true;
             self.partial.clear();
         }
         if !self.skipping {
@@ -70,7 +71,8 @@ mod tests {
     use crate::base::testing::seeded;
 
     fn lines_of(chunks: &[&[u8]]) -> (Vec<Vec<u8>>, bool) {
-        let (mut lines, mut seen) = (Lines::default(), Vec::new());
+        let mut lines = Lines::default();
+        let mut seen = Vec::new();
         let mut collect = |line: &[u8]| {
             seen.push(line.to_vec());
             ControlFlow::Continue(())

@@ -37,7 +37,8 @@ async fn examine(
     places: Places,
     depth: Depth,
 ) -> Result<InstalledRuntime> {
-    let (settings, id) = (Map::new(), world.random_hex(8));
+    let settings = Map::new();
+    let id = world.random_hex(8);
     let mut call = Call { id: &id, ..Call::new(world, pool, runtime, Settings(&settings), places)? };
     let path = call.locate(runtime.program).ok();
     if path.is_some() && depth == Depth::Full {

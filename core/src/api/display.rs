@@ -56,7 +56,9 @@ pub fn spent(spent: &Spent) -> String {
         cost + &partial(spent.usage.cost_micro_usd, spent.unknown_cost),
         duration(spent.duration_ms),
     ];
-    parts.extend((spent.failed_attempts > 0).then(|| count(spent.failed_attempts, "failed attempt")));
+    if spent.failed_attempts > 0 {
+        parts.push(count(spent.failed_attempts, "failed attempt"));
+    }
     parts.join(", ")
 }
 
@@ -233,7 +235,8 @@ pub fn change(change: &ReviewedChange) -> String {
         Some(base) => format!("{} at {}", change.base_name, short(base)),
         None => "an empty tree".into(),
     };
-    let (commits, files) = (count(change.commits.len(), "commit"), count(change.files.len(), "file"));
+    let commits = count(change.commits.len(), "commit");
+    let files = count(change.files.len(), "file");
     format!("{head}: {commits}{edits}, {files} against {base}")
 }
 

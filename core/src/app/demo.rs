@@ -25,7 +25,8 @@ fn definition(world: &dyn World) -> Result<Value> {
                 .collect::<Vec<_>>(),
         )
     };
-    let (worker, verifier) = (literal("worker")?, literal("verifier")?);
+    let worker = literal("worker")?;
+    let verifier = literal("verifier")?;
     let actor = |id: &str, expected: &str, answers: &str, script: &[&str]| {
         let with = |command: &[String], words: &[&str]| {
             command.iter().map(String::as_str).chain(words.iter().copied()).map(Value::from).collect::<Vec<_>>()
@@ -61,10 +62,8 @@ fn definition(world: &dyn World) -> Result<Value> {
 
 pub fn demo(world: &dyn World, request: &DemoRequest) -> Result<Demo> {
     let default = || paths::join(&world.describe().temporary, &format!("onrecord-demo-{}", world.random_hex(4)));
-    let (directory, definition) = (
-        world.real_path(&request.directory.as_ref().map_or_else(default, |path| world.absolute(path)))?,
-        definition(world)?,
-    );
+    let directory = world.real_path(&request.directory.as_ref().map_or_else(default, |path| world.absolute(path)))?;
+    let definition = definition(world)?;
     scratch_repository::check_empty(world, &directory)?;
     let identity =
         [("user.name", "onrecord demo"), ("user.email", "demo@example.invalid"), ("commit.gpgsign", "false")];

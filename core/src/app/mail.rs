@@ -16,7 +16,9 @@ const USUAL_WAIT_SECONDS: u64 = 600;
 
 /// `data` is set only if it is given, since null would count as set.
 fn with_data(mut input: Value, data: Option<&Value>) -> Value {
-    data.into_iter().for_each(|data| json::extend(&mut input, json!({ "data": data })));
+    if let Some(data) = data {
+        json::extend(&mut input, json!({ "data": data }));
+    }
     input
 }
 
@@ -60,7 +62,8 @@ pub fn send(world: &dyn World, request: &SendRequest) -> Result<Sent> {
 
 /// `None` if any recipient may answer without more being done.
 fn unanswerable(engine: &Engine<'_>, sent: &Sent) -> Result<Option<String>> {
-    let (waking, mut reasons) = (engine.waking()?, Vec::new());
+    let waking = engine.waking()?;
+    let mut reasons = Vec::new();
     for Delivery { recipient, state, .. } in &sent.deliveries {
         let item = recipient.strip_prefix("task:").filter(|_| *state == DeliveryState::Held);
         let woken = sent.woken.iter().find(|woken| Some(&*woken.item) == item);
@@ -205,7 +208,8 @@ pub fn end_session(world: &dyn World, request: &EndSessionRequest) -> Result<Ses
 }
 
 pub fn recover(world: &dyn World, request: &RecoverRequest) -> Result<Recovered> {
-    let (host, guard) = (Imported::new(world), Guard::default());
+    let host = Imported::new(world);
+    let guard = Guard::default();
     let engine = Engine::new(world, &host, store_path(world, request.store.as_deref())?).screened(&guard);
     let report = engine.recover()?;
     engine.send_kept(None)?;
@@ -238,7 +242,8 @@ pub fn check(_: &dyn World, request: &CheckRequest) -> Result<Checked> {
 }
 
 pub fn copy(world: &dyn World, request: &CopyRequest) -> Result<Copied> {
-    let (source, target) = (store_path(world, request.store.as_deref())?, locate(world, Some(request.to.clone()))?);
+    let source = store_path(world, request.store.as_deref())?;
+    let target = locate(world, Some(request.to.clone()))?;
     if !store_exists(world, &source)? {
         return Err(Code::FileNotFound.refuse(format!("there is no store at {source}")));
     }

@@ -162,14 +162,15 @@ impl Checker {
             }
             (Kind::Any, _) => {}
             (List(kind) | Kind::OneOrMore(kind), Json::List(items)) => {
-                items
-                    .iter_mut()
-                    .enumerate()
-                    .for_each(|(index, item)| self.value(item, kind, &format!("{at}[{index}]")));
+                for (index, item) in items.iter_mut().enumerate() {
+                    self.value(item, kind, &format!("{at}[{index}]"));
+                }
             }
             (OrNull(kind) | Kind::OneOrMore(kind), _) => self.value(node, kind, at),
             (Kind::Table(kind), Json::Object(members)) => {
-                members.iter_mut().for_each(|(key, item)| self.value(item, kind, &child(at, key)));
+                for (key, item) in members.iter_mut() {
+                    self.value(item, kind, &child(at, key));
+                }
             }
             (Record(fields), Json::Object(members)) => self.record(members, fields, at),
             _ => self.fault(at, format!("must be {}, not {}", wanted(kind), text::excerpt(&node.canonical(), 60))),
@@ -265,7 +266,9 @@ pub fn forgive(node: &mut Node, kind: &Kind) {
         (Record(fields), Json::Object(members)) => {
             forgive_keys(members, fields.iter().map(|field| field.name));
             for field in *fields {
-                members.get_mut(field.name).into_iter().for_each(|item| forgive(item, &field.kind));
+                if let Some(item) = members.get_mut(field.name) {
+                    forgive(item, &field.kind);
+                }
             }
         }
         _ => {}

@@ -110,11 +110,15 @@ fn glob<T>(
     let mut retry = None;
     while let Some((item, later)) = items.split_first() {
         if let Some((_, rest)) = pattern.split_first().filter(|(first, _)| is_star(first)) {
-            (pattern, retry) = (rest, Some((rest, items)));
+            pattern = rest;
+            retry = Some((rest, items));
         } else if let Some(rest) = step(pattern, item).and_then(|used| pattern.get(used..)) {
-            (pattern, items) = (rest, later);
+            pattern = rest;
+            items = later;
         } else if let Some((rest, [_, from @ ..])) = retry {
-            (pattern, items, retry) = (rest, from, Some((rest, from)));
+            pattern = rest;
+            items = from;
+            retry = Some((rest, from));
         } else {
             return false;
         }

@@ -77,9 +77,9 @@ pub fn body(difference: &Difference, before: &str, after: &str) -> String {
         after: after.split_inclusive('\n').collect(),
         scope: (0, ""),
     };
-    edits
-        .chunk_by(|one, next| (next.before.start - one.before.end) as usize <= 2 * CONTEXT)
-        .for_each(|group| page.hunk(group));
+    for group in edits.chunk_by(|one, next| (next.before.start - one.before.end) as usize <= 2 * CONTEXT) {
+        page.hunk(group);
+    }
     page.text
 }
 
@@ -98,7 +98,8 @@ impl Page<'_> {
         let lead = CONTEXT.min(first.before.start as usize);
         let trail = CONTEXT.min(self.before.len() - last.before.end as usize);
         let widened = |first: &Range<u32>, last: &Range<u32>| first.start as usize - lead..last.end as usize + trail;
-        let (old, new) = (widened(&first.before, &last.before), widened(&first.after, &last.after));
+        let old = widened(&first.before, &last.before);
+        let new = widened(&first.after, &last.after);
         let scope = self.scope_at(old.start);
         self.text += format!("@@ -{} +{} @@ {scope}", position(&old), position(&new)).trim_end();
         self.text.push('\n');
@@ -152,7 +153,8 @@ mod tests {
     fn apply(before: &str, body: &str) -> String {
         let old = Vec::from_iter(before.split_inclusive('\n'));
         let body = body.replace("\n\\ No newline at end of file\n", "\0\n");
-        let (mut new, mut next) = (Vec::<String>::new(), 0);
+        let mut new = Vec::<String>::new();
+        let mut next = 0;
         for line in body.split_inclusive('\n').skip(2) {
             let line = line.replace("\0\n", "");
             let (sign, text) = line.split_at(1);
@@ -171,7 +173,9 @@ mod tests {
                 assert_eq!(old[next], text);
                 next += 1;
             }
-            new.extend((sign != "-").then(|| text.into()));
+            if sign != "-" {
+                new.push(text.into());
+            }
         }
         new.concat() + &old[next..].concat()
     }
@@ -184,7 +188,8 @@ mod tests {
         crate::base::testing::seeded(
             &(edited, edited, "([c-f]\n){0,9}", edited, edited, "a?", "a?"),
             |(a, b, same, c, d, e, f)| {
-                let (before, after) = (format!("{same}{a}{same}{c}{e}"), format!("{same}{b}{same}{d}{f}"));
+                let before = format!("{same}{a}{same}{c}{e}");
+                let after = format!("{same}{b}{same}{d}{f}");
                 assert_eq!(apply(&before, &body(&difference, &before, &after)), after);
             },
         );

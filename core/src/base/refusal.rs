@@ -72,7 +72,8 @@ impl Refusal {
     }
 
     pub(crate) fn values(self, field: &str, expected: impl Display, observed: impl Display) -> Self {
-        let (expected, observed) = (Some(expected.to_string()), Some(observed.to_string()));
+        let expected = Some(expected.to_string());
+        let observed = Some(observed.to_string());
         Self { field: Some(field.into()), expected, observed, ..self }
     }
 
@@ -196,7 +197,9 @@ codes! {
 impl Code {
     /// A refusal with this code.
     pub fn refuse(self, message: impl Into<String>) -> Refusal {
-        let (kind, code, message) = (self.kind(), self.name().into(), message.into());
+        let kind = self.kind();
+        let code = self.name().into();
+        let message = message.into();
         Refusal { kind, code, message, hint: None, field: None, expected: None, observed: None }
     }
 
@@ -215,7 +218,8 @@ impl Code {
         if expected == observed {
             return Ok(());
         }
-        let (expected, observed) = (format!("{expected:?}"), format!("{observed:?}"));
+        let expected = format!("{expected:?}");
+        let observed = format!("{observed:?}");
         let refusal = self.refuse(format!("{field} is {observed}, expected {expected}"));
         Err(refusal.values(field, expected.trim_matches('"'), observed.trim_matches('"')))
     }

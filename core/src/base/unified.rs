@@ -26,9 +26,11 @@ fn path_in<'l>(line: &'l str, mark: &str) -> Option<&'l str> {
 
 /// An error says why it is no diff that can be applied.
 fn parse(diff: &str) -> Result<Vec<FilePatch>, String> {
-    let (mut files, mut lines) = (Vec::<FilePatch>::new(), diff.trim_end().lines().peekable());
+    let mut files = Vec::<FilePatch>::new();
+    let mut lines = diff.trim_end().lines().peekable();
     // An empty line is context that has lost its space, unless the hunk ends with it.
-    let (mut is_in_hunk, mut empty_lines) = (false, 0);
+    let mut is_in_hunk = false;
+    let mut empty_lines = 0;
     while let Some(line) = lines.next() {
         if let Some((old, new)) = path_in(line, "--- ").zip(lines.peek().and_then(|next| path_in(next, "+++ "))) {
             lines.next();
@@ -38,7 +40,8 @@ fn parse(diff: &str) -> Result<Vec<FilePatch>, String> {
         }
         if let Some(file) = codex_header(line) {
             files.push(file?);
-            (is_in_hunk, empty_lines) = (true, 0);
+            is_in_hunk = true;
+            empty_lines = 0;
             continue;
         }
         let Some(file) = files.last_mut() else { continue };
@@ -50,13 +53,16 @@ fn parse(diff: &str) -> Result<Vec<FilePatch>, String> {
                 .and_then(|number| number.parse::<usize>().ok());
             file.hunks.retain(|hunk| !hunk.old.is_empty() || !hunk.new.is_empty());
             file.hunks.push(Hunk { start: first.map(|line| line.saturating_sub(1)), ..Hunk::default() });
-            (is_in_hunk, empty_lines) = (true, 0);
+            is_in_hunk = true;
+            empty_lines = 0;
         } else if line.is_empty() {
             empty_lines += 1;
         } else if let Some(hunk) = file.hunks.last_mut().filter(|_| is_in_hunk) {
             if line.starts_with(['-', '+', ' ']) {
                 let empty = vec![String::new(); std::mem::take(&mut empty_lines)];
-                [&mut hunk.old, &mut hunk.new].into_iter().for_each(|side| side.extend_from_slice(&empty));
+                for side in [&mut hunk.old, &mut hunk.new] {
+                    side.extend_from_slice(&empty);
+                }
             }
             match line.split_at_checked(1).unwrap_or_default() {
                 ("-", rest) => hunk.old.push(rest.into()),
@@ -78,7 +84,8 @@ fn parse(diff: &str) -> Result<Vec<FilePatch>, String> {
 /// A file's first line in the form of Codex's `apply_patch`, whose first hunk needs no `@@`.
 fn codex_header(line: &str) -> Option<Result<FilePatch, String>> {
     let (action, path) = line.strip_prefix("*** ")?.split_once(':')?;
-    let (old, new) = (format!("a/{}", path.trim()), format!("b/{}", path.trim()));
+    let old = format!("a/{}", path.trim());
+    let new = format!("b/{}", path.trim());
     let file = match action {
         _ if path.trim().starts_with('/') => Err(format!("{:?} is no path of the project", path.trim())),
         "Update File" => header(&old, &new),
@@ -103,7 +110,9 @@ fn header(old: &str, new: &str) -> Result<FilePatch, String> {
     match (bare(old), bare(new)) {
         (Some(old), Some(new)) if old != new => Err(format!("it renames {old}")),
         (old, new) => {
-            let (creates, deletes, path) = (old.is_none(), new.is_none(), new.or(old).unwrap_or_default());
+            let creates = old.is_none();
+            let deletes = new.is_none();
+            let path = new.or(old).unwrap_or_default();
             let is_fit = paths::is_contained(&path)
                 && !path.contains(char::is_control)
                 && path.split('/').all(|part| part.len() <= 255);
@@ -124,9 +133,10 @@ impl FilePatch {
             _ => {}
         }
         let text = before.unwrap_or_default();
-        let (lines, ending) =
-            (Vec::from_iter(text.split_inclusive('\n')), if text.contains("\r\n") { "\r\n" } else { "\n" });
-        let (mut after, mut done) = (String::new(), 0);
+        let lines = Vec::from_iter(text.split_inclusive('\n'));
+        let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
+        let mut after = String::new();
+        let mut done = 0;
         for hunk in &self.hunks {
             let at = hunk
                 .place(&lines, done)

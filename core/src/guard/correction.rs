@@ -50,8 +50,12 @@ fn options(said: &Move, enabled: &[EnabledMessage], needs_name: bool) -> String 
         _ => format!("\nAs {}, you may now send:", said.role),
     };
     text.extend(own.iter().take(MOST_LISTED).map(|form| format!("\n- {}", describe(form))));
-    text.extend((own.len() > MOST_LISTED).then(|| format!("\n- and {} more", own.len() - MOST_LISTED)));
+    if own.len() > MOST_LISTED {
+        text += &format!("\n- and {} more", own.len() - MOST_LISTED);
+    }
     let may_open = needs_name && own.iter().any(|form| form.enactment.is_none());
-    text.extend(may_open.then_some("\nTo open a new enactment, give the message an \"enactment\" that is not in use."));
+    if may_open {
+        text.push_str("\nTo open a new enactment, give the message an \"enactment\" that is not in use.");
+    }
     text
 }

@@ -37,9 +37,12 @@ impl File {
         let text = text::decode(&bytes).map_err(|error| invalid("syntax", format!("{path}, {error}")))?;
         // The content decides the form. Where it fits none, the name says whose error to give.
         let name = path.to_lowercase();
-        Self::parse(path, &text).map_err(|refusal| match name.ends_with(".toml") || name.ends_with(".json") {
-            true => machine::read(path, &text::unix_lines(&text), name.ends_with(".json")).err().unwrap_or(refusal),
-            false => refusal,
+        Self::parse(path, &text).map_err(|refusal| {
+            if name.ends_with(".toml") || name.ends_with(".json") {
+                machine::read(path, &text::unix_lines(&text), name.ends_with(".json")).err().unwrap_or(refusal)
+            } else {
+                refusal
+            }
         })
     }
 

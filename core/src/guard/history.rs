@@ -75,7 +75,9 @@ impl History {
         let mut index = self.index.borrow_mut();
         for (place, fact) in self.facts.iter().enumerate().skip(index.length) {
             index.by_message.entry(fact.index).or_default().push(place);
-            fact.id.iter().for_each(|id| index.by_id.entry(id.clone()).or_default().push(place));
+            if let Some(id) = &fact.id {
+                index.by_id.entry(id.clone()).or_default().push(place);
+            }
         }
         index.length = self.facts.len();
         drop(index);
@@ -84,9 +86,10 @@ impl History {
 
     /// How often a message has been said.
     pub fn count(&self, message: usize) -> usize {
-        match self.is_short() {
-            true => self.facts.iter().filter(|fact| fact.index == message).count(),
-            false => self.index().by_message.get(&message).map_or(0, Vec::len),
+        if self.is_short() {
+            self.facts.iter().filter(|fact| fact.index == message).count()
+        } else {
+            self.index().by_message.get(&message).map_or(0, Vec::len)
         }
     }
 

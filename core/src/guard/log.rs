@@ -46,7 +46,8 @@ pub fn last_number(store: &Transaction<'_>) -> Result<u64> {
 
 /// Gives the number of the last. Writers run one at a time, so numbers rise in commit order.
 pub fn append(store: &Transaction<'_>, system: &str, now_ms: u64, lines: Vec<Line>) -> Result<u64> {
-    let (before, count) = (last_number(store)?, lines.len() as u64);
+    let before = last_number(store)?;
+    let count = lines.len() as u64;
     let numbered = lines
         .into_iter()
         .zip(before + 1..)
@@ -59,16 +60,18 @@ pub fn append(store: &Transaction<'_>, system: &str, now_ms: u64, lines: Vec<Lin
 /// Appends something that is no message, and gives it as it will be read.
 pub fn note(store: &Transaction<'_>, run: &str, now_ms: u64, entry: &GuardEntry) -> Result<GuardEntry> {
     let mut stored = crate::base::json::value_of(entry);
-    stored
-        .as_object_mut()
-        .into_iter()
-        .for_each(|members| members.retain(|key, _| !COLUMNS.split(", ").any(|name| name == key)));
+    if let Some(members) = stored.as_object_mut() {
+        members.retain(|key, _| !COLUMNS.split(", ").any(|name| name == key));
+    }
     let number = append(store, run, now_ms, vec![line(entry.kind, None, &stored)])?;
     Ok(GuardEntry { number, at: text::timestamp(now_ms), system: run.into(), ..entry.clone() })
 }
 
 fn entry(row: &Row) -> Result<GuardEntry> {
-    let (number, at, system, kind) = (row.number(0), row.text(1), row.text(2), row.choice(3)?);
+    let number = row.number(0);
+    let at = row.text(1);
+    let system = row.text(2);
+    let kind = row.choice(3)?;
     Ok(GuardEntry { number, at, system, kind, enactment: row.optional(4), ..row.json(5)? })
 }
 
@@ -92,7 +95,8 @@ pub fn page(store: &Transaction<'_>, filter: Filter<'_>, after: Option<u64>, lim
          ORDER BY number {} LIMIT ?5",
         if after.is_some() { "ASC" } else { "DESC" }
     );
-    let (system, enactment) = (filter.system.unwrap_or_default(), filter.enactment.unwrap_or_default());
+    let system = filter.system.unwrap_or_default();
+    let enactment = filter.enactment.unwrap_or_default();
     let rows = store.rows(&sql, cells![after.unwrap_or(0), last, system, enactment, limit])?;
     let mut entries = rows.iter().map(entry).collect::<Result<Vec<_>>>()?;
     entries.sort_by_key(|entry| entry.number);

@@ -101,9 +101,10 @@ pub fn require_sound(protocol: &dyn Protocol) -> Result<()> {
     let report = protocol.check(BUDGET);
     let cause = report.flaws.first().map_or("the search ran out of budget", |flaw| &flaw.message);
     let refusal = Code::UnsoundProtocol.refuse(format!("{} does not pass its check: {cause}", report.name));
-    match report.is_sound() {
-        true => Ok(()),
-        false => Err(refusal.hint("For the details: onrecord guard check FILE\nTo use it anyway, add: --unchecked")),
+    if report.is_sound() {
+        Ok(())
+    } else {
+        Err(refusal.hint("For the details: onrecord guard check FILE\nTo use it anyway, add: --unchecked"))
     }
 }
 

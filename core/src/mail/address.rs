@@ -59,7 +59,8 @@ impl Profile {
         };
         let scheme =
             scheme(address).ok_or_else(|| invalid("one starts with human:, agent:, task:, run: or channel:"))?;
-        let (part, is_narrow) = (part(address), self == Self::Dispatch);
+        let part = part(address);
+        let is_narrow = self == Self::Dispatch;
         let most_segments = match scheme {
             Scheme::Channel => usize::MAX,
             Scheme::Agent => 2,

@@ -87,11 +87,13 @@ impl Engine<'_> {
 
     pub fn set_member(&self, caller: &Caller, channel: &str, member: Option<&str>, joins: bool) -> Result<Channels> {
         self.write(|transaction| {
-            let (principal, profile) = (transaction.authorize(caller)?, transaction.profile());
+            let principal = transaction.authorize(caller)?;
+            let profile = transaction.profile();
             let channel = profile.complete("channel", channel, "channel")?;
             let own =
                 transaction.session(&principal.address)?.item.map_or(principal.address, |item| address::task(&item));
-            let (name, member) = (address::part(&channel), member.unwrap_or(&own));
+            let name = address::part(&channel);
+            let member = member.unwrap_or(&own);
             if matches!(profile.parse(member, "member")?, Scheme::Run | Scheme::Channel) && joins {
                 return Err(invalid("member", "must be a person, an agent or a work item"));
             }
@@ -99,11 +101,10 @@ impl Engine<'_> {
                 return Err(Code::Forbidden.on("member", "only a person may change another's channels"));
             }
             let was_member = transaction.channel(name)?.members.iter().any(|listed| listed == member);
-            match joins {
-                true => transaction.add_members(name, &[member]),
-                false => {
-                    transaction.run("DELETE FROM mail_members WHERE channel = ?1 AND member = ?2", cells![name, member])
-                }
+            if joins {
+                transaction.add_members(name, &[member])
+            } else {
+                transaction.run("DELETE FROM mail_members WHERE channel = ?1 AND member = ?2", cells![name, member])
             }
             Ok(Channels { channels: vec![transaction.channel(name)?], changed: was_member != joins })
         })

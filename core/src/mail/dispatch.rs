@@ -39,13 +39,12 @@ impl Engine<'_> {
             .clone()
             .filter(|_| delivery.state == DeliveryState::Sending && self.can_dispatch(message, delivery));
         let Some(session) = bound else { return Ok(()) };
-        let (external, message) =
-            (self.read(|transaction| self.is_external(transaction, &message.from))?, message.clone());
-        let (state, hook) = match is_pushed(&message, delivery) {
-            true => (DeliveryState::Pushed, Hook::Push { session, text: render::push(&message, external), message }),
-            false => {
-                (DeliveryState::Notified, Hook::Notify { session, text: render::digest(&message, external), message })
-            }
+        let external = self.read(|transaction| self.is_external(transaction, &message.from))?;
+        let message = message.clone();
+        let (state, hook) = if is_pushed(&message, delivery) {
+            (DeliveryState::Pushed, Hook::Push { session, text: render::push(&message, external), message })
+        } else {
+            (DeliveryState::Notified, Hook::Notify { session, text: render::digest(&message, external), message })
         };
         let (state, session) =
             self.host.call(&hook).map_or((DeliveryState::Held, None), |_| (state, delivery.session.as_deref()));
@@ -112,7 +111,9 @@ impl Transaction<'_> {
             "state = 'sending' AND NOT EXISTS (SELECT 1 FROM mail_sessions WHERE address = d.session AND live = 1)",
             Vec::new(),
         )?;
-        stranded.iter().for_each(|delivery| drop(self.advance(delivery, DeliveryState::Held, None)));
+        for delivery in &stranded {
+            self.advance(delivery, DeliveryState::Held, None);
+        }
         Ok(())
     }
 }

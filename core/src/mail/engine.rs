@@ -150,7 +150,8 @@ impl<'w> Engine<'w> {
         let mut replies = Replies::new();
         loop {
             let mut transaction = Transaction::begin(self.world, &self.location, write)?;
-            (transaction.replies, transaction.now_ms) = (replies, self.host.now_ms());
+            transaction.replies = replies;
+            transaction.now_ms = self.host.now_ms();
             let outcome = work(&transaction);
             let Some((subject, hook)) = transaction.wanted.take() else {
                 let refusal = match outcome {
@@ -282,7 +283,8 @@ impl Transaction<'_> {
         if principal.decides || message.from == principal.address {
             return Ok(true);
         }
-        let (deliveries, own) = (self.deliveries_of(&message.id)?, &principal.address);
+        let deliveries = self.deliveries_of(&message.id)?;
+        let own = &principal.address;
         if deliveries.iter().any(|delivery| delivery.recipient == *own || delivery.session.as_ref() == Some(own)) {
             return Ok(true);
         }

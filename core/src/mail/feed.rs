@@ -59,7 +59,8 @@ impl Engine<'_> {
     pub fn changes(&self, caller: &Caller, after: &str) -> Result<Changes> {
         ids::decode(after).ok_or_else(|| invalid("after", "must be the cursor of an earlier event"))?;
         self.read(|transaction| {
-            let (reader, cursor) = (transaction.authorize(caller)?, transaction.horizon(after)?);
+            let reader = transaction.authorize(caller)?;
+            let cursor = transaction.horizon(after)?;
             let mut events = Vec::new();
             let range = cells![limited_to(&reader), format!("m-{after}"), format!("m-{cursor}")];
             for message in transaction.messages(&format!("id > ?2 AND id <= ?3 AND {READABLE}"), range)? {
@@ -103,7 +104,8 @@ impl Engine<'_> {
              ORDER BY h.last DESC LIMIT ?3"
         );
         self.read(|transaction| {
-            let (reader, mut rows) = (transaction.authorize(caller)?, Vec::new());
+            let reader = transaction.authorize(caller)?;
+            let mut rows = Vec::new();
             for sql in [&single, &replied] {
                 let found = transaction
                     .rows(sql, cells![limited_to(&reader), page.cursor.unwrap_or(u64::MAX), page.limit + 1])?;
@@ -129,7 +131,8 @@ impl Engine<'_> {
             "SELECT number, envelope FROM mail_messages m WHERE number < ?2 AND {READABLE} ORDER BY number DESC LIMIT ?3"
         );
         self.read(|transaction| {
-            let (reader, mut entries) = (transaction.authorize(caller)?, Vec::new());
+            let reader = transaction.authorize(caller)?;
+            let mut entries = Vec::new();
             let rows =
                 transaction.rows(&sql, cells![limited_to(&reader), page.cursor.unwrap_or(u64::MAX), MOST_SEARCHED])?;
             for (searched, row) in (1..).zip(&rows) {
@@ -155,7 +158,8 @@ impl Engine<'_> {
             UNION SELECT sender FROM mail_messages WHERE id IN (SELECT message FROM mail_deliveries WHERE changed > ?2) \
             UNION SELECT recipient FROM mail_deliveries WHERE message IN (SELECT message FROM mail_deliveries WHERE changed > ?2)";
         self.read(|transaction| {
-            let (cursor, barred) = (transaction.last_number(), transaction.count(barred, Vec::new())?.to_string());
+            let cursor = transaction.last_number();
+            let barred = transaction.count(barred, Vec::new())?.to_string();
             let concerned = match since.filter(|(_, then)| *then == barred) {
                 Some((then, _)) if then == cursor => Some(Vec::new()),
                 Some((then, _)) => Some(transaction.texts(parties, cells![format!("m-{then}"), then])?),

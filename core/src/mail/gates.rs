@@ -64,8 +64,8 @@ impl Engine<'_> {
     pub(super) fn apply(&self, gate: &Message, answer: &Message) -> Result<()> {
         let reply = self.hook("on_answered", || Hook::OnAnswered { question: gate.clone(), answer: answer.clone() });
         let is_replaced = reply.transpose().map_err(|failure| Code::Unavailable.refuse(failure))? == Some(true.into());
-        let (built_in, approves) =
-            (gate.gate_data().filter(|_| !is_replaced), answer.choice.as_deref() == Some("approve"));
+        let built_in = gate.gate_data().filter(|_| !is_replaced);
+        let approves = answer.choice.as_deref() == Some("approve");
         if built_in == Some("wake") && approves {
             self.wake_approved(gate)?;
         }

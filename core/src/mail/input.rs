@@ -102,7 +102,8 @@ fn shape(input: &Value, sender: &Principal, origin: Origin, profile: Profile) ->
         return Err(invalid("to", "needs at least one address"));
     }
     let kind = kind(input)?;
-    let (asks, answers) = (kind == "question" || kind == "handoff", kind == "answer");
+    let asks = kind == "question" || kind == "handoff";
+    let answers = kind == "answer";
     let body = match input.at("/body").as_str() {
         Some(body) if body.len() > 64 * KIB => return Err(invalid("body", "is over 64 KiB")),
         Some(body) if !is_blank(body) || (answers && !input.at("/choice").is_null()) => body.into(),
@@ -178,7 +179,8 @@ pub fn check(
         (true, _) => {}
         (false, None) => return Err(no_such_message("replyTo")),
         (false, Some(target)) => {
-            (message.reply_to, message.thread) = (Some(target.id.clone()), target.thread.clone());
+            message.reply_to = Some(target.id.clone());
+            message.thread = target.thread.clone();
             if message.kind == "answer" {
                 check_answer(&message, target, sender, profile)?;
             }
@@ -208,9 +210,10 @@ fn check_raising(message: &Message, profile: Profile) -> Result<()> {
         "session" => address::scheme(&message.from) == Some(Scheme::Run),
         _ => message.from == profile.system(),
     };
-    match may_raise {
-        true => check_shape(message, known),
-        false => Err(Code::Forbidden.on("data", format!("only the {} may raise a {name} gate", known.raised_by))),
+    if may_raise {
+        check_shape(message, known)
+    } else {
+        Err(Code::Forbidden.on("data", format!("only the {} may raise a {name} gate", known.raised_by)))
     }
 }
 
@@ -249,14 +252,13 @@ fn check_shape(gate: &Message, known: &GateType) -> Result<()> {
         }
         _ => return Ok(()),
     }
-    match gate.kind == "question"
-        && gate.blocking
-        && gate.choices.as_ref().is_some_and(|choices| choices == known.choices)
+    if gate.kind == "question" && gate.blocking && gate.choices.as_ref().is_some_and(|choices| choices == known.choices)
     {
-        true => Ok(()),
-        false => Err(invalid(
+        Ok(())
+    } else {
+        Err(invalid(
             "data",
             &format!("of this type needs a blocking question with the choices {}", known.choices.join(", ")),
-        )),
+        ))
     }
 }

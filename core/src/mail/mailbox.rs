@@ -85,8 +85,8 @@ impl Engine<'_> {
     ) -> Result<Entry> {
         let open = message.asks()
             && transaction.count("SELECT count(answer) FROM mail_questions WHERE id = ?1", cells![message.id])? == 0;
-        let (external, gate) =
-            (self.is_external(transaction, &message.from)?, message.gate(transaction.profile()).is_some());
+        let external = self.is_external(transaction, &message.from)?;
+        let gate = message.gate(transaction.profile()).is_some();
         Ok(Entry { message, delivery, external, open, gate })
     }
 
@@ -123,9 +123,10 @@ impl Engine<'_> {
     ) -> Result<Entries> {
         // Given `state = ?2`, PostgreSQL would walk all deliveries by number, and pass over everyone else's.
         // SQLite would not seek by a pair.
-        let before = match crate::base::store::location::is_postgres(&self.location) {
-            true => "d.state >= ?2 AND (d.state, d.number) < (?2, ?3)",
-            false => "d.state = ?2 AND d.number < ?3",
+        let before = if crate::base::store::location::is_postgres(&self.location) {
+            "d.state >= ?2 AND (d.state, d.number) < (?2, ?3)"
+        } else {
+            "d.state = ?2 AND d.number < ?3"
         };
         let sql = format!(
             "SELECT {DELIVERY}, d.number, m.envelope FROM mail_deliveries d JOIN mail_messages m ON m.id = d.message \
@@ -241,9 +242,10 @@ impl Engine<'_> {
         let deadline = self.world.monotonic_ms().saturating_add(timeout_ms);
         loop {
             let answer = self.read(|transaction| {
-                match transaction.in_open_thread(&transaction.authorize(caller)?, id)?.asks() {
-                    true => transaction.answer_to(id),
-                    false => Err(invalid("message", "is no question or handoff, so it will have no answer")),
+                if transaction.in_open_thread(&transaction.authorize(caller)?, id)?.asks() {
+                    transaction.answer_to(id)
+                } else {
+                    Err(invalid("message", "is no question or handoff, so it will have no answer"))
                 }
             })?;
             match (answer, deadline.saturating_sub(self.world.monotonic_ms())) {

@@ -20,12 +20,14 @@ impl Engine<'_> {
              SELECT 1 FROM mail_deliveries d WHERE message {IN_THREAD} AND state || '' IN ('held', 'sending') AND NOT {RELAY_ENDED} UNION ALL \
              SELECT 1 FROM a2a_relays WHERE thread = ?1 AND due_ms IS NOT NULL"
         );
-        let (mut total, mut after) = (Pruned { dry_run, ..Pruned::default() }, Some(String::new()));
+        let mut total = Pruned { dry_run, ..Pruned::default() };
+        let mut after = Some(String::new());
         while let Some(from) = after {
             (total, after) = self.write(|transaction| {
                 transaction.require_decider(caller, "delete mail")?;
                 let sql = "SELECT thread, count(*), max(created_at) FROM mail_messages WHERE thread > ?1 GROUP BY thread ORDER BY thread LIMIT ?2";
-                let (threads, mut total) = (transaction.rows(sql, cells![from, BATCH])?, total.clone());
+                let threads = transaction.rows(sql, cells![from, BATCH])?;
+let mut total = total.clone();
                 for thread in threads.iter().filter(|thread| thread.text(2) <= cutoff) {
                     if transaction.row(&unsettled, cells![thread.text(0)])?.is_some() || transaction.has_work_in_hand(&thread.text(0))? {
                         total.kept += 1;

@@ -147,7 +147,9 @@ impl<'w> Engine<'w> {
             }
         }
         // One that fails stays claimed, and so is tried again, without holding up the rest.
-        wakes.iter().for_each(|message| drop(self.handle_wake(message)));
+        for message in &wakes {
+            let _ = self.handle_wake(message);
+        }
         report.unapplied = self.read(|transaction| {
             transaction.texts("SELECT id FROM mail_questions WHERE effect = 'due' ORDER BY id", Vec::new())
         })?;
@@ -156,9 +158,12 @@ impl<'w> Engine<'w> {
 
     /// Claims all the work that has no living owner, and that this process can do.
     fn adopt(&self, transaction: &Transaction<'_>) -> Result<Orphans> {
-        let (mut orphans, mut dead) = (Orphans::default(), Vec::new());
+        let mut orphans = Orphans::default();
+        let mut dead = Vec::new();
         for claim in transaction.rows("SELECT work, id, owner, expires_ms FROM mail_claims ORDER BY id", Vec::new())? {
-            let (work, id, owner) = (claim.text(0), claim.text(1), claim.text(2));
+            let work = claim.text(0);
+            let id = claim.text(1);
+            let owner = claim.text(2);
             if work == Work::HookedWake.name() && work != self.wake_work().name() {
                 continue;
             }

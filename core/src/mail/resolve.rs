@@ -77,7 +77,8 @@ impl Engine<'_> {
                 }
                 check_ended_session(transaction, message, target, &reached)?;
             }
-            let (id, updated_at) = (transaction.new_id("d", 0), message.created_at.clone());
+            let id = transaction.new_id("d", 0);
+            let updated_at = message.created_at.clone();
             deliveries.push(Delivery {
                 id,
                 message: message.id.clone(),
@@ -93,7 +94,8 @@ impl Engine<'_> {
 
     /// Each recipient once; a direct entry wins over a channel.
     fn expand(&self, transaction: &Transaction<'_>, written: &[String]) -> Result<Vec<Target>> {
-        let (mut targets, mut places) = (Vec::<Target>::new(), std::collections::BTreeMap::new());
+        let mut targets = Vec::<Target>::new();
+        let mut places = std::collections::BTreeMap::new();
         for (index, entry) in written.iter().enumerate() {
             let (via, addresses) = match address::scheme(entry) {
                 Some(Scheme::Channel) => (Route::Channel, self.members(transaction, address::part(entry), index)?),
@@ -119,8 +121,8 @@ impl Engine<'_> {
         target: Option<&Message>,
         targets: Vec<Target>,
     ) -> Result<Vec<Target>> {
-        let (touches_gate, mut admitted) =
-            (target.into_iter().chain([message]).any(|each| each.gate_data().is_some()), Vec::new());
+        let touches_gate = target.into_iter().chain([message]).any(|each| each.gate_data().is_some());
+        let mut admitted = Vec::new();
         for reached in targets {
             let address = &reached.address;
             if !self.is_external(transaction, address)? {
@@ -164,7 +166,8 @@ fn check_ended_session(
     target: Option<&Message>,
     reached: &Target,
 ) -> Result<()> {
-    let (address, item) = (&reached.address, transaction.session(&reached.address)?.item);
+    let address = &reached.address;
+    let item = transaction.session(&reached.address)?.item;
     let is_woken =
         item.is_some() && message.wake == Wake::Request && address::scheme(&message.from) == Some(Scheme::Human);
     if is_woken || target.is_some_and(|target| target.from == *address) {

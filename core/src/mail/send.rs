@@ -135,7 +135,8 @@ impl Engine<'_> {
         origin: Origin,
         drawn: u128,
     ) -> Result<Outcome> {
-        let (profile, key) = (transaction.profile(), input::idempotency_key(input)?);
+        let profile = transaction.profile();
+        let key = input::idempotency_key(input)?;
         if let Some(first) = key.as_deref().map(|key| transaction.keyed(&sender.address, key)).transpose()?.flatten() {
             return replayed(transaction, first);
         }
@@ -153,7 +154,8 @@ impl Engine<'_> {
         question.map_or(Ok(()), |question| require_open(transaction, question))?;
         let downgraded = is_automated && message.urgent && is_over_quota(transaction, &sender.address)?;
         message.urgent &= !downgraded;
-        (message.id, message.created_at) = (transaction.new_id("m", drawn), transaction.now());
+        message.id = transaction.new_id("m", drawn);
+        message.created_at = transaction.now();
         message.thread = target.as_ref().map_or(&message.id, |target| &target.thread).clone();
         let only = match self.screen(transaction, &mut message, target.as_ref())? {
             Screened::Open => None,
@@ -200,7 +202,9 @@ impl Engine<'_> {
         let message = &sent.message;
         let _ = gate.map(|gate| self.apply(gate, message));
         self.publish(message);
-        sent.deliveries.iter().for_each(|delivery| drop(self.dispatch(message, delivery)));
+        for delivery in &sent.deliveries {
+            let _ = self.dispatch(message, delivery);
+        }
         if message.wake == Wake::Request {
             let _ = self.handle_wake(message);
             sent.gates = self.raised.take();
@@ -286,7 +290,9 @@ fn unknown_recipients(
             }
             _ => continue,
         };
-        unknown.extend(transaction.row(sql, cells![recipient])?.is_none().then(|| recipient.clone()));
+        if transaction.row(sql, cells![recipient])?.is_none() {
+            unknown.push(recipient.clone());
+        }
     }
     Ok(unknown)
 }
@@ -310,7 +316,8 @@ fn is_over_quota(transaction: &Transaction<'_>, sender: &str) -> Result<bool> {
 
 /// Stops agents that talk among themselves without end (§6.6).
 fn breaker(transaction: &Transaction<'_>, reply: &Message) -> Result<Option<Outcome>> {
-    let (thread, since) = (&reply.thread, transaction.an_hour_ago());
+    let thread = &reply.thread;
+    let since = transaction.an_hour_ago();
     let senders = transaction
         .texts("SELECT sender FROM mail_messages WHERE thread = ?1 AND created_at >= ?2", cells![thread, since])?;
     let count = senders.iter().filter(|sender| !transaction.profile().is_authority(sender)).count() as u64;

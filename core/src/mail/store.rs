@@ -38,7 +38,8 @@ impl<'t> Transaction<'t> {
     pub fn begin(world: &'t dyn World, location: &'t str, write: bool) -> Result<Self> {
         let (store, header) = store::Transaction::with_header(world, location, write)?;
         let (now_ms, drew_ids, replies, wanted) = Default::default();
-        let (settings, last_id) = (header.json(1)?, ids::decode(&header.text(2)).unwrap_or(0).into());
+        let settings = header.json(1)?;
+        let last_id = ids::decode(&header.text(2)).unwrap_or(0).into();
         Ok(Self { store, settings, now_ms, last_id, drew_ids, replies, wanted })
     }
 

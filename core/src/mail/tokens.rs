@@ -85,7 +85,8 @@ impl Engine<'_> {
     }
 
     pub fn create_token(&self, caller: &Caller, request: &CreateTokenRequest) -> Result<IssuedToken> {
-        let (address, secret) = (&request.address, self.draw_secret()?);
+        let address = &request.address;
+        let secret = self.draw_secret()?;
         self.write(|transaction| {
             transaction.require_decider(caller, "make a token")?;
             let tiers: &[Tier] = match transaction.profile().parse(address, "address")? {
@@ -141,9 +142,11 @@ impl Engine<'_> {
         if !super::is_identifier(name) {
             return Err(invalid("name", "must be 1 to 64 of a-z, 0-9, '.', '_' and '-'"));
         }
-        let (address, secret, key) =
-            (format!("agent:{operator}/{name}"), self.draw_secret()?, self.world.random_hex(8));
-        let (is_client, program) = (clients::is_client_name(&address), text::excerpt(program.unwrap_or("unnamed"), 80));
+        let address = format!("agent:{operator}/{name}");
+        let secret = self.draw_secret()?;
+        let key = self.world.random_hex(8);
+        let is_client = clients::is_client_name(&address);
+        let program = text::excerpt(program.unwrap_or("unnamed"), 80);
         let wish = if is_client { "to be an A2A client" } else { "to send and read mail" };
         let body = format!("{address} asks over HTTP {wish}. It calls its program {program:?}.");
         let gate = registration(&self.owner_of(&address)?, &body, (&address, &program, &key));

@@ -44,7 +44,9 @@ impl Job {
 
 /// Only these: a wake that came during the turn, or whose mail it had no room for, stays queued.
 fn dequeue(transaction: &Transaction<'_>, wakes: &[(u64, Option<String>)]) {
-    wakes.iter().for_each(|(number, _)| transaction.run("DELETE FROM mail_wakes WHERE number = ?1", cells![number]));
+    for (number, _) in wakes {
+        transaction.run("DELETE FROM mail_wakes WHERE number = ?1", cells![number]);
+    }
 }
 
 impl Engine<'_> {
@@ -84,7 +86,8 @@ impl Engine<'_> {
     /// The turn that is due. One with no mail, or that may no longer run, is taken off the queue.
     pub fn next_job(&self, id: &str) -> Result<Option<Job>> {
         self.write(|transaction| {
-            let (item, mut deliveries) = (transaction.item(id)?.unwrap_or_default(), transaction.held_for(id)?);
+            let item = transaction.item(id)?.unwrap_or_default();
+            let mut deliveries = transaction.held_for(id)?;
             let may_run = item.runtime.is_some()
                 && item.status == ItemStatus::Ready
                 && transaction.live_session(&address::task(id))?.is_none();
@@ -124,7 +127,9 @@ impl Engine<'_> {
             let sql = "SELECT envelope FROM mail_messages WHERE thread = ?1 ORDER BY +number DESC LIMIT ?2";
             for row in transaction.rows(sql, cells![thread, 2 * MOST_MESSAGES as u64])? {
                 let message: Message = row.json(0)?;
-                others.extend(mail.iter().all(|entry| entry.message.id != message.id).then_some(message));
+                if mail.iter().all(|entry| entry.message.id != message.id) {
+                    others.push(message);
+                }
             }
         }
         others.sort_by(|one, other| one.id.cmp(&other.id));
@@ -145,9 +150,9 @@ impl Engine<'_> {
             transaction
                 .run("UPDATE mail_sessions SET unsent = ?1 WHERE address = ?2", cells![to_json(&replies), session]);
             dequeue(transaction, &job.wakes);
-            job.deliveries
-                .iter()
-                .for_each(|delivery| drop(transaction.advance(delivery, DeliveryState::Pushed, Some(session))));
+            for delivery in &job.deliveries {
+                transaction.advance(delivery, DeliveryState::Pushed, Some(session));
+            }
             Ok(())
         })
     }

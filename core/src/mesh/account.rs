@@ -62,6 +62,7 @@ fn said(state: &State<'_>, verdict: &MeshEntry, subject: &str) -> Result<String>
     let model = turn.evidence.map(|evidence| {
         format!(" ({}, {}, session {})", evidence.model, evidence.model_basis.name(), evidence.session_id)
     });
-    let (who, words) = (format!("{}{}", verdict.channel, model.unwrap_or_default()), turn.text.unwrap_or_default());
+    let who = format!("{}{}", verdict.channel, model.unwrap_or_default());
+    let words = turn.text.unwrap_or_default();
     Ok(format!("{who} {} {subject} at {}:\n{words}", verb(verdict), verdict.at))
 }

@@ -26,7 +26,9 @@ pub fn configure(mesh: &Mesh<'_>, given: &Value) -> Result<Relayed> {
         for (place, patch) in patches.iter().enumerate() {
             let name =
                 apply(mesh, state, patch).map_err(|refusal| refusal.within(format_args!("mams_channels[{place}]")))?;
-            names.extend((!names.contains(&name)).then_some(name));
+            if !names.contains(&name) {
+                names.push(name);
+            }
         }
         Ok(())
     })?;
@@ -46,7 +48,9 @@ fn apply(mesh: &Mesh<'_>, state: &mut State<'_>, patch: &Value) -> Result<String
     if is_new {
         // What was granted to an earlier channel of this name was not granted to this one.
         let standing = state.standing(&name);
-        (standing.ceiling, standing.is_granted, standing.is_ungated) = (Sandbox::ReadOnly, false, false);
+        standing.ceiling = Sandbox::ReadOnly;
+        standing.is_granted = false;
+        standing.is_ungated = false;
     }
     let can_mutate = state.change(&name, |channel| {
         channel.can_mutate |= is_new;
@@ -54,8 +58,8 @@ fn apply(mesh: &Mesh<'_>, state: &mut State<'_>, patch: &Value) -> Result<String
     })?;
     let text = Some(mesh.scanner.redact(&patch.to_string()));
     state.log(None, MeshEntry { text, ..state::entry(Kind::Configure, &name) })?;
-    let (standing, ceiling) =
-        (state.standing(&name), if can_mutate { Sandbox::WorkspaceWrite } else { Sandbox::ReadOnly });
+    let standing = state.standing(&name);
+    let ceiling = if can_mutate { Sandbox::WorkspaceWrite } else { Sandbox::ReadOnly };
     let is_asked = is_new || patch.get("can_mutate").is_some();
     if is_asked && standing.ceiling != ceiling && (!standing.is_granted || !can_mutate) {
         standing.is_granted = false;
@@ -65,7 +69,8 @@ fn apply(mesh: &Mesh<'_>, state: &mut State<'_>, patch: &Value) -> Result<String
 }
 
 fn describe(state: &mut State<'_>, name: &str) -> ChannelStatus {
-    let (channel, standing) = (state.channel(name), state.standing(name).clone());
+    let channel = state.channel(name);
+    let standing = state.standing(name).clone();
     ChannelStatus {
         name: channel.name,
         runner: channel.runner,
@@ -86,8 +91,8 @@ pub fn grant(world: &dyn World, request: &GrantRequest) -> Result<ChannelStatus>
     if !is_for_channel && request.needs_person.is_none() {
         return Err(Code::BadRequest.refuse("a grant sets the ceiling, the gate, or whether plans need a person"));
     }
-    let (name, workspace) =
-        (channel_name(request.mams_channel.as_deref())?, Workspace::find(world, request.workspace.as_deref())?);
+    let name = channel_name(request.mams_channel.as_deref())?;
+    let workspace = Workspace::find(world, request.workspace.as_deref())?;
     let mut state = State::open(&workspace, true)?;
     request.needs_person.map_or(Ok(()), |is_required| person::require(&state, is_required))?;
     if !is_for_channel {
@@ -230,7 +235,8 @@ pub fn log(
     world: &dyn World,
     MeshLogRequest { mams_channel, after, limit, workspace }: &MeshLogRequest,
 ) -> Result<MeshLog> {
-    let (workspace, limit) = (Workspace::find(world, workspace.as_deref())?, limit.unwrap_or(100));
+    let workspace = Workspace::find(world, workspace.as_deref())?;
+    let limit = limit.unwrap_or(100);
     if !(1..=1000).contains(&limit) {
         return Err(Code::BadRequest.on("limit", "the limit must be from 1 to 1000"));
     }

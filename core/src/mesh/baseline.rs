@@ -35,13 +35,16 @@ pub fn exists(workspace: &Workspace<'_>) -> Result<bool> {
 
 /// Makes the workspace as it is now the baseline. With `only_as`, only if it still has that digest.
 pub async fn take(mesh: &Mesh<'_>, only_as: Option<&str>) -> Result<()> {
-    let (world, workspace) = (mesh.world, &mesh.workspace);
-    let (folder, _held) = (folder(workspace), mesh.hold(&lock(workspace), false, "the baseline").await?);
+    let world = mesh.world;
+    let workspace = &mesh.workspace;
+    let folder = folder(workspace);
+    let _held = mesh.hold(&lock(workspace), false, "the baseline").await?;
     if !world.exists(&folder)? {
         world.make_directory(&folder, true).doing("keep the baseline")?;
     }
     let mut kept = BTreeSet::from_iter(world.entries(&folder).doing("list the baseline")?);
-    let (mut total, private) = (0, private_files(workspace));
+    let mut total = 0;
+    let private = private_files(workspace);
     let mut keep = |path: &str, sha256: &str, bytes: &[u8]| {
         if bytes.len() as u64 > LARGEST_FILE
             || total > MOST_KEPT_BYTES
@@ -50,9 +53,10 @@ pub async fn take(mesh: &Mesh<'_>, only_as: Option<&str>) -> Result<()> {
             return Ok(());
         }
         total += bytes.len() as u64;
-        match kept.insert(sha256.into()) {
-            true => world.put(&paths::join(&folder, sha256), bytes, WriteMode::Replace),
-            false => Ok(()),
+        if kept.insert(sha256.into()) {
+            world.put(&paths::join(&folder, sha256), bytes, WriteMode::Replace)
+        } else {
+            Ok(())
         }
     };
     let (digest, files) = tree::read(world, &workspace.root, &mut keep)?;
@@ -68,7 +72,8 @@ pub async fn take(mesh: &Mesh<'_>, only_as: Option<&str>) -> Result<()> {
 
 /// Which files are neither kept nor quoted, by their absolute paths: `.env`, and what rules from outside have Git ignore.
 fn private_files(workspace: &Workspace<'_>) -> ignore::Rules {
-    let (world, root) = (workspace.world, &workspace.root);
+    let world = workspace.world;
+    let root = &workspace.root;
     let repository = world.open(root).ok();
     let top = repository.as_ref().and_then(|repository| repository.root.as_ref()).unwrap_or(root);
     let mut rules = ignore::Rules::default();
@@ -86,7 +91,8 @@ fn private_files(workspace: &Workspace<'_>) -> ignore::Rules {
 
 /// The workspace's own rules at the baseline, which the work may have dropped since.
 fn earlier_rules(workspace: &Workspace<'_>, then: &Files) -> ignore::Rules {
-    let (mut rules, mut files) = (ignore::Rules::default(), Vec::from_iter(then));
+    let mut rules = ignore::Rules::default();
+    let mut files = Vec::from_iter(then);
     files.retain(|(path, _)| paths::name(path) == ignore::FILE);
     files.sort_by_key(|(path, _)| path.len());
     for (path, content) in files {
@@ -102,7 +108,8 @@ fn digest_in(content: &str) -> &str {
 
 /// The files in which `now` differs from the baseline, and their diffs, as a reviewer is told them.
 pub async fn changes(mesh: &Mesh<'_>, now: &Files) -> Result<String> {
-    let (world, workspace) = (mesh.world, &mesh.workspace);
+    let world = mesh.world;
+    let workspace = &mesh.workspace;
     let _held = mesh.hold(&lock(workspace), false, "the baseline").await?;
     let stored = world.read_if_present(&index(workspace), limits::RECORD_FILE)?;
     let Some(then) = stored.and_then(|bytes| serde_json::from_slice::<Files>(&bytes).ok()) else {
@@ -115,11 +122,13 @@ pub async fn changes(mesh: &Mesh<'_>, now: &Files) -> Result<String> {
     };
     let mut changed = BTreeSet::from_iter(then.keys().chain(now.keys()));
     changed.retain(|path| then.get(*path) != now.get(*path));
-    let (private, earlier) = (private_files(workspace), earlier_rules(workspace, &then));
+    let private = private_files(workspace);
+    let earlier = earlier_rules(workspace, &then);
     let is_private = |path: &str| {
         private.cover(&paths::join(&workspace.root, path)) || (!then.contains_key(path) && earlier.cover(path))
     };
-    let (mut list, mut diffs) = (format!("Files that differ: {}\n", changed.len()), String::new());
+    let mut list = format!("Files that differ: {}\n", changed.len());
+    let mut diffs = String::new();
     for path in changed.iter().take(LISTED_FILES) {
         let version = |files: &Files| files.get(*path).map(|_| Version { mode: FILE_MODE, id: String::new() });
         let file = Difference {

@@ -14,7 +14,8 @@ pub fn frame(name: &str, body: &str) -> String {
 
 /// Whatever could be read as a marker gets a backslash, as in `<<\<NAME.END>>>`. Other text stays as it is.
 pub fn escape(text: &str) -> String {
-    let (mut escaped, mut rest) = (String::new(), text);
+    let mut escaped = String::new();
+    let mut rest = text;
     while let Some((before, after)) = rest.split_once("<<<") {
         let name = after.trim_start_matches('<');
         let near = String::from_iter(name.chars().take(100).take_while(|c| *c != '<' && !text::is_line_break(*c)));
@@ -27,7 +28,8 @@ pub fn escape(text: &str) -> String {
 
 /// The lines of Markdown, each with whether it is in a code fence. A fence that is never closed is no fence.
 pub fn lines(text: &str) -> Vec<(&str, bool)> {
-    let (mut lines, mut open) = (Vec::<(&str, bool)>::new(), None::<(usize, &str)>);
+    let mut lines = Vec::<(&str, bool)>::new();
+    let mut open = None::<(usize, &str)>;
     for (number, line) in text.split('\n').enumerate() {
         let start = line.trim_start();
         let mark = if start.starts_with('~') { '~' } else { '`' };
@@ -35,7 +37,9 @@ pub fn lines(text: &str) -> Vec<(&str, bool)> {
         lines.push((line, false));
         match open {
             Some((first, opening)) if fence.starts_with(opening) && rest.trim().is_empty() => {
-                lines.iter_mut().skip(first).for_each(|(_, is_code)| *is_code = true);
+                for (_, is_code) in lines.iter_mut().skip(first) {
+                    *is_code = true;
+                }
                 open = None;
             }
             None if fence.len() >= 3 && !rest.contains('`') => open = Some((number, fence)),

@@ -86,7 +86,9 @@ impl<'a> Mesh<'a> {
 
     fn transact<T>(&self, mut state: State<'_>, work: impl FnOnce(&mut State<'_>) -> Result<T>) -> Result<T> {
         let outcome = work(&mut state)?;
-        state.commit()?.into_iter().for_each(|warning| self.warn(warning));
+        for warning in state.commit()? {
+            self.warn(warning);
+        }
         Ok(outcome)
     }
 
@@ -112,7 +114,8 @@ impl<'a> Mesh<'a> {
             state.mark_dead(name, Some(dead))?;
         }
         let standing = state.standing(name);
-        (standing.running, standing.interrupt) = (Some(command.into()), None);
+        standing.running = Some(command.into());
+        standing.interrupt = None;
         Ok(())
     }
 }

@@ -29,14 +29,15 @@ struct Begun {
 }
 
 pub async fn take(mesh: &Mesh<'_>, ask: &Ask) -> Result<ChannelResult> {
-    let (workspace, name, executes) = (&mesh.workspace, &ask.channel, ask.command.executes());
-    let _writing = match executes {
-        true => {
-            // A channel that may not write need not wait for one that is writing.
-            admitting(mesh, ask, |state| gate::check_ceiling(workspace, state, ask))?;
-            Some(mesh.hold(&workspace.execution_lock(), true, "the workspace").await?)
-        }
-        false => None,
+    let workspace = &mesh.workspace;
+    let name = &ask.channel;
+    let executes = ask.command.executes();
+    let _writing = if executes {
+        // A channel that may not write need not wait for one that is writing.
+        admitting(mesh, ask, |state| gate::check_ceiling(workspace, state, ask))?;
+        Some(mesh.hold(&workspace.execution_lock(), true, "the workspace").await?)
+    } else {
+        None
     };
     let _channel = mesh.hold(&workspace.channel_lock(name), !executes, name).await?;
     let mut begun = admitting(mesh, ask, |state| begin(mesh, state, ask))?;
@@ -100,8 +101,9 @@ pub async fn take(mesh: &Mesh<'_>, ask: &Ask) -> Result<ChannelResult> {
 fn admitting<T>(mesh: &Mesh<'_>, ask: &Ask, step: impl FnOnce(&mut State<'_>) -> Result<T>) -> Result<T> {
     mesh.update(|state| match step(state) {
         Err(refusal) if refusal.is(Code::NotApproved) || refusal.is(Code::OverCeiling) => {
-            let (command, text, sandbox) =
-                (Some(ask.command.name().into()), Some(refusal.message.clone()), Some(ask.sandbox));
+            let command = Some(ask.command.name().into());
+            let text = Some(refusal.message.clone());
+            let sandbox = Some(ask.sandbox);
             let entry = MeshEntry { command, text, sandbox, ..state::entry(Kind::Refusal, &ask.channel) };
             state.log(None, entry).map(|_| Err(refusal))
         }
@@ -132,7 +134,8 @@ fn salvage(
 
 fn open_question(state: &State<'_>, ask: &Ask, asked: Escalation) -> Result<Escalation> {
     let asked = Escalation { number: state.last_number()? + 1, channel: ask.channel.clone(), ..asked };
-    let (command, escalation) = (Some(ask.command.name().into()), Some(asked.clone()));
+    let command = Some(ask.command.name().into());
+    let escalation = Some(asked.clone());
     state.log(None, MeshEntry { command, escalation, ..state::entry(Kind::Escalation, &ask.channel) }).map(|_| asked)
 }
 
@@ -155,7 +158,8 @@ fn begin(mesh: &Mesh<'_>, state: &mut State<'_>, ask: &Ask) -> Result<Begun> {
     }
     let (execution, plan) =
         ask.command.executes().then(|| gate::admit(&mesh.workspace, state, ask)).transpose()?.unzip();
-    let (channel, standing) = (state.channel(name), state.standing(name).clone());
+    let channel = state.channel(name);
+    let standing = state.standing(name).clone();
     if standing.session.is_lost {
         return Err(launch::lost(name, &format!("{name}'s runner did not resume its session last time")));
     }
@@ -169,7 +173,7 @@ fn begin(mesh: &Mesh<'_>, state: &mut State<'_>, ask: &Ask) -> Result<Begun> {
     let is_restarted = channel.last_stage_context.as_deref() != Some(ask.stage)
         || channel.session_id.is_none()
         || standing.session.reminder.as_ref().is_some_and(|heard| *heard != reminder);
-    let is_full = is_restarted || channel.stage_reminder_turn_count % 3 == 0;
+    let is_full = is_restarted || channel.stage_reminder_turn_count.is_multiple_of(3);
     let reminding = if is_full { Reminder::Full(full) } else { Reminder::Brief(ask.stage) };
     let prompt = prompt::for_ask(
         &mesh.workspace,
@@ -180,8 +184,8 @@ fn begin(mesh: &Mesh<'_>, state: &mut State<'_>, ask: &Ask) -> Result<Begun> {
         &standing.notices,
     )?;
     mesh.occupy(state, name, ask.command.name())?;
-    let (approval_id, last_number) =
-        (execution.as_ref().and_then(|entry| entry.approval_id.clone()), state.last_number()?);
+    let approval_id = execution.as_ref().and_then(|entry| entry.approval_id.clone());
+    let last_number = state.last_number()?;
     execution.map_or(Ok(()), |entry| state.begin_execution(entry))?;
     let notices = standing.notices.len();
     Ok(Begun { channel, progress, prompt, reminder, is_restarted, notices, approval_id, last_number })
@@ -194,7 +198,8 @@ fn finish(
     begun: &Begun,
     (reply, evidence, (sha256, references), is_steady): (Reply, TurnEvidence, Subject, bool),
 ) -> Result<ChannelResult> {
-    let (name, command) = (&ask.channel, ask.command.name());
+    let name = &ask.channel;
+    let command = ask.command.name();
     if state.channel(name).session_id == begun.progress.session.id {
         state.change(name, |channel| {
             channel.stage_reminder_turn_count =
@@ -229,7 +234,9 @@ fn finish(
         } else {
             MeshEntry { kind: Kind::WorkVerdict, ..verdict }
         };
-        gate::caveat(state, &verdict)?.into_iter().for_each(|caveat| mesh.warn(caveat));
+        if let Some(caveat) = gate::caveat(state, &verdict)? {
+            mesh.warn(caveat);
+        }
         if approval_id.is_some() && verdict.kind == Kind::PlanVerdict && person::is_required(state)? {
             mesh.warn(
                 "here a plan also needs a person's approval; tell the user that it waits in: onrecord inbox".into(),

@@ -199,7 +199,8 @@ impl Config {
         }));
 
         let mut faults = fields::check(&mut node, &SHAPE).err().unwrap_or_default();
-        let (file, is_shapely) = (node.to_value(), faults.is_empty());
+        let file = node.to_value();
+        let is_shapely = faults.is_empty();
         for (index, (written, (unknown, runner_config))) in
             file.list_at("/mams_channels").iter().zip(kept).enumerate().filter(|_| is_shapely)
         {
@@ -286,7 +287,8 @@ impl Channel {
         if let Some(key) = KEYS.iter().skip(SETTABLE).find(|key| patch.get(key).is_some()) {
             return Err(input::invalid(key, "belongs to the session, so configure cannot set it"));
         }
-        let (fields, mut next) = (Fields::of(patch, "a patch", KEYS.split_at(SETTABLE).0)?, self.clone());
+        let fields = Fields::of(patch, "a patch", KEYS.split_at(SETTABLE).0)?;
+        let mut next = self.clone();
         for (key, value) in fields.0 {
             match (key.as_str(), value) {
                 ("prompt_profile", _) => next.prompt_profile.patch(value)?,
@@ -318,13 +320,16 @@ impl Channel {
 
     /// Gives it another session, which has heard no reminder yet.
     pub fn move_to(&mut self, id: Option<&str>) {
-        let (replaced, mut kept) = (std::mem::replace(&mut self.session_id, id.map(Into::into)), Vec::new());
+        let replaced = std::mem::replace(&mut self.session_id, id.map(Into::into));
+        let mut kept = Vec::new();
         for earlier in replaced.into_iter().chain(std::mem::take(&mut self.previous_session_ids)) {
             if Some(&*earlier) != id && !kept.contains(&earlier) && kept.len() < 2 {
                 kept.push(earlier);
             }
         }
-        (self.previous_session_ids, self.last_stage_context, self.stage_reminder_turn_count) = (kept, None, 0);
+        self.previous_session_ids = kept;
+        self.last_stage_context = None;
+        self.stage_reminder_turn_count = 0;
     }
 }
 

@@ -29,7 +29,8 @@ fn unapproved(ask: &Ask, cause: String) -> Refusal {
 }
 
 pub fn check_ceiling(workspace: &Workspace<'_>, state: &mut State<'_>, ask: &Ask) -> Result<()> {
-    let (name, ChannelState { ceiling, is_granted, .. }) = (&ask.channel, state.standing(&ask.channel).clone());
+    let name = &ask.channel;
+    let ChannelState { ceiling, is_granted, .. } = state.standing(&ask.channel).clone();
     // Only another grant undoes a grant.
     let is_held_down = is_granted && ceiling == Sandbox::ReadOnly;
     let patch = serde_json::json!({ "mams_channels": [{ "name": name, "can_mutate": true }] }).to_string();
@@ -56,7 +57,8 @@ pub fn check_ceiling(workspace: &Workspace<'_>, state: &mut State<'_>, ask: &Ask
 
 /// The plan that the request names, and the verdict that it named by id.
 fn named_plan(state: &State<'_>, ask: &Ask) -> Result<(Option<String>, Option<u64>)> {
-    let (mut plan, mut named) = (None, None);
+    let mut plan = None;
+    let mut named = None;
     for given in &ask.plans {
         let text = match number_in(given) {
             Some(number) => {
@@ -101,8 +103,8 @@ fn outlasts(verdict: &MeshEntry, rejection: Option<&MeshEntry>) -> bool {
 
 /// A reference of an approved plan that has changed since.
 pub fn changed_reference(workspace: &Workspace<'_>, state: &State<'_>, approval: &MeshEntry) -> Result<Option<String>> {
-    let (then, now) =
-        (covered(state, approval)?, references::digests(workspace, approval.text.as_deref().unwrap_or_default()));
+    let then = covered(state, approval)?;
+    let now = references::digests(workspace, approval.text.as_deref().unwrap_or_default());
     Ok(now.into_iter().find(|(path, digest)| then.get(path) != Some(digest)).map(|(path, _)| path))
 }
 
@@ -147,7 +149,8 @@ fn approval(
 pub fn admit(workspace: &Workspace<'_>, state: &mut State<'_>, ask: &Ask) -> Result<(MeshEntry, Option<String>)> {
     check_ceiling(workspace, state, ask)?;
     let needs_person = person::is_required(state)?;
-    let (is_gated, (plan, named)) = (needs_person || !state.standing(&ask.channel).is_ungated, named_plan(state, ask)?);
+    let is_gated = needs_person || !state.standing(&ask.channel).is_ungated;
+    let (plan, named) = named_plan(state, ask)?;
     let approval = match &plan {
         Some(plan) if is_gated => Some(approval(workspace, state, ask, plan, named)?),
         None if is_gated => {

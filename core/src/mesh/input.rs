@@ -111,16 +111,18 @@ impl<'v> Fields<'v> {
 }
 
 pub fn check_word(key: &str, word: &str) -> Result<()> {
-    match word.starts_with('-') || word.len() > 200 || word.contains(char::is_control) {
-        true => Err(invalid(key, "must be one line of at most 200 bytes that does not start with a dash")),
-        false => Ok(()),
+    if word.starts_with('-') || word.len() > 200 || word.contains(char::is_control) {
+        Err(invalid(key, "must be one line of at most 200 bytes that does not start with a dash"))
+    } else {
+        Ok(())
     }
 }
 
 pub fn check_name(key: &str, name: &str) -> Result<()> {
-    match name.len() > 200 || name.contains(|c: char| c.is_control() || text::is_dangerous(c)) {
-        true => Err(invalid(key, "must be one line of at most 200 bytes")),
-        false => Ok(()),
+    if name.len() > 200 || name.contains(|c: char| c.is_control() || text::is_dangerous(c)) {
+        Err(invalid(key, "must be one line of at most 200 bytes"))
+    } else {
+        Ok(())
     }
 }
 

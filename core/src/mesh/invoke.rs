@@ -98,7 +98,8 @@ pub fn many(mesh: &Mesh<'_>, given: &Value) -> Result<Relayed> {
 }
 
 fn at_once(mesh: &Mesh<'_>, requests: &[Request]) -> Vec<ChannelResult> {
-    let (queue, results) = (RefCell::new(requests.iter().enumerate()), RefCell::new(Vec::new()));
+    let queue = RefCell::new(requests.iter().enumerate());
+    let results = RefCell::new(Vec::new());
     let next = || queue.borrow_mut().next();
     let worker = |_| -> Task<'_, ()> {
         Box::pin(async {
@@ -117,8 +118,8 @@ fn at_once(mesh: &Mesh<'_>, requests: &[Request]) -> Vec<ChannelResult> {
 
 async fn in_order(mesh: &Mesh<'_>, requests: &[Request]) -> Result<Vec<ChannelResult>> {
     let invalid = requests.iter().find(|request| request.ask.is_err());
-    let (mut hindrance, mut results) =
-        (invalid.map(|request| format!("the request for {} is invalid", request.channel)), Vec::new());
+    let mut hindrance = invalid.map(|request| format!("the request for {} is invalid", request.channel));
+    let mut results = Vec::new();
     for request in requests {
         let result = request.run(mesh, hindrance.clone()).await;
         let failure = result.error.as_ref().map(|_| format!("the request for {} failed", result.channel));

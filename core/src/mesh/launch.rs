@@ -60,7 +60,8 @@ fn budget(channel: &Channel) -> Budget<'_> {
 
 /// A turn, and one more if its reply has the wrong form.
 pub async fn run(mesh: &Mesh<'_>, launch: Launch<'_>, progress: &mut Progress) -> Result<(Reply, TurnEvidence)> {
-    let (workspace, channel) = (&mesh.workspace, launch.channel);
+    let workspace = &mesh.workspace;
+    let channel = launch.channel;
     let (runtime, agent) = agents::by_name(&channel.runner)?;
     let (model, settings) = mesh.settings(channel, agent, launch.overrides)?;
     let actor_id = file_name(&channel.name);
@@ -173,7 +174,8 @@ impl<'a> Recorder<'a> for Logged<'a> {
     }
 
     fn judge(&mut self, call: &Call<'_>, attempt: &Attempt, reply: &Checked) -> Result<Judged<Self::Kept>> {
-        let (words, evidence) = (reply.words(), reply.evidence(call, attempt));
+        let words = reply.words();
+        let evidence = reply.evidence(call, attempt);
         let text = Some(words.trim().chars().take(LOGGED_CHARACTERS).collect());
         self.log(call, attempt, MeshEntry { text, evidence: Some(evidence.clone()), ..self.entry(Kind::Turn) })?;
         let Some(format) = self.launch.format else {
@@ -259,14 +261,16 @@ fn keep_session(mesh: &Mesh<'_>, Launch { channel, command, format, .. }: Launch
             let begun = SessionState { is_unsaved: state.is_detached, ..SessionState::begun(&channel.runner, id) };
             state.standing(&channel.name).session = begun;
         }
-        let (command, session_id) = (Some(command.into()), Some(id.into()));
+        let command = Some(command.into());
+        let session_id = Some(id.into());
         state.log(None, MeshEntry { command, session_id, ..state::entry(Kind::Session, &channel.name) }).map(drop)
     })
 }
 
 /// Saves both replies of the wrong form, and says where.
 fn diagnose(mesh: &Mesh<'_>, launch: Launch<'_>, session: &SessionState, [first, second]: [&Invalid; 2]) -> Refusal {
-    let (Channel { name, runner, .. }, command) = (launch.channel, launch.command);
+    let Channel { name, runner, .. } = launch.channel;
+    let command = launch.command;
     let session = session.id.as_deref().unwrap_or_default();
     let errors = format!("First validation error: {}\nSecond validation error: {}", first.error, second.error);
     let text = format!(

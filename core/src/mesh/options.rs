@@ -44,7 +44,9 @@ impl Mesh<'_> {
         if sandbox == Sandbox::DangerFullAccess || channel.runner != "claude-code" {
             return Ok((mode, words));
         }
-        let (mut kept, mut dropped, mut words) = (Vec::new(), Vec::new(), words.into_iter().peekable());
+        let mut kept = Vec::new();
+        let mut dropped = Vec::new();
+        let mut words = words.into_iter().peekable();
         while let Some(word) = words.next() {
             match word.split_once('=').map_or(&*word, |(flag, _)| flag) {
                 flag if HARMLESS_FLAGS.contains(&flag) && flag != word => kept.push(word),
@@ -66,7 +68,8 @@ impl Mesh<'_> {
         };
         dropped.extend(mode.iter().filter(|mode| !is_narrow(mode)).map(|mode| format!("permission_mode {mode}")));
         if !dropped.is_empty() {
-            let (name, dropped) = (&channel.name, text::excerpt(&dropped.join(" "), 200));
+            let name = &channel.name;
+            let dropped = text::excerpt(&dropped.join(" "), 200);
             self.warn(format!(
                 "{name}'s runner_config could widen a {} turn, so this was left out: {dropped}",
                 json::name(&sandbox)

@@ -50,8 +50,8 @@ pub fn relayed(mesh: &Mesh<'_>, mut results: Vec<ChannelResult>, leading: Vec<St
     let notes = String::from_iter(approvals.chain(warnings.iter().map(|warning| format!("- Warning: {warning}\n"))));
     let notes = if notes.is_empty() { notes } else { format!("\n\n### Notes On This Call\n\n{notes}") };
     let (name, usage) = if is_full { ("INVOKER_SKILL_USAGE_FULL", FULL) } else { ("INVOKER_SKILL_USAGE_BRIEF", BRIEF) };
-    let (first, last) =
-        (block(name, &format!("{usage}{notes}")), frame("CHANNEL_REPLY", &format!("## Channel Reply\n\n{body}")));
+    let first = block(name, &format!("{usage}{notes}"));
+    let last = frame("CHANNEL_REPLY", &format!("## Channel Reply\n\n{body}"));
     let text = Vec::from_iter([first].into_iter().chain(leading).chain([last])).join("\n\n") + "\n";
     Relayed { ok, text, results, warnings }
 }
@@ -61,14 +61,16 @@ pub fn plain(mesh: &Mesh<'_>, lines: &[String]) -> Relayed {
 }
 
 pub fn single(mesh: &Mesh<'_>, result: ChannelResult) -> Relayed {
-    let (leading, body) = (escalation_blocks(&result), escape(result.reply.as_deref().unwrap_or_default()));
+    let leading = escalation_blocks(&result);
+    let body = escape(result.reply.as_deref().unwrap_or_default());
     relayed(mesh, vec![result], leading, &body)
 }
 
 pub fn summary(mesh: &Mesh<'_>, results: Vec<ChannelResult>, is_concurrent: bool) -> Relayed {
     let failed = results.iter().filter(|result| result.error.is_some()).count();
     let mode = if is_concurrent { "concurrent read-only fanout" } else { "sequential invoke" };
-    let (all, succeeded) = (results.len(), results.len() - failed);
+    let all = results.len();
+    let succeeded = results.len() - failed;
     let mut text = format!(
         "## Invoke Summary\n\n- Requests: {all}\n- Succeeded: {succeeded}\n- Failed: {failed}\n- Execution mode: {mode}"
     );

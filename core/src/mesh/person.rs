@@ -72,7 +72,8 @@ pub fn decide(state: &State<'_>, approval: MeshEntry, typed: &str) -> Result<Mes
         );
     }
     let MeshEntry { number, channel, sha256, references, approval_id, .. } = approval;
-    let (approved, about) = (Some(word == "approve"), Some(number));
+    let approved = Some(word == "approve");
+    let about = Some(number);
     let entry = MeshEntry {
         approved,
         about,

@@ -58,11 +58,10 @@ impl Profile {
             let body = Vec::from_iter(public.into_iter().chain(staged)).join("\n\n");
             text += &format!("### Configured Channel {title}\n\n{body}\n\n");
         }
-        let permission = match can_mutate {
-            true => {
-                "can_mutate: true. You may change the workspace, but only in a turn that executes an approved plan."
-            }
-            false => "can_mutate: false. You may never change the workspace.",
+        let permission = if can_mutate {
+            "can_mutate: true. You may change the workspace, but only in a turn that executes an approved plan."
+        } else {
+            "can_mutate: false. You may never change the workspace."
         };
         text + "### Configured Channel Mutation Permission\n\n" + permission
     }

@@ -119,8 +119,8 @@ pub fn for_ask(
     payload.extend(ask.user_message.as_ref().map(|words| block("USER_MESSAGE_VERBATIM", words)));
     let workflow = workflow(workspace, &duty(ask.command), &format!("{} {}", form(ask.command.shape()), asking()));
     // The gate has checked an approved plan's references, and its own execution may have removed one.
-    let (pinned, unpinned) =
-        (plan.filter(|_| is_approved), plan.filter(|_| !is_approved && ask.command == Command::Execute));
+    let pinned = plan.filter(|_| is_approved);
+    let unpinned = plan.filter(|_| !is_approved && ask.command == Command::Execute);
     let scanned = [Some(ask.text.as_str()), ask.new_information.as_deref(), unpinned];
     assemble(workspace, workflow, reminder, (&Vec::from_iter(scanned.into_iter().flatten()), pinned), payload)
 }

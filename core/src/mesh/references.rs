@@ -16,12 +16,14 @@ fn tokens<'t>(texts: impl IntoIterator<Item = &'t str>, has_examples: bool) -> V
     let prose = texts.into_iter().flat_map(blocks::lines).filter(|(_, is_code)| has_examples || !is_code);
     let mut found = Vec::<(String, &str)>::new();
     for (line, _) in prose {
-        let (mut ticks, all_ticks) = (0, line.matches('`').count());
+        let mut ticks = 0;
+        let all_ticks = line.matches('`').count();
         for (place, piece) in line.split("[[REF:").enumerate() {
             let is_example = !has_examples && ticks % 2 == 1 && ticks < all_ticks;
             ticks += piece.matches('`').count();
             let Some((inside, _)) = piece.split_once("]]").filter(|_| place > 0 && !is_example) else { continue };
-            let (path, token) = (inside.split("::").next().unwrap_or_default().trim(), format!("[[REF:{inside}]]"));
+            let path = inside.split("::").next().unwrap_or_default().trim();
+            let token = format!("[[REF:{inside}]]");
             let is_new = || found.len() < 1000 && found.iter().all(|(known, _)| *known != token);
             if !inside.contains(']') && !path.is_empty() && !path.contains(':') && is_new() {
                 found.push((token, path));

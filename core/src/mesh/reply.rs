@@ -106,7 +106,9 @@ pub fn question(raw: &str) -> Option<Escalation> {
 
 /// An error says what is wrong, to the channel.
 pub fn read(shape: ReplyFormat, raw: &str) -> Result<Reply, String> {
-    let (text, verdict, heading) = (text::unix_lines(raw), verdict(shape, raw), shape.heading);
+    let text = text::unix_lines(raw);
+    let verdict = verdict(shape, raw);
+    let heading = shape.heading;
     if let (Some(key), None) = (shape.verdict, verdict) {
         return Err(format!("the first line must be `{key}: true` or `{key}: false`, with nothing else on it"));
     }
@@ -134,7 +136,9 @@ pub fn read(shape: ReplyFormat, raw: &str) -> Result<Reply, String> {
 /// A field may be a bullet, have a bold key, and run on over further lines.
 /// Also gives the fields that are unknown or that a later one replaced, which stay in the reply.
 fn read_escalation<'t>(lines: impl Iterator<Item = &'t str>) -> Result<(Escalation, String), String> {
-    let (mut fields, mut last, mut unused) = (BTreeMap::<String, String>::new(), None::<String>, Vec::new());
+    let mut fields = BTreeMap::<String, String>::new();
+    let mut last = None::<String>;
+    let mut unused = Vec::new();
     for line in lines {
         let bare = line.trim().trim_start_matches(['-', '*', '+', ' ']);
         let field = bare.split_once(':').map(|(key, value)| {

@@ -17,10 +17,13 @@ const PATIENCE_MS: u64 = 15_000;
 
 pub fn replace(mesh: &Mesh<'_>, given: &Value) -> Result<Relayed> {
     let keys = ["user_permission", "target_session_id", "mams_channel_description", "model", "reasoning_effort"];
-    let (fields, name) = (Fields::of(given, "the input", &keys)?, &mesh.channel);
-    let (permission, target) = (fields.required("user_permission")?, fields.text("target_session_id")?);
-    let (description, model, effort) =
-        (fields.text("mams_channel_description")?, fields.word("model")?, fields.word("reasoning_effort")?);
+    let fields = Fields::of(given, "the input", &keys)?;
+    let name = &mesh.channel;
+    let permission = fields.required("user_permission")?;
+    let target = fields.text("target_session_id")?;
+    let description = fields.text("mams_channel_description")?;
+    let model = fields.word("model")?;
+    let effort = fields.word("reasoning_effort")?;
     target.iter().try_for_each(|id| config::check_session_id("target_session_id", id))?;
     let amend = |channel: &mut Channel| {
         let public = &mut channel.prompt_profile.public;
@@ -45,7 +48,8 @@ pub fn replace(mesh: &Mesh<'_>, given: &Value) -> Result<Relayed> {
         if state.config.channel(name).is_none() {
             mesh.warn(format!("there was no channel {name:?}, so this is a new, read-only one"));
         }
-        let (command, text) = (Some(COMMAND.into()), Some(mesh.scanner.redact(&permission)));
+        let command = Some(COMMAND.into());
+        let text = Some(mesh.scanner.redact(&permission));
         state
             .log(None, MeshEntry { command, text, session_id: target.clone(), ..state::entry(Kind::Session, name) })?;
         let channel = state.channel(name);
@@ -95,7 +99,8 @@ pub fn replace(mesh: &Mesh<'_>, given: &Value) -> Result<Relayed> {
 pub fn interrupt(mesh: &Mesh<'_>, given: &Value) -> Result<Relayed> {
     let reason =
         Fields::of(given, "the input", &["reason"])?.text("reason")?.unwrap_or_else(|| "no reason was given".into());
-    let (name, world) = (&mesh.channel, mesh.world);
+    let name = &mesh.channel;
+    let world = mesh.world;
     let running = mesh.record(|state| {
         let Some(command) = state.running(name) else { return Ok(None) };
         state.standing(name).interrupt = Some(reason.clone());

@@ -137,7 +137,8 @@ impl<'a> State<'a> {
         let rows = store.rows("SELECT name, standing FROM mesh_channels", Vec::new())?;
         let stored: BTreeMap<_, ChannelState> =
             rows.iter().map(|row| Ok((row.text(0), row.json(1)?))).collect::<Result<_>>()?;
-        let (execution, copy) = (Some(header.number(1)).filter(|number| *number > 0), header.optional(2));
+        let execution = Some(header.number(1)).filter(|number| *number > 0);
+        let copy = header.optional(2);
         let path = format!("{}/{FOLDER}/mams_channels.json", workspace.root);
         let parse = |bytes: Option<Vec<u8>>| bytes.map_or(Ok(Config::default()), |bytes| Config::parse(&path, &bytes));
         let held = copy.clone().filter(|_| execution.is_some());
@@ -177,7 +178,9 @@ impl<'a> State<'a> {
     /// Notes that a turn's process died.
     pub fn mark_dead(&mut self, name: &str, command: Option<String>) -> Result<()> {
         let standing = self.standing(name);
-        (standing.running, standing.interrupt, standing.turns) = (None, None, standing.turns + 1);
+        standing.running = None;
+        standing.interrupt = None;
+        standing.turns += 1;
         let text = Some("the process that ran the turn died".into());
         self.log(None, MeshEntry { command, text, ..entry(Kind::Failure, name) }).map(drop)
     }
@@ -229,7 +232,9 @@ impl<'a> State<'a> {
     pub fn set_ceiling(&mut self, name: &str, ceiling: Sandbox, source: &str) -> Result<()> {
         let standing = self.standing(name);
         standing.ceiling = ceiling;
-        let (sandbox, gated, text) = (Some(ceiling), Some(!standing.is_ungated), Some(source.into()));
+        let sandbox = Some(ceiling);
+        let gated = Some(!standing.is_ungated);
+        let text = Some(source.into());
         self.log(None, MeshEntry { sandbox, gated, text, ..entry(Kind::Grant, name) }).map(drop)
     }
 
@@ -286,14 +291,16 @@ impl<'a> State<'a> {
             self.warnings.push(text);
         }
         let references = begun.references.map(|before| references::after_execution(self.workspace, before));
-        let (about, approval_id) = (Some(begun.number), begun.approval_id);
+        let about = Some(begun.number);
+        let approval_id = begun.approval_id;
         let end = MeshEntry { about, references, approval_id, ..entry(Kind::ExecutionEnd, &begun.channel) };
         self.log(end.approval_id.clone().as_deref(), end).map(drop)
     }
 
     /// Puts back a file that was changed during an execution, and keeps the changed one.
     fn restore_file(&mut self) -> Result<()> {
-        let (workspace, found) = (self.workspace, read_file(self.workspace));
+        let workspace = self.workspace;
+        let found = read_file(self.workspace);
         if found.as_ref().is_ok_and(|bytes| bytes.as_deref() == Some(self.rendered.as_bytes())) {
             return Ok(());
         }
@@ -312,7 +319,8 @@ impl<'a> State<'a> {
         self.log(None, MeshEntry { text: Some(text.clone()), ..entry(Kind::Tampering, &executor.channel) })?;
         self.warnings.push(text);
         // Whatever now stands in the file's way was put there during the execution.
-        let (world, folder) = (workspace.world, format!("{}/{FOLDER}", workspace.root));
+        let world = workspace.world;
+        let folder = format!("{}/{FOLDER}", workspace.root);
         if workspace.config_path().is_err() || world.kind_of(&folder)? == Some(FileKind::File) {
             world.delete(&folder)?;
         }
@@ -326,7 +334,8 @@ impl<'a> State<'a> {
         if self.rendered.len() as u64 > limits::DEFINITION {
             return Err(limits::too_large("the config", limits::DEFINITION));
         }
-        let (world, path) = (self.workspace.world, self.workspace.config_path()?);
+        let world = self.workspace.world;
+        let path = self.workspace.config_path()?;
         let linked = world.resolve(&path).ok().filter(|real| paths::under(&self.workspace.root, real).is_some());
         world.put(&linked.unwrap_or(path), self.rendered.as_bytes(), WriteMode::Durable)
     }

@@ -29,7 +29,9 @@ pub fn apply(world: &dyn World, request: &ApplyRequest) -> Result<Applied> {
     let tried = proof.runs.iter().find(|run| run.on == ProofGround::Fix);
     let failed = tried.filter(|run| run.ending != ProofEnding::Passed);
     warnings.extend(failed.map(|run| format!("the fix is left out, since {}", display::run(run))));
-    warnings.extend((test.fix.is_some() && tried.is_none()).then(|| "the fix has never been run".into()));
+    if test.fix.is_some() && tried.is_none() {
+        warnings.push("the fix has never been run".into());
+    }
     let repository = repository::current(world)?;
     let checkout = Checkout { world, root: repository.worktree()? };
     let writes = match checkout.plan(&ProofTest { fix: test.fix.filter(|_| failed.is_none()), ..test }) {
@@ -91,7 +93,8 @@ impl Checkout<'_> {
 
     /// Refuses a path that is not plainly one of the project's own.
     fn read(&self, path: &str) -> Result<Option<String>> {
-        let (world, absolute) = (self.world, paths::join(self.root, path));
+        let world = self.world;
+        let absolute = paths::join(self.root, path);
         let is_link = world.kind_of(&absolute)? == Some(FileKind::Link);
         let is_nested = |folder| world.exists(&format!("{}/{folder}/.git", self.root)) != Ok(false);
         if !paths::is_contained(path)
@@ -117,7 +120,8 @@ impl Checkout<'_> {
     }
 
     fn write(&self, path: &str, text: Option<&str>) -> Result<()> {
-        let (world, absolute) = (self.world, paths::join(self.root, path));
+        let world = self.world;
+        let absolute = paths::join(self.root, path);
         match text {
             Some(text) if text.starts_with("#!") && !world.exists(&absolute)? => {
                 world.put(&absolute, text.as_bytes(), WriteMode::Program)

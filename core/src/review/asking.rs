@@ -55,7 +55,8 @@ pub fn project_defaults(world: &dyn World, repository: &Repository, personal: &D
 
 /// This may run outside the agent's sandbox, so it reads no file for the agent that is not plainly the project's.
 pub fn check_files(world: &dyn World, repository: &Repository, request: &ReviewRequest) -> Result<()> {
-    let (git, here) = (repository.home(), world.describe().directory);
+    let git = repository.home();
+    let here = world.describe().directory;
     for typed in &request.files {
         let refuse =
             |problem| Code::Forbidden.on("files", format!("{typed} {problem}")).hint("Give its content as text.");
@@ -79,7 +80,8 @@ pub fn check_files(world: &dyn World, repository: &Repository, request: &ReviewR
 
 /// The rules over these files that the agent cannot undo by editing the working tree.
 fn lasting_rules(world: &dyn World, repository: &Repository, files: &[&str]) -> Result<ignore::Rules> {
-    let (git, mut rules) = (repository.home(), ignore::Rules::default());
+    let git = repository.home();
+    let mut rules = ignore::Rules::default();
     rules.add("", ignore::CUSTOMARY);
     rules.add_personal(world, Some(repository), "");
     for folder in BTreeSet::from_iter(files.iter().flat_map(|file| paths::folders(file).chain([""]))) {
@@ -148,8 +150,8 @@ pub fn check_caps(
             return Err(Refusal { observed: Some(name), ..refusal });
         }
     }
-    let (most, is_recent) =
-        (caps.max_in_a_row.unwrap_or(USUAL_IN_A_ROW), |last: &Earlier| last.changed_at > ago(PAUSE_MS));
+    let most = caps.max_in_a_row.unwrap_or(USUAL_IN_A_ROW);
+    let is_recent = |last: &Earlier| last.changed_at > ago(PAUSE_MS);
     // A hook shows its user each plan that it does not send back.
     let ends_the_row = |review: &Earlier| review.saw_a_person || (request.unless_reviewed && !review.wants_changes);
     let in_a_row = same_work.iter().take_while(|review| !ends_the_row(review)).count();

@@ -46,14 +46,17 @@ pub fn take_over(
         last.as_ref().map(|last| follow::inherit(last, &source, scanner)).transpose().map_err(way_out)?.unzip();
     drop(source);
     gathered.subject.warnings.extend(warnings);
-    follows.iter().for_each(|follows| gathered.note_blocks(&follows.diff));
+    if let Some(follows) = &follows {
+        gathered.note_blocks(&follows.diff);
+    }
 
     let carry = |Record { place, ledger, .. }| Carried {
         dialogue: place.label,
         findings: ledger.findings().open,
         definition_digest: ledger.digest,
     };
-    let (mut inherited, asked) = (inherited.unwrap_or_default(), request.prove == Some(true));
+    let mut inherited = inherited.unwrap_or_default();
+    let asked = request.prove == Some(true);
     let has_proofs = asked || inherited.iter().any(|earlier| earlier.finding.proof.is_some());
     let proofs = has_proofs.then(proof_settings).transpose()?.map(|proofs| Proofs { asked, ..proofs });
     let bounds = proofs.as_ref().map(|proofs| &proofs.bounds).filter(|_| !request.dry_run);

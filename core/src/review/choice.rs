@@ -20,7 +20,8 @@ pub fn base(world: &dyn World, repository: &Repository, head: Option<&str>) -> R
         None => subject::current_branch(world, repository)?,
     };
     let Some(default) = default_branch(&branches).or(current.as_deref()) else { return Ok("HEAD".into()) };
-    let (local, remote) = (commit(&branches, LOCAL, default), commit(&branches, ORIGIN, default));
+    let local = commit(&branches, LOCAL, default);
+    let remote = commit(&branches, ORIGIN, default);
     let pushed = remote.map(|_| format!("origin/{default}"));
     if current.as_deref() == Some(default) {
         let followed = world.between(git, Some(default), default).ok().and_then(|span| span.upstream);
@@ -56,7 +57,8 @@ pub fn installed_seats(world: &dyn World, require_served: bool, caller: Option<&
     let mut runtimes = survey::all(world, survey::Depth::Quick)?;
     runtimes.retain(|runtime| Some(runtime.name.as_str()) != caller);
     runtimes.retain(|runtime| !require_served || runtime.model_basis == ModelBasis::Served);
-    let (seats, mut problems) = (seats(&runtimes), runtimes.iter().filter_map(survey::problem));
+    let seats = seats(&runtimes);
+    let mut problems = runtimes.iter().filter_map(survey::problem);
     if seats.is_empty() {
         return Err(problems
             .next()

@@ -129,7 +129,8 @@ impl Defaults {
     pub(super) fn of_project(world: &dyn World, repository: &Repository, range: Option<&Range>) -> Result<Self> {
         let path = repository.root.as_ref().map(|root| paths::join(root, FILE));
         let Some(range) = range else { return Self::of_file(world, path, FILE) };
-        let (git, trusted) = (repository.home(), format!("{}:{FILE}", range.trusted()));
+        let git = repository.home();
+        let trusted = format!("{}:{FILE}", range.trusted());
         let in_base = world.blob(git, range.trusted(), FILE, limits::MIB)?;
         let dirty = if range.is_working {
             world.dirty(git, &[FILE.into()]).doing("list uncommitted files")?
@@ -201,7 +202,8 @@ impl Defaults {
 
     /// Fills in what a request leaves out. Seats' options are merged where the seats are known.
     pub fn complete(&self, request: &ReviewRequest) -> ReviewRequest {
-        let (given, review) = (request.clone(), self.review.clone());
+        let given = request.clone();
+        let review = self.review.clone();
         ReviewRequest {
             with: if given.with.is_empty() { review.with } else { given.with },
             owner_keys: if given.owner_keys.is_empty() { review.owner_keys } else { given.owner_keys },

@@ -37,7 +37,9 @@ fn merge(world: &dyn World, files: &[String]) -> Result<FindingList> {
     let sarif::Results { imported, warnings } = sarif::read(world, files, Some(&world.describe().directory), &scanner)?;
     let mut findings = ranked(Tracker::new("", Some(&Tracking { imported, ..Tracking::default() })).findings());
     // With no review around them, the tools are the reviewers.
-    findings.iter_mut().for_each(|finding| finding.seats.clone_from(&finding.imported_from));
+    for finding in &mut findings {
+        finding.seats.clone_from(&finding.imported_from);
+    }
     Ok(FindingList { findings, warnings })
 }
 

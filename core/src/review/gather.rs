@@ -29,19 +29,23 @@ impl Gatherer<'_> {
             return Err(Code::InvalidSubject.refuse(format!("nothing to review: {what} is empty")));
         }
         let message = request.message.as_deref().map(str::trim).filter(|message| !message.is_empty());
-        message.iter().for_each(|message| gathered.note_blocks(message));
+        if let Some(message) = &message {
+            gathered.note_blocks(message);
+        }
         gathered.subject.message = message.map(String::from);
         Ok(gathered)
     }
 
     fn files(&self, head: Option<&str>, stem: &str) -> Result<Gathered> {
         let Self { world, repository, scanner, request } = *self;
-        let (mut inside, mut elsewhere) = (Vec::new(), Vec::new());
+        let mut inside = Vec::new();
+        let mut elsewhere = Vec::new();
         for typed in &request.files {
             let is_outside = head.is_none() && outside::is_outside(world, repository, typed)?;
             if is_outside { &mut elsewhere } else { &mut inside }.push(typed.clone());
         }
-        let (root, here) = (repository.home(), world.describe().directory);
+        let root = repository.home();
+        let here = world.describe().directory;
         let mut gathered = subject::files::gather(world, repository, scanner, (&here, &inside), head)?;
         elsewhere.iter().try_for_each(|typed| outside::add_file(world, root, scanner, typed, &mut gathered))?;
         if let Some(text) = &request.text {

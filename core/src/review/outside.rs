@@ -56,7 +56,9 @@ pub fn add(
     {
         name.insert_str(0, "outside-");
     }
-    readable::of(&bytes).iter().for_each(|readable| gathered.note_blocks(&readable.text));
+    if let Some(readable) = &readable::of(&bytes) {
+        gathered.note_blocks(&readable.text);
+    }
     gathered.subject.outside.push(name.clone());
     gathered.add(name, bytes);
     Ok(())

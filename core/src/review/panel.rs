@@ -197,7 +197,8 @@ pub fn schedule(
         }));
     }
     if rounds.saturating_mul(members.len()) > limits::TURNS {
-        let (rounds, seats) = (text::count(rounds, "round"), text::count(members.len(), "seat"));
+        let rounds = text::count(rounds, "round");
+        let seats = text::count(members.len(), "seat");
         return Err(Code::TooLarge.refuse(format!("{rounds} of {seats} are over the limit of {} turns", limits::TURNS)));
     }
     let blind = members.len() - usize::from(preset.proposer.is_some()) > 1;

@@ -37,7 +37,8 @@ fn reproducing_tests(finding: &TrackedFinding) -> impl Iterator<Item = &ProofTes
 }
 
 pub fn recheck(world: &dyn World, request: &RecheckRequest) -> Result<Recheck> {
-    let (findings, repository) = (findings_of(world, &request.dialogue)?, repository::current(world)?);
+    let findings = findings_of(world, &request.dialogue)?;
+    let repository = repository::current(world)?;
     let standing = findings.iter().filter(|finding| finding.status != FindingStatus::Dismissed);
     let tests =
         Vec::from_iter(standing.flat_map(|finding| reproducing_tests(finding).map(move |test| (finding, test))));
@@ -56,19 +57,26 @@ pub fn recheck(world: &dyn World, request: &RecheckRequest) -> Result<Recheck> {
 
 /// With the untracked files that Git does not ignore, since a fix may bring a new one.
 fn working_tree(world: &dyn World, root: &str) -> Result<Tree> {
-    let (copy, scanner) = (Copy::new(world, None), Scanner::new(world, []));
+    let copy = Copy::new(world, None);
+    let scanner = Scanner::new(world, []);
     let dirty = world.dirty(root, &[]).doing("list uncommitted files")?;
     let is_installed =
         |path: &str| path.split('/').any(|part| confine::DEPENDENCIES.iter().any(|(_, names)| names.contains(&part)));
     let wanted =
         dirty.into_iter().filter(|file| file.tracked || (copy.admits(&file.path) && !is_installed(&file.path)));
     let mut overlay = edits::of_paths(world, root, wanted.map(|file| file.path).collect())?;
-    overlay.values_mut().for_each(|file| *file = file.take().map(|bytes| edits::masked(&scanner, bytes)));
+    for file in overlay.values_mut() {
+        *file = file.take().map(|bytes| edits::masked(&scanner, bytes));
+    }
     let is_program =
         |path: &&String| matches!(world.inspect(&paths::join(root, path)), Ok(Some(info)) if info.executable);
     let programs = Vec::from_iter(overlay.keys().filter(is_program).cloned());
     let mut tree = Tree::of_commit(world, root, world.commit_id(root, "HEAD")?.as_deref(), overlay)?;
-    programs.iter().for_each(|path| tree.0.get_mut(path).into_iter().for_each(|file| file.mode = PROGRAM_MODE));
+    for path in &programs {
+        if let Some(file) = tree.0.get_mut(path) {
+            file.mode = PROGRAM_MODE;
+        }
+    }
     Ok(tree)
 }
 
@@ -86,7 +94,9 @@ pub fn inherited(
         finding.is_reproduced() && matches!(finding.status, FindingStatus::Open | FindingStatus::Fixed)
     });
     for finding in &mut due {
-        finding.proof.iter_mut().chain(&mut finding.further_proofs).for_each(|proof| proof.recheck = None);
+        for proof in finding.proof.iter_mut().chain(&mut finding.further_proofs) {
+            proof.recheck = None;
+        }
     }
     let Some(bounds) = bounds.filter(|_| !due.is_empty()) else { return Ok(()) };
     match confine::check(world, git, &[]) {
@@ -116,7 +126,9 @@ pub fn inherited(
                 finding.status = FindingStatus::Open;
                 let lacks = text::some_of(&std::mem::take(&mut lacking), 3);
                 let warning = format!("the test of {} may fail only because its copy lacks {lacks}", finding.id);
-                gathered.subject.warnings.extend((!lacks.is_empty()).then_some(warning));
+                if !lacks.is_empty() {
+                    gathered.subject.warnings.push(warning);
+                }
             }
         }
     }

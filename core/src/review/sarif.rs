@@ -28,7 +28,8 @@ pub struct Results {
 
 /// Each run counts as one reviewer. A path under `root` is made relative to it.
 pub fn read(world: &dyn World, files: &[String], root: Option<&str>, scanner: &Scanner) -> Result<Results> {
-    let (mut results, mut runs_by) = (Results::default(), BTreeMap::<String, usize>::new());
+    let mut results = Results::default();
+    let mut runs_by = BTreeMap::<String, usize>::new();
     for file in files {
         let unfit = |cause: &dyn ToString| {
             Code::InvalidInput.refuse(format!("{file} is not a SARIF file: {}", cause.to_string()))
@@ -101,7 +102,8 @@ fn finding(run: &Value, result: &Value, root: Option<&str>, scanner: &Scanner) -
     let artifact =
         || run.list_at("/artifacts").get(place.count_at("/artifactLocation/index")? as usize)?.text_at("/location/uri");
     finding.file = place.text_at("/artifactLocation/uri").or_else(artifact).map(|uri| scanner.redact(&path(uri, root)));
-    (finding.line, finding.end_line) = (place.count_at("/region/startLine"), place.count_at("/region/endLine"));
+    finding.line = place.count_at("/region/startLine");
+    finding.end_line = place.count_at("/region/endLine");
     finding.end_line = finding.end_line.filter(|end| Some(*end) > finding.line);
     // Its snippet is not taken, since a secret scanner's is the secret.
     Some(finding)

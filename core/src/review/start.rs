@@ -95,7 +95,8 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
     draft.merge(panel::compact(json!({ "owner_keys": request.owner_keys })), true);
     draft.merge(taken_over, true);
     draft.merge(panel::compact(json!({ "asked_by": request.asked_by, "answers": true })), true);
-    let (place, untracked) = (Place::named(repository, &name), std::mem::take(&mut gathered.untracked));
+    let place = Place::named(repository, &name);
+    let untracked = std::mem::take(&mut gathered.untracked);
     let opening =
         Opening::check(world, place.clone(), Dialect::Onrecord, draft, Some(gathered), &request.allow_secrets)?;
     let mut plan = plan(world, &place, &opening.frozen.definition, untracked, seats_from)?;
@@ -151,7 +152,9 @@ fn completed(world: &dyn World, given: &ReviewRequest) -> Result<ReviewRequest> 
     if let Some(workspace) = &given.mesh {
         let mesh::Account { text, reviewer } = mesh::account(world, workspace)?;
         request.message = Some(Vec::from_iter(request.message.into_iter().chain([text])).join("\n\n"));
-        request.with.extend(given.with.is_empty().then_some(reviewer));
+        if given.with.is_empty() {
+            request.with.push(reviewer);
+        }
     }
     Ok(request)
 }

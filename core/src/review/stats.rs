@@ -35,7 +35,9 @@ pub fn stats(world: &dyn World, request: &StatsRequest) -> Result<Stats> {
     wanted.retain(|(_, state)| state.created_at >= since);
     // One record may be on several branches, of which the furthest counts.
     wanted.sort_by_key(|(_, state)| std::cmp::Reverse(state.revision));
-    let (mut seen, mut ledgers, mut warnings) = (BTreeSet::new(), Vec::new(), Vec::new());
+    let mut seen = BTreeSet::new();
+    let mut ledgers = Vec::new();
+    let mut warnings = Vec::new();
     for (card, _) in wanted.iter().filter(|(_, state)| seen.insert((&state.definition_digest, &state.created_at))) {
         match Record::read(world, card.place(&repository)) {
             Ok(record) => ledgers
@@ -53,7 +55,9 @@ pub fn stats(world: &dyn World, request: &StatsRequest) -> Result<Stats> {
         depths: ledgers.iter().map(|ledger| (ledger.digest.clone(), depth(&ledger.digest))).collect(),
         ..Counter::default()
     };
-    ledgers.iter().for_each(|ledger| counter.add(ledger));
+    for ledger in &ledgers {
+        counter.add(ledger);
+    }
     Ok(Stats { reviews: ledgers.len(), models: counter.finish(), warnings })
 }
 
@@ -84,7 +88,9 @@ impl Counter {
             model.spent.add(attempt.usage, attempt.duration_ms);
             seated.insert(model.model.clone());
         }
-        seated.into_iter().for_each(|name| self.model(name).reviews += 1);
+        for name in seated {
+            self.model(name).reviews += 1;
+        }
 
         let definition = &ledger.definition;
         let group_of = |round: &str| {
@@ -94,10 +100,8 @@ impl Counter {
                 .position(|slot| slot.round_id == round)
                 .map(|index| definition.group(index).start)
         };
-        let (first, depth) = (
-            definition.follows().map_or(&ledger.digest, |follows| &follows.first),
-            self.depths.get(&ledger.digest).copied(),
-        );
+        let first = definition.follows().map_or(&ledger.digest, |follows| &follows.first);
+        let depth = self.depths.get(&ledger.digest).copied();
         for finding in ledger.findings().findings {
             let key = (first.clone(), finding.id.clone());
             if finding.earlier_status.is_none() {

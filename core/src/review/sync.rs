@@ -16,7 +16,8 @@ const LOCAL: &str = "refs/heads/onrecord/";
 
 pub fn sync(world: &dyn World, request: &SyncRequest) -> Result<Synced> {
     crate::agents::check_outside_turn(world)?;
-    let (repository, remote) = (repository::current(world)?, request.remote.as_deref().unwrap_or("origin"));
+    let repository = repository::current(world)?;
+    let remote = request.remote.as_deref().unwrap_or("origin");
     place::check_name(remote).map_err(|_| {
         Code::BadRequest.refuse(format!("{remote:?} is not a remote's name")).hint("For those: git remote")
     })?;
@@ -24,7 +25,8 @@ pub fn sync(world: &dyn World, request: &SyncRequest) -> Result<Synced> {
     let mut syncer =
         Syncer { world, repository: &repository, tracking: format!("refs/remotes/{remote}/onrecord/"), answer };
     syncer.fetch()?;
-    let (mut offers, mut prunable) = (BTreeMap::new(), Vec::new());
+    let mut offers = BTreeMap::new();
+    let mut prunable = Vec::new();
     let theirs = syncer.branches(&syncer.tracking)?;
     for (name, ours) in syncer.branches(LOCAL)? {
         match syncer.settle(&name, ours, theirs.get(&name)) {
@@ -126,7 +128,8 @@ impl Syncer<'_> {
     }
 
     fn rename(&self, name: &str, new_name: &str, branch: &Reference) -> Result<Reference> {
-        let (world, git) = (self.world, self.repository.home());
+        let world = self.world;
+        let git = self.repository.home();
         let [old, new] = [name, new_name].map(|name| Place::named(self.repository.clone(), name));
         // Its lock keeps a run away meanwhile, and its journal may hold a turn that was paid for.
         let writer = Writer::open(world, &old)?;

@@ -23,8 +23,8 @@ pub fn new(world: &dyn World, request: &NewRequest) -> Result<Template> {
         None => {
             let default = ["claude,codex".to_owned()];
             let members = panel::members(if request.with.is_empty() { &default } else { &request.with }, &[])?;
-            let (actors, schedule) =
-                (panel::actors(&members, &preset, None), panel::schedule(&members, &preset, None, None)?);
+            let actors = panel::actors(&members, &preset, None);
+            let schedule = panel::schedule(&members, &preset, None, None)?;
             json!({ "question": preset.question, "subject": [], "allow_absences": true, "actors": actors, "schedule": schedule })
         }
     };

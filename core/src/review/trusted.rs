@@ -7,7 +7,8 @@ use crate::world::{Repository, World};
 
 /// A file as the user named it. If Git tracks it, or a link on the way to it, it is read from the base.
 pub fn read(world: &dyn World, repository: &Repository, range: &Range, what: &str, typed: &str) -> Result<Vec<u8>> {
-    let (git, absolute) = (repository.home(), paths::normalize(&world.absolute(typed)));
+    let git = repository.home();
+    let absolute = paths::normalize(&world.absolute(typed));
     // Links are resolved from the left, and only until the path is inside: one in there may be the change's own.
     let mut inside = None;
     for (end, _) in absolute.match_indices('/').skip(1).chain([(absolute.len(), "")]) {
@@ -31,9 +32,10 @@ pub fn read(world: &dyn World, repository: &Repository, range: &Range, what: &st
             .doing("list uncommitted files")?
             .iter()
             .any(|file| file.tracked);
-    match is_staged || found.iter().flatten().any(|object| object.kind != "tree") {
-        true => in_base(world, repository, range, what, &path),
-        false => world.read_input(what, typed, limits::DEFINITION, true),
+    if is_staged || found.iter().flatten().any(|object| object.kind != "tree") {
+        in_base(world, repository, range, what, &path)
+    } else {
+        world.read_input(what, typed, limits::DEFINITION, true)
     }
 }
 

@@ -40,7 +40,8 @@ fn path(field: &str) -> String {
 }
 
 pub fn failure(refusal: &Refusal) -> Handled {
-    let (field, message) = (refusal.field.as_deref().unwrap_or_default(), super::public_message(refusal));
+    let field = refusal.field.as_deref().unwrap_or_default();
+    let message = super::public_message(refusal);
     let invalid = |message| {
         error(
             400,
@@ -110,9 +111,9 @@ fn form(call: &Call<'_>, named: &[Value]) -> Result<Form> {
 }
 
 fn echoing(form: &Form, mut handled: Handled) -> Result<Handled> {
-    handled
-        .headers
-        .extend((!form.extensions.is_empty()).then(|| ("a2a-extensions".into(), form.extensions.join(", "))));
+    if !form.extensions.is_empty() {
+        handled.headers.insert("a2a-extensions".into(), form.extensions.join(", "));
+    }
     Ok(handled)
 }
 
@@ -141,8 +142,10 @@ fn take(call: &Call<'_>) -> Result<(Response, Form, bool)> {
         return Err(Code::TooLarge.refuse("the request is over 256 KiB"));
     }
     let request = call.object()?;
-    let (message, options) = (camel_cased(request.at("/message")), camel_cased(request.at("/configuration")));
-    let (modes, length) = (options.list_at("/acceptedOutputModes"), options.at("/historyLength"));
+    let message = camel_cased(request.at("/message"));
+    let options = camel_cased(request.at("/configuration"));
+    let modes = options.list_at("/acceptedOutputModes");
+    let length = options.at("/historyLength");
     let history_length = length.as_u64().map(|length| length.try_into().unwrap_or(usize::MAX));
     let is_plain = modes.iter().any(|mode| mode == "text/plain") && !modes.iter().any(|mode| mode == "text/markdown");
     let form = Form { is_plain, history_length, ..form(call, message.list_at("/extensions"))? };
@@ -177,7 +180,9 @@ pub fn send(call: &Call<'_>) -> Result<Handled> {
 
 /// The task, and from then on its changes. The `resume` is its id, and the signature that was last sent.
 fn follow(call: &Call<'_>, task: &Task, form: &Form, has_ended: bool) -> Result<Handled> {
-    let (signature, id, context) = (task.signature(form), &task.id, &task.context);
+    let signature = task.signature(form);
+    let id = &task.id;
+    let context = &task.context;
     let events = match call.request.resume.as_ref().and_then(|resume| resume.split_once(' ')) {
         None => vec![json!({ "task": task.whole(form) })],
         Some((_, sent)) if sent == signature => Vec::new(),
@@ -202,7 +207,8 @@ pub fn send_streaming(call: &Call<'_>) -> Result<Handled> {
 }
 
 pub fn subscribe(call: &Call<'_>) -> Result<Handled> {
-    let (form, task) = (form(call, &[])?, call.engine.task(call.address(), call.parameter())?);
+    let form = form(call, &[])?;
+    let task = call.engine.task(call.address(), call.parameter())?;
     if task.is_terminal() && call.request.resume.is_none() {
         return Err(Code::Conflict.refuse("the task has ended"));
     }
@@ -243,13 +249,15 @@ pub fn list(call: &Call<'_>) -> Result<Handled> {
         .query("pageToken")
         .map(|token| digest::from_hex(&token).ok_or_else(|| invalid("pageToken", "from an earlier page")))
         .transpose()?;
-    let (mut tasks, context) = (call.engine.tasks(call.address())?, call.query("contextId"));
+    let mut tasks = call.engine.tasks(call.address())?;
+    let context = call.query("contextId");
     tasks.retain(|task| {
         task.changed_at >= since
             && state.as_ref().is_none_or(|state| state == task.state())
             && context.as_ref().is_none_or(|context| *context == task.context)
     });
-    let (total, place) = (tasks.len(), |task: &Task| format!("{} {}", task.changed_at, task.id).into_bytes());
+    let total = tasks.len();
+    let place = |task: &Task| format!("{} {}", task.changed_at, task.id).into_bytes();
     tasks.retain(|task| after.as_ref().is_none_or(|after| place(task) < *after));
     let next = tasks.get(size - 1).filter(|_| tasks.len() > size).map(|last| digest::hex(&place(last)));
     let page = Value::from_iter(tasks.iter().take(size).map(|task| task.whole(&form)));

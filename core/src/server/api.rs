@@ -81,9 +81,9 @@ fn input(call: &Call<'_>, defaults: Value) -> Result<Value> {
             Code::Invalid.on(key, format!("a message has no field {:?}", crate::base::text::excerpt(key, 80)));
         return Err(refusal.hint(format!("It has {}.", FIELDS.join(", "))));
     }
-    call.header("idempotency-key")
-        .into_iter()
-        .for_each(|key| json::extend(&mut input, json!({ "idempotencyKey": key })));
+    if let Some(key) = call.header("idempotency-key") {
+        json::extend(&mut input, json!({ "idempotencyKey": key }));
+    }
     Ok(input)
 }
 
@@ -270,7 +270,8 @@ pub fn items(call: &Call<'_>) -> Result<Handled> {
 
 /// Only the status: tying a runtime to an item decides what the server launches, and is left to its operator.
 pub fn set_item(call: &Call<'_>) -> Result<Handled> {
-    let (id, Staging { status, results }) = (call.parameter().trim_start_matches("task:"), call.typed()?);
+    let id = call.parameter().trim_start_matches("task:");
+    let Staging { status, results } = call.typed()?;
     if !call.engine.items(&call.caller())?.iter().any(|item| item.id == id) {
         return Err(Code::NotFound.on("item", "there is no such work item"));
     }
@@ -294,8 +295,8 @@ pub fn remove_peer(call: &Call<'_>) -> Result<Handled> {
 }
 
 pub fn systems(call: &Call<'_>) -> Result<Handled> {
-    let (request, own) =
-        (StatusRequest::default().system(call.query("system")), call.engine.own_addresses(&call.caller())?);
+    let request = StatusRequest::default().system(call.query("system"));
+    let own = call.engine.own_addresses(&call.caller())?;
     ok(&guard::status_for(call.world, &call.engine.location, &request, own)?)
 }
 

@@ -21,7 +21,8 @@ use crate::mail::{Engine, Imported, tokens};
 use crate::world::World;
 
 pub fn handle(world: &dyn World, request: &HandleRequest) -> Result<Handled> {
-    let (host, guard) = (Imported::new(world), Guard::default());
+    let host = Imported::new(world);
+    let guard = Guard::default();
     let engine = Engine::new(world, &host, store_path(world, request.store.as_deref())?).screened(&guard);
     let mut call = Call::new(world, engine, request);
     let (route, outcome) = dispatch(&mut call);
@@ -76,9 +77,10 @@ fn admit(call: &mut Call<'_>, access: Access) -> Result<()> {
         (_, digest) => digest.ok_or_else(tokens::unknown)?,
     };
     let token = call.token.insert(call.engine.identify(&digest, access == Access::Client)?);
-    match access == Access::Decider && token.tier < Tier::Decide {
-        true => Err(Code::Forbidden.on("from", "this is only for a person who decides")),
-        false => Ok(()),
+    if access == Access::Decider && token.tier < Tier::Decide {
+        Err(Code::Forbidden.on("from", "this is only for a person who decides"))
+    } else {
+        Ok(())
     }
 }
 
@@ -114,7 +116,9 @@ fn failure(refusal: &Refusal) -> Handled {
         _ => &refusal.code,
     };
     let mut body = serde_json::json!({ "error": public_message(refusal), "code": code, "field": refusal.field, "hint": refusal.hint });
-    body.as_object_mut().into_iter().for_each(|members| members.retain(|_, value| !value.is_null()));
+    if let Some(members) = body.as_object_mut() {
+        members.retain(|_, value| !value.is_null());
+    }
     call::respond(status, &body)
 }
 

@@ -100,7 +100,8 @@ routes! {
 /// What a pattern's braces stand for in a path. A `name` or an `address` may span slashes.
 pub fn capture(pattern: &str, path: &str) -> Option<Vec<String>> {
     let Some((before, rest)) = pattern.split_once('{') else { return (pattern == path).then(Vec::new) };
-    let (path, (name, after)) = (path.strip_prefix(before)?, rest.split_once('}')?);
+    let path = path.strip_prefix(before)?;
+    let (name, after) = rest.split_once('}')?;
     let end = match after.split_once('{') {
         Some((literal, _)) => path.find(literal)?,
         None => path.strip_suffix(after)?.len(),

@@ -31,10 +31,12 @@ pub(super) fn check(turn: &Turn<'_>, call: &Call<'_>, reply: Reply) -> Result<Ch
     if text.len() as u64 > limits::TURN {
         return Err(limits::too_large("the turn", limits::TURN));
     }
-    let (requested, answered) = (models.requested.as_deref(), models.answered.iter().map(String::as_str));
-    let doubtful_models = match turn.asks_owner {
-        true => turn.seat.model.doubtful(requested, answered)?,
-        false => turn.seat.model.check(requested, answered).map(|()| Vec::new())?,
+    let requested = models.requested.as_deref();
+    let answered = models.answered.iter().map(String::as_str);
+    let doubtful_models = if turn.asks_owner {
+        turn.seat.model.doubtful(requested, answered)?
+    } else {
+        turn.seat.model.check(requested, answered).map(|()| Vec::new())?
     };
     let requested_model = models.requested.or(call.model.map(String::from));
     let model = models.answered.last().or(requested_model.as_ref()).map_or("unknown", String::as_str).to_owned();

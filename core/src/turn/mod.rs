@@ -169,7 +169,8 @@ async fn launch<'a, R: Recorder<'a>>(
     let Label { round_id, actor_id, number, total } = recorder.started(attempt)?;
     let repair = attempt.repair.is_some();
     world.report(&Event::TurnStarted { round_id: round_id.clone(), actor_id: actor_id.clone(), number, total, repair });
-    let (round, actor) = (round_id.clone(), actor_id.clone());
+    let round = round_id.clone();
+    let actor = actor_id.clone();
     call.on_activity = Some(Box::new(move |doing, tokens| {
         // A model wrote these words, perhaps after it read a credential.
         let doing = doing.map(|doing| text::excerpt(&turn.scanner.redact(doing), 120));

@@ -113,7 +113,8 @@ impl<'a> Seat<'a> {
     }
 
     pub(super) fn make_directory<'c>(&self, call: &Call<'c>) -> Result<Option<Scratch<'c>>> {
-        let (world, places) = (call.world, &call.places);
+        let world = call.world;
+        let places = &call.places;
         let (scratch, is_there) = match &self.workdir {
             Workdir::Throwaway { repository, .. } => (Some(Scratch::new(world, repository, call.id)?), false),
             Workdir::InRoom { .. } => (Some(Scratch::within(world, &places.exchange)?), call.shares_copy()),

@@ -37,7 +37,8 @@ impl Vector {
     pub fn record(world: &dyn World, operation: &str, request: &str) -> Self {
         let tape = Tape { live: Some(world), ..Tape::default() };
         let outcome = crate::call(&tape, operation, request);
-        let (answer, refusal) = (outcome.clone().ok(), outcome.err());
+        let answer = outcome.clone().ok();
+        let refusal = outcome.err();
         Self {
             format: FORMAT,
             operation: operation.into(),
@@ -101,7 +102,8 @@ impl Tape<'_> {
             self.effects.borrow_mut().push(Exchange { import: import.into(), arguments, reply: reply.encode() });
             return Some(reply);
         }
-        let (effects, mut departure) = (self.effects.borrow(), self.departure.borrow_mut());
+        let effects = self.effects.borrow();
+        let mut departure = self.departure.borrow_mut();
         let due = effects
             .get(self.played.get())
             .filter(|due| departure.is_none() && due.import == import && due.arguments == arguments);

@@ -36,7 +36,8 @@ fn assert_tidy(simulation: &Simulation, case: &str) {
 }
 
 fn survives(start: &Simulation, (operation, request): &Step, at: usize, mishap: Mishap, new: &[String]) {
-    let (simulation, old) = (start.clone(), history(start));
+    let simulation = start.clone();
+    let old = history(start);
     simulation.machine().events.clear();
     simulation.machine().mishap = Some((at, mishap));
     let first = simulation.call(operation, request);
@@ -65,8 +66,10 @@ fn survives(start: &Simulation, (operation, request): &Step, at: usize, mishap: 
 
 fn every_effect_of(steps: &[Step]) {
     for (done, step) in steps.iter().enumerate() {
-        let (start, end) = (scene::play(&steps[..done]), scene::play(&steps[..=done]));
-        let (new, effects) = (history(&end), end.machine().effects.len());
+        let start = scene::play(&steps[..done]);
+        let end = scene::play(&steps[..=done]);
+        let new = history(&end);
+        let effects = end.machine().effects.len();
         assert!(new.len() > history(&start).len());
         for at in 0..effects {
             for mishap in [Mishap::Failure, Mishap::LostReply, Mishap::Crash] {

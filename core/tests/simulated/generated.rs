@@ -17,9 +17,13 @@ pub fn assert_current(folder: &str, extension: &str, files: &BTreeMap<String, St
         names.filter(|name| name.ends_with(extension))
     };
     if std::env::var_os("GENERATE").is_some() {
-        present().for_each(|name| fs::remove_file(folder.join(name)).unwrap());
+        for name in present() {
+            fs::remove_file(folder.join(name)).unwrap();
+        }
         fs::create_dir_all(&folder).unwrap();
-        files.iter().for_each(|(name, text)| fs::write(folder.join(name), text).unwrap());
+        for (name, text) in files {
+            fs::write(folder.join(name), text).unwrap();
+        }
     }
     for name in present().chain(files.keys().cloned()) {
         let is_current = fs::read_to_string(folder.join(&name)).ok().as_ref() == files.get(&name);

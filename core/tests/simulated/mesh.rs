@@ -25,9 +25,9 @@ fn claude(Launch { command, input, disk, number }: Launch<'_>) -> crate::world::
         ["Discussion Reply", "Plan Review Reply", "Work Review Reply", "Work Report"]
             .map(|title| format!("## {title}\nSo.\n")),
     );
-    reply.extend(
-        input.contains("Ask").then_some("## User Escalation Request\nblocking: true\nquestion: Now?\nreason: Risk.\n"),
-    );
+    if input.contains("Ask") {
+        reply.push_str("## User Escalation Request\nblocking: true\nquestion: Now?\nreason: Risk.\n");
+    }
     let init = json!({ "type": "system", "subtype": "init", "session_id": session });
     let result = json!({ "type": "result", "is_error": false, "session_id": session, "result": reply });
     printing(format!("{init}\n{result}\n"))

@@ -18,7 +18,8 @@ fn card(url: &str) -> Value {
 
 /// Each fetch takes the next reply, and the last one stays; `None` is a network error.
 fn script(simulation: &Simulation, addresses: &[&str], replies: Vec<Option<(u16, Value)>>) {
-    let (addresses, replies) = (json!(addresses), RefCell::new(replies));
+    let addresses = json!(addresses);
+    let replies = RefCell::new(replies);
     simulation.machine().databases.hook_calls.clear();
     simulation.machine().databases.network = Some(Rc::new(move |call| {
         if call["hook"] == "resolve" {
@@ -162,7 +163,8 @@ fn a_name_that_turns_private_later_gets_no_fetch() {
 
 #[test]
 fn a_card_is_refused_for_its_origin_its_version_its_security_or_a_redirect() {
-    let (mut old, mut keyed) = (card("https://peer.example"), card("https://peer.example"));
+    let mut old = card("https://peer.example");
+    let mut keyed = card("https://peer.example");
     old["supportedInterfaces"][0]["protocolVersion"] = "0.3".into();
     keyed["securitySchemes"] = json!({ "k": { "apiKeySecurityScheme": { "location": "query", "name": "key" } } });
     for (status, card, problem) in [
@@ -191,7 +193,9 @@ fn a_card_is_refused_for_its_origin_its_version_its_security_or_a_redirect() {
 fn a_failure_is_retried_for_a_day_and_a_refusal_is_not() {
     let simulation = asked();
     replying(&simulation, vec![None, Some((503, Value::Null))]);
-    [0, 100, 1000, 1000, 1100].into_iter().for_each(|wait| tend_after(&simulation, wait));
+    for wait in [0, 100, 1000, 1000, 1100] {
+        tend_after(&simulation, wait);
+    }
     let bodies = Vec::from_iter(fetches(&simulation).into_iter().map(|fetch| fetch["body"].clone()));
     assert_eq!((bodies.len(), &bodies[0], kinds(&simulation).len()), (3, &bodies[2], 0));
     tend_after(&simulation, 24 * HOUR_MS);
@@ -199,15 +203,18 @@ fn a_failure_is_retried_for_a_day_and_a_refusal_is_not() {
 
     let simulation = asked();
     replying(&simulation, vec![Some((400, json!({ "error": { "message": "Not\nnow." } })))]);
-    [0, HOUR_MS].into_iter().for_each(|wait| tend_after(&simulation, wait));
+    for wait in [0, HOUR_MS] {
+        tend_after(&simulation, wait);
+    }
     assert_eq!((fetches(&simulation).len(), kinds(&simulation)), (1, GIVEN_UP.map(String::from).into()));
     assert!(said(&simulation)[0]["body"].as_str().unwrap().ends_with(r#"status 400 and "Not now.""#));
 }
 
 #[test]
 fn a_peers_question_is_answered_into_its_task() {
-    let (simulation, mut asks, mut done) =
-        (asked(), task("INPUT_REQUIRED", "Which port?"), task("COMPLETED", "At six."));
+    let simulation = asked();
+    let mut asks = task("INPUT_REQUIRED", "Which port?");
+    let mut done = task("COMPLETED", "At six.");
     asks["status"]["message"]["metadata"] =
         json!({ ENVELOPE: { "choices": [" Oban ", "Oban", "Fort\nWilliam", " ", 3] } });
     done["artifacts"] = json!([{ "parts": [{ "text": "At six." }, { "data": { "type": "wake" } }] }]);
@@ -221,7 +228,9 @@ fn a_peers_question_is_answered_into_its_task() {
             Some((200, asks)),
         ],
     );
-    (0..6).for_each(|_| tend_after(&simulation, 1000));
+    for _ in 0..6 {
+        tend_after(&simulation, 1000);
+    }
     assert_eq!(fetches(&simulation)[1]["url"], "https://peer.example/a2a/tasks/t%2F1?historyLength=0");
     let question = said(&simulation).pop().unwrap();
     assert_eq!(question["choices"], json!(["Oban", "Fort William"]));
@@ -230,7 +239,9 @@ fn a_peers_question_is_answered_into_its_task() {
         .call("mail.reply", &json!({ "principal": "agent:scout", "message": question["id"], "choice": "oban" }))
         .unwrap();
     replying(&simulation, vec![Some((200, json!({ "task": done }))), Some((200, done))]);
-    (0..2).for_each(|_| tend_after(&simulation, 0));
+    for _ in 0..2 {
+        tend_after(&simulation, 0);
+    }
     let sent: Value = serde_json::from_str(fetches(&simulation)[0]["body"].as_str().unwrap()).unwrap();
     assert_eq!([&sent["message"]["taskId"], &sent["message"]["parts"][0]["text"]], ["t/1", "Oban"]);
     assert_eq!(kinds(&simulation), ["a2a:tides notice", "a2a:tides question", "a2a:tides answer"]);
@@ -256,7 +267,9 @@ fn each_end_of_a_task_gives_its_own_mail() {
             &simulation,
             vec![Some((200, json!({ "task": task(state, "So.") }))), Some((200, task(state, "So.")))],
         );
-        (0..3).for_each(|_| tend_after(&simulation, HOUR_MS));
+        for _ in 0..3 {
+            tend_after(&simulation, HOUR_MS);
+        }
         assert_eq!(kinds(&simulation), expected, "{to} {kind} {state}");
     }
     let simulation = asked();
@@ -264,7 +277,9 @@ fn each_end_of_a_task_gives_its_own_mail() {
         &simulation,
         vec![Some((200, json!({ "task": task("SUBMITTED", "") }))), Some((200, task("SUBMITTED", "")))],
     );
-    [0, 167 * HOUR_MS].into_iter().for_each(|wait| tend_after(&simulation, wait));
+    for wait in [0, 167 * HOUR_MS] {
+        tend_after(&simulation, wait);
+    }
     assert!(said(&simulation).is_empty());
     tend_after(&simulation, 2 * HOUR_MS);
     assert_eq!(kinds(&simulation), GIVEN_UP);
@@ -289,7 +304,9 @@ fn a_card_that_moves_or_is_refused_stops_the_peer_with_one_notice() {
     for (reply, status) in [((200, card("https://other.example")), "disabled"), ((401, Value::Null), "failed")] {
         let simulation = known();
         replying(&simulation, vec![Some(reply)]);
-        (0..3).for_each(|_| tend_after(&simulation, 25 * HOUR_MS));
+        for _ in 0..3 {
+            tend_after(&simulation, 25 * HOUR_MS);
+        }
         assert_eq!(simulation.call("mail.peers", &json!({})).unwrap()["peers"][0]["status"], status);
         assert_eq!(kinds(&simulation), ["agent:onrecord notice"]);
         assert_eq!(send(&simulation, "a2a:tides", "notice").unwrap_err().code, "not-found");
@@ -314,10 +331,13 @@ fn a_reply_outlasts_the_breaker_and_a_poll_outlasts_a_rate_limit() {
     let simulation = asked();
     simulation.call("mail.configure", &json!({ "agent_turns_per_thread_per_hour": 1 })).unwrap();
     replying(&simulation, vec![Some((200, json!({ "message": { "parts": [{ "text": "At six." }] } })))]);
-    [0, HOUR_MS].into_iter().for_each(|wait| tend_after(&simulation, wait));
+    for wait in [0, HOUR_MS] {
+        tend_after(&simulation, wait);
+    }
     assert_eq!((fetches(&simulation).len(), kinds(&simulation).pop().unwrap()), (1, "a2a:tides answer".into()));
 
-    let (simulation, opened) = (asked(), json!({ "task": task("SUBMITTED", "") }));
+    let simulation = asked();
+    let opened = json!({ "task": task("SUBMITTED", "") });
     simulation.call("mail.inbox", &json!({ "recipient": "a2a:tides", "mark_read": true })).unwrap();
     replying(
         &simulation,
@@ -328,20 +348,27 @@ fn a_reply_outlasts_the_breaker_and_a_poll_outlasts_a_rate_limit() {
             Some((200, task("COMPLETED", "At six."))),
         ],
     );
-    (0..4).for_each(|_| tend_after(&simulation, 3000));
+    for _ in 0..4 {
+        tend_after(&simulation, 3000);
+    }
     assert_eq!(kinds(&simulation), ["a2a:tides answer"]);
 }
 
 #[test]
 fn progress_that_comes_early_is_told_later_and_an_answered_question_is_not() {
-    let (simulation, reply) = (asked(), |state, text| Some((200, task(state, text))));
+    let simulation = asked();
+    let reply = |state, text| Some((200, task(state, text)));
     let opened = Some((200, json!({ "task": task("WORKING", "Looking.") })));
     replying(&simulation, vec![opened, reply("WORKING", "Found one.")]);
-    [0, 2000, 2000].into_iter().for_each(|wait| tend_after(&simulation, wait));
+    for wait in [0, 2000, 2000] {
+        tend_after(&simulation, wait);
+    }
     assert_eq!(said(&simulation).len(), 1);
     tend_after(&simulation, 60_000);
     replying(&simulation, vec![reply("INPUT_REQUIRED", "Which port?"), reply("WORKING", "Which port?")]);
-    (0..3).for_each(|_| tend_after(&simulation, HOUR_MS));
+    for _ in 0..3 {
+        tend_after(&simulation, HOUR_MS);
+    }
     let bodies = Vec::from_iter(said(&simulation).into_iter().map(|message| message["body"].clone()));
     assert_eq!(bodies, ["Looking.", "Found one.", "Which port?"]);
 }

@@ -17,7 +17,8 @@ pub const VERDICT: &str =
 pub fn project() -> Simulation {
     let simulation = Simulation::default();
     let mut machine = simulation.machine();
-    (machine.repository.root, machine.repository.author) = (ROOT.into(), Some("Owner".into()));
+    machine.repository.root = ROOT.into();
+    machine.repository.author = Some("Owner".into());
     machine.variables.insert("PATH".into(), "/bin".into());
     machine.disk.make_parents("/tmp/");
     let tree = [("design.md".into(), machine.repository.blob("Retry without end.\n"))].into();

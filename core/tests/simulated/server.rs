@@ -34,7 +34,8 @@ fn count(simulation: &Simulation, table: &str) -> u32 {
 }
 
 fn handing_off() -> (Simulation, Value) {
-    let (simulation, mut body) = (office(), asking("once"));
+    let simulation = office();
+    let mut body = asking("once");
     body["message"]["metadata"] =
         json!({ "https://dispatch.foo/a2a/ext/work/v1": { "skill": "handoff", "title": "Cap it" } });
     let request = request(&token(&simulation, CLIENT), "POST /a2a/v1/message:send", &body);
@@ -79,7 +80,8 @@ fn a_registration_has_its_gate_and_its_token_or_neither() {
 
 #[test]
 fn a_copy_that_stops_half_way_is_never_used_and_can_be_repeated() {
-    let (source, request) = (crate::mail::gated().0, json!({ "to": "/in/copy" }));
+    let source = crate::mail::gated().0;
+    let request = json!({ "to": "/in/copy" });
     let gates = |simulation: &Simulation, store: Value| simulation.call("mail.gates", &json!({ "store": store }));
     let expected = gates(&source, Value::Null).unwrap();
     let rehearsal = source.clone();

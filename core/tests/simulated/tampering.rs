@@ -63,7 +63,8 @@ impl Forger<'_> {
 
     /// Links commits in a line, and gives their ids.
     fn link(&mut self, commits: &[Commit]) -> Vec<String> {
-        let (mut parents, mut ids) = (self.base.clone(), Vec::new());
+        let mut parents = self.base.clone();
+        let mut ids = Vec::new();
         for commit in commits {
             let id = self.store.add(Commit { parents, ..commit.clone() });
             parents = vec![ids.push_mut(id).clone()];
@@ -99,7 +100,9 @@ const FORGERIES: [(&str, Forgery); 12] = [
         let last = forger.commits.len() - 1;
         let path = forger.published(last);
         let blob = forger.spoiled(last, &path);
-        forger.commits.iter_mut().filter_map(|commit| commit.tree.get_mut(&path)).for_each(|id| id.clone_from(&blob));
+        for id in forger.commits.iter_mut().filter_map(|commit| commit.tree.get_mut(&path)) {
+            id.clone_from(&blob);
+        }
         forger.tip()
     }),
     ("delete a file", |forger| {
@@ -108,22 +111,28 @@ const FORGERIES: [(&str, Forgery); 12] = [
         forger.tip()
     }),
     ("slip a file into a commit", |forger| {
-        let (from, name) =
-            (forger.number(0..forger.commits.len()), forger.pick(&["turns/R09-a.md", "evidence/x.json", "notes"]));
-        let (path, blob) = (format!("{}{name}", forger.prefix), forger.store.blob("extra"));
-        forger.commits[from..].iter_mut().for_each(|commit| drop(commit.tree.insert(path.clone(), blob.clone())));
+        let from = forger.number(0..forger.commits.len());
+        let name = forger.pick(&["turns/R09-a.md", "evidence/x.json", "notes"]);
+        let path = format!("{}{name}", forger.prefix);
+        let blob = forger.store.blob("extra");
+        for commit in &mut forger.commits[from..] {
+            commit.tree.insert(path.clone(), blob.clone());
+        }
         forger.tip()
     }),
     ("roll back the state, or everything", |forger| {
-        let (earlier, state) = (forger.number(0..forger.commits.len() - 1), forger.state());
-        let (earlier, everything) = (forger.commits[earlier].tree.clone(), forger.pick(&[true, false]));
+        let earlier = forger.number(0..forger.commits.len() - 1);
+        let state = forger.state();
+        let earlier = forger.commits[earlier].tree.clone();
+        let everything = forger.pick(&[true, false]);
         let tree = &mut forger.append().tree;
         tree.insert(state.clone(), earlier[&state].clone());
         tree.retain(|path, _| !everything || earlier.contains_key(path));
         forger.tip()
     }),
     ("falsify the state", |forger| {
-        let (at, path) = (forger.number(0..forger.commits.len()), forger.state());
+        let at = forger.number(0..forger.commits.len());
+        let path = forger.state();
         let mut state: Value = serde_json::from_slice(&forger.store.blobs[&forger.commits[at].tree[&path]]).unwrap();
         let turn = forger.number(0..3);
         let lies = [
@@ -175,22 +184,25 @@ const FORGERIES: [(&str, Forgery); 12] = [
     }),
     ("edit a file on a side branch, and merge it keeping either tree", |forger| {
         let at = forger.number(0..forger.commits.len());
-        let (path, mut side) = (forger.published(at), forger.commits[..=at].to_vec());
+        let path = forger.published(at);
+        let mut side = forger.commits[..=at].to_vec();
         let mut edited = Commit { message: "Tidy\n".into(), ..side[at].clone() };
         edited.tree.insert(path.clone(), forger.spoiled(at, &path));
         side.push(edited.clone());
-        let (side, kept) =
-            (forger.link(&side).pop().unwrap(), forger.pick(&[edited, forger.commits.last().unwrap().clone()]));
+        let side = forger.link(&side).pop().unwrap();
+        let kept = forger.pick(&[edited, forger.commits.last().unwrap().clone()]);
         forger.merge(side, &kept)
     }),
     ("merge an earlier commit, keeping its tree", |forger| {
         let at = forger.number(0..forger.commits.len() - 1);
-        let (side, kept) = (forger.link(&forger.commits.clone())[at].clone(), forger.commits[at].clone());
+        let side = forger.link(&forger.commits.clone())[at].clone();
+        let kept = forger.commits[at].clone();
         forger.merge(side, &kept)
     }),
     ("edit a file in a merge", |forger| {
         let last = forger.commits.len() - 1;
-        let (path, mut edited) = (forger.published(last), forger.commits[last].clone());
+        let path = forger.published(last);
+        let mut edited = forger.commits[last].clone();
         edited.tree.insert(path.clone(), forger.spoiled(last, &path));
         let side = forger.link(&forger.commits.clone());
         let side = forger.pick(&side[..last]);
@@ -201,14 +213,20 @@ const FORGERIES: [(&str, Forgery); 12] = [
 /// What people honestly do to a history.
 const HONEST: [(&str, Forgery); 2] = [
     ("add a sign-off to each commit", |forger| {
-        forger.commits.iter_mut().for_each(|commit| commit.message += "Signed-off-by: Owner <owner@example.com>\n");
+        for commit in &mut forger.commits {
+            commit.message += "Signed-off-by: Owner <owner@example.com>\n";
+        }
         forger.tip()
     }),
     ("merge other work that branched off half way", |forger| {
-        let (at, blob) = (forger.number(0..forger.commits.len()), forger.store.blob("other work"));
-        let (mut side, mut merged) = (forger.commits[..=at].to_vec(), forger.commits.last().unwrap().clone());
+        let at = forger.number(0..forger.commits.len());
+        let blob = forger.store.blob("other work");
+        let mut side = forger.commits[..=at].to_vec();
+        let mut merged = forger.commits.last().unwrap().clone();
         let other = side.push_mut(Commit { message: "Other work\n".into(), ..side[at].clone() });
-        [other, &mut merged].into_iter().for_each(|commit| drop(commit.tree.insert("other.txt".into(), blob.clone())));
+        for commit in [other, &mut merged] {
+            commit.tree.insert("other.txt".into(), blob.clone());
+        }
         let side = forger.link(&side).pop().unwrap();
         forger.merge(side, &merged)
     }),
@@ -232,7 +250,8 @@ fn validate_after(
 }
 
 fn check(steps: &[Step], place: (&str, &str)) {
-    let (honest, tried) = (scene::play(steps), RefCell::new(BTreeSet::new()));
+    let honest = scene::play(steps);
+    let tried = RefCell::new(BTreeSet::new());
     let config = Config { cases: 500, failure_persistence: None, max_shrink_iters: 0, ..Config::default() };
     let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     let cases = (0..FORGERIES.len() + HONEST.len(), proptest::collection::vec(any::<Index>(), 8));

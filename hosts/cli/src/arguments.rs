@@ -458,7 +458,9 @@ impl Review {
     pub fn into_request(self) -> ReviewRequest {
         let mut seats = BTreeMap::<String, SeatOptions>::new();
         let mut apply = |given: Vec<(String, String)>, set: fn(&mut SeatOptions, String)| {
-            given.into_iter().for_each(|(seat, value)| set(seats.entry(seat).or_default(), value));
+            for (seat, value) in given {
+                set(seats.entry(seat).or_default(), value);
+            }
         };
         apply(self.instruct, |seat, text| {
             seat.instructions =

@@ -35,9 +35,10 @@ pub fn run(onrecord: Onrecord, words: &[OsString]) -> Exit {
         }
     };
     outcome.unwrap_or_else(|refusal| {
-        match json {
-            true => drop(terminal::print(&terminal::json(&json!({ "error": refusal }), true))),
-            false => terminal::complain(&render::refusal(&refusal)),
+        if json {
+            terminal::print(&terminal::json(&json!({ "error": refusal }), true));
+        } else {
+            terminal::complain(&render::refusal(&refusal))
         }
         match refusal.kind {
             RefusalKind::Refused => Exit::Refused,
@@ -122,7 +123,9 @@ impl Runner {
             Command::AfterReview(command) => after_review::run(self, command),
             Command::Run(run) => {
                 let mut aliases = BTreeMap::<String, Vec<String>>::new();
-                run.model_alias.into_iter().for_each(|(seat, name)| aliases.entry(seat).or_default().push(name));
+                for (seat, name) in run.model_alias {
+                    aliases.entry(seat).or_default().push(name);
+                }
                 let request = api::RunRequest::default()
                     .model_aliases(aliases)
                     .dialogue(run.target.dialogue)

@@ -91,7 +91,9 @@ fn describe(page: &mut Page, report: &ConformanceReport) -> Exit {
         log += "a2a-binding also needs --tck-attest FILE, or --vectors-only.\n";
     }
     terminal::complain(&terminal::harmless(&log));
-    report.claims.iter().for_each(|(claim, result)| page.text(&format!("{claim}: {result}")));
+    for (claim, result) in &report.claims {
+        page.text(&format!("{claim}: {result}"));
+    }
     Exit::refused_unless(report.claims.values().all(|result| result != "fail"))
 }
 

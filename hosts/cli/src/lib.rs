@@ -94,7 +94,8 @@ fn run(program: Program, arguments: &[OsString], executable: Vec<String>) -> u8 
 /// The first signal winds the call down. A second one ends the process, which the journal survives.
 fn interruptible(onrecord: Onrecord) -> Onrecord {
     let install = || {
-        let (cancellation, signalled) = (Cancellation::new()?, Arc::new(AtomicBool::new(false)));
+        let cancellation = Cancellation::new()?;
+        let signalled = Arc::new(AtomicBool::new(false));
         for signal in
             [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|signal| *signal != SIGHUP || terminal::is_attached())
         {

@@ -187,9 +187,10 @@ pub fn run(onrecord: Onrecord, words: &[OsString]) -> Exit {
         }
         Err(refusal) => {
             let hint = refusal.hint.as_ref().map(|hint| format!("{hint}\n")).unwrap_or_default();
-            match matches.get_flag("json") {
-                true => drop(terminal::print(&terminal::json(&json!({ "error": refusal }), true))),
-                false => terminal::complain(&terminal::harmless(&format!("{prefix}: {refusal}\n{hint}"))),
+            if matches.get_flag("json") {
+                terminal::print(&terminal::json(&json!({ "error": refusal }), true));
+            } else {
+                terminal::complain(&terminal::harmless(&format!("{prefix}: {refusal}\n{hint}")))
             }
             if refusal.kind == RefusalKind::Cancelled { Exit::Interrupted } else { Exit::Refused }
         }

@@ -140,7 +140,8 @@ enum Gate {
 }
 
 pub fn run(runner: Runner, mesh: Mesh) -> Result<Exit, Refusal> {
-    let (workspace, channel) = (mesh.cwd.clone(), mesh.mams_channel.clone());
+    let workspace = mesh.cwd.clone();
+    let channel = mesh.mams_channel.clone();
     let name = match mesh.command {
         Command::Sync => "sync",
         Command::ReviewThisPlan => "review-this-plan",

@@ -21,7 +21,8 @@ fn check(file: &str) -> Result<Value> {
     let time = |name: String| {
         let request = request.clone().protocol(name.clone());
         let once = |_| {
-            let (started, check) = (Instant::now(), Onrecord::new().call(&request).ok()?);
+            let started = Instant::now();
+            let check = Onrecord::new().call(&request).ok()?;
             check
                 .protocols
                 .iter()
@@ -41,7 +42,8 @@ fn rate(file: &str, enactment: &str, store: &str, numbers: std::ops::Range<usize
     }
     let time = |messages: &[Value]| {
         let request = json!({ "file": file, "store": store, "messages": messages, "independent": true }).to_string();
-        let (started, answer) = (Instant::now(), Onrecord::new().call_json("guard.submit", &request)?);
+        let started = Instant::now();
+        let answer = Onrecord::new().call_json("guard.submit", &request)?;
         let rate = messages.len() as f64 / started.elapsed().as_secs_f64();
         if answer.starts_with(r#"{"ok":true"#) { Ok(rate) } else { Err("a message was blocked".into()) }
     };
@@ -50,7 +52,8 @@ fn rate(file: &str, enactment: &str, store: &str, numbers: std::ops::Range<usize
 
 fn rates(file: &str, enactment: &str) -> Result<Value> {
     rate(file, enactment, ":memory:old", 0..100_000, 1000)?;
-    let (mut new, mut old) = (Vec::new(), Vec::new());
+    let mut new = Vec::new();
+    let mut old = Vec::new();
     for round in 0..21 {
         let numbers = 100_000 + round * 1000..101_000 + round * 1000;
         new.push(rate(file, enactment, &format!(":memory:new{round}"), numbers.clone(), 1000)?);

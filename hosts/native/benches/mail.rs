@@ -64,7 +64,9 @@ fn insert(
 fn main() -> Result {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     let [ours, bare, small, large] = ["ours", "bare", "small", "large"].map(|name| folder.path().join(name));
-    let (onrecord, request, bare) = (Onrecord::new(), send(&ours), prepare(&bare)?);
+    let onrecord = Onrecord::new();
+    let request = send(&ours);
+    let bare = prepare(&bare)?;
     prepare(&ours)?;
     let [sending, floor] = medians(
         3001,

@@ -30,10 +30,12 @@ type Figures = (f64, f64);
 
 /// Each client sends its next as soon as the last is acknowledged.
 fn load<S: FnMut() -> Result + Send>(connect: impl Fn() -> Result<S>) -> Result<Figures> {
-    let (clients, gate) = ((0..CLIENTS).map(|_| connect()).collect::<Result<Vec<_>>>()?, Barrier::new(CLIENTS));
+    let clients = (0..CLIENTS).map(|_| connect()).collect::<Result<Vec<_>>>()?;
+    let gate = Barrier::new(CLIENTS);
     let run = |mut send: S| {
         gate.wait();
-        let (started, mut times) = (Instant::now(), Vec::new());
+        let started = Instant::now();
+        let mut times = Vec::new();
         while started.elapsed() < ROUND {
             let sent = Instant::now();
             send()?;
@@ -47,12 +49,14 @@ fn load<S: FnMut() -> Result + Send>(connect: impl Fn() -> Result<S>) -> Result<
         threads.into_iter().map(|thread| thread.join().map_err(|_| "a client panicked")?).collect::<Result<Vec<_>>>()
     });
     let mut times = times?.concat();
-    let (rate, place) = (times.len() as f64 / started.elapsed().as_secs_f64(), times.len() * 99 / 100);
+    let rate = times.len() as f64 / started.elapsed().as_secs_f64();
+    let place = times.len() * 99 / 100;
     Ok((rate, times.select_nth_unstable(place).1.as_secs_f64() * 1e3))
 }
 
 fn over_http<'a>(address: &str, request: &'a str) -> Result<impl FnMut() -> Result + use<'a>> {
-    let (mut stream, mut line) = (BufReader::new(TcpStream::connect(address)?), String::new());
+    let mut stream = BufReader::new(TcpStream::connect(address)?);
+    let mut line = String::new();
     Ok(move || {
         stream.get_mut().write_all(request.as_bytes())?;
         let mut length = 0;
@@ -78,8 +82,8 @@ fn on_sqlite<'a>(path: &str, envelope: &'a str) -> Result<impl FnMut() -> Result
     connection.busy_timeout(Duration::from_secs(60))?;
     connection.execute_batch("PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON")?;
     Ok(move || {
-        let (transaction, id) =
-            (connection.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?, next_id());
+        let transaction = connection.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
+        let id = next_id();
         for (sql, count) in WRITES.into_iter().zip([2, 1, 1]) {
             transaction
                 .prepare_cached(sql)?
@@ -93,9 +97,12 @@ fn on_postgres<'a>(url: &str, envelope: &'a str) -> Result<impl FnMut() -> Resul
     let mut client = postgres::Client::connect(url, postgres::NoTls)?;
     client.batch_execute("SET search_path = bench_bare; SET synchronous_commit = on")?;
     let [message, delivery, last] = WRITES.map(|sql| client.prepare(sql));
-    let (message, delivery, last) = (message?, delivery?, last?);
+    let message = message?;
+    let delivery = delivery?;
+    let last = last?;
     Ok(move || {
-        let (mut transaction, id) = (client.transaction()?, next_id());
+        let mut transaction = client.transaction()?;
+        let id = next_id();
         transaction.execute(&message, &[&id, &envelope])?;
         transaction.execute(&delivery, &[&id])?;
         transaction.execute(&last, &[&id])?;
@@ -149,7 +156,8 @@ fn compare(
     [ours, bare]: [String; 2],
     floor: impl Fn(&str) -> Result<Figures>,
 ) -> Result<bool> {
-    let (onrecord, body) = (Onrecord::new(), "The nightly build passed. ".repeat(8));
+    let onrecord = Onrecord::new();
+    let body = "The nightly build passed. ".repeat(8);
     let first = onrecord.call(&SendRequest::default().store(bare).to(["human:owner".to_owned()]).body(&*body))?;
     let token = onrecord.call(&CreateTokenRequest::default().store(ours.clone()).address("agent:a"))?.secret;
     let idle = |number| {
@@ -161,14 +169,17 @@ fn compare(
     let mut server = Server(Command::new(program).args(options).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?);
     let line =
         BufReader::new(server.0.stdout.take().ok_or("no output")?).lines().next().ok_or("it did not start")??;
-    let (address, body) =
-        (line.rsplit('/').next().unwrap_or_default(), format!(r#"{{"to":["human:owner"],"body":"{body}"}}"#));
+    let address = line.rsplit('/').next().unwrap_or_default();
+    let body = format!(r#"{{"to":["human:owner"],"body":"{body}"}}"#);
     let request = format!(
         "POST /api/messages HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {token}\r\ncontent-length: {}\r\n\r\n{body}",
         body.len()
     );
-    let (mut served, mut floors, mut memory, mut watched, mut busy) =
-        (Vec::new(), Vec::new(), Vec::new(), Vec::new(), 0.0_f64);
+    let mut served = Vec::new();
+    let mut floors = Vec::new();
+    let mut memory = Vec::new();
+    let mut watched = Vec::new();
+    let mut busy = 0.0_f64;
     for _ in 0..ROUNDS {
         served.push(load(|| over_http(address, &request))?);
         memory.push(server.resident_mib()?);

@@ -61,7 +61,8 @@ impl Channel {
     }
 
     fn ask(&self, kind: &str, json: String, input: Option<Buffer>) -> (u32, Receiver<Outcome>) {
-        let (id, (sender, outcome)) = (self.last_id.fetch_add(1, Ordering::Relaxed), mpsc::channel());
+        let id = self.last_id.fetch_add(1, Ordering::Relaxed);
+        let (sender, outcome) = mpsc::channel();
         self.waiting.lock().unwrap_or_else(PoisonError::into_inner).insert(id, sender);
         self.post(kind, json, id, input);
         (id, outcome)

@@ -24,7 +24,9 @@ pub fn run(job: impl FnOnce() + Send + 'static) -> io::Result<()> {
 }
 
 fn serve(first: Job) {
-    let ((sender, jobs), own, mut next) = (mpsc::channel(), std::thread::current().id(), Some(first));
+    let (sender, jobs) = mpsc::channel();
+    let own = std::thread::current().id();
+    let mut next = Some(first);
     while let Some(job) = next {
         job();
         IDLE.lock().unwrap_or_else(PoisonError::into_inner).push((own, sender.clone()));

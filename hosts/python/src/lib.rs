@@ -97,12 +97,15 @@ fn call(
         onrecord = onrecord.hook(&name, move |call| {
             let called = |py: Python<'_>| {
                 let reply = hook.call1(py, (json!(call).to_string(),)).and_then(|reply| reply.extract::<String>(py));
-                reply.map_err(|error| match error.is_instance_of::<PyException>(py) {
-                    true => Some(error.value(py).to_string())
-                        .filter(|message| !message.is_empty())
-                        .unwrap_or_else(|| error.to_string()),
-                    // Ctrl-C is no mere failure of the hook.
-                    false => kept.get_or_init(|| error).to_string(),
+                reply.map_err(|error| {
+                    if error.is_instance_of::<PyException>(py) {
+                        Some(error.value(py).to_string())
+                            .filter(|message| !message.is_empty())
+                            .unwrap_or_else(|| error.to_string())
+                    } else {
+                        // Ctrl-C is no mere failure of the hook.
+                        kept.get_or_init(|| error).to_string()
+                    }
                 })
             };
             let reply = kept

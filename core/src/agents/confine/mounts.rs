@@ -32,7 +32,8 @@ impl Mounts {
     }
 
     pub fn arguments(&self, disk_bytes: u64) -> Vec<String> {
-        let (mut words, size) = (Vec::new(), disk_bytes.to_string());
+        let mut words = Vec::new();
+        let size = disk_bytes.to_string();
         for (path, mount) in &self.0 {
             let around = self.around(path);
             if !matches!(around, Some((_, Mount::Readable(_)))) {

@@ -74,7 +74,9 @@ impl<'w> Sandbox<'w> {
     ) -> Result<Self> {
         let bubblewrap = bubblewrap(world, checkout)?;
         let mut tools = Toolchains::find(world, checkout, stage)?;
-        dependencies.iter().for_each(|path| tools.add_dependency(path));
+        for path in dependencies {
+            tools.add_dependency(path);
+        }
         bounds.readable.iter().try_for_each(|path| tools.add_readable(path))?;
         tools.mounts.add(STAGE, Mount::Readable(stage.into()));
         let [memory, disk] = [bounds.memory_mb, bounds.disk_mb].map(|mb| mb.saturating_mul(MIB).min(i64::MAX as u64));
@@ -84,8 +86,8 @@ impl<'w> Sandbox<'w> {
         let is_real_root = is_root(world) && proc_file(world, "/proc/self/uid_map").contains(&u32::MAX.to_string());
         let (user, become_user) = if is_real_root {
             let id = FIRST_SPARE_USER + u32::from_str_radix(&world.random_hex(3), 16).unwrap_or_default();
-            let (accounts, home) =
-                (format!("{stage}.passwd"), tools.variables.get("HOME").map_or("/tmp", String::as_str));
+            let accounts = format!("{stage}.passwd");
+            let home = tools.variables.get("HOME").map_or("/tmp", String::as_str);
             let lines = format!("root:x:0:0::/root:/bin/sh\ntest:x:{id}:65534::{home}:/bin/sh\n");
             world.put(&accounts, lines.as_bytes(), WriteMode::Replace)?;
             tools.mounts.replace("/etc/passwd", Mount::Readable(accounts));
@@ -122,8 +124,10 @@ impl<'w> Sandbox<'w> {
         let argv = [&self.argv[..], &[with_own_status(command)]].concat();
         let command = Command { argv, directory: "/".into(), environment: Vec::new(), supervised: true };
         // Only bubblewrap writes to stdout, and only to say which process the sandbox begins with.
-        let (info, has_started) = (RefCell::new(Vec::new()), Cell::new(false));
-        let (mut output, mut printed) = (Vec::new(), 0_u64);
+        let info = RefCell::new(Vec::new());
+        let has_started = Cell::new(false);
+        let mut output = Vec::new();
+        let mut printed = 0_u64;
         let mut sink = |channel, bytes: &[u8]| {
             if channel == Channel::Stdout {
                 info.borrow_mut().extend(bytes.iter().take(4096));
@@ -145,7 +149,8 @@ impl<'w> Sandbox<'w> {
         let watch = |_| if has_started.get() { self.check_memory(&info.borrow()) } else { Ok(()) };
         let patience =
             Patience { watch: Some(&watch), ..Patience::of(self.bounds.timeout_seconds.saturating_mul(1000)) };
-        let (pool, began) = (Pool::new(self.world), self.world.monotonic_ms());
+        let pool = Pool::new(self.world);
+        let began = self.world.monotonic_ms();
         let ended = pool.finish(pool.run(&command, &[], patience, &mut sink));
         let output = String::from_utf8_lossy(&output);
         let (ending, exit_code) = match ended {

@@ -40,7 +40,8 @@ pub async fn wrapper(call: &Call<'_>) -> Result<Vec<String>> {
     let socket = world.variable("SSH_AUTH_SOCK").and_then(|path| world.resolve(&path).ok());
     let socket = socket.filter(|path| hidden.iter().all(|folder| paths::under(folder, path).is_none()));
     words.extend(socket.iter().flat_map(|path| ["--ro-bind", "/dev/null", path]));
-    let (own, work) = (call.places.exchange.as_str(), call.places.work.as_str());
+    let own = call.places.exchange.as_str();
+    let work = call.places.work.as_str();
     words.extend(["--unsetenv", "SSH_AUTH_SOCK", "--bind", own, own, "--ro-bind", work, work, "--chdir", work, "--"]);
     let wrapper = Vec::from_iter(words.into_iter().map(String::from));
     let trial = agent.own_sandbox.iter().map(|word| (*word).into());

@@ -89,7 +89,9 @@ impl<'a> Toolchains<'a> {
         let variables = BTreeMap::from([("HOME".into(), home.clone())]);
         let mut found =
             Self { world, checkout, home: home.clone(), mounts: Mounts::default(), variables, programs: Vec::new() };
-        [checkout, &home, "/tmp", "/dev/shm"].into_iter().for_each(|folder| found.mounts.add(folder, Mount::Writable));
+        for folder in [checkout, &home, "/tmp", "/dev/shm"] {
+            found.mounts.add(folder, Mount::Writable);
+        }
         found.add_system();
         found.add_homes(stage)?;
         let path = world.variable("PATH").unwrap_or_default();
@@ -100,11 +102,12 @@ impl<'a> Toolchains<'a> {
         }
         let active =
             world.variable("VIRTUAL_ENV").filter(|folder| world.exists(&format!("{folder}/pyvenv.cfg")) == Ok(true));
-        active.iter().filter_map(|folder| paths::under(checkout, folder)).for_each(|own| found.add_dependency(own));
-        INTERPRETERS
-            .iter()
-            .filter_map(|name| on_path(world, checkout, name))
-            .for_each(|program| found.add_home_of(&program));
+        for own in active.iter().filter_map(|folder| paths::under(checkout, folder)) {
+            found.add_dependency(own);
+        }
+        for program in INTERPRETERS.iter().filter_map(|name| on_path(world, checkout, name)) {
+            found.add_home_of(&program);
+        }
         Ok(found)
     }
 
@@ -117,7 +120,9 @@ impl<'a> Toolchains<'a> {
             .chain(etc.map(|name| format!("/etc/{name}")))
             .chain(["/etc/ssl/certs".into()])
         {
-            self.world.resolve(&path).into_iter().for_each(|real| self.mounts.add(&path, Mount::Readable(real)));
+            if let Ok(real) = self.world.resolve(&path) {
+                self.mounts.add(&path, Mount::Readable(real));
+            }
         }
         let git = self.world.open(self.checkout).ok().map(|repository| repository.common);
         for folder in
@@ -137,7 +142,9 @@ impl<'a> Toolchains<'a> {
             if variable == "CARGO_HOME" && self.world.exists(&folder)? {
                 self.add_cargo_home(&folder, stage)?;
             }
-            parts.iter().for_each(|part| _ = self.add(&paths::join(&folder, part)));
+            for part in parts {
+                _ = self.add(&paths::join(&folder, part));
+            }
         }
         Ok(())
     }
@@ -186,7 +193,9 @@ impl<'a> Toolchains<'a> {
         }
         let is_go = self.world.exists(&paths::join(prefix, "pkg/tool")) == Ok(true);
         let parts = if is_go { &[""][..] } else { &BESIDE_BIN };
-        parts.iter().for_each(|part| _ = self.add(&paths::join(prefix, part)));
+        for part in parts {
+            _ = self.add(&paths::join(prefix, part));
+        }
     }
 
     fn real(&self, path: &str) -> String {
@@ -194,7 +203,9 @@ impl<'a> Toolchains<'a> {
     }
 
     fn add_home_of(&mut self, program: &str) {
-        paths::split(program).into_iter().for_each(|(folder, _)| self.add_installation(folder));
+        if let Some((folder, _)) = paths::split(program) {
+            self.add_installation(folder);
+        }
     }
 
     /// Makes a path of the checkout readable, unless a link leads to it: the change could have made that link.
@@ -204,8 +215,8 @@ impl<'a> Toolchains<'a> {
             return;
         }
         let is_environment = self.world.exists(&paths::join(&path, "pyvenv.cfg")) == Ok(true);
-        if is_environment {
-            self.world.resolve(&format!("{path}/bin/python")).into_iter().for_each(|python| self.add_home_of(&python));
+        if is_environment && let Ok(python) = self.world.resolve(&format!("{path}/bin/python")) {
+            self.add_home_of(&python);
         }
         if !relative.contains('/') && (is_environment || relative == "node_modules") {
             self.programs.insert(0, format!("{path}/{}", if is_environment { "bin" } else { ".bin" }));

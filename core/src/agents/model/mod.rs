@@ -87,7 +87,8 @@ pub fn mismatch(field: &str, expected: &str, observed: &str) -> Refusal {
 
 /// Whether `seen` is `expected` or a dated snapshot of it. Records rest on this, so no later rule refuses what it takes.
 fn is_same(expected: &str, seen: &str) -> bool {
-    let (mut expected, mut seen) = (without_options(expected), without_options(seen));
+    let mut expected = without_options(expected);
+    let mut seen = without_options(seen);
     if expected.contains('/') != seen.contains('/') {
         (expected, seen) = (without_vendor(expected), without_vendor(seen));
     }

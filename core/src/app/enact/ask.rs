@@ -28,7 +28,8 @@ pub fn insist(
     prompt: &str,
     act: impl FnMut(&mut Run<'_>, &str, &TurnEvidence) -> Result<Option<String>>,
 ) -> Result<(), Halt> {
-    let (world, rules) = (run.world, run.plan.rules.clone());
+    let world = run.world;
+    let rules = run.plan.rules.clone();
     let player = run.plan.players.iter().find(|player| player.name == agent);
     let is_own = |role: &str| {
         role == cast::EVERY_ROLE || role == agent || player.is_some_and(|player| player.answers_to(&run.plan, role))
@@ -91,7 +92,8 @@ impl<Act: FnMut(&mut Run<'_>, &str, &TurnEvidence) -> Result<Option<String>>> Re
             self.agent,
             GuardEntry { text: Some(self.seat.into()), ..GuardEntry::default() },
         )?;
-        let (number, total) = (self.run.calls() as usize + 1, self.run.plan.rules.max_calls as usize);
+        let number = self.run.calls() as usize + 1;
+        let total = self.run.plan.rules.max_calls as usize;
         Ok(Label { round_id: ROUND.into(), actor_id: self.agent.into(), number, total })
     }
 
@@ -114,7 +116,8 @@ impl<Act: FnMut(&mut Run<'_>, &str, &TurnEvidence) -> Result<Option<String>>> Re
     }
 
     fn failed(&mut self, _: &Call<'_>, attempt: &Attempt, why: &Refusal) -> Result<()> {
-        let (usage, duration_ms) = (Some(attempt.usage), Some(attempt.duration_ms));
+        let usage = Some(attempt.usage);
+        let duration_ms = Some(attempt.duration_ms);
         let entry = GuardEntry { text: Some(why.message.clone()), usage, duration_ms, ..GuardEntry::default() };
         self.run.note(Kind::Failure, self.agent, entry).map(drop)
     }

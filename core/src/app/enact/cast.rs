@@ -112,7 +112,9 @@ pub fn complete(plan: &Plan, chosen: &[Role]) -> Result<Vec<Player>> {
             roles: vec![role],
         });
     }
-    players.iter_mut().for_each(|player| player.roles.retain(is_played));
+    for player in &mut players {
+        player.roles.retain(is_played);
+    }
     players.retain(|player| !player.roles.is_empty());
     Ok(players)
 }

@@ -71,17 +71,20 @@ fn play(run: &mut Run<'_>, request: &EnactRequest) -> Result<(EnactOutcome, Stri
     order::choose_roles(run)?;
     request.supply.iter().try_for_each(|payload| run.supply(payload))?;
     let patience_ms = request.wait_seconds.unwrap_or(0).saturating_mul(1000);
-    let (mut last, mut idle_since) = (usize::MAX, None);
+    let mut last = usize::MAX;
+    let mut idle_since = None;
     loop {
         // The log is read first, so that a message which lands between the two reads counts as news.
         let is_news = run.refresh()?;
         let systems = run.systems()?;
         if let Some(next) = order::next_player(run, &systems, last) {
             order::take(run, next, systems)?;
-            (last, idle_since) = (next, None);
+            last = next;
+            idle_since = None;
             continue;
         }
-        let (stop, now) = (standing(run, &systems), run.world.monotonic_ms());
+        let stop = standing(run, &systems);
+        let now = run.world.monotonic_ms();
         let since = *idle_since.insert(idle_since.filter(|_| !is_news).unwrap_or(now));
         let expects_more = run.plan.rules.enactments.is_some() && offers::openings(run, &systems).next().is_some();
         if (stop.0 != EnactOutcome::Complete || expects_more) && now - since < patience_ms {

@@ -73,7 +73,8 @@ pub fn choose_roles(run: &mut Run<'_>) -> Result<(), Halt> {
 
 pub fn take(run: &mut Run<'_>, index: usize, systems: Vec<GuardedSystem>) -> Result<(), Halt> {
     let Some(player) = run.plan.players.get(index).cloned() else { return Ok(()) };
-    let (offers, seen) = (offers(run, &player, &systems), run.cursor);
+    let offers = offers(run, &player, &systems);
+    let seen = run.cursor;
     let prompt = briefing::decision(run, &player, &offers);
     insist(run, (&player.name, &player.seat), &prompt, |run, reply, evidence| {
         let (choice, note) = match pick::decision(reply, &run.log, &player, &systems, &offers) {

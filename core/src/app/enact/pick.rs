@@ -23,7 +23,8 @@ pub enum Choice {
 
 /// What starts as a JSON object in a reply, in order. One that is broken runs to the next fence or blank line.
 fn candidates(reply: &str) -> Vec<&str> {
-    let (mut found, mut rest) = (Vec::new(), reply);
+    let mut found = Vec::new();
+    let mut rest = reply;
     while let Some(open) = rest.find('{').and_then(|start| rest.get(start..)).filter(|_| found.len() < MOST_OBJECTS) {
         let inside = open.get(1..).unwrap_or_default();
         if !inside.trim_start().starts_with(['"', '\'', '\u{201c}', '}']) {
@@ -44,7 +45,8 @@ fn candidates(reply: &str) -> Vec<&str> {
 
 /// The reply's one JSON object that names the first of the keys, fenced or not. A move is final, so none is guessed.
 fn object(reply: &str, keys: &[&str]) -> Result<Value, String> {
-    let (all, wanted) = (candidates(reply), json::value_of(&keys.first()).to_string());
+    let all = candidates(reply);
+    let wanted = json::value_of(&keys.first()).to_string();
     let naming = Vec::from_iter(all.iter().filter(|object| object.contains(&wanted)));
     let plainly = |object: &str| serde_json::from_str::<Value>(object).unwrap_or_else(|_| object.into());
     if naming.iter().zip(naming.iter().skip(1)).any(|(one, next)| plainly(one) != plainly(next)) {
@@ -62,7 +64,8 @@ fn object(reply: &str, keys: &[&str]) -> Result<Value, String> {
 }
 
 pub fn roles(reply: &str, free: &[(String, Role)]) -> Result<Vec<Role>, String> {
-    let (value, mut chosen) = (object(reply, &["roles", "note"])?, Vec::new());
+    let value = object(reply, &["roles", "note"])?;
+    let mut chosen = Vec::new();
     let wrong = || {
         format!(
             "\"roles\" must list one or more of: {}.",
@@ -74,7 +77,9 @@ pub fn roles(reply: &str, free: &[(String, Role)]) -> Result<Vec<Role>, String> 
             .iter()
             .find(|(name, _)| typed.as_str().is_some_and(|typed| typed.eq_ignore_ascii_case(name)))
             .ok_or_else(wrong)?;
-        chosen.extend((!chosen.contains(role)).then(|| role.clone()));
+        if !chosen.contains(role) {
+            chosen.push(role.clone());
+        }
     }
     if chosen.is_empty() { Err(wrong()) } else { Ok(chosen) }
 }

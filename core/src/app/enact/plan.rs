@@ -102,7 +102,8 @@ fn first_free(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
 }
 
 fn read_parts(world: &dyn World, request: &EnactRequest) -> Result<Vec<Part>> {
-    let (mut parts, mut offered) = (Vec::<Part>::new(), Vec::new());
+    let mut parts = Vec::<Part>::new();
+    let mut offered = Vec::new();
     for file in request.files.iter().map(|path| File::read(world, path)) {
         let File { text, protocols, .. } = file?;
         offered.extend(protocols.iter().map(|protocol| protocol.name().to_owned()));
@@ -146,9 +147,10 @@ pub fn takers(mut systems: Vec<System>, payload: &Map<String, Value>) -> Result<
         return Ok(systems);
     }
     let refusal = Code::BadRequest.on("supply", "no protocol of this run has those public in parameters");
-    Err(refusal.hint(match inputs.is_empty() {
-        true => "They take none, so leave out --supply.".into(),
-        false => format!("They take {}.", listed(&inputs, "and")),
+    Err(refusal.hint(if inputs.is_empty() {
+        "They take none, so leave out --supply.".into()
+    } else {
+        format!("They take {}.", listed(&inputs, "and"))
     }))
 }
 

@@ -47,7 +47,9 @@ pub struct Run<'w> {
 
 /// Refuses a seat that could never give a turn, and an alias that is for nobody.
 fn check_seats(world: &dyn World, plan: &Plan) -> Result<()> {
-    let (pool, settings, here) = (Pool::new(world), Map::new(), world.describe().directory);
+    let pool = Pool::new(world);
+    let settings = Map::new();
+    let here = world.describe().directory;
     for typed in plan.roles.values().filter(|seat| !cast::is_address(seat)).chain(&plan.agent) {
         let seat = Seat::named(typed, &[], &settings, &here)?;
         seat::check_provable(seat.runtime, plan.rules.require_served)?;
@@ -60,9 +62,10 @@ fn check_seats(world: &dyn World, plan: &Plan) -> Result<()> {
 
 impl<'w> Run<'w> {
     pub fn open(world: &'w dyn World, location: String, request: &EnactRequest) -> Result<Self> {
-        let (host, is_new) = (Imported::new(world), !request.files.is_empty());
-        let (engine, owner) =
-            (Engine::new(world, &host, location.clone()), Caller::Named { address: None, decides: true });
+        let host = Imported::new(world);
+        let is_new = !request.files.is_empty();
+        let engine = Engine::new(world, &host, location.clone());
+        let owner = Caller::Named { address: None, decides: true };
         let mut plan = match (&request.name, is_new) {
             (_, true) => Plan::draft(world, request).and_then(|plan| cast::check(&plan).map(|()| plan))?,
             (None, false) => {
@@ -107,7 +110,8 @@ impl<'w> Run<'w> {
     /// Fixes the cast. A protocol with an outside agent becomes a mail channel.
     pub fn seat(&mut self, players: Vec<Player>) -> Result<()> {
         self.plan.players = players;
-        let (host, owner) = (Imported::new(self.world), Caller::Named { address: None, decides: true });
+        let host = Imported::new(self.world);
+        let owner = Caller::Named { address: None, decides: true };
         for part in self.plan.parts_in_use() {
             let playing = || {
                 self.plan
@@ -164,7 +168,8 @@ impl<'w> Run<'w> {
 
     /// Says whether the log has grown.
     pub fn refresh(&mut self) -> Result<bool> {
-        let (store, before) = (Transaction::begin(self.world, &self.location, false)?, self.log.len());
+        let store = Transaction::begin(self.world, &self.location, false)?;
+        let before = self.log.len();
         loop {
             let filter = Filter { system: Some(&self.plan.name), ..Filter::default() };
             let page = log::page(&store, filter, Some(self.cursor), log::MOST_ENTRIES)?;
@@ -236,7 +241,8 @@ impl<'w> Run<'w> {
         let body = text::excerpt(&format!("{} sends {}: {}", said.role, said.message, json!(said.payload)), 8000);
         let mut data = json!(said);
         crate::base::json::extend(&mut data, json!({ "type": "x-guard", "evidence": evidence }));
-        let (host, guard) = (Imported::new(self.world), Guard::default());
+        let host = Imported::new(self.world);
+        let guard = Guard::default();
         let engine = Engine::new(self.world, &host, self.location.clone()).screened(&guard);
         let mail = json!({ "to": [format!("channel:{}", system.name)], "kind": "message", "body": body, "data": data });
         match engine.send(&Caller::plain(&player.address(&self.plan.name)), &mail) {
@@ -249,7 +255,9 @@ impl<'w> Run<'w> {
         self.refresh()?;
         let seat = |role| Some(self.plan.players.iter().find(|player| player.roles.contains(&role))?.seat.clone());
         let cast = BTreeMap::from_iter(cast::all(&self.plan).filter_map(|(name, role)| Some((name, seat(role)?))));
-        let (systems, calls, usage) = (self.systems()?, self.calls(), self.spent().usage);
+        let systems = self.systems()?;
+        let calls = self.calls();
+        let usage = self.spent().usage;
         self.log.retain(|entry| matches!(entry.kind, Kind::Accepted | Kind::Blocked));
         Ok(EnactReport { name: self.plan.name, outcome, detail, hint, cast, systems, messages: self.log, calls, usage })
     }

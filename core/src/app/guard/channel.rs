@@ -28,9 +28,12 @@ pub fn bind(world: &dyn World, request: &BindRequest) -> Result<GuardedSystem> {
     let players = Vec::from_iter(request.roles.values().map(String::as_str));
     mail_store::acting(world, request, |engine, caller| {
         engine.set_up_channel(caller, name, &players, &|store, others| {
-            let stored = system.stored(store).map_err(|refusal| match refusal.is(Code::ProtocolChanged) {
-                true => refusal.hint("Its histories only make sense under that one. Bind a channel of another name."),
-                false => refusal,
+            let stored = system.stored(store).map_err(|refusal| {
+                if refusal.is(Code::ProtocolChanged) {
+                    refusal.hint("Its histories only make sense under that one. Bind a channel of another name.")
+                } else {
+                    refusal
+                }
             })?;
             if let Some(member) = others.first().filter(|_| stored.is_none_or(|stored| stored.addresses.is_empty())) {
                 let refusal = Code::Conflict.on("channel", format!("{member} is in channel:{name}, and plays no role"));

@@ -46,7 +46,8 @@ fn judge(
     store: Option<&str>,
     batches: &[Batch<'_>],
 ) -> Result<Judgements> {
-    let (proposed, location) = (proposed(world, source, name)?, location(world, store)?);
+    let proposed = proposed(world, source, name)?;
+    let location = location(world, store)?;
     let find = |store: &Transaction<'_>| match (&proposed, name) {
         (Some(proposed), _) => proposed.stored(store),
         (None, Some(name)) => System::require(store, name).map(Some),
@@ -54,7 +55,8 @@ fn judge(
     };
     let moves = batches.iter().flat_map(|batch| batch.as_ref().copied().unwrap_or_default());
     let mut store = Transaction::begin(world, &location, true)?;
-    let (mut stored, mut checks) = (find(&store)?, PayloadChecks::default());
+    let mut stored = find(&store)?;
+    let mut checks = PayloadChecks::default();
     if let Some(slow) = stored.as_ref().or(proposed.as_ref()).filter(|system| system.protocol.has_patterns()) {
         drop(store);
         checks = PayloadChecks::of(&*slow.protocol, moves.clone());
@@ -89,16 +91,20 @@ pub fn submit(world: &dyn World, request: &SubmitRequest) -> Result<Judgements> 
 fn read_line(line: &str) -> Result<Vec<Move>, String> {
     let value = json::parse(text::unmarked(line), Strictness::Typed).map_err(|error| error.cause)?.to_value();
     let items = value.as_array().map_or(std::slice::from_ref(&value), Vec::as_slice);
-    let read = |item: &serde_json::Value| match item.is_object() {
-        true => Move::deserialize(item).map_err(|error| text::excerpt(&error.to_string(), 200)),
-        false => Err("it is not an object".into()),
+    let read = |item: &serde_json::Value| {
+        if item.is_object() {
+            Move::deserialize(item).map_err(|error| text::excerpt(&error.to_string(), 200))
+        } else {
+            Err("it is not an object".into())
+        }
     };
     if items.is_empty() { Err("it is an empty list".into()) } else { items.iter().map(read).collect() }
 }
 
 pub fn watch(world: &dyn World, request: &WatchRequest) -> Result<Judgements> {
     let lines = request.lines.iter().filter(|line| !text::unmarked(line).trim().is_empty());
-    let (read, unread) = (Vec::from_iter(lines.map(|line| read_line(line))), Move::default());
+    let read = Vec::from_iter(lines.map(|line| read_line(line)));
+    let unread = Move::default();
     let malformed = |cause: &String| {
         let form = r#"{"role": ROLE, "message": NAME, "payload": {...}}"#;
         (&unread, BlockReason::Malformed.because(format!("It cannot be read: {cause}. A message is {form}.")))

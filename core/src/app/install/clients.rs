@@ -154,7 +154,8 @@ impl Plan<'_> {
             crate::base::json::parse_toml(&self.read(&path)?).map(|node| node.to_value()).unwrap_or_default();
         let present = settings.at("/mcp_servers/onrecord");
         self.adopt(&path, present)?;
-        let (argv, mut in_use) = (self.command(&SERVE), self.credentials_in_use());
+        let argv = self.command(&SERVE);
+        let mut in_use = self.credentials_in_use();
         in_use.extend(present.list_at("/env_vars").iter().filter_map(Value::as_str).map(String::from));
         let known = credentials().filter(|name| !name.starts_with('*')).chain(SURROUNDINGS);
         let names = std::collections::BTreeSet::from_iter(known.map(String::from).chain(in_use));

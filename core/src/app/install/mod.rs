@@ -80,7 +80,9 @@ impl Plan<'_> {
     /// The command line that starts onrecord with these words and the user's seats.
     fn command(&self, words: &[&str]) -> Vec<String> {
         let mut argv = self.world.describe().executable;
-        argv.extend(argv.is_empty().then(|| "onrecord".into()));
+        if argv.is_empty() {
+            argv.push("onrecord".into());
+        }
         argv.extend(words.iter().map(|word| (*word).into()));
         argv.extend((!self.seats.is_empty()).then(|| ["--with".into(), self.seats.clone()]).into_iter().flatten());
         argv
@@ -166,7 +168,8 @@ impl Plan<'_> {
 
     /// In the home directory, where no project's settings are.
     fn run(&self, arguments: &[String]) -> Result<()> {
-        let (pool, settings) = (Pool::new(self.world), serde_json::Map::new());
+        let pool = Pool::new(self.world);
+        let settings = serde_json::Map::new();
         let places = Places { work: self.home.clone(), programs: self.world.describe().directory, ..Places::default() };
         let call = Call::new(self.world, &pool, self.runtime, Settings(&settings), places)?;
         let argv = [&[call.program()?], arguments].concat();

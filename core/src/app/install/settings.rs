@@ -52,8 +52,10 @@ impl Json {
             (None, Some(value)) => drop(table.append(key, input(value))),
             (entry, None) => entry.into_iter().for_each(|entry| entry.remove()),
         }
-        if table.properties().is_empty() {
-            self.0.object_value().and_then(|root| root.get(name)).into_iter().for_each(|entry| entry.remove());
+        if table.properties().is_empty()
+            && let Some(entry) = self.0.object_value().and_then(|root| root.get(name))
+        {
+            entry.remove();
         }
         Ok(())
     }
@@ -73,8 +75,12 @@ impl Json {
         };
         let stale =
             list.elements().into_iter().filter(|node| node.to_serde_value().is_some_and(|value| is_ours(&value)));
-        stale.for_each(|node| node.remove());
-        item.into_iter().for_each(|item| drop(list.append(input(item))));
+        for node in stale {
+            node.remove();
+        }
+        if let Some(item) = item {
+            list.append(input(item));
+        }
         Ok(())
     }
 }

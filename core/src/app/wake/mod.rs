@@ -136,14 +136,17 @@ impl Recorder<'_> for Mailed<'_, '_> {
     }
 
     fn prompt(&mut self, call: &Call<'_>, attempt: &Attempt) -> Result<String> {
-        let (world, places) = (call.world, &call.places);
+        let world = call.world;
+        let places = &call.places;
         seat::runnable(call)?;
         let mail = prompt::mail(self.job);
         world.put(&paths::join(&places.dialogue, prompt::FILE), mail.as_bytes(), WriteMode::Scratch)?;
         if let Some(repository) = self.repository {
             let mut overlay =
                 repository.root.as_ref().map_or(Ok(copy::Overlay::new()), |root| edits::of_tracked(world, root))?;
-            overlay.values_mut().for_each(|file| *file = file.take().map(|bytes| edits::masked(self.scanner, bytes)));
+            for file in overlay.values_mut() {
+                *file = file.take().map(|bytes| edits::masked(self.scanner, bytes));
+            }
             let commit = world.commit_id(&places.base, "HEAD")?;
             copy::Copy::new(world, Some(&[call.runtime.transport])).fill(
                 &places.base,

@@ -73,7 +73,8 @@ fn choice(entry: &Entry, body: &str) -> Option<String> {
 pub fn replies(job: &Job, text: &str, evidence: &TurnEvidence) -> Vec<Value> {
     let place = |id: &str| job.mail.iter().position(|entry| entry.message.id == id);
     let main = job.main_message().and_then(|entry| place(&entry.message.id)).unwrap_or(0);
-    let (mut bodies, mut current) = (vec![String::new(); job.mail.len()], main);
+    let mut bodies = vec![String::new(); job.mail.len()];
+    let mut current = main;
     for line in text.split_inclusive('\n') {
         match after(&bare(line), "reply to").and_then(|id| place(id.trim_end_matches(':'))) {
             Some(named) => current = named,

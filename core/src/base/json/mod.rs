@@ -114,7 +114,8 @@ impl Node {
 
     /// The line of the deepest existing node on a path such as `actors[1].role`.
     pub fn line_of(&self, path: &str) -> u32 {
-        let (mut node, mut line) = (self, self.line);
+        let mut node = self;
+        let mut line = self.line;
         for step in path.split(['.', '[', ']']).filter(|step| !step.is_empty()) {
             let item = || node.items().get(step.parse::<usize>().ok()?);
             let Some(child) = node.get(step).or_else(item) else { break };

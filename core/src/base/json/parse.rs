@@ -103,7 +103,8 @@ impl Reader<'_> {
         let mut members = Members::new();
         self.sequence("}", |reader| {
             reader.skip_space();
-            let (line, key) = (reader.line, reader.string()?);
+            let line = reader.line;
+            let key = reader.string()?;
             if let (Some(first), Strictness::Typed) = (members.get(&key), reader.strictness) {
                 return Err(reader.error(format!("duplicate key {key:?} (first on line {})", first.line)));
             }

@@ -24,7 +24,8 @@ pub fn parse_toml(text: &str) -> Result<Node, SyntaxError> {
 /// The parser limits brackets and dotted keys each by itself, and together they nest deeper than the stack allows.
 pub fn check_toml_depth(text: &str) -> Result<(), SyntaxError> {
     use toml_parser::lexer::TokenKind::*;
-    let (mut outer, mut depth) = (Vec::new(), 0);
+    let mut outer = Vec::new();
+    let mut depth = 0;
     for token in toml_parser::Source::new(text).lex() {
         match token.kind() {
             Dot => depth += 1,

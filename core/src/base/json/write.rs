@@ -44,7 +44,8 @@ fn container<'a>(
             out.extend(std::iter::repeat_n("  ", depth));
         }
     };
-    let (inner, empty) = (depth.map(|depth| depth + 1), items.len() == 0);
+    let inner = depth.map(|depth| depth + 1);
+    let empty = items.len() == 0;
     out.push(open);
     for (index, (key, item)) in items.enumerate() {
         if index > 0 {

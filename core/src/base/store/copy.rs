@@ -73,7 +73,8 @@ pub struct Counts {
 
 pub fn copy(world: &dyn World, source: &str, target: &str) -> Result<Counts> {
     let header = || Transaction::with_header(world, source, false).map(|(_, header)| (header.text(1), header.text(2)));
-    let (before, mut copied) = (header()?, Counts::default());
+    let before = header()?;
+    let mut copied = Counts::default();
     clear(world, target)?;
     let sum = walk(world, source, |table @ [name, ..], rows| {
         world.sleep(0)?;

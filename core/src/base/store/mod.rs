@@ -73,7 +73,8 @@ impl<'t> Transaction<'t> {
     }
 
     fn migrate(self, Schema { table, migrations, .. }: &Schema) -> Result<()> {
-        let (is_postgres, shown) = (location::is_postgres(self.location), location::shown(self.location));
+        let is_postgres = location::is_postgres(self.location);
+        let shown = location::shown(self.location);
         let tables = if is_postgres {
             self.run(MAKE_SCHEMA, Vec::new());
             self.texts("SELECT tablename FROM pg_tables WHERE schemaname = current_schema()", Vec::new())?
@@ -92,7 +93,9 @@ impl<'t> Transaction<'t> {
         };
         for migration in due {
             let migration = if is_postgres { schema::for_postgres(migration) } else { (*migration).into() };
-            migration.split(';').for_each(|statement| self.run(statement.trim(), Vec::new()));
+            for statement in migration.split(';') {
+                self.run(statement.trim(), Vec::new());
+            }
         }
         self.run(&format!("UPDATE {table} SET format = ?1"), vec![(migrations.len() as u64).cell()]);
         self.commit()
@@ -137,7 +140,8 @@ impl<'t> Transaction<'t> {
         rows: impl Iterator<Item = [Cell; N]>,
         ending: &str,
     ) {
-        let (mut rows, mut statement) = (rows.peekable(), (0, String::new()));
+        let mut rows = rows.peekable();
+        let mut statement = (0, String::new());
         while rows.peek().is_some() {
             let parameters =
                 Vec::from_iter(shared.iter().cloned().chain(rows.by_ref().take(ROWS_IN_A_STATEMENT).flatten()));

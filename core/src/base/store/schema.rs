@@ -148,7 +148,9 @@ mod tests {
     #[test]
     fn the_list_of_tables_has_every_column() {
         let database = rusqlite::Connection::open_in_memory().unwrap();
-        MIGRATIONS.iter().for_each(|migration| database.execute_batch(migration).unwrap());
+        for migration in MIGRATIONS {
+            database.execute_batch(migration).unwrap();
+        }
         let sql = "SELECT t.name, c.name, c.pk > 0 FROM sqlite_schema t, pragma_table_info(t.name) c \
                    WHERE t.type = 'table' AND t.name != 'mail_store'";
         let mut statement = database.prepare(sql).unwrap();

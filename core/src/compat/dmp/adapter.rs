@@ -106,7 +106,8 @@ fn observe(world: &dyn World, location: &str, vector: &Value) -> Result<String> 
     engine().write(|transaction| host.seed(transaction))?;
     engine().write(|transaction| host.seed_mail(transaction))?;
 
-    let (mut steps, mut rendered) = (Vec::new(), Vec::new());
+    let mut steps = Vec::new();
+    let mut rendered = Vec::new();
     for (number, step) in (1..).zip(vector.list_at("/when")) {
         let bindings =
             symbols::bind(vector, value_of(&steps).list_at(""), value_of(&messages()?).list_at(""), PROFILE.system());
@@ -132,7 +133,9 @@ fn observe(world: &dyn World, location: &str, vector: &Value) -> Result<String> 
             transaction.channel_names()?.iter().map(|name| transaction.channel(name)).collect::<Result<_>>()?,
         ))
     })?;
-    let (id, messages, calls) = (text(vector, "id"), messages()?, host.calls.take());
+    let id = text(vector, "id");
+    let messages = messages()?;
+    let calls = host.calls.take();
     Ok(to_json(&Observation {
         dmp: "observation",
         id,
@@ -209,7 +212,9 @@ fn perform(engine: &Engine<'_>, host: &Scripted, step: &Value) -> Result<Option<
         "a2a.validate" => extensions::check_envelope(step.at("/raw")).map(|()| json!({}))?,
         "a2a.project" => return Ok(to_raw_value(&facts(step.at("/facts"))?.project(PROFILE)).ok()),
         "a2a.inbound" => {
-            let (envelope, data_parts, answers) = (step.at("/envelope"), step.list_at("/parts"), step.at("/answers").as_str());
+            let envelope = step.at("/envelope");
+let data_parts = step.list_at("/parts");
+let answers = step.at("/answers").as_str();
             sent(engine.receive(&Inbound { client: named("as"), envelope, text: named("body"), data_parts, answers, ..Inbound::BLANK })?)
         }
         "world" => return engine.write(|transaction| host.change(transaction, step.at("/change"))).map(|()| None),
@@ -219,7 +224,8 @@ fn perform(engine: &Engine<'_>, host: &Scripted, step: &Value) -> Result<Option<
 }
 
 fn parsed(address: &str) -> Result<Value> {
-    let (part, kind) = (address::part(address), address.split(':').next());
+    let part = address::part(address);
+    let kind = address.split(':').next();
     let members = match PROFILE.parse(address, "address")? {
         Scheme::Human => json!({ "handle": part }),
         Scheme::Agent => {
@@ -235,8 +241,8 @@ fn parsed(address: &str) -> Result<Value> {
 /// Each message among a vector's facts is partial, and is laid over a question from a client.
 fn facts(given: &Value) -> Result<state::Facts> {
     let root = json!({ "id": "m-root", "from": "agent:client", "to": ["human:owner"], "kind": "question", "body": "q", "blocking": true });
-    let (whole, mut facts) =
-        (|partial: &Value| over(envelope(&root, CLOCK), partial), over(json!({ "root": {} }), given));
+    let whole = |partial: &Value| over(envelope(&root, CLOCK), partial);
+    let mut facts = over(json!({ "root": {} }), given);
     for (name, fact) in facts.as_object_mut().into_iter().flatten() {
         match (name.as_str(), &*fact) {
             ("root" | "answer", Value::Object(_)) => *fact = whole(fact),

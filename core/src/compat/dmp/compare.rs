@@ -84,10 +84,8 @@ pub fn failures(vector: &Value, observed: &Value, hello: &Hello) -> Vec<String> 
     let bindings =
         symbols::bind(vector, observed.list_at("/steps"), observed.list_at("/messages"), &hello.system_address);
     let bound = symbols::mentioned(vector).into_iter().filter_map(|name| bindings.get(&name).map(String::as_str));
-    let (then, named) = (
-        symbols::replace(vector.at("/then"), &bindings, false),
-        bound.chain(symbols::seeded(vector, "messages")).collect(),
-    );
+    let then = symbols::replace(vector.at("/then"), &bindings, false);
+    let named = bound.chain(symbols::seeded(vector, "messages")).collect();
     let comparison = Comparison { vector, then, observed, named };
     let checks = [
         comparison.steps(),
@@ -108,22 +106,28 @@ impl Comparison<'_> {
     fn steps(&self) -> Vec<String> {
         let expected = self.then.list_at("/steps").iter().enumerate().filter(|(_, expected)| !expected.is_null());
         let compare = |(index, expected): (usize, &Value)| {
-            let (path, actual) = (format!("step {}", index + 1), self.observed.list_at("/steps").get(index));
-            let (succeeds, succeeded) = (expected.at("/ok") == true, actual.map(|actual| actual.at("/ok") == true));
+            let path = format!("step {}", index + 1);
+            let actual = self.observed.list_at("/steps").get(index);
+            let succeeds = expected.at("/ok") == true;
+            let succeeded = actual.map(|actual| actual.at("/ok") == true);
             let member = if succeeds { "result" } else { "error" };
-            match succeeded == Some(succeeds) {
-                true => difference(&format!("{path}: {member}"), expected.get(member)?, actual?.get(member)),
-                false => Some(format!("{path}: expected {}, got {}", shown(Some(expected)), shown(actual))),
+            if succeeded == Some(succeeds) {
+                difference(&format!("{path}: {member}"), expected.get(member)?, actual?.get(member))
+            } else {
+                Some(format!("{path}: expected {}, got {}", shown(Some(expected)), shown(actual)))
             }
         };
         expected.filter_map(compare).collect()
     }
 
     fn messages(&self, hello: &Hello) -> Vec<String> {
-        let (rows, all) = (self.then.list_at("/messages"), self.observed.list_at("/messages"));
-        let (mut failures, mut last) = (Vec::new(), None);
+        let rows = self.then.list_at("/messages");
+        let all = self.observed.list_at("/messages");
+        let mut failures = Vec::new();
+        let mut last = None;
         for row in rows {
-            let (id, place) = (row.at("/id"), all.iter().position(|message| message.at("/id") == row.at("/id")));
+            let id = row.at("/id");
+            let place = all.iter().position(|message| message.at("/id") == row.at("/id"));
             failures.extend(match place {
                 None => Some(format!("messages: {id} was not observed")),
                 Some(_) if place <= last => Some(format!("messages: {id} is out of order, or is listed twice")),
@@ -147,22 +151,25 @@ impl Comparison<'_> {
         fn of<'v>(rows: &'v [Value], message: &'v Value) -> impl Iterator<Item = &'v Value> {
             rows.iter().filter(move |row| row.at("/message") == message)
         }
-        let (rows, all, mut failures) =
-            (self.then.list_at("/deliveries"), self.observed.list_at("/deliveries"), Vec::new());
+        let rows = self.then.list_at("/deliveries");
+        let all = self.observed.list_at("/deliveries");
+        let mut failures = Vec::new();
         for row in rows {
-            let (message, recipient) = (row.at("/message"), row.at("/recipient"));
+            let message = row.at("/message");
+            let recipient = row.at("/recipient");
             let [listed, found] = [rows, all].map(|rows| {
                 let mut recipients = Vec::from_iter(of(rows, message).map(|row| row.at("/recipient").to_string()));
                 recipients.sort();
                 recipients.join(", ")
             });
-            failures.extend(match listed == found {
-                true => difference(
+            failures.extend(if listed == found {
+                difference(
                     &format!("deliveries: {message} to {recipient}"),
                     row,
                     of(all, message).find(|other| other.at("/recipient") == recipient),
-                ),
-                false => Some(format!("deliveries: {message} should reach [{listed}], and reached [{found}]")),
+                )
+            } else {
+                Some(format!("deliveries: {message} should reach [{listed}], and reached [{found}]"))
             });
         }
         failures.dedup();
@@ -254,8 +261,8 @@ impl Comparison<'_> {
             .filter_map(|expected| difference("render", expected, row(expected.at("/step"))));
         let mut failures: Vec<_> = exact.collect();
         for (index, step) in steps.list_at("").iter().enumerate().filter(|(_, step)| step.at("/op") == "render") {
-            let (text, message) =
-                (row(&(index + 1).into()).and_then(|row| row.at("/text").as_str()), self.message(step.at("/message")));
+            let text = row(&(index + 1).into()).and_then(|row| row.at("/text").as_str());
+            let message = self.message(step.at("/message"));
             let fault = match (text, message) {
                 _ if self.then.at(&format!("/steps/{index}/ok")) == false => None,
                 (None, _) => Some("it gave no text"),

@@ -82,7 +82,8 @@ fn body(message: &Value) -> Vec<&str> {
 impl Forms {
     /// What is wrong with a push. `target` is the message that it replies to, or null.
     pub fn fault_in_push(&self, text: &str, message: &Value, target: &Value, external: bool) -> Option<&'static str> {
-        let (all, body_lines) = (lines(text), body(message));
+        let all = lines(text);
+        let body_lines = body(message);
         let (header, later) = all.split_first()?;
         let (quoted, others): (Vec<&str>, Vec<&str>) =
             later.iter().partition(|line| line.starts_with(&self.quote_prefix));

@@ -186,8 +186,8 @@ fn attribute(text: &str) -> String {
 }
 
 pub fn junit(report: &ConformanceReport) -> String {
-    let (name, all) =
-        (attribute(&Vec::from_iter(report.implementation.values().map(String::as_str)).join(" ")), &report.vectors);
+    let name = attribute(&Vec::from_iter(report.implementation.values().map(String::as_str)).join(" "));
+    let all = &report.vectors;
     let failures = all.iter().filter(|result| breaks_a_must(result)).count();
     let mut xml = format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"{name}\" tests=\"{}\" failures=\"{failures}\">\n",
@@ -203,10 +203,8 @@ pub fn junit(report: &ConformanceReport) -> String {
         );
         for result @ VectorResult { id, level, outcome, reasons, .. } in suite {
             let lead = if level == "SHOULD" && outcome == "fail" { "SHOULD not met" } else { outcome };
-            let (element, message) = (
-                if breaks_a_must(result) { "failure" } else { "skipped" },
-                attribute(&format!("{lead}: {}", reasons.join("; "))),
-            );
+            let element = if breaks_a_must(result) { "failure" } else { "skipped" };
+            let message = attribute(&format!("{lead}: {}", reasons.join("; ")));
             let rest =
                 if outcome == "pass" { "/>".into() } else { format!("><{element} message=\"{message}\"/></testcase>") };
             xml += &format!("    <testcase classname=\"{class}\" name=\"{id}\"{rest}\n");

@@ -57,7 +57,8 @@ impl Scripted {
     }
 
     pub fn seed(&self, transaction: &Transaction<'_>) -> Result<()> {
-        let (given, usual) = (self.given.borrow(), MailSettings::default());
+        let given = self.given.borrow();
+        let usual = MailSettings::default();
         let settings = MailSettings {
             profile: Profile::Dispatch,
             owner: given.text_at("/owner").map_or(usual.owner, Into::into),
@@ -69,14 +70,16 @@ impl Scripted {
         transaction.run("UPDATE mail_store SET settings = ?1", vec![to_json(&settings).cell()]);
         let texts = |list: &[Value]| Vec::from_iter(list.iter().filter_map(Value::as_str).map(String::from));
         for item in given.list_at("/workItems") {
-            texts(item.list_at("/sessions"))
-                .iter()
-                .for_each(|ended| transaction.put_session(ended, item.text_at("/id"), false));
-            item.text_at("/liveSession")
-                .into_iter()
-                .for_each(|live| transaction.put_session(live, item.text_at("/id"), true));
+            for ended in &texts(item.list_at("/sessions")) {
+                transaction.put_session(ended, item.text_at("/id"), false);
+            }
+            if let Some(live) = item.text_at("/liveSession") {
+                transaction.put_session(live, item.text_at("/id"), true);
+            }
         }
-        texts(given.list_at("/auxSessions")).iter().for_each(|session| transaction.put_session(session, None, true));
+        for session in &texts(given.list_at("/auxSessions")) {
+            transaction.put_session(session, None, true);
+        }
         for agent in given.list_at("/agents") {
             transaction.put_agent(text(agent, "address"), typed(agent.at("/status"))?, agent.at("/muted") == true);
         }
@@ -91,7 +94,8 @@ impl Scripted {
 
     /// Apart from [`Self::seed`], since these rows depend on the settings that it stores.
     pub fn seed_mail(&self, transaction: &Transaction<'_>) -> Result<()> {
-        let (given, now) = (self.given.borrow(), transaction.now());
+        let given = self.given.borrow();
+        let now = transaction.now();
         for message in given.list_at("/store/messages") {
             transaction.insert_message(&typed(&envelope(message, &now))?, None);
         }
@@ -110,17 +114,17 @@ impl Scripted {
             .and_then(|members| members.iter().next())
             .map_or(("", &Value::Null), |(name, value)| (name.as_str(), value));
         let set = |table: &str, member: &str| {
-            self.given
-                .borrow_mut()
-                .get_mut(table)
-                .into_iter()
-                .for_each(|table| json::extend(table, json!({ text(value, "target"): value.get(member) })));
+            if let Some(table) = self.given.borrow_mut().get_mut(table) {
+                json::extend(table, json!({ text(value, "target"): value.get(member) }));
+            }
         };
         match name {
             "startSession" => transaction.put_session(text(value, "session"), value.text_at("/workItem"), true),
             "endSession" => {
                 let live = transaction.live_session(&address::task(text(value, "workItem")))?;
-                live.iter().for_each(|session| transaction.put_session(session, None, false));
+                if let Some(session) = &live {
+                    transaction.put_session(session, None, false);
+                }
             }
             "ruling" => set("rulings", "ruling"),
             "wakeResult" => set("wakeResults", "result"),

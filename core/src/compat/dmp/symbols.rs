@@ -57,7 +57,8 @@ pub fn bind(vector: &Value, outcomes: &[Value], messages: &[Value], system: &str
         Some((format!("s{number}"), outcome.at("/result/message").as_str()?.to_owned()))
     });
     let created: Bindings = created.collect();
-    let (seeded, mut bindings) = (seeded(vector, "messages"), created.clone());
+    let seeded = seeded(vector, "messages");
+    let mut bindings = created.clone();
     for (name, kind) in [("gate", "question"), ("notice", "notice")] {
         let from_system =
             messages.iter().filter(|message| message.at("/from") == system && message.at("/kind") == kind);

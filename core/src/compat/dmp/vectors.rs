@@ -258,8 +258,9 @@ fn retired(content: &str) -> Result<BTreeSet<String>, String> {
 
 pub fn load(world: &dyn World, folder: Option<&str>) -> Result<(Vec<Vector>, VectorSource)> {
     let own = || Ok(OWN.iter().map(|(path, content)| ((*path).into(), (*content).into())).collect());
-    let (files, mut taken, mut vectors) =
-        (folder.map_or_else(own, |folder| read_folder(world, folder))?, BTreeSet::new(), Vec::new());
+    let files = folder.map_or_else(own, |folder| read_folder(world, folder))?;
+    let mut taken = BTreeSet::new();
+    let mut vectors = Vec::new();
     for (path, content) in &files {
         let loaded = if path == RETIRED {
             retired(content).map(|ids| taken = ids)

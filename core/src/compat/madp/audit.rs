@@ -63,8 +63,8 @@ pub fn validate(world: &dyn World, request: &ValidateRequest) -> Result<Value> {
         }
         None => json!({ "git_backed": false, "committed": false }),
     };
-    let (mut errors, mut warnings) =
-        (audit.as_ref().map_or_else(|refusal| vec![refusal.clone()], |audit| audit.problems.clone()), Vec::new());
+    let mut errors = audit.as_ref().map_or_else(|refusal| vec![refusal.clone()], |audit| audit.problems.clone());
+    let mut warnings = Vec::new();
     let mut surroundings = None;
     if let Ok(audit) = &audit {
         let supplied = audit.state.completed_turns.iter().filter(|turn| turn.completed_via == CALLER_SUPPLIED);
@@ -128,7 +128,9 @@ fn commits(ledger: Option<&Ledger>) -> Value {
         .iter()
         .flat_map(|ledger| [("init_commit", &ledger.init_commit), ("owner_decision_commit", &ledger.decision_commit)])
     {
-        commit.iter().for_each(|commit| json::extend(&mut commits, json!({ key: commit })));
+        if let Some(commit) = commit {
+            json::extend(&mut commits, json!({ key: commit }));
+        }
     }
     commits
 }
@@ -145,8 +147,8 @@ pub fn report(world: &dyn World, request: &ReportRequest) -> Result<Value> {
         (mismatch.is_none(), bytes.unwrap_or_default())
     };
     let row = |turn: &TurnRecord| {
-        let ((text_ok, _), (evidence_ok, evidence)) =
-            (read(&turn.artifact_file, &turn.artifact_sha256), read(&turn.evidence_file, &turn.evidence_sha256));
+        let (text_ok, _) = read(&turn.artifact_file, &turn.artifact_sha256);
+        let (evidence_ok, evidence) = read(&turn.evidence_file, &turn.evidence_sha256);
         let committed =
             findings.ledger.iter().flat_map(Ledger::taken).find(|taken| taken.record.round_id == turn.round_id);
         let row = json!({
@@ -166,7 +168,9 @@ pub fn report(world: &dyn World, request: &ReportRequest) -> Result<Value> {
         with_selection(row, &turn.selection)
     };
     let turns: Vec<_> = state.completed_turns.iter().map(row).collect();
-    state.owner_decision.iter().for_each(|decided| drop(read(DECISION, &decided.artifact_sha256)));
+    if let Some(decided) = &state.owner_decision {
+        read(DECISION, &decided.artifact_sha256);
+    }
     // As in MADP, the report vouches for digests and commits; what the turns say is for validate.
     let content = [Code::SessionReused, Code::WordLimit, Code::MalformedTurn, Code::InvalidDecision];
     let errors = findings

@@ -72,9 +72,11 @@ fn settings(world: &dyn World, request: &CanaryRequest, fakes: &str, scratch: &s
             json!({ "command_name": given.unwrap_or_else(|| format!("{fakes}/fake-hermes")), "hermes_home": format!("{scratch}/hermes-{role}") })
         }
         _ => {
-            let (registry, profile) =
-                (format!("{scratch}/registry.toml"), paths::normalize(&format!("{fakes}/../fable-profile.toml")));
-            let (repo, profile, model) = (json!(scratch), json!(profile), json!(model));
+            let registry = format!("{scratch}/registry.toml");
+            let profile = paths::normalize(&format!("{fakes}/../fable-profile.toml"));
+            let repo = json!(scratch);
+            let profile = json!(profile);
+            let model = json!(model);
             let project = format!(
                 "[project.canary]\nrepo = {repo}\nprofile = {profile}\nmodel = {model}\neffort = \"high\"\nfallback = \"stop\"\n\
                  permission_mode = \"auto\"\ntmux_prefix = \"canary-\"\n"

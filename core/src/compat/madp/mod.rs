@@ -69,7 +69,8 @@ fn packet(call: &Call<'_>) -> Result<Value> {
 }
 
 pub fn init(world: &dyn World, request: &InitRequest) -> Result<Value> {
-    let (draft, place) = (read_draft(world, &request.definition)?, Place::folder(world, &request.dialogue)?);
+    let draft = read_draft(world, &request.definition)?;
+    let place = Place::folder(world, &request.dialogue)?;
     Opening::check(world, place, Dialect::Madp, draft, None, &request.allow_secrets)?.commit()?;
     progress::describe(world, &request.dialogue)
 }
@@ -78,7 +79,8 @@ pub fn run(world: &dyn World, request: &RunRequest) -> Result<Value> {
     if !request.launch {
         return dry_run(world, request);
     }
-    let (mut session, pool) = (open(world, &request.dialogue, &request.allow_secrets)?, Pool::new(world));
+    let mut session = open(world, &request.dialogue, &request.allow_secrets)?;
+    let pool = Pool::new(world);
     let landed = session
         .take_landed(Some(&request.actor))
         .and_then(|_| session.record.ledger.taken().next_back().map(|taken| taken.record.clone()));
@@ -105,7 +107,8 @@ pub fn run(world: &dyn World, request: &RunRequest) -> Result<Value> {
             (request.timeout != 0).then(|| u64::try_from(request.timeout).unwrap_or_default().saturating_mul(1000));
         session.launch(vec![seat.clone()], timeout_ms)?;
     }
-    let (state, round_id) = (&session.working, &seat.slot.round_id);
+    let state = &session.working;
+    let round_id = &seat.slot.round_id;
     // A turn kept from an earlier run may be another actor's.
     let selection = state
         .completed_turns
@@ -119,10 +122,8 @@ pub fn run(world: &dyn World, request: &RunRequest) -> Result<Value> {
 fn dry_run(world: &dyn World, request: &RunRequest) -> Result<Value> {
     let (root, definition, state) = progress::load(world, &request.dialogue)?;
     seat::check_hermes_homes(world, &definition, &root)?;
-    let (seat, pool) = (
-        seat_of(world, &definition, &state, &request.actor, request.substitution_reason.as_deref())?,
-        Pool::new(world),
-    );
+    let seat = seat_of(world, &definition, &state, &request.actor, request.substitution_reason.as_deref())?;
+    let pool = Pool::new(world);
     let call = seat.call(world, &pool, &definition, &Site { repository: root.clone(), folder: Some(root) })?;
     let answer = json!({
         "dry_run": true,
@@ -152,9 +153,11 @@ pub fn claim(world: &dyn World, request: &ClaimRequest) -> Result<Value> {
 pub fn prepare(world: &dyn World, request: &PrepareRequest) -> Result<Value> {
     let (_, definition, state) = progress::load(world, &request.dialogue)?;
     let seat = seat_of(world, &definition, &state, &request.actor, request.substitution_reason.as_deref())?;
-    let (record, pool) = (Record::read(world, Place::folder(world, &request.dialogue)?)?, Pool::new(world));
+    let record = Record::read(world, Place::folder(world, &request.dialogue)?)?;
+    let pool = Pool::new(world);
     Code::InvalidState.require("state.json's turn_index", &record.ledger.entries.len(), &state.turn_index)?;
-    let (call, output) = (seat.call(world, &pool, &definition, &record.place.site())?, world.absolute(&request.output));
+    let call = seat.call(world, &pool, &definition, &record.place.site())?;
+    let output = world.absolute(&request.output);
     if world.kind_of(&output)?.is_some_and(|kind| kind != FileKind::File) {
         return Err(
             Code::AlreadyExists.refuse(format!("{} is a symlink or a directory, and is not replaced", request.output))

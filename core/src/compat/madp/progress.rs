@@ -87,7 +87,8 @@ fn legal_action(state: &State, slot: Option<&Slot>) -> String {
         (Phase::ReadyForOwner, ..) | (_, _, None) => "owner-decide --decision FILE".into(),
         (_, _, Some(slot)) if slot.substitute_actor_ids.is_empty() => format!("run --actor {} --launch", slot.actor_id),
         (_, _, Some(slot)) => {
-            let (spares, reasons) = (slot.substitute_actor_ids.join("|"), slot.substitution_reasons.join("|"));
+            let spares = slot.substitute_actor_ids.join("|");
+            let reasons = slot.substitution_reasons.join("|");
             format!(
                 "run --actor {} --launch; or run --actor <{spares}> --substitution-reason <{reasons}> --launch",
                 slot.actor_id

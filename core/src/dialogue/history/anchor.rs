@@ -47,16 +47,20 @@ pub fn to_last_turn(parent: &Record<'_>) -> Result<Continues> {
 
 fn by_content(world: &dyn World, anchor: &Continues, near: &str) -> Result<Anchored> {
     let repository = repository::open(world, near)?;
-    let place = match anchor.dialogue.starts_with(BRANCH_PREFIX) {
-        true => Place::find_named(world, repository, &anchor.dialogue),
-        false => Place::folder(world, &paths::join(repository.worktree()?, &anchor.dialogue)),
+    let place = if anchor.dialogue.starts_with(BRANCH_PREFIX) {
+        Place::find_named(world, repository, &anchor.dialogue)
+    } else {
+        Place::folder(world, &paths::join(repository.worktree()?, &anchor.dialogue))
     };
-    let parent = place.and_then(|place| Record::read(world, place)).map_err(|refusal| match refusal.is(Code::Io) {
-        true => refusal,
-        false => Refusal {
-            hint: refusal.hint.clone(),
-            ..invalid(format!("needs the dialogue {}: {refusal}", anchor.dialogue))
-        },
+    let parent = place.and_then(|place| Record::read(world, place)).map_err(|refusal| {
+        if refusal.is(Code::Io) {
+            refusal
+        } else {
+            Refusal {
+                hint: refusal.hint.clone(),
+                ..invalid(format!("needs the dialogue {}: {refusal}", anchor.dialogue))
+            }
+        }
     })?;
     Code::InvalidAnchor.require(
         "the continued dialogue's definition_digest",
@@ -85,7 +89,8 @@ fn by_commit(world: &dyn World, anchor: &Continuation, near: &str) -> Result<Anc
     // If the repository has moved since, the anchor's commits still say which file is meant.
     let start = paths::split(&anchor.artifact_path).filter(|_| working.is_some()).map_or(near, |(parent, _)| parent);
     let repository = repository::open(world, start).map_err(|_| invalid("artifact is not in a Git worktree"))?;
-    let (git, published) = (repository.home(), &anchor.published_commit);
+    let git = repository.home();
+    let published = &anchor.published_commit;
     let commit = world.object(git, published, limits::MIB)?.filter(|object| object.kind == "commit");
     let commit = commit
         .ok_or_else(|| invalid(format!("names the published_commit {published}, which is not in this repository")))?;
@@ -121,7 +126,8 @@ fn by_commit(world: &dyn World, anchor: &Continuation, near: &str) -> Result<Anc
             named,
         )?;
     }
-    let (path, in_ledger) = (working.map(|_| anchor.artifact_path.clone()), trailers.get(message::EVENT).is_some());
+    let path = working.map(|_| anchor.artifact_path.clone());
+    let in_ledger = trailers.get(message::EVENT).is_some();
     Ok(Anchored { title: title(&anchor.protocol_id, &anchor.round_id), path, bytes, in_ledger })
 }
 

@@ -49,7 +49,10 @@ enum Content {
 }
 
 pub fn write(record: &Record<'_>) -> Result<String> {
-    let (world, git, mut state, mut commits) = (record.world, record.place.git(), String::new(), Vec::new());
+    let world = record.world;
+    let git = record.place.git();
+    let mut state = String::new();
+    let mut commits = Vec::new();
     for (id, names) in &record.ledger.commits {
         let mut files = BTreeMap::new();
         for name in names {
@@ -122,7 +125,9 @@ impl Archive {
         if commits.len() > limits::TURNS + limits::RULINGS + limits::COUNTERSIGNATURES + 2 {
             return Err(malformed(format_args!("it has more commits than {} turns need", limits::TURNS)));
         }
-        let (mut archive, mut tree, mut size) = (Self::default(), BTreeMap::<String, String>::new(), 0);
+        let mut archive = Self::default();
+        let mut tree = BTreeMap::<String, String>::new();
+        let mut size = 0;
         for RecordCommit { id, message, files } in commits {
             let mut changes = Vec::new();
             for (path, content) in files {
@@ -176,7 +181,8 @@ impl Archive {
 
 /// In Git's format. A folder's id only has to change whenever anything in it does.
 fn root_tree(files: &BTreeMap<&str, &str>) -> Vec<u8> {
-    let (mut entries, mut folders) = (Vec::new(), BTreeMap::<_, String>::new());
+    let mut entries = Vec::new();
+    let mut folders = BTreeMap::<_, String>::new();
     for (path, id) in files {
         match path.split_once('/') {
             Some((folder, rest)) => folders.entry(folder).or_default().extend([rest, "\0", id]),

@@ -95,7 +95,8 @@ impl Card {
 
 /// Every record whose definition can be read.
 pub fn all(world: &dyn World, repository: &Repository) -> Result<Vec<Card>> {
-    let (mut branches, mut seen) = (place::branches(world, repository)?, BTreeSet::new());
+    let mut branches = place::branches(world, repository)?;
+    let mut seen = BTreeSet::new();
     branches.retain(|(name, branch)| seen.insert((name.clone(), branch.commit.clone())));
     let commits = Vec::from_iter(branches.iter().map(|(_, branch)| branch.commit.as_str()));
     let outlines = files(world, repository, &commits, DEFINITION, |bytes| serde_json::from_slice(bytes).ok())?;

@@ -91,7 +91,8 @@ impl<'w> Folder<'w> {
 
     /// The definition and the state, checked against each other and no further.
     pub fn load(&self) -> Result<(Frozen, State)> {
-        let (frozen, state) = (self.definition()?, self.state()?);
+        let frozen = self.definition()?;
+        let state = self.state()?;
         check_definition(&frozen, &state.definition_digest).map(|()| (frozen, state))
     }
 
@@ -156,7 +157,8 @@ impl<'w> Folder<'w> {
         for reply in &state.unread_replies {
             ledger.push_unread(reply.clone(), &self.published(&reply.file, &reply.sha256)?)?;
         }
-        let (mut turns, mut absences) = (state.completed_turns.iter(), state.absences.iter().peekable());
+        let mut turns = state.completed_turns.iter();
+        let mut absences = state.absences.iter().peekable();
         loop {
             let due = ledger.definition.schedule.get(ledger.entries.len()).map(|slot| &slot.round_id);
             if let Some(absence) = absences.next_if(|absence| Some(&absence.round_id) == due) {

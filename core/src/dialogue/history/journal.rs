@@ -183,8 +183,8 @@ impl Journal {
         if self.dialogue != dialogue {
             *self = Self { dialogue, ..Self::default() };
         }
-        let (basis, to_come) =
-            (basis(ledger), ledger.definition.schedule.get(ledger.entries.len()..).unwrap_or_default());
+        let basis = basis(ledger);
+        let to_come = ledger.definition.schedule.get(ledger.entries.len()..).unwrap_or_default();
         let is_committed =
             |turn: &KeptTurn| ledger.taken().any(|taken| taken.record.evidence_sha256 == turn.record.evidence_sha256);
         for kept in std::mem::take(&mut self.kept) {

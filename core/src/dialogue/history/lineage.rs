@@ -53,16 +53,16 @@ fn diverged(name: &str, one: &Reference, other: &Reference) -> Refusal {
         short(one),
         short(other)
     ));
-    refusal.values("commit", &one.commit, &other.commit).hint(match one.name.starts_with("refs/heads/") {
-        true => {
-            format!("To go on with theirs, and keep yours under another name: git branch -m {0} {0}-mine", short(one))
-        }
-        false => format!("To go on with the first: git branch -dr {}", short(other)),
+    refusal.values("commit", &one.commit, &other.commit).hint(if one.name.starts_with("refs/heads/") {
+        format!("To go on with theirs, and keep yours under another name: git branch -m {0} {0}-mine", short(one))
+    } else {
+        format!("To go on with the first: git branch -dr {}", short(other))
     })
 }
 
 pub fn behind(name: &str, worktree: &str, furthest: &Reference) -> Refusal {
-    let (worktree, ahead) = (shell_word(worktree), short(furthest));
+    let worktree = shell_word(worktree);
+    let ahead = short(furthest);
     let refusal = Code::Diverged.refuse(format!("{name} is checked out, and {ahead} is ahead of it"));
     refusal.hint(format!("To catch up: git -C {worktree} merge --ff-only {ahead}"))
 }

@@ -48,7 +48,9 @@ pub struct Writer<'w> {
 
 impl Drop for Writer<'_> {
     fn drop(&mut self) {
-        self.locks.iter().rev().for_each(|lock| self.world.unlock(*lock));
+        for lock in self.locks.iter().rev() {
+            self.world.unlock(*lock);
+        }
     }
 }
 
@@ -145,7 +147,8 @@ impl<'w> Writer<'w> {
     }
 
     fn commit(&self, tip: Option<&str>, proposals: &[Proposal], publishing: &Publishing) -> Result<Vec<String>> {
-        let (world, place) = (self.world, &self.place);
+        let world = self.world;
+        let place = &self.place;
         let parent = if place.folder.is_some() { self.hold_branch(tip, publishing)? } else { tip.map(String::from) };
         let target = place.target();
         let expected = if target == place.reference { parent.as_deref() } else { place.behind.as_deref() };
@@ -188,7 +191,8 @@ impl<'w> Writer<'w> {
 
     /// Keeps others from committing, and gives the commit to build on: other work may have landed since `tip`.
     fn hold_branch(&self, tip: Option<&str>, publishing: &Publishing) -> Result<Option<String>> {
-        let (world, place) = (self.world, &self.place);
+        let world = self.world;
+        let place = &self.place;
         self.lock_index(publishing)?;
         check_no_operation(world, place)?;
         let head = place.tip(world)?;
@@ -219,7 +223,8 @@ impl<'w> Writer<'w> {
     }
 
     fn lock_index(&self, publishing: &Publishing) -> Result<()> {
-        let (world, path) = (self.world, self.index_lock());
+        let world = self.world;
+        let path = self.index_lock();
         let mark =
             format!("{INDEX_LOCK_MARK}{} {}", publishing.nonce, self.place.folder.as_deref().unwrap_or_default());
         match world
@@ -241,7 +246,8 @@ impl<'w> Writer<'w> {
     /// Finishes or undoes the ref update in the journal, and gives its intent if it happened.
     fn settle(&self) -> Result<Option<Intent>> {
         let Some(publishing) = self.journal.borrow().publishing.clone() else { return Ok(None) };
-        let (world, place) = (self.world, &self.place);
+        let world = self.world;
+        let place = &self.place;
         let state = world.blob(place.git(), &place.reference, &place.path(STATE), limits::LEDGER_FILE)?;
         let landed = state.is_some_and(|state| digest::sha256(state) == publishing.state_sha256);
         if let Some(root) = &place.folder {
@@ -268,7 +274,8 @@ impl<'w> Writer<'w> {
 
     /// Brings the working files and their index entries up to the commit.
     fn check_out(&self, folder: &Folder<'_>, publishing: &Publishing) -> Result<()> {
-        let (world, place) = (self.world, &self.place);
+        let world = self.world;
+        let place = &self.place;
         let names: Vec<_> =
             publishing.files.iter().map(|file| format!("{}:{}", place.reference, place.path(file))).collect();
         let mut entries = Vec::new();

@@ -258,7 +258,8 @@ impl Replayer<'_> {
         let id = self.state_id(commit)?;
         if self.states.insert((position, id.clone())) {
             let bytes = self.bytes(&id, STATE)?;
-            let (state, ledger) = (state::parse::<RawState<'_>>(&bytes)?, self.ledger()?);
+            let state = state::parse::<RawState<'_>>(&bytes)?;
+            let ledger = self.ledger()?;
             ledger.check_state(&state, position - 1)?;
             if position - 1 == ledger.events() {
                 ledger.adopt(state);
@@ -355,7 +356,9 @@ impl Replayer<'_> {
         self.events.push(Event { commit: revision.id.clone(), message, files });
         self.positions.insert(self.snapshot(&revision.id), self.events.len());
         self.states.insert((self.events.len(), state_id));
-        self.found.signed_commits.extend(commit.signed.then(|| revision.id.clone()));
+        if commit.signed {
+            self.found.signed_commits.push(revision.id.clone());
+        }
         Ok(())
     }
 
@@ -366,7 +369,8 @@ impl Replayer<'_> {
         if self.added(revision, layout::IGNORE)? != layout::IGNORE_TEXT.as_bytes() {
             ledger.extras.push(format!("the content of {}", layout::IGNORE));
         }
-        let (mut files, mut faults) = (BTreeSet::from([DEFINITION.into(), layout::IGNORE.into()]), Vec::new());
+        let mut files = BTreeSet::from([DEFINITION.into(), layout::IGNORE.into()]);
+        let mut faults = Vec::new();
         if self.added(revision, layout::ATTRIBUTES).is_ok_and(|bytes| bytes == layout::ATTRIBUTES_TEXT.as_bytes()) {
             files.insert(layout::ATTRIBUTES.into());
         }
@@ -413,8 +417,8 @@ impl Replayer<'_> {
         if record.round_id != due {
             return Err(forbidden(format!("it records {} out of order; {due} is due", record.round_id)));
         }
-        let (text, evidence) =
-            (self.added(revision, &record.artifact_file)?, self.added(revision, &record.evidence_file)?);
+        let text = self.added(revision, &record.artifact_file)?;
+        let evidence = self.added(revision, &record.evidence_file)?;
         let files = [record.artifact_file.clone(), record.evidence_file.clone()].into();
         let ledger = self.ledger()?;
         let faults = ledger.push_turn(record, &text, &evidence)?;

@@ -97,8 +97,11 @@ impl FoundPlace {
     pub fn apply(self, finding: &mut Finding) {
         let length = finding.end_line.zip(finding.line).map(|(end, start)| end.saturating_sub(start));
         finding.end_line = self.line.zip(length).map(|(start, length)| start.saturating_add(length));
-        (finding.file, finding.line, finding.anchor) = (self.file, self.line, self.anchor);
-        (finding.code, finding.scope) = (self.code, self.scope);
+        finding.file = self.file;
+        finding.line = self.line;
+        finding.anchor = self.anchor;
+        finding.code = self.code;
+        finding.scope = self.scope;
     }
 }
 
@@ -146,7 +149,8 @@ impl Evidence {
     }
 
     pub fn check(&self, definition: &Definition, slot: &Slot, expected: &Selection, record: &TurnRecord) -> Result<()> {
-        let (actor, code) = (definition.actor(&expected.actor_id)?, Code::InvalidEvidence);
+        let actor = definition.actor(&expected.actor_id)?;
+        let code = Code::InvalidEvidence;
         if !definition.evidence_versions.contains(&self.evidence_version) {
             return Err(invalid(format!("has the unsupported evidence_version {}", self.evidence_version)));
         }

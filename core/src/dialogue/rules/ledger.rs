@@ -91,13 +91,15 @@ impl Entry {
 
 /// Who may take a turn, and why.
 pub fn select(definition: &Definition, slot: &Slot, actor_id: &str, reason: Option<&str>) -> Result<Selection> {
-    let (round, primary) = (&slot.round_id, &slot.actor_id);
+    let round = &slot.round_id;
+    let primary = &slot.actor_id;
     definition.actor(actor_id)?;
     if !slot.allowed_actor_ids().any(|allowed| allowed == actor_id) {
         let message = format!("'{actor_id}' is not an allowed actor for {round}; primary actor is '{primary}'");
         return Err(Code::WrongActor.refuse(message).values("actor", primary, actor_id));
     }
-    let (reason, reasons) = (reason.map(str::trim), slot.substitution_reasons.join(", "));
+    let reason = reason.map(str::trim);
+    let reasons = slot.substitution_reasons.join(", ");
     let problem = match reason {
         Some("") => "a substitution reason must not be blank".into(),
         Some(_) if actor_id == primary => {
@@ -233,7 +235,9 @@ impl Ledger {
     /// own answer. Every answer thus comes first for exactly one seat.
     pub fn shown_to(&self, index: usize) -> Vec<&Taken> {
         let definition = &self.definition;
-        let (seat, mut shown, mut start) = (definition.schedule.get(index).map(|slot| &slot.actor_id), Vec::new(), 0);
+        let seat = definition.schedule.get(index).map(|slot| &slot.actor_id);
+        let mut shown = Vec::new();
+        let mut start = 0;
         while start < definition.group(index).start.min(self.entries.len()) {
             let group = definition.group(start);
             start = group.end;
@@ -258,11 +262,13 @@ impl Ledger {
         text: &[u8],
         evidence: &[u8],
     ) -> Result<(Taken, Vec<Refusal>)> {
-        let (definition, slot) = (&self.definition, self.definition.slot(index)?);
+        let definition = &self.definition;
+        let slot = self.definition.slot(index)?;
         Code::InvalidState.require(&format!("the round of turn {}", index + 1), &slot.round_id, &record.round_id)?;
         let selection = select(definition, slot, &record.selection.actor_id, record.selection.reason())?;
         let parsed = Evidence::parse(evidence)?;
-        let (proof, actor) = (parsed.observed(&record)?, definition.actor(&selection.actor_id)?);
+        let proof = parsed.observed(&record)?;
+        let actor = definition.actor(&selection.actor_id)?;
         let requested_model =
             proof.as_ref().map_or_else(|| actor.expected_model.clone(), |proof| proof.requested_model.clone());
         let model_basis = proof.as_ref().map_or_else(|| parsed.implied_basis(&record), |proof| proof.model_basis);
@@ -359,7 +365,8 @@ impl Ledger {
     }
 
     fn read_text(&self, index: usize, bytes: &[u8], view: &mut Turn) -> Result<()> {
-        let (definition, slot) = (&self.definition, self.definition.slot(index)?);
+        let definition = &self.definition;
+        let slot = self.definition.slot(index)?;
         let needs_status = !definition.agent_final_statuses.is_empty() && index + 1 == definition.schedule.len();
         if !(slot.verdict || slot.word_limit.is_some() || needs_status) {
             return Ok(());
@@ -367,11 +374,13 @@ impl Ledger {
         let text = str::from_utf8(bytes).map_err(|_| Code::MalformedTurn.refuse("the turn is not UTF-8"))?;
         if slot.verdict && definition.has_review_rules() {
             let Opinion { verdict, findings, earlier } = self.read_opinion(text)?;
-            (view.verdict, view.earlier) = (Some(verdict), earlier);
+            view.verdict = Some(verdict);
+            view.earlier = earlier;
             view.findings = findings.into_iter().map(|finding| finding.by(&view.round_id, &view.actor_id)).collect();
         } else if slot.verdict {
             let (verdict, findings) = verdict::read(text, &view.round_id, &view.actor_id)?;
-            (view.verdict, view.findings) = (Some(verdict), findings);
+            view.verdict = Some(verdict);
+            view.findings = findings;
         }
         if let Some((words, limit)) = slot
             .word_limit
@@ -450,7 +459,8 @@ impl Ledger {
     /// Closes the ledger, and gives the rules that the decision breaks.
     pub fn push_decision(&mut self, record: DecisionRecord, bytes: &[u8]) -> Result<Vec<Refusal>> {
         self.require_ready()?;
-        let (definition, text) = (&self.definition, String::from_utf8_lossy(bytes));
+        let definition = &self.definition;
+        let text = String::from_utf8_lossy(bytes);
         let proven = !definition.owner_proof_argv.is_empty();
         let open = self.findings_at_decision();
         let checks = [
@@ -483,7 +493,8 @@ impl Ledger {
             self.warnings.push(format!("{} is unclear: {unclear}", layout::DECISION));
         }
         self.decision_reason = decision::reason(&text);
-        (self.state.owner_decision, self.state.status) = (Some(record), Phase::OwnerDecided);
+        self.state.owner_decision = Some(record);
+        self.state.status = Phase::OwnerDecided;
         Ok(checks.into_iter().filter_map(Result::err).collect())
     }
 
@@ -550,8 +561,9 @@ impl Ledger {
     /// Takes over what a checked state carries besides the record: its revision, time, result and unknown keys.
     pub fn adopt<T>(&mut self, found: State<T>) {
         self.state.result = found.result;
-        (self.state.revision, self.state.updated_at, self.state.other) =
-            (found.revision, found.updated_at, found.other);
+        self.state.revision = found.revision;
+        self.state.updated_at = found.updated_at;
+        self.state.other = found.other;
     }
 }
 
@@ -560,7 +572,9 @@ fn place_findings(turn: &mut Turn, places: Vec<FoundPlace>) -> Result<()> {
     if !places.is_empty() {
         Code::InvalidEvidence.require("the number of the evidence's places", &turn.findings.len(), &places.len())?;
     }
-    turn.findings.iter_mut().zip(places).for_each(|(finding, place)| place.apply(finding));
+    for (finding, place) in turn.findings.iter_mut().zip(places) {
+        place.apply(finding);
+    }
     Ok(())
 }
 

@@ -24,8 +24,8 @@ impl Message {
         what: &str,
         trailers: [(&'static str, Option<&str>); N],
     ) -> Self {
-        let (id, tool) =
-            (&ledger.definition.protocol_id, if ledger.definition.is_madp() { "madp" } else { "onrecord" });
+        let id = &ledger.definition.protocol_id;
+        let tool = if ledger.definition.is_madp() { "madp" } else { "onrecord" };
         let all = [("Madp-Protocol", Some(id.as_str())), (EVENT, Some(event))].into_iter().chain(trailers);
         Self {
             subject: format!("{tool}({id}): {what}"),
@@ -41,7 +41,8 @@ impl Message {
         let (record, view) = match entry {
             Entry::Turn(taken) => (&taken.record, &taken.view),
             Entry::Absent(absence) => {
-                let (round, actor) = (absence.round_id.as_str(), absence.actor_id.as_str());
+                let round = absence.round_id.as_str();
+                let actor = absence.actor_id.as_str();
                 return Self::new(
                     ledger,
                     "absence",
@@ -156,7 +157,10 @@ impl Trailers {
             message.lines().take_while(|line| !divides(line)).filter(|line| !line.starts_with('#')).collect();
         let mut paragraphs =
             lines.split(|line| line.trim().is_empty()).filter(|paragraph| !paragraph.is_empty()).skip(1);
-        let (mut trailers, mut others, mut by_git, mut continues) = (Vec::<(String, String)>::new(), 0, 0, false);
+        let mut trailers = Vec::<(String, String)>::new();
+        let mut others = 0;
+        let mut by_git = 0;
+        let mut continues = false;
         for line in paragraphs.by_ref().last().unwrap_or_default() {
             let is_key = |key: &str| !key.is_empty() && key.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
             let pair =

@@ -27,7 +27,8 @@ pub struct TestRecord {
 
 impl TestRecord {
     pub fn new(finding: usize, test: &ProofTest, confinement: &str, runs: Vec<ProofRun>) -> Self {
-        let (command, result) = (test.run.clone(), judge(&runs).0.into());
+        let command = test.run.clone();
+        let result = judge(&runs).0.into();
         let test_sha256 = digest::sha256(json::Node::of(test).canonical());
         Self { finding, command, test_sha256, confinement: confinement.into(), runs, result }
     }
@@ -63,10 +64,9 @@ pub fn judge(runs: &[ProofRun]) -> (&'static str, String) {
 
 /// Gives a turn's findings what its evidence says of their tests. Refuses a record that is of another test, or misjudged.
 pub fn attach(turn: &mut Turn, records: Vec<TestRecord>) -> Result<()> {
-    turn.findings
-        .iter_mut()
-        .flat_map(|finding| &mut finding.proof)
-        .for_each(|proof| proof.by.clone_from(&turn.actor_id));
+    for proof in turn.findings.iter_mut().flat_map(|finding| &mut finding.proof) {
+        proof.by.clone_from(&turn.actor_id);
+    }
     for record in records {
         let unfit = |problem| {
             Code::InvalidEvidence.refuse(format!("the evidence's test of finding {} {problem}", record.finding + 1))
@@ -87,8 +87,10 @@ pub fn attach(turn: &mut Turn, records: Vec<TestRecord>) -> Result<()> {
         if expected.as_ref() != Some(&record) || !record.runs.iter().all(agrees) {
             return Err(unfit("is not the turn's, or has a result that its runs do not give"));
         }
-        (proof.result, proof.reason) = (record.result, judge(&record.runs).1);
-        (proof.runs, proof.confinement) = (record.runs, Some(record.confinement));
+        proof.result = record.result;
+        proof.reason = judge(&record.runs).1;
+        proof.runs = record.runs;
+        proof.confinement = Some(record.confinement);
     }
     Ok(())
 }

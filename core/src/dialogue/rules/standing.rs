@@ -15,7 +15,8 @@ impl Ledger {
     }
 
     pub fn findings(&self) -> Tally {
-        let (turns, definition) = (self.turns(), &self.definition);
+        let turns = self.turns();
+        let definition = &self.definition;
         let unfinished = definition.group(self.entries.len()).start..self.entries.len();
         let mut tally = if !definition.has_review_rules() {
             first_rules::tally(&definition.protocol_id, &definition.seats(), &turns)
@@ -29,7 +30,9 @@ impl Ledger {
         };
         if let Some(ruling) = self.decision_as_ruling() {
             let open = tally.findings.iter_mut().filter(|finding| finding.status == FindingStatus::Open);
-            open.for_each(|finding| finding.ruling = Some(ruling.clone()));
+            for finding in open {
+                finding.ruling = Some(ruling.clone());
+            }
         }
         tally
     }
@@ -58,7 +61,8 @@ impl Ledger {
 
     /// Gives a tracker the entries that ran together. Gives their turns, each finding with its id.
     fn absorb(&self, tracker: &mut Tracker, group: Range<usize>) -> Vec<Turn> {
-        let (entries, so_far) = (self.entries.get(group).unwrap_or_default(), self.turns());
+        let entries = self.entries.get(group).unwrap_or_default();
+        let so_far = self.turns();
         let unread =
             self.unread.iter().filter(|unread| entries.iter().any(|entry| entry.round_id() == unread.reply.round_id));
         let lost = Vec::from_iter(unread.map(|unread| (unread.reply.attempt_id.clone(), unread.lost(&so_far))));
@@ -77,8 +81,10 @@ impl Ledger {
         let mut turns = self.absorb(&mut tracker, group.clone()).into_iter();
         self.tracker = tracker;
         for entry in self.entries.iter_mut().skip(group.start) {
-            if let Entry::Turn(taken) = entry {
-                turns.next().into_iter().for_each(|turn| taken.view = turn);
+            if let Entry::Turn(taken) = entry
+                && let Some(turn) = turns.next()
+            {
+                taken.view = turn;
             }
         }
         if self.definition.stop_early && group.end == self.definition.first_round() && self.has_nothing_to_discuss() {
@@ -143,7 +149,9 @@ impl Ledger {
                 return Err(Code::WrongPhase.refuse(format!("{id} is already {}", crate::base::json::name(&status))));
             }
         }
-        ids.iter().for_each(|id| self.tracker.rule(id, ruling));
+        for id in ids {
+            self.tracker.rule(id, ruling);
+        }
         self.state.rulings.push(record);
         Ok(())
     }

@@ -23,7 +23,8 @@ fn turns_of<'a>(ledger: &'a Ledger, seat: &'a str) -> impl DoubleEndedIterator<I
 
 pub fn summarize(ledger: &Ledger) -> Summary {
     let reviewer = |seat| {
-        let (turns, verdicts) = (turns_of(ledger, seat), turns_of(ledger, seat).filter_map(|turn| turn.verdict));
+        let turns = turns_of(ledger, seat);
+        let verdicts = turns_of(ledger, seat).filter_map(|turn| turn.verdict);
         Reviewer {
             actor_id: seat.into(),
             model: turns.clone().next_back().map(|turn| turn.model.clone()),
@@ -36,10 +37,9 @@ pub fn summarize(ledger: &Ledger) -> Summary {
     let reviewers: Vec<_> = ledger.definition.seats().into_iter().map(reviewer).collect();
     let mut positions = BTreeMap::<Verdict, Vec<String>>::new();
     for reviewer in &reviewers {
-        reviewer
-            .final_verdict
-            .into_iter()
-            .for_each(|verdict| positions.entry(verdict).or_default().push(reviewer.actor_id.clone()));
+        if let Some(verdict) = reviewer.final_verdict {
+            positions.entry(verdict).or_default().push(reviewer.actor_id.clone());
+        }
     }
     let Tally { findings, open: open_findings, withdrawn, softened, overruled } = ledger.findings();
     let not_shown = ledger.definition.subject.as_ref().map(|subject| subject.not_shown.clone()).unwrap_or_default();
@@ -62,13 +62,14 @@ pub fn summarize(ledger: &Ledger) -> Summary {
         turn => turn.verdict,
     };
     let verdicts = BTreeSet::from_iter(reviewers.iter().filter_map(effective));
-    let outcome = match () {
-        () if !ledger.definition.schedule.iter().any(|slot| slot.verdict) => None,
-        () if critical || verdicts.contains(&Verdict::Changes) || is_still_asked(ledger, &overruled) => {
-            Some(Outcome::Changes)
-        }
-        () if whole && verdicts == [Verdict::Approve].into() && !was_hidden(ledger) => Some(Outcome::Approve),
-        () => Some(Outcome::Inconclusive),
+    let outcome = if !ledger.definition.schedule.iter().any(|slot| slot.verdict) {
+        None
+    } else if critical || verdicts.contains(&Verdict::Changes) || is_still_asked(ledger, &overruled) {
+        Some(Outcome::Changes)
+    } else if whole && verdicts == [Verdict::Approve].into() && !was_hidden(ledger) {
+        Some(Outcome::Approve)
+    } else {
+        Some(Outcome::Inconclusive)
     };
     let distinct_models = !falls_short(&["same-model"]);
     let agreed = (outcome == Some(Outcome::Approve) && unanimous(Verdict::Approve))
@@ -170,13 +171,14 @@ fn unseen_and_unread(ledger: &Ledger, not_shown: &[NotShown], softened: &[Unread
     for reply @ UnreadReply { actor_id, round_id, file, .. } in &ledger.state.unread_replies {
         let message =
             format!("a reply by {actor_id} for {round_id} could not be read, and is kept in the record as {file}");
-        found.push(match softened.contains(reply) {
-            true => shortfall(
+        found.push(if softened.contains(reply) {
+            shortfall(
                 "changed-in-repair",
                 Some(actor_id),
                 format!("{message}; it seems to say more than the turn that replaced it"),
-            ),
-            false => shortfall("unread", Some(actor_id), message),
+            )
+        } else {
+            shortfall("unread", Some(actor_id), message)
         });
     }
     let warnings = ledger.definition.subject.iter().flat_map(|subject| &subject.warnings);
@@ -226,7 +228,8 @@ fn of_seats(ledger: &Ledger) -> Vec<Shortfall> {
     }
     for turn in turns() {
         if let Some(reason) = &turn.substitution_reason {
-            let (seat, round) = (&turn.scheduled_actor_id, &turn.round_id);
+            let seat = &turn.scheduled_actor_id;
+            let round = &turn.round_id;
             add("substitute", vec![&turn.actor_id], &|spare| {
                 format!("{spare} stood in for {seat} in {round}: {reason}")
             });
@@ -261,7 +264,8 @@ pub fn spent<'a>(turns: impl Iterator<Item = &'a Turn>, failed: &[FailedAttempt]
     let mut launches: Vec<(Usage, u64, u64)> =
         turns.chain(failed.iter().map(|attempt| (attempt.usage, attempt.started_ms, attempt.duration_ms))).collect();
     launches.sort_by_key(|(_, started, _)| *started);
-    let (mut spent, mut counted_until) = (Spent { failed_attempts: failed.len(), ..Spent::default() }, 0);
+    let mut spent = Spent { failed_attempts: failed.len(), ..Spent::default() };
+    let mut counted_until = 0;
     for (usage, started, duration) in launches {
         // Seats that ran side by side count once.
         let ended = started.saturating_add(duration);

@@ -49,7 +49,8 @@ pub fn split(text: &str) -> Option<(&str, &str)> {
         .filter(|(_, last)| last.trim().len() >= 3 && last.trim().chars().all(is_fence))?;
     let mut start = rest.len();
     for line in rest.split_inclusive('\n').rev() {
-        let (end, opening) = (start, line.trim());
+        let end = start;
+        let opening = line.trim();
         start -= line.len();
         if opening.starts_with("```") || opening.starts_with("~~~") {
             let is_json = opening.trim_start_matches(is_fence).trim().eq_ignore_ascii_case("json");

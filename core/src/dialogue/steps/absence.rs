@@ -14,7 +14,9 @@ impl LockedDialogue<'_> {
         if let Some(rounds) = self.take_landed(actor_id) {
             return Ok(rounds);
         }
-        let (world, ledger, definition) = (self.world(), &self.record.ledger, self.definition());
+        let world = self.world();
+        let ledger = &self.record.ledger;
+        let definition = self.definition();
         let reason = text::excerpt(reason, 500);
         if reason.is_empty() {
             return Err(Code::BadRequest.refuse("an absence needs a reason"));

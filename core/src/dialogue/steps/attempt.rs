@@ -34,7 +34,8 @@ pub struct Launch {
 }
 
 pub async fn take_turn(dialogue: &LockedDialogue<'_>, pool: &Pool<'_>, launch: Launch) -> Result<()> {
-    let (seat, place) = (&launch.seat, &dialogue.record.place);
+    let seat = &launch.seat;
+    let place = &dialogue.record.place;
     let usual = seat.for_turn(dialogue.definition(), &place.site())?;
     let workdir = match &dialogue.room {
         Some(room) => room.workdir(dialogue.definition(), seat, usual.workdir),
@@ -89,7 +90,8 @@ impl Recorder<'_> for Journalled<'_> {
     }
 
     fn prompt(&mut self, call: &Call<'_>, attempt: &Attempt) -> Result<String> {
-        let (record, repair) = (&self.dialogue.record, attempt.repair.as_ref());
+        let record = &self.dialogue.record;
+        let repair = attempt.repair.as_ref();
         let scanner = &self.dialogue.scanner;
         let material = material::collect(record, self.seat, repair, self.in_place, scanner)?;
         let left_out = match &self.dialogue.room {

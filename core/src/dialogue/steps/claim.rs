@@ -53,8 +53,8 @@ impl LockedDialogue<'_> {
             Some((round, actor)) => format!("the dialogue is locked: {round} is already claimed by '{actor}'"),
             None => format!("the dialogue is locked: {LOCK} exists, so a turn is being claimed"),
         };
-        let (label, actor) =
-            (text::shell_word(&self.record.place.label), text::shell_word(holder.map_or("ACTOR", |(_, actor)| actor)));
+        let label = text::shell_word(&self.record.place.label);
+        let actor = text::shell_word(holder.map_or("ACTOR", |(_, actor)| actor));
         Code::Busy
             .refuse(message)
             .hint(format!("If its holder is dead: madp unverified release {label} --actor {actor}"))
@@ -71,7 +71,8 @@ impl LockedDialogue<'_> {
 
     fn write_claim(&mut self, seat: &Seat, nonce: String) -> Result<()> {
         let Some(folder) = self.folder() else { return Ok(()) };
-        let (world, round_id) = (self.world(), seat.slot.round_id.clone());
+        let world = self.world();
+        let round_id = seat.slot.round_id.clone();
         let claim =
             Claim { selection: seat.selection.clone(), round_id, nonce: nonce.clone(), claimed_at: world.timestamp() };
         match world.write(&folder.path(LOCK), lock_text(&claim).as_bytes(), WriteMode::Create) {
@@ -81,7 +82,8 @@ impl LockedDialogue<'_> {
         // MADP may have taken a whole turn since the state was read.
         let written = self.read_working_state().and_then(|()| {
             // Held from here on: a write that reports failure may still have happened.
-            (self.working.claim, self.working.status) = (Some(claim), Phase::Claimed);
+            self.working.claim = Some(claim);
+            self.working.status = Phase::Claimed;
             self.working.touch(world.timestamp());
             folder.write_state(&self.working)
         });
@@ -138,7 +140,8 @@ impl LockedDialogue<'_> {
     }
 
     pub fn release(&mut self, actor_id: &str) -> Result<()> {
-        let (world, lock) = (self.world(), self.folder().map(|folder| folder.path(LOCK)).unwrap_or_default());
+        let world = self.world();
+        let lock = self.folder().map(|folder| folder.path(LOCK)).unwrap_or_default();
         // MADP, killed between its lock and its state, leaves a lock that belongs to no claim.
         if self.working.claim.is_some() || !world.exists(&lock)? {
             let round_id = self.claim_of(actor_id)?.round_id;
@@ -158,7 +161,8 @@ impl LockedDialogue<'_> {
         if self.take_landed(Some(actor_id)).is_some() {
             return Ok(());
         }
-        let (world, claim) = (self.world(), self.claim_of(actor_id)?);
+        let world = self.world();
+        let claim = self.claim_of(actor_id)?;
         let seat =
             Seat::due(world, self.definition(), self.record.ledger.entries.len(), actor_id, claim.selection.reason())?;
         let text = world.read_input("turn", turn_file, limits::TURN, false)?;

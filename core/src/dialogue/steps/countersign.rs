@@ -28,13 +28,14 @@ impl LockedDialogue<'_> {
             return Err(refusal.hint(format!("To sign that as it stands, with no words of your own: {command}\nTo decide otherwise takes a new review.")));
         }
         publish::check_committable(self.world(), &self.record.place)?;
-        let (bytes, mut next) = (self.sign(key, &self.record.ledger.statement)?, self.successor());
+        let bytes = self.sign(key, &self.record.ledger.statement)?;
+        let mut next = self.successor();
         match signature::add(&mut next, &String::from_utf8_lossy(&bytes)) {
             Err(refusal) if has_landed && refusal.is(Code::WrongPhase) => return Ok(()),
             added => added?,
         }
-        let (message, path) =
-            (Message::countersignature(&next, &bytes), layout::countersignature(next.countersigners.len()));
+        let message = Message::countersignature(&next, &bytes);
+        let path = layout::countersignature(next.countersigners.len());
         let proposal = self.propose(&mut next, vec![NewFile { path, bytes }], &message);
         self.commit(next, &[proposal], Intent::Countersignature).map(drop)
     }

@@ -93,7 +93,8 @@ impl LockedDialogue<'_> {
         let author = publish::check_committable(world, &self.record.place)?;
         let owner_proof = self.prove_owner(ruling, given)?;
 
-        let (mut next, now) = (self.successor(), at.map_or_else(|| world.timestamp(), String::from));
+        let mut next = self.successor();
+        let now = at.map_or_else(|| world.timestamp(), String::from);
         let record = DecisionRecord {
             decision: value,
             artifact_file: DECISION.into(),
@@ -144,7 +145,8 @@ impl LockedDialogue<'_> {
 
     /// Runs the definition's proof command, if it has one, on the very bytes that will be recorded.
     fn prove_owner(&self, ruling: &Ruling<'_>, given: &[u8]) -> Result<Option<OwnerProof>> {
-        let (world, template) = (self.world(), &self.definition().owner_proof_argv);
+        let world = self.world();
+        let template = &self.definition().owner_proof_argv;
         if template.is_empty() {
             return Ok(None);
         }
@@ -178,11 +180,14 @@ impl LockedDialogue<'_> {
     /// Runs a command as the owner would type it, free to use a key agent or ask in the terminal. Gives its stdout.
     fn run_for_owner(&self, code: Code, what: &str, argv: &[String], input: &[u8]) -> Result<Vec<u8>> {
         let world = self.world();
-        let (pool, settings, directory) = (Pool::new(world), serde_json::Map::new(), world.describe().directory);
+        let pool = Pool::new(world);
+        let settings = serde_json::Map::new();
+        let directory = world.describe().directory;
         let places = Places { work: directory.clone(), programs: directory, ..Places::default() };
         let call = Call::new(world, &pool, agents::COMMAND, Settings(&settings), places)?;
         let command = Command { environment: Vec::new(), supervised: false, ..call.command(argv, &[])? };
-        let (mut stdout, mut stderr) = (Vec::new(), Vec::new());
+        let mut stdout = Vec::new();
+        let mut stderr = Vec::new();
         let mut sink = |channel, bytes: &[u8]| {
             let kept = if channel == Channel::Stdout { &mut stdout } else { &mut stderr };
             kept.extend(bytes.iter().take(MOST_OUTPUT.saturating_sub(kept.len())));

@@ -123,7 +123,9 @@ fn of_change(world: &dyn World, git: &str, change: &ReviewedChange, head: &str, 
     let dirty = if working && deletes { world.dirty(git, &[]).doing("list uncommitted files")? } else { Vec::new() };
     for untracked in dirty.into_iter().filter(|file| !file.tracked && reviewed.contains_key(&file.path)) {
         let was_deleted = reviewed.get(&untracked.path).is_some_and(|(expected, _)| expected.is_none());
-        now.extend(was_deleted.then(|| (untracked.path, Some("untracked".into()))));
+        if was_deleted {
+            now.insert(untracked.path, Some("untracked".into()));
+        }
     }
     let mut files = Vec::new();
     for (path, (expected, in_base)) in reviewed {

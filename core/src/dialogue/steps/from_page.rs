@@ -49,7 +49,8 @@ impl<'w> LockedDialogue<'w> {
 
     /// `signed` is the time from [`Self::challenge`], and the passkey's answer.
     pub fn decide_from_page(&mut self, choice: &Choice<'_>, signed: Option<(&str, &passkey::Assertion)>) -> Result<()> {
-        let (now, now_ms) = (self.world().timestamp(), self.world().wall_ms());
+        let now = self.world().timestamp();
+        let now_ms = self.world().wall_ms();
         let Some((at, assertion)) = signed else {
             signature::require_unneeded(&self.record.ledger)?;
             let draft = self.draft_choice(choice, &now)?;

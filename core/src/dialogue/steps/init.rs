@@ -49,7 +49,9 @@ impl<'w> Opening<'w> {
             draft.fill_defaults(name, &author, || world.random_hex(16));
         }
         let subject = subject.map(Gathered::finish);
-        subject.iter().for_each(|gathered| draft.set_subject(&gathered.subject));
+        if let Some(gathered) = &subject {
+            draft.set_subject(&gathered.subject);
+        }
         let (frozen, text) = draft.freeze(&Scanner::new(world, allow_secrets), allow_secrets)?;
         let definition = &frozen.definition;
         match (&definition.onrecord, dialect) {
@@ -69,16 +71,17 @@ impl<'w> Opening<'w> {
                 Code::InvalidAnchor.refuse("the continuation's published_commit is not a commit of any dialogue")
             );
         }
-        let (scanner, mut files) =
-            (Scanner::new(world, allow_secrets.iter().chain(&definition.allowed_secrets)), Vec::new());
+        let scanner = Scanner::new(world, allow_secrets.iter().chain(&definition.allowed_secrets));
+        let mut files = Vec::new();
         scanner.check("the definition", text.as_bytes())?;
         let Gathered { subject, contents, .. } = subject.unwrap_or_default();
         for (path, bytes) in contents {
-            match subject.change.is_some() && path == CHANGE {
-                true => subject
+            if subject.change.is_some() && path == CHANGE {
+                subject
                     .diffs(&bytes)
-                    .try_for_each(|(file, part)| scanner.check(&format!("the diff of {}", file.path), part))?,
-                false => scanner.check(&path, &bytes)?,
+                    .try_for_each(|(file, part)| scanner.check(&format!("the diff of {}", file.path), part))?
+            } else {
+                scanner.check(&path, &bytes)?
             }
             files.push(NewFile { path: layout::subject(&path), bytes });
         }
@@ -100,7 +103,8 @@ impl<'w> Opening<'w> {
     }
 
     fn check_folder_free(&self, folder: &str) -> Result<Option<String>> {
-        let (world, place) = (self.world, &self.place);
+        let world = self.world;
+        let place = &self.place;
         let taken = |problem: String| {
             Code::AlreadyExists.refuse(format!("{} {problem}", place.label)).hint("Choose another folder.")
         };
@@ -108,8 +112,8 @@ impl<'w> Opening<'w> {
             return Err(taken("is not a directory".into()));
         }
         let tip = place.tip(world)?;
-        let (committed, has_subject) =
-            (replay::guarded_at(world, place, tip.as_deref())?, self.frozen.definition.subject.is_some());
+        let committed = replay::guarded_at(world, place, tip.as_deref())?;
+        let has_subject = self.frozen.definition.subject.is_some();
         for name in [DEFINITION, STATE, IGNORE, DECISION, layout::TURNS, layout::EVIDENCE]
             .into_iter()
             .chain(has_subject.then_some(layout::SUBJECT))
@@ -143,7 +147,8 @@ impl<'w> Opening<'w> {
     }
 
     pub fn commit(mut self) -> Result<()> {
-        let (world, place) = (self.world, &self.place);
+        let world = self.world;
+        let place = &self.place;
         crate::agents::check_outside_turn(world)?;
         let mut writer = Writer::open(world, place)?;
         if writer.landed.as_ref() == Some(&self.intent) {

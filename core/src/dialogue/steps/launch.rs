@@ -19,7 +19,9 @@ use crate::turn;
 
 /// The seats of the turns that are due: one actor's, or else every primary's.
 pub fn choose(record: &Record<'_>, actor_id: Option<&str>, reason: Option<&str>) -> Result<Vec<Seat>> {
-    let (world, ledger, definition) = (record.world, &record.ledger, &record.ledger.definition);
+    let world = record.world;
+    let ledger = &record.ledger;
+    let definition = &record.ledger.definition;
     definition.slot(ledger.entries.len())?;
     match (actor_id, reason) {
         (Some(actor_id), _) => Ok(vec![Seat::due(world, definition, ledger.entries.len(), actor_id, reason)?]),
@@ -59,9 +61,9 @@ impl LockedDialogue<'_> {
         for (receipt, result) in receipts.into_iter().zip(&results) {
             let failure =
                 result.as_ref().err().or(outcome.as_ref().err().filter(|_| results.iter().all(Result::is_ok)));
-            receipt
-                .into_iter()
-                .for_each(|receipt| receipt.close(world, cleanup, failure.map(|refusal| refusal.message.as_str())));
+            if let Some(receipt) = receipt {
+                receipt.close(world, cleanup, failure.map(|refusal| refusal.message.as_str()));
+            }
         }
         outcome
     }
@@ -82,9 +84,11 @@ impl LockedDialogue<'_> {
 
     /// Everything that can be known to fail before a worker is paid for.
     fn preflight(&self, seat: &Seat, timeout_ms: Option<u64>) -> Result<Launch> {
-        let (world, place) = (self.world(), &self.record.place);
+        let world = self.world();
+        let place = &self.record.place;
         self.budget().allowance(&self.spent())?;
-        let (round_id, actor_id) = (&seat.slot.round_id, &seat.actor.actor_id);
+        let round_id = &seat.slot.round_id;
+        let actor_id = &seat.actor.actor_id;
         if let Some(folder) = self.folder() {
             let files =
                 [layout::turn(round_id, actor_id), layout::evidence(round_id, actor_id), layout::work(round_id)];
@@ -99,7 +103,8 @@ impl LockedDialogue<'_> {
         }
         let pool = Pool::new(world);
         let call = seat.call(world, &pool, self.definition(), &place.site())?;
-        let (argv, required) = (turn::seat::runnable(&call)?.argv, &seat.actor.required_capabilities);
+        let argv = turn::seat::runnable(&call)?.argv;
+        let required = &seat.actor.required_capabilities;
         // A later round of a review may be taken on another day, or another machine.
         let is_first_here = self.definition().has_review_rules() && !self.versions.borrow().contains_key(actor_id);
         if is_first_here && let Some(failure) = checks::first_failure(&pool.finish(checks::run(&call))?) {
@@ -136,9 +141,12 @@ impl LockedDialogue<'_> {
             return (Err(Refusal { message, ..blocked }), Cleanup::Blocked);
         }
         let closed = ran.and_then(|()| {
-            self.close().map_err(|refusal| match self.journal().kept.iter().any(|kept| matches!(kept, Kept::Turn(_))) {
-                true => refusal.and_hint("Finished turns are kept, and will not be launched again."),
-                false => refusal,
+            self.close().map_err(|refusal| {
+                if self.journal().kept.iter().any(|kept| matches!(kept, Kept::Turn(_))) {
+                    refusal.and_hint("Finished turns are kept, and will not be launched again.")
+                } else {
+                    refusal
+                }
             })
         });
         match (self.drop_own_claim(), closed) {
@@ -163,7 +171,8 @@ impl LockedDialogue<'_> {
 
     /// Names the seat, and the ways past it that the definition offers.
     fn explain(&self, seat: &Seat, refusal: Refusal) -> Refusal {
-        let (place, slot) = (&self.record.place, &seat.slot);
+        let place = &self.record.place;
+        let slot = &seat.slot;
         let mut refusal = refusal.within(format_args!("{} by {}", slot.round_id, seat.actor.actor_id));
         let absences = self.definition().allow_absences;
         if refusal.is(Code::LimitReached) {
@@ -177,13 +186,15 @@ impl LockedDialogue<'_> {
         }
         let spare = slot.substitute_actor_ids.iter().find(|spare| **spare != seat.actor.actor_id);
         if let Some((spare, reason)) = spare.zip(slot.substitution_reasons.first()) {
-            let (run, spare) = (place.command("run"), text::shell_word(spare));
+            let run = place.command("run");
+            let spare = text::shell_word(spare);
             refusal = refusal.and_hint(format_args!(
                 "To use the substitute: {run} --actor {spare} --substitution-reason {reason} --launch"
             ));
         }
         if absences {
-            let (absent, actor) = (place.command("absent"), text::shell_word(&slot.actor_id));
+            let absent = place.command("absent");
+            let actor = text::shell_word(&slot.actor_id);
             refusal = refusal.and_hint(format_args!(
                 "To skip this turn, or with --remaining all of its turns: {absent} --actor {actor} --reason unavailable"
             ));

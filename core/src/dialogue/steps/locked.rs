@@ -197,7 +197,9 @@ impl<'w> LockedDialogue<'w> {
 
     /// Checks a turn and keeps it for the commit. One that trips the credential scan is kept too, but held back.
     pub(super) fn accept(&self, seat: &Seat, offer: Offer) -> Result<Taken> {
-        let (ledger, round_id, actor_id) = (&self.record.ledger, &seat.slot.round_id, &seat.actor.actor_id);
+        let ledger = &self.record.ledger;
+        let round_id = &seat.slot.round_id;
+        let actor_id = &seat.actor.actor_id;
         let record = TurnRecord {
             round_id: round_id.clone(),
             selection: seat.selection.clone(),
@@ -216,7 +218,8 @@ impl<'w> LockedDialogue<'w> {
         if String::from_utf8_lossy(&offer.text).trim().is_empty() {
             return Err(Code::MalformedTurn.refuse("the turn is empty"));
         }
-        let (text, evidence) = (Bytes::new(offer.text), Bytes::new(offer.evidence));
+        let text = Bytes::new(offer.text);
+        let evidence = Bytes::new(offer.evidence);
         let Offer { attempt, unaccepted_models, .. } = offer;
         let basis = journal::basis(ledger);
         let mut turn = KeptTurn { record, text, evidence, basis, attempt, held: false, unaccepted_models };
@@ -232,7 +235,9 @@ impl<'w> LockedDialogue<'w> {
     /// Commits every turn, or whole blind group, that is ready. Gives their round ids.
     pub(super) fn close(&mut self) -> Result<Vec<String>> {
         self.run_tests()?;
-        let (mut next, mut proposals, mut rounds) = (self.successor(), Vec::new(), Vec::new());
+        let mut next = self.successor();
+        let mut proposals = Vec::new();
+        let mut rounds = Vec::new();
         while let Some(group) = self.ready_group(&next) {
             for kept in group {
                 let unread = self.push_unread(&mut next)?;
@@ -301,8 +306,8 @@ impl<'w> LockedDialogue<'w> {
     }
 
     fn ready_group(&self, ledger: &Ledger) -> Option<Vec<Kept>> {
-        let (journal, due) =
-            (self.journal(), ledger.definition.schedule.get(ledger.due()).filter(|due| !due.is_empty())?);
+        let journal = self.journal();
+        let due = ledger.definition.schedule.get(ledger.due()).filter(|due| !due.is_empty())?;
         due.iter().map(|slot| journal.ready(&slot.round_id).cloned()).collect()
     }
 
@@ -366,7 +371,9 @@ fn push(ledger: &mut Ledger, kept: &Kept, now: String) -> Result<Vec<NewFile>> {
             }])
         }
         Kept::Turn(turn) => {
-            let (record, text, evidence) = (&turn.record, turn.text.to_vec(), turn.evidence.to_vec());
+            let record = &turn.record;
+            let text = turn.text.to_vec();
+            let evidence = turn.evidence.to_vec();
             let faults = ledger.push_turn(TurnRecord { completed_at: now, ..record.clone() }, &text, &evidence)?;
             faults.into_iter().next().map_or(Ok(()), Err)?;
             Ok(vec![

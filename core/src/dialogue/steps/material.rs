@@ -54,7 +54,8 @@ pub fn collect(
     in_place: bool,
     scanner: &Scanner,
 ) -> Result<Vec<Material>> {
-    let (ledger, definition) = (&record.ledger, &record.ledger.definition);
+    let ledger = &record.ledger;
+    let definition = &record.ledger.definition;
     // Seats share their material, so its names suit them all.
     let copy = Copy::new(record.world, None);
     let mut material =
@@ -101,7 +102,8 @@ pub fn collect(
         add(Role::Background, title, extra("open-findings.json"), json::pretty(&carried.findings).into());
     }
     for taken in ledger.shown_to(seat.index) {
-        let (turn, own) = (&taken.record, taken.view.scheduled_actor_id == seat.slot.actor_id);
+        let turn = &taken.record;
+        let own = taken.view.scheduled_actor_id == seat.slot.actor_id;
         let role = Role::Turn {
             own,
             evidence_file: turn.evidence_file.clone(),

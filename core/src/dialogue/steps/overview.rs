@@ -63,7 +63,8 @@ pub fn list(world: &dyn World, request: &ListRequest) -> Result<Listing> {
     unknown.sort_by(|one, other| other.updated_at.cmp(&one.updated_at));
     for listed in unknown.into_iter().filter(|listed| listed.turns_done > 0).take(MOST_REPLAYED) {
         if let Ok(summary) = Record::find(world, &listed.dialogue).map(|record| summary::summarize(&record.ledger)) {
-            (listed.outcome, listed.spent) = (summary.outcome, Some(summary.spent));
+            listed.outcome = summary.outcome;
+            listed.spent = Some(summary.spent);
         }
     }
     if let Some(typed) = &request.state {
@@ -115,7 +116,8 @@ fn rows(world: &dyn World, repository: &Repository) -> Result<Vec<Row>> {
             && lineage.first.worktree.is_none()
             && Journal::load(world, &place)
                 .is_ok_and(|notes| !notes.shows_a_run() && notes.publishing.is_none() && notes.failures().is_empty());
-        let (branch, diverged) = (place.branch(), lineage.divergence.is_some());
+        let branch = place.branch();
+        let diverged = lineage.divergence.is_some();
         let listed = Listed { dialogue: (*name).clone(), branch, diverged, ..row.listed };
         rows.push(Row { listed, is_local: lineage.first.name.starts_with("refs/heads/"), is_calm, ..row });
     }
@@ -259,7 +261,8 @@ pub fn pending(world: &dyn World, only_own: bool) -> Result<Vec<(Listed, Pending
         };
         let id = listed.dialogue.clone();
         let choices = if kind == PendingKind::Decision { listed.owner_decisions.clone() } else { Vec::new() };
-        let (summary, command) = (format!("{id} {state}"), format!("onrecord {verb} {}", text::shell_word(&id)));
+        let summary = format!("{id} {state}");
+        let command = format!("onrecord {verb} {}", text::shell_word(&id));
         waiting.push((listed, Pending { id, kind, summary, detail: None, choices, command }));
     }
     Ok(waiting)

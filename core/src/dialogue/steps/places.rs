@@ -33,7 +33,8 @@ impl Source<'_> {
         let written = self.outside_the_copy(typed);
         for path in self.spellings(&written) {
             // A finding may be about a line that the change removes.
-            let (reviewed, before) = (self.reviewed(&path)?, self.before(&path)?);
+            let reviewed = self.reviewed(&path)?;
+            let before = self.before(&path)?;
             if reviewed.is_some() || before.is_some() {
                 return Ok(FoundPlace { file: Some(path), ..locate(finding, reviewed.as_deref(), before.as_deref()) });
             }

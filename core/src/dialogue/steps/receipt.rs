@@ -25,7 +25,9 @@ pub enum Cleanup {
 
 impl Receipt {
     pub fn open(world: &dyn World, folder: &Folder<'_>, seat: &Seat, argv: &[String]) -> Option<Self> {
-        let (round, actor, pid) = (&seat.slot.round_id, &seat.actor.actor_id, world.describe().pid);
+        let round = &seat.slot.round_id;
+        let actor = &seat.actor.actor_id;
+        let pid = world.describe().pid;
         let name = format!("{round}-{actor}-{:x}-{pid:x}-{}.json", world.wall_ms(), world.random_hex(2));
         let fields = json!({
             "kind": "run-attempt-receipt",

@@ -33,12 +33,11 @@ impl LockedDialogue<'_> {
     pub(super) fn clean_up_failures(&mut self) -> Result<()> {
         let attempts = self.journal().attempts.clone();
         for attempt in attempts.iter().filter(|attempt| attempt.unclean) {
-            let cleaned =
-                match attempt.record.code == Code::WorkerAlive.name() {
-                    true => Err(Code::WorkerAlive
-                        .refuse(format!("the worker of {} could not be stopped", attempt.record.round_id))),
-                    false => self.clean_up(attempt),
-                };
+            let cleaned = if attempt.record.code == Code::WorkerAlive.name() {
+                Err(Code::WorkerAlive.refuse(format!("the worker of {} could not be stopped", attempt.record.round_id)))
+            } else {
+                self.clean_up(attempt)
+            };
             cleaned.map_err(|refusal| self.block(refusal))?;
             self.writer.note(|journal| {
                 journal.attempt(&attempt.record.id).into_iter().for_each(|attempt| attempt.unclean = false)
@@ -48,11 +47,13 @@ impl LockedDialogue<'_> {
     }
 
     fn clean_up(&self, Attempt { record, unclean, .. }: &Attempt) -> Result<()> {
-        let (world, definition) = (self.world(), self.definition());
+        let world = self.world();
+        let definition = self.definition();
         let Some(clean_up) = definition.actor(&record.actor_id)?.runtime()?.clean_up.filter(|_| *unclean) else {
             return Ok(());
         };
-        let (seat, pool) = (Seat::of_attempt(definition, record)?, Pool::new(world));
+        let seat = Seat::of_attempt(definition, record)?;
+        let pool = Pool::new(world);
         let mut call = seat.call(world, &pool, definition, &self.record.place.site())?;
         // The attempt's own directory is gone.
         call.places.work = call.places.base.clone();
@@ -63,7 +64,8 @@ impl LockedDialogue<'_> {
     fn block(&mut self, cause: Refusal) -> Refusal {
         if let Some(folder) = self.folder().filter(|_| self.holds_own_claim() && self.working.status != Phase::Blocked)
         {
-            (self.working.status, self.working.blocked_reason) = (Phase::Blocked, Some(text::one_line(&cause.message)));
+            self.working.status = Phase::Blocked;
+            self.working.blocked_reason = Some(text::one_line(&cause.message));
             self.working.touch(self.world().timestamp());
             // The journal blocks the dialogue too, so this only informs MADP's readers.
             let _ = folder.write_state(&self.working);
@@ -80,7 +82,8 @@ impl LockedDialogue<'_> {
                 "MADP blocked it. Once the cause is mended, restore state.json from Git and delete .dialogue-lock.",
             ));
         };
-        (self.working.status, self.working.blocked_reason) = (Phase::Claimed, None);
+        self.working.status = Phase::Claimed;
+        self.working.blocked_reason = None;
         folder.write_state(&self.working)
     }
 }

@@ -25,7 +25,8 @@ impl<'w> Room<'w> {
 
     /// Does the slow work before any seat's clock starts.
     pub fn prepare(&mut self, record: &Record<'_>, scanner: &Scanner, seats: &[Seat]) -> Result<()> {
-        let (world, copy) = (record.world, paths::join(&self.scratch.path, SOURCE));
+        let world = record.world;
+        let copy = paths::join(&self.scratch.path, SOURCE);
         if self.left_out.is_some() {
             return world.delete(&paths::join(&copy, MATERIAL));
         }

@@ -21,7 +21,9 @@ pub fn read_ids(typed: &[String]) -> Result<Vec<String>> {
         let unfit =
             || Code::BadRequest.refuse(format!("{:?} is not a finding's id, such as F1", text::excerpt(word, 40)));
         let id = reply::finding_id(word).ok_or_else(unfit)?;
-        ids.extend((!ids.contains(&id)).then_some(id));
+        if !ids.contains(&id) {
+            ids.push(id);
+        }
     }
     if ids.is_empty() { Err(Code::BadRequest.refuse("a ruling needs a finding's id, such as F1")) } else { Ok(ids) }
 }
@@ -29,7 +31,8 @@ pub fn read_ids(typed: &[String]) -> Result<Vec<String>> {
 impl LockedDialogue<'_> {
     /// `by` stands in for the name that Git has for the user.
     pub fn rule(&mut self, action: RulingAction, ids: &[String], reason: &str, by: Option<String>) -> Result<()> {
-        let (world, reason) = (self.world(), reason.trim());
+        let world = self.world();
+        let reason = reason.trim();
         let is_last =
             |last: &RulingRecord| last.ids == ids && last.ruling.action == action && last.ruling.reason == reason;
         if self.writer.landed.take() == Some(Intent::Ruling)
@@ -52,7 +55,8 @@ impl LockedDialogue<'_> {
         let by = by.unwrap_or(user);
         let dialogue = self.definition().protocol_id.clone();
         let ruling = Ruling { action, decision: None, reason: reason.into(), by, at: world.timestamp(), dialogue };
-        let (record, mut next) = (RulingRecord { ids: ids.into(), ruling }, self.successor());
+        let record = RulingRecord { ids: ids.into(), ruling };
+        let mut next = self.successor();
         let listing = format!("For the findings: {}", self.record.place.command("findings"));
         next.push_ruling(record.clone()).map_err(|refusal| refusal.hint(listing))?;
         let file = NewFile { path: layout::ruling(next.state.rulings.len()), bytes: json::pretty(&record).into() };

@@ -34,7 +34,8 @@ pub(super) fn report(
     planned: Option<Vec<PlannedTurn>>,
     committed: Vec<String>,
 ) -> Result<RunReport> {
-    let (status, summary) = (view::status(record)?, summary::summarize(&record.ledger));
+    let status = view::status(record)?;
+    let summary = summary::summarize(&record.ledger);
     Ok(RunReport {
         tripped: false,
         dry_run: planned.is_some(),
@@ -46,7 +47,8 @@ pub(super) fn report(
 }
 
 fn plan(record: &Record<'_>, request: &RunRequest) -> Result<Vec<PlannedTurn>> {
-    let (world, definition) = (record.world, &record.ledger.definition);
+    let world = record.world;
+    let definition = &record.ledger.definition;
     let mut seats = launch::choose(record, request.actor.as_deref(), request.substitution_reason.as_deref())?;
     for (index, slot) in
         definition.schedule.iter().enumerate().skip(record.ledger.entries.len()).filter(|_| request.all)
@@ -55,7 +57,8 @@ fn plan(record: &Record<'_>, request: &RunRequest) -> Result<Vec<PlannedTurn>> {
             seats.push(Seat::new(world, definition, index, &slot.actor_id, None)?);
         }
     }
-    let (pool, due) = (Pool::new(world), view::status(record)?.next);
+    let pool = Pool::new(world);
+    let due = view::status(record)?.next;
     seats.retain(|seat| !due.iter().any(|turn| turn.kept && turn.round_id == seat.slot.round_id));
     let planned = |seat: &Seat| {
         let call = seat.call(world, &pool, definition, &record.place.site())?;
@@ -78,7 +81,8 @@ pub fn launch<'w>(world: &'w dyn World, place: Place, request: &RunRequest) -> R
     let note = session.record.place.local(view::STOPPED);
     world.delete(&note)?;
     session.accept_models(&request.model_aliases)?;
-    let (mut actor, mut reason) = (request.actor.as_deref(), request.substitution_reason.as_deref());
+    let mut actor = request.actor.as_deref();
+    let mut reason = request.substitution_reason.as_deref();
     let timeout_ms = request.timeout_seconds.map(|seconds| seconds.saturating_mul(1000));
     let mut committed = session.take_landed(actor).unwrap_or_default();
     let mut step_is_due = committed.is_empty() && (actor.is_some() || !request.all);

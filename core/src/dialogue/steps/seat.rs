@@ -134,7 +134,8 @@ fn any_reason<'s>(slot: &'s Slot, actor_id: &str) -> Option<&'s str> {
 pub fn check_hermes_homes(world: &dyn World, definition: &Definition, base: &str) -> Result<()> {
     for [(primary, home), (spare, spare_home)] in definition.hermes_pairs() {
         if world.real_path(&paths::join(base, home))? == world.real_path(&paths::join(base, spare_home))? {
-            let (primary, spare) = (&primary.actor_id, &spare.actor_id);
+            let primary = &primary.actor_id;
+            let spare = &spare.actor_id;
             return Err(Code::InvalidSettings.refuse(format!(
                 "{primary} and its substitute {spare} have hermes_home values that lead to one directory"
             )));

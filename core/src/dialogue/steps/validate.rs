@@ -38,7 +38,8 @@ impl Findings {
             findings.add(replay::not_committed(place), None);
             return Ok(findings);
         };
-        (findings.ledger, findings.problems) = (replayed.ledger, replayed.problems);
+        findings.ledger = replayed.ledger;
+        findings.problems = replayed.problems;
         if replayed.signed_commits.is_empty() {
             return Ok(findings);
         }
@@ -148,7 +149,9 @@ pub struct Demands<'w> {
 }
 
 pub fn validate(world: &dyn World, place: Place, demands: &Demands<'_>) -> Result<Validation> {
-    let (mut decision_signature, mut subject, mut uncovered) = (None, None, Vec::new());
+    let mut decision_signature = None;
+    let mut subject = None;
+    let mut uncovered = Vec::new();
     let mut findings = Findings::of_history(world, &place)?;
     if let Some(mut ledger) = findings.ledger.clone().filter(|_| findings.problems.is_empty()) {
         if let Some(folder) = place.folder.as_ref().map(|root| Folder::at(world, root)) {
@@ -159,10 +162,11 @@ pub fn validate(world: &dyn World, place: Place, demands: &Demands<'_>) -> Resul
             }
         }
         let continues = ledger.definition.continuation.is_some() || ledger.definition.continues.is_some();
-        let surroundings = match place.is_record_file() {
-            true => Ok(continues
-                .then(|| "it continues a dialogue that this file does not hold, so that link is unchecked".into())),
-            false => check_surroundings(world, &ledger, place.base()),
+        let surroundings = if place.is_record_file() {
+            Ok(continues
+                .then(|| "it continues a dialogue that this file does not hold, so that link is unchecked".into()))
+        } else {
+            check_surroundings(world, &ledger, place.base())
         };
         match surroundings {
             Ok(warning) => findings.warnings.extend(warning),
@@ -180,7 +184,9 @@ pub fn validate(world: &dyn World, place: Place, demands: &Demands<'_>) -> Resul
         }
         subject = demands.subject.map(|world| findings.check_subject(world, &place, &ledger)).transpose()?;
     }
-    place.divergence.into_iter().for_each(|divergence| findings.add(divergence, None));
+    if let Some(divergence) = place.divergence {
+        findings.add(divergence, None);
+    }
     let Findings { tip, ledger, problems, mut warnings, signatures } = findings;
     let (subject, outside_subject) = subject.unzip();
     let valid = ledger.as_ref().filter(|_| problems.is_empty());
@@ -222,7 +228,9 @@ fn beside_the_record(world: &dyn World, place: &Place, tip: &str, ledger: &Ledge
         let is_own = |path: &String| ledger.commits.iter().any(|(_, files)| files.contains(path));
         let files = world.tree(place.git(), tip).doing("list the record")?.into_iter().map(|file| file.path);
         let others = Vec::from_iter(files.filter(|path| !is_own(path)));
-        extras.extend((!others.is_empty()).then(|| format!("these files: {}", text::some_of(&others, 20))));
+        if !others.is_empty() {
+            extras.push(format!("these files: {}", text::some_of(&others, 20)));
+        }
     }
     Ok(extras)
 }

@@ -13,8 +13,11 @@ use crate::dialogue::rules::{signature, summary};
 pub const STOPPED: &str = "stopped.json";
 
 pub fn status(record: &Record<'_>) -> Result<Status> {
-    let (world, place, ledger) = (record.world, &record.place, &record.ledger);
-    let (definition, mut journal) = (&ledger.definition, Journal::load(world, place)?);
+    let world = record.world;
+    let place = &record.place;
+    let ledger = &record.ledger;
+    let definition = &ledger.definition;
+    let mut journal = Journal::load(world, place)?;
     let unsettled = journal.publishing.is_some();
     journal.catch_up(ledger);
     let working = place.folder.as_ref().and_then(|root| Folder::at(world, root).state().ok());
@@ -111,7 +114,8 @@ fn decision(record: &Record<'_>) -> Result<Option<Decision>> {
 }
 
 pub fn show(record: &Record<'_>) -> Result<Show> {
-    let (ledger, definition) = (&record.ledger, &record.ledger.definition);
+    let ledger = &record.ledger;
+    let definition = &record.ledger.definition;
     let with_text =
         |turn: &Turn| Ok(Turn { text: String::from_utf8_lossy(&record.file(&turn.file)?).into(), ..turn.clone() });
     Ok(Show {

@@ -50,7 +50,8 @@ impl<'a> View<'a> {
     /// The facts of the `wanted` messages, oldest first and each with its place. It may leave out any that differs in
     /// one of these keys.
     pub fn near(self, wanted: impl Fn(&Message) -> bool, keys: &Keys<'_>) -> impl Iterator<Item = (usize, &'a Fact)> {
-        let (protocol, history) = (self.protocol, self.history);
+        let protocol = self.protocol;
+        let history = self.history;
         let mut lists = Vec::new();
         for (index, message) in
             protocol.messages.iter().chain([&protocol.supply]).enumerate().filter(|_| !history.is_short())
@@ -96,13 +97,14 @@ impl<'a> View<'a> {
             self.role.is_none_or(|role| message.sender == role || message.recipients.iter().any(|to| to == role))
         };
         let mut messages = self.protocol.messages.iter().chain([&self.protocol.supply]).enumerate();
-        match self.history.is_short() {
-            true => self.carrying(parameter, |_| true, &[]).next().is_some(),
-            false => messages.any(|(index, message)| {
+        if self.history.is_short() {
+            self.carrying(parameter, |_| true, &[]).next().is_some()
+        } else {
+            messages.any(|(index, message)| {
                 message.carries(parameter)
                     && (index == self.protocol.messages.len() || is_heard(message))
                     && self.history.count(index) > 0
-            }),
+            })
         }
     }
 

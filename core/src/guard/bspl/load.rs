@@ -188,7 +188,9 @@ impl<'d> Loader<'d> {
             let names = public.iter().filter(move |each| each.adornment == Some(wanted)).map(|each| each.name);
             distinct(names)
         };
-        let (roles, given, messages) = (distinct(roles.iter().copied()), adorned(Adornment::In), expansion.messages);
+        let roles = distinct(roles.iter().copied());
+        let given = adorned(Adornment::In);
+        let messages = expansion.messages;
         let supply = Message {
             name: "supply".into(),
             recipients: roles.clone(),
@@ -200,15 +202,16 @@ impl<'d> Loader<'d> {
         let public_keys = distinct(public.iter().filter(|each| each.is_key).map(|each| each.name));
         let mut candidates = public_keys.iter().chain(messages.iter().take(1).flat_map(|first| &first.keys));
         let root = candidates.find(|key| messages.iter().all(|message| message.is_key(key))).cloned();
-        let (goals, mut warnings) = (adorned(Adornment::Out), warnings(declaration));
+        let goals = adorned(Adornment::Out);
+        let mut warnings = warnings(declaration);
         if let Some(name) = supply.outs.first().filter(|_| supply.keys.is_empty()) {
             warnings.push(format!("{name} comes from outside with no in key, so the check ties it to no enactment"));
         }
-        warnings.extend(
-            root.is_none().then(|| {
+        if root.is_none() {
+            warnings.push({
                 "no key is in every message, so all messages share one history, which slows as it grows".into()
-            }),
-        );
+            });
+        }
         Ok(Bspl { name: (*name).into(), roles, messages, supply, goals, public_keys, root, is_part, warnings })
     }
 
@@ -326,25 +329,29 @@ fn distinct<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
 fn warnings(Declaration { public, private, items, .. }: &Declaration<'_>) -> Vec<String> {
     let used = BTreeSet::from_iter(items.iter().flat_map(|item| &item.parameters).map(|each| each.name));
     let exposed = BTreeSet::from_iter(public.iter().map(|each| each.name));
-    let (messages, mut found) = (items.iter().filter(|item| item.route.is_some()), Vec::new());
+    let messages = items.iter().filter(|item| item.route.is_some());
+    let mut found = Vec::new();
     let mut warn = |Parameter { name, line, .. }: &Parameter<'_>, problem: &str| {
         found.push(format!("line {line}: {name} {problem}"))
     };
-    public.iter().chain(private).filter(|each| !used.contains(each.name)).for_each(|each| warn(each, "is never used"));
-    private.iter().filter(|each| exposed.contains(each.name)).for_each(|each| warn(each, "is public already"));
-    public
-        .iter()
-        .filter(|each| each.adornment.is_none())
-        .for_each(|each| warn(each, "is not marked out, so completion does not need it"));
+    for each in public.iter().chain(private).filter(|each| !used.contains(each.name)) {
+        warn(each, "is never used");
+    }
+    for each in private.iter().filter(|each| exposed.contains(each.name)) {
+        warn(each, "is public already");
+    }
+    for each in public.iter().filter(|each| each.adornment.is_none()) {
+        warn(each, "is not marked out, so completion does not need it");
+    }
     for Item { parameters, .. } in messages {
         let bare = parameters.iter().filter(|each| each.adornment.is_none());
-        bare.for_each(|each| warn(each, "is not in, out or nil, so it is no part of the message"));
+        for each in bare {
+            warn(each, "is not in, out or nil, so it is no part of the message");
+        }
         let twice = repeated(parameters.iter().map(|each| each.name));
-        parameters
-            .iter()
-            .find(|each| Some(each.name) == twice)
-            .into_iter()
-            .for_each(|each| warn(each, "is in the message twice"));
+        if let Some(each) = parameters.iter().find(|each| Some(each.name) == twice) {
+            warn(each, "is in the message twice");
+        }
     }
     found
 }

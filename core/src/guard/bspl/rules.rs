@@ -17,7 +17,8 @@ pub fn admit(protocol: &Bspl, history: &History, said: &Move) -> Result<Admissio
     if !protocol.roles.contains(&said.role) {
         return Err(unknown(UnknownRole, &said.role, protocol.roles.iter().map(String::as_str)));
     }
-    let (named, receives) = (protocol.named(&said.message), said.action == MoveAction::Receive);
+    let named = protocol.named(&said.message);
+    let receives = said.action == MoveAction::Receive;
     let Some((_, first)) = named.clone().next() else {
         return Err(unknown(UnknownMessage, &said.message, protocol.messages.iter().map(|message| &*message.name)));
     };
@@ -26,10 +27,7 @@ pub fn admit(protocol: &Bspl, history: &History, said: &Move) -> Result<Admissio
             |(_, message)| if receives { message.recipients.contains(&said.role) } else { message.sender == said.role },
         );
     let is_repeat = |fact: &Fact| {
-        let is_done = match receives {
-            true => view.observes(fact),
-            false => fact.action != MoveAction::Receive,
-        };
+        let is_done = if receives { view.observes(fact) } else { fact.action != MoveAction::Receive };
         is_done && own.clone().any(|(index, _)| index == fact.index) && is_same_payload(&fact.payload, &said.payload)
     };
     let given =
@@ -39,7 +37,8 @@ pub fn admit(protocol: &Bspl, history: &History, said: &Move) -> Result<Admissio
         return Ok(Admission::Repeat(place));
     }
     // Of the messages with this name, the one whose parameters fit has the most telling breach.
-    let (mut misshapen, mut broken) = (None, None);
+    let mut misshapen = None;
+    let mut broken = None;
     for (index, message) in own {
         if let Err(breach) = check_shape(message, &said.payload) {
             misshapen.get_or_insert(breach);
@@ -59,7 +58,8 @@ pub fn admit(protocol: &Bspl, history: &History, said: &Move) -> Result<Admissio
 }
 
 fn supply(view: View<'_>, payload: &Payload) -> Result<Admission, Breach> {
-    let (message, index) = (&view.protocol.supply, view.protocol.messages.len());
+    let message = &view.protocol.supply;
+    let index = view.protocol.messages.len();
     if message.outs.is_empty() {
         return Err(Malformed.because("The protocol has no public in parameter to supply."));
     }
@@ -72,7 +72,8 @@ fn supply(view: View<'_>, payload: &Payload) -> Result<Admission, Breach> {
 
 fn check_shape(message: &Message, payload: &Payload) -> Result<(), Breach> {
     let breach = |reason: BlockReason, name: &str, problem: &str| {
-        let (name, all) = (text::excerpt(name, 80), listed(&Vec::from_iter(message.carried()), "and"));
+        let name = text::excerpt(name, 80);
+        let all = listed(&Vec::from_iter(message.carried()), "and");
         Err(reason.on(&name, format!("{name} {problem}; {} has exactly {all}.", message.name)))
     };
     if let Some(name) = payload.keys().find(|name| !message.carries(name)) {
@@ -91,7 +92,8 @@ fn check_shape(message: &Message, payload: &Payload) -> Result<(), Breach> {
 
 /// The sender's own history decides all but whether a key is fresh.
 fn check_sending(view: View<'_>, index: usize, payload: &Payload, keys: &Keys<'_>) -> Result<(), Breach> {
-    let (protocol, message) = (view.protocol, view.protocol.message(index));
+    let protocol = view.protocol;
+    let message = view.protocol.message(index);
     let unknown = |name: &String| {
         let binders = protocol.messages.iter().filter(|other| other.outs.contains(name));
         let source = match Vec::from_iter(binders.map(|other| &other.name).take(5)).as_slice() {

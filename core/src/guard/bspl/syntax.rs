@@ -161,7 +161,8 @@ impl<'t> Reader<'t> {
     }
 
     fn declaration(&mut self) -> Read<Declaration<'t>> {
-        let (line, mut ahead) = (self.line, *self);
+        let line = self.line;
+        let mut ahead = *self;
         if ahead.word() == Some("protocol") && !ahead.rest.starts_with('{') {
             *self = ahead;
         }
@@ -187,7 +188,8 @@ impl<'t> Reader<'t> {
     }
 
     fn item(&mut self) -> Read<Item<'t>> {
-        let (line, mut ahead) = (self.line, *self);
+        let line = self.line;
+        let mut ahead = *self;
         let Some(sender) = ahead.word() else {
             return Err(self.expected("a message, a reference or \"}\"", MESSAGE_HINT));
         };

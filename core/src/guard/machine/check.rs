@@ -23,7 +23,9 @@ struct Graph<'m> {
 pub fn check(machine: &Machine, budget: u64) -> ProtocolReport {
     let mut graph = Graph { machine, exits: BTreeMap::new(), entries: BTreeMap::new() };
     for (index, transition) in machine.transitions.iter().enumerate() {
-        transition.from.iter().for_each(|from| graph.exits.entry(from).or_default().push((index, transition)));
+        for from in &transition.from {
+            graph.exits.entry(from).or_default().push((index, transition));
+        }
         graph.entries.entry(&transition.to).or_default().extend(transition.from.iter().map(String::as_str));
     }
     // A shortest run takes no transition twice, so bounds keep no state out of reach.
@@ -85,7 +87,8 @@ impl<'m> Graph<'m> {
 
     /// A shortest run to each state that these transitions lead to.
     fn runs_from(&self, start: &'m str, may_take: impl Fn(&Transition) -> bool) -> BTreeMap<&'m str, Run> {
-        let (mut runs, mut due) = (BTreeMap::from([(start, Run::new())]), VecDeque::from([start]));
+        let mut runs = BTreeMap::from([(start, Run::new())]);
+        let mut due = VecDeque::from([start]);
         while let Some(state) = due.pop_front() {
             for (index, Transition { to, .. }) in
                 self.exits(state).iter().filter(|(_, transition)| may_take(transition))
@@ -105,7 +108,8 @@ impl<'m> Graph<'m> {
         if exits.is_empty() || exits.iter().any(|(_, transition)| transition.max.is_none()) {
             return false;
         }
-        let (mut before, mut due) = (BTreeSet::from([state]), vec![state]);
+        let mut before = BTreeSet::from([state]);
+        let mut due = vec![state];
         while let Some(later) = due.pop() {
             due.extend(self.entries.get(later).into_iter().flatten().filter(|from| before.insert(from)));
         }
@@ -145,7 +149,8 @@ impl<'m> Graph<'m> {
     /// Says whether the search was finished, and how many states it visited.
     fn exhaust(&self, mut suspects: BTreeSet<&str>, mut budget: u64, flaws: &mut Vec<Flaw>) -> (bool, usize) {
         let start = (self.machine.initial.as_str(), BTreeMap::<usize, u64>::new());
-        let (mut seen, mut due) = (BTreeSet::from([start.clone()]), VecDeque::from([(start, None)]));
+        let mut seen = BTreeSet::from([start.clone()]);
+        let mut due = VecDeque::from([(start, None)]);
         // Each step with the place of the one before it.
         let mut steps: Vec<(usize, Option<usize>)> = Vec::new();
         while let Some(((state, uses), last)) = due.pop_front().filter(|_| !suspects.is_empty()) {

@@ -81,7 +81,8 @@ impl Reader {
     }
 
     fn machine(&mut self, file: &Value) -> Machine {
-        let (listed, mut roles) = (file.list_at("/transitions"), texts(file.at("/roles")));
+        let listed = file.list_at("/transitions");
+        let mut roles = texts(file.at("/roles"));
         let ends = listed.iter().flat_map(|each| [each.at("/from"), each.at("/to")]);
         let mentioned = [file.at("/initial")].into_iter().chain(ends).chain([file.at("/final")]).flat_map(texts);
         let mut states = texts(&file.get("states").cloned().unwrap_or_else(|| mentioned.collect()));
@@ -90,7 +91,9 @@ impl Reader {
                 self.fault(at, format!("must have from 1 to {MOST}"));
             }
         }
-        [&mut roles, &mut states].into_iter().for_each(|names| names.truncate(MOST));
+        for names in [&mut roles, &mut states] {
+            names.truncate(MOST);
+        }
         let initial = self.names(file.at("/initial"), "initial", "state", &states).concat();
         let finals = self.names(file.at("/final"), "final", "state", &states);
         let mut transitions = Vec::new();
@@ -98,8 +101,10 @@ impl Reader {
             let mut names = |key: &str, what, known| {
                 self.names(each.at(&format!("/{key}")), &format!("transitions[{index}].{key}"), what, known)
             };
-            let (from, to) = (names("from", "state", &states), names("to", "state", &states).concat());
-            let (senders, recipients) = (names("sender", "role", &roles), names("recipients", "role", &roles));
+            let from = names("from", "state", &states);
+            let to = names("to", "state", &states).concat();
+            let senders = names("sender", "role", &roles);
+            let recipients = names("recipients", "role", &roles);
             if let Some(state) = from.iter().find(|state| finals.contains(state)) {
                 self.fault(&format!("transitions[{index}].from"), format!("{state} is final, so nothing may leave it"));
             }

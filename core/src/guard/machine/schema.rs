@@ -54,7 +54,9 @@ pub fn check(schema: &Value, at: &str, faults: &mut Vec<Fault>) {
             }
             ("additionalProperties", _) if !rule.is_boolean() => "true or false".into(),
             ("properties", Value::Object(properties)) => {
-                properties.iter().for_each(|(name, schema)| check(schema, &format!("{at}.{name}"), faults));
+                for (name, schema) in properties {
+                    check(schema, &format!("{at}.{name}"), faults);
+                }
                 continue;
             }
             ("properties", _) => "a table of schemas".into(),

@@ -55,8 +55,8 @@ impl<'a> Histories<'a> {
                  ORDER BY enactment, number"
             );
             for row in self.store.rows(&sql, [&*self.system.name].iter().chain(ids).map(Parameter::cell).collect())? {
-                let (history, Logged { role, message, payload, action, id, mail }) =
-                    (self.by_id.entry(row.text(0)).or_default(), row.json(1)?);
+                let history = self.by_id.entry(row.text(0)).or_default();
+                let Logged { role, message, payload, action, id, mail } = row.json(1)?;
                 let said = Move { role, message, payload, action, id, enactment: None };
                 let index = self.system.protocol.recall(&history.facts, &said);
                 let index = index.ok_or_else(|| {
@@ -84,7 +84,8 @@ impl<'a> Histories<'a> {
             self.by_id.iter_mut().filter(|(id, history)| !id.is_empty() && history.common != common.len())
         {
             history.facts.edit().splice(..history.common, common.iter().cloned());
-            (history.stored, history.common) = (history.stored + common.len() - history.common, common.len());
+            history.stored = history.stored + common.len() - history.common;
+            history.common = common.len();
         }
     }
 
@@ -132,7 +133,8 @@ impl<'a> Histories<'a> {
 
     /// Notes where each changed enactment stands, so that finding the open ones reads no finished one.
     pub fn save(&self, last_number: u64) {
-        let (protocol, changed) = (&self.system.protocol, self.changed());
+        let protocol = &self.system.protocol;
+        let changed = self.changed();
         let rows = changed.map(|(id, Kept { facts, .. })| {
             [
                 id.cell(),

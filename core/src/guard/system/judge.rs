@@ -122,7 +122,8 @@ impl<'a> Judge<'a> {
     fn pass(&mut self, written: &Move, id: Option<&str>) -> Result<(), Breach> {
         check_storable(written)?;
         let said = &*credentials::masked(written);
-        let (protocol, mut nothing) = (&self.system.protocol, History::default());
+        let protocol = &self.system.protocol;
+        let mut nothing = History::default();
         let history = id.and_then(|id| self.histories.facts(id)).unwrap_or(&mut nothing);
         let (outcome, kind, place) = match protocol.admit(history, said)? {
             Admission::Repeat(place) => (Passage::Repeat, GuardEntryKind::Repeat, place),
@@ -181,7 +182,8 @@ impl<'a> Judge<'a> {
         enabled.extend(self.histories.opening());
         let needs_name = named.is_some() && protocol.state(&[]).is_some();
         let [role, message] = [&said.role, &said.message].map(|name| text::excerpt(name, 200));
-        let (nothing, short_id) = (values::Payload::new(), said.id.as_deref().map(|id| text::excerpt(id, 200)));
+        let nothing = values::Payload::new();
+        let short_id = said.id.as_deref().map(|id| text::excerpt(id, 200));
         let entry = Said {
             role: &role,
             message: &message,

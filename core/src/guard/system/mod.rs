@@ -92,7 +92,8 @@ impl System {
             let history = histories.get(&id);
             let mut enabled = self.protocol.enabled(history, &id, None);
             enabled.retain(|form| is_shown(&form.role));
-            let (complete, state) = (self.protocol.is_complete(history, None), self.protocol.state(history));
+            let complete = self.protocol.is_complete(history, None);
+            let state = self.protocol.state(history);
             histories.has(&id).then_some(Enactment { id, complete, state, enabled })
         };
         let counts =

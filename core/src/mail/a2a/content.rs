@@ -32,9 +32,10 @@ pub fn received(text: &str, data_parts: &[Value]) -> Value {
         several => json!({ ENVELOPE_URI: several }),
     };
     let body = if terms::is_blank(text) { "(no text)" } else { text };
-    match terms::size(&data) > 64 * KIB {
-        true => json!({ "body": format!("{body}\n\n(data part over 64 KiB omitted)") }),
-        false => json!({ "body": body, "data": data }),
+    if terms::size(&data) > 64 * KIB {
+        json!({ "body": format!("{body}\n\n(data part over 64 KiB omitted)") })
+    } else {
+        json!({ "body": body, "data": data })
     }
 }
 
@@ -65,6 +66,8 @@ pub fn envelope(message: &Message) -> Value {
 }
 
 pub fn without_nulls(mut object: Value) -> Value {
-    object.as_object_mut().into_iter().for_each(|members| members.retain(|_, value| !value.is_null()));
+    if let Some(members) = object.as_object_mut() {
+        members.retain(|_, value| !value.is_null());
+    }
     object
 }

@@ -89,10 +89,12 @@ impl Transaction<'_> {
                 return Err(Code::Forbidden.on(format_args!("to[{index}]"), "a client may not write to that address"));
             }
         }
-        Ok(match () {
-            () if !written.is_empty() => written,
-            () if people.iter().any(|person| person == owner) => vec![owner.into()],
-            () => people,
+        Ok(if !written.is_empty() {
+            written
+        } else if people.iter().any(|person| person == owner) {
+            vec![owner.into()]
+        } else {
+            people
         })
     }
 }
@@ -100,11 +102,13 @@ impl Transaction<'_> {
 impl Engine<'_> {
     pub fn receive(&self, inbound: &Inbound<'_>) -> Result<Sent> {
         let Inbound { client, envelope, work, .. } = *inbound;
-        let (caller, owner, title) = (Caller::plain(client), self.owner_of(client)?, work.text_at("/title"));
+        let caller = Caller::plain(client);
+        let owner = self.owner_of(client)?;
+        let title = work.text_at("/title");
         extensions::check_envelope(envelope)?;
         let item = title.map(|_| format!("t-{}", self.world.random_hex(6)));
-        let (kind, reply_to) =
-            (envelope.text_at("/kind").unwrap_or("question"), envelope.text_at("/replyTo").or(inbound.follows));
+        let kind = envelope.text_at("/kind").unwrap_or("question");
+        let reply_to = envelope.text_at("/replyTo").or(inbound.follows);
         let fields = self.read(|transaction| {
             let sender = transaction.authorize(&caller)?;
             let fields = if let Some(id) = inbound.answers {
@@ -122,7 +126,8 @@ impl Engine<'_> {
                     "cannot open an exchange: an answer needs a task, and a handoff the work extension",
                 ));
             } else {
-                let (to, asks) = (transaction.recipients(client, &owner, envelope.list_at("/to"))?, kind == "question");
+                let to = transaction.recipients(client, &owner, envelope.list_at("/to"))?;
+                let asks = kind == "question";
                 let choices = Some(envelope.list_at("/choices")).filter(|choices| asks && !choices.is_empty());
                 json!({ "to": to, "kind": kind, "blocking": asks, "choices": choices, "replyTo": reply_to })
             };

@@ -56,10 +56,8 @@ impl Peer {
         let [url, binding] =
             ["/url", "/protocolBinding"].map(|member| interface.text_at(member).unwrap_or_default().to_owned());
         Url::parse(&url).map_err(|_| bad_card("has no usable URL for its interface"))?;
-        let (name, tenant) = (
-            text::excerpt(card.text_at("/name").unwrap_or_default(), 80),
-            interface.text_at("/tenant").map(Into::into),
-        );
+        let name = text::excerpt(card.text_at("/name").unwrap_or_default(), 80);
+        let tenant = interface.text_at("/tenant").map(Into::into);
         Ok(Self { name, url, binding, tenant, key_header: key_header(&card)?, ..self.clone() })
     }
 
@@ -151,7 +149,8 @@ impl Engine<'_> {
         } else {
             format!("{}{CARD_PATH}", request.url.trim_end_matches('/'))
         };
-        let (alias, (name, url, binding, tenant, key_header)) = (address::part(&address).into(), Default::default());
+        let alias = address::part(&address).into();
+        let (name, url, binding, tenant, key_header) = Default::default();
         let blank = Peer {
             alias,
             status: PeerStatus::Active,
@@ -190,9 +189,9 @@ impl Engine<'_> {
             let credential_variable = kept.map_or_else(|| credential_variable.clone(), |old| old.credential_variable);
             let peer = Peer { credential_variable, ..peer.clone() };
             transaction.put_peer(&peer);
-            credential.iter().for_each(|secret| {
+            if let Some(secret) = credential {
                 transaction.run("INSERT INTO a2a_secrets VALUES (?1, ?2)", cells![peer.alias, secret])
-            });
+            }
             Ok(peer)
         })
     }
@@ -213,9 +212,9 @@ impl Engine<'_> {
         self.write(|transaction| {
             transaction.require_decider(caller, "remove a peer")?;
             let peer = transaction.peer(alias)?.ok_or_else(|| Code::NotFound.on("alias", "there is no such peer"))?;
-            ["a2a_peers", "a2a_secrets"]
-                .iter()
-                .for_each(|table| transaction.run(&format!("DELETE FROM {table} WHERE alias = ?1"), cells![alias]));
+            for table in &["a2a_peers", "a2a_secrets"] {
+                transaction.run(&format!("DELETE FROM {table} WHERE alias = ?1"), cells![alias]);
+            }
             Ok(peer)
         })
     }

@@ -98,14 +98,17 @@ impl Transaction<'_> {
 
     fn take_relay(&self) -> Result<Option<Relay>> {
         let Some(row) = self.due_relay()? else { return Ok(None) };
-        let (id, alias, sent_ms) = (row.text(0), row.text(1), Some(row.number(3)).filter(|time| *time > 0));
+        let id = row.text(0);
+        let alias = row.text(1);
+        let sent_ms = Some(row.number(3)).filter(|time| *time > 0);
         let delivery = self.deliveries("message = ?1 AND recipient = 'a2a:' || ?2", cells![id, alias])?.pop();
         // A question that was settled here before it left need not leave.
         let found = self
             .message(&id)?
             .zip(delivery.filter(|delivery| sent_ms.is_some() || delivery.state != DeliveryState::Answered));
         self.schedule(&id, &alias, found.as_ref().map(|_| self.now_ms + LEASE_MS));
-        let (queued_ms, progress) = (row.number(2), row.json(4)?);
+        let queued_ms = row.number(2);
+        let progress = row.json(4)?;
         Ok(found.map(|(message, delivery)| Relay { message, delivery, queued_ms, sent_ms, progress, failure: None }))
     }
 
@@ -245,7 +248,8 @@ impl Engine<'_> {
     /// Doubles from a second up to a quarter of an hour.
     fn back_off(&self, Relay { progress, failure, .. }: &mut Relay, cause: &str) -> Due {
         // Without the peer's own words, which may quote the message.
-        (progress.failures, *failure) = (progress.failures + 1, cause.split(" and \"").next().map(Into::into));
+        progress.failures += 1;
+        *failure = cause.split(" and \"").next().map(Into::into);
         Some(self.host.now_ms() + (500 << progress.failures.min(11)).min(HOUR_MS / 4))
     }
 
@@ -266,7 +270,8 @@ impl Engine<'_> {
             json!({ "message": outgoing(&relay.message, peer, ids), "configuration": { "returnImmediately": true } });
         match self.call_peer(peer, "SendMessage", "/message:send", request) {
             Ok(response) => {
-                (relay.sent_ms, relay.progress.failures) = (Some(now), 0);
+                relay.sent_ms = Some(now);
+                relay.progress.failures = 0;
                 if continues_task { Ok(None) } else { self.take_response(relay, &response) }
             }
             Err(refusal) if refusal.is(Code::Unavailable) && now < relay.queued_ms + DAY_MS => {
@@ -289,9 +294,10 @@ impl Engine<'_> {
             Err(refusal) if refusal.is(Code::Io) => return Err(refusal),
             Err(refusal) => return self.give_up(relay, &refusal.message),
         };
-        match relay.sent_ms.is_some_and(|sent| due.is_some() && self.host.now_ms() > sent + 7 * DAY_MS) {
-            true => self.give_up(relay, "its task has not ended in 7 days"),
-            false => Ok(due),
+        if relay.sent_ms.is_some_and(|sent| due.is_some() && self.host.now_ms() > sent + 7 * DAY_MS) {
+            self.give_up(relay, "its task has not ended in 7 days")
+        } else {
+            Ok(due)
         }
     }
 }

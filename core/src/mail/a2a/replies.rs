@@ -109,7 +109,8 @@ impl Engine<'_> {
 
     /// Tells the sender, and closes a question that nobody else can answer.
     pub(super) fn give_up(&self, relay: &Relay, reason: &str) -> Result<Due> {
-        let (message, peer) = (&relay.message, &relay.delivery.recipient);
+        let message = &relay.message;
+        let peer = &relay.delivery.recipient;
         let reason = format!(
             "{peer} did not {} the message: {reason}",
             if relay.progress.task.is_some() { "finish with" } else { "take" }
@@ -131,7 +132,8 @@ impl Engine<'_> {
     }
 
     pub(super) fn take_response(&self, relay: &mut Relay, response: &Value) -> Result<Due> {
-        let (said, task) = (response.at("/message"), response.at("/task"));
+        let said = response.at("/message");
+        let task = response.at("/task");
         relay.progress.context = said.text_at("/contextId").or(task.text_at("/contextId")).map(Into::into);
         relay.progress.task = task.text_at("/id").map(Into::into);
         if relay.progress.task.is_some() {
@@ -153,7 +155,8 @@ impl Engine<'_> {
     }
 
     pub(super) fn take_task(&self, relay: &mut Relay, task: &Value) -> Result<Due> {
-        let (now, status) = (self.host.now_ms(), task.at("/status"));
+        let now = self.host.now_ms();
+        let status = task.at("/status");
         let state = status.text_at("/state").unwrap_or_default().trim_start_matches("TASK_STATE_");
         let event = digest::sha256(format!(
             "{state} {}",
@@ -177,8 +180,11 @@ impl Engine<'_> {
     }
 
     fn take_event(&self, relay: &mut Relay, state: &str, event: &str, task: &Value) -> Result<()> {
-        let (said, peer, now) = (task.at("/status/message"), relay.delivery.recipient.clone(), self.host.now_ms());
-        let (mut parts, word) = (said.list_at("/parts").to_vec(), state.to_lowercase().replace('_', " "));
+        let said = task.at("/status/message");
+        let peer = relay.delivery.recipient.clone();
+        let now = self.host.now_ms();
+        let mut parts = said.list_at("/parts").to_vec();
+        let word = state.to_lowercase().replace('_', " ");
         let fallback = format!("The task's state is: {word}.");
         let said_id = said.text_at("/messageId").map(digest::sha256);
         match state {
@@ -210,9 +216,10 @@ impl Engine<'_> {
             }
             _ => {}
         }
-        let settles = match relay.is_direct("handoff") {
-            true => state == "WORKING" || TERMINAL.contains(&state),
-            false => relay.is_direct("question") && state != "COMPLETED" && TERMINAL.contains(&state),
+        let settles = if relay.is_direct("handoff") {
+            state == "WORKING" || TERMINAL.contains(&state)
+        } else {
+            relay.is_direct("question") && state != "COMPLETED" && TERMINAL.contains(&state)
         };
         let reason = format!("{peer} says that its task is {word}: {:?}", text::excerpt(&content::text(&parts), 300));
         if settles { self.close_if_open(relay, reason.trim_end_matches(": \"\"")) } else { Ok(()) }

@@ -72,7 +72,8 @@ fn pull_request(PullRequest { url, number, merged }: &PullRequest) -> Artifact {
 
 fn diffstat(files: &[ChangedFile]) -> Artifact {
     let total = |lines: fn(&ChangedFile) -> u32| files.iter().map(|file| u64::from(lines(file))).sum::<u64>();
-    let (insertions, deletions) = (total(|file| file.insertions), total(|file| file.deletions));
+    let insertions = total(|file| file.insertions);
+    let deletions = total(|file| file.deletions);
     let entry =
         |file: &ChangedFile| (format!("- {}: +{} -{}", file.path, file.insertions, file.deletions), json!(file));
     let (lines, shown) = listed(files.iter().map(entry), MOST_FILES);

@@ -38,12 +38,12 @@ fn check_parts(message: &Value) -> Result<&[Value]> {
         }
     }
     let urls = Vec::from_iter(parts.iter().filter_map(|part| part.at("/url").as_str()));
-    match () {
-        () if parts.is_empty() => Err(invalid("parts", "must list one or more")),
-        () if urls.len() > 20 || urls.iter().any(|url| url.len() > 2 * KIB) => {
-            Err(invalid("parts", "may have 20 URLs of 2 KiB each"))
-        }
-        () => Ok(parts),
+    if parts.is_empty() {
+        Err(invalid("parts", "must list one or more"))
+    } else if urls.len() > 20 || urls.iter().any(|url| url.len() > 2 * KIB) {
+        Err(invalid("parts", "may have 20 URLs of 2 KiB each"))
+    } else {
+        Ok(parts)
     }
 }
 
@@ -90,7 +90,8 @@ impl Engine<'_> {
     /// A `messageId` that is known gives what it gave before, and stores nothing.
     pub fn take_message(&self, client: &str, message: &Value, form: &Form) -> Result<Response> {
         let metadata = |uri| message.at("/metadata").get(uri).unwrap_or(&Value::Null);
-        let (envelope, work) = (&localized(metadata(ENVELOPE_URI)), metadata(WORK_URI));
+        let envelope = &localized(metadata(ENVELOPE_URI));
+        let work = metadata(WORK_URI);
         if terms::size(message.at("/metadata")) > 64 * KIB {
             return Err(invalid("metadata", "is over 64 KiB"));
         }
@@ -105,7 +106,9 @@ impl Engine<'_> {
             let given = input::optional(message.at(&format!("/{field}")), |id| input::line(id, field, 512));
             given.map(|id| id.filter(|id| !id.is_empty()))
         };
-        let (parts, task_id, context) = (check_parts(message)?, named("taskId")?, named("contextId")?);
+        let parts = check_parts(message)?;
+        let task_id = named("taskId")?;
+        let context = named("contextId")?;
         if work.at("/skill") == "status" && task_id.is_none() {
             return self.report(client, work.text_at("/task"), &key, form);
         }
@@ -170,7 +173,9 @@ impl Engine<'_> {
             form.sentence(&format!("{key}-status"), None, text.as_deref().unwrap_or("You have no handoffs."));
         let data =
             json!({ "data": { "tasks": Value::from_iter(tasks.iter().map(fact)) }, "mediaType": "application/json" });
-        message.get_mut("parts").and_then(Value::as_array_mut).into_iter().for_each(|parts| parts.push(data.clone()));
+        if let Some(parts) = message.get_mut("parts").and_then(Value::as_array_mut) {
+            parts.push(data.clone());
+        }
         Ok(Response::Message(message))
     }
 
@@ -196,7 +201,9 @@ impl Engine<'_> {
                 open.map(|question| transaction.close(question, "the client canceled its task", drawn)),
             )))
         })?;
-        closes.iter().flatten().for_each(|close| self.publish(close));
+        for close in closes.iter().flatten() {
+            self.publish(close);
+        }
         closes.map(|_| self.task(client, id)).transpose()
     }
 }

@@ -54,7 +54,8 @@ pub(super) struct OpenGate {
 
 impl From<&Message> for OpenGate {
     fn from(gate: &Message) -> Self {
-        let (id, kind) = (gate.id.clone(), gate.gate_data().unwrap_or_default().into());
+        let id = gate.id.clone();
+        let kind = gate.gate_data().unwrap_or_default().into();
         Self { id, kind, opened_at: gate.created_at.clone(), waiting_on: owner() }
     }
 }
@@ -85,7 +86,8 @@ impl Facts {
 
     /// The first row that fits wins.
     pub fn project(&self, profile: Profile) -> TaskState {
-        let (is_handoff, answer) = (self.skill.as_deref() == Some("handoff"), self.answer.as_ref());
+        let is_handoff = self.skill.as_deref() == Some("handoff");
+        let answer = self.answer.as_ref();
         let is_declined = answer.is_some_and(|answer| answer.choice.as_deref() == Some("decline"))
             || self.dropped.as_deref() == Some("other");
         let (status, approved) = match &self.task {

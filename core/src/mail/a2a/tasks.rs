@@ -81,12 +81,15 @@ impl Transaction<'_> {
             (SELECT count(*) FROM mail_deliveries WHERE message = m.id AND recipient = ?2), \
             (SELECT count(*) FROM a2a_tasks WHERE id = m.id), (SELECT item FROM mail_sessions WHERE address = m.sender) \
             FROM mail_messages m WHERE thread = ?1 ORDER BY number";
-        let (mut related, mut gates, mut scope) = (BTreeSet::new(), BTreeSet::new(), Vec::new());
+        let mut related = BTreeSet::new();
+        let mut gates = BTreeSet::new();
+        let mut scope = Vec::new();
         for thread in threads {
             for row in self.rows(sql, cells![thread, root.from])? {
                 let message: Message = row.json(0)?;
-                let (is_own, is_delivered, opens_task) =
-                    (message.from == root.from, row.number(2) > 0, row.number(3) > 0);
+                let is_own = message.from == root.from;
+                let is_delivered = row.number(2) > 0;
+                let opens_task = row.number(3) > 0;
                 let follows =
                     |earlier: &BTreeSet<String>| message.reply_to.as_ref().is_some_and(|id| earlier.contains(id));
                 let is_with_item = item.is_some_and(|item| {
@@ -96,10 +99,9 @@ impl Transaction<'_> {
                 gates.extend(message.gate_data().map(|_| message.id.clone()));
                 if message.id == root.id || (!opens_task && (follows(&related) || is_with_item)) {
                     related.insert(message.id.clone());
-                    scope.extend(
-                        ((is_own || is_delivered) && !touches_gate)
-                            .then(|| (message, row.optional(1).filter(|_| is_own))),
-                    );
+                    if (is_own || is_delivered) && !touches_gate {
+                        scope.push((message, row.optional(1).filter(|_| is_own)));
+                    }
                 }
             }
         }
@@ -134,7 +136,8 @@ impl Transaction<'_> {
         let sql =
             "SELECT item, title, canceled_at, declined_at, touched_at FROM a2a_tasks WHERE id = ?1 AND client = ?2";
         let row = self.row(sql, cells![id, client])?.ok_or_else(no_such_task)?;
-        let (root, item) = (self.message(id)?.ok_or_else(no_such_task)?, row.optional(0));
+        let root = self.message(id)?.ok_or_else(no_such_task)?;
+        let item = row.optional(0);
         let proposal = item.as_ref().map(|_| self.proposal(id)).transpose()?;
         let approved = proposal.as_ref().and_then(|proposal| proposal.approved);
         let scope = self.scope(&root, item.as_deref().filter(|_| approved == Some(true)))?;
@@ -148,9 +151,12 @@ impl Transaction<'_> {
             ..Facts::default()
         };
         for question in scope.iter().filter(|message| message.blocking && message.from != client) {
-            facts.open_questions.extend(self.answer_to(&question.id)?.is_none().then(|| question.clone()));
+            if self.answer_to(&question.id)?.is_none() {
+                facts.open_questions.push(question.clone());
+            }
         }
-        let (mut gates, mut results) = (Vec::new(), None);
+        let mut gates = Vec::new();
+        let mut results = None;
         if let Some(item) = &item {
             let stored = self.item(item)?;
             let status = stored.as_ref().map(|item| self.progress(item, facts.answer.is_some())).transpose()?;
@@ -173,9 +179,13 @@ impl Transaction<'_> {
         let times = times
             .chain([2, 3, 4].map(|column| row.text(column)))
             .chain(proposal.and_then(|proposal| proposal.decided_at));
-        let (changed_at, context) = (times.max().unwrap_or_default(), root.thread.clone());
-        (facts.open_gates, facts.scope, facts.root) = (gates.iter().map(Into::into).collect(), scope, Some(root));
-        let (work, shown) = (item.map(|item| (item, row.text(1))), facts.project(self.profile()));
+        let changed_at = times.max().unwrap_or_default();
+        let context = root.thread.clone();
+        facts.open_gates = gates.iter().map(Into::into).collect();
+        facts.scope = scope;
+        facts.root = Some(root);
+        let work = item.map(|item| (item, row.text(1)));
+        let shown = facts.project(self.profile());
         Ok(Task { id: id.into(), client: client.into(), context, work, results, facts, shown, client_ids, changed_at })
     }
 }

@@ -34,12 +34,9 @@ impl Form {
     fn annotate(&self, target: &mut Value, uri: &str, data: Value) {
         let Some(members) = target.as_object_mut().filter(|_| self.has(uri)) else { return };
         crate::base::json::extend(members.entry("metadata").or_insert(json!({})), json!({ uri: data }));
-        members
-            .entry("extensions")
-            .or_insert(json!([]))
-            .as_array_mut()
-            .into_iter()
-            .for_each(|all| all.push(uri.into()));
+        if let Some(all) = members.entry("extensions").or_insert(json!([])).as_array_mut() {
+            all.push(uri.into());
+        }
     }
 
     fn result(&self, Artifact { kind, text, mut facts, is_truncated }: Artifact) -> Value {
@@ -97,7 +94,8 @@ impl Task {
     }
 
     fn status_message(&self, form: &Form) -> Value {
-        let (facts, is_handoff) = (&self.facts, self.work.is_some());
+        let facts = &self.facts;
+        let is_handoff = self.work.is_some();
         let close =
             facts.answer.as_ref().filter(|answer| answer.detail("/type") == Some(CLOSED) && self.answer().is_none());
         let reason = close
@@ -128,8 +126,12 @@ impl Task {
             crate::base::json::extend(&mut message, json!({ "taskId": self.id }));
             message
         });
-        self.shown.gates.iter().for_each(|gates| form.annotate(&mut message, GATE_URI, json!({ "gates": gates })));
-        self.work_state().into_iter().for_each(|state| form.annotate(&mut message, WORK_URI, state));
+        if let Some(gates) = &self.shown.gates {
+            form.annotate(&mut message, GATE_URI, json!({ "gates": gates }));
+        }
+        if let Some(state) = self.work_state() {
+            form.annotate(&mut message, WORK_URI, state);
+        }
         message
     }
 

@@ -146,7 +146,9 @@ impl Builder<'_> {
             self.gathered.remark(&format!("a file {remark}"), path);
         }
         let masked = masking::masked(self.scanner, &readable.text);
-        masked.iter().for_each(|_| self.gathered.remark(MASKED, path));
+        if masked.is_some() {
+            self.gathered.remark(MASKED, path);
+        }
         Ok(masked.unwrap_or(readable.text))
     }
 

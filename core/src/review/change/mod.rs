@@ -28,7 +28,8 @@ pub fn gather(
     range: &Range,
     typed: &[String],
 ) -> Result<Gathered> {
-    let (git, from) = (repository.home(), world.describe().directory);
+    let git = repository.home();
+    let from = world.describe().directory;
     let inside = |typed: &String| subject::inside(world, repository, &from, typed).map(|path| paths::tidy(&path));
     let narrowed = typed.iter().map(inside).collect::<Result<Vec<_>>>()?;
     let mut gathered = Gathered::default();
@@ -82,7 +83,8 @@ impl Source<'_> {
         }
         let left_out = listings.iter().map(|listing| listing.differences.len()).sum::<usize>() - entries.len();
         if left_out > 0 {
-            let (named, others) = (text::some_of(self.narrowed, 5), text::count(left_out, "other changed file"));
+            let named = text::some_of(self.narrowed, 5);
+            let others = text::count(left_out, "other changed file");
             gathered.subject.warnings.push(format!("the review is narrowed to {named}, and leaves out {others}"));
         }
         let uncommitted = entries.iter().any(|entry| entry.is_uncommitted);
@@ -136,8 +138,11 @@ impl Source<'_> {
         entries.sort_by_key(|entry| (entry.kind != FileRole::Source, entry.sizes.iter().sum::<u64>()));
         let mut room = limits::SUBJECT as usize;
         entries::read(self.world, &entries, |entry, contents| {
-            let (path, old_path) = (&entry.difference.path, &entry.difference.old_path);
-            gathered.subject.deleted.extend((path != old_path).then(|| old_path.clone()));
+            let path = &entry.difference.path;
+            let old_path = &entry.difference.old_path;
+            if path != old_path {
+                gathered.subject.deleted.push(old_path.clone());
+            }
             let [_, after] = entry.blobs();
             let is_kept = |bytes: &&Vec<u8>| {
                 entry.may_be_stored(bytes) && paths::is_contained(path) && readable::of(bytes).is_some()

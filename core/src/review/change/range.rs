@@ -66,12 +66,14 @@ impl Range {
             return Ok(self);
         }
         let Ok(newer) = world.between(repository.home(), Some(upstream), &self.head) else { return Ok(self) };
-        let (ours, theirs) = (std::collections::BTreeSet::from_iter(&span.commits), newer.commits.iter().collect());
+        let ours = std::collections::BTreeSet::from_iter(&span.commits);
+        let theirs = newer.commits.iter().collect();
         let merged = ours.difference(&theirs).count();
         if merged == 0 {
             return Ok(self);
         }
-        let (base, commits) = (&self.base_name, text::count(merged, "commit"));
+        let base = &self.base_name;
+        let commits = text::count(merged, "commit");
         if theirs.is_empty() || !theirs.is_subset(&ours) {
             self.warning = Some(format!("{base} is behind {upstream}, which already has {commits} of this change"));
             return Ok(self);
@@ -133,9 +135,10 @@ fn base_tip(world: &dyn World, repository: &Repository, base: &str) -> Result<Op
         return Err(unknown);
     };
     // A shallow clone's oldest commit still names its parent.
-    match String::from_utf8_lossy(&commit.bytes).lines().nth(1).is_some_and(|line| line.starts_with("parent ")) {
-        true => Err(unknown.hint("This clone is shallow. Deepen it with: git fetch --deepen 1")),
-        false => Ok(None),
+    if String::from_utf8_lossy(&commit.bytes).lines().nth(1).is_some_and(|line| line.starts_with("parent ")) {
+        Err(unknown.hint("This clone is shallow. Deepen it with: git fetch --deepen 1"))
+    } else {
+        Ok(None)
     }
 }
 
@@ -158,9 +161,9 @@ pub fn commits(
         let whole = String::from_utf8_lossy(&bytes);
         let written = text::harmless(whole.split_once("\n\n").map_or("", |(_, message)| message.trim()));
         let masked = masking::masked(scanner, &written);
-        masked.iter().for_each(|_| {
+        if masked.is_some() {
             gathered.remark(masking::MASKED, &format!("the message of {}", crate::api::display::short(id)))
-        });
+        }
         let message = masked.unwrap_or(written);
         let message = match message.char_indices().nth(LONGEST_MESSAGE) {
             _ if ids.len() > MOST_MESSAGES => text::excerpt(message.lines().next().unwrap_or_default(), 200),

@@ -29,11 +29,14 @@ pub fn of_path(path: &str) -> FileRole {
     let path = path.to_lowercase();
     let ends_with = |endings: &[&str]| endings.iter().any(|ending| path.ends_with(ending));
     let is_under = |names: &[&str]| paths::folders(&path).any(|folder| names.contains(&paths::name(folder)));
-    match () {
-        () if LOCKS.contains(&paths::name(&path)) || ends_with(LOCK_ENDINGS) => FileRole::Lock,
-        () if is_under(VENDORED_FOLDERS) => FileRole::Vendored,
-        () if is_under(GENERATED_FOLDERS) || ends_with(GENERATED_ENDINGS) => FileRole::Generated,
-        () => FileRole::Source,
+    if LOCKS.contains(&paths::name(&path)) || ends_with(LOCK_ENDINGS) {
+        FileRole::Lock
+    } else if is_under(VENDORED_FOLDERS) {
+        FileRole::Vendored
+    } else if is_under(GENERATED_FOLDERS) || ends_with(GENERATED_ENDINGS) {
+        FileRole::Generated
+    } else {
+        FileRole::Source
     }
 }
 

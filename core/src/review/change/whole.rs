@@ -29,7 +29,9 @@ pub fn add(source: &Source<'_>, gathered: &mut Gathered) -> Result<Vec<String>> 
 
     let masker = Masker { world, scanner, git, commits: vec![&range.head, &patch.base] };
     let masked = masker.working_file(CHANGE, &patch.bytes)?;
-    masked.iter().for_each(|_| gathered.remark(MASKED, CHANGE));
+    if masked.is_some() {
+        gathered.remark(MASKED, CHANGE);
+    }
     gathered.add(CHANGE.into(), masked.unwrap_or(patch.bytes));
     if range.is_working {
         add_uncommitted(source, &masker, gathered)?;
@@ -66,7 +68,8 @@ fn add_digests(
         let files = world.tree(git, commit).doing("list the source")?.into_iter().filter(is_asked);
         Ok::<_, crate::Refusal>(std::collections::BTreeMap::from_iter(files.map(|file| (file.path.clone(), file))))
     };
-    let (before, after) = (by_path(base)?, by_path(&range.head)?);
+    let before = by_path(base)?;
+    let after = by_path(&range.head)?;
     let changed = &mut gathered.subject.changed;
     changed.extend(before.keys().filter(|path| !after.contains_key(*path)).map(|path| (path.clone(), None)));
     for file in after.values().filter(|file| before.get(&file.path) != Some(file)) {
@@ -90,7 +93,9 @@ fn add_uncommitted(source: &Source<'_>, masker: &Masker<'_>, gathered: &mut Gath
         if bytes.is_some() || !world.exists(&absolute)? {
             gathered.subject.changed.insert(path.clone(), bytes.as_ref().map(digest::sha256));
         }
-        filtered.get(&path).iter().for_each(|reason| gathered.withhold(&path, FILE_MODE, reason));
+        if let Some(reason) = &filtered.get(&path) {
+            gathered.withhold(&path, FILE_MODE, reason);
+        }
         match bytes.filter(|_| !filtered.contains_key(&path)) {
             Some(bytes) => gathered.add(format!("{TREE}/{path}"), masker.working_file(&path, &bytes)?.unwrap_or(bytes)),
             None => gathered.subject.deleted.push(path),

@@ -21,9 +21,11 @@ const LARGEST_DIFF: usize = 400_000;
 const LONGEST_DIFF: usize = 15_000;
 
 pub fn render(report: &Report<'_>, diff: &[u8]) -> String {
-    let (show, summary) = (&report.show, &report.show.summary);
+    let show = &report.show;
+    let summary = &report.show.summary;
     let lines = commentable(report, diff);
-    let (mut comments, mut listed) = (Vec::new(), Vec::new());
+    let mut comments = Vec::new();
+    let mut listed = Vec::new();
     for finding in summary.findings.iter().filter(|finding| finding.status == FindingStatus::Open) {
         // One that the last review left open has had its comment.
         let is_new = finding.earlier_status != Some(FindingStatus::Open) && comments.len() < MOST_COMMENTS;
@@ -45,7 +47,9 @@ pub fn render(report: &Report<'_>, diff: &[u8]) -> String {
     let problems = report.validation.errors.iter().map(|problem| &problem.error.message);
     let warnings = problems.chain(summary.shortfalls.iter().map(|shortfall| &shortfall.message));
     blocks.push(fitting(warnings.map(|warning| plain(&text::excerpt(warning, 2000))).collect(), LONGEST_BODY / 4));
-    blocks.extend((!listed.is_empty()).then(|| format!("Open findings:\n\n{}", fitting(listed, LONGEST_BODY / 2))));
+    if !listed.is_empty() {
+        blocks.push(format!("Open findings:\n\n{}", fitting(listed, LONGEST_BODY / 2)));
+    }
     let seats = summary.reviewers.iter().map(|seat| {
         plain(&format!(
             "{} ({}): {}",
@@ -59,7 +63,9 @@ pub fn render(report: &Report<'_>, diff: &[u8]) -> String {
     blocks.retain(|block| !block.is_empty());
 
     let mut request = json!({ "event": "COMMENT", "body": text::harmless(&blocks.join("\n\n")), "comments": comments });
-    show.change.iter().for_each(|change| json::extend(&mut request, json!({ "commit_id": change.head })));
+    if let Some(change) = &show.change {
+        json::extend(&mut request, json!({ "commit_id": change.head }));
+    }
     json::pretty(&request)
 }
 
@@ -124,21 +130,29 @@ fn commentable<'a>(report: &'a Report<'_>, diff: &'a [u8]) -> BTreeMap<&'a str, 
 
 /// The lines that a diff adds, and those next to an edit. Further off, GitHub's hunks may not be ours.
 fn edited_lines(diff: &str) -> BTreeSet<u64> {
-    let (mut lines, mut next, mut last_context, mut follows_edit) = (BTreeSet::new(), 0, None, false);
+    let mut lines = BTreeSet::new();
+    let mut next = 0;
+    let mut last_context = None;
+    let mut follows_edit = false;
     for line in diff.lines().skip_while(|line| !line.starts_with("@@ ")) {
         match line.chars().next() {
             Some('@') => {
                 next =
                     line.split(['+']).nth(1).and_then(|rest| rest.split([',', ' ']).next()?.parse().ok()).unwrap_or(0);
-                (last_context, follows_edit) = (None, false);
+                last_context = None;
+                follows_edit = false;
             }
             Some(sign @ ('+' | '-')) => {
                 lines.extend(last_context.take().into_iter().chain((sign == '+').then_some(next)));
-                (next, follows_edit) = (next + u64::from(sign == '+'), true);
+                next += u64::from(sign == '+');
+                follows_edit = true;
             }
             Some(' ') => {
-                lines.extend(std::mem::take(&mut follows_edit).then_some(next));
-                (last_context, next) = (Some(next), next + 1);
+                if std::mem::take(&mut follows_edit) {
+                    lines.insert(next);
+                }
+                last_context = Some(next);
+                next += 1;
             }
             _ => {}
         }

@@ -54,7 +54,8 @@ impl Report<'_> {
     }
 
     pub(super) fn outcome(&self) -> Headline {
-        let (status, summary) = (&self.show.status, &self.show.summary);
+        let status = &self.show.status;
+        let summary = &self.show.summary;
         let mut details = Vec::from_iter(self.open_findings());
         let (words, tone) = match summary.outcome {
             outcome if status.turns_done < status.turns_total => {
@@ -135,7 +136,8 @@ impl Report<'_> {
     }
 
     pub(super) fn facts(&self) -> Vec<Fact> {
-        let (show, summary) = (&self.show, &self.show.summary);
+        let show = &self.show;
+        let summary = &self.show.summary;
         let some_of = |items: Vec<String>| text::some_of(&items, MOST_NAMED);
         let mut facts = Vec::new();
         match &show.change {

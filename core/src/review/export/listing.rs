@@ -100,7 +100,8 @@ fn starts(header: &str) -> Option<[u64; 2]> {
 }
 
 fn hunks(part: &str) -> Vec<Line> {
-    let (mut lines, mut next) = (Vec::new(), None::<[u64; 2]>);
+    let mut lines = Vec::new();
+    let mut next = None::<[u64; 2]>;
     for line in part.lines() {
         let mut remark = || lines.push(Line { kind: Kind::Remark, numbers: [None; 2], text: line.into() });
         let (kind, text, [old, new]) = match (starts(line), line.split_at_checked(1), &mut next) {

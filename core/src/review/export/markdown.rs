@@ -33,7 +33,9 @@ pub(super) fn list(items: impl IntoIterator<Item = String>) -> String {
 }
 
 fn finding(finding: &TrackedFinding) -> String {
-    let (id, severity, status) = (&finding.id, finding.severity.name(), display::name(&finding.status));
+    let id = &finding.id;
+    let severity = finding.severity.name();
+    let status = display::name(&finding.status);
     let mut blocks = vec![
         format!("### {id} {}", plain(&finding.title)),
         format!("**{severity}**, {status}; {}", plain(&display::facts(finding))),
@@ -41,9 +43,9 @@ fn finding(finding: &TrackedFinding) -> String {
     // One line can be said plainly. More may hold code, whose layout matters.
     let said = |words: &String| if words.trim().contains('\n') { quoted(words) } else { sentence(words) };
     blocks.extend(finding.detail.iter().map(said));
-    blocks.extend(
-        (finding.status == crate::api::FindingStatus::Fixed && finding.code.is_some()).then(|| AFTER_THE_FIX.into()),
-    );
+    if finding.status == crate::api::FindingStatus::Fixed && finding.code.is_some() {
+        blocks.push(AFTER_THE_FIX.into());
+    }
     blocks.extend(finding.code.as_deref().map(quoted));
     blocks.extend(display::notes(finding).iter().map(|note| sentence(note)));
     for (proof, test) in finding.proofs().filter_map(|proof| Some((proof, proof.test.as_ref()?))) {
@@ -85,7 +87,8 @@ fn turn(turn: &Turn) -> String {
 
 pub fn render(report: &Report<'_>) -> String {
     const MOST_FILES: usize = 300;
-    let (show, summary) = (&report.show, &report.show.summary);
+    let show = &report.show;
+    let summary = &report.show.summary;
     let mut blocks = vec![format!("# {}", plain(report.title()))];
     blocks
         .extend(show.question.iter().filter(|question| *question != report.title()).map(|question| sentence(question)));

@@ -34,7 +34,8 @@ pub fn export(world: &dyn World, request: &ExportRequest) -> Result<Export> {
     let signers = request.allowed_signers.as_ref().map(|path| validate::read_signers(world, path)).transpose()?;
     let (ok, text) = archive::open(world, &request.dialogue, |source, place| {
         let validation = validate::validate(source, place.clone(), &Demands { signers, ..Demands::default() })?;
-        let (ok, record) = (validation.ok, Record::read(source, place)?);
+        let ok = validation.ok;
+        let record = Record::read(source, place)?;
         let report = || {
             Ok::<_, crate::Refusal>(Report {
                 show: view::show(&record)?,
@@ -86,7 +87,9 @@ impl Report<'_> {
             std::collections::BTreeSet::from_iter(sections.iter().flat_map(|(_, all)| all).map(|finding| &finding.id));
         let rest =
             Vec::from_iter(self.show.summary.findings.iter().filter(|finding| !listed.contains(&finding.id)).cloned());
-        sections.extend((!rest.is_empty()).then_some(("Other closed findings", rest)));
+        if !rest.is_empty() {
+            sections.push(("Other closed findings", rest));
+        }
         sections
     }
 

@@ -83,7 +83,8 @@ pub fn same_work(
 ) -> Result<Vec<Card>> {
     let now = &gathered.subject;
     let named = BTreeSet::from_iter(now.files.iter().map(|file| &file.path));
-    let (mut same, mut unsure) = (Vec::new(), Vec::new());
+    let mut same = Vec::new();
+    let mut unsure = Vec::new();
     for card in catalog::all(world, repository)? {
         let Some(SubjectOutline { base_commit, files, change, .. }) = &card.outline.subject else { continue };
         let is_namesake = namesakes.contains(&card.name);
@@ -104,13 +105,15 @@ pub fn same_work(
         }
     }
     if let Some((change, diff)) = now.change.as_ref().zip(gathered.contents.get(CHANGE)) {
-        let (commits, lines) =
-            (Vec::from_iter(unsure.iter().map(|card| card.branch.commit.as_str())), telling_lines(diff));
+        let commits = Vec::from_iter(unsure.iter().map(|card| card.branch.commit.as_str()));
+        let lines = telling_lines(diff);
         let kept = |diff: &[u8]| Some(telling_lines(diff)).map(|then| (then.intersection(&lines).count(), then.len()));
         let shares = catalog::files(world, repository, &commits, &layout::subject(CHANGE), kept)?;
         for (card, (kept, all)) in unsure.into_iter().zip(shares.into_iter().map(Option::unwrap_or_default)) {
             let was_rewritten = card.outline.change().is_some_and(|then| any_commit(then, change, is_as_old));
-            same.extend((kept > 0 && (was_rewritten || 2 * kept >= all)).then_some(card));
+            if kept > 0 && (was_rewritten || 2 * kept >= all) {
+                same.push(card);
+            }
         }
     }
     Ok(same)

@@ -22,7 +22,8 @@ impl Moves {
     pub fn between(then: Option<&str>, now: &str) -> Self {
         let lines = |text: &str| String::from_iter(text.lines().map(|line| crate::base::text::one_line(line) + "\n"));
         let edits = then.map(|then| {
-            let (then, now) = (lines(then), lines(now));
+            let then = lines(then);
+            let now = lines(now);
             let input = InternedInput::new(&*then, &*now);
             let mut diff = Diff::compute(Algorithm::Histogram, &input);
             diff.postprocess_lines(&input);
@@ -34,9 +35,12 @@ impl Moves {
     /// The first and last line of each part that is new. A removal marks the lines on either side of it.
     pub fn changed_lines(&self) -> Vec<[u64; 2]> {
         let Some(edits) = &self.edits else { return vec![[1, self.now.len().max(1) as u64]] };
-        let lines = |Hunk { after, .. }: &Hunk| match after.is_empty() {
-            true => [after.start.max(1), after.start + 1].map(u64::from),
-            false => [after.start + 1, after.end].map(u64::from),
+        let lines = |Hunk { after, .. }: &Hunk| {
+            if after.is_empty() {
+                [after.start.max(1), after.start + 1].map(u64::from)
+            } else {
+                [after.start + 1, after.end].map(u64::from)
+            }
         };
         edits.iter().map(lines).collect()
     }
@@ -57,7 +61,8 @@ impl Moves {
     /// The line that has this code and is either the old one, or new here. An old twin elsewhere is another line.
     pub fn find(&self, code: &str, old_line: Option<u64>) -> Option<u64> {
         let holding = (1..).zip(&self.now).filter(|(_, line)| *line == code);
-        let (expected, changed) = (old_line.map(|line| self.moved(line)), self.changed_lines());
+        let expected = old_line.map(|line| self.moved(line));
+        let changed = self.changed_lines();
         let is_new = |line: &u64| changed.iter().any(|[first, last]| (first..=last).contains(&line));
         let possible = holding.map(|(line, _)| line).filter(|line| Some(*line) == expected || is_new(line));
         possible.min_by_key(|line| line.abs_diff(expected.unwrap_or(0)))

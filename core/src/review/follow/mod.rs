@@ -26,11 +26,14 @@ const DISTINCTIVE: usize = 12;
 pub fn inherit(last: &Record<'_>, now: &Source<'_>, scanner: &Scanner) -> Result<(Follows, Vec<Inherited>)> {
     let ledger = &last.ledger;
     let mut since = Since { then: Source::of_record(last, scanner), now, moves: BTreeMap::new() };
-    let (mut changed_lines, mut diff) = (BTreeMap::new(), String::new());
+    let mut changed_lines = BTreeMap::new();
+    let mut diff = String::new();
     let differing = since.differing();
     for path in &differing {
         let lines = since.moves(path)?.map_or_else(|| vec![[1, u64::from(u32::MAX)]], Moves::changed_lines);
-        changed_lines.extend((!lines.is_empty()).then(|| (path.clone(), lines)));
+        if !lines.is_empty() {
+            changed_lines.insert(path.clone(), lines);
+        }
         let part = since.diff(path)?;
         let fits = diff.len() + part.len() <= DIFF_BYTES;
         diff += &if fits {
@@ -85,7 +88,8 @@ struct Since<'a> {
 impl Since<'_> {
     /// The files that the reviewers are shown otherwise than they were, or no longer.
     fn differing(&self) -> Vec<String> {
-        let (then, now) = (self.then.as_ref().map(shown).unwrap_or_default(), shown(self.now));
+        let then = self.then.as_ref().map(shown).unwrap_or_default();
+        let now = shown(self.now);
         let all = BTreeSet::from_iter(then.keys().chain(now.keys()));
         all.into_iter().filter(|path| then.get(*path) != now.get(*path) && self.is_in_view(path)).cloned().collect()
     }
@@ -199,14 +203,16 @@ impl Since<'_> {
         });
         let Some((faulty, path)) = faulty.zip(finding.file.clone()) else { return Ok(false) };
         let Some((file, line)) = self.locate(&faulty, &path, None, differing)? else { return Ok(false) };
-        (finding.status, finding.anchor) = (FindingStatus::Open, Anchor::Quoted);
+        finding.status = FindingStatus::Open;
+        finding.anchor = Anchor::Quoted;
         self.put(finding, &file, line).map(|()| true)
     }
 
     fn put(&self, finding: &mut TrackedFinding, path: &str, line: u64) -> Result<()> {
         let length = finding.end_line.zip(finding.line).map(|(end, start)| end.saturating_sub(start));
         let further = finding.code.as_ref().map(|code| code.lines().count().saturating_sub(1) as u64);
-        (finding.file, finding.line) = (Some(path.into()), Some(line));
+        finding.file = Some(path.into());
+        finding.line = Some(line);
         finding.end_line = length.map(|length| line.saturating_add(length));
         finding.code = self.now.reviewed(path)?.and_then(|text| places::code(&text, line, further));
         Ok(())

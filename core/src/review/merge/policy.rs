@@ -31,7 +31,8 @@ enum WorstOpen {
 impl<'a> Policy<'a> {
     pub fn of(project: &'a Defaults) -> Result<Self> {
         let named = project.verify.seats.as_ref().unwrap_or(&project.review.with);
-        let (mut seats, mut counts) = (Vec::new(), BTreeMap::<&str, usize>::new());
+        let mut seats = Vec::new();
+        let mut counts = BTreeMap::<&str, usize>::new();
         for seat in named.iter().flat_map(|list| list.split(',')).map(str::trim).filter(|seat| !seat.is_empty()) {
             let name = agents::parse_seat(seat)
                 .map_err(|refusal| Code::InvalidSettings.refuse(refusal.message).within("the policy's seats"))?

@@ -151,7 +151,9 @@ impl<'a> Work<'a> {
         }
 
         // What is left may differ only in what Git takes for a rename, or be in the base by now.
-        let (reviewed, now, landed) = (by_path(&reviewed), by_path(&now), by_path(&upstream));
+        let reviewed = by_path(&reviewed);
+        let now = by_path(&now);
+        let landed = by_path(&upstream);
         let is_same = |path: &&String| match (reviewed.get(*path), now.get(*path)) {
             (Some((_, result)), None) => landed.get(*path).is_some_and(|(_, in_base)| in_base == result),
             // With neither side, Git could not read the file.

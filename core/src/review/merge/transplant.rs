@@ -49,7 +49,9 @@ fn combine(base: &[u8], sides: [(&[u8], Vec<Hunk>); 2]) -> Option<Vec<u8>> {
         }
     }
     edits.sort();
-    let (base, mut combined, mut last_end) = (lines(base), Vec::new(), None);
+    let base = lines(base);
+    let mut combined = Vec::new();
+    let mut last_end = None;
     for (start, end, replacement) in edits {
         if last_end >= Some(start) {
             return None;
@@ -76,7 +78,8 @@ mod tests {
     fn an_edit_is_the_same_only_in_the_same_place() {
         assert_eq!(blob_id(b"", 40), "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391");
         let file = |top: &str, first: &str, second: &str| format!("{top}a:\n1\n2\n{first}\n3\nb:\n1\n2\n{second}\n3\n");
-        let (old_base, reviewed) = (file("", "no", "no"), blob_id(file("", "yes", "no").as_bytes(), 40));
+        let old_base = file("", "no", "no");
+        let reviewed = blob_id(file("", "yes", "no").as_bytes(), 40);
         let is_same = |edited: String| {
             gives(file("new\n", "no", "no").as_bytes(), edited.as_bytes(), old_base.as_bytes(), &reviewed)
         };

@@ -25,22 +25,23 @@ pub fn verify(world: &dyn World, request: &VerifyRequest) -> Result<Verification
     let range = Range::of(world, &repository, &base, head)?;
     let span = range.span.as_ref().ok_or_else(super::needs_the_full_world)?;
     let project = Defaults::of_base(world, &repository, &range)?;
-    let (policy, signers) = (Policy::of(&project)?, signers(world, &repository, &range, request, &project)?);
+    let policy = Policy::of(&project)?;
+    let signers = signers(world, &repository, &range, request, &project)?;
     world.prefetch(repository.home(), &Vec::from_iter(span.base.iter().chain([&range.head]).cloned()))?;
     let work = Work::between(world, repository.home(), span.base.as_deref(), &range.head, range.is_working)?;
 
     let mut answer = Verification { base: span.base.clone(), head: range.head.clone(), ..Verification::default() };
     answer.warnings.extend(range.warning.clone());
-    answer.warnings.extend(
-        work.has_uncommitted_edits
-            .then(|| "the working tree has uncommitted edits, which count as part of the change".into()),
-    );
+    if work.has_uncommitted_edits {
+        answer.warnings.push("the working tree has uncommitted edits, which count as part of the change".into());
+    }
     if let Some(refusal) = why_unverifiable(&work, &range) {
         return Ok(Verification { errors: vec![refusal], ..answer });
     }
     let cards = catalog::all(world, &repository)?;
     let read = |card: &Card| Review::read(world, card.place(&repository), &policy, &signers);
-    let (mut reviews, mut others) = (Vec::new(), Vec::new());
+    let mut reviews = Vec::new();
+    let mut others = Vec::new();
     for card in &cards {
         let Some(change) = card.outline.change().filter(|change| work.could_be(change)) else { continue };
         // Edits in the working tree could hide what a later commit does.
@@ -73,7 +74,8 @@ pub fn verify(world: &dyn World, request: &VerifyRequest) -> Result<Verification
 }
 
 fn why_unverifiable(work: &Work<'_>, range: &Range) -> Option<Refusal> {
-    let (code, base) = (Code::InvalidSubject, &range.base_name);
+    let code = Code::InvalidSubject;
+    let base = &range.base_name;
     if range.span.as_ref().is_some_and(|span| span.is_tangled) {
         let refusal = code.refuse(format!(
             "the change has more than one merge base with {base}, so its diff is not what a merge would do"
@@ -286,7 +288,8 @@ fn heed_later_review(answer: &mut Verification, reviews: &[Review], shown: &Revi
     let later = reviews.iter().filter(|review| review.continues(shown));
     let last = later.max_by_key(|review| (review.began_at(), review.place.label.len(), &review.place.label));
     let Some((place, ledger)) = last.and_then(|last| Some((&last.place, last.ledger.as_ref()?))) else { return };
-    let (name, summary) = (&place.label, summary::summarize(ledger));
+    let name = &place.label;
+    let summary = summary::summarize(ledger);
     if let Some(refusal) = policy.too_grave(&summary) {
         let refusal = refusal.within(format_args!("the later review {name} is of this change too"));
         answer.errors.push(refusal.hint(format!("To see its findings: {}", place.command("findings"))));

@@ -25,7 +25,8 @@ fn a_place_that_is_not_in_the_source_is_marked_and_a_quote_corrects_its_line() {
 
 #[test]
 fn two_findings_with_one_title_are_two_findings() {
-    let (both, one) = (asking(json!([critical("design.md"), critical("pay.py")])), asking(json!([critical("pay.py")])));
+    let both = asking(json!([critical("design.md"), critical("pay.py")]));
+    let one = asking(json!([critical("pay.py")]));
     let summary = Panel::saying([&both, &one]).summary(json!({ "rounds": 2 }));
     assert_eq!(column(&summary["open_findings"], "file"), ["pay.py"]);
     assert_eq!(column(&summary["withdrawn_findings"], "file"), ["design.md"]);
@@ -36,7 +37,8 @@ fn a_substitute_cannot_withdraw_its_predecessors_finding() {
     let panel = Panel::saying([&asking(json!([critical("design.md")])), "", "", &approval()]);
     panel.review(json!({ "rounds": 2, "seats": { "claude": { "substitute": "claude:m-2" } } })).unwrap_err();
     let next = panel.call("dialogue.status", json!({}))["next"][0].take();
-    let (actor, reason) = (&next["substitute_actor_ids"][0], &next["substitution_reasons"][0]);
+    let actor = &next["substitute_actor_ids"][0];
+    let reason = &next["substitution_reasons"][0];
     let run = json!({ "launch": true, "actor": actor, "substitution_reason": reason });
     let summary = panel.call("app.run", run)["summary"].take();
     assert_eq!((&summary["outcome"], &summary["consensus"]), (&json!("changes"), &json!(false)));

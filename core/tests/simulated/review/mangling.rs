@@ -85,7 +85,8 @@ fn apply(mut text: String, mangle: &Mangle) -> String {
 fn a_critical_finding_is_never_mangled_into_an_approval() {
     let config = Config { cases: 1000, max_shrink_iters: 100, failure_persistence: None, ..Config::default() };
     let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
-    let (read, repaired) = (Cell::new(0), Cell::new(0));
+    let read = Cell::new(0);
+    let repaired = Cell::new(0);
     let outcome = runner.run(&(any::<bool>(), prop::collection::vec(mangle(), 1..5)), |(is_pretty, mangles)| {
         let block = json!({ "verdict": "changes", "findings": [critical("design.md")] });
         let clean = fenced(if is_pretty { format!("{block:#}") } else { block.to_string() });

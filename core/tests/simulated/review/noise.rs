@@ -96,10 +96,13 @@ impl Work {
             }
         }
         let verdict = if findings.is_empty() && self.random.random_bool(0.5) { "approve" } else { "changes" };
-        let (title, step) = (NITS[self.random.random_range(0..NITS.len())], self.random.random_range(0..FAULTS.len()));
+        let title = NITS[self.random.random_range(0..NITS.len())];
+        let step = self.random.random_range(0..FAULTS.len());
         let nit =
             json!({ "severity": "minor", "title": title, "file": "design.md", "quote": format!("start_{step}()") });
-        findings.extend((verdict == "approve" || !findings.is_empty() || !is_first).then_some(nit));
+        if verdict == "approve" || !findings.is_empty() || !is_first {
+            findings.push(nit);
+        }
         fenced(json!({ "verdict": verdict, "findings": findings }))
     }
 }
@@ -115,13 +118,16 @@ fn a_noisy_panel_passes_by_the_third_review_and_loses_no_critical_finding() {
         let work = Rc::new(RefCell::new(Work { random, fixed: BTreeSet::new(), reported: BTreeSet::new(), shift: 0 }));
         let seats = work.clone();
         let mut panel = Panel::answering(move |launch| seats.borrow_mut().reply(launch < 3));
-        let (mut dismissed, mut outcome) = (BTreeSet::new(), Value::Null);
+        let mut dismissed = BTreeSet::new();
+        let mut outcome = Value::Null;
         for number in 1..=3 {
-            let (source, name) = (work.borrow().source(), format!("r{number}"));
+            let source = work.borrow().source();
+            let name = format!("r{number}");
             panel = panel.put("design.md", &source);
             let with = ["claude:m-1", "claude:m-2", "claude:m-3"];
             let summary = panel.review(json!({ "name": name, "with": with, "rounds": 1 })).unwrap();
-            let (findings, mut work) = (summary["findings"].as_array().unwrap(), work.borrow_mut());
+            let findings = summary["findings"].as_array().unwrap();
+            let mut work = work.borrow_mut();
             let open = Vec::from_iter(
                 findings.iter().filter(|finding| finding["status"] == "open" && finding["late"] == false),
             );

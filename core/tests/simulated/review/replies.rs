@@ -51,7 +51,8 @@ fn a_place_is_read_however_it_is_written() {
         (json!({ "file": "_onrecord/subject/design.md", "line": 1 }), None),
     ] {
         let mut finding = place.clone();
-        (finding["severity"], finding["title"]) = ("high".into(), TITLE.into());
+        finding["severity"] = "high".into();
+        finding["title"] = TITLE.into();
         let found = read(&asking(json!([finding])));
         let fields = ["severity", "file", "line", "end_line", "anchor"].map(|key| found[key].clone());
         assert_eq!(json!(fields), json!(["major", "design.md", 1, end_line, "line"]), "{place}");

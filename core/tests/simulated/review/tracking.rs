@@ -66,10 +66,8 @@ fn one_title_in_two_files_is_two_findings() {
 #[test]
 fn a_seat_joins_by_id_and_a_reply_with_earlier_withdraws_nothing_by_silence() {
     let first = asking(json!([at_share("critical", ZERO), at_share("major", "The share is not rounded to cents")]));
-    let (forgetting, joining) = (
-        accounting("approve", json!({ "f2": "Retracted" })),
-        accounting("changes", json!([{ "id": 1, "status": "confirmed" }])),
-    );
+    let forgetting = accounting("approve", json!({ "f2": "Retracted" }));
+    let joining = accounting("changes", json!([{ "id": 1, "status": "confirmed" }]));
     let panel = panel([&first, &approval(), &forgetting, &joining]);
     let summary = panel.summary(json!({ "with": PAIR }));
     assert!(panel.last_prompt().contains(&format!("F1 (open, critical): {ZERO}")));
@@ -149,8 +147,8 @@ fn silence_closes_a_finding_only_once_its_line_has_changed() {
         let summary = panel.put("design.md", source).next("e");
         format!("{} at {}: {}", states(&summary)[0], summary["findings"][0]["line"], summary["outcome"])
     };
-    let (moved, edited) =
-        (format!("import os\n\n{}", SOURCE.replace("    ", "\t")), SOURCE.replace("len(items)", "max(len(items), 1)"));
+    let moved = format!("import os\n\n{}", SOURCE.replace("    ", "\t"));
+    let edited = SOURCE.replace("len(items)", "max(len(items), 1)");
     assert_eq!(after(&moved, &approval()), "F1 open major at 5: \"inconclusive\"");
     assert_eq!(after(&edited, &approval()), "F1 fixed major at 3: \"approve\"");
     assert_eq!(after(&edited, &fenced(json!({ "verdict": "abstain" }))), "F1 open major at 3: \"inconclusive\"");

@@ -30,7 +30,8 @@ fn kit() -> Stage {
 }
 
 pub fn operations() -> Vec<Vector> {
-    let (quiet, busy) = (|| Stage(office()), || Stage(gated().0));
+    let quiet = || Stage(office());
+    let busy = || Stage(gated().0);
     let hooked =
         || busy().with(|machine| machine.databases.hooks.extend([("push", Some(Value::Null)), ("published", None)]));
     let step = json!({ "op": "send", "as": { "address": "human:ana", "canDecide": true }, "input": { "to": ["task:t-aaa001"], "kind": "notice", "body": "Hello." } });

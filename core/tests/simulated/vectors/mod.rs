@@ -38,7 +38,8 @@ fn code(vector: &Vector) -> Option<String> {
 
 #[test]
 fn the_generated_vectors_cover_everything_and_replay() {
-    let (mut operations, refusals) = (operations::all(), refusals::all());
+    let mut operations = operations::all();
+    let refusals = refusals::all();
     let outcome = |name: &str, vector: &Vector| format!("{name}: {:?} {:?}", vector.refusal, vector.answer);
     let mut wrong: Vec<_> = operations
         .iter()
@@ -78,7 +79,9 @@ fn the_generated_vectors_cover_everything_and_replay() {
 #[test]
 fn a_call_that_asks_for_other_effects_is_caught() {
     let recorded = || stage::Stage::new().record("dialogue.list", json!({}));
-    let (mut short, mut long, mut swapped) = (recorded(), recorded(), recorded());
+    let mut short = recorded();
+    let mut long = recorded();
+    let mut swapped = recorded();
     short.effects.pop();
     long.effects.extend(recorded().effects);
     swapped.effects.rotate_left(1);

@@ -13,7 +13,8 @@ pub fn of_the_full_world() -> [(String, Vector); 3] {
 }
 
 pub fn all() -> Vec<(String, Vector)> {
-    let (only_d, by_a) = (|| d(json!({})), || d(json!({ "actor": "a" })));
+    let only_d = || d(json!({}));
+    let by_a = || d(json!({ "actor": "a" }));
     let export = |format| Stage::signed().record("app.export", d(json!({ "format": format })));
     let dismissal = || d(json!({ "ids": ["F1"], "message": "The caller has one." }));
     let scripted = || Stage::new().install("onrecord", fakes(None));

@@ -25,7 +25,9 @@ fn two_turns(second: Value) -> Value {
 
 fn answering(text: &'static str) -> impl Fn(Launch<'_>) -> Ending {
     move |Launch { command, disk, .. }| {
-        command.argv.get(2).into_iter().for_each(|file| disk.put(file, text));
+        if let Some(file) = command.argv.get(2) {
+            disk.put(file, text);
+        }
         Ending::default()
     }
 }
@@ -33,7 +35,8 @@ fn answering(text: &'static str) -> impl Fn(Launch<'_>) -> Ending {
 /// A verifier that gives one session id for every turn.
 fn attesting(model: Option<&'static str>, outcome: &'static str) -> impl Fn(Launch<'_>) -> Ending {
     move |Launch { command, .. }| {
-        let (model, usage) = (model.unwrap_or(&command.argv[1]), json!({ "input_tokens": 90, "output_tokens": 10 }));
+        let model = model.unwrap_or(&command.argv[1]);
+        let usage = json!({ "input_tokens": 90, "output_tokens": 10 });
         printing(json!({ "provider": "p", "model": model, "session_id": "s", "outcome": outcome, "usage": usage }))
     }
 }
@@ -196,7 +199,8 @@ fn of_decisions() -> Vec<(&'static str, Vector)> {
 }
 
 fn of_records() -> Vec<(&'static str, Vector)> {
-    let (validate, design) = (|stage: Stage| stage.validate(json!({})), sha256("Retry without end.\n"));
+    let validate = |stage: Stage| stage.validate(json!({}));
+    let design = sha256("Retry without end.\n");
     let replacing = |path: &str| Stage::ready().amend(|commit| drop(commit.tree.insert(path.into(), design.clone())));
     let from_file = |text: Value| {
         Stage::new().put("/in/d.json", text).record("dialogue.validate", json!({ "dialogue": "/in/d.json" }))

@@ -9,9 +9,13 @@ use crate::peers::{adding, asked, replying, task, with_card};
 use crate::server::{CLIENT, asking, request, token};
 
 pub fn operations() -> Vec<Vector> {
-    let (quiet, known) = (|| Stage(office()), || Stage(asked()));
-    let (served, revoking, answering) = (office(), office(), asked());
-    let (secret, _) = (token(&served, CLIENT), token(&revoking, "human:ana"));
+    let quiet = || Stage(office());
+    let known = || Stage(asked());
+    let served = office();
+    let revoking = office();
+    let answering = asked();
+    let secret = token(&served, CLIENT);
+    let _ = token(&revoking, "human:ana");
     let id = revoking.call("mail.tokens", &json!({})).unwrap()["tokens"][0]["id"].clone();
     replying(&answering, vec![Some((200, json!({ "task": task("COMPLETED", "At six.") })))]);
     vec![

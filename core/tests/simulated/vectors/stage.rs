@@ -35,7 +35,9 @@ pub fn printing(stdout: impl ToString) -> Ending {
 pub fn fakes(model: Option<&'static str>) -> impl Fn(Launch<'_>) -> Ending {
     move |Launch { command, disk, number, .. }| {
         let flag = |name: &str| command.argv.iter().skip_while(|word| *word != name).nth(1).map(String::as_str);
-        flag("--turn-output").into_iter().for_each(|file| disk.put(file, VERDICT));
+        if let Some(file) = flag("--turn-output") {
+            disk.put(file, VERDICT);
+        }
         let provider = flag("--provider").unwrap_or("madp-canary-provider");
         let model = model.or(flag("--model")).unwrap_or("madp-canary-model");
         printing(

@@ -49,7 +49,9 @@ impl Files for Simulation {
             if !matches!(mode, WriteMode::Replace | WriteMode::Durable) && machine.disk.info(path).is_some() {
                 return fault(FaultKind::Exists, "it exists");
             }
-            machine.disk.programs.extend((mode == WriteMode::Program).then(|| path.to_owned()));
+            if mode == WriteMode::Program {
+                machine.disk.programs.insert(path.to_owned());
+            }
             machine.disk.put(path, bytes);
             Ok(())
         })

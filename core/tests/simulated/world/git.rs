@@ -97,7 +97,9 @@ impl Store {
     pub fn ancestry(&self, tip: &str) -> Vec<String> {
         let mut all = Vec::new();
         for id in self.commits[tip].parents.iter().flat_map(|parent| self.ancestry(parent)).chain([tip.into()]) {
-            all.extend((!all.contains(&id)).then_some(id));
+            if !all.contains(&id) {
+                all.push(id);
+            }
         }
         all
     }
@@ -137,12 +139,13 @@ impl Machine {
         let store = &mut self.repository;
         store.refs.insert(reference.into(), commit.into());
         if reference == MAIN {
-            store.index.keys().for_each(|path| drop(self.disk.files.remove(&format!("{}/{path}", store.root))));
+            for path in store.index.keys() {
+                self.disk.files.remove(&format!("{}/{path}", store.root));
+            }
             store.index = store.commits[commit].tree.clone();
-            store
-                .index
-                .iter()
-                .for_each(|(path, id)| self.disk.put(&format!("{}/{path}", store.root), &*store.blobs[id]));
+            for (path, id) in &store.index {
+                self.disk.put(&format!("{}/{path}", store.root), &*store.blobs[id]);
+            }
         }
     }
 
@@ -233,7 +236,9 @@ impl Git for Simulation {
             let revision = |id: String| {
                 let Commit { parents, tree, .. } = &*repository.commits[&id];
                 let mut against: Vec<_> = parents.iter().map(|parent| repository.changes(Some(parent), tree)).collect();
-                against.extend(parents.is_empty().then(|| repository.changes(None, tree)));
+                if parents.is_empty() {
+                    against.push(repository.changes(None, tree));
+                }
                 let is_listed = against.iter().flatten().any(touches);
                 let changes = if parents.len() > 1 { Vec::new() } else { against.remove(0) };
                 is_listed.then(|| Revision { id, parents: parents.clone(), changes })

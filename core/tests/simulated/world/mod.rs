@@ -69,7 +69,8 @@ impl Simulation {
         assert!(machine.mishap.is_some() || machine.processes.running.is_empty(), "{operation} left a process");
         assert!(machine.mishap.is_some() || !machine.databases.is_open(), "{operation} left a transaction open");
         machine.databases.roll_back();
-        (machine.crashed, machine.mishap) = (false, None);
+        machine.crashed = false;
+        machine.mishap = None;
         machine.disk.locks.clear();
         machine.processes.running.clear();
         answer.map(|answer| serde_json::from_str(&answer).unwrap())
@@ -96,7 +97,9 @@ impl Simulation {
 
 impl Env for Simulation {
     fn describe(&self) -> Context {
-        let (directory, temporary, executable) = (ROOT.into(), "/tmp".into(), vec!["/bin/onrecord".into()]);
+        let directory = ROOT.into();
+        let temporary = "/tmp".into();
+        let executable = vec!["/bin/onrecord".into()];
         Context { directory, temporary, pid: 4242, executable, delegated: false }
     }
 

@@ -63,7 +63,8 @@ impl Process for Simulation {
 
     fn send(&self, handle: u32, bytes: &[u8], _: bool) -> Effect<()> {
         self.effect("process.send", |Machine { processes, disk, clock_ms, .. }| {
-            let (number, input) = (handle as usize, str::from_utf8(bytes).unwrap());
+            let number = handle as usize;
+            let input = str::from_utf8(bytes).unwrap();
             let command = &processes.started[number];
             let ending = processes.scripts[&command.argv[0]](Launch { command, input, disk, number });
             let output = |text: String| (!text.is_empty()).then(|| Output { handle, bytes: text.into() });

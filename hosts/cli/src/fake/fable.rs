@@ -24,9 +24,11 @@ pub fn run(words: &Words) -> Result {
 }
 
 fn launch(words: &Words) -> Result {
-    let (session, model) = (session_id(), variable("FAKE_MODEL", "claude-fable-5"));
+    let session = session_id();
+    let model = variable("FAKE_MODEL", "claude-fable-5");
     let directory = format!("{}/runs/{session}", words.require("--state-dir")?);
-    let (stream, manifest) = (format!("{directory}/stream.jsonl"), format!("{directory}/manifest.json"));
+    let stream = format!("{directory}/stream.jsonl");
+    let manifest = format!("{directory}/manifest.json");
     let content = json!([{ "type": "text", "text": answer(&fs::read_to_string(words.require("--task")?)?, words) }]);
     let fields = json!({ "tool": "fake-fable-session", "run_id": session, "session_id": session, "model": model, "expected_transcript_path": stream });
     fs::create_dir_all(directory)?;

@@ -13,11 +13,17 @@ pub fn chat(words: &Words) -> Result {
     if words.has("--help") {
         return Ok("usage: hermes chat -q PROMPT [-Q] --source TAG [--pass-session-id]\n".into());
     }
-    let (home, prompt, source) = (std::env::var("HERMES_HOME")?, words.require("-q")?, words.require("--source")?);
+    let home = std::env::var("HERMES_HOME")?;
+    let prompt = words.require("-q")?;
+    let source = words.require("--source")?;
     std::fs::create_dir_all(&home)?;
     let mut database = Connection::open(format!("{home}/state.db"))?;
-    let (rows, id, time, text) = (database.transaction()?, session_id(), now().as_secs_f64(), answer(prompt, words));
-    let (model, provider) = (variable("FAKE_MODEL", "hermes-4-405b"), variable("FAKE_PROVIDER", "nousresearch"));
+    let rows = database.transaction()?;
+    let id = session_id();
+    let time = now().as_secs_f64();
+    let text = answer(prompt, words);
+    let model = variable("FAKE_MODEL", "hermes-4-405b");
+    let provider = variable("FAKE_PROVIDER", "nousresearch");
     rows.execute_batch(TABLES)?;
     rows.execute(
         "INSERT INTO sessions VALUES (?, ?, ?, ?, ?, NULL, NULL)",

@@ -37,7 +37,8 @@ impl Words {
 
 pub fn run(arguments: &[OsString]) -> u8 {
     let mut words = arguments.iter().map(|word| word.to_string_lossy().into_owned());
-    let (name, words) = (words.next().unwrap_or_default(), Words(words.collect()));
+    let name = words.next().unwrap_or_default();
+    let words = Words(words.collect());
     let printed = match name.as_str() {
         _ if words.0 == ["--version"] => Ok(format!("fake-{name} {}\n", env!("CARGO_PKG_VERSION"))),
         "worker" => worker(&words),
@@ -98,8 +99,8 @@ fn worker(words: &Words) -> Result {
 
 fn verifier(words: &Words) -> String {
     let identity = |flag, name, default| words.get(flag).map_or_else(|| variable(name, default), String::from);
-    let (provider, model) =
-        (identity("--provider", "FAKE_PROVIDER", "fake-provider"), identity("--model", "FAKE_MODEL", "fake-model"));
+    let provider = identity("--provider", "FAKE_PROVIDER", "fake-provider");
+    let model = identity("--model", "FAKE_MODEL", "fake-model");
     format!(
         "{}\n",
         json!({ "provider": provider, "model": model, "session_id": session_id(), "outcome": "success", "fake": true })

@@ -95,8 +95,11 @@ fn log(runner: &Runner, options: Log, store: Option<String>) -> Result<Exit, Ref
     }
     request.wait_seconds = Some(1);
     while !terminal::is_unread() {
-        let (GuardLog { entries, cursor, .. }, mut page) = (runner.onrecord.call(&request)?, Page::for_stdout());
-        entries.iter().for_each(|entry| show::entry(&mut page, entry));
+        let GuardLog { entries, cursor, .. } = runner.onrecord.call(&request)?;
+        let mut page = Page::for_stdout();
+        for entry in &entries {
+            show::entry(&mut page, entry);
+        }
         if !terminal::print(&if runner.json {
             entries.iter().map(terminal::json_line).collect()
         } else {

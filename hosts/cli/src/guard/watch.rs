@@ -31,7 +31,8 @@ pub fn run(onrecord: &Onrecord, options: Watch, store: Option<String>) -> Result
     // From here on the stored protocol counts, whatever becomes of its file.
     let mut request = WatchRequest::default().system(opened.system).store(opening.store);
     let unreadable = |error: io::Error| Code::Io.refuse(format!("cannot read stdin: {error}"));
-    let (input, mut is_clean) = (read_ahead(), true);
+    let input = read_ahead();
+    let mut is_clean = true;
     loop {
         let (lines, failure) = ready_lines(&input);
         request.lines = lines;
@@ -60,7 +61,8 @@ fn text(stdin: io::Stdin) -> io::Result<Box<dyn Read>> {
 
 /// Waits for one line, and takes those that are there with it. None means that the input has ended.
 fn ready_lines(input: &Receiver<io::Result<Vec<String>>>) -> (Vec<String>, Option<io::Error>) {
-    let (mut lines, mut bytes) = (Vec::new(), 0);
+    let mut lines = Vec::new();
+    let mut bytes = 0;
     for more in input.recv().into_iter().chain(input.try_iter()) {
         let more = match more {
             Ok(more) => more,

@@ -158,7 +158,8 @@ fn send(
     if !runner.json {
         terminal::complain(&page.finish());
     }
-    let (id, mut page) = (&sent.message.id, Page::for_stdout());
+    let id = &sent.message.id;
+    let mut page = Page::for_stdout();
     let seconds = if sent.unanswerable.is_some() { 0 } else { seconds };
     let awaited = runner.onrecord.call(&by!(acting, WaitRequest).message(id).timeout_seconds(seconds));
     let Awaited { answer, closed, .. } = awaited
@@ -196,10 +197,8 @@ fn agents(runner: &Runner, acting: &Acting, change: Option<(AgentAction, String)
     let Some((action, agent)) = change else {
         return runner.answer(&by!(acting, AgentsRequest), done(|page, all: &Agents| show::agents(page, &all.agents)));
     };
-    let (request, describe) = (
-        by!(acting, SetAgentRequest).agent(&*agent),
-        done(|page, agent| show::agents(page, std::slice::from_ref(agent))),
-    );
+    let request = by!(acting, SetAgentRequest).agent(&*agent);
+    let describe = done(|page, agent| show::agents(page, std::slice::from_ref(agent)));
     let request = match action {
         AgentAction::Approve => request.status(AgentStatus::Approved),
         AgentAction::Revoke => request.status(AgentStatus::Revoked),

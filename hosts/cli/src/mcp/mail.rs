@@ -82,7 +82,8 @@ const TOOLS: [Definition; 9] = [
 fn argument(name: &str) -> (&str, Value) {
     let typed = |kind: &str, description: &str| json!({ "type": kind, "description": description });
     let list = |items: Value, description: &str| json!({ "type": "array", "items": items, "description": description });
-    let (text, one_of) = (json!({ "type": "string" }), |words: &[&str]| json!({ "type": "string", "enum": words }));
+    let text = json!({ "type": "string" });
+    let one_of = |words: &[&str]| json!({ "type": "string", "enum": words });
     match name {
         "to" => (name, list(text, "Addresses: human:NAME, agent:NAME, task:ID or channel:NAME.")),
         "body" => (name, typed("string", "Markdown, up to 64 KiB.")),
@@ -189,12 +190,10 @@ impl Tools {
     /// Starts the turns that a send has woken, and waits for a blocking one's answer.
     fn follow(&self, sent: &Sent, client: Client) -> Result<Option<Awaited>, Refusal> {
         if !sent.woken.is_empty() {
-            let (onrecord, request) = (
-                self.onrecord.clone(),
-                RecoverRequest::default()
-                    .store(self.store.clone())
-                    .items(Vec::from_iter(sent.woken.iter().map(|woken| woken.item.clone()))),
-            );
+            let onrecord = self.onrecord.clone();
+            let request = RecoverRequest::default()
+                .store(self.store.clone())
+                .items(Vec::from_iter(sent.woken.iter().map(|woken| woken.item.clone())));
             // A turn that fails is reported to its sender by mail.
             let turn = std::thread::spawn(move || drop(onrecord.call(&request)));
             self.turns.lock().unwrap_or_else(PoisonError::into_inner).push(turn);
@@ -209,6 +208,8 @@ impl Tools {
 
     pub fn finish_turns(&self) {
         let turns = std::mem::take(&mut *self.turns.lock().unwrap_or_else(PoisonError::into_inner));
-        turns.into_iter().for_each(|turn| drop(turn.join()));
+        for turn in turns {
+            let _ = turn.join();
+        }
     }
 }

@@ -34,7 +34,9 @@ fn headline(page: &mut Page, status: &Status) {
         status.turns_done,
         count(status.turns_total, "turn")
     ));
-    status.blocked_reason.iter().for_each(|reason| page.item("  ! ", Tone::Bad, reason));
+    if let Some(reason) = &status.blocked_reason {
+        page.item("  ! ", Tone::Bad, reason);
+    }
     if let Some(divergence) = &status.divergence {
         page.item("  ! ", Tone::Bad, &divergence.message);
         page.hints(divergence.hint.as_deref());
@@ -60,7 +62,9 @@ fn pending(page: &mut Page, status: &Status) {
 fn warnings(page: &mut Page, status: &Status) {
     if !status.warnings.is_empty() {
         page.gap();
-        status.warnings.iter().for_each(|warning| page.warning(warning));
+        for warning in &status.warnings {
+            page.warning(warning);
+        }
     }
 }
 
@@ -69,7 +73,9 @@ fn next(page: &mut Page, status: &Status, with_show: bool) {
     if with_show && status.status == Phase::ReadyForOwner {
         page.command("Read: ", &format!("onrecord show {}", shell_word(&status.dialogue)));
     }
-    status.next_command.iter().for_each(|command| page.command("Next: ", command));
+    if let Some(command) = &status.next_command {
+        page.command("Next: ", command);
+    }
     page.text.truncate(page.text.trim_end().len() + 1);
 }
 
@@ -103,7 +109,9 @@ pub fn run(page: &mut Page, report: &RunReport) {
 
 pub fn reviewed(page: &mut Page, record: &Show, plan: &ReviewPlan) {
     headline(page, &record.status);
-    record.change.iter().for_each(|reviewed| change(page, reviewed, MOST_LISTED));
+    if let Some(reviewed) = &record.change {
+        change(page, reviewed, MOST_LISTED);
+    }
     super::setup::untracked(page, plan);
     summary(page, &record.summary);
     super::proofs::pointer(page, &record.status.dialogue, &record.summary.findings);
@@ -117,14 +125,18 @@ pub fn overview(page: &mut Page, record: &Show) {
 }
 
 fn overview_of(page: &mut Page, record: &Show, most_listed: usize) {
-    record.question.iter().for_each(|question| page.item("Question: ", Tone::Faint, question));
+    if let Some(question) = &record.question {
+        page.item("Question: ", Tone::Faint, question);
+    }
     let paths = Vec::from_iter(record.subject.iter().map(|file| &file.path));
     match &record.change {
         Some(reviewed) => change(page, reviewed, most_listed),
         None if paths.is_empty() => {}
         None => page.item("Subject:  ", Tone::Faint, &some_of(&paths, 8)),
     }
-    record.message.iter().for_each(|message| page.item("Author:   ", Tone::Faint, &excerpt(message, 300)));
+    if let Some(message) = &record.message {
+        page.item("Author:   ", Tone::Faint, &excerpt(message, 300));
+    }
     pending(page, &record.status);
     summary(page, &record.summary);
     super::proofs::pointer(page, &record.status.dialogue, &record.summary.findings);
@@ -134,7 +146,9 @@ fn overview_of(page: &mut Page, record: &Show, most_listed: usize) {
 pub fn show(page: &mut Page, record: &Show, with_turns: bool) {
     headline(page, &record.status);
     overview_of(page, record, if with_turns { usize::MAX } else { MOST_LISTED });
-    record.turns.iter().filter(|_| with_turns).for_each(|taken| turn(page, taken));
+    for taken in record.turns.iter().filter(|_| with_turns) {
+        turn(page, taken);
+    }
     if let Some(decided) = &record.status.decision {
         decision(page, decided);
         page.quote(&decided.text);
@@ -147,7 +161,9 @@ fn turn(page: &mut Page, turn: &Turn) {
     page.heading(&format!("{} by {}{verdict}", turn.round_id, turn.actor_id));
     let mut facts = vec![format!("{} ({})", turn.model, turn.model_basis.name())];
     facts.extend(usage(turn.usage).into_iter().chain(turn.duration_ms.map(duration)));
-    facts.extend(turn.repaired.then(|| "second try".into()));
+    if turn.repaired {
+        facts.push("second try".into());
+    }
     page.aside(2, &facts.join(", "));
     page.quote(&turn.text);
 }
@@ -158,26 +174,29 @@ fn decision(page: &mut Page, decision: &Decision) {
     let proven = if decision.caller_identity == "unverified" { "" } else { " The owner proof command passed." };
     page.aside(2, &format!("{} at {}, with {open} open.{proven}", decider(decision), decision.decided_at));
     page.aside(2, &signer(decision.signature.as_ref()));
-    decision.countersignatures.iter().for_each(|signature| page.aside(2, &signer(Some(signature))));
+    for signature in &decision.countersignatures {
+        page.aside(2, &signer(Some(signature)));
+    }
 }
 
 pub fn decided(page: &mut Page, status: &Status) {
     headline(page, status);
-    status.decision.iter().for_each(|decided| decision(page, decided));
+    if let Some(decided) = &status.decision {
+        decision(page, decided);
+    }
     warnings(page, status);
     page.gap();
     page.command("Check: ", &format!("onrecord validate {}", shell_word(&status.dialogue)));
-    status
-        .branch
-        .iter()
-        .for_each(|branch| page.command("Share: ", &format!("onrecord sync    # or: git push origin {branch}")));
+    if let Some(branch) = &status.branch {
+        page.command("Share: ", &format!("onrecord sync    # or: git push origin {branch}"));
+    }
 }
 
 pub fn validation(page: &mut Page, validation: &Validation) {
     let at = validation.commit.as_ref().map(|commit| format!(" at {}", short(commit))).unwrap_or_default();
     let turns = format!("{} of {}", validation.turns_done, count(validation.turns_total, "turn"));
-    match validation.ok {
-        true => page.item(
+    if validation.ok {
+        page.item(
             "valid: ",
             Tone::Good,
             &format!(
@@ -185,14 +204,17 @@ pub fn validation(page: &mut Page, validation: &Validation) {
                 validation.dialogue,
                 stage(validation.status, validation.decision.as_deref())
             ),
-        ),
-        false => page.item("INVALID: ", Tone::Bad, &format!("{}{at}", validation.dialogue)),
+        )
+    } else {
+        page.item("INVALID: ", Tone::Bad, &format!("{}{at}", validation.dialogue))
     }
     for problem in &validation.errors {
         page.item("  - ", Tone::Bad, &format!("{} [{}]", problem.error.message, problem.error.code));
         page.hints(problem.error.hint.as_deref());
     }
-    validation.warnings.iter().for_each(|warning| page.warning(warning));
+    for warning in &validation.warnings {
+        page.warning(warning);
+    }
     match &validation.decision_signature {
         Some(signed) if signed.trust == Trust::AllowedSigners => page.item("  + ", Tone::Good, &signer(Some(signed))),
         Some(_) if !validation.ok => {}
@@ -220,11 +242,15 @@ pub fn validation(page: &mut Page, validation: &Validation) {
             validation.signatures.iter().filter(|signed| (&signed.signer, &signed.state) == (signer, state)).count();
         page.aside(2, &format!("{} signed by {signer} ({state})", count(commits, "commit")));
     }
-    validation.summary.iter().for_each(|derived| summary(page, derived));
+    if let Some(derived) = &validation.summary {
+        summary(page, derived);
+    }
 }
 
 pub fn export(page: &mut Page, export: &Export) {
-    export.output.iter().for_each(|path| page.text(&format!("Wrote {path}")));
+    if let Some(path) = &export.output {
+        page.text(&format!("Wrote {path}"));
+    }
     page.text.push_str(export.text.as_deref().unwrap_or_default());
 }
 

@@ -27,13 +27,21 @@ pub fn finding(page: &mut Page, finding: &TrackedFinding, in_full: bool) {
             page.command(&format!("{number:>width$} | ", width = indent - 3), &line.replace('\t', "    "));
         }
     }
-    finding.detail.iter().filter(|_| in_full).for_each(|detail| page.quote_at(indent, detail));
-    display::notes(finding).iter().for_each(|note| page.aside(indent, &display::excerpt(note, 500)));
-    finding.proofs().filter(|_| in_full).for_each(|proof| super::proofs::brief(page, indent, proof));
+    for detail in finding.detail.iter().filter(|_| in_full) {
+        page.quote_at(indent, detail);
+    }
+    for note in &display::notes(finding) {
+        page.aside(indent, &display::excerpt(note, 500));
+    }
+    for proof in finding.proofs().filter(|_| in_full) {
+        super::proofs::brief(page, indent, proof);
+    }
 }
 
 pub fn list(page: &mut Page, list: &FindingList, dialogue: &str) {
-    list.warnings.iter().for_each(|warning| page.warning(warning));
+    for warning in &list.warnings {
+        page.warning(warning);
+    }
     if list.findings.is_empty() {
         page.text("There are no findings.");
     }
@@ -48,8 +56,12 @@ pub fn list(page: &mut Page, list: &FindingList, dialogue: &str) {
 pub fn ruled(page: &mut Page, list: &FindingList, typed: &[String]) {
     let numbers = Vec::from_iter(typed.iter().flat_map(|ids| ids.split(|c: char| !c.is_ascii_digit())));
     let was_named = |found: &&TrackedFinding| numbers.contains(&found.id.trim_start_matches('F'));
-    list.findings.iter().filter(was_named).for_each(|found| finding(page, found, false));
-    list.warnings.iter().for_each(|warning| page.warning(warning));
+    for found in list.findings.iter().filter(was_named) {
+        finding(page, found, false);
+    }
+    for warning in &list.warnings {
+        page.warning(warning);
+    }
     let open = list.findings.iter().filter(|found| found.status == FindingStatus::Open);
     let open = Vec::from_iter(open.map(|found| found.id.as_str()));
     page.gap();
@@ -62,7 +74,9 @@ pub fn ruled(page: &mut Page, list: &FindingList, typed: &[String]) {
 
 pub fn stats(page: &mut Page, stats: &Stats) {
     page.text(&format!("Over {}", display::count(stats.reviews, "review")));
-    stats.warnings.iter().for_each(|warning| page.warning(warning));
+    for warning in &stats.warnings {
+        page.warning(warning);
+    }
     for ModelStats { model, reviews, turns, raised, shared, alone, fixed, dismissed, reproduced, spent, .. } in
         &stats.models
     {

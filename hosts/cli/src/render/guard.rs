@@ -29,8 +29,12 @@ pub fn check(page: &mut Page, check: &ProtocolCheck) {
         let verdicts = [verdict(protocol.safe, "safe", "safety"), verdict(protocol.live, "live", "liveness")];
         let size = [count(protocol.roles.len(), "role"), count(protocol.messages, "message")];
         page.item(&format!("{}: ", protocol.name), tone, &format!("{} ({})", verdicts.join(", "), size.join(", ")));
-        protocol.flaws.iter().for_each(|each| flaw(page, each));
-        protocol.warnings.iter().for_each(|warning| page.item("  warning: ", Tone::Wary, warning));
+        for each in &protocol.flaws {
+            flaw(page, each);
+        }
+        for warning in &protocol.warnings {
+            page.item("  warning: ", Tone::Wary, warning);
+        }
     }
     if check.protocols.iter().any(|protocol| protocol.safe.and(protocol.live).is_none()) {
         page.hints(Some("The search ran out of steps. To allow more: --budget 5000000000"));
@@ -77,7 +81,9 @@ fn system(page: &mut Page, system: &GuardedSystem) {
 }
 
 pub fn status(page: &mut Page, status: &GuardStatus) {
-    status.systems.iter().for_each(|each| system(page, each));
+    for each in &status.systems {
+        system(page, each);
+    }
     if status.systems.is_empty() {
         page.text("No protocol is in use here. One comes into use with guard watch, bind or enact.");
     }
@@ -97,7 +103,8 @@ pub fn notified(page: &mut Page, run: &str) {
 
 /// Values and an agent's words are JSON, so that none can pass for an entry.
 fn describe(entry: &GuardEntry) -> (Tone, String) {
-    let (role, text) = (entry.role.as_deref().unwrap_or_default(), entry.text.as_deref().unwrap_or_default());
+    let role = entry.role.as_deref().unwrap_or_default();
+    let text = entry.text.as_deref().unwrap_or_default();
     let said = || {
         let to = entry.to.as_ref().map(|to| format!(" -> {}", to.join(", "))).unwrap_or_default();
         let verb = if entry.action == Some(MoveAction::Receive) { " received" } else { ":" };
@@ -136,14 +143,18 @@ pub fn entry(page: &mut Page, entry: &GuardEntry) {
 }
 
 pub fn log(page: &mut Page, log: &GuardLog) {
-    log.entries.iter().for_each(|each| entry(page, each));
+    for each in &log.entries {
+        entry(page, each);
+    }
     if log.entries.is_empty() {
         page.text("Nothing here.");
     }
 }
 
 pub fn run(page: &mut Page, run: &EnactReport) {
-    run.messages.iter().for_each(|entry| line(page, "", entry, run.systems.len() > 1));
+    for entry in &run.messages {
+        line(page, "", entry, run.systems.len() > 1);
+    }
     page.gap();
     let tone = if run.outcome == EnactOutcome::Complete { Tone::Good } else { Tone::Wary };
     page.item(&format!("{}: ", run.name), tone, &run.detail);

@@ -56,7 +56,11 @@ pub fn message(page: &mut Page, entry: &Entry) {
         ("  Data: ", message.data.as_ref().filter(|_| turn.is_none()).map(ToString::to_string)),
         ("  Model: ", turn.as_ref().map(evidence)),
     ];
-    facts.iter().for_each(|(label, value)| value.iter().for_each(|value| page.item(label, Tone::Faint, value)));
+    for (label, value) in &facts {
+        if let Some(value) = value {
+            page.item(label, Tone::Faint, value);
+        }
+    }
 }
 
 pub fn entry(page: &mut Page, entry: &Entry) {
@@ -77,7 +81,9 @@ fn end_page(page: &mut Page, Entries { entries, cursor, .. }: &Entries) {
 }
 
 pub fn in_full(page: &mut Page, all: &Entries) {
-    all.entries.iter().for_each(|each| entry(page, each));
+    for each in &all.entries {
+        entry(page, each);
+    }
     end_page(page, all);
 }
 
@@ -89,7 +95,9 @@ fn brief(page: &mut Page, entry: &Entry) {
 }
 
 pub fn mailbox(page: &mut Page, all: &Entries) {
-    all.entries.iter().for_each(|entry| brief(page, entry));
+    for entry in &all.entries {
+        brief(page, entry);
+    }
     end_page(page, all);
 }
 
@@ -113,18 +121,22 @@ pub fn sent(page: &mut Page, sent: &Sent) {
     for address in &sent.unknown {
         page.item("warning: ", Tone::Wary, &format!("{address} is not known here; its mail is kept for it"));
     }
-    sent.unanswerable
-        .iter()
-        .for_each(|why| page.item("warning: ", Tone::Wary, &format!("nobody is there to answer: {why}")));
+    if let Some(why) = &sent.unanswerable {
+        page.item("warning: ", Tone::Wary, &format!("nobody is there to answer: {why}"));
+    }
     if sent.downgraded {
         page.item("warning: ", Tone::Wary, "it is not urgent, since its sender's quota for this hour is used up");
     }
-    sent.gates.iter().for_each(|gate| page.command("A person must allow the wake: ", &answer_command(gate)));
+    for gate in &sent.gates {
+        page.command("A person must allow the wake: ", &answer_command(gate));
+    }
     if message.wake == Wake::Request && !sent.replayed && sent.gates.is_empty() && sent.woken.is_empty() {
         page.item("warning: ", Tone::Wary, "it woke nothing");
         page.command("To see what can be woken: ", "onrecord mail items");
     }
-    sent.woken.iter().for_each(|each| woken(page, each));
+    for each in &sent.woken {
+        woken(page, each);
+    }
 }
 
 pub fn woken(page: &mut Page, Woken { item, evidence: turn, replies, error, .. }: &Woken) {
@@ -170,7 +182,9 @@ pub fn agents(page: &mut Page, agents: &[Agent]) {
     for agent in agents.iter().filter(|agent| agent.status == AgentStatus::Pending) {
         page.command("Approve: ", &format!("onrecord mail agents approve {}", agent.address));
     }
-    agents.iter().flat_map(|agent| &agent.notice).for_each(|notice| page.item("note: ", Tone::Wary, notice));
+    for notice in agents.iter().flat_map(|agent| &agent.notice) {
+        page.item("note: ", Tone::Wary, notice);
+    }
     if agents.is_empty() {
         page.command("No agents. One registers when it starts: ", "onrecord mcp --agent NAME");
     }
@@ -193,7 +207,9 @@ pub fn items(page: &mut Page, items: &[Item]) {
         ]
     };
     page.table("", &Vec::from_iter(items.iter().map(row)));
-    items.iter().flat_map(|item| &item.notice).for_each(|notice| page.item("note: ", Tone::Wary, notice));
+    for notice in items.iter().flat_map(|item| &item.notice) {
+        page.item("note: ", Tone::Wary, notice);
+    }
     if items.is_empty() {
         page.command("No work items. To make one: ", "onrecord mail items ID --runtime claude");
     }
@@ -210,7 +226,9 @@ pub fn recovered(page: &mut Page, report: &Recovered) {
     if !report.unapplied.is_empty() {
         page.text(&format!("These gates wait for the program that applies them: {}", report.unapplied.join(", ")));
     }
-    report.woken.iter().for_each(|each| woken(page, each));
+    for each in &report.woken {
+        woken(page, each);
+    }
 }
 
 pub fn pruned(page: &mut Page, pruned: &Pruned) {
@@ -253,21 +271,26 @@ pub fn waiting(page: &mut Page, inbox: &Inbox) {
                 page.heading(title);
             }
             page.command(&format!("  {}: ", pending.summary), &pending.command);
-            pending.detail.iter().for_each(|detail| page.quote(detail));
+            if let Some(detail) = &pending.detail {
+                page.quote(detail);
+            }
         }
     }
-    inbox.questions.iter().for_each(|question| entry(page, question));
+    for question in &inbox.questions {
+        entry(page, question);
+    }
     super::mesh::escalations(page, &inbox.escalations);
     if !inbox.waking.is_empty() {
         page.heading("Turns that are due or running");
     }
-    inbox
-        .waking
-        .iter()
-        .for_each(|item| page.command(&format!("  task:{item}: "), &format!("onrecord mail wake {item}")));
+    for item in &inbox.waking {
+        page.command(&format!("  task:{item}: "), &format!("onrecord mail wake {item}"));
+    }
     if !inbox.unread.is_empty() {
         page.heading("Unread");
-        inbox.unread.iter().for_each(|entry| brief(page, entry));
+        for entry in &inbox.unread {
+            brief(page, entry);
+        }
         page.command("Read one: ", "onrecord mail read ID");
     }
     if inbox.more {

@@ -17,9 +17,15 @@ pub fn verification(page: &mut Page, verification: &Verification) {
         page.searchable("  - ", Tone::Bad, &error.message);
         page.hints(error.hint.as_deref());
     }
-    verification.signers.iter().for_each(|signature| page.item("  + ", Tone::Good, &signer(Some(signature))));
-    verification.warnings.iter().for_each(|warning| page.warning(warning));
-    summary.iter().for_each(|derived| summary::summary(page, derived));
+    for signature in &verification.signers {
+        page.item("  + ", Tone::Good, &signer(Some(signature)));
+    }
+    for warning in &verification.warnings {
+        page.warning(warning);
+    }
+    if let Some(derived) = summary {
+        summary::summary(page, derived);
+    }
 }
 
 pub fn coverage(page: &mut Page, coverage: &Coverage) {
@@ -29,12 +35,16 @@ pub fn coverage(page: &mut Page, coverage: &Coverage) {
             if commit.covered { Tone::Good } else { Tone::Bad },
             &commit.subject,
         );
-        commit.reviews.iter().for_each(|found| page.searchable("  ", Tone::Plain, &review(found)));
+        for found in &commit.reviews {
+            page.searchable("  ", Tone::Plain, &review(found));
+        }
         if !commit.covered {
             page.item("  ", Tone::Plain, "no review covers it");
         }
     }
-    coverage.warnings.iter().for_each(|warning| page.warning(warning));
+    for warning in &coverage.warnings {
+        page.warning(warning);
+    }
     let uncovered = coverage.commits.iter().filter(|commit| !commit.covered).count();
     if coverage.commits.len() > 1 {
         page.gap();

@@ -27,7 +27,9 @@ pub fn escalations(page: &mut Page, escalations: &[Escalation]) {
         ));
         page.quote(&asked.question);
         page.item("  Reason: ", Tone::Faint, &asked.reason);
-        asked.governor_error.iter().for_each(|_| page.aside(2, "The governor failed, so it has not reviewed this."));
+        if asked.governor_error.is_some() {
+            page.aside(2, "The governor failed, so it has not reviewed this.");
+        }
         page.command("  Answer: ", &format!("onrecord mesh answer {} TEXT", asked.number));
     }
 }
@@ -56,7 +58,9 @@ pub fn status(page: &mut Page, status: &MeshStatus) {
         |work: &UnreviewedWork| [work.at.clone(), work.channel.clone().unwrap_or("-".into()), work.summary.clone()];
     page.table("  ", &Vec::from_iter(status.unreviewed.iter().map(row)));
     escalations(page, &status.escalations);
-    status.warnings.iter().for_each(|warning| page.item("warning: ", Tone::Wary, warning));
+    for warning in &status.warnings {
+        page.item("warning: ", Tone::Wary, warning);
+    }
 }
 
 fn describe(entry: &MeshEntry) -> (Tone, Vec<String>) {
@@ -95,7 +99,8 @@ fn describe(entry: &MeshEntry) -> (Tone, Vec<String>) {
 
 pub fn log(page: &mut Page, log: &MeshLog) {
     for entry in &log.entries {
-        let ((tone, facts), time) = (describe(entry), entry.at.get(5..16).unwrap_or_default().replacen('T', " ", 1));
+        let (tone, facts) = describe(entry);
+        let time = entry.at.get(5..16).unwrap_or_default().replacen('T', " ", 1);
         let label = format!("{:>4} {time} {:14}", entry.number, name(&entry.kind));
         page.item(&label, tone, format!("{}: {}", entry.channel, facts.join(", ")).trim_end_matches([':', ' ']));
     }

@@ -145,12 +145,16 @@ impl Page {
 
     /// Rows whose columns line up. The last column wraps.
     fn table<const N: usize>(&mut self, indent: &str, rows: &[[String; N]]) {
-        aligned(rows).for_each(|(start, last)| self.item(&format!("{indent}{start}"), Tone::Plain, last));
+        for (start, last) in aligned(rows) {
+            self.item(&format!("{indent}{start}"), Tone::Plain, last);
+        }
     }
 
     /// As `table`, with one line for each row, so that it can be filtered.
     fn columns<const N: usize>(&mut self, rows: &[[String; N]]) {
-        aligned(rows).for_each(|(start, last)| self.command("", format!("{start}{last}").trim_end()));
+        for (start, last) in aligned(rows) {
+            self.command("", format!("{start}{last}").trim_end());
+        }
     }
 
     fn hints(&mut self, hint: Option<&str>) {

@@ -7,7 +7,9 @@ use super::{Page, Tone};
 
 /// Code is never wrapped.
 fn code(page: &mut Page, indent: usize, text: &str) {
-    text.lines().for_each(|line| page.command(&format!("{:>indent$}", "| "), line));
+    for line in text.lines() {
+        page.command(&format!("{:>indent$}", "| "), line);
+    }
 }
 
 fn output(page: &mut Page, indent: usize, run: &ProofRun) {
@@ -17,8 +19,12 @@ fn output(page: &mut Page, indent: usize, run: &ProofRun) {
 
 /// Its command, and how it ended on the change.
 pub fn brief(page: &mut Page, indent: usize, proof: &FindingProof) {
-    proof.test.iter().for_each(|test| page.aside(indent, &format!("$ {}", display::excerpt(&test.run, 300))));
-    proof.recheck.as_ref().or(proof.runs.first()).into_iter().for_each(|run| output(page, indent, run));
+    if let Some(test) = &proof.test {
+        page.aside(indent, &format!("$ {}", display::excerpt(&test.run, 300)));
+    }
+    if let Some(run) = proof.recheck.as_ref().or(proof.runs.first()) {
+        output(page, indent, run);
+    }
 }
 
 /// A test can fail for the wrong reason, so wherever a result is shown, this is too.
@@ -37,15 +43,21 @@ pub fn applied(page: &mut Page, applied: &Applied, dialogue: &str) {
         code(page, 4, text);
     }
     page.heading("Run with");
-    proof.test.iter().for_each(|test| code(page, 4, &test.run));
+    if let Some(test) = &proof.test {
+        code(page, 4, &test.run);
+    }
     for fix in proof.test.iter().flat_map(|test| &test.fix) {
         page.heading("The fix");
         code(page, 4, fix);
     }
     page.heading(&display::proof(proof));
-    proof.runs.first().into_iter().for_each(|run| output(page, 2, run));
+    if let Some(run) = proof.runs.first() {
+        output(page, 2, run);
+    }
     page.gap();
-    applied.warnings.iter().for_each(|warning| page.warning(warning));
+    for warning in &applied.warnings {
+        page.warning(warning);
+    }
     let files = applied.files.join(", ");
     match (applied.dry_run, files.is_empty()) {
         (true, true) => page.text("Nothing was written."),

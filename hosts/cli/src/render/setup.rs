@@ -45,9 +45,13 @@ pub fn choice(page: &mut Page, plan: &ReviewPlan) {
         None => seat.actor_id.clone(),
     });
     page.text(&format!("By {}{}", Vec::from_iter(seats).join(" and "), chosen_by(plan)));
-    plan.follows.iter().for_each(|earlier| page.text(&format!("Following on from {earlier}")));
+    if let Some(earlier) = &plan.follows {
+        page.text(&format!("Following on from {earlier}"));
+    }
     untracked(page, plan);
-    plan.warnings.iter().for_each(|warning| page.warning(warning));
+    for warning in &plan.warnings {
+        page.warning(warning);
+    }
 }
 
 pub fn plan(page: &mut Page, plan: &ReviewPlan) {
@@ -75,7 +79,9 @@ pub fn plan(page: &mut Page, plan: &ReviewPlan) {
         page.item("Rules:    ", Tone::Faint, &plan.rules.join(", "));
     }
     untracked(page, plan);
-    plan.warnings.iter().for_each(|warning| page.warning(warning));
+    for warning in &plan.warnings {
+        page.warning(warning);
+    }
     not_shown(page, &plan.not_shown);
     if let Some(commit) = &plan.source_commit {
         page.heading("Readable by every seat");
@@ -85,7 +91,9 @@ pub fn plan(page: &mut Page, plan: &ReviewPlan) {
             &format!("{} of commit {}, {}", count(plan.source_files, "file"), short(commit), size(plan.source_bytes)),
         );
     }
-    plan.follows.iter().for_each(|earlier| page.heading(&format!("Carried forward from {earlier}")));
+    if let Some(earlier) = &plan.follows {
+        page.heading(&format!("Carried forward from {earlier}"));
+    }
     let mut seen = std::collections::BTreeSet::new();
     for report in plan.carried_findings.iter().filter(|report| report.id.as_ref().is_none_or(|id| seen.insert(id))) {
         page.item(&format!("  {:10}", report.severity.name()), Tone::Plain, &report.title);
@@ -128,7 +136,8 @@ pub fn demo(page: &mut Page, demo: &Demo) {
 pub fn setup(page: &mut Page, setup: &Setup) {
     checkup(page, &setup.checkup);
     page.gap();
-    let (path, seats) = (&setup.path, setup.seats.join(" and "));
+    let path = &setup.path;
+    let seats = setup.seats.join(" and ");
     match (setup.written, setup.seats.is_empty()) {
         (_, true) => return page.text("Nothing was written, since no CLI could review."),
         (true, _) => page.text(&format!("Wrote {path}, which seats {seats}.")),
@@ -162,10 +171,13 @@ pub fn installed(page: &mut Page, installation: &Installation, request: &Install
 
 pub fn checkup(page: &mut Page, checkup: &Checkup) {
     page.text(&format!("onrecord {}", crate::arguments::version()));
-    checkup.git_identity.iter().for_each(|name| page.text(&format!("Commits here would be by {name}.")));
+    if let Some(name) = &checkup.git_identity {
+        page.text(&format!("Commits here would be by {name}."));
+    }
     page.gap();
     for runtime in &checkup.runtimes {
-        let (label, tested) = (format!("{:10}", runtime.name), &runtime.tested_version);
+        let label = format!("{:10}", runtime.name);
+        let tested = &runtime.tested_version;
         match (&runtime.path, runtime.version.as_deref()) {
             (None, _) => page.item(&label, Tone::Faint, &format!("not installed; {}", runtime.install)),
             (Some(_), Some(version)) if runtime.is_tested_version => {
@@ -184,7 +196,9 @@ pub fn checkup(page: &mut Page, checkup: &Checkup) {
                 Some(false) => page.item("          problem: ", Tone::Bad, &check.detail),
                 _ => page.aside(10, &format!("{}: {}", check.name, check.detail)),
             }
-            check.remedy.iter().flat_map(|remedy| remedy.lines()).for_each(|line| page.command("          ", line));
+            for line in check.remedy.iter().flat_map(|remedy| remedy.lines()) {
+                page.command("          ", line);
+            }
         }
         page.aside(10, &format!("evidence: {}, from {}", runtime.model_basis.name(), runtime.evidence));
         credentials(page, 10, &runtime.credential_variables);

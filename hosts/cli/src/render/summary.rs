@@ -9,12 +9,16 @@ use super::{Page, Tone};
 const MOST_FINDINGS: usize = 100;
 
 pub fn summary(page: &mut Page, summary: &Summary) {
-    summary.progress.iter().for_each(|progress| page.heading(&display::progress(progress)));
+    if let Some(progress) = &summary.progress {
+        page.heading(&display::progress(progress));
+    }
     not_shown(page, &summary.not_shown);
     let shortfalls = Vec::from_iter(summary.shortfalls.iter().filter(|shortfall| shortfall.kind != "not-shown"));
     if !shortfalls.is_empty() {
         page.heading("Shortfalls");
-        shortfalls.iter().for_each(|shortfall| page.warning(&shortfall.message));
+        for shortfall in &shortfalls {
+            page.warning(&shortfall.message);
+        }
     }
     let (critical, others): (Vec<_>, Vec<_>) =
         display::sections(summary).into_iter().partition(|(title, _)| title.starts_with("Critical"));
@@ -48,14 +52,18 @@ pub fn summary(page: &mut Page, summary: &Summary) {
         Some(Outcome::Changes) => Tone::Bad,
         _ => Tone::Wary,
     };
-    display::outcome(summary).iter().for_each(|outcome| page.item("Outcome: ", tone, outcome));
+    if let Some(outcome) = &display::outcome(summary) {
+        page.item("Outcome: ", tone, outcome);
+    }
     page.item("Spent:   ", Tone::Faint, &display::spent(&summary.spent));
 }
 
 fn sections(page: &mut Page, sections: &[(&str, Vec<TrackedFinding>)]) {
     for (title, findings) in sections {
         page.heading(title);
-        findings.iter().take(MOST_FINDINGS).for_each(|found| finding(page, found, false));
+        for found in findings.iter().take(MOST_FINDINGS) {
+            finding(page, found, false);
+        }
         if findings.len() > MOST_FINDINGS {
             page.aside(2, &format!("and {} more, which onrecord findings lists", findings.len() - MOST_FINDINGS));
         }
@@ -65,7 +73,9 @@ fn sections(page: &mut Page, sections: &[(&str, Vec<TrackedFinding>)]) {
 pub fn not_shown(page: &mut Page, files: &[NotShown]) {
     if !files.is_empty() {
         page.heading("Not shown to any reviewer");
-        files.iter().for_each(|file| page.warning(&display::not_shown(file)));
+        for file in files {
+            page.warning(&display::not_shown(file));
+        }
     }
 }
 
@@ -80,7 +90,9 @@ pub fn change(page: &mut Page, change: &ReviewedChange, most: usize) {
         )
     });
     for lines in [Vec::from_iter(commits), change.files.iter().map(display::changed_file).collect()] {
-        lines.iter().take(most).for_each(|line| page.command("  ", line));
+        for line in lines.iter().take(most) {
+            page.command("  ", line);
+        }
         if lines.len() > most {
             page.aside(2, &format!("and {} more", lines.len() - most));
         }

@@ -69,13 +69,15 @@ pub fn start(onrecord: &Onrecord, request: &ReviewRequest) -> Result<Starting, R
 pub fn work(onrecord: Onrecord) -> Result<Exit, Refusal> {
     let request: ReviewRequest =
         serde_json::from_reader(std::io::stdin().lock()).map_err(|error| Code::BadRequest.refuse(error.to_string()))?;
-    let (started, has_told) = (Arc::new(std::sync::Mutex::new(Started::default())), Arc::new(AtomicBool::new(false)));
+    let started = Arc::new(std::sync::Mutex::new(Started::default()));
+    let has_told = Arc::new(AtomicBool::new(false));
     let tell = move |said: Result<&Started, &Refusal>| {
         if !has_told.swap(true, Ordering::Relaxed) {
             terminal::print(&terminal::json_line(&said));
         }
     };
-    let (noted, tell_start) = (Arc::clone(&started), tell.clone());
+    let noted = Arc::clone(&started);
+    let tell_start = tell.clone();
     let listener = move |event: &Event| match (event, noted.lock()) {
         (Event::Planned { plan }, Ok(mut started)) => {
             let seats =
@@ -86,7 +88,11 @@ pub fn work(onrecord: Onrecord) -> Result<Exit, Refusal> {
         _ => {}
     };
     let report = crate::interruptible(onrecord.on_event(listener)).call(&request.announce(true));
-    report.iter().for_each(|_| started.lock().iter().for_each(|started| tell(Ok(started))));
+    if report.is_ok()
+        && let Ok(started) = &started.lock()
+    {
+        tell(Ok(started));
+    }
     report.inspect_err(|refusal| tell(Err(refusal))).map(|_| Exit::Done)
 }
 

@@ -53,9 +53,11 @@ fn review(onrecord: &Onrecord, with: Vec<String>) -> Result<Value, Refusal> {
 
 /// A plan that comes back unchanged has been argued for, and is the user's to judge.
 fn verdict(record: &Show, is_repeat: bool) -> Value {
-    let (name, summary) = (&record.status.dialogue, &record.summary);
+    let name = &record.status.dialogue;
+    let summary = &record.summary;
     let open = Vec::from_iter(summary.findings.iter().filter(|finding| finding.status == FindingStatus::Open));
-    let (outcome, count) = (display::outcome(summary).unwrap_or_default(), display::count(open.len(), "open finding"));
+    let outcome = display::outcome(summary).unwrap_or_default();
+    let count = display::count(open.len(), "open finding");
     let message = format!("onrecord: {outcome}, {count}. For the review: onrecord show {name}");
     let is_grave = open.iter().any(|finding| finding.severity != Severity::Minor);
     if is_repeat || !is_grave || summary.outcome != Some(Outcome::Changes) {

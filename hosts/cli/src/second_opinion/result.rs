@@ -38,7 +38,9 @@ pub fn why_stopped(record: &Show) -> String {
 
 /// With the open findings that fit. An approval is not given once a `successor` has reviewed the work again.
 pub fn result(record: &Show, successor: Option<&str>) -> Value {
-    let (name, state, summary) = (&record.status.dialogue, state(record), &record.summary);
+    let name = &record.status.dialogue;
+    let state = state(record);
+    let summary = &record.summary;
     let turns = format!("{} of {}", record.status.turns_done, record.status.turns_total);
     let next = match state {
         State::Running => {
@@ -58,9 +60,9 @@ pub fn result(record: &Show, successor: Option<&str>) -> Value {
     warnings.extend(record.status.warnings.iter().take(2).map(|warning| cut(warning, 250)));
     warnings.extend(summary.shortfalls.iter().take(MOST_WARNINGS).map(|shortfall| cut(&shortfall.message, 250)));
     let is_outdated = |outcome: &Outcome| *outcome == Outcome::Approve && successor.is_some();
-    warnings.extend(
-        (summary.shortfalls.len() > MOST_WARNINGS).then(|| "There are more, which onrecord show lists.".into()),
-    );
+    if summary.shortfalls.len() > MOST_WARNINGS {
+        warnings.push("There are more, which onrecord show lists.".into());
+    }
     let reviewers = summary.reviewers.iter().take(8).map(|seat| {
         cut(
             &format!(
@@ -97,7 +99,9 @@ pub fn with_findings(mut head: Value, findings: &[TrackedFinding], offset: usize
     if let Some(members) = head.as_object_mut() {
         members.insert("findings".into(), page.into());
         let more = || format!("{} more: call review_findings with the offset {next}", findings.len() - next);
-        members.extend((next < findings.len()).then(|| ("more".into(), more().into())));
+        if next < findings.len() {
+            members.insert("more".into(), more().into());
+        }
     }
     head
 }
@@ -116,6 +120,8 @@ fn brief(finding: &TrackedFinding) -> Value {
         "answer": finding.answers.last().map(|answer| cut(&answer.reason, 200)),
         "ruling": finding.ruling.as_ref().map(|ruling| cut(&display::ruling(ruling), 200)),
     });
-    brief.as_object_mut().into_iter().for_each(|members| members.retain(|_, value| !value.is_null()));
+    if let Some(members) = brief.as_object_mut() {
+        members.retain(|_, value| !value.is_null());
+    }
     brief
 }

@@ -26,13 +26,16 @@ enum Chore {
 
 impl Chore {
     fn perform(&self, server: &Arc<Server>) -> Result<(), Refusal> {
-        let (store, watcher) = (server.options.store.clone(), Arc::clone(server));
+        let store = server.options.store.clone();
+        let watcher = Arc::clone(server);
         let onrecord = server.onrecord.clone().stop_when(move || watcher.is_stopping());
         match self {
             Self::Recover => drop(onrecord.call(&RecoverRequest::default().store(store).defer(true))?),
             Self::Relay(_) => loop {
                 let tended = onrecord.call(&TendRequest::default().store(store.clone()))?;
-                tended.failure.iter().for_each(|failure| server.log(failure));
+                if let Some(failure) = &tended.failure {
+                    server.log(failure);
+                }
                 if !tended.due || server.is_stopping() {
                     break;
                 }
@@ -40,10 +43,9 @@ impl Chore {
             Self::Turn(item) => {
                 let woken = onrecord.call(&RecoverRequest::default().store(store).items([item.clone()]))?.woken;
                 // Its message may quote the agent, and the sender has been told it.
-                woken
-                    .iter()
-                    .flat_map(|woken| &woken.error)
-                    .for_each(|error| server.log(&format!("task:{item}: {}", error.code)));
+                for error in woken.iter().flat_map(|woken| &woken.error) {
+                    server.log(&format!("task:{item}: {}", error.code));
+                }
             }
         }
         Ok(())
@@ -60,10 +62,11 @@ impl Chore {
 }
 
 pub async fn run(server: Arc<Server>) {
-    let (mut started, mut last_failure) = (BTreeMap::<Chore, (Instant, JoinHandle<()>)>::new(), None);
+    let mut started = BTreeMap::<Chore, (Instant, JoinHandle<()>)>::new();
+    let mut last_failure = None;
     while !server.is_stopping() {
-        let (onrecord, request) =
-            (server.onrecord.clone(), TendRequest::default().store(server.options.store.clone()).dry_run(true));
+        let onrecord = server.onrecord.clone();
+        let request = TendRequest::default().store(server.options.store.clone()).dry_run(true);
         let request = request.since(server.news.borrow().version.clone());
         let Ok(outcome) = spawn_blocking(move || onrecord.call(&request)).await else { break };
         let failure = outcome.as_ref().err().map(ToString::to_string);
@@ -85,7 +88,8 @@ pub async fn run(server: Arc<Server>) {
             );
         }
         for chore in due {
-            let (server, own) = (Arc::clone(&server), chore.clone());
+            let server = Arc::clone(&server);
+            let own = chore.clone();
             let perform =
                 move || own.perform(&server).unwrap_or_else(|refusal| server.log_failure(&refusal.to_string()));
             started.entry(chore).or_insert_with(|| (Instant::now(), spawn_blocking(perform)));

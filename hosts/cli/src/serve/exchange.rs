@@ -58,8 +58,11 @@ struct Logged {
 }
 
 pub async fn answer(State((server, from)): State<(Arc<Server>, IpAddr)>, request: Request) -> Response {
-    let (started, (parts, body), mut logged) = (Instant::now(), request.into_parts(), Logged::default());
-    let (method, is_a2a) = (parts.method.clone(), parts.uri.path().starts_with("/a2a/"));
+    let started = Instant::now();
+    let (parts, body) = request.into_parts();
+    let mut logged = Logged::default();
+    let method = parts.method.clone();
+    let is_a2a = parts.uri.path().starts_with("/a2a/");
     let mut response = respond(&server, from, parts, body, &mut logged)
         .await
         .unwrap_or_else(|(status, why)| refusal(status, why, is_a2a));
@@ -94,9 +97,10 @@ fn refusal(status: StatusCode, message: &str, is_a2a: bool) -> Response {
     };
     let info =
         json!({ "@type": "type.googleapis.com/google.rpc.ErrorInfo", "reason": name, "domain": "a2a-protocol.org" });
-    let body = match is_a2a {
-        true => json!({ "error": { "code": status.as_u16(), "status": name, "message": message, "details": [info] } }),
-        false => json!({ "error": message, "code": code }),
+    let body = if is_a2a {
+        json!({ "error": { "code": status.as_u16(), "status": name, "message": message, "details": [info] } })
+    } else {
+        json!({ "error": message, "code": code })
     };
     let retry = matches!(status.as_u16(), 429 | 503).then_some([(header::RETRY_AFTER, "1")]);
     (status, [(header::CONTENT_TYPE, "application/json")], retry, body.to_string()).into_response()
@@ -194,7 +198,9 @@ async fn respond(
     };
     let header =
         |(name, value): (String, String)| HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
-    headers.into_iter().filter_map(header).for_each(|(name, value)| drop(response.headers_mut().insert(name, value)));
+    for (name, value) in headers.into_iter().filter_map(header) {
+        response.headers_mut().insert(name, value);
+    }
     Ok(response)
 }
 
@@ -245,18 +251,23 @@ impl Exchange {
             return None;
         };
         self.seen = self.news.borrow_and_update().count;
-        let (server, request) = (Arc::clone(&self.server), self.request.clone());
+        let server = Arc::clone(&self.server);
+        let request = self.request.clone();
         // The place goes with the call, which runs on if its client leaves.
         let outcome = tokio::task::spawn_blocking(move || (server.onrecord.call(&request), place).0).await.ok()?;
         let handled = outcome.inspect_err(|refusal| self.server.log_failure(&refusal.to_string())).ok()?;
-        handled.failure.iter().for_each(|cause| self.server.log_failure(cause));
+        if let Some(cause) = &handled.failure {
+            self.server.log_failure(cause);
+        }
         Some(handled)
     }
 
     /// The response to the same request once a change concerns `address`, or after `pause`; `None` at a shutdown.
     async fn again(&mut self, resume: String, address: &str, pause: Duration) -> Option<Handled> {
-        (self.request.resume, self.request.quiet_until) = (Some(resume), None);
-        let (seen, quiet_until) = (self.seen, &mut self.request.quiet_until);
+        self.request.resume = Some(resume);
+        self.request.quiet_until = None;
+        let seen = self.seen;
+        let quiet_until = &mut self.request.quiet_until;
         let concerned = self.news.wait_for(|news| {
             let is_concerned = news.concerns(address, seen);
             if !is_concerned && news.count > seen {

@@ -42,7 +42,9 @@ impl Limits {
     }
 
     fn with<T>(&self, caller: Caller, action: impl FnOnce(&mut Allowance) -> T) -> T {
-        let (mut callers, most, now) = (self.callers(), self.rate * BURST_SECONDS, Instant::now());
+        let mut callers = self.callers();
+        let most = self.rate * BURST_SECONDS;
+        let now = Instant::now();
         if callers.len() >= MOST_CALLERS && !callers.contains_key(&caller) {
             callers.retain(|_, kept| {
                 (now - kept.at).as_secs_f64() < BURST_SECONDS || Arc::strong_count(&kept.waiting) > 1
@@ -50,8 +52,8 @@ impl Limits {
         }
         let fresh = || Allowance { requests: most, at: now, waiting: Semaphore::new(MOST_WAITING).into() };
         let allowance = callers.entry(caller).or_insert_with(fresh);
-        (allowance.requests, allowance.at) =
-            (most.min(allowance.requests + (now - allowance.at).as_secs_f64() * self.rate), now);
+        allowance.requests = most.min(allowance.requests + (now - allowance.at).as_secs_f64() * self.rate);
+        allowance.at = now;
         action(allowance)
     }
 

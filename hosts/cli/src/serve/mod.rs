@@ -118,8 +118,9 @@ pub fn run(Runner { onrecord, json, quiet }: Runner, options: Serve) -> Result<E
     let address = listener.local_addr().map_err(failed)?;
     let entrance = options.open.then(|| Entrance::new(&onrecord, &options.store)).transpose()?;
     announce(address, &options, json, has_tokens, entrance.as_ref());
-    let (limits, calls, (news, stopping, doubts_writes, last_failure)) =
-        (Limits::new(options.rate), Semaphore::new(MOST_CALLS).into(), Default::default());
+    let limits = Limits::new(options.rate);
+    let calls = Semaphore::new(MOST_CALLS).into();
+    let (news, stopping, doubts_writes, last_failure) = Default::default();
     let server = Arc::new(Server {
         onrecord,
         options,
@@ -159,7 +160,9 @@ fn announce(address: SocketAddr, options: &Serve, json: bool, has_tokens: bool, 
         (Some(link), false) => format!("Listening on {url}\nThis link signs you in once, within ten minutes: {link}\n"),
     });
     // Where there is no browser, the link has been printed.
-    link.iter().filter(|_| !json).for_each(|link| drop(open::that_detached(link)));
+    for link in link.iter().filter(|_| !json) {
+        let _ = open::that_detached(link);
+    }
     if !address.ip().is_loopback() && options.public_url.is_none() {
         terminal::complain("warning: tokens cross the network in the clear; add a proxy with TLS, and --public-url\n");
     }
@@ -184,7 +187,8 @@ async fn accept(server: &Arc<Server>, listener: TcpListener) {
 
 /// Not `axum::serve`, which would wait for a request's head for ever.
 async fn connect(server: Arc<Server>, stream: TcpStream, from: SocketAddr) {
-    let (_alive, _) = (server.stopping.subscribe(), stream.set_nodelay(true));
+    let _alive = server.stopping.subscribe();
+    let _ = stream.set_nodelay(true);
     let routes = Router::new().fallback(exchange::answer).with_state((Arc::clone(&server), from.ip()));
     let mut builder = http1::Builder::new();
     builder.timer(TokioTimer::new()).header_read_timeout(PATIENCE).max_buf_size(64 * 1024);

@@ -20,7 +20,8 @@ impl News {
         if self.version.as_ref() == Some(&version) {
             return false;
         }
-        (self.version, self.count) = (Some(version), self.count + 1);
+        self.version = Some(version);
+        self.count += 1;
         match concerned.filter(|_| self.by_address.len() < MOST_ADDRESSES) {
             Some(addresses) => self.by_address.extend(addresses.into_iter().map(|address| (address, self.count))),
             None => (self.for_everyone, self.by_address) = (self.count, HashMap::new()),

@@ -91,7 +91,8 @@ impl Host {
     /// A large copy takes seconds to remove. Once the call is cancelled, `rm` finishes that in the background.
     fn remove_folder(&self, path: &str) -> io::Result<()> {
         const GRACE: Duration = Duration::from_millis(250);
-        let ((done, outcome), own) = (mpsc::channel(), path.to_owned());
+        let (done, outcome) = mpsc::channel();
+        let own = path.to_owned();
         std::thread::Builder::new().spawn(move || {
             done.send(fs::remove_dir_all(&own).or_else(|_| {
                 make_removable(own.as_ref());

@@ -40,7 +40,9 @@ struct Pinned(Vec<IpAddr>);
 impl Resolver for Pinned {
     fn resolve(&self, uri: &Uri, _: &Config, _: NextTimeout) -> Result<ResolvedSocketAddrs, ureq::Error> {
         let mut found = self.empty();
-        self.0.iter().take(8).for_each(|address| found.push(SocketAddr::new(*address, uri.port_u16().unwrap_or(443))));
+        for address in self.0.iter().take(8) {
+            found.push(SocketAddr::new(*address, uri.port_u16().unwrap_or(443)));
+        }
         if found.is_empty() { Err(ureq::Error::HostNotFound) } else { Ok(found) }
     }
 }

@@ -276,7 +276,8 @@ mod tests {
 
     #[test]
     fn a_fingerprint_allows_only_its_own_secret() {
-        let (first, second) = (format!("AKIA{}", "A".repeat(16)), format!("AKIA{}", "B".repeat(16)));
+        let first = format!("AKIA{}", "A".repeat(16));
+        let second = format!("AKIA{}", "B".repeat(16));
         let scanner = scanner(&[fingerprint(&first)]);
         assert_eq!(scanner.check("it", first.as_bytes()), Ok(()));
         assert!(scanner.check("it", format!("{first} {second}").as_bytes()).is_err());

@@ -94,7 +94,9 @@ impl Draft {
                 owner += " (owner)";
             }
         }
-        let (mut last, mut blind, mut has_verdicts) = (None, false, false);
+        let mut last = None;
+        let mut blind = false;
+        let mut has_verdicts = false;
         for (index, slot) in self.each("schedule").iter_mut().enumerate() {
             slot.set_default("round_id", &format!("R{:02}", index + 1));
             slot.set_default("purpose", &"Give your view, and answer what the others have said.");
@@ -134,9 +136,10 @@ impl Draft {
         }
         let gives_verdict =
             |slot: &Node| slot.get("verdict").is_some_and(|asked| matches!(asked.value, Json::Bool(true)));
-        match self.each("schedule").iter().any(gives_verdict) {
-            true => Ok(self),
-            false => Err(self.fault("schedule", "needs a turn with verdict = true, to be a review")),
+        if self.each("schedule").iter().any(gives_verdict) {
+            Ok(self)
+        } else {
+            Err(self.fault("schedule", "needs a turn with verdict = true, to be a review"))
         }
     }
 
@@ -195,13 +198,10 @@ impl Draft {
         let text = self.0.pretty();
         if text.len() as u64 > limits::LEDGER_FILE {
             let size = |key| self.0.get(key).map_or(0, |part| part.pretty().len());
-            let (cause, way_out) = match size("subject") >= size("tracking") + size("carried") {
-                true => {
-                    ("the list of the subject's files", "Review a part at a time: onrecord review --diff BASE FOLDER")
-                }
-                false => {
-                    ("the findings that it starts with", "To start without the last review's findings, add: --fresh")
-                }
+            let (cause, way_out) = if size("subject") >= size("tracking") + size("carried") {
+                ("the list of the subject's files", "Review a part at a time: onrecord review --diff BASE FOLDER")
+            } else {
+                ("the findings that it starts with", "To start without the last review's findings, add: --fresh")
             };
             let refusal = limits::too_large(&format!("with {cause}, the frozen definition"), limits::LEDGER_FILE);
             return Err(refusal.hint(way_out));

@@ -170,7 +170,8 @@ impl Fault {
         if let Some(ruling) = &self.ruling {
             return (if ruling.action == RulingAction::Dismiss { Dismissed } else { Open }, None);
         }
-        let (is_held, is_imported) = (self.held().next().is_some(), !self.imports.is_empty());
+        let is_held = self.held().next().is_some();
+        let is_imported = !self.imports.is_empty();
         let withdrawal = self.said(|stance| if let Stance::Withdrawn(why) = stance { Some(why) } else { None });
         let Some(Inherited { finding: earlier, line_changed }) = &self.inherited else {
             return if is_held || withdrawal.is_none() { (Open, None) } else { (Withdrawn, withdrawal) };
@@ -225,7 +226,9 @@ impl Fault {
     }
 
     pub fn view(&self, is_judged: bool) -> TrackedFinding {
-        let ((status, why), earlier, lead) = (self.status(is_judged), self.earlier(), self.lead());
+        let (status, why) = self.status(is_judged);
+        let earlier = self.earlier();
+        let lead = self.lead();
         let with_earlier = |list: fn(&TrackedFinding) -> &Vec<String>| earlier.map(list).cloned().unwrap_or_default();
         let mut imported_from = with_earlier(|earlier| &earlier.imported_from);
         imported_from.extend(self.imports.iter().map(|report| report.actor_id.clone()));

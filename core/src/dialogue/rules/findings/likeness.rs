@@ -99,7 +99,9 @@ impl Likeness {
         let counts = Vec::from_iter(entries.iter().map(|entry| vocabulary.count(&wording(entry.report))));
         let mut texts_with = vec![0_u32; vocabulary.is_compound.len()];
         for (term, _) in counts.iter().flatten() {
-            texts_with.get_mut(*term).into_iter().for_each(|texts| *texts += 1);
+            if let Some(texts) = texts_with.get_mut(*term) {
+                *texts += 1;
+            }
         }
         // Records replay through this, and the platform's own logarithm may differ in its last digit.
         let all = (entries.len().max(FEWEST_TEXTS) + 1) as f64;
@@ -114,7 +116,9 @@ impl Likeness {
             let weight = |(term, count): &(Term, u32)| Some((*term, f64::from(*count).sqrt() * rarities.get(*term)?));
             let mut weights = Vec::from_iter(counts.iter().filter_map(weight));
             let length = weights.iter().map(|(_, weight)| weight * weight).sum::<f64>().sqrt();
-            weights.iter_mut().for_each(|(_, weight)| *weight /= length);
+            for (_, weight) in &mut weights {
+                *weight /= length;
+            }
             let place = [&report.file, &report.scope, &report.code].map(|part| part.as_deref().unwrap_or_default());
             texts.push(Text {
                 voice: *voice,
@@ -131,9 +135,12 @@ impl Likeness {
 
     /// Their likeness, if it is enough.
     pub fn between(&self, one: usize, other: usize) -> Option<f64> {
-        let (one, other) = (self.texts.get(one)?, self.texts.get(other)?);
+        let one = self.texts.get(one)?;
+        let other = self.texts.get(other)?;
         let discount = one.discount(other)?;
-        let (mut cosine, mut words, mut says_what) = (0.0, 0, false);
+        let mut cosine = 0.0;
+        let mut words = 0;
+        let mut says_what = false;
         let mut others = other.weights.iter().peekable();
         for (term, weight) in &one.weights {
             while others.next_if(|(other_term, _)| other_term < term).is_some() {}
@@ -158,16 +165,22 @@ impl Likeness {
             let mut met = Vec::new();
             let mut add = |other: usize, amount: f64| {
                 if let Some(sum) = sums.get_mut(other) {
-                    met.extend((*sum == 0.0).then_some(other));
+                    if *sum == 0.0 {
+                        met.push(other);
+                    }
                     *sum += amount;
                 }
             };
             let same_title = with_title.entry(text.title).or_default();
-            same_title.iter().for_each(|other| add(*other, 1.0));
+            for other in same_title.iter() {
+                add(*other, 1.0);
+            }
             same_title.push(index);
             for (term, weight) in &text.weights {
                 if let Some(others) = with_term.get_mut(*term).filter(|others| others.len() <= COMMON) {
-                    others.iter().for_each(|(other, other_weight)| add(*other, weight * other_weight));
+                    for (other, other_weight) in others.iter() {
+                        add(*other, weight * other_weight);
+                    }
                     others.push((index, *weight));
                 }
             }
@@ -186,7 +199,8 @@ impl Likeness {
         for (sum, index) in met.filter(|(sum, _)| *sum >= ALIKE / 2.0) {
             let is_possible = |other: &&Text| other.voice != text.voice && text.discount(other).is_some();
             let Some(other) = self.texts.get(index).filter(is_possible) else { continue };
-            let (best, rough) = (by_voice.entry(other.voice).or_default(), sum - text.remoteness(other));
+            let best = by_voice.entry(other.voice).or_default();
+            let rough = sum - text.remoteness(other);
             let rank = best.partition_point(|(better, _)| *better >= rough);
             if rank < CANDIDATES {
                 best.insert(rank, (rough, index));

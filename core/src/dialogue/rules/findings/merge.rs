@@ -83,7 +83,8 @@ pub fn merge(known: &[Known], reports: &[Report]) -> Vec<(Option<usize>, Vec<Rep
             continue;
         };
         // Known faults come first, so a join keeps their group.
-        let (kept, joining) = (one.min(other), one.max(other));
+        let kept = one.min(other);
+        let joining = one.max(other);
         if sorter.have_no_voice_in_common(kept, joining) && sorter.may_join(&likeness, kept, joining) {
             sorter.join(kept, joining);
         }
@@ -94,7 +95,9 @@ pub fn merge(known: &[Known], reports: &[Report]) -> Vec<(Option<usize>, Vec<Rep
         let own = members.into_iter().filter_map(|entry| reports.get(entry.checked_sub(first_report)?));
         let mut own = Vec::from_iter(own.cloned());
         own.sort_by_cached_key(|report| precedence(&report.finding, report.position));
-        faults.extend((!own.is_empty()).then_some((known, own)));
+        if !own.is_empty() {
+            faults.push((known, own));
+        }
     }
     faults.sort_by_cached_key(|(_, reports)| {
         let is_missing = reports.iter().all(|report| report.finding.anchor == Some(Anchor::Missing));
@@ -167,7 +170,9 @@ impl<'a> Sorter<'a> {
     fn join(&mut self, kept: usize, joining: usize) {
         let Group { members, voices, .. } = self.groups.get_mut(joining).map(std::mem::take).unwrap_or_default();
         for member in &members {
-            self.group_of.get_mut(*member).into_iter().for_each(|group| *group = kept);
+            if let Some(group) = self.group_of.get_mut(*member) {
+                *group = kept;
+            }
         }
         if let Some(group) = self.groups.get_mut(kept) {
             group.members.extend(members);

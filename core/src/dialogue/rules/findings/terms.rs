@@ -135,7 +135,8 @@ mod tests {
     fn an_identifier_meets_the_words_that_it_is_made_of() {
         assert_eq!(parts("parseHTTPHeader_v2"), ["parse", "http", "header", "v", "2"]);
         let mut vocabulary = Vocabulary::new();
-        let (named, spoken) = (vocabulary.count("ZeroDivision"), vocabulary.count("It divides by 0."));
+        let named = vocabulary.count("ZeroDivision");
+        let spoken = vocabulary.count("It divides by 0.");
         assert_eq!((spoken.len(), spoken.iter().all(|counted| named.contains(counted))), (2, true));
     }
 }

@@ -62,7 +62,9 @@ impl Tracker {
             }
         }
         for (index, report) in self.file(&reports) {
-            self.faults.get_mut(index).into_iter().for_each(|fault| fault.imports.push(report.finding.clone()));
+            if let Some(fault) = self.faults.get_mut(index) {
+                fault.imports.push(report.finding.clone());
+            }
         }
     }
 
@@ -176,7 +178,9 @@ impl Tracker {
         let holder = (turn.actor_id.clone(), false);
         let has_judged = turn.verdict != Some(Verdict::Abstain);
         self.is_judged |= has_judged;
-        self.seats.extend((!self.seats.contains(&turn.actor_id)).then(|| turn.actor_id.clone()));
+        if !self.seats.contains(&turn.actor_id) {
+            self.seats.push(turn.actor_id.clone());
+        }
         let mut spoken_of = BTreeSet::new();
         for (index, Report { finding, position, .. }) in own {
             let Some(fault) = self.faults.get_mut(*index) else { continue };
@@ -188,7 +192,9 @@ impl Tracker {
             if has_judged || fault.held_by(&holder).is_none_or(|held| finding.severity <= held.severity) {
                 fault.take(holder.clone(), Stance::Holds(finding.clone().into(), *position));
             }
-            turn.findings.get_mut(*position).into_iter().for_each(|reported| reported.id = Some(fault.id.clone()));
+            if let Some(reported) = turn.findings.get_mut(*position) {
+                reported.id = Some(fault.id.clone());
+            }
             spoken_of.insert(*index);
         }
         let has_moved_on = self.follows.as_ref().is_some_and(|follows| follows.has_moved_on);

@@ -104,7 +104,9 @@ fn object_at(text: &str) -> (usize, Result<Object, String>) {
 /// The length of the object at the start of a text, and that object with no raw line break or tab in its strings.
 fn escape_line_breaks(text: &str) -> (usize, String) {
     let mut escaped = String::new();
-    let (mut depth, mut in_string, mut after_backslash) = (0, false, false);
+    let mut depth = 0;
+    let mut in_string = false;
+    let mut after_backslash = false;
     for (at, c) in text.char_indices() {
         match c {
             '\n' | '\r' | '\t' if in_string => escaped.extend(c.escape_default()),

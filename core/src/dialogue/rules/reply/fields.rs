@@ -43,7 +43,8 @@ pub fn remarks(block: &Object) -> String {
 }
 
 pub fn opinion(block: &Object) -> Result<Opinion, String> {
-    let (mut findings, mut earlier) = (Vec::new(), Vec::new());
+    let mut findings = Vec::new();
+    let mut earlier = Vec::new();
     let mut rest = Object::new();
     for (key, value) in block {
         let implied = severity_in(key);

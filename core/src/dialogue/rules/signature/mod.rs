@@ -194,7 +194,8 @@ pub fn take(ledger: &mut Ledger, state: &[u8], trailers: &Trailers) -> Result<()
     let decoded = |key| {
         trailers.all(key).map(Base64::decode_vec).collect::<Result<Vec<_>, _>>().map_err(|_| bad("is not base64"))
     };
-    let (statements, signatures) = (decoded(STATEMENT)?, decoded(SIGNATURE)?);
+    let statements = decoded(STATEMENT)?;
+    let signatures = decoded(SIGNATURE)?;
     let (statement, signature) = match (statements.as_slice(), signatures.as_slice()) {
         ([], []) => return require_unneeded(ledger),
         ([statement], [signature]) => (statement, signature),
@@ -208,7 +209,8 @@ pub fn take(ledger: &mut Ledger, state: &[u8], trailers: &Trailers) -> Result<()
     if frozen.is_empty()
         || frozen.iter().filter_map(|line| public_key(line)).any(|owner| owner.key_data() == key.key_data())
     {
-        (ledger.signer, ledger.statement) = (Some(key), statement.clone());
+        ledger.signer = Some(key);
+        ledger.statement = statement.clone();
         return Ok(());
     }
     let message =
@@ -241,9 +243,10 @@ pub fn add(ledger: &mut Ledger, signature: &str) -> Result<()> {
 
 /// Refuses if the definition takes no unsigned decision.
 pub fn require_unneeded(ledger: &Ledger) -> Result<()> {
-    match ledger.definition.owner_keys.is_empty() {
-        true => Ok(()),
-        false => Err(Code::Unsigned.refuse("the definition freezes its owner's keys, and the decision is not signed")),
+    if ledger.definition.owner_keys.is_empty() {
+        Ok(())
+    } else {
+        Err(Code::Unsigned.refuse("the definition freezes its owner's keys, and the decision is not signed"))
     }
 }
 

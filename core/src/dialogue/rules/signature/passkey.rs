@@ -96,7 +96,8 @@ impl Signed {
         let [key, namespace, _, hash, signature] = take(&mut outer)?;
         let mut inner = Decoder::from_bytes(&signature).ok()?;
         let [kind, numbers] = take(&mut inner)?;
-        let (flags, counter) = (u8::decode(&mut inner).ok()?, u32::decode(&mut inner).ok()?);
+        let flags = u8::decode(&mut inner).ok()?;
+        let counter = u32::decode(&mut inner).ok()?;
         let [origin, client_data, extensions] = take(&mut inner)?;
         let key = PublicKey::from_bytes(&key).ok()?;
         let signed = Self { key, namespace, hash, numbers, flags, counter, origin, client_data, extensions };
@@ -115,7 +116,8 @@ impl Signed {
     }
 
     fn is_over(&self, statement: &[u8]) -> Option<bool> {
-        let (key, origin) = (self.key.key_data().sk_ecdsa_p256()?, str::from_utf8(&self.origin).ok()?);
+        let key = self.key.key_data().sk_ecdsa_p256()?;
+        let origin = str::from_utf8(&self.origin).ok()?;
         // WebAuthn fixes the order of these members, so that no JSON has to be parsed.
         let start = format!(r#"{{"type":"webauthn.get","challenge":"{}","origin":"{origin}""#, challenge(statement));
         let is_well_formed = self.namespace == NAMESPACE.as_bytes()
@@ -131,7 +133,9 @@ impl Signed {
             &self.extensions,
             &Sha256::digest(&self.client_data),
         ];
-        let (mut numbers, mut r, mut s) = (Decoder::from_bytes(&self.numbers).ok()?, [0; 32], [0; 32]);
+        let mut numbers = Decoder::from_bytes(&self.numbers).ok()?;
+        let mut r = [0; 32];
+        let mut s = [0; 32];
         numbers.read_mpint_bytes(&mut r).ok()?;
         numbers.read_mpint_bytes(&mut s).ok()?;
         let signature = Signature::from_slice(&[r, s].concat()).ok()?;

@@ -59,7 +59,8 @@ fn signer(line: &str) -> Result<Signer, String> {
     let key_at = |at: usize| Some((words.get(..at)?, public_key(&words.get(at..at + 2)?.join(" "))?));
     let (before, key) = (0..3).find_map(key_at).ok_or("it holds no SSH public key")?;
     let principals = before.first().map(|principals| principals.trim_matches('"').to_owned());
-    let (mut signs_decisions, [mut after, mut until]) = (true, [Timestamp::MIN, Timestamp::MAX]);
+    let mut signs_decisions = true;
+    let [mut after, mut until] = [Timestamp::MIN, Timestamp::MAX];
     for option in split(before.get(1).unwrap_or(&""), |c| c == ',') {
         let (name, value) =
             option.split_once('=').map_or((option, ""), |(name, value)| (name, value.trim_matches('"')));
@@ -94,7 +95,8 @@ impl Signers {
 
     /// Whose key it is, if it may sign a decision made at that time; or else what is wrong with it.
     pub(super) fn principals(&self, key: &PublicKey, decided_at: &str) -> Result<Option<String>, &'static str> {
-        let (time, mut problem) = (decided_at.parse::<Timestamp>().ok(), "is not among the allowed signers");
+        let time = decided_at.parse::<Timestamp>().ok();
+        let mut problem = "is not among the allowed signers";
         let lines = Vec::from_iter(self.0.iter().filter(|signer| signer.key.key_data() == key.key_data()));
         // A key may be listed on several lines, and each of their names is its holder's.
         let mut names = Vec::from_iter(lines.iter().filter_map(|signer| signer.principals.as_deref()));

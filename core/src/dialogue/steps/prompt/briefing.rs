@@ -19,8 +19,8 @@ const VERDICT_FORM: &str = r#"- End with exactly one fenced json block and nothi
 
 impl Context<'_> {
     pub(super) fn briefing(&self) -> String {
-        let (round, id) =
-            (text::one_line(&self.seat.slot.round_id), text::one_line(&self.ledger.definition.protocol_id));
+        let round = text::one_line(&self.seat.slot.round_id);
+        let id = text::one_line(&self.ledger.definition.protocol_id);
         let inline = self.inline();
         let sections = [
             ("Goal", self.goal()),
@@ -54,7 +54,9 @@ impl Context<'_> {
     }
 
     fn goal(&self) -> String {
-        let (definition, slot, actor) = (&self.ledger.definition, &self.seat.slot, &self.seat.actor);
+        let definition = &self.ledger.definition;
+        let slot = &self.seat.slot;
+        let actor = &self.seat.actor;
         let [id, role, dialogue, kind, round] =
             [&actor.actor_id, &actor.role, &definition.protocol_id, &slot.artifact_kind, &slot.round_id]
                 .map(|value| text::one_line(value));
@@ -65,13 +67,17 @@ impl Context<'_> {
             ("purpose", Some(&slot.purpose)),
             ("instructions", actor.instructions.as_ref()),
         ] {
-            value.into_iter().for_each(|value| line(&mut goal, key, &indented(value)));
+            if let Some(value) = value {
+                line(&mut goal, key, &indented(value));
+            }
         }
         goal
     }
 
     fn checks(&self, inline: &[Option<String>]) -> String {
-        let (definition, slot, selection) = (&self.ledger.definition, &self.seat.slot, &self.seat.selection);
+        let definition = &self.ledger.definition;
+        let slot = &self.seat.slot;
+        let selection = &self.seat.selection;
         let mut checks = String::new();
         for (key, value) in [
             ("round_id", slot.round_id.clone()),
@@ -87,8 +93,8 @@ impl Context<'_> {
             line(&mut checks, key, &text::one_line(&value));
         }
         if self.seat.index + 1 == definition.schedule.len() && !definition.agent_final_statuses.is_empty() {
-            let (statuses, decisions) =
-                (definition.agent_final_statuses.join(", "), text::one_line(&definition.owner_decisions.join(", ")));
+            let statuses = definition.agent_final_statuses.join(", ");
+            let decisions = text::one_line(&definition.owner_decisions.join(", "));
             line(&mut checks, "final status", &format!("write exactly one line 'Status: X', with X one of {statuses}"));
             line(&mut checks, "owner-only tokens", &format!("never use {decisions} as your status"));
         }
@@ -158,7 +164,8 @@ impl Context<'_> {
     fn docs(&self, inline: &[Option<String>]) -> String {
         let mut docs = String::new();
         for (item, text) in self.material.iter().zip(inline).filter_map(|(item, text)| Some((item, text.as_ref()?))) {
-            let (mark, title) = (self.call.id, text::one_line(&item.title));
+            let mark = self.call.id;
+            let title = text::one_line(&item.title);
             // A worker written for MADP may take any heading at the start of a line for one of the briefing's.
             let body = match self.call.runtime.agent {
                 Some(_) => text.strip_suffix('\n').unwrap_or(text).into(),
@@ -175,9 +182,10 @@ impl Context<'_> {
 
     fn report(&self) -> String {
         let kind = text::one_line(&self.seat.slot.artifact_kind);
-        let mut report = match self.call.runtime.writes_turn_file() {
-            true => format!("- Write the complete {kind} to: {}\n", self.call.file("turn.md")),
-            false => format!("- Your last message becomes the {kind}, word for word. Write no files.\n"),
+        let mut report = if self.call.runtime.writes_turn_file() {
+            format!("- Write the complete {kind} to: {}\n", self.call.file("turn.md"))
+        } else {
+            format!("- Your last message becomes the {kind}, word for word. Write no files.\n")
         };
         if let Some(repair) = self.repair {
             let problem = text::excerpt(&repair.problem, 300).replace('@', " at ");

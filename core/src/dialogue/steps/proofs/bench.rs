@@ -83,7 +83,8 @@ impl<'w> Bench<'w> {
     }
 
     fn run(&self, on: ProofGround, tree: Tree, test: &ProofTest) -> Result<ProofRun> {
-        let (world, tree) = (self.world, tree.with_files(&test.files));
+        let world = self.world;
+        let tree = tree.with_files(&test.files);
         let added = Vec::from_iter(tree.0.iter().filter(|(path, file)| self.tree.0.get(*path) != Some(file)));
         let gone = self.tree.0.keys().filter(|path| !tree.0.contains_key(*path));
         let cleared =
@@ -110,7 +111,8 @@ impl<'w> Bench<'w> {
     }
 
     fn write<'f>(&self, folder: &str, files: impl Iterator<Item = (&'f String, &'f File)>) -> Result<()> {
-        let (world, folder) = (self.world, paths::join(&self.stage, folder));
+        let world = self.world;
+        let folder = paths::join(&self.stage, folder);
         world.delete(&folder)?;
         world.make_directory(&folder, false).doing("make the test's directory")?;
         let put = |path: &str, mode, bytes: &[u8]| {

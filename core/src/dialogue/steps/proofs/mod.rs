@@ -30,7 +30,8 @@ pub struct Prover<'a, 'w> {
 impl<'w> Prover<'_, 'w> {
     /// The turn with its results; `None` if it has no test that is still to be run.
     pub fn prove(&mut self, turn: &KeptTurn) -> Result<Option<KeptTurn>> {
-        let (world, ledger) = (self.record.world, &self.record.ledger);
+        let world = self.record.world;
+        let ledger = &self.record.ledger;
         let mut evidence: Value = serde_json::from_slice(&turn.evidence.to_vec()).unwrap_or_default();
         if turn.attempt.is_none() || !evidence.at("/proof/onrecord/tests").is_null() {
             return Ok(None);
@@ -63,9 +64,11 @@ impl<'w> Prover<'_, 'w> {
             return Ok(None);
         };
         json::extend(observed, json!({ "tests": records }));
-        let (bytes, mut proved) = (json::pretty(&evidence).into_bytes(), turn.clone());
+        let bytes = json::pretty(&evidence).into_bytes();
+        let mut proved = turn.clone();
         proved.held = self.scanner.check("the turn's evidence", &bytes).is_err();
-        (proved.record.evidence_sha256, proved.evidence) = (digest::sha256(&bytes), Bytes::new(bytes));
+        proved.record.evidence_sha256 = digest::sha256(&bytes);
+        proved.evidence = Bytes::new(bytes);
         Ok(Some(proved))
     }
 
@@ -75,7 +78,9 @@ impl<'w> Prover<'_, 'w> {
     }
 
     fn new_bench(&self) -> Result<Bench<'w>> {
-        let (world, git, definition) = (self.record.world, self.record.place.git(), &self.record.ledger.definition);
+        let world = self.record.world;
+        let git = self.record.place.git();
+        let definition = &self.record.ledger.definition;
         let subject = definition.subject.clone().unwrap_or_default();
         let (overlay, _) = material::overlay(world, git, &subject, self.record.subject_contents()?, self.scanner);
         Bench::new(

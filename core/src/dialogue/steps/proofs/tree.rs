@@ -54,7 +54,9 @@ impl Tree {
             .filter_map(|file| Some((&file.path, file.after.as_ref()?)));
         for (path, version) in changed.chain(&subject.versions) {
             let mode = version.split(' ').next().and_then(|mode| u32::from_str_radix(mode, 8).ok());
-            tree.0.get_mut(path).zip(mode).into_iter().for_each(|(file, mode)| file.mode = mode);
+            if let Some((file, mode)) = tree.0.get_mut(path).zip(mode) {
+                file.mode = mode;
+            }
         }
         Ok(tree)
     }
@@ -75,7 +77,9 @@ impl Tree {
     /// With a test's files, in place of any that are in their way.
     pub fn with_files(mut self, files: &BTreeMap<String, String>) -> Self {
         for (path, text) in files {
-            Vec::from_iter(self.in_the_way(path).cloned()).iter().for_each(|other| drop(self.0.remove(other)));
+            for other in &Vec::from_iter(self.in_the_way(path).cloned()) {
+                self.0.remove(other);
+            }
             self.0.insert(
                 path.clone(),
                 File { mode: crate::world::PROGRAM_MODE, content: Content::Given(text.clone().into()) },

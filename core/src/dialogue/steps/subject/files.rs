@@ -102,14 +102,16 @@ impl Source<'_> {
 
     /// `named` are those that the user typed, which are taken whatever they hold.
     fn read_all(&self, files: &[String], named: &BTreeSet<String>) -> Result<Gathered> {
-        let (world, git) = (self.world, self.repository.home());
+        let world = self.world;
+        let git = self.repository.home();
         let versions =
             if self.is_working { working_versions(world, git, files)?.unwrap_or_default() } else { self.committed()? };
         let filtered = self.filtered(files)?;
         let mut gathered = Gathered::default();
         let mut total = 0;
         for path in files {
-            let (version, is_named) = (versions.get(path), named.contains(path));
+            let version = versions.get(path);
+            let is_named = named.contains(path);
             gathered.subject.versions.extend(version.map(|version| (path.clone(), version.label())));
             let content = match filtered.get(path) {
                 Some(reason) => Err(reason.as_str()),
@@ -127,7 +129,8 @@ impl Source<'_> {
     }
 
     fn filtered(&self, files: &[String]) -> Result<BTreeMap<String, String>> {
-        let (world, git) = (self.world, self.repository.home());
+        let world = self.world;
+        let git = self.repository.home();
         let sources = Vec::from_iter(self.commit.map(Some).into_iter().chain(self.is_working.then_some(None)));
         let mut reasons = filters::reasons(world, git, &sources, files)?;
         // A file in a submodule has that repository's filters.
@@ -143,7 +146,8 @@ impl Source<'_> {
 
     /// A file's content, or why it is not shown. A link's content is its target.
     fn read(&self, path: &str, version: Option<&Version>, is_named: bool) -> Result<Result<Vec<u8>, &'static str>> {
-        let (world, git) = (self.world, self.repository.home());
+        let world = self.world;
+        let git = self.repository.home();
         let limit = if is_named { limits::SUBJECT } else { LARGEST_FILE };
         let absolute = paths::join(git, path);
         let bytes = match version {
@@ -168,9 +172,10 @@ impl Source<'_> {
 
     /// Gives the length of what was stored.
     fn add(&self, path: &str, bytes: Vec<u8>, gathered: &mut Gathered) -> Result<usize> {
-        let masked = match self.is_working {
-            true => self.masker.working_file(path, &bytes)?,
-            false => masking::masked(self.masker.scanner, &String::from_utf8_lossy(&bytes)).map(Vec::from),
+        let masked = if self.is_working {
+            self.masker.working_file(path, &bytes)?
+        } else {
+            masking::masked(self.masker.scanner, &String::from_utf8_lossy(&bytes)).map(Vec::from)
         };
         if masked.is_some() {
             gathered.remark(MASKED, path);
@@ -178,7 +183,9 @@ impl Source<'_> {
         }
         let stored = masked.unwrap_or(bytes);
         let length = stored.len();
-        readable::of(&stored).iter().for_each(|readable| gathered.note_blocks(&readable.text));
+        if let Some(readable) = &readable::of(&stored) {
+            gathered.note_blocks(&readable.text);
+        }
         gathered.add(path.into(), stored);
         Ok(length)
     }

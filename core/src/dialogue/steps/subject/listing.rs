@@ -42,7 +42,8 @@ pub fn between(world: &dyn World, git: &str, base: Option<&str>, head: &str, wor
     let mut inner = Vec::new();
     for difference in &listing.differences {
         let Some(after) = submodule(&difference.after) else { continue };
-        let (path, before) = (&difference.path, submodule(&difference.before));
+        let path = &difference.path;
+        let before = submodule(&difference.before);
         if let Some(reason) = why_closed(world, &paths::join(git, path), before.into_iter().chain([after]))? {
             listing.unreadable.insert(path.clone(), reason);
             continue;

@@ -53,7 +53,8 @@ pub fn check(protocol: &Bspl, budget: u64) -> ProtocolReport {
     let clash = search.run(Question::Safety);
     search.budget.0 += budget / 2;
     let dead_end = search.run(Question::Liveness);
-    (report.safe, report.live) = (clash.as_ref().map(Option::is_none), dead_end.as_ref().map(Option::is_none));
+    report.safe = clash.as_ref().map(Option::is_none);
+    report.live = dead_end.as_ref().map(Option::is_none);
     report.flaws.extend(clash.flatten().and_then(|run| explain_clash(protocol, &model, run)));
     report.flaws.extend(dead_end.flatten().map(|run| explain_dead_end(protocol, &model, run)));
     ProtocolReport { states: search.states, ..report }
@@ -70,7 +71,8 @@ fn replay(model: &Model, run: &[usize]) -> Option<State> {
 
 fn steps(protocol: &Bspl, model: &Model, run: &[usize]) -> Vec<RunStep> {
     let step = |event: &usize| {
-        let (event, state) = (&model.events[*event], None);
+        let event = &model.events[*event];
+        let state = None;
         let message = &protocol.messages[event.message];
         let (role, action) = match event.recipient {
             Some(recipient) => (&message.recipients[recipient], MoveAction::Receive),

@@ -136,14 +136,18 @@ impl Model {
     }
 
     pub fn fire(&self, state: &mut State, index: usize) {
-        self.events[index].sets.iter().for_each(|atom| state[*atom] = true);
+        for atom in &self.events[index].sets {
+            state[*atom] = true;
+        }
         let is_due = |link: &&Link, state: &State| {
             state[link.observed]
                 && link.keys.iter().any(|atom| state[*atom])
                 && link.parameters.iter().any(|atom| !state[*atom])
         };
         while let Some(link) = self.links.iter().find(|link| is_due(link, state)) {
-            link.parameters.iter().for_each(|atom| state[*atom] = true);
+            for atom in &link.parameters {
+                state[*atom] = true;
+            }
         }
     }
 }
@@ -162,7 +166,8 @@ impl<'p> Builder<'p> {
         keys: usize,
         budget: &mut Budget,
     ) -> Option<()> {
-        let (send, sender) = (self.model.events.len(), &*message.sender);
+        let send = self.model.events.len();
+        let sender = &*message.sender;
         let mut event =
             Event { message: index, receipts: send + 1..send + 1 + others(message).count(), ..Event::default() };
         event.needs.extend(message.ins.iter().map(|name| self.atom(Atom::Knows(sender, outlook, name))));
@@ -190,7 +195,8 @@ impl<'p> Builder<'p> {
 
     /// The atoms that an event sets by showing a message to a role.
     fn observe(&mut self, role: &'p str, index: usize, event: usize, budget: &mut Budget) -> Option<Vec<usize>> {
-        let (message, mut sets) = (self.protocol.message(index), vec![event]);
+        let message = self.protocol.message(index);
+        let mut sets = vec![event];
         let outlooks = self.outlooks.get(role).into_iter().flatten();
         let is_direct = |keys: &Keys<'_>| message.carried().any(|name| keys.contains(name.as_str()));
         for (outlook, is_direct) in Vec::from_iter(outlooks.map(|(outlook, keys)| (*outlook, is_direct(keys)))) {
@@ -242,21 +248,24 @@ impl<'p> Builder<'p> {
         for role in protocol.roles.iter().filter(|_| !protocol.supply.outs.is_empty()) {
             given.extend(self.observe(role, protocol.messages.len(), 0, budget)?.into_iter().skip(1));
         }
-        let (mut model, atoms) = (self.model, self.offset + self.atoms.len());
+        let mut model = self.model;
+        let atoms = self.offset + self.atoms.len();
         model.start = vec![false; atoms];
-        given.into_iter().for_each(|atom| model.start[atom] = true);
+        for atom in given {
+            model.start[atom] = true;
+        }
 
         let mut links_of = BTreeMap::<usize, Vec<&Link>>::new();
         for link in &model.links {
-            link.parameters
-                .iter()
-                .chain([&link.observed])
-                .for_each(|atom| links_of.entry(*atom).or_default().push(link));
+            for atom in link.parameters.iter().chain([&link.observed]) {
+                links_of.entry(*atom).or_default().push(link);
+            }
         }
         model.linked = links_of.keys().copied().collect();
         let [mut producers, mut consumers, mut threatened] = [(); 3].map(|()| vec![Vec::new(); atoms]);
         for (index, event) in model.events.iter_mut().enumerate() {
-            let (mut reached, mut due) = (BTreeSet::from_iter(event.sets.iter().copied()), event.sets.clone());
+            let mut reached = BTreeSet::from_iter(event.sets.iter().copied());
+            let mut due = event.sets.clone();
             while let Some(atom) = due.pop() {
                 for link in links_of.get(&atom).into_iter().flatten() {
                     budget.spend(20 * link.parameters.len())?;
@@ -264,9 +273,15 @@ impl<'p> Builder<'p> {
                 }
             }
             event.may_set = reached.into_iter().collect();
-            event.may_set.iter().for_each(|atom| producers[*atom].push(index));
-            event.needs.iter().for_each(|atom| consumers[*atom].push(index));
-            event.forbids.iter().chain(&event.fresh).for_each(|atom| threatened[*atom].push(index));
+            for atom in &event.may_set {
+                producers[*atom].push(index);
+            }
+            for atom in &event.needs {
+                consumers[*atom].push(index);
+            }
+            for atom in event.forbids.iter().chain(&event.fresh) {
+                threatened[*atom].push(index);
+            }
             model.size += 4 + event.may_set.len() + event.needs.len() + event.forbids.len();
         }
         model.size += atoms + model.clashes.len() + model.links.len().saturating_pow(2);

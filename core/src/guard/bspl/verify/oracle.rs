@@ -37,7 +37,8 @@ fn is_bound(sent: &[&Message], name: &String) -> bool {
 }
 
 fn next<'p>(protocol: &'p Bspl, run: &Run<'p>) -> Vec<(&'p str, usize)> {
-    let (sent, mut events) = (sent(protocol, run), Vec::new());
+    let sent = sent(protocol, run);
+    let mut events = Vec::new();
     for (index, message) in protocol.messages.iter().enumerate() {
         if run.contains(&(&message.sender, index)) {
             events.extend(
@@ -45,7 +46,8 @@ fn next<'p>(protocol: &'p Bspl, run: &Run<'p>) -> Vec<(&'p str, usize)> {
             );
             continue;
         }
-        let (known, fresh) = (knows(protocol, run, message), Vec::from_iter(message.fresh_keys()));
+        let known = knows(protocol, run, message);
+        let fresh = Vec::from_iter(message.fresh_keys());
         if message.ins.iter().all(|name| known.contains(name))
             && !message.outs.iter().chain(&message.nils).any(|name| known.contains(name))
             && (fresh.is_empty() || !fresh.iter().all(|key| is_bound(&sent, key)))
@@ -71,8 +73,10 @@ fn is_stuck<'p>(protocol: &'p Bspl, run: &Run<'p>) -> bool {
 }
 
 fn safe_and_live(protocol: &Bspl) -> (bool, bool) {
-    let (mut seen, mut due) = (BTreeSet::from([Run::new()]), vec![Run::new()]);
-    let (mut safe, mut live) = (true, true);
+    let mut seen = BTreeSet::from([Run::new()]);
+    let mut due = vec![Run::new()];
+    let mut safe = true;
+    let mut live = true;
     while let Some(run) = due.pop() {
         let events = next(protocol, &run);
         if events.is_empty() {
@@ -106,7 +110,9 @@ fn text(header: &str, messages: &[(usize, usize, Vec<&str>)]) -> String {
         }
         // So that most protocols can start, and have a goal that something binds.
         if number == 0 {
-            adornments[1..].iter_mut().filter(|adornment| **adornment == "in").for_each(|adornment| *adornment = "out");
+            for adornment in adornments[1..].iter_mut().filter(|adornment| **adornment == "in") {
+                *adornment = "out";
+            }
         }
         if number + 1 == messages.len() {
             adornments[2] = "out";
@@ -131,10 +137,13 @@ fn the_checker_agrees_with_a_search_of_every_run() {
     seeded(&(prop_oneof![6 => Just("out k"), 1 => Just("in k")], messages), |(header, messages)| {
         let text = text(header, &messages);
         let Some(protocol) = load(&text).ok().and_then(|mut all| all.pop()) else { return };
-        let (report, (safe, live)) = (check(&protocol, u64::MAX), safe_and_live(&protocol));
+        let report = check(&protocol, u64::MAX);
+        let (safe, live) = safe_and_live(&protocol);
         assert_eq!((report.safe, report.live), (Some(safe), Some(live)), "{text}");
         assert_eq!(report.flaws.len(), usize::from(!safe) + usize::from(!live), "{text}");
-        report.flaws.iter().for_each(|flaw| assert_real(&protocol, flaw));
+        for flaw in &report.flaws {
+            assert_real(&protocol, flaw);
+        }
         let hurried = check(&protocol, 9000);
         assert!(hurried.safe != Some(!safe) && hurried.live != Some(!live), "{text}");
         *verdicts.borrow_mut().entry((safe, live, protocol.root.is_some())).or_default() += 1;

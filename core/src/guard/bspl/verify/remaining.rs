@@ -32,18 +32,24 @@ pub struct Remaining<'a> {
 
 /// The events that could happen, and the atoms that could turn true, if no event disabled another.
 fn possible(model: &Model, state: &State) -> (Vec<bool>, State) {
-    let unmet = |index: usize| match model.is_blocked(state, index) {
-        true => usize::MAX,
-        false => model.events[index].needs.iter().filter(|atom| !state[**atom]).count(),
+    let unmet = |index: usize| {
+        if model.is_blocked(state, index) {
+            usize::MAX
+        } else {
+            model.events[index].needs.iter().filter(|atom| !state[**atom]).count()
+        }
     };
     let mut unmet = Vec::from_iter((0..model.events.len()).map(unmet));
-    let (mut due, mut reached) = (Vec::from_iter((0..unmet.len()).filter(|index| unmet[*index] == 0)), state.clone());
+    let mut due = Vec::from_iter((0..unmet.len()).filter(|index| unmet[*index] == 0));
+    let mut reached = state.clone();
     while let Some(index) = due.pop() {
         for atom in &model.events[index].may_set {
             if !std::mem::replace(&mut reached[*atom], true) {
                 for consumer in &model.consumers[*atom] {
                     unmet[*consumer] -= 1;
-                    due.extend((unmet[*consumer] == 0).then_some(consumer));
+                    if unmet[*consumer] == 0 {
+                        due.push(*consumer);
+                    }
                 }
             }
         }
@@ -70,7 +76,8 @@ pub fn standing<'a>(model: &'a Model, state: &'a State, question: Question) -> S
     if targets.is_empty() {
         return Standing::Holds;
     }
-    let (mut counts, mut matters) = (vec![false; model.events.len()], vec![false; state.len()]);
+    let mut counts = vec![false; model.events.len()];
+    let mut matters = vec![false; state.len()];
     let mut due = [&targets[..], &model.linked].concat();
     while let Some(atom) = due.pop() {
         if state[atom] || std::mem::replace(&mut matters[atom], true) {
@@ -100,11 +107,14 @@ impl Remaining<'_> {
         let mut best = Vec::from_iter((0..self.counts.len()).filter(is_enabled));
         let mut visited_by = vec![usize::MAX; self.counts.len()];
         for seed in best.clone() {
-            let (mut due, mut chosen) = (vec![seed], Vec::new());
+            let mut due = vec![seed];
+            let mut chosen = Vec::new();
             while let Some(index) = due.pop().filter(|_| chosen.len() < best.len()) {
                 if self.counts[index] && std::mem::replace(&mut visited_by[index], seed) != seed {
                     let before = due.len();
-                    chosen.extend(self.entangle(index, &mut due).then_some(index));
+                    if self.entangle(index, &mut due) {
+                        chosen.push(index);
+                    }
                     budget.spend(4 + self.model.events[index].may_set.len() + due.len() - before)?;
                 }
             }
@@ -117,7 +127,8 @@ impl Remaining<'_> {
 
     /// Adds what has to be in a stubborn set with this event, and says whether the event is enabled.
     fn entangle(&self, index: usize, due: &mut Vec<usize>) -> bool {
-        let (model, event) = (self.model, &self.model.events[index]);
+        let model = self.model;
+        let event = &self.model.events[index];
         let enablers = |atom: &&usize| model.producers[**atom].iter().filter(|index| self.counts[**index]).count();
         if let Some(unmet) = event.needs.iter().filter(|atom| !self.state[**atom]).min_by_key(enablers) {
             due.extend(&model.producers[*unmet]);
@@ -137,7 +148,8 @@ impl Remaining<'_> {
     /// their names, so it makes no difference which voter said no.
     pub fn key(&self, shapes: &mut BTreeMap<Vec<usize>, u32>) -> Vec<u32> {
         const BREAK: usize = usize::MAX;
-        let (events, mut key) = (&self.model.events, Vec::new());
+        let events = &self.model.events;
+        let mut key = Vec::new();
         let mut intern = |shape: Vec<usize>| {
             let next = shapes.len() as u32;
             *shapes.entry(shape).or_insert(next)

@@ -22,8 +22,12 @@ struct Fork {
 impl Search<'_> {
     /// `None` if the budget ran out. Otherwise the events of a run that breaks the property, if there is one.
     pub fn run(&mut self, question: Question) -> Option<Option<Vec<usize>>> {
-        let (model, mut state, mut run) = (self.model, self.model.start.clone(), Vec::new());
-        let (mut forks, mut seen, mut shapes) = (Vec::<Fork>::new(), BTreeSet::new(), BTreeMap::new());
+        let model = self.model;
+        let mut state = self.model.start.clone();
+        let mut run = Vec::new();
+        let mut forks = Vec::<Fork>::new();
+        let mut seen = BTreeSet::new();
+        let mut shapes = BTreeMap::new();
         loop {
             self.states += 1;
             self.budget.spend(model.size)?;
@@ -42,7 +46,8 @@ impl Search<'_> {
             if untried.is_empty() {
                 let Some(fork) = forks.pop() else { return Some(None) };
                 run.truncate(fork.run_length);
-                (state, untried) = (fork.state, fork.untried);
+                state = fork.state;
+                untried = fork.untried;
             }
             let event = untried.swap_remove(0);
             if !untried.is_empty() {

@@ -30,7 +30,8 @@ pub fn section(report: &Report<'_>, listed: &[Listed]) -> Markup {
     }
     let is_short = listed.iter().map(|file| file.lines.len()).sum::<usize>() <= READ_AT_ONCE;
     // A file with a finding has the first claim on the room.
-    let (mut room, mut shown) = (MOST_OF_ALL, vec![0; listed.len()]);
+    let mut room = MOST_OF_ALL;
+    let mut shown = vec![0; listed.len()];
     let mut claims = Vec::from_iter(listed.iter().zip(&mut shown));
     claims.sort_by_key(|(file, _)| (!by_file.contains_key(&*file.path), !file.is_source));
     for (file, shown) in claims {

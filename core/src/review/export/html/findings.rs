@@ -51,7 +51,8 @@ fn finding(report: &Report<'_>, finding: &TrackedFinding, listed: &[Listed]) -> 
 /// Its lines among their neighbours, or else as the record quotes them.
 fn code(finding: &TrackedFinding, file: Option<&Listed>) -> Markup {
     let excerpt = || {
-        let (file, first) = (file.filter(|_| is_placed(finding))?, finding.line?);
+        let file = file.filter(|_| is_placed(finding))?;
+        let first = finding.line?;
         let last = finding.end_line.unwrap_or(first).clamp(first, first.saturating_add(MOST_LINES));
         let start = file.place_of(first)?;
         let end = (file.place_of(last).unwrap_or(start) + AROUND + 1).min(file.lines.len());

@@ -52,7 +52,8 @@ pub fn render(report: &Report<'_>, listed: &[Listed]) -> String {
 }
 
 fn first_screen(report: &Report<'_>, listed: &[Listed]) -> Markup {
-    let (show, summary) = (&report.show, &report.show.summary);
+    let show = &report.show;
+    let summary = &report.show.summary;
     // The facts above them have named these.
     let shortfalls = summary.shortfalls.iter().filter(|shortfall| shortfall.kind != "not-shown");
     let shortfalls = Vec::from_iter(shortfalls.map(|shortfall| shortfall.message.clone()));

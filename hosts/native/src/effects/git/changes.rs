@@ -50,7 +50,8 @@ pub fn mentioning(repository: &str, tips: &[String], words: &str) -> Effect<Vec<
     };
     let (early, late) = tips.split_at(tips.len() / 2);
     std::thread::scope(|scope| {
-        let (first, second) = (scope.spawn(|| search(early)), search(late));
+        let first = scope.spawn(|| search(early));
+        let second = search(late);
         let first = first.join().map_err(|_| crate::effects::other("a search of the history failed"))?;
         Ok(lines(&[first?, second?].concat()))
     })

@@ -140,7 +140,8 @@ impl Batch {
     fn exchange<T>(&mut self, requests: &[u8], read: impl FnOnce(&mut Answers) -> Option<T>) -> Option<T> {
         /// Less than any pipe holds, so writing it cannot wait on a process that waits on us.
         const SHORT: usize = 8192;
-        let (pipe, answers) = (self.requests.as_mut()?, self.answers.as_mut()?);
+        let pipe = self.requests.as_mut()?;
+        let answers = self.answers.as_mut()?;
         if requests.len() <= SHORT {
             return pipe.write_all(requests).ok().and_then(|()| read(answers));
         }
@@ -151,16 +152,20 @@ impl Batch {
     }
 
     fn last_words(&mut self) -> Fault {
-        (self.requests, self.answers) = (None, None);
+        self.requests = None;
+        self.answers = None;
         let mut stderr = Vec::new();
-        self.child.stderr.iter_mut().for_each(|pipe| drop(pipe.read_to_end(&mut stderr)));
+        if let Some(pipe) = &mut self.child.stderr {
+            let _ = pipe.read_to_end(&mut stderr);
+        }
         failure(&stderr)
     }
 }
 
 impl Drop for Batch {
     fn drop(&mut self) {
-        (self.requests, self.answers) = (None, None);
+        self.requests = None;
+        self.answers = None;
         let _ = self.child.wait();
     }
 }

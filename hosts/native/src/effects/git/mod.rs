@@ -44,7 +44,9 @@ impl Helpers {
 impl Host {
     /// Removes the snapshots of working trees. They hold uncommitted files unscanned, and a kill would leave them behind.
     pub(super) fn drop_snapshots(&self) {
-        self.repositories.borrow_mut().values_mut().for_each(|helpers| helpers.indexes.clear());
+        for helpers in self.repositories.borrow_mut().values_mut() {
+            helpers.indexes.clear();
+        }
         for helpers in self.repositories.borrow_mut().values_mut().filter(|helpers| helpers.snapshots.is_some()) {
             (helpers.readers, helpers.snapshots) = Default::default();
         }
@@ -63,7 +65,9 @@ impl Host {
 impl Git for Host {
     fn open(&self, path: &str) -> Effect<Repository> {
         let repository = read::open(path)?;
-        repository.root.iter().for_each(|root| self.helpers(root).directory = Some(repository.directory.clone()));
+        if let Some(root) = &repository.root {
+            self.helpers(root).directory = Some(repository.directory.clone());
+        }
         self.helpers(repository.root.as_ref().unwrap_or(&repository.directory)).common =
             Some(repository.common.clone());
         Ok(repository)
@@ -115,7 +119,8 @@ impl Git for Host {
     }
 
     fn advance(&self, repository: &str, reference: &str, expected: Option<&str>, commit: &str) -> Effect<()> {
-        let (common, lock) = (self.common(repository), self.lasting_lock()?);
+        let common = self.common(repository);
+        let lock = self.lasting_lock()?;
         shelter::around(repository, common.as_deref(), commit, expected, || {
             write::advance(repository, reference, expected, commit, lock)
         })

@@ -85,11 +85,12 @@ fn read_objects(
     limit: u64,
 ) -> Effect<Vec<Option<Object>>> {
     // A name is one line of the request, so one with a line break is asked for by its id.
-    let as_line = |name: &String| match name.contains(['\n', '\r', '\0']) {
-        true => {
+    let as_line = |name: &String| {
+        if name.contains(['\n', '\r', '\0']) {
             run(&mut git(repository, &["rev-parse", "--verify", "--end-of-options", name])).ok().map(|id| text(&id))
+        } else {
+            Some(name.clone())
         }
-        false => Some(name.clone()),
     };
     let lines = Vec::from_iter(names.iter().map(as_line));
     let requests: String = lines.iter().flatten().flat_map(|line| [line, "\n"]).collect();
@@ -141,7 +142,8 @@ pub fn history(repository: &str, tip: &str, paths: &[String]) -> Effect<Vec<Revi
         "-O/dev/null",
     ];
     let output = run(git(repository, &walk).args(changes).args([tip, "--"]).args(paths))?;
-    let (mut fields, mut revisions) = (fields(&output), Vec::<Revision>::new());
+    let mut fields = fields(&output);
+    let mut revisions = Vec::<Revision>::new();
     while let Some(field) = fields.next() {
         let words: Vec<_> = field.split_whitespace().collect();
         match (words.as_slice(), revisions.last_mut()) {

@@ -25,7 +25,8 @@ impl Helpers {
         let [author, committer] = ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"]
             .map(|name| command::spawn(&mut git(repository, &["var", name])));
         let signs = self.signs(repository);
-        let (author, committer) = (command::finish(author?), command::finish(committer?));
+        let author = command::finish(author?);
+        let committer = command::finish(committer?);
         let identity = text(
             &committer
                 .and(author)
@@ -107,7 +108,8 @@ impl Helpers {
     fn read_tree(&mut self, repository: &str, name: String) -> Effect<Entries> {
         let unreadable = || other("a tree of the parent commit is missing or damaged");
         let tree = self.objects(repository, &[name], u64::MAX)?.pop().flatten().ok_or_else(unreadable)?;
-        let (mut entries, mut rest) = (Entries::new(), tree.bytes.as_slice());
+        let mut entries = Entries::new();
+        let mut rest = tree.bytes.as_slice();
         while !rest.is_empty() {
             let (mode, name, id) = split_entry(&mut rest, tree.id.len() / 2).ok_or_else(unreadable)?;
             let kind = match mode {
@@ -163,7 +165,8 @@ fn split_entry<'a>(rest: &mut &'a [u8], id_length: usize) -> Option<(u32, &'a [u
         let field = rest.split_off(..rest.iter().position(|byte| *byte == end)?)?;
         rest.split_off_first().map(|_| field)
     };
-    let (mode, name) = (until(b' ')?, until(0)?);
+    let mode = until(b' ')?;
+    let name = until(0)?;
     Some((read::mode(str::from_utf8(mode).ok()?), name, rest.split_off(..id_length)?))
 }
 
@@ -183,12 +186,12 @@ pub fn advance(
         git(repository, &["update-ref", "-m", "onrecord", "--", reference, commit, expected.unwrap_or_default()]);
     run(holding(&mut update, lock)).map(drop).map_err(|failure| {
         let says = |phrases: &[&str]| phrases.iter().any(|phrase| failure.message.contains(phrase));
-        match () {
-            () if says(&["File exists", "cannot lock references"]) => Fault { kind: FaultKind::Busy, ..failure },
-            () if says(&["but expected", "reference already exists", "unable to resolve reference"]) => {
-                Fault { kind: FaultKind::Exists, ..failure }
-            }
-            () => failure,
+        if says(&["File exists", "cannot lock references"]) {
+            Fault { kind: FaultKind::Busy, ..failure }
+        } else if says(&["but expected", "reference already exists", "unable to resolve reference"]) {
+            Fault { kind: FaultKind::Exists, ..failure }
+        } else {
+            failure
         }
     })
 }

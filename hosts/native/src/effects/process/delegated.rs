@@ -63,7 +63,8 @@ impl Delegate {
         let mut environment = BTreeMap::from_iter(inherited);
         environment.retain(|name, _| command.environment.iter().all(|(changed, _)| changed != name));
         environment.extend(command.environment.iter().filter_map(|(name, value)| Some((name.clone(), value.clone()?))));
-        let (argv, directory) = (command.argv.clone(), command.directory.clone().into());
+        let argv = command.argv.clone();
+        let directory = command.directory.clone().into();
         let process = Process { argv, directory, environment, input: Vec::new(), stopped: Arc::default() };
         Self { process, runner, result: None, events: VecDeque::new() }
     }
@@ -72,8 +73,10 @@ impl Delegate {
     pub fn send(&mut self, bytes: &[u8], close: bool) -> Effect<()> {
         self.process.input.extend(bytes);
         if close {
-            let (process, runner, waiting, (sender, result)) =
-                (self.process.clone(), Arc::clone(&self.runner), thread::current(), mpsc::channel());
+            let process = self.process.clone();
+            let runner = Arc::clone(&self.runner);
+            let waiting = thread::current();
+            let (sender, result) = mpsc::channel();
             let run = move || {
                 let outcome =
                     catch_unwind(AssertUnwindSafe(|| runner(&process))).unwrap_or_else(|_| Err("it panicked".into()));

@@ -66,15 +66,20 @@ impl Processes {
 impl Drop for Processes {
     fn drop(&mut self) {
         // Only a trap leaves any, and then there is nobody to tell.
-        self.running.values_mut().for_each(|running| drop(running.stop()));
-        self.delegates.values_mut().for_each(|delegate| drop(delegate.stop()));
+        for running in self.running.values_mut() {
+            let _ = running.stop();
+        }
+        for delegate in self.delegates.values_mut() {
+            let _ = delegate.stop();
+        }
     }
 }
 
 impl Process for Host {
     fn start(&self, command: &Command) -> Effect<u32> {
         self.drop_snapshots();
-        let (handle, processes) = (self.next_handle(), &mut *self.processes.borrow_mut());
+        let handle = self.next_handle();
+        let processes = &mut *self.processes.borrow_mut();
         match self.options.runner.clone() {
             Some(runner) => drop(processes.delegates.insert(handle, Delegate::new(runner, command, self.variables()))),
             None => drop(processes.running.insert(handle, Running::start(command, self.lasting_lock()?)?)),
@@ -95,8 +100,10 @@ impl Process for Host {
     }
 
     fn wait(&self, handles: &[u32], milliseconds: u64) -> Effect<ProcessEvent> {
-        let (started, patience) = (Instant::now(), Duration::from_millis(milliseconds));
-        let (cancellation, stop_when) = (self.options.cancellation.as_ref(), self.options.stop_when.as_ref());
+        let started = Instant::now();
+        let patience = Duration::from_millis(milliseconds);
+        let cancellation = self.options.cancellation.as_ref();
+        let stop_when = self.options.stop_when.as_ref();
         let processes = &mut *self.processes.borrow_mut();
         loop {
             if cancellation.is_some_and(Cancellation::take)

@@ -52,13 +52,14 @@ impl Running {
                 None => builder.env_remove(name),
             };
         }
-        let (mut child, supervisor) = match command.supervised {
-            true => Supervisor::spawn(builder, lock).map(|(child, supervisor)| (child, Some(supervisor))),
-            false => builder.spawn().map(|child| (child, None)),
+        let (mut child, supervisor) = if command.supervised {
+            Supervisor::spawn(builder, lock).map(|(child, supervisor)| (child, Some(supervisor)))
+        } else {
+            builder.spawn().map(|child| (child, None))
         }
         .map_err(fault)?;
-        let (stdin, outputs) =
-            (non_blocking(child.stdin.take()), [non_blocking(child.stdout.take()), non_blocking(child.stderr.take())]);
+        let stdin = non_blocking(child.stdin.take());
+        let outputs = [non_blocking(child.stdout.take()), non_blocking(child.stderr.take())];
         Ok(Self {
             child,
             supervisor,

@@ -108,7 +108,8 @@ extern "C" fn wake(_: c_int) {}
 unsafe fn supervise(worker: pid_t) -> i32 {
     // SAFETY: all-zero is a valid value of these C structures, and each pointer is to a local.
     unsafe {
-        let (mut children, mut nothing) = (zeroed(), zeroed());
+        let mut children = zeroed();
+        let mut nothing = zeroed();
         libc::sigemptyset(&mut nothing);
         libc::sigemptyset(&mut children);
         libc::sigaddset(&mut children, libc::SIGCHLD);
@@ -120,7 +121,9 @@ unsafe fn supervise(worker: pid_t) -> i32 {
             libc::FD_SET(SOCKET, &mut readable);
             if libc::pselect(SOCKET + 1, &mut readable, null_mut(), null_mut(), null(), &nothing) > 0 {
                 libc::kill(-worker, libc::SIGTERM);
-                (0..GRACE_MS).take_while(|_| !has_ended(worker)).for_each(|_| pause());
+                for _ in (0..GRACE_MS).take_while(|_| !has_ended(worker)) {
+                    pause();
+                }
                 break;
             }
         }
@@ -162,7 +165,9 @@ fn pause() {
 pub fn close_each_from(first: c_int) {
     let limit = rustix::process::getrlimit(rustix::process::Resource::Nofile).current.unwrap_or(u64::MAX).min(1 << 16);
     // SAFETY: nothing in the supervisor uses these descriptors again.
-    (first..limit as c_int).for_each(|descriptor| _ = unsafe { libc::close(descriptor) });
+    for descriptor in first..limit as c_int {
+        _ = unsafe { libc::close(descriptor) };
+    }
 }
 
 /// Without a subreaper, only the worker's process group can be ended.

@@ -31,7 +31,8 @@ fn identity(location: &str) -> Option<(u64, u64)> {
 }
 
 fn idle() -> MutexGuard<'static, Vec<Database>> {
-    let (mut idle, pid) = (IDLE.lock().unwrap_or_else(PoisonError::into_inner), std::process::id());
+    let mut idle = IDLE.lock().unwrap_or_else(PoisonError::into_inner);
+    let pid = std::process::id();
     // After a fork, even closing the parent's connection could harm its database.
     idle.extract_if(.., |database| database.pid != pid).for_each(std::mem::forget);
     idle

@@ -115,7 +115,9 @@ impl Member {
         let Some(line) = lines.get_mut(&self.key).filter(|line| line.writers.len() > 1) else { return Some(group) };
         line.open = Some(group);
         line.writers.pop_front();
-        line.writers.front().iter().for_each(|next| next.unpark());
+        if let Some(next) = &line.writers.front() {
+            next.unpark();
+        }
         None
     }
 

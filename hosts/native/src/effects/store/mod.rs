@@ -32,9 +32,10 @@ impl Store for Host {
     fn begin(&self, location: &str, write: bool) -> Effect<()> {
         self.database.take();
         let open = || -> Effect<Box<dyn Transaction>> {
-            Ok(match location.starts_with("postgres://") || location.starts_with("postgresql://") {
-                true => Box::new(postgres::Open::begin(location, write)?),
-                false => Box::new(embedded::Open::begin(location, write)?),
+            Ok(if location.starts_with("postgres://") || location.starts_with("postgresql://") {
+                Box::new(postgres::Open::begin(location, write)?)
+            } else {
+                Box::new(embedded::Open::begin(location, write)?)
             })
         };
         let is_shared = write && !location.starts_with(":memory:");

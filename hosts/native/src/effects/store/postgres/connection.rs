@@ -42,8 +42,8 @@ pub struct Connection {
 impl Connection {
     pub fn open(url: &Url) -> Effect<Self> {
         let (config, verification) = url.config()?;
-        let (connector, patience) =
-            (tls::connector(&verification)?, config.get_connect_timeout().copied().unwrap_or(LONGEST));
+        let connector = tls::connector(&verification)?;
+        let patience = config.get_connect_timeout().copied().unwrap_or(LONGEST);
         let runtime =
             tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(crate::effects::fault)?;
         let patience = patience * config.get_hosts().len().max(1) as u32;

@@ -26,7 +26,8 @@ const ESCAPE: &str = "\u{1}";
 
 fn idle() -> MutexGuard<'static, Vec<Connection>> {
     static IDLE: Mutex<Vec<Connection>> = Mutex::new(Vec::new());
-    let (mut idle, pid) = (IDLE.lock().unwrap_or_else(PoisonError::into_inner), std::process::id());
+    let mut idle = IDLE.lock().unwrap_or_else(PoisonError::into_inner);
+    let pid = std::process::id();
     // After a fork, closing the parent's connection would end it for the parent too.
     idle.extract_if(.., |connection| connection.pid != pid).for_each(std::mem::forget);
     idle
@@ -56,9 +57,12 @@ fn literal(cell: &Cell) -> String {
 }
 
 fn cell(text: Option<&str>) -> Cell {
-    text.map_or(Cell::Null, |text| match text.contains(ESCAPE) {
-        true => Cell::Text(text.replace("\u{1}0", "\0").replace("\u{1}1", ESCAPE)),
-        false => Cell::Text(text.into()),
+    text.map_or(Cell::Null, |text| {
+        if text.contains(ESCAPE) {
+            Cell::Text(text.replace("\u{1}0", "\0").replace("\u{1}1", ESCAPE))
+        } else {
+            Cell::Text(text.into())
+        }
     })
 }
 
@@ -90,16 +94,18 @@ impl Open {
             let mut idle = idle();
             idle.iter().rposition(|connection| connection.server == url.server).map(|place| idle.remove(place))
         };
-        let (schema, seconds) = (&url.schema, PATIENCE.as_secs());
+        let schema = &url.schema;
+        let seconds = PATIENCE.as_secs();
         // A writer's snapshot must be later than its lock, and a commit must be on disk whatever the server's default.
-        let unsent = match write {
-            true => format!(
+        let unsent = if write {
+            format!(
                 "BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL search_path = {schema}; SET LOCAL lock_timeout = '{seconds}s'; \
                  SET LOCAL idle_in_transaction_session_timeout = '{seconds}s'; SELECT pg_advisory_xact_lock({}), \
                  CASE current_setting('synchronous_commit') WHEN 'off' THEN set_config('synchronous_commit', 'on', true) END;",
                 url.lock_key()
-            ),
-            false => format!("BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL search_path = {schema};"),
+            )
+        } else {
+            format!("BEGIN ISOLATION LEVEL REPEATABLE READ; SET LOCAL search_path = {schema};")
         };
         // Without statistics, the planner would gather and sort a whole mailbox for one page of it.
         let unsent = unsent + " SET LOCAL enable_bitmapscan = off;";
