@@ -19,8 +19,12 @@ const modules = new Map(
     .map((name) => [name, new WebAssembly.Module(readFileSync(join(glue, name)))]),
 );
 
-const mapValues = (object, change) =>
-  Object.fromEntries(Object.entries(object).map(([key, value]) => [key, change(value)]));
+const mapFields = (object, rename, change) =>
+  Object.fromEntries(Object.entries(object).map(([key, value]) => [rename(key), change(value)]));
+
+// jco writes a field's name in camel case, and a vector in snake case.
+const toSnake = (name) => name.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+const toCamel = (name) => name.replace(/_(.)/g, (_, letter) => letter.toUpperCase());
 
 function toJson(value) {
   if (value instanceof Uint8Array) {
@@ -28,7 +32,7 @@ function toJson(value) {
   }
   if (typeof value === "bigint") return Number(value);
   if (Array.isArray(value) || ArrayBuffer.isView(value)) return Array.from(value, toJson);
-  return typeof value === "object" ? mapValues(value, toJson) : (value ?? null);
+  return typeof value === "object" ? mapFields(value, toSnake, toJson) : (value ?? null);
 }
 
 function fromJson(value) {
@@ -38,7 +42,7 @@ function fromJson(value) {
   if ("text" in value) return new TextEncoder().encode(value.text);
   if ("hex" in value) return Uint8Array.from(Buffer.from(value.hex, "hex"));
   if ("err" in value) throw { payload: value.err };
-  return "ok" in value ? fromJson(value.ok) : mapValues(value, fromJson);
+  return "ok" in value ? fromJson(value.ok) : mapFields(value, toCamel, fromJson);
 }
 
 function replay({ operation, request, effects }) {

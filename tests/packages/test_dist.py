@@ -58,8 +58,6 @@ def test_the_component_imports_and_exports_exactly_what_the_wit_names(installed,
 
     built = project.execute(ROOT / "node_modules/.bin/jco", "wit", installed.component / "onrecord.wasm").stdout
     assert read(built) == read((ROOT / "wit/world.wit").read_text()) > {("import", "process"), ("export", "mail")}
-    full = project.execute(ROOT / "node_modules/.bin/jco", "wit", installed.component / "onrecord-full.wasm").stdout
-    assert read(full) == read(built) | {("import", "changes"), ("import", "remotes")}
     wasi = ["wasi:clocks/monotonic-clock@0.2.6", "wasi:clocks/wall-clock@0.2.6", "wasi:random/random@0.2.6"]
     assert sorted(re.findall(r"import (wasi:\S+);", built)) == wasi
 

@@ -3,16 +3,14 @@
 #![cfg(target_arch = "wasm32")]
 #![allow(unsafe_code, missing_docs, reason = "wit-bindgen writes the canonical ABI")]
 
-#[cfg(not(feature = "base-world"))]
-use onrecord::core::{changes, remotes};
-use onrecord::core::{env, events, files, git, hooks, process, sqlite, store};
+use onrecord::core::{changes, env, events, files, git, hooks, process, remotes, sqlite, store};
 use onrecord_core::Refusal;
 use onrecord_core::world::*;
 use wasi::clocks::{monotonic_clock, wall_clock};
 
 wit_bindgen::generate!({
     path: "../../wit",
-    world: "full",
+    world: "onrecord",
     with: {
         "wasi:clocks/monotonic-clock@0.2.6": generate,
         "wasi:clocks/wall-clock@0.2.6": generate,
@@ -38,7 +36,6 @@ wit_bindgen::generate!({
         "onrecord:core/git@0.1.0/signature-state": onrecord_core::world::SignatureState,
         "onrecord:core/git@0.1.0/signature": onrecord_core::world::Signature,
         "onrecord:core/git@0.1.0/dirty-path": onrecord_core::world::DirtyPath,
-        "onrecord:core/git@0.1.0/patch": onrecord_core::world::Patch,
         "onrecord:core/git@0.1.0/new-file": onrecord_core::world::NewFile,
         "onrecord:core/changes@0.1.0/span": onrecord_core::world::Span,
         "onrecord:core/changes@0.1.0/snapshot": onrecord_core::world::Snapshot,
@@ -115,15 +112,13 @@ impl Git for Component {
         fn history(repository: &str, tip: &str, paths: &[String]) -> Effect<Vec<Revision>>;
         fn signatures(repository: &str, commits: &[String]) -> Effect<Vec<Signature>>;
         fn dirty(repository: &str, paths: &[String]) -> Effect<Vec<DirtyPath>>;
-        fn diff(repository: &str, base: &str, head: Option<&str>, paths: &[String], limit: u64) -> Effect<Patch>;
+        fn config(repository: &str, keys: &[String]) -> Effect<Vec<Option<String>>>;
         fn author(repository: &str) -> Effect<String>;
         fn commit(repository: &str, parent: Option<&str>, files: &[NewFile], message: &str) -> Effect<String>;
         fn advance(repository: &str, reference: &str, expected: Option<&str>, commit: &str) -> Effect<()>;
         fn stage(repository: &str, entries: &[TreeEntry]) -> Effect<()>;
     }
 
-    // Without these, the component imports only the world `onrecord`, and they answer `unsupported`.
-    #[cfg(not(feature = "base-world"))]
     imports! { changes:
         fn between(repository: &str, base: Option<&str>, head: &str) -> Effect<Span>;
         fn mentioning(repository: &str, tips: &[String], words: &str) -> Effect<Vec<String>>;
@@ -132,7 +127,6 @@ impl Git for Component {
         fn compare(repository: &str, before: Option<&str>, after: &str) -> Effect<Vec<Difference>>;
         fn attributes(repository: &str, commit: Option<&str>, paths: &[String], names: &[String]) -> Effect<Vec<Vec<String>>>;
     }
-    #[cfg(not(feature = "base-world"))]
     imports! { remotes:
         fn download(repository: &str, remote: &str, source: &str, target: &str) -> Effect<Vec<String>>;
         fn upload(repository: &str, remote: &str, updates: &[(String, String)]) -> Effect<Vec<(String, String)>>;

@@ -13,13 +13,6 @@ impl Drop for Held<'_> {
     }
 }
 
-/// The answer of an import that only the world `full` has; `None` from a host that lacks it.
-pub(crate) fn offered<T>(outcome: Effect<T>, action: &str) -> Result<Option<T>> {
-    match outcome {
-        Err(fault) if fault.kind == FaultKind::Unsupported => Ok(None),
-        outcome => outcome.map(Some).doing(action),
-    }
-}
 
 impl dyn World + '_ {
     /// `None` if another process has the lock.
@@ -133,7 +126,7 @@ impl dyn World + '_ {
 
     /// Spares a partial clone one request for each file of these commits.
     pub(crate) fn prefetch(&self, repository: &str, commits: &[String]) -> Result<()> {
-        offered(self.fetch(repository, commits), "fetch the files that this partial clone lacks").map(drop)
+        self.fetch(repository, commits).doing("fetch the files that this partial clone lacks")
     }
 
     /// The commit that a revision names.

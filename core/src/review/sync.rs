@@ -62,9 +62,6 @@ impl Syncer<'_> {
     fn unreachable(&self, fault: Fault) -> Refusal {
         let remote = &self.answer.remote;
         match fault.kind {
-            FaultKind::Unsupported => {
-                Code::Unsupported.refuse("this host cannot reach a remote, which takes the component's world `full`")
-            }
             FaultKind::NotFound => Code::UnknownRevision
                 .refuse(format!("there is no remote called {remote}"))
                 .hint("For those that there are: git remote"),

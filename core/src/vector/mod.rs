@@ -66,8 +66,6 @@ impl Vector {
 }
 
 /// A world that records another, or plays a recording back.
-///
-/// It has only the imports that every host has, so that every host can replay a vector.
 #[derive(Default)]
 pub struct Tape<'w> {
     live: Option<&'w dyn World>,
@@ -117,64 +115,89 @@ impl Tape<'_> {
 }
 
 macro_rules! taped {
-    ($($effects:ident as $interface:literal { $(fn $name:ident($($argument:ident: $type:ty),*) -> $answer:ty;)* $(@ $rest:item)* })*) => {$(
+    ($($effects:ident { $($interface:literal { $(fn $name:ident($($argument:ident: $type:ty),*) -> $answer:ty;)* })* $(@ $rest:item)* })*) => {$(
         impl $effects for Tape<'_> {
-            $(fn $name(&self, $($argument: $type),*) -> Effect<$answer> {
+            $($(fn $name(&self, $($argument: $type),*) -> Effect<$answer> {
                 let import = concat!($interface, ".", stringify!($name)).replace('_', "-");
                 self.exchange(&import, json!([$($argument.encode()),*]), |world| world.$name($($argument),*))
                     .unwrap_or_else(|| Err(Fault::new(FaultKind::Other, "it is not in the vector")))
-            })*
+            })*)*
             $($rest)*
         }
     )*};
 }
 
 taped! {
-    Files as "files" {
-        fn read(path: &str, limit: u64, follow: bool) -> Vec<u8>;
-        fn write(path: &str, bytes: &[u8], mode: WriteMode) -> ();
-        fn inspect(path: &str) -> Option<FileInfo>;
-        fn entries(path: &str) -> Vec<String>;
-        fn resolve(path: &str) -> String;
-        fn make_directory(path: &str, private: bool) -> ();
-        fn remove(path: &str) -> ();
-        fn lock(path: &str, lasting: bool) -> u32;
+    Files {
+        "files" {
+            fn read(path: &str, limit: u64, follow: bool) -> Vec<u8>;
+            fn write(path: &str, bytes: &[u8], mode: WriteMode) -> ();
+            fn inspect(path: &str) -> Option<FileInfo>;
+            fn entries(path: &str) -> Vec<String>;
+            fn resolve(path: &str) -> String;
+            fn make_directory(path: &str, private: bool) -> ();
+            fn remove(path: &str) -> ();
+            fn lock(path: &str, lasting: bool) -> u32;
+        }
         @ fn unlock(&self, handle: u32) {
             self.exchange("files.unlock", json!([handle]), |world| world.unlock(handle));
         }
     }
-    Process as "process" {
-        fn start(command: &Command) -> u32;
-        fn send(handle: u32, bytes: &[u8], close: bool) -> ();
-        fn wait(handles: &[u32], milliseconds: u64) -> ProcessEvent;
-        fn stop(handle: u32) -> ();
+    Process {
+        "process" {
+            fn start(command: &Command) -> u32;
+            fn send(handle: u32, bytes: &[u8], close: bool) -> ();
+            fn wait(handles: &[u32], milliseconds: u64) -> ProcessEvent;
+            fn stop(handle: u32) -> ();
+        }
     }
-    Git as "git" {
-        fn open(path: &str) -> Repository;
-        fn create(path: &str, options: &[(String, String)]) -> ();
-        fn references(repository: &str, patterns: &[String]) -> Vec<Reference>;
-        fn objects(repository: &str, names: &[String], limit: u64) -> Vec<Option<Object>>;
-        fn tree(repository: &str, commit: &str) -> Vec<TreeEntry>;
-        fn history(repository: &str, tip: &str, paths: &[String]) -> Vec<Revision>;
-        fn signatures(repository: &str, commits: &[String]) -> Vec<Signature>;
-        fn dirty(repository: &str, paths: &[String]) -> Vec<DirtyPath>;
-        fn diff(repository: &str, base: &str, head: Option<&str>, paths: &[String], limit: u64) -> Patch;
-        fn author(repository: &str) -> String;
-        fn commit(repository: &str, parent: Option<&str>, files: &[NewFile], message: &str) -> String;
-        fn advance(repository: &str, reference: &str, expected: Option<&str>, commit: &str) -> ();
-        fn stage(repository: &str, entries: &[TreeEntry]) -> ();
+    Git {
+        "git" {
+            fn open(path: &str) -> Repository;
+            fn create(path: &str, options: &[(String, String)]) -> ();
+            fn references(repository: &str, patterns: &[String]) -> Vec<Reference>;
+            fn objects(repository: &str, names: &[String], limit: u64) -> Vec<Option<Object>>;
+            fn tree(repository: &str, commit: &str) -> Vec<TreeEntry>;
+            fn history(repository: &str, tip: &str, paths: &[String]) -> Vec<Revision>;
+            fn signatures(repository: &str, commits: &[String]) -> Vec<Signature>;
+            fn dirty(repository: &str, paths: &[String]) -> Vec<DirtyPath>;
+            fn config(repository: &str, keys: &[String]) -> Vec<Option<String>>;
+            fn author(repository: &str) -> String;
+            fn commit(repository: &str, parent: Option<&str>, files: &[NewFile], message: &str) -> String;
+            fn advance(repository: &str, reference: &str, expected: Option<&str>, commit: &str) -> ();
+            fn stage(repository: &str, entries: &[TreeEntry]) -> ();
+        }
+        "changes" {
+            fn between(repository: &str, base: Option<&str>, head: &str) -> Span;
+            fn mentioning(repository: &str, tips: &[String], words: &str) -> Vec<String>;
+            fn fetch(repository: &str, commits: &[String]) -> ();
+            fn capture(repository: &str, also: &[String]) -> Snapshot;
+            fn compare(repository: &str, before: Option<&str>, after: &str) -> Vec<Difference>;
+            fn attributes(repository: &str, commit: Option<&str>, paths: &[String], names: &[String]) -> Vec<Vec<String>>;
+        }
+        "remotes" {
+            fn download(repository: &str, remote: &str, source: &str, target: &str) -> Vec<String>;
+            fn upload(repository: &str, remote: &str, updates: &[(String, String)]) -> Vec<(String, String)>;
+            fn discard(repository: &str, references: &[(String, String)]) -> ();
+        }
     }
-    Store as "store" {
-        fn begin(location: &str, write: bool) -> ();
-        fn execute(queries: &[Query]) -> Vec<Rows>;
-        fn end(commit: bool) -> ();
+    Store {
+        "store" {
+            fn begin(location: &str, write: bool) -> ();
+            fn execute(queries: &[Query]) -> Vec<Rows>;
+            fn end(commit: bool) -> ();
+        }
     }
-    Hooks as "hooks" {
-        fn offered() -> Vec<String>;
-        fn invoke(call: &str) -> String;
+    Hooks {
+        "hooks" {
+            fn offered() -> Vec<String>;
+            fn invoke(call: &str) -> String;
+        }
     }
-    Sqlite as "sqlite" {
-        fn query(path: &str, statements: &[Statement]) -> Vec<Rows>;
+    Sqlite {
+        "sqlite" {
+            fn query(path: &str, statements: &[Statement]) -> Vec<Rows>;
+        }
     }
 }
 

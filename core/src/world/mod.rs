@@ -96,7 +96,7 @@ macro_rules! variant {
     };
 }
 
-/// Declares effects that answer `unsupported` in a world that leaves them out.
+/// Declares effects that answer `unsupported` unless a world implements them, so that a record file can be a world.
 macro_rules! optional {
     ($(fn $name:ident(&self, $($argument:ident: $type:ty),* $(,)?) -> $answer:ty;)*) => {$(
         #[allow(unused_variables, reason = "the names are for those who implement it")]
@@ -217,7 +217,6 @@ record!(Revision { id: String, parents: Vec<String>, changes: Vec<Change> });
 choice!(SignatureState { Trusted = "trusted", Untrusted = "untrusted", Unchecked = "unchecked", Bad = "bad" });
 record!(Signature { state: SignatureState, signer: String });
 record!(DirtyPath { path: String, tracked: bool });
-record!(Patch { base: String, bytes: Vec<u8> });
 record!(NewFile { path: String, bytes: Vec<u8> });
 
 record!(Span { base: Option<String>, commits: Vec<String>, upstream: Option<String>, is_tangled as "is-tangled": bool });
@@ -234,7 +233,7 @@ pub const LINK_MODE: u32 = 0o120_000;
 /// Git's mode for a submodule.
 pub const SUBMODULE_MODE: u32 = 0o160_000;
 
-/// The `git` import, and then the `changes` and `remotes` imports of the world `full`.
+/// The `git` import, and then the `changes` and `remotes` imports.
 pub trait Git {
     optional! {
         fn open(&self, path: &str) -> Effect<Repository>;
@@ -245,7 +244,7 @@ pub trait Git {
         fn history(&self, repository: &str, tip: &str, paths: &[String]) -> Effect<Vec<Revision>>;
         fn signatures(&self, repository: &str, commits: &[String]) -> Effect<Vec<Signature>>;
         fn dirty(&self, repository: &str, paths: &[String]) -> Effect<Vec<DirtyPath>>;
-        fn diff(&self, repository: &str, base: &str, head: Option<&str>, paths: &[String], limit: u64) -> Effect<Patch>;
+        fn config(&self, repository: &str, keys: &[String]) -> Effect<Vec<Option<String>>>;
         fn author(&self, repository: &str) -> Effect<String>;
         fn commit(&self, repository: &str, parent: Option<&str>, files: &[NewFile], message: &str) -> Effect<String>;
         fn advance(&self, repository: &str, reference: &str, expected: Option<&str>, commit: &str) -> Effect<()>;

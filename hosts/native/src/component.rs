@@ -90,7 +90,7 @@ fn link_effects(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
         history(at: String = &at, tip: String = &tip, paths: Vec<String> = &paths);
         signatures(at: String = &at, commits: Vec<String> = &commits);
         dirty(at: String = &at, paths: Vec<String> = &paths);
-        diff(at: String = &at, base: String = &base, head: Option<String> = head.as_deref(), paths: Vec<String> = &paths, limit: u64 = limit);
+        config(at: String = &at, keys: Vec<String> = &keys);
         author(at: String = &at);
         commit(at: String = &at, parent: Option<String> = parent.as_deref(), files: Vec<NewFile> = &files, message: String = &message);
         advance(at: String = &at, name: String = &name, expected: Option<String> = expected.as_deref(), commit: String = &commit);

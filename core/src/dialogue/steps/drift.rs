@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::subject::listing::{self, Listing};
 use super::subject::{self, files};
 use crate::api::{ReviewedChange, SubjectState, WorkingFile};
-use crate::base::effects::offered;
 use crate::base::refusal::{Code, Doing, Result};
 use crate::base::{digest, limits, paths, repository, text};
 use crate::dialogue::history::place::Place;
@@ -23,21 +22,21 @@ pub struct Drift {
     pub warning: Option<String>,
 }
 
-/// Compares the subject with the working tree, as Git does where the record and the host allow it.
+/// Compares the subject with the working tree, as Git does where the record lists its files.
 pub fn of_working_tree(world: &dyn World, place: &Place, definition: &Definition) -> Result<Drift> {
     let near = if place.is_record_file() { world.describe().directory } else { place.git().into() };
     let root = repository::open(world, &near).ok().and_then(|repository| repository.root);
     let subject = definition.subject.clone().unwrap_or_default();
-    let mut by_git = None;
-    if let (Some(root), Some(change)) = (&root, &subject.change) {
-        let head = world.commit_id(root, "HEAD")?;
-        // This asks whether the host has the imports at all.
-        let head = head.filter(|head| world.compare(root, Some(head), head).is_ok());
-        by_git = head.map(|head| of_change(world, root, change, &head, true)).transpose()?;
-    } else if let Some(root) = root.as_ref().filter(|_| !subject.versions.is_empty()) {
-        by_git = of_files(world, root, &subject)?;
+    let Some(root) = root else { return by_digest(world, &near, None, &subject) };
+    if let Some(change) = &subject.change
+        && let Some(head) = world.commit_id(&root, "HEAD")?
+    {
+        return of_change(world, &root, change, &head, true);
     }
-    by_git.map_or_else(|| by_digest(world, &near, root.as_deref(), &subject), Ok)
+    if subject.versions.is_empty() {
+        return by_digest(world, &near, Some(&root), &subject);
+    }
+    of_files(world, &root, &subject)
 }
 
 /// A warning that names the files which have changed since the review, on its branch or in the working tree.
@@ -71,7 +70,7 @@ fn moved_in_change(world: &dyn World, repository: &Repository, change: &Reviewed
     // A commit that was named by its id has moved on only if the work here builds on it.
     if change.branch.is_none() && has_head {
         let span =
-            offered(world.between(git, Some(&change.head), &tip), "compare the work with the review").ok().flatten();
+            world.between(git, Some(&change.head), &tip).ok();
         if span.is_none_or(|span| span.base.as_ref() != Some(&change.head)) {
             return Ok(Vec::new());
         }
@@ -152,14 +151,14 @@ fn state(expected: &Option<String>, found: &Option<String>) -> SubjectState {
     }
 }
 
-fn of_files(world: &dyn World, root: &str, subject: &Subject) -> Result<Option<Drift>> {
+fn of_files(world: &dyn World, root: &str, subject: &Subject) -> Result<Drift> {
     let paths = Vec::from_iter(subject.versions.keys().cloned());
-    let Some(now) = files::working_versions(world, root, &paths)? else { return Ok(None) };
+    let now = files::working_versions(world, root, &paths)?;
     let compare = |(path, expected): (&String, &String)| WorkingFile {
         path: path.clone(),
         state: state(&Some(expected.clone()), &now.get(path).map(Version::label)),
     };
-    Ok(Some(Drift { files: subject.versions.iter().map(compare).collect(), ..Drift::default() }))
+    Ok(Drift { files: subject.versions.iter().map(compare).collect(), ..Drift::default() })
 }
 
 /// By the content of regular files alone.

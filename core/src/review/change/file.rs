@@ -152,7 +152,7 @@ impl Builder<'_> {
         Ok(masked.unwrap_or(readable.text))
     }
 
-    /// For `validate --subject` on a host that cannot ask Git.
+    /// For `validate --subject` in a folder that is no repository, such as an unpacked release.
     fn note_digests(&mut self, entry: &Entry<'_>, contents: &Contents) {
         let Difference { path, old_path, before, after } = &entry.difference;
         let changed = &mut self.gathered.subject.changed;

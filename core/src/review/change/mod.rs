@@ -2,10 +2,8 @@
 
 mod entries;
 mod file;
-
 pub mod range;
 mod roles;
-mod whole;
 
 use self::entries::Entry;
 use self::file::Builder;
@@ -40,11 +38,8 @@ pub fn gather(
     gathered.subject.source_commit = Some(range.head.clone());
     gathered.subject.warnings.extend(range.warning.clone());
     let source = Source { world, git, scanner, range, narrowed: &narrowed };
-    let touched = match &range.span {
-        Some(span) => source.add_by_file(span, &mut gathered)?,
-        None => whole::add(&source, &mut gathered)?,
-    };
-    if touched.is_empty() {
+    let touched = source.add_by_file(&range.span, &mut gathered)?;
+if touched.is_empty() {
         return Err(no_change(range, &gathered));
     }
     rules::add(world, git, range.trusted(), &touched, &mut gathered)?;

@@ -23,8 +23,7 @@ pub struct Range {
     pub branch: Option<String>,
     /// Whether the working tree's edits are part of the change.
     pub is_working: bool,
-    /// `None` from a host that cannot list a change file by file.
-    pub span: Option<Span>,
+    pub span: Span,
     pub warning: Option<String>,
 }
 
@@ -35,11 +34,8 @@ impl Range {
         [base].into_iter().chain(head).try_for_each(|name| check_unambiguous(world, git, name))?;
         let base_tip = base_tip(world, repository, base)?;
         let head_id = subject::resolve(world, repository, head.unwrap_or("HEAD"))?;
-        let span = match world.between(git, base_tip.as_ref().map(|_| base), &head_id) {
-            Err(fault) if fault.kind == FaultKind::Unsupported => None,
-            outcome => Some(outcome.map_err(|fault| unrelated(fault, base))?),
-        };
-        let branch = match head.filter(|head| *head != "HEAD") {
+        let span = world.between(git, base_tip.as_ref().map(|_| base), &head_id).map_err(|fault| unrelated(fault, base))?;
+let branch = match head.filter(|head| *head != "HEAD") {
             Some(head) => is_branch(world, git, head)?.then(|| head.into()),
             None => subject::current_branch(world, repository)?,
         };
@@ -60,7 +56,8 @@ impl Range {
 
     /// Leaves out the commits that the base's upstream already has, if the base is merely behind it.
     fn narrowed(mut self, world: &dyn World, repository: &Repository) -> Result<Self> {
-        let Some(span @ Span { upstream: Some(upstream), .. }) = &self.span else { return Ok(self) };
+        let span = &self.span;
+let Some(upstream) = &span.upstream else { return Ok(self) };
         // A release branch that follows main is no stale copy of it.
         if !upstream.ends_with(&format!("/{}", self.base_name)) {
             return Ok(self);
@@ -81,7 +78,7 @@ impl Range {
         let warning =
             format!("{base} is behind {upstream}, so the change is taken from there, less {commits} that it has");
         let base_tip = Some(subject::resolve(world, repository, upstream)?);
-        Ok(Self { base_name: upstream.clone(), base_tip, span: Some(newer), warning: Some(warning), ..self })
+        Ok(Self { base_name: upstream.clone(), base_tip, span: newer, warning: Some(warning), ..self })
     }
 }
 

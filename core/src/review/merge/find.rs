@@ -12,7 +12,7 @@ use crate::dialogue::rules::{signature, summary};
 use crate::dialogue::steps::subject;
 use crate::review::change::range;
 use crate::review::choice;
-use crate::world::{FaultKind, Repository, World};
+use crate::world::{Repository, World};
 
 const MOST_COMMITS: usize = 10_000;
 /// How far past a commit the rest of its rebased run is looked for, and in how many cuts of that run.
@@ -80,11 +80,8 @@ fn commits(world: &dyn World, repository: &Repository, typed: &str) -> Result<(V
     let tip = subject::resolve(world, repository, head.unwrap_or(typed))?;
     let base =
         base.filter(|_| head.is_some()).map_or(Ok(tip.clone()), |base| subject::resolve(world, repository, base))?;
-    let span = world.between(repository.home(), Some(&base), &tip).map_err(|fault| match fault.kind {
-        FaultKind::Unsupported => super::needs_the_full_world(),
-        _ => range::unrelated(fault, &base),
-    })?;
-    match span.commits.len() {
+    let span = world.between(repository.home(), Some(&base), &tip).map_err(|fault| range::unrelated(fault, &base))?;
+match span.commits.len() {
         _ if head.is_none() => Ok((vec![tip], None)),
         0 => Err(Code::UnknownRevision
             .refuse(format!("{typed} holds no commit"))

@@ -23,7 +23,7 @@ pub fn verify(world: &dyn World, request: &VerifyRequest) -> Result<Verification
     let (base, head) = range::ends(request.diff.as_deref(), request.branch.as_deref())?;
     let base = base.map_or_else(|| choice::base(world, &repository, head), |base| Ok(base.into()))?;
     let range = Range::of(world, &repository, &base, head)?;
-    let span = range.span.as_ref().ok_or_else(super::needs_the_full_world)?;
+    let span = &range.span;
     let project = Defaults::of_base(world, &repository, &range)?;
     let policy = Policy::of(&project)?;
     let signers = signers(world, &repository, &range, request, &project)?;
@@ -76,7 +76,7 @@ pub fn verify(world: &dyn World, request: &VerifyRequest) -> Result<Verification
 fn why_unverifiable(work: &Work<'_>, range: &Range) -> Option<Refusal> {
     let code = Code::InvalidSubject;
     let base = &range.base_name;
-    if range.span.as_ref().is_some_and(|span| span.is_tangled) {
+    if range.span.is_tangled {
         let refusal = code.refuse(format!(
             "the change has more than one merge base with {base}, so its diff is not what a merge would do"
         ));
@@ -312,7 +312,7 @@ fn people<'a>(signatures: impl Iterator<Item = &'a DecisionSignature>) -> Vec<De
 }
 
 fn explain_nearest(answer: &mut Verification, cards: &[Card], work: &Work<'_>, range: &Range) -> Result<()> {
-    let commits = BTreeSet::from_iter(range.span.iter().flat_map(|span| &span.commits));
+    let commits = BTreeSet::from_iter(&range.span.commits);
     let rated = cards.iter().filter_map(|card| {
         let change = card.outline.change()?;
         let shared = change.commits.iter().filter(|commit| commits.contains(&commit.id)).count();

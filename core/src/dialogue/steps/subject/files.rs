@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::masking::{self, MASKED, Masker};
 use super::{Gathered, LARGEST_FILE, filters, inside, listing, resolve, rules, too_large};
-use crate::base::effects::offered;
 use crate::base::refusal::{Code, Doing, Result};
 use crate::base::text::readable;
 use crate::base::text::secrets::Scanner;
@@ -52,18 +51,18 @@ pub fn gather(
     Ok(gathered)
 }
 
-/// Each of these files of the working tree as Git would store it; `None` from a host that cannot tell.
-pub fn working_versions(world: &dyn World, git: &str, files: &[String]) -> Result<Option<BTreeMap<String, Version>>> {
+/// Each of these files of the working tree as Git would store it.
+pub fn working_versions(world: &dyn World, git: &str, files: &[String]) -> Result<BTreeMap<String, Version>> {
     let wanted = BTreeSet::from_iter(files);
     let is_plain = |path: &&String| {
         let absolute = paths::join(git, path);
         world.kind_of(&absolute) == Ok(Some(FileKind::File)) && world.real_path(&absolute) == Ok(absolute)
     };
     let also = Vec::from_iter(files.iter().filter(is_plain).cloned());
-    let Some(snapshot) = offered(world.capture(git, &also), "read the working tree")? else { return Ok(None) };
+    let snapshot = world.capture(git, &also).doing("read the working tree")?;
     let all = world.compare(git, None, &snapshot.tree).doing("list the working tree")?;
     let found = all.into_iter().filter(|file| wanted.contains(&file.path));
-    Ok(Some(found.filter_map(|file| Some((file.path, file.after?))).collect()))
+    Ok(found.filter_map(|file| Some((file.path, file.after?))).collect())
 }
 
 struct Source<'a> {
@@ -105,7 +104,7 @@ impl Source<'_> {
         let world = self.world;
         let git = self.repository.home();
         let versions =
-            if self.is_working { working_versions(world, git, files)?.unwrap_or_default() } else { self.committed()? };
+            if self.is_working { working_versions(world, git, files)? } else { self.committed()? };
         let filtered = self.filtered(files)?;
         let mut gathered = Gathered::default();
         let mut total = 0;

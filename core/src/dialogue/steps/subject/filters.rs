@@ -2,9 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::base::effects::offered;
-use crate::base::refusal::Result;
-use crate::base::{limits, paths};
+use crate::base::refusal::{Doing, Result};
 use crate::world::World;
 
 /// Where attributes are read from: a commit, or with `None` the working tree.
@@ -19,12 +17,8 @@ pub fn reasons(
 ) -> Result<BTreeMap<String, String>> {
     let mut reasons = BTreeMap::new();
     for source in sources.iter().filter(|_| !paths.is_empty()) {
-        let Some(values) =
-            offered(world.attributes(git, *source, paths, &["filter".into()]), "read the files' attributes")?
-        else {
-            return suspected(world, git, paths);
-        };
-        for (path, value) in paths.iter().zip(values.concat()) {
+        let values = world.attributes(git, *source, paths, &["filter".into()]).doing("read the files' attributes")?;
+for (path, value) in paths.iter().zip(values.concat()) {
             if !["unspecified", "unset", "set"].contains(&value.as_str()) {
                 reasons.insert(path.clone(), format!("Git stores it through the filter {value}"));
             }
@@ -33,21 +27,3 @@ pub fn reasons(
     Ok(reasons)
 }
 
-/// For a host that cannot ask Git: every path under a `.gitattributes` that names a filter.
-fn suspected(world: &dyn World, git: &str, paths: &[String]) -> Result<BTreeMap<String, String>> {
-    let mut has_filter = BTreeMap::new();
-    let mut reasons = BTreeMap::new();
-    for path in paths {
-        for folder in paths::folders(path).chain([""]) {
-            if !has_filter.contains_key(folder) {
-                let file = paths::join(&paths::join(git, folder), ".gitattributes");
-                let text = world.read(&file, limits::MIB, false).unwrap_or_default();
-                has_filter.insert(folder, String::from_utf8_lossy(&text).contains("filter="));
-            }
-            if has_filter.get(folder) == Some(&true) {
-                reasons.insert(path.clone(), "it may have a Git filter, which this host cannot check".into());
-            }
-        }
-    }
-    Ok(reasons)
-}

@@ -39,8 +39,15 @@ const SETTINGS: [&str; 7] = [
 
 /// A command that may use the terminal, as signing can.
 pub fn interactive(repository: &str, arguments: &[&str]) -> Command {
+    let mut command = as_configured(repository, &[]);
+    command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(arguments);
+    command
+}
+
+/// A command with none of [`SETTINGS`], for reading the user's own.
+pub fn as_configured(repository: &str, arguments: &[&str]) -> Command {
     let mut command = Command::new("git");
-    // Replacements and grafts would show a history other than the one that a clone gets.
+// Replacements and grafts would show a history other than the one that a clone gets.
     command.args([
         "-C",
         repository,
@@ -49,7 +56,7 @@ pub fn interactive(repository: &str, arguments: &[&str]) -> Command {
         "--no-optional-locks",
         "--literal-pathspecs",
     ]);
-    command.args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(arguments);
+    command.args(arguments);
     command.envs([("GIT_GRAFT_FILE", ""), ("GIT_TERMINAL_PROMPT", "0"), ("LC_ALL", "C")]);
     IGNORED_VARIABLES.iter().fold(&mut command, |command, name| command.env_remove(name));
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -11,7 +11,7 @@ mod write;
 use std::cell::RefMut;
 
 use onrecord_core::world::{
-    Difference, DirtyPath, Effect, Git, NewFile, Object, Patch, Reference, Repository, Revision, Signature, Snapshot,
+    Difference, DirtyPath, Effect, Git, NewFile, Object, Reference, Repository, Revision, Signature, Snapshot,
     Span, TreeEntry,
 };
 
@@ -105,8 +105,8 @@ impl Git for Host {
         read::dirty(repository, paths)
     }
 
-    fn diff(&self, repository: &str, base: &str, head: Option<&str>, paths: &[String], limit: u64) -> Effect<Patch> {
-        read::diff(repository, base, head, paths, limit)
+    fn config(&self, repository: &str, keys: &[String]) -> Effect<Vec<Option<String>>> {
+        read::config(repository, keys)
     }
 
     fn author(&self, repository: &str) -> Effect<String> {

@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use onrecord_core::world::{
-    Change, DirtyPath, Effect, Fault, FaultKind, Object, Patch, Reference, Repository, Revision, Signature,
+    Change, DirtyPath, Effect, Fault, FaultKind, Object, Reference, Repository, Revision, Signature,
     SignatureState, TreeEntry,
 };
 
@@ -194,22 +194,16 @@ pub fn dirty(repository: &str, paths: &[String]) -> Effect<Vec<DirtyPath>> {
     Ok(fields(&output).filter_map(path).collect())
 }
 
-pub fn diff(repository: &str, base: &str, head: Option<&str>, paths: &[String], limit: u64) -> Effect<Patch> {
-    let shared = run(&mut git(repository, &["merge-base", base, head.unwrap_or("HEAD")]));
-    let base = text(&shared.map_err(|failure| Fault { kind: FaultKind::NotFound, ..failure })?);
-    let mut command = git(repository, if head.is_some() { &["diff-tree", "-r"] } else { &["diff-index"] });
-    command
-        .args(["--patch", "--find-renames", "--no-ext-diff", "--no-textconv", &base])
-        .args(head)
-        .arg("--")
-        .args(paths);
-    // The change must not hide its own files by marking them binary. Its warnings could fill a pipe that nobody reads.
-    let mut child = command::spawn(command.env("GIT_ATTR_SOURCE", &base).stderr(std::process::Stdio::null()))?;
-    let mut bytes = Vec::new();
-    child.stdout.take().map_or(Ok(0), |stdout| stdout.take(limit + 1).read_to_end(&mut bytes)).map_err(fault)?;
-    let finished = command::finish(child);
-    if bytes.len() as u64 > limit {
-        return Err(Fault::new(FaultKind::TooLarge, "the change is too large"));
+pub fn config(repository: &str, keys: &[String]) -> Effect<Vec<Option<String>>> {
+    let mut values = Vec::new();
+    for key in keys {
+        // Not through `git`, whose own settings would stand in for the user's.
+        let output = command::output(&mut command::as_configured(repository, &["config", "--type=path", "--get", key]))?;
+        match output.status.code() {
+            Some(0) => values.push(Some(text(&output.stdout))),
+            Some(1) => values.push(None),
+            _ => return Err(command::failure(&output.stderr)),
+        }
     }
-    finished.map(|_| Patch { base, bytes })
+    Ok(values)
 }
