@@ -13,7 +13,6 @@ impl Drop for Held<'_> {
     }
 }
 
-
 impl dyn World + '_ {
     /// `None` if another process has the lock.
     pub(crate) fn hold(&self, path: &str, lasting: bool) -> Result<Option<Held<'_>>> {

@@ -69,8 +69,7 @@ fn moved_in_change(world: &dyn World, repository: &Repository, change: &Reviewed
     let has_head = world.commit_id(git, &change.head)?.is_some();
     // A commit that was named by its id has moved on only if the work here builds on it.
     if change.branch.is_none() && has_head {
-        let span =
-            world.between(git, Some(&change.head), &tip).ok();
+        let span = world.between(git, Some(&change.head), &tip).ok();
         if span.is_none_or(|span| span.base.as_ref() != Some(&change.head)) {
             return Ok(Vec::new());
         }

@@ -39,7 +39,7 @@ pub fn gather(
     gathered.subject.warnings.extend(range.warning.clone());
     let source = Source { world, git, scanner, range, narrowed: &narrowed };
     let touched = source.add_by_file(&range.span, &mut gathered)?;
-if touched.is_empty() {
+    if touched.is_empty() {
         return Err(no_change(range, &gathered));
     }
     rules::add(world, git, range.trusted(), &touched, &mut gathered)?;

@@ -34,8 +34,9 @@ impl Range {
         [base].into_iter().chain(head).try_for_each(|name| check_unambiguous(world, git, name))?;
         let base_tip = base_tip(world, repository, base)?;
         let head_id = subject::resolve(world, repository, head.unwrap_or("HEAD"))?;
-        let span = world.between(git, base_tip.as_ref().map(|_| base), &head_id).map_err(|fault| unrelated(fault, base))?;
-let branch = match head.filter(|head| *head != "HEAD") {
+        let span =
+            world.between(git, base_tip.as_ref().map(|_| base), &head_id).map_err(|fault| unrelated(fault, base))?;
+        let branch = match head.filter(|head| *head != "HEAD") {
             Some(head) => is_branch(world, git, head)?.then(|| head.into()),
             None => subject::current_branch(world, repository)?,
         };
@@ -57,7 +58,7 @@ let branch = match head.filter(|head| *head != "HEAD") {
     /// Leaves out the commits that the base's upstream already has, if the base is merely behind it.
     fn narrowed(mut self, world: &dyn World, repository: &Repository) -> Result<Self> {
         let span = &self.span;
-let Some(upstream) = &span.upstream else { return Ok(self) };
+        let Some(upstream) = &span.upstream else { return Ok(self) };
         // A release branch that follows main is no stale copy of it.
         if !upstream.ends_with(&format!("/{}", self.base_name)) {
             return Ok(self);

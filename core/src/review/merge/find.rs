@@ -81,7 +81,7 @@ fn commits(world: &dyn World, repository: &Repository, typed: &str) -> Result<(V
     let base =
         base.filter(|_| head.is_some()).map_or(Ok(tip.clone()), |base| subject::resolve(world, repository, base))?;
     let span = world.between(repository.home(), Some(&base), &tip).map_err(|fault| range::unrelated(fault, &base))?;
-match span.commits.len() {
+    match span.commits.len() {
         _ if head.is_none() => Ok((vec![tip], None)),
         0 => Err(Code::UnknownRevision
             .refuse(format!("{typed} holds no commit"))

@@ -5,4 +5,3 @@ mod policy;
 pub mod sameness;
 mod transplant;
 pub mod verify;
-

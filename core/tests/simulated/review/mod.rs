@@ -111,7 +111,7 @@ fn a_reviewer_is_told_the_job_and_nothing_of_the_protocols_form() {
 }
 
 #[test]
-fn a_host_that_cannot_ask_git_about_filters_stores_no_file_that_may_have_one() {
+fn a_file_that_has_a_filter_is_named_and_never_stored() {
     let panel =
         Panel::saying([&approval()]).put("vault/.gitattributes", "* filter=crypt\n").put("vault/plan.txt", "Plain.");
     let summary = panel.summary(json!({ "files": ["."] }));

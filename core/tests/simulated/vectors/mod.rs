@@ -38,7 +38,7 @@ fn code(vector: &Vector) -> Option<String> {
 
 #[test]
 fn the_generated_vectors_cover_everything_and_replay() {
-    let mut operations = operations::all();
+    let operations = operations::all();
     let refusals = refusals::all();
     let outcome = |name: &str, vector: &Vector| format!("{name}: {:?} {:?}", vector.refusal, vector.answer);
     let mut wrong: Vec<_> = operations
@@ -53,10 +53,6 @@ fn the_generated_vectors_cover_everything_and_replay() {
             .map(|(name, vector)| outcome(name, vector)),
     );
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
-    for (name, vector) in operations::of_the_full_world() {
-        assert_eq!(code(&vector).as_deref(), Some("unsupported"), "{name}");
-        operations.push((name, vector));
-    }
     let answered = BTreeSet::from_iter(operations.iter().map(|(_, vector)| vector.operation.as_str()));
     assert_eq!(answered, OPERATIONS.iter().copied().collect());
     assert_eq!(

@@ -6,12 +6,6 @@ use serde_json::json;
 use super::stage::{Stage, d, fakes, handing_in, solo};
 use crate::scene;
 
-/// A vector has only the imports of the world `onrecord`, in which these are refused.
-pub fn of_the_full_world() -> [(String, Vector); 3] {
-    [("app.verify", json!({ "diff": "main" })), ("app.find", json!({ "revision": "HEAD" })), ("app.sync", json!({}))]
-        .map(|(operation, request)| (format!("{operation}.unsupported"), Stage::new().record(operation, request)))
-}
-
 pub fn all() -> Vec<(String, Vector)> {
     let only_d = || d(json!({}));
     let by_a = || d(json!({ "actor": "a" }));
@@ -41,6 +35,9 @@ pub fn all() -> Vec<(String, Vector)> {
         Stage::ready().record("app.stats", json!({ "since": "30d" })),
         scripted().record("app.demo", json!({})),
         export("markdown"),
+        Stage::approved().record("app.verify", json!({ "diff": "main" })),
+        Stage::approved().record("app.find", json!({ "revision": "HEAD" })),
+        Stage::approved().record("app.sync", json!({})),
         Stage::new().record("app.doctor", json!({})),
         Stage::new().record("app.setup", json!({})),
         Stage::new().init(scene::panel()),
@@ -67,6 +64,7 @@ pub fn all() -> Vec<(String, Vector)> {
     let exported = Stage::signed().then("app.export", d(json!({ "format": "record", "output": "/tmp/d.json" })));
     let variants = [
         (".blind", Stage::opened(scene::panel()).record("app.run", d(json!({ "launch": true })))),
+        (".change", Stage::changed().record("app.review", json!({ "with": ["claude:m-1"] }))),
         (".dry", Stage::opened(scene::panel()).record("app.run", only_d())),
         (".sarif", Stage::signed().record("app.export", d(json!({ "tool": "sarif" })))),
         (".html", export("html")),

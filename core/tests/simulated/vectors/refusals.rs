@@ -3,6 +3,8 @@
 use onrecord_core::vector::Vector;
 use serde_json::{Value, json};
 
+use crate::world::git::blob_id;
+use onrecord_core::world::{Env, Files, Git, Hooks, Process, Sqlite, Store};
 use super::stage::{Stage, d, fakes, handing_in, printing, solo};
 use crate::scene::{self, VERDICT, actor};
 use crate::world::process::{Ending, Launch};
@@ -71,7 +73,7 @@ fn of_requests() -> Vec<(&'static str, Vector)> {
     vec![
         ("bad-request", Stage::new().record("dialogue.status", json!({ "dialog": "d" }))),
         ("io", Stage::new().record_failing("git.references", "dialogue.list", json!({}))),
-        ("unsupported", review(json!({ "diff": "main", "with": ["claude"] }))),
+        ("unsupported", Vector::record(&Bare, "app.sync", "{}")),
         ("internal", Stage::new().install("onrecord", fakes(Some("script-large"))).record("app.demo", json!({}))),
         ("too-large", Stage::new().init(" ".repeat(5 << 20))),
         ("file-not-found", review(json!({ "files": ["missing.md"], "with": ["claude"] }))),
@@ -200,7 +202,7 @@ fn of_decisions() -> Vec<(&'static str, Vector)> {
 
 fn of_records() -> Vec<(&'static str, Vector)> {
     let validate = |stage: Stage| stage.validate(json!({}));
-    let design = sha256("Retry without end.\n");
+    let design = blob_id(b"Retry without end.\n");
     let replacing = |path: &str| Stage::ready().amend(|commit| drop(commit.tree.insert(path.into(), design.clone())));
     let from_file = |text: Value| {
         Stage::new().put("/in/d.json", text).record("dialogue.validate", json!({ "dialogue": "/in/d.json" }))
@@ -211,8 +213,24 @@ fn of_records() -> Vec<(&'static str, Vector)> {
         ("invalid-state", validate(replacing("state.json"))),
         ("digest-mismatch", validate(replacing("turns/R01-a.md"))),
         ("invalid-history", validate(replacing("notes.md"))),
-        ("shallow-history", validate(Stage::ready().with(|machine| machine.repository.shallow = true))),
+        (
+            "shallow-history",
+            validate(
+                Stage::ready().with(|machine| machine.repository.cut.extend(machine.repository.resolve("onrecord/d"))),
+            ),
+        ),
         ("uncommitted", validate(Stage::madp(1).put("/project/d/notes.md", "A note.\n"))),
         ("caller-supplied", validate(Stage::claimed().then("madp.complete", handing_in()))),
     ]
 }
+
+/// A host that answers `unsupported` to every import.
+struct Bare;
+
+impl Env for Bare {}
+impl Files for Bare {}
+impl Git for Bare {}
+impl Hooks for Bare {}
+impl Process for Bare {}
+impl Sqlite for Bare {}
+impl Store for Bare {}

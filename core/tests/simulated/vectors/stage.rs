@@ -4,7 +4,7 @@ use onrecord_core::vector::Vector;
 use serde_json::{Value, json};
 
 use crate::scene::{self, VERDICT};
-use crate::world::git::Commit;
+use crate::world::git::{Commit, Store};
 use crate::world::process::{Ending, Launch};
 use crate::world::{Machine, Mishap, Simulation, sha256};
 
@@ -46,15 +46,15 @@ pub fn fakes(model: Option<&'static str>) -> impl Fn(Launch<'_>) -> Ending {
     }
 }
 
-fn claude(Launch { command, number, .. }: Launch<'_>) -> Ending {
+fn claude(Launch { command, number, .. }: Launch<'_>, reply: &str) -> Ending {
     let answer = json!({ "type": "assistant", "message": { "model": "m-1" } });
-    let result = json!({ "type": "result", "is_error": false, "session_id": format!("s{number}"), "result": VERDICT, "total_cost_usd": 0.25 });
+    let result = json!({ "type": "result", "is_error": false, "session_id": format!("s{number}"), "result": reply, "total_cost_usd": 0.25 });
     printing(if command.argv[1] == "--version" { "1.0.0\n".into() } else { format!("{answer}\n{result}\n") })
 }
 
 impl Stage {
     pub fn new() -> Self {
-        Self(scene::project()).install("claude", claude)
+        Self(scene::project()).install("claude", |launch| claude(launch, VERDICT))
     }
 
     /// With a definition frozen under the name `d`.
@@ -87,6 +87,30 @@ impl Stage {
     pub fn signed() -> Self {
         Self::ready()
             .then("dialogue.decide", d(json!({ "value": "APPROVE", "message": "Cap it later.", "sign": "/in/owner" })))
+    }
+
+    /// On the branch `topic`, which adds a cap and has been pushed. The key `/in/owner` may approve it.
+    pub fn changed() -> Self {
+        let approval = "```json\n{\"verdict\": \"approve\", \"findings\": []}\n```\n";
+        Self::new().install("claude", move |launch| claude(launch, approval)).with(|machine| {
+            let signers = [b"owner@example.com ".as_slice(), &machine.disk.files["/in/owner.pub"]].concat();
+            let policy = b"[verify]\nallowed_signers = \"signers\"\n";
+            machine.commit("Name the signers", &[("signers", &signers), ("onrecord.toml", policy)]);
+            machine.switch("topic");
+            let tip = machine.commit("Cap the retries", &[("design.md", b"Retry three times.\n")]);
+            let mut origin = Store::default();
+            origin.copy_from(&machine.repository, &tip, usize::MAX);
+            origin.refs.insert("refs/heads/topic".into(), tip.clone());
+            machine.repository.refs.insert("refs/remotes/origin/topic".into(), tip);
+            machine.remotes.insert("origin".into(), origin);
+        })
+    }
+
+    /// With that change reviewed, and approved with that key.
+    pub fn approved() -> Self {
+        Self::changed()
+            .then("app.review", json!({ "with": ["claude:m-1"] }))
+            .then("dialogue.decide", json!({ "dialogue": "topic", "value": "APPROVE", "sign": "/in/owner" }))
     }
 
     /// With this many steps of the MADP dialogue in the folder `d` done.

@@ -1,4 +1,4 @@
-//! A machine in memory: files, one Git repository, scripted programs and a clock.
+//! A machine in memory: files, a Git repository with its remotes, scripted programs and a clock.
 
 mod files;
 pub mod git;
@@ -31,6 +31,10 @@ pub enum Mishap {
 pub struct Machine {
     pub disk: files::Disk,
     pub repository: git::Store,
+    /// Bare repositories, by the names that Git knows them by.
+    pub remotes: BTreeMap<String, git::Store>,
+    /// The snapshots of the working tree, which last until the call ends.
+    captured: git::Store,
     pub processes: process::Table,
     pub databases: store::Databases,
     pub variables: BTreeMap<String, String>,
@@ -48,7 +52,7 @@ pub struct Machine {
 pub struct Simulation(RefCell<Machine>);
 
 pub fn sha256(bytes: impl AsRef<[u8]>) -> String {
-    Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect()
+    base16ct::lower::encode_string(&Sha256::digest(bytes))
 }
 
 fn fault<T>(kind: FaultKind, message: &str) -> Effect<T> {
@@ -72,6 +76,7 @@ impl Simulation {
         machine.crashed = false;
         machine.mishap = None;
         machine.disk.locks.clear();
+        machine.captured = git::Store::default();
         machine.processes.running.clear();
         answer.map(|answer| serde_json::from_str(&answer).unwrap())
     }

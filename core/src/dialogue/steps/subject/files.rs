@@ -103,8 +103,7 @@ impl Source<'_> {
     fn read_all(&self, files: &[String], named: &BTreeSet<String>) -> Result<Gathered> {
         let world = self.world;
         let git = self.repository.home();
-        let versions =
-            if self.is_working { working_versions(world, git, files)? } else { self.committed()? };
+        let versions = if self.is_working { working_versions(world, git, files)? } else { self.committed()? };
         let filtered = self.filtered(files)?;
         let mut gathered = Gathered::default();
         let mut total = 0;

@@ -18,7 +18,7 @@ pub fn reasons(
     let mut reasons = BTreeMap::new();
     for source in sources.iter().filter(|_| !paths.is_empty()) {
         let values = world.attributes(git, *source, paths, &["filter".into()]).doing("read the files' attributes")?;
-for (path, value) in paths.iter().zip(values.concat()) {
+        for (path, value) in paths.iter().zip(values.concat()) {
             if !["unspecified", "unset", "set"].contains(&value.as_str()) {
                 reasons.insert(path.clone(), format!("Git stores it through the filter {value}"));
             }
@@ -26,4 +26,3 @@ for (path, value) in paths.iter().zip(values.concat()) {
     }
     Ok(reasons)
 }
-

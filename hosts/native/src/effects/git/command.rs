@@ -47,7 +47,7 @@ pub fn interactive(repository: &str, arguments: &[&str]) -> Command {
 /// A command with none of [`SETTINGS`], for reading the user's own.
 pub fn as_configured(repository: &str, arguments: &[&str]) -> Command {
     let mut command = Command::new("git");
-// Replacements and grafts would show a history other than the one that a clone gets.
+    // Replacements and grafts would show a history other than the one that a clone gets.
     command.args([
         "-C",
         repository,

@@ -11,8 +11,8 @@ mod write;
 use std::cell::RefMut;
 
 use onrecord_core::world::{
-    Difference, DirtyPath, Effect, Git, NewFile, Object, Reference, Repository, Revision, Signature, Snapshot,
-    Span, TreeEntry,
+    Difference, DirtyPath, Effect, Git, NewFile, Object, Reference, Repository, Revision, Signature, Snapshot, Span,
+    TreeEntry,
 };
 
 use self::command::{Batch, git, run};

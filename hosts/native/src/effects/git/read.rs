@@ -4,12 +4,12 @@ use std::io::{self, Read};
 use std::path::Path;
 
 use onrecord_core::world::{
-    Change, DirtyPath, Effect, Fault, FaultKind, Object, Reference, Repository, Revision, Signature,
-    SignatureState, TreeEntry,
+    Change, DirtyPath, Effect, Fault, FaultKind, Object, Reference, Repository, Revision, Signature, SignatureState,
+    TreeEntry,
 };
 
 use super::command::{self, Answers, Batch, git, run, text};
-use crate::effects::{fault, other};
+use crate::effects::other;
 
 pub fn fields(output: &[u8]) -> impl Iterator<Item = String> {
     output.split(|byte| *byte == 0).map(|field| String::from_utf8_lossy(field).into_owned())
@@ -198,7 +198,8 @@ pub fn config(repository: &str, keys: &[String]) -> Effect<Vec<Option<String>>> 
     let mut values = Vec::new();
     for key in keys {
         // Not through `git`, whose own settings would stand in for the user's.
-        let output = command::output(&mut command::as_configured(repository, &["config", "--type=path", "--get", key]))?;
+        let output =
+            command::output(&mut command::as_configured(repository, &["config", "--type=path", "--get", key]))?;
         match output.status.code() {
             Some(0) => values.push(Some(text(&output.stdout))),
             Some(1) => values.push(None),
