@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Absence, DecisionSignature, FailedAttempt, Finding, Limits, ModelBasis, Summary, Turn};
-use super::{NotShown, ReviewedChange};
+use super::{NotShown, ReviewedChange, TrackedFinding};
 use crate::Refusal;
 
 /// A dialogue's stage.
@@ -69,7 +69,6 @@ pub struct Status {
     /// Who has its turn in hand.
     pub activity: Activity,
     /// Why it cannot go on here, if a remote's branch of it has gone another way.
-    #[serde(default)]
     pub divergence: Option<crate::Refusal>,
     /// Why it is blocked.
     pub blocked_reason: Option<String>,
@@ -82,10 +81,8 @@ pub struct Status {
     /// Failed attempts since the last commit.
     pub recent_failures: Vec<FailedAttempt>,
     /// Why the last run on this machine stopped short, if it did.
-    #[serde(default)]
     pub stopped_by: Option<crate::Refusal>,
     /// What else to know on this machine: where an unread reply is kept, or that the work has moved on since the review.
-    #[serde(default)]
     pub warnings: Vec<String>,
     /// What the owner may decide.
     pub owner_decisions: Vec<String>,
@@ -122,10 +119,8 @@ pub struct Decision {
     /// The owner that the definition names.
     pub owner: String,
     /// The name that Git had for whoever decided; null if the record does not say.
-    #[serde(default)]
     pub decided_by: Option<String>,
     /// The signatures that others have added.
-    #[serde(default)]
     pub countersignatures: Vec<DecisionSignature>,
     /// When, in UTC.
     pub decided_at: String,
@@ -168,10 +163,8 @@ pub struct Show {
     /// What they were given.
     pub subject: Vec<SubjectFile>,
     /// What that is, if it is a change.
-    #[serde(default)]
     pub change: Option<ReviewedChange>,
     /// What the author says of it, besides any commit messages.
-    #[serde(default)]
     pub message: Option<String>,
     /// The commit whose files they could read.
     pub source_commit: Option<String>,
@@ -206,7 +199,6 @@ pub struct Listed {
     /// Its branch, if it has one of its own.
     pub branch: Option<String>,
     /// Whether a remote's branch of it has gone another way.
-    #[serde(default)]
     pub diverged: bool,
     /// Its stage; `BLOCKED` if it cannot be read.
     pub status: Phase,
@@ -215,26 +207,21 @@ pub struct Listed {
     /// Turns in the schedule.
     pub turns_total: usize,
     /// What the owner may decide.
-    #[serde(default)]
     pub owner_decisions: Vec<String>,
     /// What the owner decided.
     pub decision: Option<String>,
     /// Its last change, in UTC.
     pub updated_at: Option<String>,
     /// Who began it.
-    #[serde(default)]
     pub author: String,
     /// What it is about: a change's first commit, its files, or its question.
-    #[serde(default)]
     pub subject: String,
     /// What its reviewers concluded, so far.
-    #[serde(default)]
     pub outcome: Option<super::Outcome>,
     /// A later review that took over its findings.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub followed_by: Option<String>,
     /// What it has taken; null if that is not known without reading it all.
-    #[serde(default)]
     pub spent: Option<super::Spent>,
 }
 
@@ -246,7 +233,6 @@ pub struct RunReport {
     /// Whether nothing was started.
     pub dry_run: bool,
     /// Whether the dialogue is finished, with an outcome that `fail_on` names.
-    #[serde(default)]
     pub tripped: bool,
     /// What a launch would start.
     pub planned: Vec<PlannedTurn>,
@@ -308,7 +294,6 @@ pub struct ReviewReport {
     /// Whether nothing was committed or started.
     pub dry_run: bool,
     /// Whether the outcome is one that `fail_on` names.
-    #[serde(default)]
     pub tripped: bool,
     /// What goes where.
     pub plan: ReviewPlan,
@@ -327,16 +312,12 @@ pub struct ReviewPlan {
     /// What every seat is asked to review.
     pub subject: Vec<SubjectFile>,
     /// What that is, if it is a change.
-    #[serde(default)]
     pub change: Option<ReviewedChange>,
     /// The files of it that no seat will be shown.
-    #[serde(default)]
     pub not_shown: Vec<NotShown>,
     /// What else to know of it.
-    #[serde(default)]
     pub warnings: Vec<String>,
     /// The files of the project's rules that every seat is given.
-    #[serde(default)]
     pub rules: Vec<String>,
     /// The commit whose files every seat may read besides.
     pub source_commit: Option<String>,
@@ -349,21 +330,16 @@ pub struct ReviewPlan {
     /// The seats and their substitutes.
     pub seats: Vec<PlannedSeat>,
     /// Who chose them: `request`, `definition`, `project`, `personal` or `installed`.
-    #[serde(default)]
     pub seats_from: String,
     /// Turns in the schedule.
     pub turns: usize,
     /// What they may spend.
     pub limits: Limits,
-    /// The review whose open findings are carried forward.
-    pub carried_from: Option<String>,
-    /// Those findings.
-    pub carried_findings: Vec<Finding>,
+    /// The findings that it takes over open.
+    pub inherited: Vec<TrackedFinding>,
     /// The last review of the same change, whether or not it left any open.
-    #[serde(default)]
     pub follows: Option<String>,
     /// How many results of other tools the seats are given.
-    #[serde(default)]
     pub imported: usize,
 }
 
@@ -428,7 +404,6 @@ pub struct Checkup {
     /// Each agent CLI that onrecord can drive.
     pub runtimes: Vec<InstalledRuntime>,
     /// Why reviewers' tests could not run here, and seats may not be confined; null if they can.
-    #[serde(default)]
     pub unconfined: Option<Refusal>,
 }
 
@@ -458,7 +433,6 @@ pub struct InstalledRuntime {
     /// The command that installs it.
     pub install: String,
     /// What could be checked for free.
-    #[serde(default)]
     pub checks: Vec<RuntimeCheck>,
 }
 

@@ -15,7 +15,7 @@ use crate::world::World;
 pub enum Event {
     /// A dialogue was committed.
     Created { dialogue: String, turns: usize },
-    /// What a review is about to do, before any seat is paid for. It is sent only with `announce`.
+    /// What a review is about to do, before any seat is paid for.
     Planned { plan: Box<ReviewPlan> },
     /// Something to know of a review's subject, before any seat is paid for. The summary repeats it.
     Warning { message: String },

@@ -35,14 +35,13 @@ macro_rules! answer {
     };
 }
 
-/// Declares a choice of words, to which a later release may add.
+/// Declares a choice of words. A match on it needs no `_` arm, so a new word must be ruled on wherever it decides.
 macro_rules! choices {
     ($(#[$meta:meta])* $name:ident { $($cases:tt)* }) => {
         $(#[$meta])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
         #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
         #[serde(rename_all = "kebab-case")]
-        #[non_exhaustive]
         pub enum $name { $($cases)* }
     };
 }
@@ -73,8 +72,6 @@ use serde::de::DeserializeOwned;
 
 pub use self::answers::*;
 pub use self::change::*;
-#[doc(hidden)]
-pub use self::display as wording;
 pub use self::event::*;
 pub use self::findings::*;
 pub use self::install::*;

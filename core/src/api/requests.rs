@@ -144,23 +144,15 @@ pub enum ExportFormat {
     Html,
     /// One file that `validate` checks with no repository.
     Record,
+    /// For any reader of SARIF 2.1.0.
+    Sarif,
+    /// The body of one pull-request review on GitHub, with inline comments.
+    Github,
 }
-
-choices!(
-    /// A program that a review can be exported for.
-    ExportTool {
-        /// Any reader of SARIF 2.1.0.
-        Sarif,
-        /// GitHub: the body of one pull-request review, with inline comments.
-        Github,
-    }
-);
 
 request!(
     /// Gives a record in a form to pass on.
     ExportRequest {
-        /// A form for another program, in place of `format`.
-        tool: Option<ExportTool>,
         /// A name, a folder or a record file.
         dialogue: String,
         /// Markdown by default.
@@ -299,8 +291,6 @@ request!(
         fail_on: Option<FailOn>,
         /// Only say what would go where.
         dry_run: bool,
-        /// Send the plan as the event `planned`, before `created`.
-        announce: bool,
         /// Fingerprints of false alarms from the credential scan.
         allow_secrets: Vec<String>,
     }

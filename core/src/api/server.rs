@@ -75,7 +75,6 @@ answer!(
         /// It changes when mail or the guard's log does, or someone loses their access.
         version: String,
         /// The addresses that may have new events since `since`; null for all.
-        #[serde(default)]
         concerned: Option<Vec<String>>,
         /// Whether a call to a peer is due.
         due: bool,

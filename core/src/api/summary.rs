@@ -13,16 +13,12 @@ pub struct Summary {
     /// Reasons to trust the result less.
     pub shortfalls: Vec<Shortfall>,
     /// The files of the subject that no reviewer was shown.
-    #[serde(default)]
     pub not_shown: Vec<NotShown>,
     /// The replies that could not be read.
-    #[serde(default)]
     pub unread_replies: Vec<UnreadReply>,
     /// What has become of the findings since the last review of the same change, if there was one.
-    #[serde(default)]
     pub progress: Option<Progress>,
     /// One for each fault, whatever its status, most important first.
-    #[serde(default)]
     pub findings: Vec<TrackedFinding>,
     /// The reports that hold a finding open, worst first. No vote removes one.
     pub open_findings: Vec<Finding>,
@@ -39,7 +35,6 @@ pub struct Summary {
     /// False if one model sat in two seats.
     pub distinct_models: bool,
     /// Turns that `stop_early` left out.
-    #[serde(default)]
     pub skipped_turns: usize,
     /// What it all took.
     pub spent: Spent,

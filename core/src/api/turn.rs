@@ -305,7 +305,6 @@ pub struct Turn {
     /// Whether the caller's own code ran its processes, in place of onrecord.
     pub delegated: bool,
     /// What hid the checkout, the SSH keys and the other seats from it; null if nothing did.
-    #[serde(default)]
     pub confinement: Option<String>,
     /// Names that answered, and that only the owner's word makes the expected model.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

@@ -61,7 +61,6 @@ pub struct Validation {
     /// The reviewed files in the working tree; null unless that was asked for.
     pub subject: Option<Vec<WorkingFile>>,
     /// With `subject`: the files that differ from the base of the change, and were no part of it.
-    #[serde(default)]
     pub outside_subject: Vec<String>,
     /// The signed commits.
     pub signatures: Vec<CommitSignature>,

@@ -8,7 +8,7 @@ use crate::base::paths;
 use crate::base::refusal::{Refusal, Result};
 use crate::base::text::secrets::Scanner;
 use crate::dialogue::history::record::Record;
-use crate::dialogue::rules::definition::{Carried, Proofs, Tracking};
+use crate::dialogue::rules::definition::{Proofs, Tracking};
 use crate::dialogue::steps::source::Source;
 use crate::dialogue::steps::subject::Gathered;
 use crate::world::{Repository, World};
@@ -50,11 +50,6 @@ pub fn take_over(
         gathered.note_blocks(&follows.diff);
     }
 
-    let carry = |Record { place, ledger, .. }| Carried {
-        dialogue: place.label,
-        findings: ledger.findings().open,
-        definition_digest: ledger.digest,
-    };
     let mut inherited = inherited.unwrap_or_default();
     let asked = request.prove == Some(true);
     let has_proofs = asked || inherited.iter().any(|earlier| earlier.finding.proof.is_some());
@@ -63,8 +58,7 @@ pub fn take_over(
     recheck::inherited(world, repository.home(), gathered, &mut inherited, bounds)?;
     let tracking = Tracking { follows, inherited, imported };
     Ok(panel::compact(json!({
-        "carried": last.map(carry).filter(|carried| !carried.findings.is_empty()),
         "proofs": proofs,
-    "tracking": (tracking != Tracking::default()).then_some(tracking),
+        "tracking": (tracking != Tracking::default()).then_some(tracking),
     })))
 }

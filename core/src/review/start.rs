@@ -9,7 +9,7 @@ use super::{asking, carry, choice, naming, panel, recheck, trusted};
 use crate::agents::copy::Copy;
 use crate::agents::pool::Pool;
 use crate::agents::{checks, confine};
-use crate::api::{Event, PlannedSeat, ReviewPlan, ReviewReport, ReviewRequest, RunRequest, display};
+use crate::api::{Event, FindingStatus, PlannedSeat, ReviewPlan, ReviewReport, ReviewRequest, RunRequest, display};
 use crate::base::effects::Held;
 use crate::base::refusal::{Code, Result};
 use crate::base::text::secrets::Scanner;
@@ -104,10 +104,8 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
     if request.dry_run {
         return opening.check_free().map(|_| ReviewReport { dry_run: true, tripped: false, plan, record: None });
     }
-    if request.announce {
-        world.report(&Event::Planned { plan: plan.clone().into() });
-    }
-    // The installed CLIs were checked as they were chosen.
+    world.report(&Event::Planned { plan: plan.clone().into() });
+// The installed CLIs were checked as they were chosen.
     if seats_from != "installed" {
         check_ready(world, &place, &opening.frozen.definition)?;
     }
@@ -256,6 +254,8 @@ fn plan(
             credential_variables: seat.call(world, &pool, definition, &place.site())?.credential_variables()?,
         })
     };
+    let inherited = definition.tracking.iter().flat_map(|tracking| &tracking.inherited);
+    let inherited = inherited.map(|earlier| earlier.finding.clone()).filter(|finding| finding.status == FindingStatus::Open).collect();
     Ok(ReviewPlan {
         name: place.label.clone(),
         subject: definition.subject_files().into(),
@@ -273,7 +273,6 @@ fn plan(
         limits: definition.limits.clone(),
         follows: definition.follows().map(|follows| follows.dialogue.clone()),
         imported: definition.tracking.as_ref().map_or(0, |tracking| tracking.imported.len()),
-        carried_from: definition.carried.as_ref().map(|carried| carried.dialogue.clone()),
-        carried_findings: definition.carried.as_ref().map(|carried| carried.findings.clone()).unwrap_or_default(),
-    })
+        inherited,
+})
 }

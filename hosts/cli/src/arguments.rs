@@ -495,7 +495,6 @@ impl Review {
             .stop_early((self.stop_early || self.no_stop_early).then_some(self.stop_early))
             .prove((self.prove || self.no_prove).then_some(self.prove))
             .dry_run(self.dry_run)
-            .announce(true)
             .allow_secrets(self.secrets.allow_secret)
     }
 }

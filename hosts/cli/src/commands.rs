@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use std::io::IsTerminal;
 
 use clap::{CommandFactory, FromArgMatches};
-use onrecord::api::{self, ExportFormat, ExportTool, Operation, Phase};
+use onrecord::api::{self, ExportFormat, Operation, Phase};
 use onrecord::{Code, Onrecord, Refusal, RefusalKind};
 use serde_json::json;
 
@@ -94,18 +94,11 @@ impl Runner {
                 self.answer(&request, checked(render::dialogue::validation, |validation| validation.ok))
             }
             Command::Export { target, forms: Forms { html, markdown, record, sarif, github }, allowed_signers } => {
-                let format = match (&html, &record) {
-                    (Some(_), _) => ExportFormat::Html,
-                    (_, Some(_)) => ExportFormat::Record,
-                    _ => ExportFormat::Markdown,
-                };
-                let request = api::ExportRequest::default()
-                    .dialogue(target.dialogue)
-                    .format(format)
-                    .tool(sarif.as_ref().map(|_| ExportTool::Sarif).or(github.as_ref().map(|_| ExportTool::Github)))
-                    .allowed_signers(allowed_signers);
-                let output = html.or(markdown).or(record).or(sarif).or(github).filter(|path| path != "-");
-                let exit =
+                let forms = [(ExportFormat::Html, html), (ExportFormat::Markdown, markdown), (ExportFormat::Record, record), (ExportFormat::Sarif, sarif), (ExportFormat::Github, github)];
+let (format, output) = forms.into_iter().find(|(_, path)| path.is_some()).unwrap_or_default();
+let output = output.filter(|path| path != "-");
+let request = api::ExportRequest::default().dialogue(target.dialogue).format(format).allowed_signers(allowed_signers);
+let exit =
                     self.answer(&request.output(output), checked(render::dialogue::export, |export| export.ok))?;
                 if exit == Exit::Refused && !self.json {
                     terminal::complain("warning: the record is not valid; onrecord validate says why\n");

@@ -161,7 +161,7 @@ pub fn run(runner: Runner, mesh: Mesh) -> Result<Exit, Refusal> {
         }
         Command::Record { diff, with, name } => {
             let request = ReviewRequest::default().mesh(workspace.unwrap_or_else(|| ".".into()));
-            return runner.run_review(&request.diff(diff).with(with).name(name).announce(true));
+            return runner.run_review(&request.diff(diff).with(with).name(name));
         }
         Command::Grant { ceiling, gate, needs_person, reason } => {
             let ceiling = ceiling.map(|ceiling| match ceiling {

@@ -363,7 +363,6 @@ pub struct Checked {
 #[non_exhaustive]
 pub struct Inbox {
     /// All that needs this person to act, in every area. The fields below have the details.
-    #[serde(default)]
     pub pending: Vec<Pending>,
     /// Dialogues that are ready for a decision, are blocked, or have stopped on a failure.
     pub dialogues: Vec<Listed>,
@@ -374,7 +373,6 @@ pub struct Inbox {
     /// Work items whose wake was allowed, and whose turn has not finished.
     pub waking: Vec<String>,
     /// Open questions of the mesh's channels, if this is inside a workspace.
-    #[serde(default)]
     pub escalations: Vec<crate::api::mesh::Escalation>,
     /// Whether there are more questions or unread messages than these.
     pub more: bool,

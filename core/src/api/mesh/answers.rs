@@ -82,7 +82,6 @@ answer!(
         /// The work that no other channel has approved.
         unreviewed: Vec<UnreviewedWork>,
         /// Whether a plan needs a person's approval too.
-        #[serde(default)]
         needs_person: bool,
         /// The questions that wait for the user.
         escalations: Vec<Escalation>,

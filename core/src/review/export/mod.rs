@@ -8,7 +8,7 @@ mod markdown;
 mod sarif;
 
 use crate::api::{
-    Export, ExportFormat, ExportRequest, ExportTool, FailedAttempt, FindingProof, ProofRun, Show, TrackedFinding, Turn,
+    Export, ExportFormat, ExportRequest, FailedAttempt, FindingProof, ProofRun, Show, TrackedFinding, Turn,
     Validation, display,
 };
 use crate::base::refusal::{Code, Result};
@@ -44,16 +44,16 @@ pub fn export(world: &dyn World, request: &ExportRequest) -> Result<Export> {
                 validation,
             })
         };
-        let text = match (request.tool, request.format) {
-            (Some(ExportTool::Sarif), _) => sarif::render(&report()?),
-            (Some(ExportTool::Github), _) => {
+        let text = match request.format {
+            ExportFormat::Sarif => sarif::render(&report()?),
+            ExportFormat::Github => {
                 let is_change =
                     record.ledger.definition.subject.as_ref().is_some_and(|subject| subject.change.is_some());
                 github::render(&report()?, &if is_change { record.file(&layout::subject(CHANGE))? } else { Vec::new() })
             }
-            (None, ExportFormat::Record) => archive::write(&record)?,
-            (None, ExportFormat::Markdown) => text::harmless(&markdown::render(&report()?)),
-            (None, ExportFormat::Html) => text::harmless(&html::render(&report()?, &listing::files(&record)?)),
+            ExportFormat::Record => archive::write(&record)?,
+            ExportFormat::Markdown => text::harmless(&markdown::render(&report()?)),
+            ExportFormat::Html => text::harmless(&html::render(&report()?, &listing::files(&record)?)),
         };
         Ok((ok, text))
     })?;

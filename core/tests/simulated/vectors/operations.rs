@@ -66,7 +66,7 @@ pub fn all() -> Vec<(String, Vector)> {
         (".blind", Stage::opened(scene::panel()).record("app.run", d(json!({ "launch": true })))),
         (".change", Stage::changed().record("app.review", json!({ "with": ["claude:m-1"] }))),
         (".dry", Stage::opened(scene::panel()).record("app.run", only_d())),
-        (".sarif", Stage::signed().record("app.export", d(json!({ "tool": "sarif" })))),
+        (".sarif", Stage::signed().record("app.export", d(json!({ "format": "sarif" })))),
         (".html", export("html")),
         (".record", export("record")),
         (".record", exported.record("dialogue.validate", json!({ "dialogue": "/tmp/d.json" }))),

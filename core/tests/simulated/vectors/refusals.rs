@@ -8,7 +8,6 @@ use onrecord_core::world::{Env, Files, Git, Hooks, Process, Sqlite, Store};
 use super::stage::{Stage, d, fakes, handing_in, printing, solo};
 use crate::scene::{self, VERDICT, actor};
 use crate::world::process::{Ending, Launch};
-use crate::world::sha256;
 
 fn fresh() -> Stage {
     Stage::opened(solo(json!({})))

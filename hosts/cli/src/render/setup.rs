@@ -94,11 +94,10 @@ pub fn plan(page: &mut Page, plan: &ReviewPlan) {
     if let Some(earlier) = &plan.follows {
         page.heading(&format!("Carried forward from {earlier}"));
     }
-    let mut seen = std::collections::BTreeSet::new();
-    for report in plan.carried_findings.iter().filter(|report| report.id.as_ref().is_none_or(|id| seen.insert(id))) {
-        page.item(&format!("  {:10}", report.severity.name()), Tone::Plain, &report.title);
+    for finding in &plan.inherited {
+        page.item(&format!("  {:10}", finding.severity.name()), Tone::Plain, &finding.title);
     }
-    if plan.imported > 0 {
+if plan.imported > 0 {
         page.heading(&format!("To confirm or refute: {} of other tools", count(plan.imported, "result")));
     }
     let limits = [

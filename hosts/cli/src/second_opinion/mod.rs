@@ -87,7 +87,7 @@ pub fn work(onrecord: Onrecord) -> Result<Exit, Refusal> {
         (Event::Copying { .. } | Event::TurnStarted { .. }, Ok(started)) => tell_start(Ok(&started)),
         _ => {}
     };
-    let report = crate::interruptible(onrecord.on_event(listener)).call(&request.announce(true));
+    let report = crate::interruptible(onrecord.on_event(listener)).call(&request);
     if report.is_ok()
         && let Ok(started) = &started.lock()
     {

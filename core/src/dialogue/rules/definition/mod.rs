@@ -235,7 +235,7 @@ pub struct Proofs {
     pub bounds: Bounds,
 }
 
-/// What an earlier review of the same subject left open.
+/// What an earlier review of the same subject left open, in a record from before `tracking`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
