@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 use jiff::fmt::strtime::BrokenDownTime;
 use ssh_key::PublicKey;
+use wildmatch::WildMatch;
 
 use crate::base::refusal::{Code, Result};
 use crate::base::text;
@@ -28,23 +29,8 @@ fn split(text: &str, is_separator: fn(char) -> bool) -> Vec<&str> {
     parts.filter(|part| !part.is_empty()).collect()
 }
 
-fn matches(pattern: &[u8], name: &[u8]) -> bool {
-    // For each length, whether the pattern so far matches that much of the name.
-    let mut reached: Vec<_> = (0..=name.len()).map(|length| length == 0).collect();
-    for symbol in pattern {
-        reached = match symbol {
-            b'*' => reached.iter().scan(false, |any, here| Some(*any | here).inspect(|now| *any = *now)).collect(),
-            _ => [false]
-                .into_iter()
-                .chain(reached.iter().zip(name).map(|(here, c)| *here && (symbol == c || *symbol == b'?')))
-                .collect(),
-        };
-    }
-    reached.last() == Some(&true)
-}
-
 fn lists_our_namespace(patterns: &str) -> bool {
-    let fits = |pattern: &str| matches(pattern.as_bytes(), NAMESPACE.as_bytes());
+    let fits = |pattern: &str| WildMatch::new(pattern).matches(NAMESPACE);
     patterns.split(',').any(fits) && !patterns.split(',').filter_map(|pattern| pattern.strip_prefix('!')).any(fits)
 }
 
