@@ -23,13 +23,12 @@ impl fmt::Display for SyntaxError {
 /// Text as editors save it: UTF-8, or whatever its byte order mark says.
 pub fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, SyntaxError> {
     let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
-    let (before, cause) = match text.split_once('\u{fffd}') {
-        _ if text.bytes().take(2).any(|byte| byte == 0) => ("", "it looks like UTF-16 with no byte order mark"),
-        Some((before, _)) if is_malformed => (before, "the text is neither UTF-8 nor UTF-16"),
-        _ => return Ok(text),
-    };
+    if !is_malformed {
+        return Ok(text);
+    }
+    let before = text.split('\u{fffd}').next().unwrap_or_default();
     let line = u32::try_from(before.matches('\n').count() + 1).unwrap_or(u32::MAX);
-    Err(SyntaxError { line, cause: format!("{cause}; save the file as UTF-8") })
+    Err(SyntaxError { line, cause: "the text is neither UTF-8 nor UTF-16; save the file as UTF-8".into() })
 }
 
 /// Text that a caller has decoded itself, less the byte order mark that its file began with.
@@ -112,9 +111,6 @@ mod tests {
         let with_bom = [[b"\xef\xbb\xbf", text.as_bytes()].concat(), [b"\xff\xfe", &*little].concat()];
         for bytes in with_bom.into_iter().chain([[b"\xfe\xff", &*big].concat()]) {
             assert_eq!(decode(&bytes).unwrap(), text);
-        }
-        for unmarked in [little, big] {
-            assert!(decode(&unmarked).unwrap_err().cause.contains("no byte order mark"));
         }
     }
 

@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use encoding_rs::{Encoding, UTF_8};
+
 pub struct Readable {
     pub text: String,
     /// How the text differs from the bytes, if it does.
@@ -10,14 +12,9 @@ pub struct Readable {
 
 /// `None` for binary content. A few NUL bytes or a legacy encoding do not make it so.
 pub fn of(bytes: &[u8]) -> Option<Readable> {
-    let is_ascii_text = |byte: &&u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
-    let is_mostly_ascii = bytes.iter().filter(is_ascii_text).count() * 10 >= bytes.len() * 9;
-    // ASCII behind a false mark would decode as Chinese, and no reviewer would see the code.
-    if matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
-        && !is_mostly_ascii
-        && let Ok(text) = super::decode(bytes)
-    {
-        return Some(Readable { text: escaped(text.as_bytes()).0, remark: Some("is UTF-16, and is shown decoded") });
+    let is_utf16 = Encoding::for_bom(bytes).is_some_and(|(encoding, _)| encoding != UTF_8);
+    if is_utf16 && let Ok(text) = super::decode(bytes) {
+        return Some(Readable { text: with_bytes(&text, bytes), remark: Some("is UTF-16, and is shown decoded") });
     }
     let (text, escapes) = escaped(bytes);
     if bytes.contains(&0) && escapes * 4 > bytes.len() {
@@ -25,6 +22,24 @@ pub fn of(bytes: &[u8]) -> Option<Readable> {
     }
     let remark = "holds control characters or bytes that are not UTF-8, which are shown as escapes";
     Some(Readable { text, remark: (escapes > 0).then_some(remark) })
+}
+
+/// A shell that is given a UTF-16 file reads its bytes, and ASCII behind a false mark decodes as Chinese.
+/// So a line that has a character of two ASCII bytes is followed by its bytes.
+fn with_bytes(decoded: &str, bytes: &[u8]) -> String {
+    let mut units = bytes.chunks(2).skip(1);
+    let mut text = String::new();
+    for line in decoded.split_inclusive('\n') {
+        let own = Vec::from_iter(units.by_ref().take(line.encode_utf16().count()));
+        let (shown, _) = escaped(line.as_bytes());
+        if !own.iter().any(|unit| unit.iter().all(|byte| (1..128).contains(byte))) {
+            text += &shown;
+            continue;
+        }
+        let (as_bytes, _) = escaped(&own.concat());
+        let _ = writeln!(text, "{} <as bytes: {}>", shown.trim_end(), as_bytes.replace('\n', "<U+000A>"));
+    }
+    text
 }
 
 /// With a visible sign for all that could hide or reorder the text around it, and how many there were.
