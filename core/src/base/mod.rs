@@ -1,5 +1,6 @@
 //! What every area needs, and that knows of none: text, JSON, paths, refusals and the store.
 
+pub mod commit;
 pub mod digest;
 pub mod effects;
 pub mod fields;

@@ -105,7 +105,7 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
         return opening.check_free().map(|_| ReviewReport { dry_run: true, tripped: false, plan, record: None });
     }
     world.report(&Event::Planned { plan: plan.clone().into() });
-// The installed CLIs were checked as they were chosen.
+    // The installed CLIs were checked as they were chosen.
     if seats_from != "installed" {
         check_ready(world, &place, &opening.frozen.definition)?;
     }
@@ -255,7 +255,10 @@ fn plan(
         })
     };
     let inherited = definition.tracking.iter().flat_map(|tracking| &tracking.inherited);
-    let inherited = inherited.map(|earlier| earlier.finding.clone()).filter(|finding| finding.status == FindingStatus::Open).collect();
+    let inherited = inherited
+        .map(|earlier| earlier.finding.clone())
+        .filter(|finding| finding.status == FindingStatus::Open)
+        .collect();
     Ok(ReviewPlan {
         name: place.label.clone(),
         subject: definition.subject_files().into(),
@@ -274,5 +277,5 @@ fn plan(
         follows: definition.follows().map(|follows| follows.dialogue.clone()),
         imported: definition.tracking.as_ref().map_or(0, |tracking| tracking.imported.len()),
         inherited,
-})
+    })
 }

@@ -94,11 +94,20 @@ impl Runner {
                 self.answer(&request, checked(render::dialogue::validation, |validation| validation.ok))
             }
             Command::Export { target, forms: Forms { html, markdown, record, sarif, github }, allowed_signers } => {
-                let forms = [(ExportFormat::Html, html), (ExportFormat::Markdown, markdown), (ExportFormat::Record, record), (ExportFormat::Sarif, sarif), (ExportFormat::Github, github)];
-let (format, output) = forms.into_iter().find(|(_, path)| path.is_some()).unwrap_or_default();
-let output = output.filter(|path| path != "-");
-let request = api::ExportRequest::default().dialogue(target.dialogue).format(format).allowed_signers(allowed_signers);
-let exit =
+                let forms = [
+                    (ExportFormat::Html, html),
+                    (ExportFormat::Markdown, markdown),
+                    (ExportFormat::Record, record),
+                    (ExportFormat::Sarif, sarif),
+                    (ExportFormat::Github, github),
+                ];
+                let (format, output) = forms.into_iter().find(|(_, path)| path.is_some()).unwrap_or_default();
+                let output = output.filter(|path| path != "-");
+                let request = api::ExportRequest::default()
+                    .dialogue(target.dialogue)
+                    .format(format)
+                    .allowed_signers(allowed_signers);
+                let exit =
                     self.answer(&request.output(output), checked(render::dialogue::export, |export| export.ok))?;
                 if exit == Exit::Refused && !self.json {
                     terminal::complain("warning: the record is not valid; onrecord validate says why\n");

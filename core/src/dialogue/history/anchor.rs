@@ -2,10 +2,11 @@
 
 use super::place::{BRANCH_PREFIX, Place};
 use super::record::Record;
+use crate::base::commit::Commit;
 use crate::base::refusal::{Code, Doing, Refusal, Result};
 use crate::base::{digest, limits, paths, repository};
 use crate::dialogue::rules::definition::{Continuation, Continues, Definition};
-use crate::dialogue::rules::message::{self, Commit};
+use crate::dialogue::rules::message::{self, Trailers};
 use crate::world::World;
 
 /// The turn that a dialogue follows on from.
@@ -116,7 +117,7 @@ fn by_commit(world: &dyn World, anchor: &Continuation, near: &str) -> Result<Anc
     if world.blob(git, &anchor.original_dialogue_head, &path, limits::TURN)?.as_ref() != Some(&bytes) {
         return Err(invalid("artifact is not the same at original_dialogue_head"));
     }
-    let trailers = Commit::parse(&commit.bytes).trailers;
+    let trailers = Trailers::parse(&Commit::parse(&commit.id, &commit.bytes).message);
     for (key, field, named) in
         [("Madp-Protocol", "protocol_id", &anchor.protocol_id), ("Madp-Round", "round_id", &anchor.round_id)]
     {

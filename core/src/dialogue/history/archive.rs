@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::place::Place;
 use super::record::Record;
+use crate::base::commit::Commit;
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::{digest, json, limits, paths};
 use crate::dialogue::rules::layout::STATE;
@@ -71,7 +72,7 @@ pub fn write(record: &Record<'_>) -> Result<String> {
             files.insert(name.clone(), content);
         }
         let commit = world.object(git, id, limits::LEDGER_FILE)?.map(|commit| commit.bytes).unwrap_or_default();
-        let message = String::from_utf8_lossy(&commit).split_once("\n\n").unwrap_or_default().1.into();
+        let message = Commit::parse(id, &commit).message;
         commits.push(RecordCommit { id: id.clone(), message, files });
     }
     let text = json::pretty(&RecordFile { onrecord_record: FORMAT, commits });

@@ -11,12 +11,13 @@ use serde::de::DeserializeOwned;
 
 use super::place::Place;
 use crate::api::{Absence, Problem};
+use crate::base::commit::Commit;
 use crate::base::refusal::{Code, Doing, Refusal, Result};
 use crate::base::{digest, limits, paths};
 use crate::dialogue::rules::definition::Frozen;
 use crate::dialogue::rules::layout::{self, DECISION, DEFINITION, STATE};
 use crate::dialogue::rules::ledger::{self, Entry, Ledger};
-use crate::dialogue::rules::message::{self, Commit, Message};
+use crate::dialogue::rules::message::{self, Message, Trailers};
 use crate::dialogue::rules::state::{self, RawState};
 use crate::dialogue::rules::{signature, summary};
 use crate::world::{Change, FILE_MODE, Object, PROGRAM_MODE, Revision, World};
@@ -220,8 +221,8 @@ impl Replayer<'_> {
         if revision.parents.len() > 1 {
             return Err(forbidden("this merge changes the record; a merge must keep that of its most advanced parent"));
         }
-        let commit = Commit::parse(&self.bytes(&revision.id, "the commit")?);
-        if commit.has_parent && revision.parents.is_empty() {
+        let commit = Commit::parse(&revision.id, &self.bytes(&revision.id, "the commit")?);
+        if !commit.parents.is_empty() && revision.parents.is_empty() {
             let refusal =
                 Code::ShallowHistory.refuse("this clone is shallow, and lacks the history before this commit");
             return Err(refusal.hint("Fetch the history with: git fetch --unshallow"));
@@ -236,7 +237,7 @@ impl Replayer<'_> {
                     original.commit
                 )));
             }
-            original.message.check(&commit.trailers)?;
+            original.message.check(&Trailers::parse(&commit.message))?;
             check_files(self.place, revision, &original.files)?;
             return self.check_state_at(&revision.id, before + 1);
         }
@@ -289,7 +290,8 @@ impl Replayer<'_> {
 
     /// Takes a commit as the next event.
     fn apply(&mut self, revision: &Revision, commit: &Commit) -> Result<()> {
-        let event = commit.trailers.get(message::EVENT);
+        let trailers = Trailers::parse(&commit.message);
+        let event = trailers.get(message::EVENT);
         if self.events.is_empty() && event != Some("init") {
             return Err(forbidden(
                 "it adds the dialogue but is not an init commit; the history was squashed, or the folder was moved or copied",
@@ -326,7 +328,7 @@ impl Replayer<'_> {
         };
         files.insert(STATE.into());
         files.extend(unread);
-        let checks = [message.check(&commit.trailers), check_files(self.place, revision, &files)];
+        let checks = [message.check(&trailers), check_files(self.place, revision, &files)];
         for refusal in faults.into_iter().chain(checks.into_iter().filter_map(Result::err)) {
             self.blame(revision, refusal);
         }
@@ -335,11 +337,11 @@ impl Replayer<'_> {
         let signed: &[&str] = if event == Some("owner-decision") { &signature::TRAILERS } else { &[] };
         // Once the statement is signed, nothing more may enter the ledger but signatures.
         let is_sealed = ledger.signer.is_some();
-        let failed = if is_sealed { Vec::new() } else { commit.trailers.failed_attempts()? };
+        let failed = if is_sealed { Vec::new() } else { trailers.failed_attempts()? };
         if is_sealed && ledger.state.other != state.other {
             ledger.extras.push(format!("keys that commit {} gave {STATE}", revision.id));
         }
-        if message.is_exceeded_by(commit, &failed, signed) {
+        if message.is_exceeded_by(&commit.message, &failed, signed) {
             ledger.extras.push(format!("words that were added to the message of commit {}", revision.id));
         }
         if ledger.state.other.iter().any(|(key, value)| state.other.get(key) != Some(value)) {
@@ -351,12 +353,12 @@ impl Replayer<'_> {
         ledger.failed_attempts.extend(failed);
         ledger.commits.push((revision.id.clone(), files.clone()));
         if event == Some("owner-decision") {
-            signature::take(ledger, &bytes, &commit.trailers)?;
+            signature::take(ledger, &bytes, &trailers)?;
         }
         self.events.push(Event { commit: revision.id.clone(), message, files });
         self.positions.insert(self.snapshot(&revision.id), self.events.len());
         self.states.insert((self.events.len(), state_id));
-        if commit.signed {
+        if commit.is_signed {
             self.found.signed_commits.push(revision.id.clone());
         }
         Ok(())

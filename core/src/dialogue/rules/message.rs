@@ -117,15 +117,16 @@ impl Message {
     }
 
     /// Whether a commit's message says more than this, its failed attempts and the `also` trailers.
-    pub fn is_exceeded_by(&self, found: &Commit, failed: &[FailedAttempt], also: &[&'static str]) -> bool {
-        let others = also.iter().flat_map(|key| found.trailers.all(key).map(move |value| format!("{key}: {value}\n")));
+    pub fn is_exceeded_by(&self, found: &str, failed: &[FailedAttempt], also: &[&'static str]) -> bool {
+        let trailers = Trailers::parse(found);
+        let others = also.iter().flat_map(|key| trailers.all(key).map(move |value| format!("{key}: {value}\n")));
         let own = self.render(failed) + &String::from_iter(others);
         let sorted = |message: &str| {
             let mut lines = Vec::from_iter(message.lines().filter(|line| !line.is_empty()).map(String::from));
             lines.sort();
             lines
         };
-        sorted(&own) != sorted(&found.message)
+        sorted(&own) != sorted(found)
     }
 
     /// Refuses unless the `Madp-` trailers are exactly these. Their order and any others are free.
@@ -191,28 +192,6 @@ impl Trailers {
         let malformed =
             |error| Code::InvalidHistory.refuse(format!("the trailer {FAILED_ATTEMPT} is malformed: {error}"));
         self.all(FAILED_ATTEMPT).map(|value| serde_json::from_str(value).map_err(malformed)).collect()
-    }
-}
-
-/// The parts of a commit object that validation reads.
-pub struct Commit {
-    pub has_parent: bool,
-    pub signed: bool,
-    pub trailers: Trailers,
-    pub message: String,
-}
-
-impl Commit {
-    pub fn parse(bytes: &[u8]) -> Self {
-        let text = String::from_utf8_lossy(bytes);
-        let (headers, message) = text.split_once("\n\n").unwrap_or((&text, ""));
-        let has = |header: &str| headers.lines().any(|line| line.starts_with(header));
-        Self {
-            has_parent: has("parent "),
-            signed: has("gpgsig"),
-            trailers: Trailers::parse(message),
-            message: message.into(),
-        }
     }
 }
 

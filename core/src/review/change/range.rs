@@ -1,9 +1,10 @@
 //! Which commits a change runs between, and what their authors say of it.
 
 use crate::api::ReviewedCommit;
+use crate::base::commit::Commit;
 use crate::base::refusal::{Code, Doing, Refusal, Result};
+use crate::base::text;
 use crate::base::text::secrets::Scanner;
-use crate::base::{limits, text};
 use crate::dialogue::steps::subject::{self, Gathered, masking};
 use crate::world::{Fault, FaultKind, Repository, Span, World};
 
@@ -92,11 +93,6 @@ pub fn ends<'a>(diff: Option<&'a str>, branch: Option<&'a str>) -> Result<(Optio
     }
 }
 
-/// From the text of a commit object.
-pub fn authored_at(commit: &str) -> Option<u64> {
-    commit.lines().find(|line| line.starts_with("author "))?.rsplit(' ').nth(1)?.parse().ok()
-}
-
 pub fn unrelated(fault: Fault, base: &str) -> Refusal {
     match fault.kind {
         FaultKind::NotFound => Code::UnknownRevision
@@ -129,14 +125,11 @@ fn base_tip(world: &dyn World, repository: &Repository, base: &str) -> Result<Op
         return Ok(None);
     }
     let Some(child) = ["^", "~", "^1", "~1"].iter().find_map(|end| base.strip_suffix(end)) else { return Err(unknown) };
-    let Some(commit) = world.object(repository.home(), &format!("{child}^{{commit}}"), limits::MIB)? else {
-        return Err(unknown);
-    };
-    // A shallow clone's oldest commit still names its parent.
-    if String::from_utf8_lossy(&commit.bytes).lines().nth(1).is_some_and(|line| line.starts_with("parent ")) {
-        Err(unknown.hint("This clone is shallow. Deepen it with: git fetch --deepen 1"))
-    } else {
-        Ok(None)
+    match Commit::read_all(world, repository.home(), &[format!("{child}^{{commit}}")])?.pop() {
+        None => Err(unknown),
+        Some(commit) if commit.parents.is_empty() => Ok(None),
+        // A shallow clone's oldest commit still names its parent.
+        Some(_) => Err(unknown.hint("This clone is shallow. Deepen it with: git fetch --deepen 1")),
     }
 }
 
@@ -152,15 +145,12 @@ pub fn commits(
     ids: &[String],
     gathered: &mut Gathered,
 ) -> Result<Vec<ReviewedCommit>> {
-    let objects = world.objects(git, ids, limits::MIB).doing("read the commits")?;
     let mut commits = Vec::new();
-    for (id, object) in ids.iter().zip(objects) {
-        let bytes = object.map(|object| object.bytes).unwrap_or_default();
-        let whole = String::from_utf8_lossy(&bytes);
-        let written = text::harmless(whole.split_once("\n\n").map_or("", |(_, message)| message.trim()));
+    for Commit { id, authored_at, message, .. } in Commit::read_all(world, git, ids)? {
+        let written = text::harmless(message.trim());
         let masked = masking::masked(scanner, &written);
         if masked.is_some() {
-            gathered.remark(masking::MASKED, &format!("the message of {}", crate::api::display::short(id)))
+            gathered.remark(masking::MASKED, &format!("the message of {}", crate::api::display::short(&id)))
         }
         let message = masked.unwrap_or(written);
         let message = match message.char_indices().nth(LONGEST_MESSAGE) {
@@ -169,7 +159,7 @@ pub fn commits(
             None => message,
         };
         gathered.note_blocks(&message);
-        commits.push(ReviewedCommit { id: id.clone(), message, authored_at: authored_at(&whole) });
+        commits.push(ReviewedCommit { id, message, authored_at });
     }
     Ok(commits)
 }

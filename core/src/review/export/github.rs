@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::Report;
 use super::markdown::{list, plain, quoted};
 use crate::api::{Anchor, FindingStatus, TrackedFinding, display};
+use crate::base::patch::{self, LineKind};
 use crate::base::{json, text};
 
 /// GitHub takes 65,536 characters in a body. These are bytes.
@@ -130,32 +131,10 @@ fn commentable<'a>(report: &'a Report<'_>, diff: &'a [u8]) -> BTreeMap<&'a str, 
 
 /// The lines that a diff adds, and those next to an edit. Further off, GitHub's hunks may not be ours.
 fn edited_lines(diff: &str) -> BTreeSet<u64> {
-    let mut lines = BTreeSet::new();
-    let mut next = 0;
-    let mut last_context = None;
-    let mut follows_edit = false;
-    for line in diff.lines().skip_while(|line| !line.starts_with("@@ ")) {
-        match line.chars().next() {
-            Some('@') => {
-                next =
-                    line.split(['+']).nth(1).and_then(|rest| rest.split([',', ' ']).next()?.parse().ok()).unwrap_or(0);
-                last_context = None;
-                follows_edit = false;
-            }
-            Some(sign @ ('+' | '-')) => {
-                lines.extend(last_context.take().into_iter().chain((sign == '+').then_some(next)));
-                next += u64::from(sign == '+');
-                follows_edit = true;
-            }
-            Some(' ') => {
-                if std::mem::take(&mut follows_edit) {
-                    lines.insert(next);
-                }
-                last_context = Some(next);
-                next += 1;
-            }
-            _ => {}
-        }
+    let is_edit = |line: &patch::Line<'_>| matches!(line.kind, LineKind::Added | LineKind::Removed);
+    let mut numbers = BTreeSet::new();
+    for pair in patch::lines(diff).windows(2).filter(|pair| pair.iter().any(is_edit)) {
+        numbers.extend(pair.iter().filter_map(|line| line.new));
     }
-    lines
+    numbers
 }

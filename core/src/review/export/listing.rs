@@ -3,22 +3,14 @@
 use std::collections::BTreeMap;
 
 use crate::api::{FileRole, display};
+use crate::base::patch::{self, LineKind};
 use crate::base::refusal::Result;
 use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::layout;
 use crate::dialogue::steps::subject::CHANGE;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
-    /// A hunk's header, or a word on the file.
-    Remark,
-    Same,
-    Added,
-    Removed,
-}
-
 pub struct Line {
-    pub kind: Kind,
+    pub kind: LineKind,
     /// Its number before the change, and after it.
     pub numbers: [Option<u64>; 2],
     pub text: String,
@@ -36,7 +28,7 @@ pub struct Listed {
 }
 
 impl Listed {
-    pub fn count(&self, kind: Kind) -> usize {
+    pub fn count(&self, kind: LineKind) -> usize {
         self.lines.iter().filter(|line| line.kind == kind).count()
     }
 
@@ -89,40 +81,16 @@ fn path_in(part: &str) -> &str {
 
 fn whole(bytes: &[u8]) -> Vec<Line> {
     let lines = (1..).zip(str::from_utf8(bytes).unwrap_or_default().lines());
-    lines.map(|(number, text)| Line { kind: Kind::Same, numbers: [None, Some(number)], text: text.into() }).collect()
-}
-
-/// The first line of each side, from `@@ -3,7 +3,8 @@`.
-fn starts(header: &str) -> Option<[u64; 2]> {
-    let mut sides = header.strip_prefix("@@ ")?.split(' ');
-    let mut start = || sides.next()?.get(1..)?.split(',').next()?.parse().ok();
-    Some([start()?, start()?])
+    lines
+        .map(|(number, text)| Line { kind: LineKind::Same, numbers: [None, Some(number)], text: text.into() })
+        .collect()
 }
 
 fn hunks(part: &str) -> Vec<Line> {
-    let mut lines = Vec::new();
-    let mut next = None::<[u64; 2]>;
-    for line in part.lines() {
-        let mut remark = || lines.push(Line { kind: Kind::Remark, numbers: [None; 2], text: line.into() });
-        let (kind, text, [old, new]) = match (starts(line), line.split_at_checked(1), &mut next) {
-            (Some(first), _, next) => {
-                *next = Some(first);
-                remark();
-                continue;
-            }
-            (_, Some((" ", text)), Some(next)) => (Kind::Same, text, next),
-            (_, Some(("+", text)), Some(next)) => (Kind::Added, text, next),
-            (_, Some(("-", text)), Some(next)) => (Kind::Removed, text, next),
-            _ => {
-                if ["# ", "\\ ", "old mode ", "new mode "].iter().any(|start| line.starts_with(start)) {
-                    remark();
-                }
-                continue;
-            }
-        };
-        let take = |number: &mut u64| std::mem::replace(number, number.saturating_add(1));
-        let numbers = [(kind != Kind::Added).then(|| take(old)), (kind != Kind::Removed).then(|| take(new))];
-        lines.push(Line { kind, numbers, text: text.into() });
-    }
-    lines
+    let owned = |line: patch::Line<'_>| Line {
+        kind: line.kind,
+        numbers: [line.old, line.new],
+        text: line.text.trim_end_matches('\r').into(),
+    };
+    patch::lines(part).into_iter().map(owned).collect()
 }

@@ -8,8 +8,8 @@ mod markdown;
 mod sarif;
 
 use crate::api::{
-    Export, ExportFormat, ExportRequest, FailedAttempt, FindingProof, ProofRun, Show, TrackedFinding, Turn,
-    Validation, display,
+    Export, ExportFormat, ExportRequest, FailedAttempt, FindingProof, ProofRun, Show, TrackedFinding, Turn, Validation,
+    display,
 };
 use crate::base::refusal::{Code, Result};
 use crate::base::text;

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::api::{ReviewedChange, ReviewedCommit};
+use crate::base::patch::{self, LineKind};
 use crate::base::refusal::Result;
 use crate::dialogue::history::catalog::{self, Card, SubjectOutline};
 use crate::dialogue::history::place::Place;
@@ -157,14 +158,17 @@ fn is_as_old(one: &ReviewedCommit, other: &ReviewedCommit) -> bool {
     one.authored_at.is_some() && one.authored_at == other.authored_at
 }
 
-/// The lines that a diff adds, or else those that it removes.
+/// The lines that a diff adds, or else those that it removes, each with its sign.
 fn telling_lines(diff: &[u8]) -> BTreeSet<String> {
-    let text = String::from_utf8_lossy(diff);
-    let with = |sign: char, header: &str| {
-        let lines = text.lines().filter(|line| !line.starts_with(header)).filter_map(|line| line.strip_prefix(sign));
-        BTreeSet::from_iter(
-            lines.map(str::trim).filter(|line| line.len() >= TELLING_LINE).map(|line| format!("{sign}{line}")),
-        )
-    };
-    Some(with('+', "+++ ")).filter(|added| !added.is_empty()).unwrap_or_else(|| with('-', "--- "))
+    let diff = String::from_utf8_lossy(diff);
+    let mut added = BTreeSet::new();
+    let mut removed = BTreeSet::new();
+    for line in patch::lines(&diff).iter().filter(|line| line.text.trim().len() >= TELLING_LINE) {
+        if line.kind == LineKind::Added {
+            added.insert(format!("+{}", line.text.trim()));
+        } else if line.kind == LineKind::Removed {
+            removed.insert(format!("-{}", line.text.trim()));
+        }
+    }
+    if added.is_empty() { removed } else { added }
 }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::sameness::Work;
 use crate::api::{Coverage, CoveredBy, CoveredCommit, CoveringReview, FindRequest, ReviewedChange, ReviewedCommit};
-use crate::base::refusal::{Code, Doing, Result};
-use crate::base::{limits, repository, text};
+use crate::base::refusal::{Code, Result};
+use crate::base::{commit, repository, text};
 use crate::dialogue::history::catalog::{self, Card};
 use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::{signature, summary};
@@ -105,14 +105,12 @@ struct Finder<'a> {
 
 impl<'a> Finder<'a> {
     fn read(&self, ids: &[String]) -> Result<Vec<Commit>> {
-        let objects = self.world.objects(self.repository.home(), ids, limits::MIB).doing("read the commits")?;
-        let commit = |object: crate::world::Object| {
-            let whole = String::from_utf8_lossy(&object.bytes);
-            let (headers, message) = whole.split_once("\n\n").unwrap_or((&whole, ""));
-            let parents = headers.lines().filter_map(|line| line.strip_prefix("parent ")).map(String::from).collect();
-            Commit { id: object.id, parents, stamp: stamp(range::authored_at(headers), &text::harmless(message)) }
+        let stamped = |commit: commit::Commit| Commit {
+            stamp: stamp(commit.authored_at, &text::harmless(&commit.message)),
+            id: commit.id,
+            parents: commit.parents,
         };
-        Ok(objects.into_iter().flatten().map(commit).collect())
+        Ok(commit::Commit::read_all(self.world, self.repository.home(), ids)?.into_iter().map(stamped).collect())
     }
 
     /// `None` where a shallow clone lacks the base.

@@ -3,11 +3,11 @@
 use onrecord_core::vector::Vector;
 use serde_json::{Value, json};
 
-use crate::world::git::blob_id;
-use onrecord_core::world::{Env, Files, Git, Hooks, Process, Sqlite, Store};
 use super::stage::{Stage, d, fakes, handing_in, printing, solo};
 use crate::scene::{self, VERDICT, actor};
+use crate::world::git::blob_id;
 use crate::world::process::{Ending, Launch};
+use onrecord_core::world::{Env, Files, Git, Hooks, Process, Sqlite, Store};
 
 fn fresh() -> Stage {
     Stage::opened(solo(json!({})))

@@ -97,7 +97,7 @@ pub fn plan(page: &mut Page, plan: &ReviewPlan) {
     for finding in &plan.inherited {
         page.item(&format!("  {:10}", finding.severity.name()), Tone::Plain, &finding.title);
     }
-if plan.imported > 0 {
+    if plan.imported > 0 {
         page.heading(&format!("To confirm or refute: {} of other tools", count(plan.imported, "result")));
     }
     let limits = [

@@ -6,9 +6,10 @@ use maud::{Markup, html};
 
 use super::{chips, is_placed};
 use crate::api::TrackedFinding;
+use crate::base::patch::LineKind;
 use crate::base::text;
 use crate::review::export::Report;
-use crate::review::export::listing::{Kind, Line, Listed};
+use crate::review::export::listing::{Line, Listed};
 
 /// The most lines of one file, and of all. The page says how many it leaves out.
 const MOST_OF_A_FILE: usize = 3000;
@@ -55,7 +56,7 @@ pub fn section(report: &Report<'_>, listed: &[Listed]) -> Markup {
 }
 
 fn summary(file: &Listed, findings: usize) -> Markup {
-    let [added, removed] = [Kind::Added, Kind::Removed].map(|kind| file.count(kind));
+    let [added, removed] = [LineKind::Added, LineKind::Removed].map(|kind| file.count(kind));
     html! {
         summary {
             code { (file.path) } " " span.faint { (file.status) }
@@ -101,10 +102,10 @@ pub fn line(Line { kind, numbers: [old, new], text }: &Line, is_marked: bool) ->
     let number = new.or(*old);
     html! {
         @match kind {
-            Kind::Added => ins.at[is_marked] data-n=[number] { (words) },
-            Kind::Removed => del.at[is_marked] data-n=[number] { (words) },
-            Kind::Same => span.at[is_marked] data-n=[number] { (words) },
-            Kind::Remark => span.remark { (words) },
+            LineKind::Added => ins.at[is_marked] data-n=[number] { (words) },
+            LineKind::Removed => del.at[is_marked] data-n=[number] { (words) },
+            LineKind::Same => span.at[is_marked] data-n=[number] { (words) },
+            LineKind::Remark => span.remark { (words) },
         }
     }
 }

@@ -4,7 +4,8 @@ use maud::{Markup, html};
 
 use super::{chips, files, is_placed, prose, turns};
 use crate::api::{FindingProof, FindingStatus, TrackedFinding, display};
-use crate::review::export::listing::{Kind, Listed};
+use crate::base::patch::LineKind;
+use crate::review::export::listing::Listed;
 use crate::review::export::{AFTER_THE_FIX, Report, runs};
 
 /// The lines that are shown before and after a finding's own, and the most of those.
@@ -56,7 +57,8 @@ fn code(finding: &TrackedFinding, file: Option<&Listed>) -> Markup {
         let last = finding.end_line.unwrap_or(first).clamp(first, first.saturating_add(MOST_LINES));
         let start = file.place_of(first)?;
         let end = (file.place_of(last).unwrap_or(start) + AROUND + 1).min(file.lines.len());
-        let lines = file.lines.get(start.saturating_sub(AROUND)..end)?.iter().filter(|line| line.kind != Kind::Remark);
+        let lines =
+            file.lines.get(start.saturating_sub(AROUND)..end)?.iter().filter(|line| line.kind != LineKind::Remark);
         Some(
             html! { .lines { @for line in lines { (files::line(line, file.number_of(line).is_some_and(|at| (first..=last).contains(&at)))) } } },
         )

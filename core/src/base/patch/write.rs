@@ -149,37 +149,6 @@ mod tests {
     use super::*;
     use crate::world::{FILE_MODE, Version};
 
-    /// Applies hunks strictly by their numbers and their context.
-    fn apply(before: &str, body: &str) -> String {
-        let old = Vec::from_iter(before.split_inclusive('\n'));
-        let body = body.replace("\n\\ No newline at end of file\n", "\0\n");
-        let mut new = Vec::<String>::new();
-        let mut next = 0;
-        for line in body.split_inclusive('\n').skip(2) {
-            let line = line.replace("\0\n", "");
-            let (sign, text) = line.split_at(1);
-            if sign == "@" {
-                let start = |position: &str| match position.split_at(1).1.split_once(',') {
-                    Some((line, "0")) => line.parse::<usize>().unwrap(),
-                    other => other.map_or(position.split_at(1).1, |(line, _)| line).parse::<usize>().unwrap() - 1,
-                };
-                let words = Vec::from_iter(line.split_whitespace());
-                new.extend(old[next..start(words[1])].iter().map(|line| line.to_string()));
-                next = start(words[1]);
-                assert_eq!(new.len(), start(words[2]));
-                continue;
-            }
-            if sign != "+" {
-                assert_eq!(old[next], text);
-                next += 1;
-            }
-            if sign != "-" {
-                new.push(text.into());
-            }
-        }
-        new.concat() + &old[next..].concat()
-    }
-
     #[test]
     fn a_diff_turns_the_old_text_into_the_new() {
         let version = Some(Version { mode: FILE_MODE, id: String::new() });
@@ -190,7 +159,7 @@ mod tests {
             |(a, b, same, c, d, e, f)| {
                 let before = format!("{same}{a}{same}{c}{e}");
                 let after = format!("{same}{b}{same}{d}{f}");
-                assert_eq!(apply(&before, &body(&difference, &before, &after)), after);
+                assert_eq!(crate::base::patch::apply(&before, &body(&difference, &before, &after)), Some(after));
             },
         );
     }

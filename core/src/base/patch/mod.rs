@@ -1,0 +1,7 @@
+//! Our own diffs, in Git's format. A diff that a model wrote is read by [`super::unified`].
+
+mod read;
+mod write;
+
+pub use self::read::{Line, LineKind, apply, lines};
+pub use self::write::{body, edit_print, header, quoted};
