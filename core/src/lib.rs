@@ -12,6 +12,7 @@ mod app;
 mod base;
 mod compat;
 mod dialogue;
+mod findings;
 mod guard;
 mod mail;
 mod mesh;

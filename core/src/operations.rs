@@ -5,7 +5,6 @@ use serde_json::Value;
 
 use crate::api::{self, Operation, conformance, guard, madp, mail, mesh, server};
 use crate::base::refusal::{Code, Refusal};
-use crate::dialogue::steps;
 use crate::world::World;
 use crate::{app, compat, review};
 
@@ -73,14 +72,14 @@ macro_rules! operations {
 
 operations! {
     "app.new": api::NewRequest => api::Template = review::template::new;
-    "app.run": api::RunRequest => api::RunReport = steps::run::run;
+    "app.run": api::RunRequest => api::RunReport = review::operations::run;
     "app.review": api::ReviewRequest => api::ReviewReport = review::start::review;
     "app.findings": api::FindingsRequest => api::FindingList = review::findings::findings;
     "app.dismiss": api::DismissRequest => api::FindingList = review::findings::dismiss;
     "app.reopen": api::ReopenRequest => api::FindingList = review::findings::reopen;
     "app.answer": api::AnswerFindingRequest => api::FindingList = review::findings::answer;
-    "app.recheck": api::RecheckRequest => api::Recheck = review::recheck::recheck;
-    "app.apply": api::ApplyRequest => api::Applied = review::apply::apply;
+    "app.recheck": api::RecheckRequest => api::Recheck = review::proofs::recheck::recheck;
+    "app.apply": api::ApplyRequest => api::Applied = review::proofs::apply::apply;
     "app.stats": api::StatsRequest => api::Stats = review::stats::stats;
     "app.verify": api::VerifyRequest => api::Verification = review::merge::verify::verify;
     "app.find": api::FindRequest => api::Coverage = review::merge::find::find;
@@ -91,13 +90,13 @@ operations! {
     "app.setup": api::SetupRequest => api::Setup = app::setup::setup;
     "app.install": api::InstallRequest => api::Installation = app::install::install;
     "app.inbox": mail::InboxRequest => mail::Inbox = app::inbox::inbox;
-    "dialogue.init": api::InitRequest => api::Status = steps::operations::init;
-    "dialogue.status": api::StatusRequest => api::Status = steps::operations::status;
-    "dialogue.list": api::ListRequest => api::Listing = steps::operations::list;
-    "dialogue.show": api::ShowRequest => api::Show = steps::operations::show;
-    "dialogue.absent": api::AbsentRequest => api::RunReport = steps::operations::absent;
-    "dialogue.decide": api::DecideRequest => api::Status = steps::operations::decide;
-    "dialogue.validate": api::ValidateRequest => api::Validation = steps::operations::validate;
+    "dialogue.init": api::InitRequest => api::Status = review::operations::init;
+    "dialogue.status": api::StatusRequest => api::Status = review::operations::status;
+    "dialogue.list": api::ListRequest => api::Listing = review::operations::list;
+    "dialogue.show": api::ShowRequest => api::Show = review::operations::show;
+    "dialogue.absent": api::AbsentRequest => api::RunReport = review::operations::absent;
+    "dialogue.decide": api::DecideRequest => api::Status = review::operations::decide;
+    "dialogue.validate": api::ValidateRequest => api::Validation = review::operations::validate;
     "mail.send": mail::SendRequest => mail::Sent = app::mail::send;
     "mail.reply": mail::ReplyRequest => mail::Sent = app::mail::reply;
     "mail.close": mail::CloseRequest => mail::Message = app::mail::close;

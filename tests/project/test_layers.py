@@ -14,7 +14,7 @@ LAYERS = [
     ["app"],
     ["review"],
     ["dialogue", "mail", "guard", "mesh"],
-    ["turn"],
+    ["findings", "turn"],
     ["agents"],
     ["api"],
     ["base"],

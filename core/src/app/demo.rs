@@ -10,7 +10,9 @@ use crate::dialogue::history::place::Place;
 use crate::dialogue::rules::definition::Draft;
 use crate::dialogue::steps::decide::Ruling;
 use crate::dialogue::steps::locked::LockedDialogue;
-use crate::dialogue::steps::{Dialect, operations, run, validate, view};
+use crate::dialogue::steps::{Dialect, run, validate, view};
+use crate::review::operations;
+use crate::review::staging::Reviewing;
 use crate::world::{World, WriteMode};
 
 const SUBJECT: &str = "# Retries\n\nA failed upload is retried at once, until it succeeds.\n";
@@ -84,11 +86,11 @@ pub fn demo(world: &dyn World, request: &DemoRequest) -> Result<Demo> {
     );
 
     let out_of_turn = RunRequest::default().actor("optimist".to_owned());
-    let refusal = refused(Code::WrongActor, run::launch(world, place.clone(), &out_of_turn))?;
+    let refusal = refused(Code::WrongActor, run::launch(world, &Reviewing, place.clone(), &out_of_turn))?;
     step("A wrong actor is refused", "run demo --actor optimist --launch", refusal.message.clone(), Some(refusal));
 
     let impostor = RunRequest::default().actor("stand-in".to_owned()).substitution_reason("outage".to_owned());
-    let refusal = refused(Code::ModelMismatch, run::launch(world, place.clone(), &impostor))?;
+    let refusal = refused(Code::ModelMismatch, run::launch(world, &Reviewing, place.clone(), &impostor))?;
     step(
         "A wrong model is refused",
         "run demo --actor stand-in --substitution-reason outage --launch",
@@ -96,7 +98,7 @@ pub fn demo(world: &dyn World, request: &DemoRequest) -> Result<Demo> {
         Some(refusal),
     );
 
-    let (_, turns) = run::launch(world, place.clone(), &RunRequest::default().all(true))?;
+    let (_, turns) = run::launch(world, &Reviewing, place.clone(), &RunRequest::default().all(true))?;
     step(
         "The schedule runs to its end",
         "run demo --launch --all",
@@ -104,7 +106,7 @@ pub fn demo(world: &dyn World, request: &DemoRequest) -> Result<Demo> {
         None,
     );
 
-    let mut session = LockedDialogue::open(world, place.clone(), Dialect::Onrecord, &[])?;
+    let mut session = LockedDialogue::open(world, &Reviewing, place.clone(), Dialect::Onrecord, &[])?;
     session.decide(&Ruling::Value { value: "APPROVE", message: Some(REASONS) }, None)?;
     let record = view::show(&session.record)?;
     let decided = format!("recorded, with {} still open", text::count(record.summary.open_findings.len(), "finding"));

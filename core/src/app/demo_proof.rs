@@ -9,7 +9,9 @@ use crate::base::refusal::Result;
 use crate::base::{json, paths, repository};
 use crate::dialogue::history::place::Place;
 use crate::dialogue::rules::definition::Draft;
-use crate::dialogue::steps::{operations, run};
+use crate::dialogue::steps::run;
+use crate::review::operations;
+use crate::review::staging::Reviewing;
 use crate::world::{World, WriteMode};
 
 const SCRIPT: &str = "# Prints each item's share of a refund.\necho $(($1 / $2))\n";
@@ -39,7 +41,7 @@ pub fn steps(world: &dyn World, directory: &str) -> Result<Option<DemoStep>> {
     world.put(&paths::join(directory, "refund.json"), json::pretty(&definition).as_bytes(), WriteMode::Create)?;
     let place = Place::named(repository::open(world, directory)?, "refund");
     operations::start(world, &place, Draft::of(definition)?, &[])?;
-    let (record, _) = run::launch(world, place, &RunRequest::default().all(true))?;
+    let (record, _) = run::launch(world, &Reviewing, place, &RunRequest::default().all(true))?;
     let proved =
         record.ledger.findings().findings.into_iter().find_map(|finding| Some((finding.title, finding.proof?)));
     Ok(proved.map(|(title, proof)| DemoStep {

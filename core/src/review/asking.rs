@@ -2,17 +2,17 @@
 
 use std::collections::BTreeSet;
 
-use super::change::range::Range;
-use super::defaults::{self, Defaults};
-use super::{choice, follow, outside, panel};
+use super::defaults::Defaults;
+use super::subject::change::range::Range;
+use super::subject::{Gathered, outside};
+use super::{choice, defaults, follow, panel, subject};
 use crate::agents;
 use crate::api::{Outcome, Phase, ReviewRequest, RulingAction};
 use crate::base::refusal::{Code, Doing, Refusal, Result};
 use crate::base::{ignore, limits, paths, text};
-use crate::dialogue::history::catalog::{self, Card};
+use crate::dialogue::history::catalog::Card;
 use crate::dialogue::history::place::Place;
-use crate::dialogue::history::publish;
-use crate::dialogue::steps::subject::{self, Gathered};
+use crate::dialogue::history::{catalog, publish};
 use crate::world::{Repository, World};
 
 const HOUR_MS: u64 = 3_600_000;

@@ -2,15 +2,17 @@
 
 use serde_json::{Value, json};
 
-use super::{follow, panel, recheck, sarif};
+use super::proofs::recheck;
+use super::subject::Gathered;
+use super::subject::source::Source;
+use super::{follow, panel, sarif};
 use crate::api::ReviewRequest;
 use crate::base::paths;
 use crate::base::refusal::{Refusal, Result};
 use crate::base::text::secrets::Scanner;
 use crate::dialogue::history::record::Record;
-use crate::dialogue::rules::definition::{Proofs, Tracking};
-use crate::dialogue::steps::source::Source;
-use crate::dialogue::steps::subject::Gathered;
+use crate::dialogue::rules::definition::Proofs;
+use crate::findings::tracking::Tracking;
 use crate::world::{Repository, World};
 
 /// Gives the keys that the definition gains.

@@ -1,9 +1,9 @@
 //! What `review` takes when it is told nothing: the default branch, and the installed CLIs.
 
+use super::subject;
 use crate::agents::survey;
 use crate::api::{Event, InstalledRuntime, ModelBasis};
 use crate::base::refusal::{Code, Doing, Refusal, Result};
-use crate::dialogue::steps::subject;
 use crate::world::{Reference, Repository, World};
 
 /// Names of a default branch, for a repository whose remote does not say.

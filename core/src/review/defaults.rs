@@ -6,13 +6,13 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::change::range::Range;
+use super::subject::change::range::Range;
 use crate::api::{Limits, ReviewRequest, SeatOptions};
-use crate::base::fields::Kind::{self, Choice, Count, Flag, List, Record, Text};
-use crate::base::fields::{self, Field};
-use crate::base::json::{self, Json, Node};
+use crate::base::fields::Kind::{Choice, Count, Flag, List, Record, Text};
+use crate::base::fields::{Field, Kind};
+use crate::base::json::{Json, Node};
 use crate::base::refusal::{Code, Doing, Result};
-use crate::base::{limits, paths, text};
+use crate::base::{fields, json, limits, paths, text};
 use crate::dialogue::rules::definition::Proofs;
 use crate::world::{Repository, World};
 

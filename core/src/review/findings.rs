@@ -1,6 +1,7 @@
 //! `findings`, `dismiss`, `reopen`, and the author's `answer`.
 
 use super::sarif;
+use super::staging::Reviewing;
 use crate::api::{AnswerFindingRequest, DismissRequest, FindingList, FindingsRequest, ReopenRequest, RulingAction};
 use crate::base::refusal::{Code, Result};
 use crate::base::repository;
@@ -8,11 +9,11 @@ use crate::base::text::secrets::Scanner;
 use crate::dialogue::history::place::Place;
 use crate::dialogue::history::record::Record;
 use crate::dialogue::history::{archive, catalog};
-use crate::dialogue::rules::definition::Tracking;
-use crate::dialogue::rules::findings::{Tracker, ranked};
 use crate::dialogue::rules::summary;
 use crate::dialogue::steps::locked::LockedDialogue;
 use crate::dialogue::steps::{Dialect, ruling};
+use crate::findings::tracking::Tracking;
+use crate::findings::{Tracker, ranked};
 use crate::world::World;
 
 pub fn findings(world: &dyn World, request: &FindingsRequest) -> Result<FindingList> {
@@ -58,7 +59,8 @@ pub fn answer(world: &dyn World, request: &AnswerFindingRequest) -> Result<Findi
         return Err(Code::BadRequest.on("message", "the answer is blank"));
     }
     let ids = ruling::read_ids(std::slice::from_ref(&request.id))?;
-    let mut session = LockedDialogue::open(world, Place::find(world, &request.dialogue)?, Dialect::Onrecord, &[])?;
+    let mut session =
+        LockedDialogue::open(world, &Reviewing, Place::find(world, &request.dialogue)?, Dialect::Onrecord, &[])?;
     session.rule(RulingAction::Answer, &ids, &request.message, request.author.as_deref().map(super::asking::caller))?;
     Ok(FindingList { findings: ranked(session.record.ledger.findings().findings), warnings: Vec::new() })
 }
@@ -72,7 +74,8 @@ fn rule(
     allow_secrets: &[String],
 ) -> Result<FindingList> {
     let ids = ruling::read_ids(ids)?;
-    let mut session = LockedDialogue::open(world, Place::find(world, dialogue)?, Dialect::Onrecord, allow_secrets)?;
+    let mut session =
+        LockedDialogue::open(world, &Reviewing, Place::find(world, dialogue)?, Dialect::Onrecord, allow_secrets)?;
     let cards = repository::current(world).and_then(|repository| catalog::all(world, &repository)).unwrap_or_default();
     let later = cards.iter().find(|card| card.outline.follows() == Some(&session.record.ledger.digest));
     session.rule(action, &ids, reason, None)?;

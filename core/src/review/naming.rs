@@ -1,7 +1,7 @@
 //! What a review is called, unless it is told.
 
-use super::change::range::Range;
-use super::outside;
+use super::subject::change::range::Range;
+use super::subject::outside;
 use crate::api::ReviewRequest;
 use crate::base::paths;
 use crate::base::refusal::Result;

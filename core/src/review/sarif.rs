@@ -10,8 +10,8 @@ use crate::base::json::Lookup;
 use crate::base::refusal::{Code, Result};
 use crate::base::text::secrets::Scanner;
 use crate::base::{limits, paths, text};
-use crate::dialogue::rules::definition::Imported;
-use crate::dialogue::rules::reply;
+use crate::findings::reply;
+use crate::findings::tracking::Imported;
 use crate::world::World;
 
 /// In characters.

@@ -2,10 +2,13 @@
 
 use serde_json::json;
 
-use super::change::range::{self, Range};
 use super::defaults::Defaults;
-use super::gather::Gatherer;
-use super::{asking, carry, choice, naming, panel, recheck, trusted};
+use super::proofs::recheck;
+use super::staging::Reviewing;
+use super::subject::change::range;
+use super::subject::change::range::Range;
+use super::subject::gather::Gatherer;
+use super::{asking, carry, choice, naming, panel, trusted};
 use crate::agents::copy::Copy;
 use crate::agents::pool::Pool;
 use crate::agents::{checks, confine};
@@ -14,14 +17,14 @@ use crate::base::effects::Held;
 use crate::base::refusal::{Code, Result};
 use crate::base::text::secrets::Scanner;
 use crate::base::{limits, paths, repository, text};
-use crate::dialogue::history::place::{self, Place};
+use crate::dialogue::history::place;
+use crate::dialogue::history::place::Place;
 use crate::dialogue::rules::definition::{Definition, Draft};
 use crate::dialogue::rules::keys;
-use crate::dialogue::steps::init::{self, Opening};
+use crate::dialogue::steps::init::Opening;
 use crate::dialogue::steps::seat::Seat;
+use crate::dialogue::steps::{Dialect, init, run, view};
 use crate::mesh;
-
-use crate::dialogue::steps::{Dialect, run, view};
 use crate::world::{Repository, World};
 
 pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> {
@@ -97,8 +100,14 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
     draft.merge(panel::compact(json!({ "asked_by": request.asked_by, "answers": true })), true);
     let place = Place::named(repository, &name);
     let untracked = std::mem::take(&mut gathered.untracked);
-    let opening =
-        Opening::check(world, place.clone(), Dialect::Onrecord, draft, Some(gathered), &request.allow_secrets)?;
+    let opening = Opening::check(
+        world,
+        place.clone(),
+        Dialect::Onrecord,
+        draft,
+        Some(gathered.finish()),
+        &request.allow_secrets,
+    )?;
     let mut plan = plan(world, &place, &opening.frozen.definition, untracked, seats_from)?;
     plan.warnings.extend(project.warning);
     if request.dry_run {
@@ -117,6 +126,7 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
     }
     let (record, _) = run::launch(
         world,
+        &Reviewing,
         place,
         &RunRequest::default().all(true).timeout_seconds(given.timeout_seconds).allow_secrets(request.allow_secrets),
     )?;

@@ -1,6 +1,6 @@
 //! Reads a file that a change must not be able to write for itself, such as its definition or its allowed signers.
 
-use super::change::range::Range;
+use super::subject::change::range::Range;
 use crate::base::refusal::{Code, Doing, Result};
 use crate::base::{limits, paths};
 use crate::world::{Repository, World};

@@ -16,6 +16,7 @@ use crate::dialogue::steps::from_page::Choice;
 use crate::dialogue::steps::locked::LockedDialogue;
 use crate::dialogue::steps::{overview, ruling, view};
 use crate::review::export;
+use crate::review::staging::Reviewing;
 
 body!(Overruling {
     /// The record's commit, as the person saw it.
@@ -110,7 +111,7 @@ pub fn status(call: &Call<'_>) -> Result<Handled> {
 
 fn rule(call: &Call<'_>, action: RulingAction) -> Result<Handled> {
     let Overruling { commit, ids, message } = call.typed()?;
-    let mut session = LockedDialogue::open_as_shown(call.world, name(call)?, &commit)?;
+    let mut session = LockedDialogue::open_as_shown(call.world, &Reviewing, name(call)?, &commit)?;
     session.rule(action, &ruling::read_ids(&ids)?, &message.unwrap_or_default(), Some(call.address().into()))?;
     ok(&view::status(&session.record)?)
 }
@@ -131,7 +132,7 @@ impl Deciding {
 
 pub fn challenge(call: &Call<'_>) -> Result<Handled> {
     let deciding: Deciding = call.typed()?;
-    let mut session = LockedDialogue::open_as_shown(call.world, name(call)?, &deciding.commit)?;
+    let mut session = LockedDialogue::open_as_shown(call.world, &Reviewing, name(call)?, &deciding.commit)?;
     let (decided_at, challenge) = session.challenge(&deciding.choice(call))?;
     ok(&Challenge { decided_at, challenge })
 }
@@ -152,7 +153,7 @@ pub fn decide(call: &Call<'_>) -> Result<Handled> {
     let deciding: Deciding = call.typed()?;
     let assertion = deciding.passkey.as_ref().map(|answer| assertion(call, answer)).transpose()?;
     let at = deciding.passkey.as_ref().map(|answer| answer.decided_at.as_str());
-    let mut session = LockedDialogue::open_as_shown(call.world, name(call)?, &deciding.commit)?;
+    let mut session = LockedDialogue::open_as_shown(call.world, &Reviewing, name(call)?, &deciding.commit)?;
     session.decide_from_page(&deciding.choice(call), at.zip(assertion.as_ref()))?;
     ok(&view::status(&session.record)?)
 }

@@ -3,21 +3,21 @@
 mod prompt;
 
 use crate::agents::pool::Pool;
-use crate::agents::scratch;
-use crate::agents::{self, Call, copy};
+use crate::agents::{Call, copy, scratch};
 use crate::api::Spent;
 use crate::api::mail::{TurnEvidence, Woken};
 use crate::base::refusal::{Code, Refusal, RefusalKind, Result};
 use crate::base::text::secrets::Scanner;
 use crate::base::{paths, repository};
-use crate::dialogue::steps::subject::edits;
 use crate::mail::turns::Job;
 use crate::mail::{Engine, address};
+use crate::review::subject::edits;
 use crate::turn::budget::Budget;
 use crate::turn::evidence::Checked;
-use crate::turn::seat::{self, Seat};
-use crate::turn::{self, Attempt, Judged, Label, OnSecret, Recorder, Turn};
+use crate::turn::seat::Seat;
+use crate::turn::{Attempt, Judged, Label, OnSecret, Recorder, Turn, seat};
 use crate::world::{Repository, World, WriteMode};
+use crate::{agents, turn};
 
 const ROUND: &str = "wake";
 

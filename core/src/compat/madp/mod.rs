@@ -26,11 +26,12 @@ use crate::dialogue::steps::init::{Opening, read_draft};
 use crate::dialogue::steps::locked::LockedDialogue;
 use crate::dialogue::steps::seat::{self, Seat};
 use crate::dialogue::steps::{Dialect, prompt};
+use crate::review::staging::Reviewing;
 use crate::world::{FileKind, World, WriteMode};
 
 fn open<'w>(world: &'w dyn World, label: &str, allow_secrets: &[String]) -> Result<LockedDialogue<'w>> {
     Folder::open(world, label)?;
-    LockedDialogue::open(world, Place::folder(world, label)?, Dialect::Madp, allow_secrets)
+    LockedDialogue::open(world, &Reviewing, Place::folder(world, label)?, Dialect::Madp, allow_secrets)
 }
 
 /// Adds the four fields that say who takes a turn. Those that an old ledger lacks are null.
@@ -164,7 +165,7 @@ pub fn prepare(world: &dyn World, request: &PrepareRequest) -> Result<Value> {
         );
     }
     let answer = json!({ "prepared": true, "round_id": seat.slot.round_id, "task_file": paths::tidy(&request.output), "packet": packet(&call)? });
-    world.put(&output, prompt::for_hand(&record, &seat, &call)?.as_bytes(), WriteMode::Replace)?;
+    world.put(&output, prompt::for_hand(&Reviewing, &record, &seat, &call)?.as_bytes(), WriteMode::Replace)?;
     Ok(with_selection(answer, &seat.selection))
 }
 

@@ -4,13 +4,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::definition::{Actor, Definition, FORMAT, Slot};
-use super::proofs::TestRecord;
 use super::state::{RUNNER_LAUNCH, Selection, TurnRecord};
 use crate::agents::{model, probe};
-use crate::api::{Anchor, Finding};
-use crate::api::{ModelBasis, SourceRecord, Usage};
-use crate::base::json::{self, Lookup, Strictness};
+use crate::api::{Anchor, Finding, ModelBasis, SourceRecord, Usage};
+use crate::base::json;
+use crate::base::json::{Lookup, Strictness};
 use crate::base::refusal::{Code, Refusal, Result};
+use crate::findings::proofs::TestRecord;
 
 /// `evidence/ROUND-ACTOR.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

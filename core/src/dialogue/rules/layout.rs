@@ -8,6 +8,10 @@ pub const ATTRIBUTES: &str = ".gitattributes";
 pub const TURNS: &str = "turns";
 pub const EVIDENCE: &str = "evidence";
 pub const SUBJECT: &str = "subject";
+/// The subject file that holds a change.
+pub const CHANGE: &str = "change.diff";
+/// The subject folder that holds a change's uncommitted files.
+pub const TREE: &str = "tree";
 pub const LOCK: &str = ".dialogue-lock";
 pub const WORK: &str = "work";
 pub const RECEIPTS_NAME: &str = "run-attempts";

@@ -7,18 +7,15 @@ use std::collections::BTreeSet;
 use serde_json::value::RawValue;
 
 use super::definition::{Definition, Frozen, Slot};
-use super::evidence::FoundPlace;
-use super::evidence::{self, Evidence};
-use super::findings::{Tracker, Unread};
-use super::reply::{self, Opinion, glimpse};
+use super::evidence::{Evidence, FoundPlace};
 use super::state::{CALLER_SUPPLIED, DecisionRecord, RUNNER_LAUNCH, RawState, Selection, State, TurnRecord};
-use super::{decision, layout, proofs, verdict};
+use super::{decision, evidence, layout, verdict};
 use crate::agents::probe;
-use crate::api::UnreadReply;
-use crate::api::{Absence, FailedAttempt, Finding, FindingStatus, ModelBasis, Phase, Turn};
-use crate::base::paths;
+use crate::api::{Absence, FailedAttempt, Finding, FindingStatus, ModelBasis, Phase, Turn, UnreadReply};
 use crate::base::refusal::{Code, Refusal, Result};
-use crate::base::{digest, text};
+use crate::base::{digest, paths, text};
+use crate::findings::reply::{Opinion, glimpse};
+use crate::findings::{Tracker, Unread, proofs, reply};
 
 #[derive(Clone)]
 pub struct Ledger {

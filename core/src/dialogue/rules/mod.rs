@@ -5,15 +5,12 @@
 pub mod decision;
 pub mod definition;
 pub mod evidence;
-pub mod findings;
 pub mod keys;
 pub mod layout;
 pub mod ledger;
 pub mod message;
-pub mod proofs;
-pub mod reply;
+mod rulings;
 pub mod signature;
-mod standing;
 pub mod state;
 pub mod summary;
 pub mod verdict;

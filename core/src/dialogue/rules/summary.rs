@@ -2,15 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::findings::{self, Tally};
 use super::ledger::Ledger;
 use super::state::{CALLER_SUPPLIED, Standing};
 use crate::agents::model;
 use crate::api::{
-    FailedAttempt, ModelBasis, Outcome, Position, Reviewer, Severity, Shortfall, Spent, Summary, Turn, Usage, Verdict,
+    FailedAttempt, FindingStatus, ModelBasis, NotShown, Outcome, Position, Progress, Reviewer, Severity, Shortfall,
+    Spent, Summary, TrackedFinding, Turn, UnreadReply, Usage, Verdict, display,
 };
-use crate::api::{FindingStatus, NotShown, Progress, TrackedFinding, UnreadReply, display};
 use crate::base::text;
+use crate::findings;
+use crate::findings::Tally;
 
 fn distinct<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let mut seen = BTreeSet::new();

@@ -3,26 +3,23 @@
 use serde_json::{Value, json};
 
 use super::locked::{LockedDialogue, Offer};
-use super::places;
-use super::prompt;
 use super::seat::Seat;
-use super::subject::masking;
-use super::{Dialect, material};
+use super::{Dialect, material, prompt};
 use crate::agents::pool::Pool;
 use crate::agents::{Call, confine, model};
 use crate::api::{FailedAttempt, Spent, Verdict};
 use crate::base::refusal::{Code, Refusal, Result};
-use crate::base::text::secrets;
 use crate::base::{digest, json, limits, text};
-use crate::dialogue::history::journal::UnreadText;
-use crate::dialogue::history::journal::{self, INTERRUPTED};
+use crate::dialogue::history::journal;
+use crate::dialogue::history::journal::{INTERRUPTED, UnreadText};
 use crate::dialogue::rules::definition::FORMAT;
 use crate::dialogue::rules::evidence::{Evidence, Proof};
 use crate::dialogue::rules::layout;
 use crate::dialogue::rules::ledger::Taken;
 use crate::dialogue::rules::state::RUNNER_LAUNCH;
+use crate::turn;
 use crate::turn::evidence::Checked;
-use crate::turn::{self, Attempt, Judged, Label, OnSecret, Recorder, Turn};
+use crate::turn::{Attempt, Judged, Label, OnSecret, Recorder, Turn};
 use crate::world::WriteMode;
 
 /// A seat that has passed its preflight.
@@ -93,16 +90,18 @@ impl Recorder<'_> for Journalled<'_> {
         let record = &self.dialogue.record;
         let repair = attempt.repair.as_ref();
         let scanner = &self.dialogue.scanner;
-        let material = material::collect(record, self.seat, repair, self.in_place, scanner)?;
+        let staging = self.dialogue.staging;
+        let material = material::collect(staging, record, self.seat, repair, self.in_place, scanner)?;
         let left_out = match &self.dialogue.room {
             _ if self.in_place => Vec::new(),
             Some(room) if call.shares_copy() => room.left_out.clone().unwrap_or_default(),
-            _ => material::copy_source(record, scanner, &[call.runtime.transport], &call.places.work)?,
+            _ => staging.copy_source(record, scanner, &[call.runtime.transport], &call.places.work)?,
         };
         if !self.in_place {
             material::furnish(record, call, &material)?;
         }
         prompt::deliver(
+            staging,
             &prompt::Context { ledger: &record.ledger, seat: self.seat, call, material: &material, repair },
             &left_out,
         )
@@ -189,11 +188,7 @@ impl Journalled<'_> {
         };
         let text = text.replace(&format!("{}/", call.places.work), "").replace(&call.places.exchange, "{work}");
         let text = call.places.room.iter().fold(text, |text, room| text.replace(room, "{work}"));
-        let commits = definition.subject.iter().flat_map(|subject| [&subject.source_commit, &subject.base_commit]);
-        let commits = Vec::from_iter(commits.flatten().map(String::as_str));
-        let found = self.dialogue.scanner.find(&text);
-        let committed = masking::committed(call.world, record.place.git(), &commits, found)?;
-        Ok(secrets::mask(&text, &committed).into())
+        Ok(self.dialogue.staging.masked(record, &self.dialogue.scanner, &text)?.into())
     }
 
     fn offer(&self, call: &Call<'_>, attempt: &Attempt, reply: &Checked, text: Vec<u8>) -> Result<Taken> {
@@ -237,7 +232,7 @@ impl Journalled<'_> {
             shown: ledger.definition.seed.is_some().then(shown),
             repairs: attempt.repair.as_ref().map(|repair| repair.attempt_id.clone()),
             delegated: call.world.describe().delegated,
-            places: places::find(&self.dialogue.record, self.seat.index, text, &self.dialogue.scanner)?,
+            places: self.dialogue.staging.places(&self.dialogue.record, self.seat, &self.dialogue.scanner, text)?,
             accepted_models: reply.doubtful_models.clone(),
             confinement: (!call.wrapper.is_empty()).then(|| confine::MEANS.into()),
             tests: Vec::new(),

@@ -3,6 +3,7 @@
 use super::Dialect;
 use super::decide::{Draft, Ruling};
 use super::locked::LockedDialogue;
+use super::staging::Staging;
 use crate::base::refusal::{Code, Result};
 use crate::base::text;
 use crate::dialogue::history::place::Place;
@@ -19,8 +20,8 @@ pub struct Choice<'a> {
 }
 
 impl<'w> LockedDialogue<'w> {
-    pub fn open_as_shown(world: &'w dyn World, label: &str, commit: &str) -> Result<Self> {
-        let session = Self::open(world, Place::find(world, label)?, Dialect::Onrecord, &[])?;
+    pub fn open_as_shown(world: &'w dyn World, staging: &'w dyn Staging, label: &str, commit: &str) -> Result<Self> {
+        let session = Self::open(world, staging, Place::find(world, label)?, Dialect::Onrecord, &[])?;
         if session.record.tip == commit {
             return Ok(session);
         }

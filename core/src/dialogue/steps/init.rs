@@ -1,19 +1,21 @@
 //! Checks a definition, freezes it, and makes a dialogue's first commit.
 
-use super::Dialect;
-use super::seat::{self, Seat};
-use super::subject::{CHANGE, Gathered};
+use std::collections::BTreeMap;
+
+use super::seat::Seat;
+use super::{Dialect, seat};
 use crate::agents::pool::Pool;
 use crate::api::Event;
 use crate::base::refusal::{Code, Doing, Refusal, Result};
 use crate::base::text::secrets::Scanner;
 use crate::base::{json, limits, paths};
 use crate::dialogue::history::journal::Intent;
-use crate::dialogue::history::place::{self, Place};
-use crate::dialogue::history::publish::{self, Proposal, Writer};
-use crate::dialogue::history::{anchor, replay};
-use crate::dialogue::rules::definition::{Draft, Frozen};
-use crate::dialogue::rules::layout::{self, ATTRIBUTES, DECISION, DEFINITION, IGNORE, STATE};
+use crate::dialogue::history::place::Place;
+use crate::dialogue::history::publish::{Proposal, Writer};
+use crate::dialogue::history::{anchor, place, publish, replay};
+use crate::dialogue::rules::definition::{Draft, Frozen, Subject};
+use crate::dialogue::rules::layout;
+use crate::dialogue::rules::layout::{ATTRIBUTES, CHANGE, DECISION, DEFINITION, IGNORE, STATE};
 use crate::dialogue::rules::ledger::Ledger;
 use crate::dialogue::rules::message::Message;
 use crate::turn;
@@ -21,6 +23,13 @@ use crate::world::{FileKind, NewFile, World};
 
 pub fn read_draft(world: &dyn World, path: &str) -> Result<Draft> {
     Draft::of_file(path, &world.read_input("definition", path, limits::DEFINITION, true)?)
+}
+
+/// A subject, with the content of each of its files.
+#[derive(Default)]
+pub struct SubjectFiles {
+    pub subject: Subject,
+    pub contents: BTreeMap<String, Vec<u8>>,
 }
 
 /// A dialogue that has passed every check, and is not committed yet.
@@ -39,7 +48,7 @@ impl<'w> Opening<'w> {
         place: Place,
         dialect: Dialect,
         mut draft: Draft,
-        subject: Option<Gathered>,
+        subject: Option<SubjectFiles>,
         allow_secrets: &[String],
     ) -> Result<Self> {
         let intent = Intent::Init(draft.digest());
@@ -48,7 +57,6 @@ impl<'w> Opening<'w> {
             let name = place.name.as_deref().unwrap_or(paths::name(place.base()));
             draft.fill_defaults(name, &author, || world.random_hex(16));
         }
-        let subject = subject.map(Gathered::finish);
         if let Some(gathered) = &subject {
             draft.set_subject(&gathered.subject);
         }
@@ -74,7 +82,7 @@ impl<'w> Opening<'w> {
         let scanner = Scanner::new(world, allow_secrets.iter().chain(&definition.allowed_secrets));
         let mut files = Vec::new();
         scanner.check("the definition", text.as_bytes())?;
-        let Gathered { subject, contents, .. } = subject.unwrap_or_default();
+        let SubjectFiles { subject, contents } = subject.unwrap_or_default();
         for (path, bytes) in contents {
             if subject.change.is_some() && path == CHANGE {
                 subject

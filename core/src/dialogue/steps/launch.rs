@@ -77,7 +77,7 @@ impl LockedDialogue<'_> {
             confine::check(self.world(), self.record.place.git(), &[])?;
         }
         let mut room = self.room.take().map_or_else(|| Room::open(&self.record), Ok)?;
-        room.prepare(&self.record, &self.scanner, seats)?;
+        room.prepare(self.staging, &self.record, &self.scanner, seats)?;
         self.room = Some(room);
         Ok(())
     }

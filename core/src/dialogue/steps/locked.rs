@@ -5,34 +5,34 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::Dialect;
-use super::proofs::Prover;
 use super::room::Room;
-use super::seat::{self, Seat};
+use super::seat::Seat;
+use super::staging::Staging;
+use super::{Dialect, seat};
 use crate::agents::check_outside_turn;
-use crate::api::UnreadReply;
-use crate::api::{Event, FailedAttempt, Spent};
+use crate::api::{Event, FailedAttempt, Spent, UnreadReply};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::text::secrets::Scanner;
 use crate::base::{digest, json};
 use crate::dialogue::history::folder::Folder;
-use crate::dialogue::history::journal::{self, Bytes, Intent, Journal, Kept, KeptTurn};
+use crate::dialogue::history::journal::{Bytes, Intent, Journal, Kept, KeptTurn};
 use crate::dialogue::history::place::Place;
 use crate::dialogue::history::publish::{Proposal, Writer};
 use crate::dialogue::history::record::Record;
-use crate::dialogue::history::{anchor, replay};
+use crate::dialogue::history::{anchor, journal, replay};
 use crate::dialogue::rules::definition::Definition;
-use crate::dialogue::rules::layout::{self, STATE};
+use crate::dialogue::rules::layout::STATE;
 use crate::dialogue::rules::ledger::{Entry, Ledger, Taken};
 use crate::dialogue::rules::message::Message;
 use crate::dialogue::rules::state::{State, TurnRecord};
-use crate::dialogue::rules::summary;
+use crate::dialogue::rules::{layout, summary};
 use crate::turn::budget::Budget;
 use crate::world::{NewFile, World};
 
 pub struct LockedDialogue<'w> {
     pub record: Record<'w>,
     pub dialect: Dialect,
+    pub(super) staging: &'w dyn Staging,
     pub(super) room: Option<Room<'w>>,
     pub(super) writer: Writer<'w>,
     pub(super) scanner: Scanner,
@@ -55,7 +55,13 @@ pub(super) struct Offer {
 }
 
 impl<'w> LockedDialogue<'w> {
-    pub fn open(world: &'w dyn World, place: Place, dialect: Dialect, allow_secrets: &[String]) -> Result<Self> {
+    pub fn open(
+        world: &'w dyn World,
+        staging: &'w dyn Staging,
+        place: Place,
+        dialect: Dialect,
+        allow_secrets: &[String],
+    ) -> Result<Self> {
         check_outside_turn(world)?;
         let mut writer = Writer::open(world, &place)?;
         // The branch may have appeared, or moved, while this waited for the locks.
@@ -76,6 +82,7 @@ impl<'w> LockedDialogue<'w> {
             working: record.ledger.state.clone(),
             record,
             dialect,
+            staging,
             room: None,
             writer,
             scanner,
@@ -266,17 +273,15 @@ impl<'w> LockedDialogue<'w> {
 
     /// Runs the tests of the kept turns. Each turn's results are kept as they come.
     fn run_tests(&self) -> Result<()> {
-        let mut prover = Prover { record: &self.record, scanner: &self.scanner, bench: None };
-        let due =
-            self.definition().schedule.get(self.record.ledger.due()).filter(|_| self.definition().asks_for_proofs());
-        for slot in due.unwrap_or_default() {
-            let turn = self.journal().ready(&slot.round_id).and_then(Kept::turn).cloned();
-            if let Some(proved) = turn.map(|turn| prover.prove(&turn)).transpose()?.flatten() {
-                self.writer.note(|journal| journal.amend(proved.clone()))?;
-                self.scan(&proved)?;
-            }
+        if !self.definition().asks_for_proofs() {
+            return Ok(());
         }
-        Ok(())
+        let due = self.definition().schedule.get(self.record.ledger.due()).unwrap_or_default();
+        let turns = Vec::from_iter(due.iter().filter_map(|slot| self.journal().ready(&slot.round_id)?.turn().cloned()));
+        self.staging.prove(&self.record, &self.scanner, &turns, &|proved| {
+            self.writer.note(|journal| journal.amend(proved.clone()))?;
+            self.scan(&proved)
+        })
     }
 
     /// Gives a ledger the unread replies that it lacks, and gives the files to commit for them.

@@ -1,21 +1,16 @@
-//! What a seat is given to read, and the throwaway copy that holds it.
+//! What a seat is given to read.
 
-use super::findings;
 use super::seat::Seat;
-use super::subject::{CHANGE, TREE, edits};
+use super::staging::Staging;
 use crate::agents::Call;
-use crate::agents::copy::{Copy, Overlay};
-use crate::base::refusal::Code;
+use crate::base::paths;
 use crate::base::refusal::Result;
 use crate::base::text::secrets::Scanner;
-use crate::base::{json, paths};
-use crate::base::{limits, text};
 use crate::dialogue::history::anchor;
 use crate::dialogue::history::record::Record;
-use crate::dialogue::rules::definition::Subject;
 use crate::dialogue::rules::layout;
 use crate::turn::Repair;
-use crate::world::{World, WriteMode};
+use crate::world::WriteMode;
 
 pub struct Material {
     pub role: Role,
@@ -23,6 +18,12 @@ pub struct Material {
     /// From the dialogue's directory, as the seat sees it.
     pub path: String,
     pub bytes: Vec<u8>,
+}
+
+impl Material {
+    pub fn new(role: Role, title: impl Into<String>, path: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
+        Self { role, title: title.into(), path: path.into(), bytes: bytes.into() }
+    }
 }
 
 pub enum Role {
@@ -48,6 +49,7 @@ pub enum Role {
 
 /// In the order that the seat should read it. Nothing of its own blind group is among it.
 pub fn collect(
+    staging: &dyn Staging,
     record: &Record<'_>,
     seat: &Seat,
     repair: Option<&Repair>,
@@ -56,28 +58,14 @@ pub fn collect(
 ) -> Result<Vec<Material>> {
     let ledger = &record.ledger;
     let definition = &record.ledger.definition;
-    // Seats share their material, so its names suit them all.
-    let copy = Copy::new(record.world, None);
-    let mut material =
-        definition.subject.as_ref().map_or(Ok(Vec::new()), |subject| subject_material(record, subject, &copy))?;
+    let mut material = staging.material(record, seat, scanner)?;
     // In place, these go to the work directory; the dialogue's own holds only what is committed.
     let extra =
         |name: &str| if in_place { format!("{}/{name}", layout::work(&seat.slot.round_id)) } else { name.into() };
+    for item in &mut material {
+        item.path = extra(&item.path);
+    }
     let mut add = |role, title, path, bytes| material.push(Material { role, title, path, bytes });
-    for (number, (path, id)) in definition.subject.iter().flat_map(|subject| &subject.rules).enumerate() {
-        let missing = || {
-            Code::UnknownRevision
-                .refuse(format!("{path} of the review's base is not in this clone"))
-                .hint("Fetch the base with: git fetch")
-        };
-        let blob = record.world.object(record.place.git(), id, limits::MIB)?.ok_or_else(missing)?;
-        let rules = scanner.redact(&text::readable::of(&blob.bytes).map(|readable| readable.text).unwrap_or_default());
-        let title = format!("project's rules in {path}, to hold the subject to");
-        add(Role::Rules, title, extra(&format!("rules/{number}.txt")), rules.into());
-    }
-    if let Some(claims) = definition.subject.as_ref().map(claims).filter(|claims| !claims.is_empty()) {
-        add(Role::Claims, "author's claims, to check and not to trust".into(), extra("claims.txt"), claims.into());
-    }
     if let Some(anchored) = anchor::check(record.world, definition, record.place.git())? {
         add(
             Role::Background,
@@ -85,21 +73,6 @@ pub fn collect(
             anchored.path.filter(|_| in_place).unwrap_or_else(|| extra("continued.md")),
             anchored.bytes,
         );
-    }
-    if let Some(follows) = definition.follows() {
-        let title = format!(
-            "diff since the review {}; look hardest there, and raise nothing minor elsewhere",
-            follows.dialogue
-        );
-        let diff = if follows.diff.is_empty() { "No file of the subject has changed.\n" } else { &follows.diff };
-        add(Role::Background, title, extra("since.diff"), diff.into());
-    }
-    let findings = if definition.has_review_rules() { findings::list(ledger) } else { String::new() };
-    if !findings.is_empty() {
-        add(Role::Findings, "list of the findings so far".into(), extra("findings.txt"), findings.into());
-    } else if let Some(carried) = definition.carried.as_ref().filter(|_| definition.tracking.is_none()) {
-        let title = format!("findings left open by the review {}", carried.dialogue);
-        add(Role::Background, title, extra("open-findings.json"), json::pretty(&carried.findings).into());
     }
     for taken in ledger.shown_to(seat.index) {
         let turn = &taken.record;
@@ -121,30 +94,6 @@ pub fn collect(
     Ok(material)
 }
 
-fn claims(subject: &Subject) -> String {
-    let commits = subject.change.iter().flat_map(|change| &change.commits).filter(|commit| !commit.message.is_empty());
-    let messages =
-        commits.map(|commit| format!("Commit {}: {}", commit.id.get(..10).unwrap_or_default(), commit.message));
-    Vec::from_iter(subject.message.clone().into_iter().chain(messages)).join("\n\n")
-}
-
-fn subject_material(record: &Record<'_>, subject: &Subject, copy: &Copy<'_>) -> Result<Vec<Material>> {
-    let mut material = Vec::new();
-    for (number, (file, bytes)) in subject.files.iter().zip(record.subject_contents()?).enumerate() {
-        let (role, title, source) = match (&subject.base_commit, paths::under(TREE, &file.path)) {
-            (None, _) => (Role::Subject, format!("subject {}", file.path), Some(file.path.as_str())),
-            (Some(_), _) if file.path == CHANGE => (Role::Subject, "subject, the change as a diff".into(), None),
-            (Some(_), changed) => (Role::Changed, file.path.clone(), changed),
-        };
-        // Under its own name, a CLI would obey an instruction file instead of reviewing it.
-        let admitted = source.is_none_or(|path| copy.admits(path));
-        let name = if admitted { file.path.clone() } else { format!("{number}-{}.txt", paths::name(&file.path)) };
-
-        material.push(Material { role, title, path: layout::subject(&name), bytes });
-    }
-    Ok(material)
-}
-
 /// Writes what the prompt refers to. Each seat that shares a copy writes the same.
 pub fn furnish(record: &Record<'_>, call: &Call<'_>, material: &[Material]) -> Result<()> {
     let write = |path: &str, bytes: &[u8]| call.put_material(path, bytes);
@@ -158,48 +107,4 @@ pub fn furnish(record: &Record<'_>, call: &Call<'_>, material: &[Material]) -> R
         write(layout::DEFINITION, &record.file(layout::DEFINITION)?)?;
     }
     Ok(())
-}
-
-/// Writes the pinned source with the subject laid over it. Gives a line on each file that it lacks.
-pub fn copy_source(
-    record: &Record<'_>,
-    scanner: &Scanner,
-    transports: &[&str],
-    directory: &str,
-) -> Result<Vec<String>> {
-    let Some(subject) = &record.ledger.definition.subject else { return Ok(Vec::new()) };
-    let (overlay, lacking) = overlay(record.world, record.place.git(), subject, record.subject_contents()?, scanner);
-    let copy = Copy::new(record.world, Some(transports));
-    let left_out = copy.fill(record.place.git(), subject.source_commit.as_deref(), &overlay, directory)?;
-    Ok([left_out, lacking].concat())
-}
-
-/// How what is reviewed differs from its commit, and a line on each file of that which is no longer to be had.
-/// `contents` are those of the subject's files.
-pub fn overlay(
-    world: &dyn World,
-    git: &str,
-    subject: &Subject,
-    contents: Vec<Vec<u8>>,
-    scanner: &Scanner,
-) -> (Overlay, Vec<String>) {
-    let mut overlay = Overlay::from_iter(subject.deleted.iter().map(|path| (path.clone(), None)));
-    let changed = subject.change.iter().flat_map(|change| &change.files);
-    let unstored = changed.filter(|file| file.after.is_some() && overlay.contains_key(&file.path));
-    let mut lacking = Vec::from_iter(unstored.map(|file| format!("{}: uncommitted, and not kept", file.path)));
-    for (path, sha256) in &subject.edits {
-        let bytes = sha256.as_ref().and_then(|sha256| edits::read_if(world, git, path, sha256));
-        if sha256.is_some() && bytes.is_none() {
-            lacking.push(format!("{path}: uncommitted, and changed since the review began"));
-        }
-        overlay.insert(path.clone(), bytes.map(|bytes| edits::masked(scanner, bytes)));
-    }
-    let in_source = |path: &str| match subject.base_commit {
-        Some(_) => paths::under(TREE, path).map(String::from),
-        None => Some(path.into()),
-    };
-    for (file, bytes) in subject.files.iter().zip(contents) {
-        overlay.extend(in_source(&file.path).map(|path| (path, Some(bytes))));
-    }
-    (overlay, lacking)
 }

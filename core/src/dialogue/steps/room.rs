@@ -1,7 +1,7 @@
 //! The directory of one run. It has one copy of the source, which the agent CLIs share, and a folder for each attempt.
 
-use super::material;
 use super::seat::Seat;
+use super::staging::Staging;
 use crate::agents::copy::MATERIAL;
 use crate::agents::scratch::Scratch;
 use crate::base::paths;
@@ -24,7 +24,13 @@ impl<'w> Room<'w> {
     }
 
     /// Does the slow work before any seat's clock starts.
-    pub fn prepare(&mut self, record: &Record<'_>, scanner: &Scanner, seats: &[Seat]) -> Result<()> {
+    pub fn prepare(
+        &mut self,
+        staging: &dyn Staging,
+        record: &Record<'_>,
+        scanner: &Scanner,
+        seats: &[Seat],
+    ) -> Result<()> {
         let world = record.world;
         let copy = paths::join(&self.scratch.path, SOURCE);
         if self.left_out.is_some() {
@@ -34,7 +40,7 @@ impl<'w> Room<'w> {
             world.make_directory(&copy, false).doing("make the work directory")?;
             let transports =
                 Vec::from_iter(record.ledger.definition.actors.iter().map(|actor| actor.transport.as_str()));
-            self.left_out = Some(material::copy_source(record, scanner, &transports, &copy)?);
+            self.left_out = Some(staging.copy_source(record, scanner, &transports, &copy)?);
         }
         Ok(())
     }

@@ -6,9 +6,10 @@ use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::{json, text};
 use crate::dialogue::history::journal::Intent;
 use crate::dialogue::history::publish;
+use crate::dialogue::rules::layout;
 use crate::dialogue::rules::message::Message;
 use crate::dialogue::rules::state::RulingRecord;
-use crate::dialogue::rules::{layout, reply};
+use crate::findings::reply;
 use crate::world::NewFile;
 
 /// In characters. Every later reviewer is given it.

@@ -2,6 +2,7 @@
 
 use super::locked::LockedDialogue;
 use super::seat::Seat;
+use super::staging::Staging;
 use super::{Dialect, launch, view};
 use crate::agents::pool::Pool;
 use crate::api::{Phase, PlannedTurn, RunReport, RunRequest};
@@ -12,7 +13,7 @@ use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::summary;
 use crate::world::{World, WriteMode};
 
-pub fn run(world: &dyn World, request: &RunRequest) -> Result<RunReport> {
+pub fn run(world: &dyn World, staging: &dyn Staging, request: &RunRequest) -> Result<RunReport> {
     if request.timeout_seconds == Some(0) {
         return Err(Code::BadRequest.refuse("a timeout is 1 second or more"));
     }
@@ -21,7 +22,7 @@ pub fn run(world: &dyn World, request: &RunRequest) -> Result<RunReport> {
         let record = Record::read(world, place)?;
         return report(&record, Some(plan(&record, request)?), Vec::new());
     }
-    let (record, committed) = launch(world, place, request)?;
+    let (record, committed) = launch(world, staging, place, request)?;
     let report = report(&record, None, committed)?;
     let is_finished = record.ledger.phase() != Phase::Open;
     let tripped = request.fail_on.is_some_and(|fail_on| is_finished && fail_on.trips_on(report.summary.outcome));
@@ -29,11 +30,7 @@ pub fn run(world: &dyn World, request: &RunRequest) -> Result<RunReport> {
 }
 
 /// `planned` makes it the report of a dry run.
-pub(super) fn report(
-    record: &Record<'_>,
-    planned: Option<Vec<PlannedTurn>>,
-    committed: Vec<String>,
-) -> Result<RunReport> {
+pub fn report(record: &Record<'_>, planned: Option<Vec<PlannedTurn>>, committed: Vec<String>) -> Result<RunReport> {
     let status = view::status(record)?;
     let summary = summary::summarize(&record.ledger);
     Ok(RunReport {
@@ -75,9 +72,14 @@ fn plan(record: &Record<'_>, request: &RunRequest) -> Result<Vec<PlannedTurn>> {
 
 /// Gives the record as it then stands, and the round ids that were committed.
 /// The loop ends: each pass after the first commits a turn or fails, and the schedule is frozen.
-pub fn launch<'w>(world: &'w dyn World, place: Place, request: &RunRequest) -> Result<(Record<'w>, Vec<String>)> {
+pub fn launch<'w>(
+    world: &'w dyn World,
+    staging: &'w dyn Staging,
+    place: Place,
+    request: &RunRequest,
+) -> Result<(Record<'w>, Vec<String>)> {
     let resume = place.resume_command();
-    let mut session = LockedDialogue::open(world, place, Dialect::Onrecord, &request.allow_secrets)?;
+    let mut session = LockedDialogue::open(world, staging, place, Dialect::Onrecord, &request.allow_secrets)?;
     let note = session.record.place.local(view::STOPPED);
     world.delete(&note)?;
     session.accept_models(&request.model_aliases)?;

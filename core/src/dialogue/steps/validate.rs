@@ -1,17 +1,18 @@
 //! Checks a dialogue as someone who trusts none of it.
 
-use super::{drift, seat};
+use super::seat;
 use crate::api::{CommitSignature, DecisionSignature, Phase, Problem, SubjectState, Validation, WorkingFile};
 use crate::base::refusal::{Code, Doing, Refusal, Result};
 use crate::base::{limits, paths, text};
 use crate::dialogue::history::folder::Folder;
 use crate::dialogue::history::place::Place;
 use crate::dialogue::history::{anchor, replay};
+use crate::dialogue::rules::definition::Definition;
 use crate::dialogue::rules::layout::STATE;
-use crate::dialogue::rules::ledger::{self, Ledger};
-use crate::dialogue::rules::signature::{self, Signers};
+use crate::dialogue::rules::ledger::Ledger;
+use crate::dialogue::rules::signature::Signers;
 use crate::dialogue::rules::state::CALLER_SUPPLIED;
-use crate::dialogue::rules::summary;
+use crate::dialogue::rules::{ledger, signature, summary};
 use crate::world::{DirtyPath, SignatureState, World};
 
 #[derive(Default)]
@@ -86,13 +87,7 @@ impl Findings {
             .or_else(|| signature::describe(ledger))
     }
 
-    fn check_subject(
-        &mut self,
-        world: &dyn World,
-        place: &Place,
-        ledger: &Ledger,
-    ) -> Result<(Vec<WorkingFile>, Vec<String>)> {
-        let drift::Drift { files, outside, warning } = drift::of_working_tree(world, place, &ledger.definition)?;
+    fn check_subject(&mut self, Drift { files, outside, warning }: Drift) -> (Vec<WorkingFile>, Vec<String>) {
         self.warnings.extend(warning);
         if !outside.is_empty() {
             self.warnings
@@ -106,7 +101,7 @@ impl Findings {
             };
             self.add(Code::SubjectChanged.refuse(format!("{path} {problem}")), None);
         }
-        Ok((files, outside))
+        (files, outside)
     }
 
     /// Requires that every turn was launched by a runner, and not handed in.
@@ -139,13 +134,26 @@ pub fn check_surroundings(world: &dyn World, ledger: &Ledger, base: &str) -> Res
     }))
 }
 
+/// How a working tree differs from what was reviewed.
+#[derive(Default)]
+pub struct Drift {
+    /// Each file of the subject, or each that a change touches.
+    pub files: Vec<WorkingFile>,
+    /// The files that differ from the change's base, and were no part of it.
+    pub outside: Vec<String>,
+    /// What could not be compared.
+    pub warning: Option<String>,
+}
+
+pub type Comparison<'a> = &'a dyn Fn(&Place, &Definition) -> Result<Drift>;
+
 /// What a reader asks for beyond the record's own rules.
 #[derive(Default)]
 pub struct Demands<'w> {
     pub served: bool,
     pub signers: Option<Signers>,
-    /// The world whose working tree must still hold the subject.
-    pub subject: Option<&'w dyn World>,
+    /// Present if a working tree must still hold the subject.
+    pub subject: Option<Comparison<'w>>,
 }
 
 pub fn validate(world: &dyn World, place: Place, demands: &Demands<'_>) -> Result<Validation> {
@@ -182,7 +190,9 @@ pub fn validate(world: &dyn World, place: Place, demands: &Demands<'_>) -> Resul
             uncovered = beside_the_record(world, &place, tip, &ledger)?;
             findings.warnings.extend(uncovered.iter().map(|extra| format!("the signature does not cover {extra}")));
         }
-        subject = demands.subject.map(|world| findings.check_subject(world, &place, &ledger)).transpose()?;
+        if let Some(compare) = demands.subject {
+            subject = Some(findings.check_subject(compare(&place, &ledger.definition)?));
+        }
     }
     if let Some(divergence) = place.divergence {
         findings.add(divergence, None);

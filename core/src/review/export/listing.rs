@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use crate::api::{FileRole, display};
-use crate::base::patch::{self, LineKind};
+use crate::base::patch;
+use crate::base::patch::LineKind;
 use crate::base::refusal::Result;
 use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::layout;
-use crate::dialogue::steps::subject::CHANGE;
+use crate::dialogue::rules::layout::CHANGE;
 
 pub struct Line {
     pub kind: LineKind,

@@ -17,9 +17,9 @@ use crate::dialogue::history::archive;
 use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::definition::{Definition, Slot};
 use crate::dialogue::rules::layout;
-use crate::dialogue::steps::subject::CHANGE;
-use crate::dialogue::steps::validate::{self, Demands};
-use crate::dialogue::steps::view;
+use crate::dialogue::rules::layout::CHANGE;
+use crate::dialogue::steps::validate::Demands;
+use crate::dialogue::steps::{validate, view};
 use crate::world::{World, WriteMode};
 
 pub fn export(world: &dyn World, request: &ExportRequest) -> Result<Export> {

@@ -3,13 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::api::{ReviewedChange, ReviewedCommit};
-use crate::base::patch::{self, LineKind};
+use crate::base::patch;
+use crate::base::patch::LineKind;
 use crate::base::refusal::Result;
-use crate::dialogue::history::catalog::{self, Card, SubjectOutline};
+use crate::dialogue::history::catalog;
+use crate::dialogue::history::catalog::{Card, SubjectOutline};
 use crate::dialogue::history::place::Place;
 use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::layout;
-use crate::dialogue::steps::subject::{CHANGE, Gathered};
+use crate::dialogue::rules::layout::CHANGE;
+use crate::review::subject::Gathered;
 use crate::world::{Repository, World};
 
 /// A shorter line, such as a closing brace, stands in any change.

@@ -2,7 +2,7 @@
 
 use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
 
-use crate::dialogue::steps::places;
+use crate::review::subject::places;
 
 pub struct Moves {
     /// The file's lines now, each as [`bare`] gives it.

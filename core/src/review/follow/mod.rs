@@ -6,16 +6,16 @@ mod lines;
 use std::collections::{BTreeMap, BTreeSet};
 
 use self::lines::Moves;
+use super::subject::places;
+use super::subject::source::Source;
 use crate::api::{Anchor, FindingStatus, ReviewedFile, TrackedFinding};
 use crate::base::patch;
 use crate::base::refusal::Result;
 use crate::base::text::secrets::Scanner;
 use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::decision;
-use crate::dialogue::rules::definition::{Follows, Inherited};
-use crate::dialogue::rules::findings::WORDINGS;
-use crate::dialogue::steps::places;
-use crate::dialogue::steps::source::Source;
+use crate::findings::WORDINGS;
+use crate::findings::tracking::{Follows, Inherited};
 use crate::world::{Difference, FILE_MODE, Version};
 
 /// How much of the diff since the last review its reviewers are given.

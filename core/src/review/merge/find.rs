@@ -6,12 +6,12 @@ use super::sameness::Work;
 use crate::api::{Coverage, CoveredBy, CoveredCommit, CoveringReview, FindRequest, ReviewedChange, ReviewedCommit};
 use crate::base::refusal::{Code, Result};
 use crate::base::{commit, repository, text};
-use crate::dialogue::history::catalog::{self, Card};
+use crate::dialogue::history::catalog;
+use crate::dialogue::history::catalog::Card;
 use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::{signature, summary};
-use crate::dialogue::steps::subject;
-use crate::review::change::range;
-use crate::review::choice;
+use crate::review::subject::change::range;
+use crate::review::{choice, subject};
 use crate::world::{Repository, World};
 
 const MOST_COMMITS: usize = 10_000;

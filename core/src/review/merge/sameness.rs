@@ -7,7 +7,7 @@ use crate::api::{ReviewedChange, ReviewedFile};
 use crate::base::patch::edit_print;
 use crate::base::paths;
 use crate::base::refusal::{Doing, Result};
-use crate::dialogue::steps::subject::{LARGEST_FILE, listing};
+use crate::review::subject::{LARGEST_FILE, listing};
 use crate::world::{Difference, FILE_MODE, PROGRAM_MODE, SUBMODULE_MODE, Version, World};
 
 /// Files whose two versions are read at once.

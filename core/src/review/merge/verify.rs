@@ -7,15 +7,17 @@ use super::sameness::Work;
 use crate::api::{DecisionSignature, Outcome, Severity, Verification, VerifyRequest};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::{paths, repository, text};
-use crate::dialogue::history::catalog::{self, Card};
+use crate::dialogue::history::catalog;
+use crate::dialogue::history::catalog::Card;
 use crate::dialogue::history::place::Place;
 use crate::dialogue::rules::ledger::Ledger;
-use crate::dialogue::rules::signature::{self, Signers};
-use crate::dialogue::rules::{decision, summary};
+use crate::dialogue::rules::signature::Signers;
+use crate::dialogue::rules::{decision, signature, summary};
 use crate::dialogue::steps::validate::Findings;
-use crate::review::change::range::{self, Range};
-use crate::review::defaults::{self, Defaults};
-use crate::review::{choice, trusted};
+use crate::review::defaults::Defaults;
+use crate::review::subject::change::range;
+use crate::review::subject::change::range::Range;
+use crate::review::{choice, defaults, trusted};
 use crate::world::{Repository, World};
 
 pub fn verify(world: &dyn World, request: &VerifyRequest) -> Result<Verification> {

@@ -3,7 +3,6 @@
 mod checks;
 mod draft;
 mod keys;
-mod tracking;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -12,7 +11,6 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub use self::draft::Draft;
-pub use self::tracking::{Follows, Imported, Inherited, Tracking};
 use crate::agents::confine::Bounds;
 use crate::agents::model::{self, Expectation};
 use crate::agents::{self, Runtime, Settings};
@@ -22,6 +20,7 @@ pub use crate::base::fields::Fault;
 use crate::base::json::{self, Node, Strictness};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::{digest, text};
+use crate::findings::tracking::{Follows, Tracking};
 
 /// The version of everything that onrecord adds to MADP's ledger.
 pub const FORMAT: u32 = 1;

@@ -7,18 +7,9 @@ use super::indented;
 use crate::base::{digest, text};
 use crate::dialogue::steps::material::{Material, Role};
 
-const VERDICT_FORM: &str = r#"- End with exactly one fenced json block and nothing after it. Only that block is read for your verdict:
-
-```json
-{"verdict": "changes", "findings": [{"severity": "major", "title": "One line", "file": "path", "line": 1, "detail": "Why"}]}
-```
-
-- verdict is approve, changes or abstain. severity is critical (must not ship), major or minor. file, line and detail are optional.
-- List every finding that you hold now, earlier ones included, under the same titles. One that you leave out counts as withdrawn.
-"#;
-
 impl Context<'_> {
-    pub(super) fn briefing(&self) -> String {
+    /// `form` says how the reply must end.
+    pub fn briefing(&self, form: &str) -> String {
         let round = text::one_line(&self.seat.slot.round_id);
         let id = text::one_line(&self.ledger.definition.protocol_id);
         let inline = self.inline();
@@ -27,7 +18,7 @@ impl Context<'_> {
             ("Checks", self.checks(&inline)),
             ("Boundaries", self.boundaries()),
             ("Docs", self.docs(&inline)),
-            ("Report", self.report()),
+            ("Report", self.report() + form),
         ];
         let sections = sections.into_iter().filter(|(_, body)| !body.is_empty());
         sections.fold(format!("# Turn briefing: {round} of {id}\n"), |text, (title, body)| {
@@ -193,14 +184,6 @@ impl Context<'_> {
                 report,
                 "- Your first reply was rejected: {problem}. Give it again in full, with that mended and your conclusions unchanged."
             );
-        }
-        if self.seat.slot.verdict {
-            report += VERDICT_FORM;
-            report += &crate::dialogue::steps::findings::how_to_prove(&self.ledger.definition);
-        }
-        if self.seat.slot.verdict && self.is_shown_findings() {
-            report += "- The block may also have \"earlier\": a list of objects with an id, a status and why. ";
-            report += crate::dialogue::steps::findings::HOW_TO_ACCOUNT;
         }
         report
     }

@@ -1,14 +1,13 @@
-//! The prompt for one turn: [`reviewer`]'s for an agent CLI that owes a verdict, and else the [`briefing`].
+//! Delivers the prompt for one turn: a reviewer's, or else the [`briefing`].
 //!
 //! Its first line is fixed, so that nothing in it can be taken for a CLI's slash command.
 //! Whatever an agent or the author under review wrote stands inside a frame that it cannot close.
 
 mod briefing;
-mod diffs;
-mod reviewer;
 
 use super::material::{self, Material};
 use super::seat::Seat;
+use super::staging::Staging;
 use crate::agents::Call;
 use crate::base::refusal::Result;
 use crate::base::text::secrets::Scanner;
@@ -18,14 +17,12 @@ use crate::dialogue::rules::ledger::Ledger;
 use crate::turn::Repair;
 use crate::world::WriteMode;
 
-pub use self::diffs::QUOTED_BYTES;
-
 /// Codex refuses a longer prompt.
 const LONGEST_PROMPT: usize = 1_000_000;
 /// Linux refuses a longer argument.
 const LONGEST_ARGUMENT: usize = 120_000;
 
-pub(super) struct Context<'a> {
+pub struct Context<'a> {
     pub ledger: &'a Ledger,
     pub seat: &'a Seat,
     pub call: &'a Call<'a>,
@@ -34,14 +31,9 @@ pub(super) struct Context<'a> {
 }
 
 /// Writes the prompt to `task.md`, and gives what to send. `left_out` says what the seat's copy of the source lacks.
-pub(super) fn deliver(context: &Context<'_>, left_out: &[String]) -> Result<String> {
+pub(super) fn deliver(staging: &dyn Staging, context: &Context<'_>, left_out: &[String]) -> Result<String> {
     let call = context.call;
-    let is_review = context.ledger.definition.has_review_rules() && context.seat.slot.verdict;
-    let prompt = if is_review && call.runtime.agent.is_some() {
-        reviewer::prompt(context, left_out)?
-    } else {
-        context.briefing()
-    };
+    let prompt = staging.prompt(context, left_out)?;
     let longest = if call.runtime.takes_prompt_as_argument() { LONGEST_ARGUMENT } else { LONGEST_PROMPT };
     call.world.put(&call.file("task.md"), prompt.as_bytes(), WriteMode::Scratch)?;
     if prompt.len() <= longest {
@@ -56,18 +48,18 @@ pub(super) fn deliver(context: &Context<'_>, left_out: &[String]) -> Result<Stri
 }
 
 /// The briefing for someone who will take a folder's turn by hand.
-pub fn for_hand(record: &Record<'_>, seat: &Seat, call: &Call<'_>) -> Result<String> {
-    let material = material::collect(record, seat, None, true, &Scanner::default())?;
-    Ok(Context { ledger: &record.ledger, seat, call, material: &material, repair: None }.briefing())
+pub fn for_hand(staging: &dyn Staging, record: &Record<'_>, seat: &Seat, call: &Call<'_>) -> Result<String> {
+    let material = material::collect(staging, record, seat, None, true, &Scanner::default())?;
+    staging.prompt(&Context { ledger: &record.ledger, seat, call, material: &material, repair: None }, &[])
 }
 
 impl Context<'_> {
-    fn is_shown_findings(&self) -> bool {
+    pub fn is_shown_findings(&self) -> bool {
         self.material.iter().any(|item| matches!(item.role, material::Role::Findings))
     }
 
     /// An agent CLI gets paths from its working directory, so that it quotes none of this machine.
-    fn path(&self, file: &str) -> String {
+    pub fn path(&self, file: &str) -> String {
         let path = paths::join(&self.call.places.dialogue, file);
         let relative = paths::under(&self.call.places.work, &path).filter(|_| self.call.runtime.agent.is_some());
         text::one_line(relative.unwrap_or(&path))
@@ -75,6 +67,6 @@ impl Context<'_> {
 }
 
 /// Text from the definition as a list item's value. No line of it can pass for a heading.
-fn indented(text: &str) -> String {
+pub fn indented(text: &str) -> String {
     text::unix_lines(text.trim()).replace('\0', "").replace(text::is_line_break, "\n  | ")
 }

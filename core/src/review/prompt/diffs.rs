@@ -1,0 +1,60 @@
+//! Shares a prompt's room among the files of a change. What is not quoted is a file of its own beside an index.
+
+use std::fmt::Write;
+
+use crate::api::{FileRole, display};
+use crate::base::refusal::Result;
+use crate::base::{paths, text};
+use crate::dialogue::rules::definition::Subject;
+use crate::dialogue::steps::prompt::Context;
+
+/// How much of a change a prompt quotes.
+pub const QUOTED_BYTES: usize = 100_000;
+
+pub struct Diffs {
+    /// One line for each file.
+    pub index: String,
+    pub quoted: String,
+    pub has_files: bool,
+}
+
+pub fn share(context: &Context<'_>, subject: &Subject, whole: &[u8]) -> Result<Diffs> {
+    let parts: Vec<_> = subject.diffs(whole).map(|(file, part)| (file, String::from_utf8_lossy(part))).collect();
+    // Source comes first, and the smallest first, so that one large file crowds out no other.
+    let mut order: Vec<_> = parts.iter().enumerate().collect();
+    order.sort_by_key(|(_, (file, part))| (file.kind != FileRole::Source, part.len()));
+    let mut room = QUOTED_BYTES;
+    let mut is_quoted = std::collections::BTreeSet::new();
+    for (number, (_, part)) in order {
+        if part.len() < room && context.call.can_quote(part) {
+            room -= part.len();
+            is_quoted.insert(number);
+        }
+    }
+
+    let has_files = is_quoted.len() < parts.len();
+    let mut diffs = Diffs { index: String::new(), quoted: String::new(), has_files };
+    for (number, (file, part)) in parts.iter().enumerate() {
+        let _ = write!(diffs.index, "{}", text::harmless(&display::changed_file(file)));
+        if let Some(unseen) = subject.not_shown.iter().find(|unseen| !file.shown && unseen.path == file.path) {
+            let _ = write!(diffs.index, "; NOT SHOWN: {}", unseen.reason);
+        }
+        if is_quoted.contains(&number) {
+            diffs.quoted += part;
+        }
+        if has_files {
+            let name = file_name(number, &file.path);
+            context.call.put_material(&name, part.as_bytes())?;
+            let state = if is_quoted.contains(&number) { "quoted" } else { "NOT quoted, read" };
+            let _ = write!(diffs.index, "; {state}: {} ({} bytes)", context.path(&name), part.len());
+        }
+        diffs.index.push('\n');
+    }
+    Ok(diffs)
+}
+
+/// A name that any tool can take, whatever the file's own is.
+fn file_name(number: usize, path: &str) -> String {
+    let plain = |c: char| if c.is_ascii_alphanumeric() || "._-".contains(c) { c } else { '_' };
+    format!("diffs/{:04}-{}.diff", number + 1, String::from_iter(paths::name(path).chars().take(60).map(plain)))
+}

@@ -1,0 +1,36 @@
+//! What a seat of a review is told.
+
+pub mod diffs;
+mod findings;
+pub mod material;
+mod reviewer;
+
+use crate::base::refusal::Result;
+use crate::dialogue::steps::prompt::Context;
+
+const VERDICT_FORM: &str = r#"- End with exactly one fenced json block and nothing after it. Only that block is read for your verdict:
+
+```json
+{"verdict": "changes", "findings": [{"severity": "major", "title": "One line", "file": "path", "line": 1, "detail": "Why"}]}
+```
+
+- verdict is approve, changes or abstain. severity is critical (must not ship), major or minor. file, line and detail are optional.
+- List every finding that you hold now, earlier ones included, under the same titles. One that you leave out counts as withdrawn.
+"#;
+
+/// A reviewer's prompt for an agent CLI that owes a verdict. Any other program gets MADP's briefing, which it may parse.
+pub fn of_turn(context: &Context<'_>, left_out: &[String]) -> Result<String> {
+    let definition = &context.ledger.definition;
+    if !context.seat.slot.verdict {
+        return Ok(context.briefing(""));
+    }
+    if definition.has_review_rules() && context.call.runtime.agent.is_some() {
+        return reviewer::prompt(context, left_out);
+    }
+    let mut form = format!("{VERDICT_FORM}{}", findings::how_to_prove(definition));
+    if context.is_shown_findings() {
+        form += "- The block may also have \"earlier\": a list of objects with an id, a status and why. ";
+        form += findings::HOW_TO_ACCOUNT;
+    }
+    Ok(context.briefing(&form))
+}
