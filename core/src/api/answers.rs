@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Absence, DecisionSignature, FailedAttempt, Finding, Limits, ModelBasis, Summary, Turn};
-use super::{NotShown, ReviewedChange, TrackedFinding};
+use super::{Absence, DecisionSignature, FailedAttempt, Limits, ModelBasis, Report, Summary, Turn};
+use super::{Finding, NotShown, ReviewedChange};
 use crate::Refusal;
 
 /// A dialogue's stage.
@@ -127,7 +127,7 @@ pub struct Decision {
     /// `unverified`, or `externally-verified` if the owner proof command passed.
     pub caller_identity: String,
     /// The findings that were open at the time.
-    pub open_findings: Vec<Finding>,
+    pub open_findings: Vec<Report>,
     /// Its signature, if it has one.
     pub signature: Option<DecisionSignature>,
     /// The text of `OWNER-DECISION.md`.
@@ -336,7 +336,7 @@ pub struct ReviewPlan {
     /// What they may spend.
     pub limits: Limits,
     /// The findings that it takes over open.
-    pub inherited: Vec<TrackedFinding>,
+    pub inherited: Vec<Finding>,
     /// The last review of the same change, whether or not it left any open.
     pub follows: Option<String>,
     /// How many results of other tools the seats are given.

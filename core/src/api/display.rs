@@ -1,8 +1,8 @@
 //! Figures and phrases that the CLI and the exports word alike.
 
 use super::{Anchor, FileRole, NotShown, ReviewedChange, ReviewedFile};
-use super::{Decision, FindingStatus, Progress, Ruling, RulingAction, Severity, TrackedFinding};
-use super::{DecisionSignature, Finding, Outcome, Reviewer, Spent, Summary, Trust, Usage, Verdict};
+use super::{Decision, Finding, FindingStatus, Progress, Ruling, RulingAction, Severity};
+use super::{DecisionSignature, Outcome, Report, Reviewer, Spent, Summary, Trust, Usage, Verdict};
 use super::{FindingProof, ProofEnding, ProofGround, ProofRun};
 pub use crate::base::json::name;
 pub use crate::base::text::{count, decode, excerpt, harmless, is_dangerous, shell_word, some_of};
@@ -86,25 +86,25 @@ pub fn outcome(summary: &Summary) -> Option<String> {
 }
 
 /// "docs/design.md:42", with a word on a place that is not there.
-pub fn location(finding: &Finding) -> Option<String> {
+pub fn location(finding: &Report) -> Option<String> {
     let line = finding.line.map(|line| format!(":{line}")).unwrap_or_default();
     let missing = if finding.anchor == Some(Anchor::Missing) { " (not found in the reviewed source)" } else { "" };
     Some(format!("{}{line}{missing}", finding.file.as_ref()?))
 }
 
 /// As [`location`].
-pub fn place(finding: &TrackedFinding) -> Option<String> {
-    let TrackedFinding { file, line, anchor, severity, .. } = finding;
-    location(&Finding {
+pub fn place(finding: &Finding) -> Option<String> {
+    let Finding { file, line, anchor, severity, .. } = finding;
+    location(&Report {
         file: file.clone(),
         line: *line,
         anchor: Some(*anchor),
-        ..Finding::new(*severity, String::new())
+        ..Report::new(*severity, String::new())
     })
 }
 
 /// "src/pay.py:42, from claude and codex, late".
-pub fn facts(finding: &TrackedFinding) -> String {
+pub fn facts(finding: &Finding) -> String {
     let is_open = finding.status == FindingStatus::Open;
     let seats =
         Vec::from_iter(finding.seats.iter().filter(|seat| !finding.imported_from.contains(seat)).map(String::as_str));
@@ -124,7 +124,7 @@ pub fn facts(finding: &TrackedFinding) -> String {
 }
 
 /// How a finding came to its status, and the other words that it was reported in. A wrong merge shows in those.
-pub fn notes(finding: &TrackedFinding) -> Vec<String> {
+pub fn notes(finding: &Finding) -> Vec<String> {
     let mut titles = std::collections::BTreeSet::from([finding.title.to_lowercase()]);
     let is_current = matches!(finding.status, FindingStatus::Open | FindingStatus::Dismissed);
     let others = finding.reports.iter().rev().filter(|report| is_current && titles.insert(report.title.to_lowercase()));
@@ -173,7 +173,7 @@ pub fn ruling(ruling: &Ruling) -> String {
 }
 
 /// The findings under their headings, worst news first. What an earlier review had already closed is left out.
-pub fn sections(summary: &Summary) -> Vec<(&'static str, Vec<TrackedFinding>)> {
+pub fn sections(summary: &Summary) -> Vec<(&'static str, Vec<Finding>)> {
     let (mut critical, mut given_up, mut open, mut dismissed, mut fixed, mut withdrawn): (
         Vec<_>,
         Vec<_>,
@@ -189,7 +189,7 @@ pub fn sections(summary: &Summary) -> Vec<(&'static str, Vec<TrackedFinding>)> {
             FindingStatus::Open if finding.severity == Severity::Critical => critical.push(finding),
             FindingStatus::Open if was_critical && finding.reports.iter().any(|report| report.id.is_some()) => {
                 let why = Some("it was first called critical".into());
-                open.push(TrackedFinding { why, ..finding });
+                open.push(Finding { why, ..finding });
             }
             FindingStatus::Open => open.push(finding),
             FindingStatus::Dismissed => dismissed.push(finding),

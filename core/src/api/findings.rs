@@ -1,6 +1,6 @@
 //! Findings as the owner works with them: one for each fault, through all reviews of a change.
 
-use super::{Anchor, Finding, FindingProof, Severity, Spent};
+use super::{Anchor, FindingProof, Report, Severity, Spent};
 
 request!(
     /// A review's findings, or those of SARIF files, merged and ranked.
@@ -66,7 +66,7 @@ answer!(
     /// Findings, most important first.
     FindingList {
         /// None is left out, whatever its status.
-        findings: Vec<TrackedFinding>,
+        findings: Vec<Finding>,
         /// What else to know of them.
         warnings: Vec<String>,
     }
@@ -74,7 +74,7 @@ answer!(
 
 answer!(
     /// One fault, with every report of it.
-    TrackedFinding {
+    Finding {
         /// `F1`, `F2` and so on. It is kept through all reviews of one change.
         id: String,
         /// Where it stands.
@@ -120,11 +120,11 @@ answer!(
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         further_proofs: Vec<FindingProof>,
         /// Its reports in their own words, the earliest first. Of earlier reviews, three are kept.
-        reports: Vec<Finding>,
+        reports: Vec<Report>,
     }
 );
 
-impl TrackedFinding {
+impl Finding {
     /// Whether a test has shown it.
     pub fn is_reproduced(&self) -> bool {
         self.proof.as_ref().is_some_and(FindingProof::is_reproduced)

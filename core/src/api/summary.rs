@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Usage, Verdict};
-use super::{NotShown, Progress, TrackedFinding, UnreadReply};
+use super::{Finding, NotShown, Progress, UnreadReply};
+use super::{Report, Usage, Verdict};
 
 /// Derived from the committed record alone, in the order that it should be read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,11 +19,11 @@ pub struct Summary {
     /// What has become of the findings since the last review of the same change, if there was one.
     pub progress: Option<Progress>,
     /// One for each fault, whatever its status, most important first.
-    pub findings: Vec<TrackedFinding>,
+    pub findings: Vec<Finding>,
     /// The reports that hold a finding open, worst first. No vote removes one.
-    pub open_findings: Vec<Finding>,
+    pub open_findings: Vec<Report>,
     /// Critical findings that their own author did not repeat.
-    pub withdrawn_findings: Vec<Finding>,
+    pub withdrawn_findings: Vec<Report>,
     /// Each seat's verdicts.
     pub reviewers: Vec<Reviewer>,
     /// Who ended on which verdict; empty unless they differ.

@@ -167,7 +167,7 @@ impl Severity {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
-pub struct Finding {
+pub struct Report {
     /// The turn that reports it.
     pub round_id: String,
     /// Who reports it.
@@ -208,7 +208,7 @@ pub struct Finding {
     pub proof: Option<Box<super::FindingProof>>,
 }
 
-impl Finding {
+impl Report {
     /// With no turn and no place yet.
     pub(crate) fn new(severity: Severity, title: String) -> Self {
         Self {
@@ -312,7 +312,7 @@ pub struct Turn {
     /// Its verdict, if the schedule asks for one.
     pub verdict: Option<Verdict>,
     /// Its findings.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Report>,
     /// What it says of the findings that it was shown.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub earlier: Vec<super::Account>,

@@ -8,7 +8,7 @@ use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::{json, paths, text};
 use crate::dialogue::history::place::Place;
 use crate::dialogue::rules::definition::Draft;
-use crate::dialogue::steps::decide::Ruling;
+use crate::dialogue::steps::decide::Given;
 use crate::dialogue::steps::locked::LockedDialogue;
 use crate::dialogue::steps::{Dialect, run, validate, view};
 use crate::review::operations;
@@ -107,7 +107,7 @@ pub fn demo(world: &dyn World, request: &DemoRequest) -> Result<Demo> {
     );
 
     let mut session = LockedDialogue::open(world, &Reviewing, place.clone(), Dialect::Onrecord, &[])?;
-    session.decide(&Ruling::Value { value: "APPROVE", message: Some(REASONS) }, None)?;
+    session.decide(&Given::Value { value: "APPROVE", message: Some(REASONS) }, None)?;
     let record = view::show(&session.record)?;
     let decided = format!("recorded, with {} still open", text::count(record.summary.open_findings.len(), "finding"));
     step("A person decides", &format!("decide demo APPROVE -m {}", text::shell_word(REASONS)), decided, None);

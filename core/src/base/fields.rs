@@ -88,17 +88,17 @@ impl Kind {
     }
 }
 
-pub struct Fault {
+pub struct Flaw {
     /// A path such as `actors[1].role`.
     pub at: String,
     pub problem: String,
 }
 
 /// All the faults as one refusal, each with its line.
-pub fn refusal(code: Code, title: &str, node: &Node, faults: Vec<Fault>) -> Refusal {
+pub fn refusal(code: Code, title: &str, node: &Node, faults: Vec<Flaw>) -> Refusal {
     const SHOWN: usize = 30;
     let mut message = format!("{title}:");
-    for Fault { at, problem } in faults.iter().take(SHOWN) {
+    for Flaw { at, problem } in faults.iter().take(SHOWN) {
         let line = Some(node.line_of(at)).filter(|line| *line > 0).map(|line| format!(" (line {line})"));
         message +=
             &format!("\n- {}{}: {problem}", if at.is_empty() { "top level" } else { at }, line.unwrap_or_default());
@@ -113,11 +113,11 @@ pub fn refusal(code: Code, title: &str, node: &Node, faults: Vec<Fault>) -> Refu
 struct Checker {
     /// MADP took `true` for 1, so a stored definition may hold it.
     stored: bool,
-    faults: Vec<Fault>,
+    faults: Vec<Flaw>,
     features: BTreeSet<&'static str>,
 }
 
-pub type Checked = Result<BTreeSet<&'static str>, Vec<Fault>>;
+pub type Checked = Result<BTreeSet<&'static str>, Vec<Flaw>>;
 
 /// Checks a document, and gives the features that it uses.
 pub fn check(node: &mut Node, kind: &Kind) -> Checked {
@@ -141,7 +141,7 @@ impl Checker {
     }
 
     fn fault(&mut self, at: &str, problem: impl Into<String>) {
-        self.faults.push(Fault { at: at.into(), problem: problem.into() });
+        self.faults.push(Flaw { at: at.into(), problem: problem.into() });
     }
 
     fn value(&mut self, node: &mut Node, kind: &Kind, at: &str) {

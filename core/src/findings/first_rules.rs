@@ -1,7 +1,7 @@
 //! The findings of a record that has no `review_rules`. Nothing is merged, and nothing is followed.
 
 use super::{Tally, tracked};
-use crate::api::{Finding, FindingStatus, Severity, TrackedFinding, Turn, Verdict};
+use crate::api::{Finding, FindingStatus, Report, Severity, Turn, Verdict};
 
 /// A seat holds what its last turn lists. To abstain takes nothing back.
 pub fn tally(name: &str, seats: &[&str], turns: &[&Turn]) -> Tally {
@@ -11,7 +11,7 @@ pub fn tally(name: &str, seats: &[&str], turns: &[&Turn]) -> Tally {
         earlier.retain(|turn| turn.scheduled_actor_id == *seat && turn.verdict.is_some());
         let last_judged = earlier.iter().rposition(|turn| turn.verdict != Some(Verdict::Abstain));
         let held = latest(&earlier.split_off(last_judged.unwrap_or_default()));
-        let is_withdrawn = |finding: &Finding| {
+        let is_withdrawn = |finding: &Report| {
             finding.severity == Severity::Critical && !held.iter().any(|open| same_title(finding, open))
         };
         tally.withdrawn.extend(latest(&earlier).into_iter().filter(is_withdrawn));
@@ -24,18 +24,18 @@ pub fn tally(name: &str, seats: &[&str], turns: &[&Turn]) -> Tally {
         let turn = turns.iter().find(|turn| turn.round_id == report.round_id);
         let position = turn.and_then(|turn| turn.findings.iter().position(|listed| listed == report)).unwrap_or(0);
         let sources = vec![format!("{name}/{}/{}", report.round_id, position + 1)];
-        tally.findings.push(TrackedFinding { status, sources, ..tracked::alone(format!("F{number}"), report.clone()) });
+        tally.findings.push(Finding { status, sources, ..tracked::alone(format!("F{number}"), report.clone()) });
     }
     tally
 }
 
-fn same_title(one: &Finding, other: &Finding) -> bool {
+fn same_title(one: &Report, other: &Report) -> bool {
     one.title.to_lowercase() == other.title.to_lowercase()
 }
 
 /// The findings of these turns, less those that a later one repeats.
-fn latest(turns: &[&Turn]) -> Vec<Finding> {
-    let mut findings: Vec<Finding> = Vec::new();
+fn latest(turns: &[&Turn]) -> Vec<Report> {
+    let mut findings: Vec<Report> = Vec::new();
     for turn in turns {
         findings.retain(|earlier| !turn.findings.iter().any(|later| same_title(earlier, later)));
         findings.extend(turn.findings.iter().cloned());

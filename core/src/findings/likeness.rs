@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::terms::{Term, Vocabulary};
-use crate::api::{Anchor, Finding};
+use crate::api::{Anchor, Report};
 
 /// The least likeness of two reports of one fault.
 const ALIKE: f64 = 0.18;
@@ -30,7 +30,7 @@ pub struct Entry<'a> {
     pub voice: usize,
     /// Its place in that voice's list.
     pub position: usize,
-    pub report: &'a Finding,
+    pub report: &'a Report,
 }
 
 struct Text {
@@ -52,12 +52,12 @@ pub struct Likeness {
 }
 
 /// How many lines lie between two reports' places, if both have one in the same file.
-pub fn distance(one: &Finding, other: &Finding) -> Option<u64> {
+pub fn distance(one: &Report, other: &Report) -> Option<u64> {
     Some(gap(lines(one)?, lines(other)?)).filter(|_| file(one) == file(other))
 }
 
 /// Whether their places rule out that they are of one fault.
-pub fn are_apart(one: &Finding, other: &Finding) -> bool {
+pub fn are_apart(one: &Report, other: &Report) -> bool {
     let lines = distance(one, other);
     // A quote leaves no doubt of the line, so the same words in two functions are two faults.
     let is_quoted = [one, other].iter().any(|report| report.anchor == Some(Anchor::Quoted));
@@ -70,12 +70,12 @@ pub fn are_apart(one: &Finding, other: &Finding) -> bool {
         || (lines > Some(SAME_LINES) && is_quoted && are_located && !are_in_one_function)
 }
 
-fn file(report: &Finding) -> Option<&str> {
+fn file(report: &Report) -> Option<&str> {
     report.file.as_deref()
 }
 
 /// Lines that are not in the source say nothing.
-fn lines(report: &Finding) -> Option<(u64, u64)> {
+fn lines(report: &Report) -> Option<(u64, u64)> {
     let line = file(report).and(report.line).filter(|_| report.anchor != Some(Anchor::Missing))?;
     Some((line, report.end_line.unwrap_or(line).max(line)))
 }
@@ -85,7 +85,7 @@ fn gap((start, end): (u64, u64), (other_start, other_end): (u64, u64)) -> u64 {
 }
 
 /// All that a report says.
-pub fn wording(report: &Finding) -> String {
+pub fn wording(report: &Report) -> String {
     match &report.detail {
         Some(detail) if detail.starts_with(report.title.trim_end_matches('…')) => detail.clone(),
         Some(detail) => format!("{}\n{detail}", report.title),

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use super::likeness;
 use super::likeness::{Entry, Likeness, SAME_LINES};
-use crate::api::{Anchor, Finding};
+use crate::api::{Anchor, Report};
 
 /// The words of a report on upkeep, which is seldom a bug.
 const UPKEEP: &[&str] = &[
@@ -38,19 +38,19 @@ const UPKEEP: &[&str] = &[
 /// A fault that has an id.
 pub struct Known {
     /// Some reports of it, each at the place that it has now.
-    pub wordings: Vec<Finding>,
+    pub wordings: Vec<Report>,
     pub is_dismissed: bool,
 }
 
 /// A new report.
 #[derive(Clone)]
-pub struct Report {
+pub struct NewReport {
     pub source: String,
     /// Counted from 1, and the same for all reports of one reply or one tool's run.
     pub voice: usize,
     /// Its place among those.
     pub position: usize,
-    pub finding: Finding,
+    pub finding: Report,
     /// The known fault that its author says it is.
     pub cites: Option<usize>,
 }
@@ -64,13 +64,13 @@ struct Group {
 }
 
 /// The reports of each fault that has any, the one to show first. New faults come in the order of their rank.
-pub fn merge(known: &[Known], reports: &[Report]) -> Vec<(Option<usize>, Vec<Report>)> {
+pub fn merge(known: &[Known], reports: &[NewReport]) -> Vec<(Option<usize>, Vec<NewReport>)> {
     let mut sorter = Sorter { known, entries: Vec::new(), groups: Vec::new(), group_of: Vec::new() };
     for (index, fault) in known.iter().enumerate() {
         sorter.add(Some(index), fault.wordings.iter().map(|report| Entry { voice: 0, position: index, report }));
     }
     let first_report = sorter.entries.len();
-    for Report { voice, position, finding, .. } in reports {
+    for NewReport { voice, position, finding, .. } in reports {
         sorter.add(None, [Entry { voice: *voice, position: *position, report: finding }].into_iter());
     }
     for (own, report) in (known.len()..).zip(reports) {
@@ -108,12 +108,12 @@ pub fn merge(known: &[Known], reports: &[Report]) -> Vec<(Option<usize>, Vec<Rep
 }
 
 /// Of one fault's reports, the worst is shown; then the one that its reviewer listed first; then the fullest.
-pub fn precedence(report: &Finding, position: usize) -> impl Ord + use<> {
+pub fn precedence(report: &Report, position: usize) -> impl Ord + use<> {
     (report.severity, position, Reverse(likeness::wording(report).len()))
 }
 
 /// Among faults that as many reviewers share, a real bug tends to be listed early and explained at length.
-fn weight(reports: &[Report]) -> i64 {
+fn weight(reports: &[NewReport]) -> i64 {
     let texts = Vec::from_iter(reports.iter().map(|report| likeness::wording(&report.finding).to_lowercase()));
     let early: f64 = reports.iter().map(|report| 1.0 / (report.position + 1) as f64).sum();
     let full = libm::log(texts.iter().map(String::len).max().unwrap_or(0).max(1) as f64);

@@ -19,17 +19,17 @@ use std::collections::BTreeMap;
 pub use self::tracked::{UNACCOUNTED, UNCONFIRMED_FIX, WORDINGS, as_report};
 pub use self::tracker::Tracker;
 pub use self::unread::Unread;
-use crate::api::{Anchor, Finding, FindingStatus, TrackedFinding, Turn, UnreadReply, Verdict};
+use crate::api::{Anchor, Finding, FindingStatus, Report, Turn, UnreadReply, Verdict};
 
 /// What a dialogue's turns and rulings leave of its findings.
 #[derive(Default)]
 pub struct Tally {
     /// One for each fault, in the order of their ids.
-    pub findings: Vec<TrackedFinding>,
+    pub findings: Vec<Finding>,
     /// The reports that hold one open, worst first.
-    pub open: Vec<Finding>,
+    pub open: Vec<Report>,
     /// The critical reports that their authors gave up.
-    pub withdrawn: Vec<Finding>,
+    pub withdrawn: Vec<Report>,
     /// The unread replies that said more than the turn which took their place.
     pub softened: Vec<UnreadReply>,
     /// Each seat that asks for changes only over findings that block nothing, with their ids.
@@ -59,7 +59,7 @@ pub fn last_verdicts<'a>(turns: &[&'a Turn]) -> BTreeMap<&'a str, Verdict> {
 }
 
 /// Most important first. A tie keeps the order of the ids, which were given by rank.
-pub fn ranked(mut findings: Vec<TrackedFinding>) -> Vec<TrackedFinding> {
+pub fn ranked(mut findings: Vec<Finding>) -> Vec<Finding> {
     findings.sort_by_key(|finding| {
         let agreement = (finding.seats.len() + finding.imported_from.len(), finding.seats.len());
         let is_missing = finding.anchor == Anchor::Missing;

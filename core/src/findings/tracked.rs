@@ -4,9 +4,7 @@ use std::collections::BTreeMap;
 
 use super::tracking::Inherited;
 use super::{merge, proofs};
-use crate::api::{
-    Anchor, Finding, FindingProof, FindingStatus, ProofEnding, Ruling, RulingAction, Severity, TrackedFinding,
-};
+use crate::api::{Anchor, Finding, FindingProof, FindingStatus, ProofEnding, Report, Ruling, RulingAction, Severity};
 
 /// How many reports of a fault a new one is compared with.
 pub const WORDINGS: usize = 3;
@@ -19,25 +17,25 @@ pub type Holder = (String, bool);
 #[derive(Clone)]
 pub enum Stance {
     /// With the report's place in its turn.
-    Holds(Box<Finding>, usize),
+    Holds(Box<Report>, usize),
     /// These two have the seat's reason.
     Fixed(Option<String>),
     Withdrawn(Option<String>),
 }
 
 #[derive(Clone, Default)]
-pub struct Fault {
+pub struct Tracked {
     pub id: String,
     pub inherited: Option<Inherited>,
     /// Those of this review, a tool's among them.
-    pub reports: Vec<Finding>,
+    pub reports: Vec<Report>,
     pub sources: Vec<String>,
     /// The tools that report it in this review, each with its report.
-    pub imports: Vec<Finding>,
+    pub imports: Vec<Report>,
     /// Each seat's last word.
     pub stances: BTreeMap<Holder, Stance>,
     /// Each critical report that its author no longer holds as critical.
-    pub given_up: BTreeMap<String, Finding>,
+    pub given_up: BTreeMap<String, Report>,
     /// Whether it was first raised on lines that an earlier review had seen.
     pub is_on_old_lines: bool,
     /// The owner's last ruling in this review.
@@ -47,8 +45,8 @@ pub struct Fault {
     pub proofs: Vec<FindingProof>,
 }
 
-impl Fault {
-    pub fn earlier(&self) -> Option<&TrackedFinding> {
+impl Tracked {
+    pub fn earlier(&self) -> Option<&Finding> {
         self.inherited.as_ref().map(|inherited| &inherited.finding)
     }
 
@@ -56,20 +54,20 @@ impl Fault {
         self.earlier().is_some_and(|earlier| earlier.status == status)
     }
 
-    pub fn held(&self) -> impl Iterator<Item = (&Finding, usize)> {
+    pub fn held(&self) -> impl Iterator<Item = (&Report, usize)> {
         self.stances.values().filter_map(|stance| match stance {
             Stance::Holds(report, position) => Some((&**report, *position)),
             _ => None,
         })
     }
 
-    pub fn held_by(&self, holder: &Holder) -> Option<&Finding> {
+    pub fn held_by(&self, holder: &Holder) -> Option<&Report> {
         if let Some(Stance::Holds(report, _)) = self.stances.get(holder) { Some(report) } else { None }
     }
 
     /// Takes a seat's new word, and notes a critical report that it thereby gives up.
     pub fn take(&mut self, holder: Holder, stance: Stance) {
-        let is_critical = |report: &&Finding| report.severity == Severity::Critical;
+        let is_critical = |report: &&Report| report.severity == Severity::Critical;
         if let Some(report) = self.held_by(&holder).filter(is_critical).cloned() {
             self.given_up.insert(holder.0.clone(), report);
         }
@@ -80,7 +78,7 @@ impl Fault {
     }
 
     /// The report that stands for it, at the best place that any report gives.
-    pub fn lead(&self) -> Finding {
+    pub fn lead(&self) -> Report {
         // What was dismissed stays as it was ruled on, whatever is said of it later.
         if let Some(dismissed) = self.earlier().filter(|_| self.was(FindingStatus::Dismissed) && !self.is_escalated()) {
             return as_report(dismissed);
@@ -94,14 +92,14 @@ impl Fault {
             current.extend(&self.reports);
         }
         let worst = current.iter().min_by_key(|report| report.severity).map(|report| (*report).clone());
-        let worst = worst.unwrap_or_else(|| Finding::new(Severity::Minor, String::new()));
+        let worst = worst.unwrap_or_else(|| Report::new(Severity::Minor, String::new()));
         let places = [&worst].into_iter().chain(current.iter().copied());
         let place = places.min_by_key(|report| (report.file.is_none(), report.anchor.unwrap_or(Anchor::Line)));
-        Finding { id: Some(self.id.clone()), ..place.map_or_else(|| worst.clone(), |place| worst.clone().at(place)) }
+        Report { id: Some(self.id.clone()), ..place.map_or_else(|| worst.clone(), |place| worst.clone().at(place)) }
     }
 
     /// The reports that a new one is compared with.
-    pub fn wordings(&self) -> Vec<Finding> {
+    pub fn wordings(&self) -> Vec<Report> {
         let lead = self.lead();
         let earlier = self.earlier().into_iter().flat_map(|earlier| &earlier.reports);
         // What is said after a dismissal does not widen it.
@@ -139,8 +137,7 @@ impl Fault {
         use FindingStatus::{Dismissed, Fixed, Open};
         let (status, why) = self.status_by_word(is_judged);
         let inherited = self.earlier().filter(|earlier| earlier.status == Open && earlier.is_reproduced());
-        let endings =
-            inherited.into_iter().flat_map(TrackedFinding::proofs).map(|proof| Some(proof.recheck.as_ref()?.ending));
+        let endings = inherited.into_iter().flat_map(Finding::proofs).map(|proof| Some(proof.recheck.as_ref()?.ending));
         let endings = Vec::from_iter(endings);
         let still_fails =
             endings.contains(&Some(ProofEnding::Failed)) || self.proofs.iter().any(FindingProof::is_reproduced);
@@ -224,11 +221,11 @@ impl Fault {
         seats
     }
 
-    pub fn view(&self, is_judged: bool) -> TrackedFinding {
+    pub fn view(&self, is_judged: bool) -> Finding {
         let (status, why) = self.status(is_judged);
         let earlier = self.earlier();
         let lead = self.lead();
-        let with_earlier = |list: fn(&TrackedFinding) -> &Vec<String>| earlier.map(list).cloned().unwrap_or_default();
+        let with_earlier = |list: fn(&Finding) -> &Vec<String>| earlier.map(list).cloned().unwrap_or_default();
         let mut imported_from = with_earlier(|earlier| &earlier.imported_from);
         imported_from.extend(self.imports.iter().map(|report| report.actor_id.clone()));
         imported_from.sort();
@@ -242,8 +239,8 @@ impl Fault {
         );
         let earlier_reports = earlier.into_iter().flat_map(|earlier| &earlier.reports);
         let (proof, further_proofs) =
-            proofs::telling(&Vec::from_iter(earlier.into_iter().flat_map(TrackedFinding::proofs).chain(&self.proofs)));
-        TrackedFinding {
+            proofs::telling(&Vec::from_iter(earlier.into_iter().flat_map(Finding::proofs).chain(&self.proofs)));
+        Finding {
             status,
             earlier_status: earlier.map(|earlier| earlier.status),
             seats: self.seats(status),
@@ -263,9 +260,9 @@ impl Fault {
 }
 
 /// An open finding that is one report and no more.
-pub fn alone(id: String, report: Finding) -> TrackedFinding {
-    let Finding { severity, title, detail, file, line, end_line, anchor, code, actor_id, .. } = report.clone();
-    TrackedFinding {
+pub fn alone(id: String, report: Report) -> Finding {
+    let Report { severity, title, detail, file, line, end_line, anchor, code, actor_id, .. } = report.clone();
+    Finding {
         id,
         status: FindingStatus::Open,
         earlier_status: None,
@@ -292,10 +289,9 @@ pub fn alone(id: String, report: Finding) -> TrackedFinding {
 }
 
 /// A finding in the form of a single report, by whoever made its first.
-pub fn as_report(finding: &TrackedFinding) -> Finding {
-    let TrackedFinding { id, severity, title, detail, file, line, end_line, anchor, code, reports, .. } =
-        finding.clone();
-    let first = reports.into_iter().next().unwrap_or_else(|| Finding::new(severity, String::new()));
+pub fn as_report(finding: &Finding) -> Report {
+    let Finding { id, severity, title, detail, file, line, end_line, anchor, code, reports, .. } = finding.clone();
+    let first = reports.into_iter().next().unwrap_or_else(|| Report::new(severity, String::new()));
     let anchor = Some(anchor).filter(|anchor| *anchor != Anchor::None || file.is_none());
-    Finding { id: Some(id), severity, title, detail, file, line, end_line, anchor, code, quote: None, ..first }
+    Report { id: Some(id), severity, title, detail, file, line, end_line, anchor, code, quote: None, ..first }
 }

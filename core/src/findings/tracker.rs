@@ -2,13 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::merge::{Known, Report};
-use super::tracked::{Fault, Stance};
+use super::merge::{Known, NewReport};
+use super::tracked::{Stance, Tracked};
 use super::tracking::{Follows, Imported, Tracking};
 use super::{likeness, merge, tracked};
-use crate::api::{
-    Account, Anchor, Finding, FindingStatus, Ruling, RulingAction, Severity, TrackedFinding, Turn, Verdict,
-};
+use crate::api::{Account, Anchor, Finding, FindingStatus, Report, Ruling, RulingAction, Severity, Turn, Verdict};
 
 #[derive(Clone, Default)]
 pub struct Tracker {
@@ -16,14 +14,14 @@ pub struct Tracker {
     name: String,
     follows: Option<Follows>,
     /// `F1` is the first.
-    faults: Vec<Fault>,
+    faults: Vec<Tracked>,
     /// Each seat that has answered, in that order.
     seats: Vec<String>,
     is_judged: bool,
 }
 
 /// Reports, each with its fault's index or its place in a turn.
-type Numbered<'a> = Vec<(usize, &'a Finding)>;
+type Numbered<'a> = Vec<(usize, &'a Report)>;
 
 /// The index of the fault that an id such as `F3` names.
 fn index_of(id: &str) -> Option<usize> {
@@ -35,7 +33,7 @@ impl Tracker {
         let Tracking { follows, inherited, imported } = tracking.cloned().unwrap_or_default();
         let mut tracker = Self { name: name.into(), follows, ..Self::default() };
         for inherited in inherited {
-            tracker.faults.push(Fault { id: tracker.next_id(), inherited: Some(inherited), ..Fault::default() });
+            tracker.faults.push(Tracked { id: tracker.next_id(), inherited: Some(inherited), ..Tracked::default() });
         }
         tracker.import(imported);
         tracker
@@ -58,7 +56,7 @@ impl Tracker {
         let mut reports = Vec::new();
         for (voice, run) in (1..).zip(runs) {
             for (position, Imported { source, finding }) in run.iter().cloned().enumerate() {
-                reports.push(Report { source, voice, position, finding, cites: None });
+                reports.push(NewReport { source, voice, position, finding, cites: None });
             }
         }
         for (index, report) in self.file(&reports) {
@@ -69,18 +67,18 @@ impl Tracker {
     }
 
     /// Adds each report to its fault, which may be a new one. Gives them back with their faults' indexes and ids.
-    fn file(&mut self, reports: &[Report]) -> Vec<(usize, Report)> {
+    fn file(&mut self, reports: &[NewReport]) -> Vec<(usize, NewReport)> {
         if reports.is_empty() {
             return Vec::new();
         }
         let known =
-            |fault: &Fault| Known { wordings: fault.wordings(), is_dismissed: fault.was(FindingStatus::Dismissed) };
+            |fault: &Tracked| Known { wordings: fault.wordings(), is_dismissed: fault.was(FindingStatus::Dismissed) };
         let mut filed = Vec::new();
         for (known, reports) in merge::merge(&Vec::from_iter(self.faults.iter().map(known)), reports) {
             let index = known.unwrap_or(self.faults.len());
             if known.is_none() {
                 let is_on_old_lines = reports.iter().all(|report| self.was_reviewed(&report.finding));
-                self.faults.push(Fault { id: self.next_id(), is_on_old_lines, ..Fault::default() });
+                self.faults.push(Tracked { id: self.next_id(), is_on_old_lines, ..Tracked::default() });
             }
             let Some(fault) = self.faults.get_mut(index) else { continue };
             for mut report in reports {
@@ -95,7 +93,7 @@ impl Tracker {
     }
 
     /// Whether the last review saw this report's lines as they are now.
-    fn was_reviewed(&self, report: &Finding) -> bool {
+    fn was_reviewed(&self, report: &Report) -> bool {
         let Some(follows) = &self.follows else { return false };
         let Some(file) = report.file.as_ref().filter(|_| report.anchor != Some(Anchor::Missing)) else {
             return !follows.has_moved_on;
@@ -106,20 +104,20 @@ impl Tracker {
     }
 
     /// Takes the turns that ran together, and what was made out in their unread replies. It gives each finding its id.
-    pub fn absorb(&mut self, turns: &mut [Turn], unread: &[(String, Vec<Finding>)]) {
+    pub fn absorb(&mut self, turns: &mut [Turn], unread: &[(String, Vec<Report>)]) {
         let mut reports = Vec::new();
         for (voice, turn) in (1..).zip(turns.iter()) {
             let repeated = self.repeated_titles(turn);
             for (position, finding) in turn.findings.iter().cloned().enumerate() {
                 let source = format!("{}/{}/{}", self.name, turn.round_id, position + 1);
                 let cites = self.cited(&finding).or_else(|| repeated.get(&position).copied());
-                reports.push(Report { source, voice, position, finding, cites });
+                reports.push(NewReport { source, voice, position, finding, cites });
             }
         }
         for (voice, (attempt, findings)) in (turns.len() + 1..).zip(unread) {
             for (position, finding) in findings.iter().cloned().enumerate() {
                 let source = format!("{}/{}.unread-{attempt}/{}", self.name, finding.round_id, position + 1);
-                reports.push(Report { source, voice, position, finding, cites: None });
+                reports.push(NewReport { source, voice, position, finding, cites: None });
             }
         }
         let shown = self.faults.len();
@@ -128,10 +126,12 @@ impl Tracker {
             let own = Vec::from_iter(filed.iter().filter(|(_, report)| report.voice == voice));
             self.take_turn(turn, &own, shown);
         }
-        for (index, Report { finding, position, .. }) in filed.into_iter().filter(|(_, report)| report.finding.unread) {
+        for (index, NewReport { finding, position, .. }) in
+            filed.into_iter().filter(|(_, report)| report.finding.unread)
+        {
             let holder = (finding.actor_id.clone(), true);
             let is_worse =
-                |fault: &&mut Fault| fault.held_by(&holder).is_none_or(|held| finding.severity < held.severity);
+                |fault: &&mut Tracked| fault.held_by(&holder).is_none_or(|held| finding.severity < held.severity);
             if let Some(fault) = self.faults.get_mut(index).filter(is_worse) {
                 fault.take(holder, Stance::Holds(finding.into(), position));
             }
@@ -139,7 +139,7 @@ impl Tracker {
     }
 
     /// The fault whose id a report gives. Models also number their own findings, so the rest of it must agree.
-    fn cited(&self, report: &Finding) -> Option<usize> {
+    fn cited(&self, report: &Report) -> Option<usize> {
         let index = index_of(report.id.as_ref()?)?;
         let fault = self.faults.get(index)?;
         let known = fault.lead();
@@ -174,7 +174,7 @@ impl Tracker {
     }
 
     /// `shown` is how many faults there were when the seat began.
-    fn take_turn(&mut self, turn: &mut Turn, own: &[&(usize, Report)], shown: usize) {
+    fn take_turn(&mut self, turn: &mut Turn, own: &[&(usize, NewReport)], shown: usize) {
         let holder = (turn.actor_id.clone(), false);
         let has_judged = turn.verdict != Some(Verdict::Abstain);
         self.is_judged |= has_judged;
@@ -182,7 +182,7 @@ impl Tracker {
             self.seats.push(turn.actor_id.clone());
         }
         let mut spoken_of = BTreeSet::new();
-        for (index, Report { finding, position, .. }) in own {
+        for (index, NewReport { finding, position, .. }) in own {
             let Some(fault) = self.faults.get_mut(*index) else { continue };
             let unread = (turn.actor_id.clone(), true);
             if fault.held_by(&unread).is_some_and(|lost| finding.severity <= lost.severity) {
@@ -207,7 +207,7 @@ impl Tracker {
                 FindingStatus::Open => {
                     let held = fault.held_by(&holder).cloned().unwrap_or_else(|| fault.lead());
                     let severity = severity.map_or(held.severity, |named| named.min(held.severity));
-                    let report = Finding { severity, unread: false, ..held.by(&turn.round_id, &turn.actor_id) };
+                    let report = Report { severity, unread: false, ..held.by(&turn.round_id, &turn.actor_id) };
                     Stance::Holds(report.into(), turn.findings.len() + index)
                 }
                 // What has not changed cannot have been fixed.
@@ -237,17 +237,17 @@ impl Tracker {
     }
 
     /// In the order of their ids.
-    pub fn findings(&self) -> Vec<TrackedFinding> {
+    pub fn findings(&self) -> Vec<Finding> {
         self.faults.iter().map(|fault| fault.view(self.is_judged)).collect()
     }
 
     /// The reports by which each open finding is held, worst first. `findings` are this tracker's.
-    pub fn open_reports(&self, findings: &[TrackedFinding]) -> Vec<Finding> {
+    pub fn open_reports(&self, findings: &[Finding]) -> Vec<Report> {
         let mut reports = Vec::new();
         for (fault, finding) in
             self.faults.iter().zip(findings).filter(|(_, finding)| finding.status == FindingStatus::Open)
         {
-            let seat_of = |report: &Finding| self.seats.iter().position(|seat| *seat == report.actor_id);
+            let seat_of = |report: &Report| self.seats.iter().position(|seat| *seat == report.actor_id);
             let held =
                 fault.held().map(|(report, position)| ((report.unread, seat_of(report), position), report.clone()));
             reports.extend(held);
@@ -260,7 +260,7 @@ impl Tracker {
     }
 
     /// The critical reports that their authors gave up.
-    pub fn withdrawn_reports(&self, findings: &[TrackedFinding]) -> Vec<Finding> {
+    pub fn withdrawn_reports(&self, findings: &[Finding]) -> Vec<Report> {
         let mut reports = Vec::new();
         for (fault, finding) in self.faults.iter().zip(findings) {
             if !fault.was(FindingStatus::Open) {
@@ -273,18 +273,18 @@ impl Tracker {
     }
 
     /// The ids behind a seat's request for changes, if each of them is dismissed or late.
-    pub fn harmless_grounds(&self, seat: &str, findings: &[TrackedFinding]) -> Option<Vec<String>> {
-        let own = |(fault, finding): (&Fault, _)| {
+    pub fn harmless_grounds(&self, seat: &str, findings: &[Finding]) -> Option<Vec<String>> {
+        let own = |(fault, finding): (&Tracked, _)| {
             let severity =
                 fault.held().filter(|(report, _)| report.actor_id == seat).map(|(report, _)| report.severity);
             Some((severity.min()?, finding))
         };
-        let mut grounds: Vec<(Severity, &TrackedFinding)> = self.faults.iter().zip(findings).filter_map(own).collect();
+        let mut grounds: Vec<(Severity, &Finding)> = self.faults.iter().zip(findings).filter_map(own).collect();
         // Beside a graver finding, a minor one is not why changes were asked for.
         if grounds.iter().any(|(severity, _)| *severity != Severity::Minor) {
             grounds.retain(|(severity, _)| *severity != Severity::Minor);
         }
-        let is_harmless = |finding: &TrackedFinding| finding.status == FindingStatus::Dismissed || finding.late;
+        let is_harmless = |finding: &Finding| finding.status == FindingStatus::Dismissed || finding.late;
         let are_harmless = !grounds.is_empty() && grounds.iter().all(|(_, finding)| is_harmless(finding));
         are_harmless.then(|| grounds.iter().map(|(_, finding)| finding.id.clone()).collect())
     }

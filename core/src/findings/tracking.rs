@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::api::{Finding, TrackedFinding};
+use crate::api::{Finding, Report};
 
 /// What a review takes over from the last one of the same change, and from other tools.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -40,7 +40,7 @@ pub struct Follows {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(deny_unknown_fields)]
 pub struct Inherited {
-    pub finding: TrackedFinding,
+    pub finding: Finding,
     /// Whether its line has been edited or removed since.
     pub line_changed: bool,
 }
@@ -51,5 +51,5 @@ pub struct Inherited {
 #[serde(deny_unknown_fields)]
 pub struct Imported {
     pub source: String,
-    pub finding: Finding,
+    pub finding: Report,
 }

@@ -1,7 +1,7 @@
 //! What a reply that could not be read said, beyond the turn that took its place.
 
 use super::reply::glimpse::Glimpse;
-use crate::api::{Finding, Severity, Turn, UnreadReply, Verdict};
+use crate::api::{Report, Severity, Turn, UnreadReply, Verdict};
 
 /// A reply that could not be read.
 #[derive(Clone)]
@@ -14,7 +14,7 @@ pub struct Unread {
 
 impl Unread {
     /// Its findings that no readable turn of its author has.
-    pub fn lost(&self, turns: &[&Turn]) -> Vec<Finding> {
+    pub fn lost(&self, turns: &[&Turn]) -> Vec<Report> {
         let UnreadReply { round_id, actor_id, .. } = &self.reply;
         let mut readable =
             Vec::from_iter(turns.iter().filter(|turn| turn.actor_id == *actor_id).flat_map(|turn| &turn.findings));
@@ -23,7 +23,7 @@ impl Unread {
             // Each readable finding stands for one at most.
             match readable.iter().position(|other| is_kept(finding, other)) {
                 Some(found) => drop(readable.remove(found)),
-                None => lost.push(Finding { unread: true, id: None, ..finding.clone().by(round_id, actor_id) }),
+                None => lost.push(Report { unread: true, id: None, ..finding.clone().by(round_id, actor_id) }),
             }
         }
         lost
@@ -40,7 +40,7 @@ impl Unread {
 }
 
 /// A title from a broken block may be cut short, or run on.
-fn is_kept(unread: &Finding, readable: &Finding) -> bool {
+fn is_kept(unread: &Report, readable: &Report) -> bool {
     let [one, other] = [unread, readable].map(|finding| finding.title.to_lowercase());
     let is_alike = one.contains(&other) || other.contains(&one) || strsim::sorensen_dice(&one, &other) >= 0.6;
     readable.severity <= unread.severity && is_alike

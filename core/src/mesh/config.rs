@@ -12,7 +12,7 @@ use super::profile::{Profile, TEXTS};
 use crate::agents::{self, resume};
 use crate::api::Limits;
 use crate::base::fields::Kind::{self, Any, AnyString, Flag, List, Object, OrNull, Record, Text};
-use crate::base::fields::{self, Fault, Field};
+use crate::base::fields::{self, Field, Flaw};
 use crate::base::json::{self, Json, Lookup, Members, Node, Strictness};
 use crate::base::refusal::{Code, Result};
 use crate::base::text;
@@ -206,12 +206,12 @@ impl Config {
         {
             let read = Channel::deserialize(written).map_err(|error| input::invalid("name", &error.to_string()));
             match read.and_then(|channel| Channel { unknown, runner_config, ..channel }.tidied()) {
-                Ok(channel) if config.channel(&channel.name).is_some() => faults.push(Fault {
+                Ok(channel) if config.channel(&channel.name).is_some() => faults.push(Flaw {
                     at: format!("mams_channels[{index}].name"),
                     problem: format!("there are two channels called {:?}", channel.name),
                 }),
                 Ok(channel) => config.mams_channels.push(channel),
-                Err(refusal) => faults.push(Fault {
+                Err(refusal) => faults.push(Flaw {
                     at: format!("mams_channels[{index}].{}", refusal.field.unwrap_or_default()),
                     problem: refusal.message,
                 }),
@@ -336,7 +336,7 @@ impl Channel {
 /// A patch's value, held to the same rules as in the file. Null takes the setting away.
 fn setting<T: DeserializeOwned + Default>(key: &str, value: &Value, kind: &Kind) -> Result<T> {
     match fields::check(&mut Node::of(value), kind).err().and_then(|faults| faults.into_iter().next()) {
-        Some(Fault { at, problem }) if !value.is_null() => Err(input::invalid(key, format!("{at} {problem}").trim())),
+        Some(Flaw { at, problem }) if !value.is_null() => Err(input::invalid(key, format!("{at} {problem}").trim())),
         _ => Ok(T::deserialize(value).unwrap_or_default()),
     }
 }

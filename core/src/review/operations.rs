@@ -17,7 +17,7 @@ use crate::dialogue::history::record::Record;
 use crate::dialogue::history::{archive, place};
 use crate::dialogue::rules::definition::Definition;
 use crate::dialogue::rules::definition::Draft;
-use crate::dialogue::steps::decide::Ruling;
+use crate::dialogue::steps::decide::Given;
 use crate::dialogue::steps::init::{Opening, read_draft};
 use crate::dialogue::steps::locked::LockedDialogue;
 use crate::dialogue::steps::validate::Comparison;
@@ -76,9 +76,9 @@ pub fn absent(world: &dyn World, request: &AbsentRequest) -> Result<RunReport> {
 }
 
 pub fn decide(world: &dyn World, request: &DecideRequest) -> Result<Status> {
-    let ruling = match (&request.value, &request.file, &request.message) {
-        (Some(value), None, message) => Ruling::Value { value, message: message.as_deref() },
-        (None, Some(file), None) => Ruling::File(file),
+    let given = match (&request.value, &request.file, &request.message) {
+        (Some(value), None, message) => Given::Value { value, message: message.as_deref() },
+        (None, Some(file), None) => Given::File(file),
         (None, None, _) => {
             let Record { ledger, place, .. } = Record::find(world, &request.dialogue)?;
             ledger.require_ready()?;
@@ -95,7 +95,7 @@ pub fn decide(world: &dyn World, request: &DecideRequest) -> Result<Status> {
         Dialect::Onrecord,
         &request.allow_secrets,
     )?;
-    session.decide(&ruling, request.sign.as_deref())?;
+    session.decide(&given, request.sign.as_deref())?;
     let mut status = view::status(&session.record)?;
     status.warnings.extend(drift::moved_on(world, &session.record));
     Ok(status)

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
-use crate::api::{Finding, Severity};
+use crate::api::{Report, Severity};
 use crate::base::json::Lookup;
 use crate::base::refusal::{Code, Result};
 use crate::base::text::secrets::Scanner;
@@ -86,7 +86,7 @@ fn is_live(result: &Value) -> bool {
         && !matches!(result.text_at("/kind"), Some("pass" | "notApplicable"))
 }
 
-fn finding(run: &Value, result: &Value, root: Option<&str>, scanner: &Scanner) -> Option<Finding> {
+fn finding(run: &Value, result: &Value, root: Option<&str>, scanner: &Scanner) -> Option<Report> {
     let rules = run.list_at("/tool/driver/rules");
     let rule_id = result.text_at("/ruleId").or(result.text_at("/rule/id"));
     let by_index = result.count_at("/ruleIndex").and_then(|index| rules.get(index as usize));
@@ -95,7 +95,7 @@ fn finding(run: &Value, result: &Value, root: Option<&str>, scanner: &Scanner) -
         .unwrap_or(&Value::Null);
     let message = scanner.redact(message(run, rule, result).or(rule_id.map(String::from))?.trim());
     let first_line = message.lines().next().unwrap_or_default();
-    let mut finding = Finding::new(severity(rule, result), text::excerpt(first_line, LONGEST_TITLE));
+    let mut finding = Report::new(severity(rule, result), text::excerpt(first_line, LONGEST_TITLE));
     finding.detail = Some(message.chars().take(LONGEST_DETAIL).collect()).filter(|detail| *detail != finding.title);
 
     let place = result.at("/locations/0/physicalLocation");

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::api::{FindingStatus, ModelStats, Stats, StatsRequest, TrackedFinding};
+use crate::api::{Finding, FindingStatus, ModelStats, Stats, StatsRequest};
 use crate::base::refusal::Result;
 use crate::base::repository;
 use crate::base::text::since;
@@ -20,7 +20,7 @@ struct Counter {
     /// The model of each seat that raised it.
     raised: BTreeMap<Key, Vec<String>>,
     /// As the latest review has it, with how many came before that one.
-    latest: BTreeMap<Key, (usize, TrackedFinding)>,
+    latest: BTreeMap<Key, (usize, Finding)>,
     depths: BTreeMap<String, usize>,
 }
 

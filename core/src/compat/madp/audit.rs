@@ -13,7 +13,7 @@ use crate::dialogue::history::place::Place;
 use crate::dialogue::rules::layout::{DECISION, STATE};
 use crate::dialogue::rules::ledger::{self, Ledger};
 use crate::dialogue::rules::state::{CALLER_SUPPLIED, TurnRecord};
-use crate::dialogue::steps::validate::{self as engine, Findings};
+use crate::dialogue::steps::validate::{self as engine, Inspection};
 use crate::world::{DirtyPath, World};
 
 /// Where a folder stands in Git.
@@ -33,13 +33,13 @@ impl Standing {
         Ok(Some(Self { dirty: engine::dirty_files(world, &place)?, place, tracked }))
     }
 
-    fn findings(standing: Option<&Self>, world: &dyn World, folder: &Folder<'_>) -> Result<Findings> {
+    fn findings(standing: Option<&Self>, world: &dyn World, folder: &Folder<'_>) -> Result<Inspection> {
         let Some(Self { place, dirty, .. }) = standing else {
-            let mut findings = Findings::default();
+            let mut findings = Inspection::default();
             findings.add(Code::NoRepository.refuse("the dialogue is not inside a Git repository"), None);
             return Ok(findings);
         };
-        let mut findings = Findings::of_history(world, place)?;
+        let mut findings = Inspection::of_history(world, place)?;
         findings.check_clean(folder, place, dirty);
         Ok(findings)
     }

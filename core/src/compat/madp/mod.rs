@@ -21,7 +21,7 @@ use crate::dialogue::history::place::{Place, Site};
 use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::definition::Definition;
 use crate::dialogue::rules::state::{CALLER_SUPPLIED, Selection, State};
-use crate::dialogue::steps::decide::Ruling;
+use crate::dialogue::steps::decide::Given;
 use crate::dialogue::steps::init::{Opening, read_draft};
 use crate::dialogue::steps::locked::LockedDialogue;
 use crate::dialogue::steps::seat::{self, Seat};
@@ -140,7 +140,7 @@ fn dry_run(world: &dyn World, request: &RunRequest) -> Result<Value> {
 
 pub fn owner_decide(world: &dyn World, request: &OwnerDecideRequest) -> Result<Value> {
     let mut session = open(world, &request.dialogue, &request.allow_secrets)?;
-    session.decide(&Ruling::File(&request.decision), None)?;
+    session.decide(&Given::File(&request.decision), None)?;
     Ok(json!({ "status": session.working.status, "owner_decision": session.working.owner_decision }))
 }
 

@@ -84,7 +84,7 @@ pub fn replay(world: &dyn World, place: &Place, tip: &str) -> Result<Replay> {
         replayer.blame(added, forbidden("it was added to the record file, and is no part of the record"));
     }
     let is_misstated =
-        |ledger: &Ledger| ledger.state.result.is_some() && ledger.state.result != summary::standing(ledger);
+        |ledger: &Ledger| ledger.state.result.is_some() && ledger.state.result != summary::stored_result(ledger);
     if let Some(last) = revisions
         .last()
         .filter(|_| replayer.found.problems.is_empty() && replayer.found.ledger.as_ref().is_some_and(is_misstated))

@@ -1,6 +1,6 @@
 //! Reads the decision out of a file as people write one, and refuses to guess.
 
-use crate::api::Finding;
+use crate::api::Report;
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::{json, limits, text};
 
@@ -22,11 +22,11 @@ pub fn reason(text: &str) -> String {
 
 /// The open findings as a decision records them. Where they would fill half of `state.json`, each keeps only what
 /// names it. Their words are in the turns, whose digests a signature covers too.
-pub fn fitted(open: Vec<Finding>) -> Vec<Finding> {
+pub fn fitted(open: Vec<Report>) -> Vec<Report> {
     if json::pretty(&open).len() as u64 <= limits::LEDGER_FILE / 2 {
         return open;
     }
-    let brief = |finding: Finding| Finding {
+    let brief = |finding: Report| Report {
         title: text::excerpt(&finding.title, 100),
         file: finding.file.map(|file| text::excerpt(&file, 200)),
         detail: None,

@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::definition::{Actor, Definition, FORMAT, Slot};
 use super::state::{RUNNER_LAUNCH, Selection, TurnRecord};
 use crate::agents::{model, probe};
-use crate::api::{Anchor, Finding, ModelBasis, SourceRecord, Usage};
+use crate::api::{Anchor, ModelBasis, Report, SourceRecord, Usage};
 use crate::base::json;
 use crate::base::json::{Lookup, Strictness};
 use crate::base::refusal::{Code, Refusal, Result};
@@ -94,7 +94,7 @@ pub struct FoundPlace {
 }
 
 impl FoundPlace {
-    pub fn apply(self, finding: &mut Finding) {
+    pub fn apply(self, finding: &mut Report) {
         let length = finding.end_line.zip(finding.line).map(|(end, start)| end.saturating_sub(start));
         finding.end_line = self.line.zip(length).map(|(start, length)| start.saturating_add(length));
         finding.file = self.file;

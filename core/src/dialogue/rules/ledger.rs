@@ -11,7 +11,7 @@ use super::evidence::{Evidence, FoundPlace};
 use super::state::{CALLER_SUPPLIED, DecisionRecord, RUNNER_LAUNCH, RawState, Selection, State, TurnRecord};
 use super::{decision, evidence, layout, verdict};
 use crate::agents::probe;
-use crate::api::{Absence, FailedAttempt, Finding, FindingStatus, ModelBasis, Phase, Turn, UnreadReply};
+use crate::api::{Absence, FailedAttempt, FindingStatus, ModelBasis, Phase, Report, Turn, UnreadReply};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::{digest, paths, text};
 use crate::findings::reply::{Opinion, glimpse};
@@ -202,7 +202,7 @@ impl Ledger {
     }
 
     /// What a decision has to record as open; `None` if the schedule asks for no verdicts.
-    pub fn findings_at_decision(&self) -> Option<Vec<Finding>> {
+    pub fn findings_at_decision(&self) -> Option<Vec<Report>> {
         self.definition.schedule.iter().any(|slot| slot.verdict).then(|| self.findings().open)
     }
 

@@ -7,7 +7,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::api::UnreadReply;
-use crate::api::{Absence, Finding, Outcome, Phase, Ruling, Spent};
+use crate::api::{Absence, Outcome, Phase, Report, Ruling, Spent};
 use crate::base::refusal::{Code, Result};
 
 pub const RUNNER_LAUNCH: &str = "runner-launch";
@@ -37,7 +37,7 @@ pub struct State<Turn = TurnRecord> {
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub countersignatures: Vec<String>,
     #[serde(default, rename = "onrecord_result", skip_serializing_if = "Option::is_none")]
-    pub result: Option<Standing>,
+    pub result: Option<StoredResult>,
     pub created_at: String,
     pub updated_at: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -50,7 +50,7 @@ pub struct State<Turn = TurnRecord> {
 /// What the summary says, noted under `review_rules` so that `list` need not replay the record.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
-pub struct Standing {
+pub struct StoredResult {
     pub outcome: Option<Outcome>,
     pub spent: Spent,
 }
@@ -170,7 +170,7 @@ pub struct DecisionRecord {
     pub owner_proof: Option<OwnerProof>,
     /// Present when the schedule asks for verdicts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub open_findings: Option<Vec<Finding>>,
+    pub open_findings: Option<Vec<Report>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::ledger::Ledger;
-use super::state::{CALLER_SUPPLIED, Standing};
+use super::state::{CALLER_SUPPLIED, StoredResult};
 use crate::agents::model;
 use crate::api::{
-    FailedAttempt, FindingStatus, ModelBasis, NotShown, Outcome, Position, Progress, Reviewer, Severity, Shortfall,
-    Spent, Summary, TrackedFinding, Turn, UnreadReply, Usage, Verdict, display,
+    FailedAttempt, Finding, FindingStatus, ModelBasis, NotShown, Outcome, Position, Progress, Reviewer, Severity,
+    Shortfall, Spent, Summary, Turn, UnreadReply, Usage, Verdict, display,
 };
 use crate::base::text;
 use crate::findings;
@@ -51,7 +51,7 @@ pub fn summarize(ledger: &Ledger) -> Summary {
     let whole = !falls_short(&["unfinished", "absent", "changed-in-repair", "unaccounted"]);
     let unanimous = |verdict| positions.len() == 1 && positions.contains_key(&verdict);
     let critical = open_findings.iter().any(|finding| finding.severity == Severity::Critical);
-    let is_proved = |finding: &TrackedFinding| {
+    let is_proved = |finding: &Finding| {
         finding.status == FindingStatus::Open && finding.severity != Severity::Minor && finding.is_reproduced()
     };
     let critical = critical || findings.iter().any(is_proved);
@@ -97,11 +97,11 @@ pub fn summarize(ledger: &Ledger) -> Summary {
 }
 
 /// What `state.json` notes of the summary, once a round is whole.
-pub fn standing(ledger: &Ledger) -> Option<Standing> {
+pub fn stored_result(ledger: &Ledger) -> Option<StoredResult> {
     let is_whole = ledger.definition.group(ledger.entries.len()).start == ledger.entries.len();
     (is_whole && ledger.definition.has_review_rules())
         .then(|| summarize(ledger))
-        .map(|Summary { outcome, spent, .. }| Standing { outcome, spent })
+        .map(|Summary { outcome, spent, .. }| StoredResult { outcome, spent })
 }
 
 /// Whether anything of the subject that could matter was kept from the reviewers.
@@ -119,9 +119,9 @@ fn is_still_asked(ledger: &Ledger, overruled: &BTreeMap<String, Vec<String>>) ->
     ledger.definition.has_review_rules() && last.into_iter().any(asks)
 }
 
-fn progress(since: &str, findings: &[TrackedFinding]) -> Progress {
+fn progress(since: &str, findings: &[Finding]) -> Progress {
     let count = |was_open: bool, status| {
-        let had_status = |finding: &&TrackedFinding| (finding.earlier_status == Some(FindingStatus::Open)) == was_open;
+        let had_status = |finding: &&Finding| (finding.earlier_status == Some(FindingStatus::Open)) == was_open;
         findings.iter().filter(had_status).filter(|finding| finding.status == status).count()
     };
     Progress {
@@ -135,11 +135,11 @@ fn progress(since: &str, findings: &[TrackedFinding]) -> Progress {
 }
 
 /// Where the outcome rests on something other than what the reviewers said.
-fn of_findings(findings: &[TrackedFinding], overruled: &BTreeMap<String, Vec<String>>) -> Vec<Shortfall> {
+fn of_findings(findings: &[Finding], overruled: &BTreeMap<String, Vec<String>>) -> Vec<Shortfall> {
     let mut found = Vec::new();
     let mut add = |kind: &str, actor_ids, message| found.push(Shortfall { kind: kind.into(), actor_ids, message });
     let ids = |why: &str| {
-        let matters = |finding: &&TrackedFinding| finding.severity != Severity::Minor && !finding.seats.is_empty();
+        let matters = |finding: &&Finding| finding.severity != Severity::Minor && !finding.seats.is_empty();
         let all = findings.iter().filter(matters).filter(|finding| finding.earlier_status == Some(FindingStatus::Open));
         let ids = Vec::from_iter(all.filter(|finding| finding.why.as_deref() == Some(why)).map(|finding| &finding.id));
         Some(text::some_of(&ids, 20)).filter(|_| !ids.is_empty())

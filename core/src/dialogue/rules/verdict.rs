@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::api::{Finding, Severity, Verdict};
+use crate::api::{Report, Severity, Verdict};
 use crate::base::json::{self, Strictness};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::text;
@@ -12,7 +12,7 @@ fn malformed(problem: impl AsRef<str>) -> Refusal {
 }
 
 /// Reads the fenced `json` block that ends a turn. Nothing before it counts, so a quoted verdict has no effect.
-pub fn read(text: &str, round_id: &str, actor_id: &str) -> Result<(Verdict, Vec<Finding>)> {
+pub fn read(text: &str, round_id: &str, actor_id: &str) -> Result<(Verdict, Vec<Report>)> {
     let (_, block) = split(text)
         .ok_or_else(|| Code::MalformedTurn.refuse("the turn does not end with a fenced json verdict block"))?;
     let value =
@@ -30,11 +30,11 @@ pub fn read(text: &str, round_id: &str, actor_id: &str) -> Result<(Verdict, Vec<
         let severity =
             choose(item, "severity", [Severity::Critical, Severity::Major, Severity::Minor], Severity::name)?;
         let title = text::one_line(optional("title")?.ok_or_else(|| malformed("has a finding with no title"))?);
-        Ok(Finding {
+        Ok(Report {
             file: optional("file")?.map(text::one_line),
             line: member(item, "line")?.and_then(line_number),
             detail: optional("detail")?.map(String::from),
-            ..Finding::new(severity, title).by(round_id, actor_id)
+            ..Report::new(severity, title).by(round_id, actor_id)
         })
     };
     Ok((verdict, findings.iter().map(finding).collect::<Result<_>>()?))

@@ -1,6 +1,6 @@
 //! Adds a second person's signature to a signed decision.
 
-use super::decide::Ruling;
+use super::decide::Given;
 use super::locked::LockedDialogue;
 use crate::base::refusal::{Code, Result};
 use crate::dialogue::history::journal::Intent;
@@ -11,7 +11,7 @@ use crate::world::NewFile;
 
 impl LockedDialogue<'_> {
     /// `has_landed` says that an interrupted run got as far as the commit of one.
-    pub(super) fn countersign(&mut self, ruling: &Ruling<'_>, key: &str, has_landed: bool) -> Result<()> {
+    pub(super) fn countersign(&mut self, given: &Given<'_>, key: &str, has_landed: bool) -> Result<()> {
         let decided = self
             .record
             .ledger
@@ -22,7 +22,7 @@ impl LockedDialogue<'_> {
             .unwrap_or_default();
         let agrees =
             |value| decision::choose(value, &self.definition().owner_decisions).is_ok_and(|value| *value == decided);
-        if !matches!(ruling, Ruling::Value { value, message: None } if agrees(value)) {
+        if !matches!(given, Given::Value { value, message: None } if agrees(value)) {
             let refusal = Code::WrongPhase.refuse(format!("the owner has already decided {decided} (OWNER_DECIDED)"));
             let command = format!("{} {decided} --sign KEYFILE", self.record.place.command("decide"));
             return Err(refusal.hint(format!("To sign that as it stands, with no words of your own: {command}\nTo decide otherwise takes a new review.")));

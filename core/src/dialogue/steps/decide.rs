@@ -22,7 +22,7 @@ use crate::world::{Command, NewFile, WriteMode};
 const PATIENCE_MS: u64 = 120_000;
 const MOST_OUTPUT: usize = 64 * 1024;
 
-pub enum Ruling<'a> {
+pub enum Given<'a> {
     Value { value: &'a str, message: Option<&'a str> },
     File(&'a str),
 }
@@ -41,17 +41,17 @@ impl Draft {
 
 impl LockedDialogue<'_> {
     /// `key` is the file of the SSH key to sign with.
-    pub fn decide(&mut self, ruling: &Ruling<'_>, key: Option<&str>) -> Result<()> {
+    pub fn decide(&mut self, given: &Given<'_>, key: Option<&str>) -> Result<()> {
         let landed = self.writer.landed.take();
         let repeated = landed == Some(Intent::Decision);
         if let Some(key) = key.filter(|_| !repeated && signature::takes_more(&self.record.ledger)) {
-            return self.countersign(ruling, key, landed == Some(Intent::Countersignature));
+            return self.countersign(given, key, landed == Some(Intent::Countersignature));
         }
         if !repeated {
             self.require_ready()?;
         }
-        let given = self.bytes_of(ruling)?;
-        let (_, text) = decision::read(&given, &self.definition().owner_decisions)?;
+        let bytes = self.bytes_of(given)?;
+        let (_, text) = decision::read(&bytes, &self.definition().owner_decisions)?;
         if repeated
             && self
                 .working
@@ -66,7 +66,7 @@ impl LockedDialogue<'_> {
             signature::require_unneeded(&self.record.ledger)
                 .map_err(|refusal| refusal.hint("Sign it with onrecord decide, adding: --sign KEYFILE"))?;
         }
-        let draft = self.draft(ruling, &given, None, None)?;
+        let draft = self.draft(given, &bytes, None, None)?;
         let signature = key.map(|key| self.sign(key, &draft.statement()?.bytes())).transpose()?;
         self.close_with(draft, signature.as_deref())
     }
@@ -74,24 +74,24 @@ impl LockedDialogue<'_> {
     /// Builds the decision's commit. With the same `by` and `at` it gives the same statement again.
     pub(super) fn draft(
         &mut self,
-        ruling: &Ruling<'_>,
-        given: &[u8],
+        given: &Given<'_>,
+        bytes: &[u8],
         by: Option<&str>,
         at: Option<&str>,
     ) -> Result<Draft> {
         let world = self.world();
-        let (value, text) = decision::read(given, &self.definition().owner_decisions)?;
+        let (value, text) = decision::read(bytes, &self.definition().owner_decisions)?;
         let value = value.clone();
         self.scanner.check("the decision", text.as_bytes())?;
         self.require_unclaimed()?;
         let present = self.folder().map(|folder| folder.read(DECISION)).transpose()?.flatten();
-        if present.is_some_and(|present| present != given) {
+        if present.is_some_and(|present| present != bytes) {
             return Err(Code::AlreadyExists
                 .refuse(format!("{DECISION} already exists, with other content"))
                 .hint("Move it away, or give it as the decision file."));
         }
         let author = publish::check_committable(world, &self.record.place)?;
-        let owner_proof = self.prove_owner(ruling, given)?;
+        let owner_proof = self.prove_owner(given, bytes)?;
 
         let mut next = self.successor();
         let now = at.map_or_else(|| world.timestamp(), String::from);
@@ -129,10 +129,10 @@ impl LockedDialogue<'_> {
         self.record.ledger.require_ready().map_err(|refusal| if unfinished { refusal.hint(hint) } else { refusal })
     }
 
-    pub(super) fn bytes_of(&self, ruling: &Ruling<'_>) -> Result<Vec<u8>> {
-        match ruling {
-            Ruling::File(path) => self.world().read_input("decision file", path, limits::TURN, false),
-            Ruling::Value { value, message } => {
+    pub(super) fn bytes_of(&self, given: &Given<'_>) -> Result<Vec<u8>> {
+        match given {
+            Given::File(path) => self.world().read_input("decision file", path, limits::TURN, false),
+            Given::Value { value, message } => {
                 let value = decision::choose(value, &self.definition().owner_decisions)?;
                 let reasons = message
                     .map(str::trim)
@@ -144,24 +144,24 @@ impl LockedDialogue<'_> {
     }
 
     /// Runs the definition's proof command, if it has one, on the very bytes that will be recorded.
-    fn prove_owner(&self, ruling: &Ruling<'_>, given: &[u8]) -> Result<Option<OwnerProof>> {
+    fn prove_owner(&self, given: &Given<'_>, bytes: &[u8]) -> Result<Option<OwnerProof>> {
         let world = self.world();
         let template = &self.definition().owner_proof_argv;
         if template.is_empty() {
             return Ok(None);
         }
         let scratch = Scratch::new(world, self.record.place.git(), &world.random_hex(8))?;
-        let (path, recorded) = match ruling {
-            Ruling::File(path) => (paths::tidy(path), paths::tidy(path)),
-            Ruling::Value { .. } => {
+        let (path, recorded) = match given {
+            Given::File(path) => (paths::tidy(path), paths::tidy(path)),
+            Given::Value { .. } => {
                 let path = paths::join(&scratch.path, DECISION);
-                world.put(&path, given, WriteMode::Scratch)?;
+                world.put(&path, bytes, WriteMode::Scratch)?;
                 (path, DECISION.into())
             }
         };
         let argv = |path: &str| template.iter().map(|word| word.replace("{decision_file}", path)).collect::<Vec<_>>();
         self.run_for_owner(Code::OwnerUnproven, "the owner proof command", &argv(&path), &[])?;
-        if world.read_input("decision file", &path, limits::TURN, false)? != given {
+        if world.read_input("decision file", &path, limits::TURN, false)? != bytes {
             return Err(Code::OwnerUnproven
                 .refuse("the owner proof command passed, but the decision file changed while it ran"));
         }

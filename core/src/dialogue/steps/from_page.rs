@@ -1,7 +1,7 @@
 //! What a person does from a page. It counts only for the record that the page showed.
 
 use super::Dialect;
-use super::decide::{Draft, Ruling};
+use super::decide::{Draft, Given};
 use super::locked::LockedDialogue;
 use super::staging::Staging;
 use crate::base::refusal::{Code, Result};
@@ -37,8 +37,8 @@ impl<'w> LockedDialogue<'w> {
                 Code::OwnerUnproven.refuse("this dialogue proves its owner by a command, which a page cannot run");
             return Err(refusal.hint(format!("Decide in a terminal: {}", self.record.place.command("decide"))));
         }
-        let ruling = Ruling::Value { value, message: *message };
-        self.draft(&ruling, &self.bytes_of(&ruling)?, Some(by), Some(at))
+        let given = Given::Value { value, message: *message };
+        self.draft(&given, &self.bytes_of(&given)?, Some(by), Some(at))
     }
 
     /// The time of the decision, and what a passkey has to sign for it. Nothing is kept.

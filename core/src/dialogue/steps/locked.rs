@@ -347,7 +347,7 @@ impl<'w> LockedDialogue<'w> {
         let mut failed = self.journal().failures();
         failed.retain(|attempt| !next.failed_attempts.contains(attempt));
         next.failed_attempts.extend(failed.iter().cloned());
-        next.state.result = summary::standing(next);
+        next.state.result = summary::stored_result(next);
         next.state.touch(now);
         files.push(NewFile { path: STATE.into(), bytes: json::pretty(&next.state).into() });
         Proposal { files, message: message.render(&failed) }

@@ -16,7 +16,7 @@ use crate::dialogue::rules::{ledger, signature, summary};
 use crate::world::{DirtyPath, SignatureState, World};
 
 #[derive(Default)]
-pub struct Findings {
+pub struct Inspection {
     pub tip: Option<String>,
     /// As much as could be rebuilt.
     pub ledger: Option<Ledger>,
@@ -25,7 +25,7 @@ pub struct Findings {
     pub signatures: Vec<CommitSignature>,
 }
 
-impl Findings {
+impl Inspection {
     pub fn add(&mut self, error: Refusal, commit: Option<&String>) {
         let error = commit.iter().fold(error, |error, commit| error.within(format_args!("commit {commit}")));
         self.problems.push(Problem { error, commit: commit.cloned() });
@@ -33,16 +33,16 @@ impl Findings {
 
     /// Replays the history, and verifies the commits that are signed.
     pub fn of_history(world: &dyn World, place: &Place) -> Result<Self> {
-        let mut findings = Self { tip: place.tip(world)?, ..Self::default() };
-        let replayed = findings.tip.as_ref().map(|tip| replay::replay(world, place, tip)).transpose()?;
+        let mut inspection = Self { tip: place.tip(world)?, ..Self::default() };
+        let replayed = inspection.tip.as_ref().map(|tip| replay::replay(world, place, tip)).transpose()?;
         let Some(replayed) = replayed.filter(|found| found.ledger.is_some() || !found.problems.is_empty()) else {
-            findings.add(replay::not_committed(place), None);
-            return Ok(findings);
+            inspection.add(replay::not_committed(place), None);
+            return Ok(inspection);
         };
-        findings.ledger = replayed.ledger;
-        findings.problems = replayed.problems;
+        inspection.ledger = replayed.ledger;
+        inspection.problems = replayed.problems;
         if replayed.signed_commits.is_empty() {
-            return Ok(findings);
+            return Ok(inspection);
         }
         let signatures =
             world.signatures(place.git(), &replayed.signed_commits).doing("check the commits' signatures")?;
@@ -52,13 +52,13 @@ impl Findings {
                 SignatureState::Untrusted => "untrusted",
                 SignatureState::Unchecked => "unchecked",
                 SignatureState::Bad => {
-                    findings.add(Code::BadSignature.refuse("its signature does not verify"), Some(&commit));
+                    inspection.add(Code::BadSignature.refuse("its signature does not verify"), Some(&commit));
                     "bad"
                 }
             };
-            findings.signatures.push(CommitSignature { commit, state: state.into(), signer: signature.signer });
+            inspection.signatures.push(CommitSignature { commit, state: state.into(), signer: signature.signer });
         }
-        Ok(findings)
+        Ok(inspection)
     }
 
     /// Requires that Git shows no change in a folder, but for a claim or its release.
@@ -160,13 +160,13 @@ pub fn validate(world: &dyn World, place: Place, demands: &Demands<'_>) -> Resul
     let mut decision_signature = None;
     let mut subject = None;
     let mut uncovered = Vec::new();
-    let mut findings = Findings::of_history(world, &place)?;
-    if let Some(mut ledger) = findings.ledger.clone().filter(|_| findings.problems.is_empty()) {
+    let mut inspection = Inspection::of_history(world, &place)?;
+    if let Some(mut ledger) = inspection.ledger.clone().filter(|_| inspection.problems.is_empty()) {
         if let Some(folder) = place.folder.as_ref().map(|root| Folder::at(world, root)) {
             // Git can be told to overlook a file, so its word alone is not enough.
             match folder.check_files(&ledger).and_then(|()| folder.check_state(&mut ledger)) {
-                Ok(_) => findings.check_clean(&folder, &place, &dirty_files(world, &place)?),
-                Err(refusal) => findings.add(refusal.within("in the working tree"), None),
+                Ok(_) => inspection.check_clean(&folder, &place, &dirty_files(world, &place)?),
+                Err(refusal) => inspection.add(refusal.within("in the working tree"), None),
             }
         }
         let continues = ledger.definition.continuation.is_some() || ledger.definition.continues.is_some();
@@ -177,27 +177,27 @@ pub fn validate(world: &dyn World, place: Place, demands: &Demands<'_>) -> Resul
             check_surroundings(world, &ledger, place.base())
         };
         match surroundings {
-            Ok(warning) => findings.warnings.extend(warning),
-            Err(refusal) => findings.add(refusal, ledger.init_commit.as_ref()),
+            Ok(warning) => inspection.warnings.extend(warning),
+            Err(refusal) => inspection.add(refusal, ledger.init_commit.as_ref()),
         }
-        findings.check_launched();
+        inspection.check_launched();
         for taken in ledger.taken().filter(|_| demands.served) {
             ledger::check_served(&taken.view)
-                .unwrap_or_else(|refusal| findings.add(refusal, taken.view.commit.as_ref()));
+                .unwrap_or_else(|refusal| inspection.add(refusal, taken.view.commit.as_ref()));
         }
-        decision_signature = findings.check_signer(&ledger, demands.signers.as_ref());
-        if let Some(tip) = findings.tip.as_ref().filter(|_| ledger.signer.is_some()) {
+        decision_signature = inspection.check_signer(&ledger, demands.signers.as_ref());
+        if let Some(tip) = inspection.tip.as_ref().filter(|_| ledger.signer.is_some()) {
             uncovered = beside_the_record(world, &place, tip, &ledger)?;
-            findings.warnings.extend(uncovered.iter().map(|extra| format!("the signature does not cover {extra}")));
+            inspection.warnings.extend(uncovered.iter().map(|extra| format!("the signature does not cover {extra}")));
         }
         if let Some(compare) = demands.subject {
-            subject = Some(findings.check_subject(compare(&place, &ledger.definition)?));
+            subject = Some(inspection.check_subject(compare(&place, &ledger.definition)?));
         }
     }
     if let Some(divergence) = place.divergence {
-        findings.add(divergence, None);
+        inspection.add(divergence, None);
     }
-    let Findings { tip, ledger, problems, mut warnings, signatures } = findings;
+    let Inspection { tip, ledger, problems, mut warnings, signatures } = inspection;
     let (subject, outside_subject) = subject.unzip();
     let valid = ledger.as_ref().filter(|_| problems.is_empty());
     warnings.extend(ledger.iter().flat_map(|ledger| ledger.warnings.clone()));

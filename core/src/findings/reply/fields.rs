@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::blocks::{Object, PROOF};
 use super::words::{SEVERITY, is_from_the_form};
 use super::{Opinion, accounts, proof, words};
-use crate::api::{Account, Finding, FindingStatus, Severity, Verdict};
+use crate::api::{Account, FindingStatus, Report, Severity, Verdict};
 use crate::base::text;
 
 const VERDICT: &str = "verdict, final_verdict, overall_verdict, review_verdict, overall_correctness";
@@ -135,7 +135,7 @@ fn severity_in(key: &str) -> Option<Severity> {
 }
 
 /// Adds the findings of a list, of a table of lists by severity, or of one finding alone.
-fn list(value: &Value, implied: Option<Severity>, findings: &mut Vec<Finding>) -> Result<(), String> {
+fn list(value: &Value, implied: Option<Severity>, findings: &mut Vec<Report>) -> Result<(), String> {
     match value {
         Value::Array(items) => items.iter().try_for_each(|item| list(item, implied, findings)),
         Value::Object(members) if members.keys().all(|key| severity_in(key).is_some()) => {
@@ -159,7 +159,7 @@ fn take_text(members: &mut Object, keys: &str) -> Option<String> {
     take(members, keys, |value| value.as_str().filter(|text| !text.trim().is_empty()).map(String::from))
 }
 
-fn finding(mut members: Object, implied: Option<Severity>) -> Result<Finding, String> {
+fn finding(mut members: Object, implied: Option<Severity>) -> Result<Report, String> {
     // Of two that differ, as a severity and a priority may, the worse counts.
     let mut severities = Vec::from_iter(implied);
     while let Some(severity) = take(&mut members, SEVERITY, |value| words::severity(value.as_str()?)) {
@@ -177,7 +177,7 @@ fn finding(mut members: Object, implied: Option<Severity>) -> Result<Finding, St
     if is_from_the_form(&title) {
         return Err("repeats the example's finding; list only faults that you found".into());
     }
-    let mut finding = Finding::new(severity, text::one_line(&title));
+    let mut finding = Report::new(severity, text::one_line(&title));
     finding.quote = take_text(&mut members, QUOTE).filter(|quote| !is_from_the_form(quote));
     // A bare number is the reviewer's own count.
     let cited = |value: &Value| accounts::finding_id(value.as_str().filter(|id| id.contains(['F', 'f']))?);
@@ -196,7 +196,7 @@ fn finding(mut members: Object, implied: Option<Severity>) -> Result<Finding, St
 }
 
 /// Takes out the keys that say where a finding is.
-fn locate(members: &mut Object, finding: &mut Finding) {
+fn locate(members: &mut Object, finding: &mut Report) {
     while let Some(mut inner) = take(members, PLACE, |value| value.as_object().cloned()) {
         locate(&mut inner, finding);
         members.extend(inner.into_iter().map(|(key, value)| (format!("location_{key}"), value)));

@@ -5,7 +5,7 @@
 use regex_lite::Regex;
 
 use super::{Context, fields, words};
-use crate::api::{Finding, Severity, Verdict};
+use crate::api::{Report, Severity, Verdict};
 use crate::base::text;
 
 /// More would only bury the summary. The reply itself is kept.
@@ -16,7 +16,7 @@ pub struct Glimpse {
     pub wants_changes: bool,
     /// Whether it calls anything critical, in a finding or not.
     pub says_critical: bool,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Report>,
 }
 
 /// For a whole reply that was refused, which may have been for its length alone.
@@ -82,7 +82,7 @@ fn wants_changes(text: &str) -> bool {
 }
 
 /// One finding for each severity, with the title and the file that stand in the same braces or paragraph.
-fn in_fields(text: &str) -> Vec<Finding> {
+fn in_fields(text: &str) -> Vec<Report> {
     let marks = values(text, "severity, priority");
     let marks = Vec::from_iter(marks.iter().filter_map(|(at, value)| Some((*at, leading(value, words::severity)?))));
     let mut starts = Vec::new();
@@ -97,13 +97,13 @@ fn in_fields(text: &str) -> Vec<Finding> {
         let part = text.get(*start..end).unwrap_or_default();
         let first = |keys| values(part, keys).first().map(|(_, value)| text::one_line(value));
         let title = first("title").or_else(|| first(fields::TITLE)).unwrap_or_else(|| text::excerpt(part, 120));
-        Finding { file: first(fields::FILE), ..Finding::new(*severity, title) }
+        Report { file: first(fields::FILE), ..Report::new(*severity, title) }
     };
     starts.iter().zip(ends).zip(&marks).map(finding).collect()
 }
 
 /// Lines such as "**Critical:** it leaks", "1. [critical] it leaks", or the first under the heading "Critical issues".
-fn in_prose(text: &str) -> Vec<Finding> {
+fn in_prose(text: &str) -> Vec<Report> {
     let label =
         r"(?i)^[^a-z]{0,12}(?:critical|blocker)s?(?: (?:issue|bug|finding|problem)s?)?[ *_]*(?:[:\])—–]| - |$)(.*)";
     let Ok(label) = Regex::new(label) else { return Vec::new() };
@@ -117,7 +117,7 @@ fn in_prose(text: &str) -> Vec<Finding> {
         let title = title.trim_start_matches(|c: char| !c.is_alphanumeric() && !"`#".contains(c));
         let is_empty = words::split(title).first().is_none_or(|first| words::is_negation(first) && title.len() < 25);
         if !is_empty && !title.starts_with(['#']) && !title.starts_with("```") {
-            findings.push(Finding::new(Severity::Critical, text::excerpt(title, 120)));
+            findings.push(Report::new(Severity::Critical, text::excerpt(title, 120)));
         }
     }
     findings

@@ -15,7 +15,7 @@ mod words;
 pub use self::accounts::finding_id;
 use self::blocks::Block;
 pub use self::words::severity;
-use crate::api::{Account, Finding, Severity, Verdict};
+use crate::api::{Account, Report, Severity, Verdict};
 use crate::base::refusal::{Code, Refusal, Result};
 
 /// The form that reviewers are shown. Its title marks a reply that only recites it.
@@ -33,7 +33,7 @@ pub const EARLIER_EXAMPLE: &str =
 pub struct Opinion {
     pub verdict: Verdict,
     /// Not yet marked with their turn.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Report>,
     pub earlier: Vec<Account>,
 }
 
@@ -109,7 +109,7 @@ fn check_agrees(opinion: &Opinion, rest: &str, context: &Context<'_>) -> Result<
             opinion.verdict.name()
         )));
     }
-    let has_critical = |findings: &[Finding]| findings.iter().any(|finding| finding.severity == Severity::Critical);
+    let has_critical = |findings: &[Report]| findings.iter().any(|finding| finding.severity == Severity::Critical);
     if (said.says_critical || has_critical(&said.findings)) && !has_critical(&opinion.findings) {
         return Err(unclear("has no critical finding, and another part of the reply has one"));
     }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Machine, Transition, schema};
 use crate::base::fields::Kind::{self, Any, Count, List, OneOrMore, Record, Table, Text};
-use crate::base::fields::{self, Fault, Field};
+use crate::base::fields::{self, Field, Flaw};
 use crate::base::json::{self, Lookup, Node, Strictness};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::guard::protocol::{invalid, suggestion};
@@ -52,7 +52,7 @@ pub fn read(label: &str, text: &str, is_json: bool) -> Result<Machine> {
     if reader.0.is_empty() { Ok(machine) } else { Err(refuse(&node, reader.0)) }
 }
 
-struct Reader(Vec<Fault>);
+struct Reader(Vec<Flaw>);
 
 fn texts(value: &Value) -> Vec<String> {
     let mut seen = BTreeSet::new();
@@ -62,7 +62,7 @@ fn texts(value: &Value) -> Vec<String> {
 
 impl Reader {
     fn fault(&mut self, at: &str, problem: String) {
-        self.0.push(Fault { at: at.into(), problem });
+        self.0.push(Flaw { at: at.into(), problem });
     }
 
     /// The names at a path, each of which must be a known one.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::api::guard::BlockReason;
-use crate::base::fields::Fault;
+use crate::base::fields::Flaw;
 use crate::base::json::Lookup;
 use crate::base::text;
 use crate::guard::protocol::{Breach, listed, suggestion};
@@ -35,9 +35,9 @@ fn types(rule: &Value) -> &[Value] {
 }
 
 /// Checks a schema itself.
-pub fn check(schema: &Value, at: &str, faults: &mut Vec<Fault>) {
+pub fn check(schema: &Value, at: &str, faults: &mut Vec<Flaw>) {
     let Some(keywords) = schema.as_object() else {
-        return faults.push(Fault { at: at.into(), problem: "must be a type's name, or a JSON Schema".into() });
+        return faults.push(Flaw { at: at.into(), problem: "must be a type's name, or a JSON Schema".into() });
     };
     for (keyword, rule) in keywords {
         let at = format!("{at}.{keyword}");
@@ -69,7 +69,7 @@ pub fn check(schema: &Value, at: &str, faults: &mut Vec<Fault>) {
             (keyword, _) => {
                 let known = OTHERS.into_iter().chain(BOUNDS).chain(SIZES);
                 if !known.clone().any(|known| known == keyword) {
-                    faults.push(Fault {
+                    faults.push(Flaw {
                         at,
                         problem: format!("is not a keyword that the guard checks. {}", suggestion(keyword, known)),
                     });
@@ -77,7 +77,7 @@ pub fn check(schema: &Value, at: &str, faults: &mut Vec<Fault>) {
                 continue;
             }
         };
-        faults.push(Fault { at, problem: format!("must be {wanted}, not {}", quoted(rule)) });
+        faults.push(Flaw { at, problem: format!("must be {wanted}, not {}", quoted(rule)) });
     }
 }
 

@@ -6,9 +6,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 
-use super::Report;
+use super::Contents;
 use super::markdown::{list, plain, quoted};
-use crate::api::{Anchor, FindingStatus, TrackedFinding, display};
+use crate::api::{Anchor, Finding, FindingStatus, display};
 use crate::base::patch::{self, LineKind};
 use crate::base::{json, text};
 
@@ -21,10 +21,10 @@ const MOST_COMMENTS: usize = 30;
 const LARGEST_DIFF: usize = 400_000;
 const LONGEST_DIFF: usize = 15_000;
 
-pub fn render(report: &Report<'_>, diff: &[u8]) -> String {
-    let show = &report.show;
-    let summary = &report.show.summary;
-    let lines = commentable(report, diff);
+pub fn render(contents: &Contents<'_>, diff: &[u8]) -> String {
+    let show = &contents.show;
+    let summary = &contents.show.summary;
+    let lines = commentable(contents, diff);
     let mut comments = Vec::new();
     let mut listed = Vec::new();
     for finding in summary.findings.iter().filter(|finding| finding.status == FindingStatus::Open) {
@@ -42,10 +42,10 @@ pub fn render(report: &Report<'_>, diff: &[u8]) -> String {
     let outcome = display::outcome(summary).unwrap_or_else(|| "no verdict".into());
     let mut blocks = vec![format!(
         "**onrecord: {}**",
-        if report.validation.ok { plain(&outcome) } else { "this record is not valid".into() }
+        if contents.validation.ok { plain(&outcome) } else { "this record is not valid".into() }
     )];
     blocks.extend(summary.progress.iter().map(|progress| plain(&display::progress(progress))));
-    let problems = report.validation.errors.iter().map(|problem| &problem.error.message);
+    let problems = contents.validation.errors.iter().map(|problem| &problem.error.message);
     let warnings = problems.chain(summary.shortfalls.iter().map(|shortfall| &shortfall.message));
     blocks.push(fitting(warnings.map(|warning| plain(&text::excerpt(warning, 2000))).collect(), LONGEST_BODY / 4));
     if !listed.is_empty() {
@@ -82,12 +82,12 @@ fn fitting(items: Vec<String>, room: usize) -> String {
     list(items.into_iter().take(count).chain(more))
 }
 
-fn headline(finding: &TrackedFinding) -> String {
+fn headline(finding: &Finding) -> String {
     let facts = plain(&text::excerpt(&display::facts(finding), 400));
     format!("**{} {}** {} ({facts})", finding.id, finding.severity.name(), plain(&text::excerpt(&finding.title, 300)))
 }
 
-fn comment(finding: &TrackedFinding, lines: &BTreeMap<&str, BTreeSet<u64>>) -> Option<Value> {
+fn comment(finding: &Finding, lines: &BTreeMap<&str, BTreeSet<u64>>) -> Option<Value> {
     // With no code, its line is one that the change removes, or one that could not be checked.
     let (path, line) = finding
         .file
@@ -105,8 +105,8 @@ fn comment(finding: &TrackedFinding, lines: &BTreeMap<&str, BTreeSet<u64>>) -> O
 }
 
 /// The lines of each file that GitHub's diff is sure to show. It refuses a whole review for a comment on any other.
-fn commentable<'a>(report: &'a Report<'_>, diff: &'a [u8]) -> BTreeMap<&'a str, BTreeSet<u64>> {
-    let subject = report.definition.subject.as_ref();
+fn commentable<'a>(contents: &'a Contents<'_>, diff: &'a [u8]) -> BTreeMap<&'a str, BTreeSet<u64>> {
+    let subject = contents.definition.subject.as_ref();
     // Uncommitted edits are in no commit that GitHub has.
     let Some((subject, change)) =
         subject.and_then(|subject| Some((subject, subject.change.as_ref().filter(|change| !change.uncommitted)?)))

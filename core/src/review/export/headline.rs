@@ -1,7 +1,7 @@
 //! What a reader needs first: what was reviewed, what came of it, and who decided. The page and Markdown share it.
 
-use super::Report;
-use crate::api::{Finding, FindingStatus, Outcome, Severity, Trust, Verdict, display};
+use super::Contents;
+use crate::api::{FindingStatus, Outcome, Report, Severity, Trust, Verdict, display};
 use crate::base::text;
 use crate::dialogue::rules::decision;
 
@@ -38,7 +38,7 @@ pub type Fact = (&'static str, String, bool);
 /// How many files one fact names.
 const MOST_NAMED: usize = 8;
 
-impl Report<'_> {
+impl Contents<'_> {
     /// A change is known by its one commit's subject, or else by its branch.
     pub(super) fn title(&self) -> &str {
         let own = self.show.change.as_ref().and_then(|change| match change.commits.as_slice() {
@@ -114,7 +114,7 @@ impl Report<'_> {
             _ => Tone::Plain,
         };
         // Reports of one fault are one finding.
-        let ids = decided.open_findings.iter().enumerate().map(|(place, Finding { id, .. })| id.as_ref().ok_or(place));
+        let ids = decided.open_findings.iter().enumerate().map(|(place, Report { id, .. })| id.as_ref().ok_or(place));
         let open = text::count(std::collections::BTreeSet::from_iter(ids).len(), "finding");
         let when = decided.decided_at.replacen('T', " at ", 1).replace('Z', " UTC");
         let details = vec![format!("{}, {when}, with {open} open.", display::decider(decided))];

@@ -1,8 +1,8 @@
 //! A record for a pull request or a decision log. Whoever renders it, others' words stay text.
 
 use super::headline::Headline;
-use super::{AFTER_THE_FIX, Report, evidence, failure};
-use crate::api::{TrackedFinding, Turn, display};
+use super::{AFTER_THE_FIX, Contents, evidence, failure};
+use crate::api::{Finding, Turn, display};
 use crate::base::text;
 
 /// One line in which nothing is markup, a bare address, or a mention that would notify someone.
@@ -32,7 +32,7 @@ pub(super) fn list(items: impl IntoIterator<Item = String>) -> String {
     items.into_iter().map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n")
 }
 
-fn finding(finding: &TrackedFinding) -> String {
+fn finding(finding: &Finding) -> String {
     let id = &finding.id;
     let severity = finding.severity.name();
     let status = display::name(&finding.status);
@@ -85,17 +85,18 @@ fn turn(turn: &Turn) -> String {
     folded(&format!("{} by {}{verdict}", turn.round_id, turn.actor_id), &format!("{facts}\n\n{}", quoted(&turn.text)))
 }
 
-pub fn render(report: &Report<'_>) -> String {
+pub fn render(contents: &Contents<'_>) -> String {
     const MOST_FILES: usize = 300;
-    let show = &report.show;
-    let summary = &report.show.summary;
-    let mut blocks = vec![format!("# {}", plain(report.title()))];
-    blocks
-        .extend(show.question.iter().filter(|question| *question != report.title()).map(|question| sentence(question)));
+    let show = &contents.show;
+    let summary = &contents.show.summary;
+    let mut blocks = vec![format!("# {}", plain(contents.title()))];
+    blocks.extend(
+        show.question.iter().filter(|question| *question != contents.title()).map(|question| sentence(question)),
+    );
     let mut section =
         |title: &str, body: String| blocks.extend((!body.is_empty()).then(|| format!("## {title}\n\n{body}")));
 
-    for alarm in report.alarms() {
+    for alarm in contents.alarms() {
         section(&alarm.words, list(alarm.details.iter().map(|detail| plain(detail))));
     }
     let rows = summary.reviewers.iter().map(|seat| {
@@ -103,24 +104,24 @@ pub fn render(report: &Report<'_>) -> String {
         format!("\n| {} | {model} | {} |", plain(&seat.actor_id), display::verdicts(seat))
     });
     let seats = format!("| Seat | Model | Verdicts |\n|---|---|---|{}", rows.collect::<String>());
-    section("Outcome", format!("{}\n\n{seats}", headline(&report.outcome())));
-    let signer = report.signature().map(|(signer, _)| format!(" {}", plain(&signer))).unwrap_or_default();
-    let reasons = Some(report.reasons()).filter(|reasons| !reasons.is_empty());
+    section("Outcome", format!("{}\n\n{seats}", headline(&contents.outcome())));
+    let signer = contents.signature().map(|(signer, _)| format!(" {}", plain(&signer))).unwrap_or_default();
+    let reasons = Some(contents.reasons()).filter(|reasons| !reasons.is_empty());
     let reasons = reasons.map(|reasons| format!("\n\n{}", quoted(reasons))).unwrap_or_default();
-    section("Decision", format!("{}{signer}{reasons}", headline(&report.decision())));
-    section("Subject", list(report.facts().iter().map(|(label, value, _)| format!("{label}: {}", plain(value)))));
+    section("Decision", format!("{}{signer}{reasons}", headline(&contents.decision())));
+    section("Subject", list(contents.facts().iter().map(|(label, value, _)| format!("{label}: {}", plain(value)))));
     let shortfalls = summary.shortfalls.iter().map(|shortfall| plain(&shortfall.message));
     section("Shortfalls", list(shortfalls));
-    for (title, findings) in report.sections() {
+    for (title, findings) in contents.sections() {
         section(title, Vec::from_iter(findings.iter().map(finding)).join("\n\n"));
     }
     let files = show.change.as_ref().map_or(&[][..], |change| &change.files);
     let more = (files.len() > MOST_FILES).then(|| format!("and {} more", files.len() - MOST_FILES));
     section("Files", list(files.iter().take(MOST_FILES).map(|file| plain(&display::changed_file(file))).chain(more)));
-    for (title, slots) in report.rounds() {
+    for (title, slots) in contents.rounds() {
         let mut parts = Vec::new();
         for slot in slots {
-            let failed = report.failed_attempts().filter(|failed| failed.round_id == slot.round_id);
+            let failed = contents.failed_attempts().filter(|failed| failed.round_id == slot.round_id);
             parts.extend(failed.map(|failed| plain(&failure(failed))));
             parts.extend(show.turns.iter().filter(|taken| taken.round_id == slot.round_id).map(turn));
         }

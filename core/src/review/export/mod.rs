@@ -8,7 +8,7 @@ mod markdown;
 mod sarif;
 
 use crate::api::{
-    Export, ExportFormat, ExportRequest, FailedAttempt, FindingProof, ProofRun, Show, TrackedFinding, Turn, Validation,
+    Export, ExportFormat, ExportRequest, FailedAttempt, Finding, FindingProof, ProofRun, Show, Turn, Validation,
     display,
 };
 use crate::base::refusal::{Code, Result};
@@ -36,8 +36,8 @@ pub fn export(world: &dyn World, request: &ExportRequest) -> Result<Export> {
         let validation = validate::validate(source, place.clone(), &Demands { signers, ..Demands::default() })?;
         let ok = validation.ok;
         let record = Record::read(source, place)?;
-        let report = || {
-            Ok::<_, crate::Refusal>(Report {
+        let contents = || {
+            Ok::<_, crate::Refusal>(Contents {
                 show: view::show(&record)?,
                 definition: &record.ledger.definition,
                 first_digest: record.ledger.first_digest(),
@@ -45,15 +45,18 @@ pub fn export(world: &dyn World, request: &ExportRequest) -> Result<Export> {
             })
         };
         let text = match request.format {
-            ExportFormat::Sarif => sarif::render(&report()?),
+            ExportFormat::Sarif => sarif::render(&contents()?),
             ExportFormat::Github => {
                 let is_change =
                     record.ledger.definition.subject.as_ref().is_some_and(|subject| subject.change.is_some());
-                github::render(&report()?, &if is_change { record.file(&layout::subject(CHANGE))? } else { Vec::new() })
+                github::render(
+                    &contents()?,
+                    &if is_change { record.file(&layout::subject(CHANGE))? } else { Vec::new() },
+                )
             }
             ExportFormat::Record => archive::write(&record)?,
-            ExportFormat::Markdown => text::harmless(&markdown::render(&report()?)),
-            ExportFormat::Html => text::harmless(&html::render(&report()?, &listing::files(&record)?)),
+            ExportFormat::Markdown => text::harmless(&markdown::render(&contents()?)),
+            ExportFormat::Html => text::harmless(&html::render(&contents()?, &listing::files(&record)?)),
         };
         Ok((ok, text))
     })?;
@@ -64,7 +67,7 @@ pub fn export(world: &dyn World, request: &ExportRequest) -> Result<Export> {
 }
 
 /// All that an export for people shows.
-struct Report<'a> {
+struct Contents<'a> {
     show: Show,
     definition: &'a Definition,
     /// The definition digest of the change's first review.
@@ -72,7 +75,7 @@ struct Report<'a> {
     validation: Validation,
 }
 
-impl Report<'_> {
+impl Contents<'_> {
     /// With those that this machine knows of, and no commit has yet.
     fn failed_attempts(&self) -> impl Iterator<Item = &FailedAttempt> {
         let recent =
@@ -81,7 +84,7 @@ impl Report<'_> {
     }
 
     /// Every finding once, under its heading.
-    fn sections(&self) -> Vec<(&'static str, Vec<TrackedFinding>)> {
+    fn sections(&self) -> Vec<(&'static str, Vec<Finding>)> {
         let mut sections = display::sections(&self.show.summary);
         let listed =
             std::collections::BTreeSet::from_iter(sections.iter().flat_map(|(_, all)| all).map(|finding| &finding.id));

@@ -3,8 +3,8 @@
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::Report;
-use crate::api::{Anchor, FindingStatus, Outcome, Severity, TrackedFinding, display};
+use super::Contents;
+use crate::api::{Anchor, Finding, FindingStatus, Outcome, Severity, display};
 use crate::base::{digest, json, paths, text};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -20,10 +20,10 @@ fn message(words: &str) -> Value {
     json!({ "text": text::harmless(words).replace("](", "] (") })
 }
 
-pub fn render(report: &Report<'_>) -> String {
-    let summary = &report.show.summary;
+pub fn render(contents: &Contents<'_>) -> String {
+    let summary = &contents.show.summary;
     let rule = |(severity, level, meaning): (Severity, _, _)| json!({ "id": severity.name(), "shortDescription": { "text": meaning }, "defaultConfiguration": { "level": level } });
-    let invalid = report.validation.errors.iter().map(|problem| ("error", &problem.error.message));
+    let invalid = contents.validation.errors.iter().map(|problem| ("error", &problem.error.message));
     let notes = invalid.chain(summary.shortfalls.iter().map(|shortfall| ("warning", &shortfall.message)));
     let current = summary
         .findings
@@ -33,21 +33,21 @@ pub fn render(report: &Report<'_>) -> String {
         "tool": { "driver": { "name": "onrecord", "version": env!("CARGO_PKG_VERSION"), "rules": RULES.map(rule) } },
         // An empty list of results must not pass for a clean review when there was none.
         "invocations": [{
-            "executionSuccessful": report.validation.ok && summary.outcome.is_some_and(|outcome| outcome != Outcome::Inconclusive),
+            "executionSuccessful": contents.validation.ok && summary.outcome.is_some_and(|outcome| outcome != Outcome::Inconclusive),
             "toolExecutionNotifications": Vec::from_iter(notes.map(|(level, note)| json!({ "level": level, "message": message(note) }))),
         }],
-        "results": Vec::from_iter(current.map(|finding| result(report, finding))),
-        "properties": { "review": report.show.status.dialogue, "outcome": summary.outcome },
+        "results": Vec::from_iter(current.map(|finding| result(contents, finding))),
+        "properties": { "review": contents.show.status.dialogue, "outcome": summary.outcome },
     });
     json::pretty(&json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] }))
 }
 
-fn result(report: &Report<'_>, finding: &TrackedFinding) -> Value {
+fn result(contents: &Contents<'_>, finding: &Finding) -> Value {
     let level = RULES.iter().find(|(severity, ..)| *severity == finding.severity).map(|(_, level, _)| level);
     let file = finding.file.as_ref().filter(|path| finding.anchor != Anchor::Missing && paths::is_contained(path));
     let unplaced = display::place(finding).filter(|_| file.is_none());
     let words = Vec::from_iter([Some(finding.title.clone()), finding.detail.clone(), unplaced].into_iter().flatten());
-    let fingerprint = json!({ "onrecord/v1": digest::sha256(format!("{}\n{}", report.first_digest, finding.id)) });
+    let fingerprint = json!({ "onrecord/v1": digest::sha256(format!("{}\n{}", contents.first_digest, finding.id)) });
     let mut result = json!({
         "ruleId": finding.severity.name(),
         "level": level,

@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use self::lines::Moves;
 use super::subject::places;
 use super::subject::source::Source;
-use crate::api::{Anchor, FindingStatus, ReviewedFile, TrackedFinding};
+use crate::api::{Anchor, Finding, FindingStatus, ReviewedFile};
 use crate::base::patch;
 use crate::base::refusal::Result;
 use crate::base::text::secrets::Scanner;
@@ -145,7 +145,7 @@ impl Since<'_> {
     }
 
     /// Moves a finding to where its line is now. Gives whether that line was edited or removed.
-    fn follow(&mut self, finding: &mut TrackedFinding, differing: &[String]) -> Result<bool> {
+    fn follow(&mut self, finding: &mut Finding, differing: &[String]) -> Result<bool> {
         let Some(old_path) = finding.file.clone() else { return Ok(false) };
         let renamed = self.changed_files().find(|file| file.old_path.as_ref() == Some(&old_path));
         let path = renamed.map_or(old_path, |file| file.path.clone());
@@ -195,7 +195,7 @@ impl Since<'_> {
     }
 
     /// Opens a fixed finding again if the line that it was first reported on had gone, and has come back.
-    fn find_again(&mut self, finding: &mut TrackedFinding, differing: &[String]) -> Result<bool> {
+    fn find_again(&mut self, finding: &mut Finding, differing: &[String]) -> Result<bool> {
         let first_line = |code: &Option<String>| code.as_ref()?.lines().next().map(lines::bare);
         let faulty = finding.reports.iter().find_map(|report| first_line(&report.code));
         let faulty = faulty.filter(|faulty| {
@@ -208,7 +208,7 @@ impl Since<'_> {
         self.put(finding, &file, line).map(|()| true)
     }
 
-    fn put(&self, finding: &mut TrackedFinding, path: &str, line: u64) -> Result<()> {
+    fn put(&self, finding: &mut Finding, path: &str, line: u64) -> Result<()> {
         let length = finding.end_line.zip(finding.line).map(|(end, start)| end.saturating_sub(start));
         let further = finding.code.as_ref().map(|code| code.lines().count().saturating_sub(1) as u64);
         finding.file = Some(path.into());

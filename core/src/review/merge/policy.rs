@@ -5,9 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use crate::agents::{self, model};
-use crate::api::{
-    FindingStatus, ModelBasis, RulingAction, SeatOptions, Severity, Summary, TrackedFinding, Turn, Verdict,
-};
+use crate::api::{Finding, FindingStatus, ModelBasis, RulingAction, SeatOptions, Severity, Summary, Turn, Verdict};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::text;
 use crate::dialogue::rules::ledger::{self, Ledger};
@@ -97,10 +95,9 @@ impl<'a> Policy<'a> {
         let written = self.rules.worst_open.as_ref()?;
         let worst = serde_json::from_value(written.as_str().into()).unwrap_or(WorstOpen::None);
         // An earlier approval's findings are dismissed for the reviewers' sake. Nobody has ruled on them.
-        let was_only_left = |finding: &TrackedFinding| {
-            finding.ruling.as_ref().is_some_and(|ruling| ruling.action == RulingAction::Decide)
-        };
-        let is_open = |finding: &&TrackedFinding| match finding.status {
+        let was_only_left =
+            |finding: &Finding| finding.ruling.as_ref().is_some_and(|ruling| ruling.action == RulingAction::Decide);
+        let is_open = |finding: &&Finding| match finding.status {
             FindingStatus::Dismissed => was_only_left(finding),
             status => status == FindingStatus::Open,
         };

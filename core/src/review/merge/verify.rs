@@ -13,7 +13,7 @@ use crate::dialogue::history::place::Place;
 use crate::dialogue::rules::ledger::Ledger;
 use crate::dialogue::rules::signature::Signers;
 use crate::dialogue::rules::{decision, signature, summary};
-use crate::dialogue::steps::validate::Findings;
+use crate::dialogue::steps::validate::Inspection;
 use crate::review::defaults::Defaults;
 use crate::review::subject::change::range;
 use crate::review::subject::change::range::Range;
@@ -133,9 +133,9 @@ struct Review {
 
 impl Review {
     fn read(world: &dyn World, place: Place, policy: &Policy<'_>, allowed: &Signers) -> Result<Self> {
-        let mut checked = Findings::of_history(world, &place)?;
+        let mut checked = Inspection::of_history(world, &place)?;
         checked.check_launched();
-        let Findings { ledger, problems, .. } = checked;
+        let Inspection { ledger, problems, .. } = checked;
         let signers = ledger.as_ref().map(|ledger| signature::vouch_all(ledger, allowed)).unwrap_or_default();
         let invalid = problems.into_iter().next().map(|problem| {
             problem

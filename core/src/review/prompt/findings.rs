@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use crate::api::{FindingStatus, Ruling, RulingAction, TrackedFinding, display};
+use crate::api::{Finding, FindingStatus, Ruling, RulingAction, display};
 use crate::base::text;
 use crate::dialogue::rules::definition::Definition;
 use crate::dialogue::rules::ledger::Ledger;
@@ -43,8 +43,8 @@ pub fn list(ledger: &Ledger) -> String {
     Vec::from_iter(findings.iter().map(|finding| entry(finding, edited.contains(&&finding.id)))).join("\n")
 }
 
-fn entry(finding: &TrackedFinding, is_edited: bool) -> String {
-    let TrackedFinding { id, severity, title, .. } = finding;
+fn entry(finding: &Finding, is_edited: bool) -> String {
+    let Finding { id, severity, title, .. } = finding;
     let mut entry = format!("{id} ({}, {}): {title}\n", display::name(&finding.status), severity.name());
     let mut line = |label: &str, value: Option<String>| {
         if let Some(value) = value.filter(|value| !value.is_empty()) {

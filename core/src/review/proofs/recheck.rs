@@ -5,7 +5,7 @@ use super::tree::Tree;
 use crate::agents::confine;
 use crate::agents::confine::Bounds;
 use crate::agents::copy::Copy;
-use crate::api::{Event, FindingStatus, ProofEnding, ProofTest, Recheck, RecheckRequest, Rechecked, TrackedFinding};
+use crate::api::{Event, Finding, FindingStatus, ProofEnding, ProofTest, Recheck, RecheckRequest, Rechecked};
 use crate::base::refusal::{Code, Doing, Result};
 use crate::base::text::secrets::Scanner;
 use crate::base::{paths, repository, text};
@@ -30,11 +30,11 @@ pub fn settings(world: &dyn World, repository: &Repository) -> Result<Proofs> {
     Ok(Defaults::of_project(world, repository, Some(&Range::of(world, repository, &base, None)?))?.prove)
 }
 
-pub fn findings_of(world: &dyn World, dialogue: &str) -> Result<Vec<TrackedFinding>> {
+pub fn findings_of(world: &dyn World, dialogue: &str) -> Result<Vec<Finding>> {
     archive::open(world, dialogue, |source, place| Ok(ranked(Record::read(source, place)?.ledger.findings().findings)))
 }
 
-fn reproducing_tests(finding: &TrackedFinding) -> impl Iterator<Item = &ProofTest> {
+fn reproducing_tests(finding: &Finding) -> impl Iterator<Item = &ProofTest> {
     finding.proofs().filter(|proof| proof.is_reproduced()).flat_map(|proof| &proof.test)
 }
 
@@ -49,7 +49,7 @@ pub fn recheck(world: &dyn World, request: &RecheckRequest) -> Result<Recheck> {
         let root = repository.worktree()?;
         confine::check(world, root, &[])?;
         let bench = Bench::new(world, root, working_tree(world, root)?, &settings(world, &repository)?.bounds)?;
-        for (TrackedFinding { id, title, .. }, test) in tests {
+        for (Finding { id, title, .. }, test) in tests {
             world.report(&Event::Proving { title: text::excerpt(title, 100) });
             results.push(Rechecked { id: id.clone(), title: title.clone(), run: bench.recheck(test)? });
         }

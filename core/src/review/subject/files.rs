@@ -23,7 +23,7 @@ pub fn gather(
         branch.map_or_else(|| world.commit_id(git, "HEAD"), |branch| resolve(world, repository, branch).map(Some))?;
     commit.iter().try_for_each(|commit| world.prefetch(git, std::slice::from_ref(commit)))?;
     let masker = Masker { world, scanner, git, commits: Vec::from_iter(commit.as_deref()) };
-    let source = Source { world, repository, commit: commit.as_deref(), is_working: branch.is_none(), masker };
+    let source = FileReader { world, repository, commit: commit.as_deref(), is_working: branch.is_none(), masker };
 
     let mut named = BTreeSet::new();
     let mut files = Vec::new();
@@ -65,7 +65,7 @@ pub fn working_versions(world: &dyn World, git: &str, files: &[String]) -> Resul
     Ok(found.filter_map(|file| Some((file.path, file.after?))).collect())
 }
 
-struct Source<'a> {
+struct FileReader<'a> {
     world: &'a dyn World,
     repository: &'a Repository,
     commit: Option<&'a str>,
@@ -73,7 +73,7 @@ struct Source<'a> {
     masker: Masker<'a>,
 }
 
-impl Source<'_> {
+impl FileReader<'_> {
     fn committed(&self) -> Result<BTreeMap<String, Version>> {
         let files = self.commit.map_or(Ok(Vec::new()), |commit| self.world.tree(self.repository.home(), commit));
         let files = files.doing("list the source")?.into_iter();

@@ -6,13 +6,13 @@ use crate::base::refusal::{Doing, Result};
 use crate::world::World;
 
 /// Where attributes are read from: a commit, or with `None` the working tree.
-pub type Source<'a> = Option<&'a str>;
+pub type Origin<'a> = Option<&'a str>;
 
 /// Why each of these paths that has a filter in any of `sources` is not shown. An edit cannot take a filter away.
 pub fn reasons(
     world: &dyn World,
     git: &str,
-    sources: &[Source<'_>],
+    sources: &[Origin<'_>],
     paths: &[String],
 ) -> Result<BTreeMap<String, String>> {
     let mut reasons = BTreeMap::new();

@@ -2,7 +2,7 @@
 
 use super::source::Source;
 use crate::agents::copy::MATERIAL;
-use crate::api::{Anchor, Finding};
+use crate::api::{Anchor, Report};
 use crate::base::refusal::Result;
 use crate::base::text::secrets::Scanner;
 use crate::base::{paths, text};
@@ -27,7 +27,7 @@ pub fn find(record: &Record<'_>, index: usize, reply: &[u8], scanner: &Scanner) 
 }
 
 impl Source<'_> {
-    pub fn place(&self, finding: &Finding) -> Result<FoundPlace> {
+    pub fn place(&self, finding: &Report) -> Result<FoundPlace> {
         let unchecked = |file, anchor| FoundPlace { file, line: finding.line, anchor, ..FoundPlace::default() };
         let Some(typed) = &finding.file else { return Ok(unchecked(None, Some(Anchor::None))) };
         let written = self.outside_the_copy(typed);
@@ -69,7 +69,7 @@ impl Source<'_> {
     }
 }
 
-fn locate(finding: &Finding, reviewed: Option<&str>, before: Option<&str>) -> FoundPlace {
+fn locate(finding: &Report, reviewed: Option<&str>, before: Option<&str>) -> FoundPlace {
     let quoted = reviewed.and_then(|text| nearest_quote(finding, text));
     let has_line = |text: &str| finding.line.is_none_or(|line| (1..=text.lines().count() as u64).contains(&line));
     let is_there = match finding.quote {
@@ -127,7 +127,7 @@ fn is_code(line: &str) -> bool {
 }
 
 /// The line that holds the start of the quote and is nearest to the one that the reviewer named.
-fn nearest_quote(finding: &Finding, text: &str) -> Option<u64> {
+fn nearest_quote(finding: &Report, text: &str) -> Option<u64> {
     let first = finding.quote.as_ref()?.lines().find(|line| is_code(line))?;
     let wanted = text::one_line(first.trim().trim_start_matches(['+', '-']).trim_matches('`').trim_end_matches("..."));
     let holding =

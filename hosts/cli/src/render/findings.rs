@@ -1,10 +1,10 @@
 //! Findings, with their lines as a compiler would show them; and what each model has found.
 
-use onrecord::api::{FindingList, FindingStatus, ModelStats, Severity, Stats, TrackedFinding, display};
+use onrecord::api::{Finding, FindingList, FindingStatus, ModelStats, Severity, Stats, display};
 
 use super::{Page, Tone};
 
-pub fn finding(page: &mut Page, finding: &TrackedFinding, in_full: bool) {
+pub fn finding(page: &mut Page, finding: &Finding, in_full: bool) {
     let tone = match finding.severity {
         _ if finding.status != FindingStatus::Open => Tone::Faint,
         Severity::Critical => Tone::Bad,
@@ -55,7 +55,7 @@ pub fn list(page: &mut Page, list: &FindingList, dialogue: &str) {
 /// Those that the last ruling was on, and what is still open.
 pub fn ruled(page: &mut Page, list: &FindingList, typed: &[String]) {
     let numbers = Vec::from_iter(typed.iter().flat_map(|ids| ids.split(|c: char| !c.is_ascii_digit())));
-    let was_named = |found: &&TrackedFinding| numbers.contains(&found.id.trim_start_matches('F'));
+    let was_named = |found: &&Finding| numbers.contains(&found.id.trim_start_matches('F'));
     for found in list.findings.iter().filter(was_named) {
         finding(page, found, false);
     }

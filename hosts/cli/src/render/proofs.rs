@@ -1,7 +1,7 @@
 //! A finding's test, and what came of running it.
 
 use onrecord::api::display::{self, shell_word};
-use onrecord::api::{Applied, FindingProof, ProofEnding, ProofRun, Recheck, Rechecked, TrackedFinding};
+use onrecord::api::{Applied, Finding, FindingProof, ProofEnding, ProofRun, Recheck, Rechecked};
 
 use super::{Page, Tone};
 
@@ -28,7 +28,7 @@ pub fn brief(page: &mut Page, indent: usize, proof: &FindingProof) {
 }
 
 /// A test can fail for the wrong reason, so wherever a result is shown, this is too.
-pub fn pointer(page: &mut Page, dialogue: &str, findings: &[TrackedFinding]) {
+pub fn pointer(page: &mut Page, dialogue: &str, findings: &[Finding]) {
     if let Some(tested) =
         findings.iter().find(|finding| finding.proof.as_ref().is_some_and(|proof| proof.test.is_some()))
     {

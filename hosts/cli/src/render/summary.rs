@@ -1,6 +1,6 @@
 //! The summary, worst news first.
 
-use onrecord::api::{NotShown, Outcome, ReviewedChange, Reviewer, Summary, TrackedFinding, display};
+use onrecord::api::{Finding, NotShown, Outcome, ReviewedChange, Reviewer, Summary, display};
 
 use super::findings::finding;
 use super::{Page, Tone};
@@ -58,7 +58,7 @@ pub fn summary(page: &mut Page, summary: &Summary) {
     page.item("Spent:   ", Tone::Faint, &display::spent(&summary.spent));
 }
 
-fn sections(page: &mut Page, sections: &[(&str, Vec<TrackedFinding>)]) {
+fn sections(page: &mut Page, sections: &[(&str, Vec<Finding>)]) {
     for (title, findings) in sections {
         page.heading(title);
         for found in findings.iter().take(MOST_FINDINGS) {

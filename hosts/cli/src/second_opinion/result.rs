@@ -1,7 +1,7 @@
 //! A review as an agent is told of it: short enough for any client, and plain about what it is not.
 
 use onrecord::api::display::{self, excerpt};
-use onrecord::api::{Activity, FindingStatus, Outcome, Phase, Show, TrackedFinding};
+use onrecord::api::{Activity, Finding, FindingStatus, Outcome, Phase, Show};
 use serde_json::{Value, json};
 
 use crate::terminal;
@@ -83,7 +83,7 @@ pub fn result(record: &Show, successor: Option<&str>) -> Value {
 }
 
 /// Adds as many findings as fit, from `offset` on, and says where the rest start.
-pub fn with_findings(mut head: Value, findings: &[TrackedFinding], offset: usize) -> Value {
+pub fn with_findings(mut head: Value, findings: &[Finding], offset: usize) -> Value {
     let mut room = MOST_BYTES.saturating_sub(terminal::json(&head, true).len() + 200);
     let mut page = Vec::new();
     for finding in findings.iter().skip(offset).map(brief) {
@@ -106,7 +106,7 @@ pub fn with_findings(mut head: Value, findings: &[TrackedFinding], offset: usize
     head
 }
 
-fn brief(finding: &TrackedFinding) -> Value {
+fn brief(finding: &Finding) -> Value {
     let mut brief = json!({
         "id": finding.id,
         "severity": finding.severity,

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Definition, FORMAT, Fault, Slot, keys};
+use super::{Definition, FORMAT, Flaw, Slot, keys};
 use super::{REVIEW_RULES, Subject};
 use crate::base::json::Node;
 use crate::base::refusal::{Code, Result};
@@ -15,12 +15,12 @@ use crate::dialogue::rules::keys::public_key;
 use crate::dialogue::rules::layout;
 
 #[derive(Default)]
-struct Faults(Vec<Fault>);
+struct Faults(Vec<Flaw>);
 
 impl Faults {
     fn require(&mut self, holds: bool, at: impl Into<String>, problem: impl Into<String>) {
         if !holds {
-            self.0.push(Fault { at: at.into(), problem: problem.into() });
+            self.0.push(Flaw { at: at.into(), problem: problem.into() });
         }
     }
 
@@ -50,7 +50,7 @@ pub fn check_format(node: &Node) -> Result<()> {
         .map_or(Ok(()), |unknown| refuse(format!("the feature {unknown:?}")))
 }
 
-pub fn stored(definition: &Definition, features: &BTreeSet<&'static str>) -> Vec<Fault> {
+pub fn stored(definition: &Definition, features: &BTreeSet<&'static str>) -> Vec<Flaw> {
     let mut faults = Faults::default();
     let declared = definition.onrecord.as_ref().map_or(&[][..], |extension| &extension.features);
     for feature in features.iter().copied().chain(definition.subject.iter().flat_map(Subject::features)) {
@@ -226,7 +226,7 @@ fn anchors(definition: &Definition, faults: &mut Faults) {
 }
 
 /// What MADP let through and should not have.
-pub fn new(definition: &Definition, allowed_secret: &dyn Fn(&str) -> bool) -> Vec<Fault> {
+pub fn new(definition: &Definition, allowed_secret: &dyn Fn(&str) -> bool) -> Vec<Flaw> {
     let mut faults = Faults::default();
     let fits_a_trailer = |text: &str| text.trim() == text && !text.contains(char::is_control);
     let names_a_file =

@@ -9,7 +9,7 @@ use super::REVIEW_RULES;
 use super::keys::{DEFINITION, FREE_SETTINGS};
 use super::{Extension, FORMAT, Frozen, Subject, checks, invalid, typed};
 use crate::agents;
-use crate::base::fields::{self, Fault};
+use crate::base::fields::{self, Flaw};
 use crate::base::json::{self, Json, Node, Strictness};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::text::secrets::Scanner;
@@ -221,6 +221,6 @@ impl Draft {
 
     /// A refusal that points at a line of the file.
     pub fn fault(&self, at: &str, problem: &str) -> Refusal {
-        invalid(&self.0, vec![Fault { at: at.into(), problem: problem.into() }])
+        invalid(&self.0, vec![Flaw { at: at.into(), problem: problem.into() }])
     }
 }

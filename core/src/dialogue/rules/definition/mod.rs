@@ -14,9 +14,9 @@ pub use self::draft::Draft;
 use crate::agents::confine::Bounds;
 use crate::agents::model::{self, Expectation};
 use crate::agents::{self, Runtime, Settings};
-use crate::api::{Finding, Limits, SubjectFile};
+use crate::api::{Limits, Report, SubjectFile};
 use crate::api::{NotShown, ReviewedChange, ReviewedFile};
-pub use crate::base::fields::Fault;
+pub use crate::base::fields::Flaw;
 use crate::base::json::{self, Node, Strictness};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::{digest, text};
@@ -241,7 +241,7 @@ pub struct Proofs {
 pub struct Carried {
     pub dialogue: String,
     pub definition_digest: String,
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Report>,
 }
 
 /// MADP's anchor to an earlier dialogue, by absolute path and commit.
@@ -297,7 +297,7 @@ fn typed(node: &Node) -> Result<Definition> {
         .map_err(|error| Code::InvalidDefinition.refuse(format!("invalid protocol definition: {error}")))
 }
 
-fn invalid(node: &Node, faults: Vec<Fault>) -> Refusal {
+fn invalid(node: &Node, faults: Vec<Flaw>) -> Refusal {
     crate::base::fields::refusal(Code::InvalidDefinition, "invalid protocol definition", node, faults)
 }
 

@@ -17,7 +17,7 @@ use super::keys::{NAMESPACE, public_key};
 use super::layout::{DEFINITION, STATE};
 use super::ledger::Ledger;
 use super::message::Trailers;
-use crate::api::{DecisionSignature, FailedAttempt, Finding, FindingStatus, Ruling, Severity, TrackedFinding, Trust};
+use crate::api::{DecisionSignature, FailedAttempt, Finding, FindingStatus, Report, Ruling, Severity, Trust};
 use crate::api::{FileStatus, NotShown, ReviewedChange, ReviewedCommit};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::{digest, json, limits};
@@ -59,7 +59,7 @@ struct Predicate {
     protocol_id: String,
     decision: String,
     decided_at: String,
-    open_findings: Vec<Finding>,
+    open_findings: Vec<Report>,
     /// They are in trailers, so no file's digest covers them.
     failed_attempts: Vec<FailedAttempt>,
     /// What was decided on, for a reader who has only the statement.
@@ -95,7 +95,7 @@ struct Dismissed {
 }
 
 impl Dismissed {
-    fn of(TrackedFinding { status, id, severity, title, ruling, .. }: TrackedFinding) -> Option<Self> {
+    fn of(Finding { status, id, severity, title, ruling, .. }: Finding) -> Option<Self> {
         (status == FindingStatus::Dismissed).then_some(Self { id, severity, title, ruling })
     }
 }

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use maud::{Markup, html};
 
 use super::{chips, is_placed};
-use crate::api::TrackedFinding;
+use crate::api::Finding;
 use crate::base::patch::LineKind;
 use crate::base::text;
-use crate::review::export::Report;
+use crate::review::export::Contents;
 use crate::review::export::listing::{Line, Listed};
 
 /// The most lines of one file, and of all. The page says how many it leaves out.
@@ -24,9 +24,9 @@ pub fn anchor(place: usize) -> String {
     format!("file-{}", place + 1)
 }
 
-pub fn section(report: &Report<'_>, listed: &[Listed]) -> Markup {
-    let mut by_file = BTreeMap::<&str, Vec<&TrackedFinding>>::new();
-    for finding in report.show.summary.findings.iter().filter(|finding| is_placed(finding)) {
+pub fn section(contents: &Contents<'_>, listed: &[Listed]) -> Markup {
+    let mut by_file = BTreeMap::<&str, Vec<&Finding>>::new();
+    for finding in contents.show.summary.findings.iter().filter(|finding| is_placed(finding)) {
         by_file.entry(finding.file.as_deref().unwrap_or_default()).or_default().push(finding);
     }
     let is_short = listed.iter().map(|file| file.lines.len()).sum::<usize>() <= READ_AT_ONCE;
@@ -68,9 +68,9 @@ fn summary(file: &Listed, findings: usize) -> Markup {
     }
 }
 
-fn lines(file: &Listed, shown: usize, found: &[&TrackedFinding]) -> Markup {
+fn lines(file: &Listed, shown: usize, found: &[&Finding]) -> Markup {
     // A finding whose line is not among those shown stands first.
-    let mut after = BTreeMap::<Option<usize>, Vec<&TrackedFinding>>::new();
+    let mut after = BTreeMap::<Option<usize>, Vec<&Finding>>::new();
     for finding in found {
         let place = finding.line.and_then(|number| file.place_of(number)).filter(|place| *place < shown);
         after.entry(place).or_default().push(finding);

@@ -3,30 +3,30 @@
 use maud::{Markup, html};
 
 use super::{chips, files, is_placed, prose, turns};
-use crate::api::{FindingProof, FindingStatus, TrackedFinding, display};
+use crate::api::{Finding, FindingProof, FindingStatus, display};
 use crate::base::patch::LineKind;
 use crate::review::export::listing::Listed;
-use crate::review::export::{AFTER_THE_FIX, Report, runs};
+use crate::review::export::{AFTER_THE_FIX, Contents, runs};
 
 /// The lines that are shown before and after a finding's own, and the most of those.
 const AROUND: usize = 2;
 const MOST_LINES: u64 = 12;
 
-pub fn section(report: &Report<'_>, listed: &[Listed]) -> Markup {
-    let sections = report.sections();
+pub fn section(contents: &Contents<'_>, listed: &[Listed]) -> Markup {
+    let sections = contents.sections();
     html! {
         @if !sections.is_empty() {
             section id="findings" tabindex="-1" {
                 @for (title, findings) in &sections {
                     h2 { (title) }
-                    @for found in findings { (finding(report, found, listed)) }
+                    @for found in findings { (finding(contents, found, listed)) }
                 }
             }
         }
     }
 }
 
-fn finding(report: &Report<'_>, finding: &TrackedFinding, listed: &[Listed]) -> Markup {
+fn finding(contents: &Contents<'_>, finding: &Finding, listed: &[Listed]) -> Markup {
     let file = listed.iter().position(|file| Some(&file.path) == finding.file.as_ref());
     let is_from_here = finding.earlier_status.is_none() && !finding.seats.is_empty();
     let is_open = finding.status == FindingStatus::Open;
@@ -34,7 +34,7 @@ fn finding(report: &Report<'_>, finding: &TrackedFinding, listed: &[Listed]) -> 
         article class={ "finding " (if is_open { finding.severity.name() } else { "closed" }) } id=(finding.id)
             data-status=(display::name(&finding.status)) tabindex="-1" {
             h3 { span.id { (finding.id) } " " (finding.title) }
-            p.about { (chips(finding)) " " (display::facts(&TrackedFinding { proof: None, ..finding.clone() })) }
+            p.about { (chips(finding)) " " (display::facts(&Finding { proof: None, ..finding.clone() })) }
             @if let Some(detail) = &finding.detail { .prose { (prose::render(detail)) } }
             (code(finding, file.and_then(|place| listed.get(place))))
             @for note in display::notes(finding) { p.note { (note) } }
@@ -42,7 +42,7 @@ fn finding(report: &Report<'_>, finding: &TrackedFinding, listed: &[Listed]) -> 
             p.links {
                 @if let Some(place) = file { a href={ "#" (files::anchor(place)) } { "In the file" } " " }
                 @if let Some(last) = finding.reports.last().filter(|last| is_from_here && !last.unread) {
-                    a href={ "#" (turns::anchor(report, &last.round_id)) } { (last.actor_id) " in " (last.round_id) }
+                    a href={ "#" (turns::anchor(contents, &last.round_id)) } { (last.actor_id) " in " (last.round_id) }
                 }
             }
         }
@@ -50,7 +50,7 @@ fn finding(report: &Report<'_>, finding: &TrackedFinding, listed: &[Listed]) -> 
 }
 
 /// Its lines among their neighbours, or else as the record quotes them.
-fn code(finding: &TrackedFinding, file: Option<&Listed>) -> Markup {
+fn code(finding: &Finding, file: Option<&Listed>) -> Markup {
     let excerpt = || {
         let file = file.filter(|_| is_placed(finding))?;
         let first = finding.line?;

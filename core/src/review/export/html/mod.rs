@@ -7,18 +7,18 @@ mod turns;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::Report;
+use super::Contents;
 use super::headline::Headline;
 use super::listing::Listed;
-use crate::api::{Anchor, FindingStatus, TrackedFinding, Verdict, display};
+use crate::api::{Anchor, Finding, FindingStatus, Verdict, display};
 use crate::base::text;
 
 const STYLE: &str = include_str!("../page.css");
 /// Past this many files and findings, a browser is told to lay out only those near the screen.
 const LONG: usize = 40;
 
-pub fn render(report: &Report<'_>, listed: &[Listed]) -> String {
-    let Report { show, definition, .. } = report;
+pub fn render(contents: &Contents<'_>, listed: &[Listed]) -> String {
+    let Contents { show, definition, .. } = contents;
     let page = html! {
         (DOCTYPE)
         html lang="en" {
@@ -28,16 +28,16 @@ pub fn render(report: &Report<'_>, listed: &[Listed]) -> String {
                 meta http-equiv="x-dns-prefetch-control" content="off";
                 meta name="referrer" content="no-referrer";
                 meta name="viewport" content="width=device-width, initial-scale=1";
-                title { (definition.protocol_id) ": " (text::excerpt(report.title(), 80)) }
+                title { (definition.protocol_id) ": " (text::excerpt(contents.title(), 80)) }
                 style { (PreEscaped(STYLE)) }
             }
             body {
                 main {
                     .review.long[listed.len() + show.summary.findings.len() > LONG] data-commit=(show.status.commit) {
-                        (first_screen(report, listed))
-                        (findings::section(report, listed))
-                        (files::section(report, listed))
-                        (turns::section(report))
+                        (first_screen(contents, listed))
+                        (findings::section(contents, listed))
+                        (files::section(contents, listed))
+                        (turns::section(contents))
                     }
                     footer {
                         "Exported from " code { (show.status.dialogue) } " at commit " code { (display::short(&show.status.commit)) }
@@ -51,28 +51,28 @@ pub fn render(report: &Report<'_>, listed: &[Listed]) -> String {
     page.0 + "\n"
 }
 
-fn first_screen(report: &Report<'_>, listed: &[Listed]) -> Markup {
-    let show = &report.show;
-    let summary = &report.show.summary;
+fn first_screen(contents: &Contents<'_>, listed: &[Listed]) -> Markup {
+    let show = &contents.show;
+    let summary = &contents.show.summary;
     // The facts above them have named these.
     let shortfalls = summary.shortfalls.iter().filter(|shortfall| shortfall.kind != "not-shown");
     let shortfalls = Vec::from_iter(shortfalls.map(|shortfall| shortfall.message.clone()));
-    let (doubts, mut facts): (Vec<_>, Vec<_>) = report.facts().into_iter().partition(|(.., is_doubt)| *is_doubt);
+    let (doubts, mut facts): (Vec<_>, Vec<_>) = contents.facts().into_iter().partition(|(.., is_doubt)| *is_doubt);
     let reviewed = facts.extract_if(.., |(label, ..)| *label == "Reviewed").next().map(|(_, value, _)| value);
     html! {
         header {
-            p.kicker { "On the record: " (report.definition.protocol_id) }
-            h1 { (report.title()) }
+            p.kicker { "On the record: " (contents.definition.protocol_id) }
+            h1 { (contents.title()) }
             @if let Some(reviewed) = reviewed { p.faint { (reviewed) } }
         }
-        @for alarm in report.alarms() { (notice(&alarm)) }
+        @for alarm in contents.alarms() { (notice(&alarm)) }
         .result {
             section id="outcome" {
-                (headline("Outcome", &report.outcome()))
+                (headline("Outcome", &contents.outcome()))
                 ul.seats aria-label="Reviewers" {
                     @for seat in &summary.reviewers {
                         li {
-                            span class={ "chip " (seat.final_verdict.map_or("plain", |verdict| tone(report, verdict))) } { (seat.actor_id) }
+                            span class={ "chip " (seat.final_verdict.map_or("plain", |verdict| tone(contents, verdict))) } { (seat.actor_id) }
                             " " (display::verdicts(seat))
                             @if let Some(model) = &seat.model { span.faint { " (" (model) ")" } }
                         }
@@ -81,13 +81,13 @@ fn first_screen(report: &Report<'_>, listed: &[Listed]) -> Markup {
                 @for (label, value, _) in doubts { p.doubt { (label) ": " (value) } }
             }
             section id="decision" tabindex="-1" {
-                (headline("Decision", &report.decision()))
-                .prose { (prose::render(report.reasons())) }
-                @if let Some((signer, tone)) = report.signature() { p class={ "signer " (tone.name()) } { (signer) } }
+                (headline("Decision", &contents.decision()))
+                .prose { (prose::render(contents.reasons())) }
+                @if let Some((signer, tone)) = contents.signature() { p class={ "signer " (tone.name()) } { (signer) } }
             }
         }
         dl.facts {
-            @if let Some(question) = show.question.as_ref().filter(|question| *question != report.title()) { dt { "Asked" } dd { (question) } }
+            @if let Some(question) = show.question.as_ref().filter(|question| *question != contents.title()) { dt { "Asked" } dd { (question) } }
             @for (label, value, _) in facts { dt { (label) } dd { (value) } }
         }
         @if !shortfalls.is_empty() {
@@ -102,9 +102,9 @@ fn first_screen(report: &Report<'_>, listed: &[Listed]) -> Markup {
 }
 
 /// The class of a seat's verdict.
-fn tone(report: &Report<'_>, verdict: Verdict) -> &'static str {
+fn tone(contents: &Contents<'_>, verdict: Verdict) -> &'static str {
     match verdict {
-        Verdict::Approve => report.good().name(),
+        Verdict::Approve => contents.good().name(),
         Verdict::Changes => "bad",
         Verdict::Abstain => "plain",
     }
@@ -122,11 +122,11 @@ fn notice(Headline { words, tone, details }: &Headline) -> Markup {
 }
 
 /// Whether its place is one in the source that this review saw.
-fn is_placed(finding: &TrackedFinding) -> bool {
+fn is_placed(finding: &Finding) -> bool {
     finding.status != FindingStatus::Fixed && finding.anchor != Anchor::Missing
 }
 
-fn chips(finding: &TrackedFinding) -> Markup {
+fn chips(finding: &Finding) -> Markup {
     let is_open = finding.status == FindingStatus::Open;
     html! {
         span class={ "chip " (if is_open { finding.severity.name() } else { "plain" }) } { (finding.severity.name()) }

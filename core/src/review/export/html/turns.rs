@@ -7,32 +7,32 @@ use crate::api::{Turn, display};
 use crate::base::text;
 use crate::dialogue::rules::definition::Slot;
 use crate::dialogue::rules::verdict;
-use crate::review::export::{Report, evidence, failure};
+use crate::review::export::{Contents, evidence, failure};
 
 /// A turn's place in the schedule, since its id could hold anything.
-pub fn anchor(report: &Report<'_>, round_id: &str) -> String {
-    format!("turn-{}", report.definition.schedule.iter().take_while(|slot| slot.round_id != round_id).count() + 1)
+pub fn anchor(contents: &Contents<'_>, round_id: &str) -> String {
+    format!("turn-{}", contents.definition.schedule.iter().take_while(|slot| slot.round_id != round_id).count() + 1)
 }
 
-pub fn section(report: &Report<'_>) -> Markup {
+pub fn section(contents: &Contents<'_>) -> Markup {
     html! {
         section id="turns" tabindex="-1" {
             h2 { "Turns" }
-            @for (title, slots) in report.rounds() {
+            @for (title, slots) in contents.rounds() {
                 h3 { (title) }
-                @for each in slots { (slot(report, each)) }
+                @for each in slots { (slot(contents, each)) }
             }
         }
     }
 }
 
-fn slot(report: &Report<'_>, Slot { round_id, actor_id, .. }: &Slot) -> Markup {
-    let show = &report.show;
+fn slot(contents: &Contents<'_>, Slot { round_id, actor_id, .. }: &Slot) -> Markup {
+    let show = &contents.show;
     let absence = show.absences.iter().find(|absence| absence.round_id == *round_id);
     html! {
-        @for failed in report.failed_attempts().filter(|failed| failed.round_id == *round_id) { p.gap { (failure(failed)) } }
+        @for failed in contents.failed_attempts().filter(|failed| failed.round_id == *round_id) { p.gap { (failure(failed)) } }
         @match (show.turns.iter().find(|turn| turn.round_id == *round_id), absence) {
-            (Some(taken), _) => (turn(report, taken)),
+            (Some(taken), _) => (turn(contents, taken)),
             (None, Some(absence)) => p.gap { (actor_id) " was absent from " (round_id) ": " (absence.reason) },
             (None, None) if show.status.next.iter().any(|next| next.round_id == *round_id && next.kept) => {
                 p.gap { (actor_id) " has taken " (round_id) ". It enters the record with the rest of its round." }
@@ -42,13 +42,13 @@ fn slot(report: &Report<'_>, Slot { round_id, actor_id, .. }: &Slot) -> Markup {
     }
 }
 
-fn turn(report: &Report<'_>, turn: &Turn) -> Markup {
+fn turn(contents: &Contents<'_>, turn: &Turn) -> Markup {
     let words = turn.verdict.and_then(|_| verdict::split(&turn.text)).map_or(&*turn.text, |(before, _)| before);
     html! {
-        details.turn id=(anchor(report, &turn.round_id)) {
+        details.turn id=(anchor(contents, &turn.round_id)) {
             summary {
                 strong { (turn.actor_id) } " "
-                @if let Some(verdict) = turn.verdict { span class={ "chip " (tone(report, verdict)) } { (verdict.name()) } " " }
+                @if let Some(verdict) = turn.verdict { span class={ "chip " (tone(contents, verdict)) } { (verdict.name()) } " " }
                 span.faint {
                     (turn.round_id) ", " (turn.model)
                     @if !turn.findings.is_empty() { ", " (text::count(turn.findings.len(), "finding")) }

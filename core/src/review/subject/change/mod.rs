@@ -39,7 +39,7 @@ pub fn gather(
     }
     gathered.subject.source_commit = Some(range.head.clone());
     gathered.subject.warnings.extend(range.warning.clone());
-    let source = Source { world, git, scanner, range, narrowed: &narrowed };
+    let source = ChangeReader { world, git, scanner, range, narrowed: &narrowed };
     let touched = source.add_by_file(&range.span, &mut gathered)?;
     if touched.is_empty() {
         return Err(no_change(range, &gathered));
@@ -60,7 +60,7 @@ fn no_change(range: &Range, gathered: &Gathered) -> Refusal {
     }
 }
 
-struct Source<'a> {
+struct ChangeReader<'a> {
     world: &'a dyn World,
     git: &'a str,
     scanner: &'a Scanner,
@@ -68,7 +68,7 @@ struct Source<'a> {
     narrowed: &'a [String],
 }
 
-impl Source<'_> {
+impl ChangeReader<'_> {
     /// Gives the paths that the change touches.
     fn add_by_file(&self, span: &Span, gathered: &mut Gathered) -> Result<Vec<String>> {
         let Self { world, git, range, .. } = *self;
