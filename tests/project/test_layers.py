@@ -3,6 +3,8 @@
 import graphlib
 import re
 
+import pytest
+
 from support.project import ROOT
 
 SOURCE = ROOT / "core/src"
@@ -33,10 +35,10 @@ def leaves(tree):
     return [path.split(" as ")[0].strip().removesuffix("::self").split("::") for path in tree.split(",")]
 
 
-def imports():
+def imports(source=SOURCE):
     """Each module, with the absolute paths that it names outside its tests and comments."""
-    for file in sorted(set(SOURCE.rglob("*.rs")) - {SOURCE / "lib.rs"}):
-        module = tuple(part for part in file.relative_to(SOURCE).with_suffix("").parts if part != "mod")
+    for file in sorted(set(source.rglob("*.rs")) - {source / "lib.rs"}):
+        module = tuple(part for part in file.relative_to(source).with_suffix("").parts if part != "mod")
         code = re.sub(r"//.*", "", file.read_text().split("#[cfg(test)]\nmod tests")[0])
         trees = re.findall(r"\buse ((?:crate|super)::[^;]+);", code)
         inline = re.findall(r"(?<!use )\b(?:crate|super)(?:::\w+)+", code)
@@ -63,16 +65,18 @@ def test_a_dialogues_rules_know_nothing_of_its_history_or_of_effects():
     assert [one for one, other in imports() if one[:2] == ("dialogue", "rules") and other[0] == "world"] == []
 
 
-def test_no_modules_side_by_side_import_each_other_in_a_ring():
+@pytest.mark.parametrize("crate", ["core", "hosts/cli", "hosts/native"])
+def test_no_modules_side_by_side_import_each_other_in_a_ring(crate):
     """A folder's own mod.rs is left out: it holds the types that its files share, and it names those files."""
+    source = ROOT / crate / "src"
     needs = {}
-    for module, target in imports():
+    for module, target in imports(source):
         shared = next((at for at, (one, other) in enumerate(zip(module, target, strict=False)) if one != other), None)
         if shared is not None:
-            sibling = SOURCE.joinpath(*target[: shared + 1])
+            sibling = source.joinpath(*target[: shared + 1])
             if sibling.is_dir() or sibling.with_suffix(".rs").exists():
                 needs.setdefault(module[: shared + 1], set()).add(target[: shared + 1])
-    assert len(needs) > 100
+    assert len(needs) > 10
     graphlib.TopologicalSorter(needs).prepare()
 
 

@@ -11,7 +11,7 @@ pub mod merge;
 mod naming;
 pub mod operations;
 mod panel;
-mod prompt;
+pub mod prompt;
 pub mod proofs;
 mod sarif;
 pub mod staging;

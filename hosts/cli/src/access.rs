@@ -4,10 +4,10 @@ use clap::{Args, Subcommand};
 use onrecord::api::mail::*;
 use onrecord::{Code, Refusal};
 
-use crate::Exit;
-use crate::commands::{Runner, done};
+use crate::exit::Exit;
 use crate::mail::{Acting, address, by};
 use crate::render::access as show;
+use crate::runner::{Runner, done};
 
 #[derive(Args)]
 pub struct TokenCommand {

@@ -5,9 +5,10 @@ use onrecord::api::Event;
 use onrecord::api::conformance::{AdaptRequest, ConformanceReport, RunRequest};
 use onrecord::{Code, Onrecord, Refusal};
 
-use crate::commands::Runner;
+use crate::exit::Exit;
 use crate::render::Page;
-use crate::{Exit, terminal};
+use crate::runner::Runner;
+use crate::terminal;
 
 #[derive(Subcommand)]
 pub enum Conformance {

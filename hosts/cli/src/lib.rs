@@ -1,10 +1,11 @@
 //! The `onrecord` and `madp` commands. They parse arguments and print; the component decides.
 
 mod access;
-mod after_review;
 mod arguments;
 mod commands;
 mod conformance;
+mod dispatch;
+mod exit;
 mod fake;
 mod guard;
 mod help;
@@ -12,9 +13,11 @@ mod madp;
 mod mail;
 mod mcp;
 mod mesh;
+mod options;
 mod progress;
 mod question;
 mod render;
+mod runner;
 mod second_opinion;
 mod serve;
 mod terminal;
@@ -23,10 +26,9 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
-use onrecord::{Cancellation, Onrecord};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use onrecord::Onrecord;
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 /// Which command line to read.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,23 +37,6 @@ pub enum Program {
     Onrecord,
     /// `madp`.
     Madp,
-}
-
-/// What a command's exit code says.
-#[derive(Clone, Copy, PartialEq)]
-enum Exit {
-    Done = 0,
-    Refused = 1,
-    Usage = 2,
-    RuntimeFailed = 3,
-    Tripped = 4,
-    Interrupted = 130,
-}
-
-impl Exit {
-    fn refused_unless(ok: bool) -> Self {
-        if ok { Self::Done } else { Self::Refused }
-    }
 }
 
 /// Runs this process's own command line. A link named `madp` is that program.
@@ -84,30 +69,9 @@ fn run(program: Program, arguments: &[OsString], executable: Vec<String>) -> u8 
     let exit = match (program, arguments) {
         (_, [first, rest @ ..]) if first == "fake" => return fake::run(rest),
         (Program::Onrecord, [first, rest @ ..]) if first == "madp" => madp::run(onrecord, rest),
-        (Program::Onrecord, _) => commands::run(onrecord, arguments),
+        (Program::Onrecord, _) => dispatch::run(onrecord, arguments),
         (Program::Madp, _) => madp::run(onrecord, arguments),
     };
     onrecord::close_stores();
     exit as u8
-}
-
-/// The first signal winds the call down. A second one ends the process, which the journal survives.
-fn interruptible(onrecord: Onrecord) -> Onrecord {
-    let install = || {
-        let cancellation = Cancellation::new()?;
-        let signalled = Arc::new(AtomicBool::new(false));
-        for signal in
-            [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|signal| *signal != SIGHUP || terminal::is_attached())
-        {
-            signal_hook::flag::register_conditional_shutdown(signal, Exit::Interrupted as i32, Arc::clone(&signalled))?;
-            signal_hook::flag::register(signal, Arc::clone(&signalled))?;
-            cancellation.on_signal(signal)?;
-        }
-        std::io::Result::Ok(cancellation)
-    };
-    match install() {
-        Ok(cancellation) => onrecord.cancellation(cancellation),
-        // A signal then kills the process, and the supervisors end its workers.
-        Err(_) => onrecord,
-    }
 }

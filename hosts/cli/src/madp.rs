@@ -8,7 +8,9 @@ use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use onrecord::{Onrecord, RefusalKind};
 use serde_json::{Value, json};
 
-use crate::{Exit, interruptible, terminal};
+use crate::exit::Exit;
+use crate::runner::interruptible;
+use crate::terminal;
 
 const RECOVERY: &str = "unverified";
 /// These change nothing, so a signal may simply end them.

@@ -7,9 +7,10 @@ use onrecord::api::ReviewRequest;
 use onrecord::api::mesh::*;
 use onrecord::{Refusal, RefusalKind};
 
-use crate::commands::{Runner, checked, done};
+use crate::exit::Exit;
 use crate::render::mesh as show;
-use crate::{Exit, terminal};
+use crate::runner::{Runner, checked, done};
+use crate::terminal;
 
 #[derive(Args)]
 #[command(
@@ -161,7 +162,7 @@ pub fn run(runner: Runner, mesh: Mesh) -> Result<Exit, Refusal> {
         }
         Command::Record { diff, with, name } => {
             let request = ReviewRequest::default().mesh(workspace.unwrap_or_else(|| ".".into()));
-            return runner.run_review(&request.diff(diff).with(with).name(name));
+            return crate::commands::review::launch(runner, &request.diff(diff).with(with).name(name));
         }
         Command::Grant { ceiling, gate, needs_person, reason } => {
             let ceiling = ceiling.map(|ceiling| match ceiling {

@@ -21,11 +21,12 @@ use crate::dialogue::history::place::{Place, Site};
 use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::definition::Definition;
 use crate::dialogue::rules::state::{CALLER_SUPPLIED, Selection, State};
+use crate::dialogue::steps::Dialect;
 use crate::dialogue::steps::decide::Given;
 use crate::dialogue::steps::init::{Opening, read_draft};
 use crate::dialogue::steps::locked::LockedDialogue;
 use crate::dialogue::steps::seat::{self, Seat};
-use crate::dialogue::steps::{Dialect, prompt};
+use crate::review::prompt;
 use crate::review::staging::Reviewing;
 use crate::world::{FileKind, World, WriteMode};
 
@@ -165,7 +166,7 @@ pub fn prepare(world: &dyn World, request: &PrepareRequest) -> Result<Value> {
         );
     }
     let answer = json!({ "prepared": true, "round_id": seat.slot.round_id, "task_file": paths::tidy(&request.output), "packet": packet(&call)? });
-    world.put(&output, prompt::for_hand(&Reviewing, &record, &seat, &call)?.as_bytes(), WriteMode::Replace)?;
+    world.put(&output, prompt::for_hand(&record, &seat, &call)?.as_bytes(), WriteMode::Replace)?;
     Ok(with_selection(answer, &seat.selection))
 }
 

@@ -91,7 +91,8 @@ impl Recorder<'_> for Journalled<'_> {
         let repair = attempt.repair.as_ref();
         let scanner = &self.dialogue.scanner;
         let staging = self.dialogue.staging;
-        let material = material::collect(staging, record, self.seat, repair, self.in_place, scanner)?;
+        let material =
+            material::collect(staging.material(record, self.seat, scanner)?, record, self.seat, repair, self.in_place)?;
         let left_out = match &self.dialogue.room {
             _ if self.in_place => Vec::new(),
             Some(room) if call.shares_copy() => room.left_out.clone().unwrap_or_default(),
@@ -100,11 +101,8 @@ impl Recorder<'_> for Journalled<'_> {
         if !self.in_place {
             material::furnish(record, call, &material)?;
         }
-        prompt::deliver(
-            staging,
-            &prompt::Context { ledger: &record.ledger, seat: self.seat, call, material: &material, repair },
-            &left_out,
-        )
+        let context = prompt::Context { ledger: &record.ledger, seat: self.seat, call, material: &material, repair };
+        prompt::deliver(call, staging.prompt(&context, &left_out)?)
     }
 
     fn judge(&mut self, call: &Call<'_>, attempt: &Attempt, reply: &Checked) -> Result<Judged<Taken>> {

@@ -1,11 +1,9 @@
 //! What a seat is given to read.
 
 use super::seat::Seat;
-use super::staging::Staging;
 use crate::agents::Call;
 use crate::base::paths;
 use crate::base::refusal::Result;
-use crate::base::text::secrets::Scanner;
 use crate::dialogue::history::anchor;
 use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::layout;
@@ -47,18 +45,17 @@ pub enum Role {
     Rejected,
 }
 
-/// In the order that the seat should read it. Nothing of its own blind group is among it.
+/// Adds what the dialogue itself gives a seat to the subject's `material`, in the order that it should be read.
+/// Nothing of its own blind group is among it.
 pub fn collect(
-    staging: &dyn Staging,
+    mut material: Vec<Material>,
     record: &Record<'_>,
     seat: &Seat,
     repair: Option<&Repair>,
     in_place: bool,
-    scanner: &Scanner,
 ) -> Result<Vec<Material>> {
     let ledger = &record.ledger;
     let definition = &record.ledger.definition;
-    let mut material = staging.material(record, seat, scanner)?;
     // In place, these go to the work directory; the dialogue's own holds only what is committed.
     let extra =
         |name: &str| if in_place { format!("{}/{name}", layout::work(&seat.slot.round_id)) } else { name.into() };

@@ -5,8 +5,13 @@ mod findings;
 pub mod material;
 mod reviewer;
 
+use crate::agents::Call;
 use crate::base::refusal::Result;
+use crate::base::text::secrets::Scanner;
+use crate::dialogue::history::record::Record;
+use crate::dialogue::steps;
 use crate::dialogue::steps::prompt::Context;
+use crate::dialogue::steps::seat::Seat;
 
 const VERDICT_FORM: &str = r#"- End with exactly one fenced json block and nothing after it. Only that block is read for your verdict:
 
@@ -33,4 +38,10 @@ pub fn of_turn(context: &Context<'_>, left_out: &[String]) -> Result<String> {
         form += findings::HOW_TO_ACCOUNT;
     }
     Ok(context.briefing(&form))
+}
+
+/// The briefing for someone who will take a folder's turn by hand.
+pub fn for_hand(record: &Record<'_>, seat: &Seat, call: &Call<'_>) -> Result<String> {
+    let material = steps::material::collect(material::collect(record, &Scanner::default())?, record, seat, None, true)?;
+    of_turn(&Context { ledger: &record.ledger, seat, call, material: &material, repair: None }, &[])
 }

@@ -3,7 +3,7 @@
 use clap::{Args, Subcommand, value_parser};
 use serde_json::{Map, Value};
 
-use crate::arguments::Budget;
+use crate::options::Budget;
 
 #[derive(Args)]
 #[command(after_help = "A protocol is BSPL, or a state machine in TOML or JSON.")]

@@ -10,9 +10,10 @@ use onrecord::{Code, Refusal};
 
 pub use self::arguments::Guard;
 use self::arguments::{Command, Enact, Log};
-use crate::commands::{Runner, checked, done};
+use crate::exit::Exit;
 use crate::render::{Page, guard as show};
-use crate::{Exit, terminal};
+use crate::runner::{Runner, checked, done};
+use crate::terminal;
 
 pub fn run(runner: Runner, Guard { command, store }: Guard) -> Result<Exit, Refusal> {
     match command {

@@ -8,7 +8,8 @@ use onrecord::api::guard::WatchRequest;
 use onrecord::{Code, Onrecord, Refusal};
 
 use super::arguments::Watch;
-use crate::{Exit, terminal};
+use crate::exit::Exit;
+use crate::terminal;
 
 /// Each call reads its enactments anew, so a long backlog goes in few.
 const MOST_LINES: usize = 10_000;

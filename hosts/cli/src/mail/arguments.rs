@@ -264,7 +264,7 @@ pub struct Items {
     #[arg(long, value_name = "VARIABLE")]
     pub drop_env: Vec<String>,
     #[command(flatten)]
-    pub budget: crate::arguments::Budget,
+    pub budget: crate::options::Budget,
     /// What it came to, for the A2A client that handed it off: pr, files and checks
     #[arg(long, value_name = "JSON", value_parser = |typed: &str| serde_json::from_str::<WorkResults>(typed))]
     pub results: Option<WorkResults>,

@@ -10,9 +10,10 @@ use serde_json::json;
 
 pub use self::arguments::{Acting, Mail, address};
 use self::arguments::{AgentAction, Command, Content, Items, Send};
-use crate::commands::{Runner, done};
+use crate::exit::Exit;
 use crate::render::{self, Page, mail as show};
-use crate::{Exit, question, terminal};
+use crate::runner::{Runner, done};
+use crate::{question, terminal};
 
 /// A request with the store and the principal of the command line.
 macro_rules! by {

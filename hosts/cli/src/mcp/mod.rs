@@ -18,7 +18,8 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::json;
 
 use self::toolbox::{Client, Toolbox};
-use crate::{Exit, terminal};
+use crate::exit::Exit;
+use crate::terminal;
 
 #[derive(Args)]
 pub struct Mcp {

@@ -169,7 +169,7 @@ pub fn installed(page: &mut Page, installation: &Installation, request: &Install
 }
 
 pub fn checkup(page: &mut Page, checkup: &Checkup) {
-    page.text(&format!("onrecord {}", crate::arguments::version()));
+    page.text(&format!("onrecord {}", version()));
     if let Some(name) = &checkup.git_identity {
         page.text(&format!("Commits here would be by {name}."));
     }
@@ -219,4 +219,8 @@ pub fn checkup(page: &mut Page, checkup: &Checkup) {
         page.item("problem: ", Tone::Bad, &problem.message);
         page.hints(problem.hint.as_deref());
     }
+}
+
+pub fn version() -> String {
+    format!("{} ({})", env!("CARGO_PKG_VERSION"), onrecord::ENGINE)
 }

@@ -14,7 +14,8 @@ use onrecord::api::{Activity, Event, ListRequest, Phase, ReviewRequest, Show, Sh
 use onrecord::{Code, Onrecord, Refusal};
 use serde::{Deserialize, Serialize};
 
-use crate::{Exit, terminal};
+use crate::exit::Exit;
+use crate::terminal;
 
 /// The hidden command that runs one.
 const WORKER: &str = "review-worker";
@@ -87,7 +88,7 @@ pub fn work(onrecord: Onrecord) -> Result<Exit, Refusal> {
         (Event::Copying { .. } | Event::TurnStarted { .. }, Ok(started)) => tell_start(Ok(&started)),
         _ => {}
     };
-    let report = crate::interruptible(onrecord.on_event(listener)).call(&request);
+    let report = crate::runner::interruptible(onrecord.on_event(listener)).call(&request);
     if report.is_ok()
         && let Ok(started) = &started.lock()
     {

@@ -8,7 +8,8 @@ use onrecord::{Code, Onrecord, Refusal};
 use serde_json::{Value, json};
 
 use super::result::{self, State};
-use crate::{Exit, terminal};
+use crate::exit::Exit;
+use crate::terminal;
 
 /// Less than the timeout that `setup` gives the hook.
 const PATIENCE: Duration = Duration::from_secs(840);

@@ -27,8 +27,9 @@ use self::entrance::Entrance;
 use self::limits::Limits;
 use self::news::News;
 use self::origin::PublicUrl;
-use crate::commands::Runner;
-use crate::{Exit, terminal};
+use crate::exit::Exit;
+use crate::runner::Runner;
+use crate::terminal;
 
 const MOST_CONNECTIONS: usize = 900;
 /// Calls into the core at once, each with a thread and a connection to the store.

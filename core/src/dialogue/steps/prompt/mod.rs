@@ -7,12 +7,9 @@ mod briefing;
 
 use super::material::{self, Material};
 use super::seat::Seat;
-use super::staging::Staging;
 use crate::agents::Call;
 use crate::base::refusal::Result;
-use crate::base::text::secrets::Scanner;
 use crate::base::{paths, text};
-use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::ledger::Ledger;
 use crate::turn::Repair;
 use crate::world::WriteMode;
@@ -30,10 +27,8 @@ pub struct Context<'a> {
     pub repair: Option<&'a Repair>,
 }
 
-/// Writes the prompt to `task.md`, and gives what to send. `left_out` says what the seat's copy of the source lacks.
-pub(super) fn deliver(staging: &dyn Staging, context: &Context<'_>, left_out: &[String]) -> Result<String> {
-    let call = context.call;
-    let prompt = staging.prompt(context, left_out)?;
+/// Writes the prompt to `task.md`, and gives what to send.
+pub(super) fn deliver(call: &Call<'_>, prompt: String) -> Result<String> {
     let longest = if call.runtime.takes_prompt_as_argument() { LONGEST_ARGUMENT } else { LONGEST_PROMPT };
     call.world.put(&call.file("task.md"), prompt.as_bytes(), WriteMode::Scratch)?;
     if prompt.len() <= longest {
@@ -45,12 +40,6 @@ pub(super) fn deliver(staging: &dyn Staging, context: &Context<'_>, left_out: &[
     call.world.put(&path, prompt.as_bytes(), WriteMode::Replace)?;
     let title = prompt.lines().next().unwrap_or_default();
     Ok(format!("{title}\n\nThe briefing is too long to send. Read all of {path} and do as it says.\n"))
-}
-
-/// The briefing for someone who will take a folder's turn by hand.
-pub fn for_hand(staging: &dyn Staging, record: &Record<'_>, seat: &Seat, call: &Call<'_>) -> Result<String> {
-    let material = material::collect(staging, record, seat, None, true, &Scanner::default())?;
-    staging.prompt(&Context { ledger: &record.ledger, seat, call, material: &material, repair: None }, &[])
 }
 
 impl Context<'_> {

@@ -18,7 +18,7 @@ pub fn die_with_parent() {
 pub fn close_from(first: libc::c_int) {
     #[allow(unsafe_code, reason = "nothing in the supervisor uses these descriptors again")]
     if unsafe { libc::syscall(libc::SYS_close_range, first, libc::c_uint::MAX, 0) } != 0 {
-        super::supervisor::close_each_from(first);
+        super::descriptors::close_each_from(first);
     }
 }
 

@@ -1,6 +1,7 @@
 //! The `process` import. One thread serves every child, through `poll`.
 
 pub mod delegated;
+mod descriptors;
 #[cfg(target_os = "linux")]
 mod linux;
 mod running;

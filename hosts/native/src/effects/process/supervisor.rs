@@ -162,18 +162,10 @@ fn pause() {
     std::thread::sleep(Duration::from_millis(1));
 }
 
-pub fn close_each_from(first: c_int) {
-    let limit = rustix::process::getrlimit(rustix::process::Resource::Nofile).current.unwrap_or(u64::MAX).min(1 << 16);
-    // SAFETY: nothing in the supervisor uses these descriptors again.
-    for descriptor in first..limit as c_int {
-        _ = unsafe { libc::close(descriptor) };
-    }
-}
-
 /// Without a subreaper, only the worker's process group can be ended.
 #[cfg(not(target_os = "linux"))]
 mod platform {
-    pub use super::close_each_from as close_from;
+    pub use crate::effects::process::descriptors::close_each_from as close_from;
 
     pub fn adopt_orphans() {}
     pub fn die_with_parent() {}

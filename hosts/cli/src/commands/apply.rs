@@ -1,0 +1,25 @@
+//! `onrecord apply`.
+
+use clap::Args;
+use onrecord::{Refusal, api};
+
+use crate::exit::Exit;
+use crate::options::Target;
+use crate::render;
+use crate::runner::{Runner, done};
+
+#[derive(Args)]
+pub struct Apply {
+    #[command(flatten)]
+    target: Target,
+    /// The finding, as in F1
+    id: String,
+    /// Only show them
+    #[arg(long)]
+    dry_run: bool,
+}
+
+pub fn run(runner: Runner, given: Apply) -> Result<Exit, Refusal> {
+    let request = api::ApplyRequest::default().dialogue(given.target.dialogue).id(given.id).dry_run(given.dry_run);
+    runner.answer(&request, done(|page, applied| render::proofs::applied(page, applied, &request.dialogue)))
+}

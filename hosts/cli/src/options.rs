@@ -1,0 +1,73 @@
+//! The arguments that several commands share.
+
+use clap::{Args, ValueEnum};
+use onrecord::api::{self, Limits};
+
+#[derive(Args)]
+pub struct Target {
+    /// The dialogue's name or folder; for show, validate and export, also a record file
+    pub dialogue: String,
+}
+
+#[derive(Args)]
+pub struct Secrets {
+    /// Let a false alarm of the credential scan through
+    #[arg(long, value_name = "FINGERPRINT", value_delimiter = ',')]
+    pub allow_secret: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Budget {
+    /// Launch nothing more once this many tokens are used in all
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..), help_heading = "Limits")]
+    max_tokens: Option<u64>,
+    /// Launch nothing more once the reported cost reaches this
+    #[arg(long, visible_alias = "max-cost", value_name = "USD", value_parser = dollars, help_heading = "Limits")]
+    max_cost_usd: Option<f64>,
+    /// Stop once agents have run for this long in all
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..), help_heading = "Limits")]
+    max_seconds: Option<u64>,
+}
+
+impl Budget {
+    pub fn limits(&self) -> Limits {
+        Limits::default().max_tokens(self.max_tokens).max_cost_usd(self.max_cost_usd).max_seconds(self.max_seconds)
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum FailOn {
+    /// A reviewer asks for changes, or a critical finding is open
+    Changes,
+    /// Anything but every reviewer's approval
+    Inconclusive,
+}
+
+impl From<FailOn> for api::FailOn {
+    fn from(outcome: FailOn) -> Self {
+        match outcome {
+            FailOn::Changes => Self::Changes,
+            FailOn::Inconclusive => Self::Inconclusive,
+        }
+    }
+}
+
+pub fn for_seat(typed: &str) -> Result<(String, String), String> {
+    typed
+        .split_once('=')
+        .map(|(seat, value)| (seat.trim().into(), value.into()))
+        .ok_or_else(|| "name the seat first, as in claude=...".into())
+}
+
+pub fn for_any_seat(typed: &str) -> Result<(String, String), String> {
+    for_seat(typed).or_else(|_| Ok(("all".into(), typed.into())))
+}
+
+fn dollars(typed: &str) -> Result<f64, &'static str> {
+    typed
+        .trim_start_matches('$')
+        .parse()
+        .ok()
+        .filter(|amount: &f64| amount.is_finite() && *amount > 0.0)
+        .ok_or("it must be a number above zero")
+}
