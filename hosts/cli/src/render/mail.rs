@@ -4,7 +4,7 @@ use onrecord::api::PendingKind;
 use onrecord::api::display::{count, excerpt, name};
 use onrecord::api::mail::*;
 
-use super::{Page, Tone};
+use super::{Page, Tone, evidence};
 
 /// "2026-01-31 09:30 UTC".
 fn time(message: &Message) -> String {
@@ -27,9 +27,6 @@ fn answer_command(id: &str) -> String {
     format!("onrecord mail answer {id}")
 }
 
-pub(super) fn evidence(turn: &TurnEvidence) -> String {
-    format!("{} ({}) through {}", turn.model, turn.model_basis.name(), turn.transport)
-}
 
 pub fn message(page: &mut Page, entry: &Entry) {
     let message = &entry.message;

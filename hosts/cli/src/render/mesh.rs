@@ -3,8 +3,7 @@
 use onrecord::api::display::{count, excerpt, name, usage};
 use onrecord::api::mesh::{MeshEntryKind as Kind, *};
 
-use super::mail::evidence;
-use super::{Page, Tone};
+use super::{Page, Tone, evidence};
 
 pub fn relayed(page: &mut Page, relayed: &Relayed) {
     page.command("", relayed.text.trim_end());

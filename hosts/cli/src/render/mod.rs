@@ -201,3 +201,7 @@ pub fn refusal(refusal: &Refusal) -> String {
     page.hints(refusal.hint.as_deref());
     page.finish()
 }
+
+fn evidence(turn: &onrecord::api::mail::TurnEvidence) -> String {
+    format!("{} ({}) through {}", turn.model, turn.model_basis.name(), turn.transport)
+}

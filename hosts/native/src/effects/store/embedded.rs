@@ -1,18 +1,11 @@
 //! A transaction on SQLite, in a file or in memory.
 
 use onrecord_core::world::{Cell, Effect, Query, Rows};
-use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 
-use super::{Transaction, file, memory};
+use super::{Embedded, Transaction, file, memory};
 use crate::effects::{other, sqlite};
 
-/// A connection that belongs to one call during a transaction. Dropping it there rolls that back.
-pub trait Embedded: Send {
-    fn connection(&self) -> Option<&Connection>;
-    /// Puts it by for a later transaction.
-    fn keep(self: Box<Self>);
-}
 
 pub struct Open {
     database: Box<dyn Embedded>,

@@ -9,8 +9,7 @@ use std::time::{Duration, Instant};
 use onrecord_core::world::{Effect, FaultKind};
 use rusqlite::{Connection, OpenFlags};
 
-use super::PATIENCE;
-use super::embedded::Embedded;
+use super::{Embedded, PATIENCE};
 use crate::effects::{fault, sqlite};
 
 const MOST_IDLE: usize = 16;

@@ -6,8 +6,7 @@ use std::sync::{Condvar, Mutex, PoisonError};
 use onrecord_core::world::{Effect, Fault, FaultKind};
 use rusqlite::Connection;
 
-use super::PATIENCE;
-use super::embedded::Embedded;
+use super::{Embedded, PATIENCE};
 use crate::effects::sqlite;
 
 /// `None` while a transaction has it.

@@ -52,3 +52,10 @@ impl Store for Host {
         self.database.take().ok_or_else(|| other("no transaction is open"))?.end(commit)
     }
 }
+
+/// A connection that belongs to one call during a transaction. Dropping it there rolls that back.
+pub trait Embedded: Send {
+    fn connection(&self) -> Option<&rusqlite::Connection>;
+    /// Puts it by for a later transaction.
+    fn keep(self: Box<Self>);
+}
