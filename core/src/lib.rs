@@ -28,4 +28,6 @@ pub use self::base::refusal::{Code, Refusal, RefusalKind};
 pub use self::operations::schemas;
 pub use self::operations::{OPERATIONS, call, call_one};
 #[cfg(feature = "schema")]
+pub use self::review::assess::table::what_blocks;
+#[cfg(feature = "schema")]
 pub use self::server::openapi::openapi;

@@ -95,7 +95,7 @@ operations! {
     "dialogue.list": api::ListRequest => api::Listing = review::operations::list;
     "dialogue.show": api::ShowRequest => api::Show = review::operations::show;
     "dialogue.absent": api::AbsentRequest => api::RunReport = review::operations::absent;
-    "dialogue.decide": api::DecideRequest => api::Status = review::operations::decide;
+    "dialogue.decide": api::DecideRequest => api::Status = review::decide::decide;
     "dialogue.validate": api::ValidateRequest => api::Validation = review::operations::validate;
     "mail.send": mail::SendRequest => mail::Sent = app::mail::send;
     "mail.reply": mail::ReplyRequest => mail::Sent = app::mail::reply;

@@ -446,8 +446,7 @@ impl<'a> Call<'a> {
 
     /// Whether a text reaches the model unchanged inside a prompt.
     pub fn can_quote(&self, text: &str) -> bool {
-        let expands_mentions = self.runtime.agent.as_ref().is_some_and(|agent| agent.expands_mentions);
-        text.len() < self.runtime.quoted_bytes() && !text.contains('\0') && !(expands_mentions && text.contains('@'))
+        self.runtime.can_quote(text)
     }
 
     /// Writes a file that the prompt refers to. A seat that shares the copy may have written the same already.

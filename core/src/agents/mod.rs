@@ -161,6 +161,16 @@ impl Runtime {
         }
     }
 
+    /// Whether it would act on an `@name` in its prompt.
+    pub fn expands_mentions(&self) -> bool {
+        self.agent.as_ref().is_some_and(|agent| agent.expands_mentions)
+    }
+
+    /// Whether a text would reach its model unchanged, as part of a prompt.
+    pub fn can_quote(&self, text: &str) -> bool {
+        text.len() < self.quoted_bytes() && !text.contains('\0') && !(self.expands_mentions() && text.contains('@'))
+    }
+
     pub fn setting_names(&self) -> impl Iterator<Item = &'static str> + use<> {
         settings::COMMON.iter().chain(self.settings).copied()
     }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Absence, DecisionSignature, FailedAttempt, Limits, ModelBasis, Report, Summary, Turn};
-use super::{Finding, NotShown, ReviewedChange};
+use super::{Assessment, Finding, NotShown, Obstacle, ReviewedChange};
 use crate::Refusal;
 
 /// A dialogue's stage.
@@ -88,6 +88,9 @@ pub struct Status {
     pub owner_decisions: Vec<String>,
     /// What the owner decided.
     pub decision: Option<Decision>,
+    /// From `decide`: what `verify` will refuse of the change, although this decision approves it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub verify_will_refuse: Vec<Obstacle>,
     /// The command that moves it on.
     pub next_command: Option<String>,
 }
@@ -134,7 +137,29 @@ pub struct Decision {
     pub text: String,
     /// Its commit.
     pub commit: Option<String>,
+    /// The files that it accepts although no seat saw them.
+    pub unseen: Vec<String>,
+    /// The signed decisions that came after it, oldest first.
+    pub further: Vec<FurtherDecision>,
 }
+
+answer!(
+    /// A signed decision on a review that had one already.
+    FurtherDecision {
+        /// One of the definition's `owner_decisions`.
+        value: String,
+        /// Why.
+        reason: String,
+        /// The name that Git had for whoever decided.
+        decided_by: String,
+        /// When, in UTC.
+        decided_at: String,
+        /// The files that it accepts although no seat saw them.
+        unseen: Vec<String>,
+        /// Only `verify` and `validate` say whose key it is.
+        signature: DecisionSignature,
+    }
+);
 
 /// One file of what is reviewed, kept at `subject/PATH`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -170,6 +195,8 @@ pub struct Show {
     pub source_commit: Option<String>,
     /// What they may spend.
     pub limits: Limits,
+    /// Whether it is an approval.
+    pub assessment: Assessment,
     /// What the turns add up to.
     pub summary: Summary,
     /// The turns, in order.
@@ -216,11 +243,17 @@ pub struct Listed {
     pub author: String,
     /// What it is about: a change's first commit, its files, or its question.
     pub subject: String,
-    /// What its reviewers concluded, so far.
+    /// What its reviewers concluded so far, as the record notes it.
     pub outcome: Option<super::Outcome>,
     /// A later review that took over its findings.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub followed_by: Option<String>,
+    /// A later review of the same change, which may have overturned its `outcome`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub later_review: Option<String>,
+    /// In the inbox, for the latest reviews: whether it is an approval.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub assessment: Option<Assessment>,
     /// What it has taken; null if that is not known without reading it all.
     pub spent: Option<super::Spent>,
 }
@@ -232,7 +265,7 @@ pub struct Listed {
 pub struct RunReport {
     /// Whether nothing was started.
     pub dry_run: bool,
-    /// Whether the dialogue is finished, with an outcome that `fail_on` names.
+    /// Whether the dialogue is finished, with a standing that `fail_on` names.
     pub tripped: bool,
     /// What a launch would start.
     pub planned: Vec<PlannedTurn>,
@@ -241,6 +274,8 @@ pub struct RunReport {
     /// Where the dialogue stands now.
     #[serde(flatten)]
     pub status: Status,
+    /// Whether it is an approval.
+    pub assessment: Assessment,
     /// What the turns add up to.
     pub summary: Summary,
 }
@@ -293,7 +328,7 @@ pub struct Template {
 pub struct ReviewReport {
     /// Whether nothing was committed or started.
     pub dry_run: bool,
-    /// Whether the outcome is one that `fail_on` names.
+    /// Whether its standing is one that `fail_on` names.
     pub tripped: bool,
     /// What goes where.
     pub plan: ReviewPlan,

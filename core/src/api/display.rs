@@ -1,8 +1,12 @@
 //! Figures and phrases that the CLI and the exports word alike.
 
+use super::FurtherDecision;
 use super::{Anchor, FileRole, NotShown, ReviewedChange, ReviewedFile};
+use super::{
+    Assessment, DecisionSignature, Obstacle, ObstacleEffect, ObstacleKind, Report, Reviewer, Spent, Summary, Trust,
+    Usage, Verdict,
+};
 use super::{Decision, Finding, FindingStatus, Progress, Ruling, RulingAction, Severity};
-use super::{DecisionSignature, Outcome, Report, Reviewer, Spent, Summary, Trust, Usage, Verdict};
 use super::{FindingProof, ProofEnding, ProofGround, ProofRun};
 pub use crate::base::json::name;
 pub use crate::base::text::{count, decode, excerpt, harmless, is_dangerous, shell_word, some_of};
@@ -72,17 +76,34 @@ pub fn verdicts(reviewer: &Reviewer) -> String {
     if reviewer.absences > 0 { format!("{said}; absent from {}", count(reviewer.absences, "turn")) } else { said }
 }
 
-/// What the reviewers concluded, if they were asked to.
-pub fn outcome(summary: &Summary) -> Option<String> {
-    let is_overruled = summary.shortfalls.iter().any(|shortfall| shortfall.kind == "overruled");
-    let said = match summary.outcome? {
-        Outcome::Approve if is_overruled => "nothing blocks, though not every reviewer approves",
-        Outcome::Approve if !summary.not_shown.is_empty() => "every reviewer approves what was shown",
-        Outcome::Approve => "every reviewer approves",
-        Outcome::Changes => "changes requested",
-        Outcome::Inconclusive => "inconclusive",
+/// Where a review stands, if its seats were asked for a verdict.
+pub fn outcome(summary: &Summary, assessment: &Assessment) -> Option<String> {
+    summary.outcome?;
+    // Whether its own seats agree says nothing of what another review, a person or a later commit has done.
+    let own = Vec::from_iter(assessment.obstacles.iter().filter(|obstacle| is_beyond_the_seats(obstacle)));
+    if own.iter().any(|obstacle| obstacle.effect != ObstacleEffect::Notes) {
+        return Some(assessment.words.clone());
+    }
+    Some(format!("{} ({})", assessment.words, if summary.consensus { "consensus" } else { "no consensus" }))
+}
+
+fn is_beyond_the_seats(obstacle: &Obstacle) -> bool {
+    obstacle.is_anothers || matches!(obstacle.kind, ObstacleKind::Rejected | ObstacleKind::MovedOn)
+}
+
+/// The obstacles that a summary does not already show, as a finding, a verdict or a shortfall.
+pub fn further_obstacles<'a>(summary: &Summary, assessment: &'a Assessment) -> Vec<&'a Obstacle> {
+    let is_listed_open = |id: &String| summary.findings.iter().any(|finding| finding.id == *id && finding.is_open());
+    let is_shown = |obstacle: &Obstacle| match obstacle.kind {
+        _ if obstacle.is_anothers => obstacle.kind == ObstacleKind::Open && obstacle.effect == ObstacleEffect::Notes,
+        ObstacleKind::Open => obstacle.findings.iter().all(is_listed_open),
+        ObstacleKind::AsksForChanges
+        | ObstacleKind::Abstained
+        | ObstacleKind::NoVerdict
+        | ObstacleKind::NoRealAnswer => true,
+        _ => summary.shortfalls.iter().any(|shortfall| shortfall.message == obstacle.message),
     };
-    Some(format!("{said} ({})", if summary.consensus { "consensus" } else { "no consensus" }))
+    assessment.obstacles.iter().filter(|obstacle| !is_shown(obstacle)).collect()
 }
 
 /// "docs/design.md:42", with a word on a place that is not there.
@@ -105,11 +126,11 @@ pub fn place(finding: &Finding) -> Option<String> {
 
 /// "src/pay.py:42, from claude and codex, late".
 pub fn facts(finding: &Finding) -> String {
-    let is_open = finding.status == FindingStatus::Open;
+    let is_open = finding.is_open();
     let seats =
         Vec::from_iter(finding.seats.iter().filter(|seat| !finding.imported_from.contains(seat)).map(String::as_str));
     let facts = [
-        finding.proof.as_ref().map(|proof| proof.result.replace('-', " ")),
+        finding.proof.as_ref().map(|proof| proof.result.to_string()),
         place(finding),
         (!seats.is_empty()).then(|| format!("from {}", seats.join(" and "))),
         (!finding.imported_from.is_empty()).then(|| format!("imported from {}", finding.imported_from.join(" and "))),
@@ -118,6 +139,7 @@ pub fn facts(finding: &Finding) -> String {
         (is_open && finding.earlier_status == Some(FindingStatus::Open)).then(|| "still open".into()),
         (is_open && finding.earlier_status == Some(FindingStatus::Fixed)).then(|| "back after a fix".into()),
         (is_open && finding.late).then(|| "late, and blocks nothing".into()),
+        (is_open && finding.elsewhere).then(|| "not on what the change touches, and blocks nothing".into()),
         finding.raised_again.then(|| "raised again".into()),
     ];
     Vec::from_iter(facts.into_iter().flatten()).join(", ")
@@ -126,15 +148,20 @@ pub fn facts(finding: &Finding) -> String {
 /// How a finding came to its status, and the other words that it was reported in. A wrong merge shows in those.
 pub fn notes(finding: &Finding) -> Vec<String> {
     let mut titles = std::collections::BTreeSet::from([finding.title.to_lowercase()]);
-    let is_current = matches!(finding.status, FindingStatus::Open | FindingStatus::Dismissed);
+    let is_current = finding.is_open() || finding.status == FindingStatus::Dismissed;
+    let last_word = finding.ruling.as_ref().map(|last| {
+        let is_void = finding.is_open() && last.action == RulingAction::Dismiss;
+        if is_void {
+            format!("A dismissal by {}, which does not count: {}", last.by, last.reason)
+        } else {
+            ruling(last)
+        }
+    });
+    let why = finding.counts_as_open.as_ref().map(|why| format!("It counts as open: {why}")).or(finding.why.clone());
     let others = finding.reports.iter().rev().filter(|report| is_current && titles.insert(report.title.to_lowercase()));
     let others = others.take(5).map(|report| format!("{} put it: {}", report.actor_id, report.title));
     let tested = finding.proofs().filter(|_| is_current).map(proof);
-    tested
-        .chain(finding.answers.last().into_iter().chain(&finding.ruling).map(ruling))
-        .chain(finding.why.clone())
-        .chain(others)
-        .collect()
+    tested.chain(finding.answers.last().map(ruling)).chain(last_word).chain(why).chain(others).collect()
 }
 
 /// "The test by codex: it passes on the change".
@@ -174,30 +201,28 @@ pub fn ruling(ruling: &Ruling) -> String {
 
 /// The findings under their headings, worst news first. What an earlier review had already closed is left out.
 pub fn sections(summary: &Summary) -> Vec<(&'static str, Vec<Finding>)> {
-    let (mut critical, mut given_up, mut open, mut dismissed, mut fixed, mut withdrawn): (
-        Vec<_>,
-        Vec<_>,
-        Vec<_>,
-        Vec<_>,
-        Vec<_>,
-        Vec<_>,
-    ) = Default::default();
-    for finding in summary.findings.iter().cloned() {
-        let was_critical =
-            summary.withdrawn_findings.iter().any(|report| report.id.as_ref().is_none_or(|id| *id == finding.id));
-        match finding.status {
+    let [mut critical, mut given_up, mut open, mut elsewhere, mut dismissed, mut fixed, mut withdrawn]: [Vec<Finding>;
+        7] = Default::default();
+    for mut finding in summary.findings.iter().cloned() {
+        let was_critical = finding.reports.iter().any(|report| report.severity == Severity::Critical);
+        let status = if finding.is_open() { FindingStatus::Open } else { finding.status };
+        match status {
+            FindingStatus::Open if finding.elsewhere => elsewhere.push(finding),
             FindingStatus::Open if finding.severity == Severity::Critical => critical.push(finding),
-            FindingStatus::Open if was_critical && finding.reports.iter().any(|report| report.id.is_some()) => {
-                let why = Some("it was first called critical".into());
-                open.push(Finding { why, ..finding });
+            FindingStatus::Open => {
+                if was_critical && finding.why.is_none() {
+                    finding.why = Some("it was first called critical".into());
+                }
+                open.push(finding);
             }
-            FindingStatus::Open => open.push(finding),
             FindingStatus::Dismissed => dismissed.push(finding),
             status if finding.earlier_status == Some(status) => {}
             FindingStatus::Fixed => fixed.push(finding),
-            _ if was_critical => given_up.push(finding),
-            _ => withdrawn
-                .extend((finding.earlier_status.is_some() || !finding.imported_from.is_empty()).then_some(finding)),
+            FindingStatus::Withdrawn if was_critical => given_up.push(finding),
+            FindingStatus::Withdrawn if finding.earlier_status.is_some() || !finding.imported_from.is_empty() => {
+                withdrawn.push(finding)
+            }
+            FindingStatus::Withdrawn => {}
         }
     }
     let rest = if critical.is_empty() { "Open findings" } else { "Other open findings" };
@@ -205,6 +230,7 @@ pub fn sections(summary: &Summary) -> Vec<(&'static str, Vec<Finding>)> {
         ("Critical findings", critical),
         ("Critical findings that their author withdrew", given_up),
         (rest, open),
+        ("Elsewhere in the project", elsewhere),
         ("Dismissed", dismissed),
         ("Fixed", fixed),
         ("Withdrawn", withdrawn),
@@ -223,6 +249,22 @@ pub fn progress(progress: &Progress) -> String {
 /// "By Ana", or for a record that does not say who decided, "For Bo".
 pub fn decider(decision: &Decision) -> String {
     decision.decided_by.as_ref().map_or_else(|| format!("For {}", decision.owner), |name| format!("By {name}"))
+}
+
+/// What a decision says of the files that no seat saw.
+pub fn accepted(unseen: &[String]) -> Option<String> {
+    (!unseen.is_empty()).then(|| format!("It accepts {}, which no seat saw.", some_of(unseen, 10)))
+}
+
+/// "Then Bo decided REJECT at 2026-03-02T10:00:00Z, and signed that with the key SHA256:...: Too risky."
+pub fn further_decision(further: &FurtherDecision) -> String {
+    let FurtherDecision { value, reason, decided_by, decided_at, unseen, signature } = further;
+    let reason = if reason.is_empty() { ".".into() } else { format!(": {reason}") };
+    let accepted = accepted(unseen).map(|words| format!(" {words}")).unwrap_or_default();
+    format!(
+        "Then {decided_by} decided {value} at {decided_at}, and signed that with the key {}{reason}{accepted}",
+        signature.fingerprint
+    )
 }
 
 /// "fix at 9c41e07: 3 commits, 7 files against main at 1d0c5b2".

@@ -41,7 +41,7 @@ pub enum Event {
     /// A finding's test is about to be run.
     Proving { title: String },
     /// It has been, with this result.
-    Proved { title: String, result: String, reason: String },
+    Proved { title: String, result: super::ProofResult, reason: String },
     /// These turns became part of the record.
     Committed { round_ids: Vec<String>, commit: String },
     /// A mail hook failed, with this message.

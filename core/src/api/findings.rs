@@ -21,6 +21,8 @@ request!(
         ids: Vec<String>,
         /// Why. Later reviewers are told.
         message: String,
+        /// Sign it with this SSH key, so that it counts in other clones too.
+        sign: Option<String>,
         /// Fingerprints of false alarms from the credential scan.
         allow_secrets: Vec<String>,
     }
@@ -35,6 +37,8 @@ request!(
         ids: Vec<String>,
         /// Why. Later reviewers are told.
         message: Option<String>,
+        /// Sign it with this SSH key. A review that is decided takes only signed rulings.
+        sign: Option<String>,
         /// Fingerprints of false alarms from the credential scan.
         allow_secrets: Vec<String>,
     }
@@ -69,6 +73,8 @@ answer!(
         findings: Vec<Finding>,
         /// What else to know of them.
         warnings: Vec<String>,
+        /// Whether the review is an approval; null for SARIF files.
+        assessment: Option<super::Assessment>,
     }
 );
 
@@ -105,6 +111,12 @@ answer!(
         imported_from: Vec<String>,
         /// Whether it is minor, and was first raised on lines that an earlier review had seen. It blocks nothing.
         late: bool,
+        /// Whether only tools report it, on something that the change does not touch. It blocks nothing.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        elsewhere: bool,
+        /// Why it counts as open although its record closes it, as when its dismissal is only proposed.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        counts_as_open: Option<String>,
         /// Whether it is dismissed, and a seat of this review has raised it nonetheless.
         raised_again: bool,
         /// How it came to its status, where that is not plain.
@@ -119,12 +131,21 @@ answer!(
         /// Other tests that reproduced it. It is fixed only when these pass too.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         further_proofs: Vec<FindingProof>,
-        /// Its reports in their own words, the earliest first. Of earlier reviews, three are kept.
+        /// Its reports in their own words, the earliest first. Of earlier reviews, one for each point is kept.
         reports: Vec<Report>,
     }
 );
 
 impl Finding {
+    /// Whether it has yet to be dealt with.
+    pub fn is_open(&self) -> bool {
+        self.status == FindingStatus::Open || self.counts_as_open.is_some()
+    }
+
+    pub(crate) fn is_open_and_grave(&self) -> bool {
+        self.status == FindingStatus::Open && self.severity != Severity::Minor && !self.elsewhere
+    }
+
     /// Whether a test has shown it.
     pub fn is_reproduced(&self) -> bool {
         self.proof.as_ref().is_some_and(FindingProof::is_reproduced)
@@ -162,6 +183,12 @@ answer!(
         /// The severity that it gives the finding now, if it names one.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         severity: Option<Severity>,
+        /// Where it says that the fix is.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        file: Option<String>,
+        /// The line in that file.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        line: Option<u64>,
     }
 );
 
@@ -191,7 +218,7 @@ choices!(
         Dismiss,
         /// It opens the finding again.
         Reopen,
-        /// It is a decision that left the finding open. An approval dismisses it for later reviews.
+        /// It is a decision that left the finding open, and changes nothing.
         Decide,
         /// It is only the author's answer, and changes nothing.
         Answer,

@@ -1,6 +1,6 @@
 //! From a review to a merge: whether a change is approved, which review covers a commit, and sharing records.
 
-use super::{DecisionSignature, NotShown, Outcome, Summary};
+use super::{Assessment, DecisionSignature, NotShown, Outcome, Summary};
 use crate::Refusal;
 
 request!(
@@ -17,11 +17,12 @@ request!(
 
 answer!(
     /// Whether a change may be merged.
-    #[derive(Default)]
     Verification {
-        /// Whether it is approved, and the approval meets the policy.
+        /// Whether its standing is `clear`.
         ok: bool,
-        /// What is missing.
+        /// Where it stands, with every obstacle.
+        assessment: Assessment,
+        /// The obstacles that stop it, as refusals.
         errors: Vec<Refusal>,
         /// What else to know.
         warnings: Vec<String>,
@@ -87,6 +88,8 @@ answer!(
         falls_short: Option<String>,
         /// What its reviewers concluded.
         outcome: Option<Outcome>,
+        /// Where it stands today.
+        assessment: Assessment,
         /// What was decided.
         decision: Option<String>,
         /// By whom, as the record says.

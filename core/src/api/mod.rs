@@ -47,6 +47,7 @@ macro_rules! choices {
 }
 
 mod answers;
+mod assessment;
 mod change;
 pub mod conformance;
 #[doc(hidden)]
@@ -71,6 +72,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use self::answers::*;
+pub use self::assessment::*;
 pub use self::change::*;
 pub use self::event::*;
 pub use self::findings::*;

@@ -27,12 +27,15 @@ answer!(
     #[derive(Default)]
     #[serde(default)]
     FindingProof {
-        /// `reproduced`, `not-reproduced` or `inconclusive`.
-        result: String,
+        /// What its runs show.
+        result: ProofResult,
         /// Why, for a person.
         reason: String,
         /// The seat that gave it.
         by: String,
+        /// The title of the report that it came with.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        claim: Option<String>,
         /// Null if it could not be read.
         test: Option<ProofTest>,
         /// What confined it; null if it was not run.
@@ -44,10 +47,34 @@ answer!(
     }
 );
 
+choices!(
+    /// What the runs of a test show, from least to most.
+    #[derive(Default)]
+    ProofResult {
+        /// Neither.
+        #[default]
+        Inconclusive,
+        /// It passes on the change.
+        NotReproduced,
+        /// It fails twice on the change, and passes on a control.
+        Reproduced,
+    }
+);
+
+impl std::fmt::Display for ProofResult {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(match self {
+            Self::Inconclusive => "inconclusive",
+            Self::NotReproduced => "not reproduced",
+            Self::Reproduced => "reproduced",
+        })
+    }
+}
+
 impl FindingProof {
     /// Whether it failed twice on the change, and passed on a control.
     pub fn is_reproduced(&self) -> bool {
-        self.result == "reproduced"
+        self.result == ProofResult::Reproduced
     }
 }
 

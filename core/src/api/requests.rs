@@ -59,6 +59,8 @@ request!(
         dialogue: String,
         /// Also warn if the work has moved on since the review.
         compare: bool,
+        /// Assess it for a hook that sends a plan back. Then only a grave finding blocks.
+        plan_hook: bool,
     }
 );
 
@@ -77,7 +79,7 @@ request!(
         all: bool,
         /// The deadline for each process, in place of the seat's own.
         timeout_seconds: Option<u64>,
-        /// Set `tripped` on this outcome.
+        /// Set `tripped` on this standing.
         fail_on: Option<FailOn>,
         /// For an actor, names that answered and that you accept as its model. The record says that you did.
         model_aliases: BTreeMap<String, Vec<String>>,
@@ -101,7 +103,7 @@ request!(
 );
 
 request!(
-    /// Records the owner's decision and closes the dialogue. On a signed one, it adds a second person's signature.
+    /// Records the owner's decision and closes the dialogue. A review can take further decisions and signatures.
     DecideRequest {
         /// A name or a folder.
         dialogue: String,
@@ -113,6 +115,12 @@ request!(
         file: Option<String>,
         /// Sign it with this SSH key: a private key, or a public one whose other half an agent holds.
         sign: Option<String>,
+        /// Files that no seat saw, and that the decision accepts all the same.
+        unseen: Vec<String>,
+        /// Records of the same change that cannot be read, and that the decision goes past.
+        set_aside: Vec<String>,
+        /// Record nothing, and only say what `verify` would refuse.
+        dry_run: bool,
         /// Fingerprints of false alarms from the credential scan.
         allow_secrets: Vec<String>,
     }
@@ -215,21 +223,14 @@ impl Limits {
 }
 
 choices!(
-    /// The outcomes that a caller counts as a failure.
+        /// The standings that a caller counts as a failure.
     FailOn {
-        /// A reviewer asks for changes, or a critical finding is open.
+        /// `blocked`.
         Changes,
-        /// Anything but every reviewer's approval.
+        /// Any but `clear`.
         Inconclusive,
     }
 );
-
-impl FailOn {
-    pub(crate) fn trips_on(self, outcome: Option<super::Outcome>) -> bool {
-        outcome == Some(super::Outcome::Changes)
-            || (self == Self::Inconclusive && outcome != Some(super::Outcome::Approve))
-    }
-}
 
 request!(
     /// Starts a review and runs it to its end. What is left out comes from `onrecord.toml`.
@@ -287,7 +288,7 @@ request!(
         stop_early: Option<bool>,
         /// Ask the reviewers for a test of each grave finding, and run those, confined.
         prove: Option<bool>,
-        /// Set `tripped` on this outcome.
+        /// Set `tripped` on this standing.
         fail_on: Option<FailOn>,
         /// Only say what would go where.
         dry_run: bool,

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Finding, NotShown, Progress, UnreadReply};
 use super::{Report, Usage, Verdict};
 
-/// Derived from the committed record alone, in the order that it should be read.
+/// What the turns add up to, in the order that it should be read.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
@@ -22,8 +22,6 @@ pub struct Summary {
     pub findings: Vec<Finding>,
     /// The reports that hold a finding open, worst first. No vote removes one.
     pub open_findings: Vec<Report>,
-    /// Critical findings that their own author did not repeat.
-    pub withdrawn_findings: Vec<Report>,
     /// Each seat's verdicts.
     pub reviewers: Vec<Reviewer>,
     /// Who ended on which verdict; empty unless they differ.
@@ -40,14 +38,14 @@ pub struct Summary {
     pub spent: Spent,
 }
 
-/// What the reviewers concluded. The decision stays with the owner.
+/// What the reviewers concluded. An older record keeps that of its own rules, so go by the `assessment`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Outcome {
-    /// Every seat took every turn and approves or is overruled, no critical finding is open, and all that could hold code was shown.
+    /// Every seat took every turn and approves or is overruled, no grave finding is open, and all that could hold code was shown.
     Approve,
-    /// A seat asks for changes, or a critical finding is open, or a major one that is reproduced.
+    /// A seat asks for changes, or a major or critical finding is open.
     Changes,
     /// Neither: a seat is absent, abstains or has yet to finish, a file was not shown, or a repair changed a reply.
     Inconclusive,
@@ -58,15 +56,51 @@ pub enum Outcome {
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Shortfall {
-    /// `not-shown`, `unread`, `changed-in-repair`, `overruled`, `unaccounted`, `unconfirmed-fix`,
-    /// `unfinished`, `absent`, `subject`, `same-model`, `substitute`,
-    /// `accepted-model`, `caller-supplied`, `delegated`, `weak-evidence` or `unpinned`.
-    pub kind: String,
+    /// What it is.
+    pub kind: ShortfallKind,
     /// The seats concerned.
     pub actor_ids: Vec<String>,
     /// The same, for a person.
     pub message: String,
 }
+
+choices!(
+    /// What a shortfall is.
+    ShortfallKind {
+        /// No reviewer was shown some files.
+        NotShown,
+        /// A reply was sent back, and is kept.
+        Unread,
+        /// The same, and it seems to say more than the turn that replaced it.
+        ChangedInRepair,
+        /// A seat asks for changes only over what is dismissed or late.
+        Overruled,
+        /// No seat said what became of a grave finding.
+        Unaccounted,
+        /// In an older record, a grave finding was taken for fixed because its line had changed.
+        UnconfirmedFix,
+        /// Turns are still to come.
+        Unfinished,
+        /// A seat missed a turn.
+        Absent,
+        /// Something to know of the subject.
+        Subject,
+        /// One model sat in two seats.
+        SameModel,
+        /// A substitute took a turn.
+        Substitute,
+        /// Only the owner's word makes the model that answered the one that was asked for.
+        AcceptedModel,
+        /// A turn was handed in, and not launched.
+        CallerSupplied,
+        /// The caller's own code ran a seat.
+        Delegated,
+        /// The records do not show the served model.
+        WeakEvidence,
+        /// No model was pinned.
+        Unpinned,
+    }
+);
 
 /// One seat's part.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

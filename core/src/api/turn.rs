@@ -203,6 +203,12 @@ pub struct Report {
     /// The lines that open the blocks around those, such as their function's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub scope: Option<String>,
+    /// For a tool's result, the id of its rule or advisory.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+    /// Whether it is a tool's result on something that the change does not touch.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub elsewhere: bool,
     /// In a turn's own list, the test that came with it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub proof: Option<Box<super::FindingProof>>,
@@ -226,8 +232,15 @@ impl Report {
             id: None,
             code: None,
             scope: None,
+            rule: None,
+            elsewhere: false,
             proof: None,
         }
+    }
+
+    /// Whether it is another tool's result.
+    pub fn is_imported(&self) -> bool {
+        self.round_id.is_empty()
     }
 
     /// The same words, at another report's place.

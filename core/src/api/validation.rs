@@ -64,7 +64,9 @@ pub struct Validation {
     pub outside_subject: Vec<String>,
     /// The signed commits.
     pub signatures: Vec<CommitSignature>,
-    /// What the turns add up to; null unless `ok`.
+    /// Whether it is an approval; null unless `ok`.
+    pub assessment: Option<super::Assessment>,
+    /// What the turns add up to, by the record alone; null unless `ok`.
     pub summary: Option<Summary>,
 }
 

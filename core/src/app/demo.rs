@@ -10,7 +10,7 @@ use crate::dialogue::history::place::Place;
 use crate::dialogue::rules::definition::Draft;
 use crate::dialogue::steps::decide::Given;
 use crate::dialogue::steps::locked::LockedDialogue;
-use crate::dialogue::steps::{Dialect, run, validate, view};
+use crate::dialogue::steps::{Dialect, run, validate};
 use crate::review::operations;
 use crate::review::staging::Reviewing;
 use crate::world::{World, WriteMode};
@@ -107,12 +107,12 @@ pub fn demo(world: &dyn World, request: &DemoRequest) -> Result<Demo> {
     );
 
     let mut session = LockedDialogue::open(world, &Reviewing, place.clone(), Dialect::Onrecord, &[])?;
-    session.decide(&Given::Value { value: "APPROVE", message: Some(REASONS) }, None)?;
-    let record = view::show(&session.record)?;
+    session.decide(&Given::Value { value: "APPROVE", message: Some(REASONS) }, &Default::default(), None)?;
+    let record = crate::review::standing::show(world, &session.record)?;
     let decided = format!("recorded, with {} still open", text::count(record.summary.open_findings.len(), "finding"));
     step("A person decides", &format!("decide demo APPROVE -m {}", text::shell_word(REASONS)), decided, None);
 
-    let validation = validate::validate(world, place, &Default::default())?;
+    let (validation, _) = validate::validate(world, place, &Default::default())?;
     let verdict =
         validation.errors.first().map_or_else(|| "the record is valid".into(), |problem| problem.error.message.clone());
     step("Anyone can check it", "validate demo", verdict, None);

@@ -6,6 +6,7 @@ use crate::base::refusal::{Code, Result};
 use crate::dialogue::steps::overview;
 use crate::mail::{Caller, Engine, Page, render};
 use crate::mesh;
+use crate::review::standing;
 use crate::world::World;
 
 const MOST_UNREAD: u64 = 50;
@@ -33,6 +34,7 @@ pub fn outside_mail(world: &dyn World, with_mesh: bool, only_own: bool) -> Resul
         Err(refusal) if refusal.is(Code::NoRepository) => Default::default(),
         waiting => waiting?.into_iter().unzip(),
     };
+    standing::assess_latest(world, &mut inbox.dialogues);
     let Some((escalations, pending)) = (if with_mesh { mesh::pending(world)? } else { None }) else {
         return Ok((inbox, false));
     };

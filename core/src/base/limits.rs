@@ -17,6 +17,7 @@ pub const RULINGS: usize = 500;
 /// Those of the rulings that are only the author's answers.
 pub const ANSWERS: usize = 200;
 pub const COUNTERSIGNATURES: usize = 20;
+pub const FURTHER_DECISIONS: usize = 40;
 /// The results of all SARIF files together.
 pub const RESULTS: usize = 10_000;
 

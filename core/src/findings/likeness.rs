@@ -56,7 +56,7 @@ pub fn distance(one: &Report, other: &Report) -> Option<u64> {
     Some(gap(lines(one)?, lines(other)?)).filter(|_| file(one) == file(other))
 }
 
-/// Whether their places rule out that they are of one fault.
+/// Whether their places, or the ids of their rules, rule out that they are of one fault.
 pub fn are_apart(one: &Report, other: &Report) -> bool {
     let lines = distance(one, other);
     // A quote leaves no doubt of the line, so the same words in two functions are two faults.
@@ -65,7 +65,9 @@ pub fn are_apart(one: &Report, other: &Report) -> bool {
     let [function, other_function] =
         [one, other].map(|report| report.scope.as_ref().and_then(|scope| scope.lines().last()));
     let are_in_one_function = function.is_some() && function == other_function;
-    file(one).zip(file(other)).is_some_and(|(one, other)| one != other)
+    let are_of_two_rules = one.rule.is_some() && other.rule.is_some() && one.rule != other.rule;
+    are_of_two_rules
+        || file(one).zip(file(other)).is_some_and(|(one, other)| one != other)
         || lines > Some(NEAR)
         || (lines > Some(SAME_LINES) && is_quoted && are_located && !are_in_one_function)
 }

@@ -35,11 +35,13 @@ const UPKEEP: &[&str] = &[
     "unused",
 ];
 
-/// A fault that has an id.
-pub struct Known {
-    /// Some reports of it, each at the place that it has now.
-    pub wordings: Vec<Report>,
-    pub is_dismissed: bool,
+/// A fault that has an id, with some reports of it, each at the place that it has now.
+pub enum Known {
+    Open(Vec<Report>),
+    /// In the second edition, a report in like words joins it.
+    Dismissed(Vec<Report>),
+    /// Dismissed, and joined only by a report that cites it.
+    Sealed,
 }
 
 /// A new report.
@@ -53,6 +55,14 @@ pub struct NewReport {
     pub finding: Report,
     /// The known fault that its author says it is.
     pub cites: Option<usize>,
+    /// The known faults that its author says it is not.
+    pub is_not: Vec<usize>,
+}
+
+impl NewReport {
+    pub fn new(source: String, voice: usize, position: usize, finding: Report) -> Self {
+        Self { source, voice, position, finding, cites: None, is_not: Vec::new() }
+    }
 }
 
 #[derive(Default)]
@@ -61,17 +71,22 @@ struct Group {
     /// Indexes of entries.
     members: Vec<usize>,
     voices: BTreeSet<usize>,
+    is_not: Vec<usize>,
 }
 
 /// The reports of each fault that has any, the one to show first. New faults come in the order of their rank.
 pub fn merge(known: &[Known], reports: &[NewReport]) -> Vec<(Option<usize>, Vec<NewReport>)> {
     let mut sorter = Sorter { known, entries: Vec::new(), groups: Vec::new(), group_of: Vec::new() };
     for (index, fault) in known.iter().enumerate() {
-        sorter.add(Some(index), fault.wordings.iter().map(|report| Entry { voice: 0, position: index, report }));
+        let wordings = match fault {
+            Known::Open(wordings) | Known::Dismissed(wordings) => wordings.as_slice(),
+            Known::Sealed => &[],
+        };
+        sorter.add(Some(index), wordings.iter().map(|report| Entry { voice: 0, position: index, report }), &[]);
     }
     let first_report = sorter.entries.len();
-    for NewReport { voice, position, finding, .. } in reports {
-        sorter.add(None, [Entry { voice: *voice, position: *position, report: finding }].into_iter());
+    for NewReport { voice, position, finding, is_not, .. } in reports {
+        sorter.add(None, [Entry { voice: *voice, position: *position, report: finding }].into_iter(), is_not);
     }
     for (own, report) in (known.len()..).zip(reports) {
         if let Some(cited) = report.cites.filter(|cited| sorter.have_no_voice_in_common(*cited, own)) {
@@ -130,8 +145,8 @@ struct Sorter<'a> {
 }
 
 impl<'a> Sorter<'a> {
-    fn add(&mut self, known: Option<usize>, entries: impl Iterator<Item = Entry<'a>>) {
-        let mut group = Group { known, ..Group::default() };
+    fn add(&mut self, known: Option<usize>, entries: impl Iterator<Item = Entry<'a>>, is_not: &[usize]) {
+        let mut group = Group { known, is_not: is_not.into(), ..Group::default() };
         for entry in entries {
             group.members.push(self.entries.len());
             group.voices.insert(entry.voice);
@@ -155,7 +170,14 @@ impl<'a> Sorter<'a> {
 
     /// A third report may not bridge two places, or lead a report under a dismissal that it is not like itself.
     fn may_join(&self, likeness: &Likeness, kept: usize, joining: usize) -> bool {
-        let is_dismissed = self.known.get(kept).is_some_and(|fault| fault.is_dismissed);
+        let is_sealed = |group: usize| matches!(self.known.get(group), Some(Known::Sealed));
+        if is_sealed(kept)
+            || is_sealed(joining)
+            || self.groups.get(joining).is_some_and(|group| group.is_not.contains(&kept))
+        {
+            return false;
+        }
+        let is_dismissed = matches!(self.known.get(kept), Some(Known::Dismissed(_)));
         self.members(joining).all(|(index, Entry { report, .. })| {
             let repeats = |(other_index, other): (usize, &Entry<'_>)| {
                 // Without a quote, a reviewer's line may be somewhat off.
@@ -169,7 +191,8 @@ impl<'a> Sorter<'a> {
     }
 
     fn join(&mut self, kept: usize, joining: usize) {
-        let Group { members, voices, .. } = self.groups.get_mut(joining).map(std::mem::take).unwrap_or_default();
+        let Group { members, voices, is_not, .. } =
+            self.groups.get_mut(joining).map(std::mem::take).unwrap_or_default();
         for member in &members {
             if let Some(group) = self.group_of.get_mut(*member) {
                 *group = kept;
@@ -178,6 +201,7 @@ impl<'a> Sorter<'a> {
         if let Some(group) = self.groups.get_mut(kept) {
             group.members.extend(members);
             group.voices.extend(voices);
+            group.is_not.extend(is_not);
         }
     }
 }

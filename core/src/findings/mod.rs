@@ -2,11 +2,18 @@
 //!
 //! Records replay through this code, so a change to what it merges or closes needs a new value of `review_rules`.
 
+mod closing;
+pub mod code;
+pub mod edits;
 pub mod first_rules;
 mod likeness;
 mod merge;
+pub mod point;
+mod pointer;
 pub mod proofs;
 pub mod reply;
+mod split;
+pub mod state;
 mod terms;
 mod tracked;
 mod tracker;
@@ -16,39 +23,81 @@ mod unread;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-pub use self::tracked::{UNACCOUNTED, UNCONFIRMED_FIX, WORDINGS, as_report};
+use self::state::FindingState;
+pub use self::tracked::as_report;
 pub use self::tracker::Tracker;
 pub use self::unread::Unread;
-use crate::api::{Anchor, Finding, FindingStatus, Report, Turn, UnreadReply, Verdict};
+use crate::api::{Anchor, Finding, FindingStatus, Report, Ruling, Turn, UnreadReply, Verdict};
 
 /// What a dialogue's turns and rulings leave of its findings.
 #[derive(Default)]
 pub struct Tally {
     /// One for each fault, in the order of their ids.
     pub findings: Vec<Finding>,
+    /// One for each of those.
+    pub grounds: Vec<Grounds>,
     /// The reports that hold one open, worst first.
     pub open: Vec<Report>,
-    /// The critical reports that their authors gave up.
-    pub withdrawn: Vec<Report>,
     /// The unread replies that said more than the turn which took their place.
     pub softened: Vec<UnreadReply>,
-    /// Each seat that asks for changes only over findings that block nothing, with their ids.
-    pub overruled: BTreeMap<String, Vec<String>>,
+    /// Each actor whose last word asks for changes, with the ids of the findings that it asks over.
+    pub asking: BTreeMap<String, Vec<String>>,
+}
+
+/// What a finding's status rests on.
+#[derive(Clone)]
+pub struct Grounds {
+    pub state: FindingState,
+    /// Each different thing that was said under its id and not taken back, the leading one first.
+    pub points: Vec<Report>,
+    /// This review's dismissals and reopenings of it, oldest first.
+    pub rulings: Vec<Ruling>,
+    /// Whether a seat or a tool of this review reports it.
+    pub is_raised: bool,
+    /// Whether a person has opened it again, in this review or an earlier one.
+    pub is_reopened: bool,
+    /// Whether a dismissal in an earlier review would cover it, were there no ruling in this one.
+    pub is_dismissed_earlier: bool,
+    /// The finding that it was listed under, until that one was dismissed.
+    pub split_from: Option<String>,
 }
 
 impl Tally {
     pub fn of(tracker: &Tracker, turns: &[&Turn], unread: &[Unread]) -> Self {
-        let findings = tracker.findings();
-        let asking = last_verdicts(turns).into_iter().filter(|(_, verdict)| *verdict == Verdict::Changes);
-        let overruled = |(seat, _): (&str, _)| Some((seat.to_owned(), tracker.harmless_grounds(seat, &findings)?));
-        let softened = unread.iter().filter(|unread| unread.was_softened(turns));
-        Self {
-            open: tracker.open_reports(&findings),
-            withdrawn: tracker.withdrawn_reports(&findings),
-            softened: softened.map(|unread| unread.reply.clone()).collect(),
-            overruled: asking.filter_map(overruled).collect(),
-            findings,
+        let mut tally = Self::default();
+        for (fault, (finding, state)) in tracker.tracked().iter().zip(tracker.findings()) {
+            tally.grounds.push(Grounds {
+                state,
+                points: fault.points(),
+                rulings: fault.rulings.clone(),
+                is_raised: fault.raised().next().is_some(),
+                is_reopened: fault.is_reopened(),
+                is_dismissed_earlier: fault.is_dismissed_earlier(),
+                split_from: fault.split_from.clone(),
+            });
+            tally.findings.push(finding);
         }
+        tally.open = tracker.open_reports(&tally.findings);
+        for unread in unread.iter().filter(|unread| unread.was_softened(turns)) {
+            tally.softened.push(unread.reply.clone());
+        }
+        for (seat, verdict) in last_verdicts(turns) {
+            if verdict == Verdict::Changes {
+                tally.asking.insert(seat.into(), tracker.grounds(seat));
+            }
+        }
+        tally
+    }
+
+    /// The actors that ask for changes only over findings that are dismissed or late, with the ids of those.
+    pub fn overruled(&self) -> BTreeMap<String, Vec<String>> {
+        let is_harmless = |id: &String| {
+            let found = self.findings.iter().find(|finding| finding.id == *id);
+            found.is_some_and(|finding| finding.status == FindingStatus::Dismissed || finding.late)
+        };
+        let mut overruled = self.asking.clone();
+        overruled.retain(|_, ids| !ids.is_empty() && ids.iter().all(is_harmless));
+        overruled
     }
 }
 
@@ -64,7 +113,8 @@ pub fn ranked(mut findings: Vec<Finding>) -> Vec<Finding> {
         let agreement = (finding.seats.len() + finding.imported_from.len(), finding.seats.len());
         let is_missing = finding.anchor == Anchor::Missing;
         (
-            finding.status != FindingStatus::Open,
+            !finding.is_open(),
+            finding.elsewhere,
             !finding.is_reproduced(),
             finding.severity,
             finding.late,

@@ -2,13 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::api::{FindingProof, ProofEnding, ProofGround, ProofRun, ProofTest, Turn, display};
+use crate::api::{FindingProof, ProofEnding, ProofGround, ProofResult, ProofRun, ProofTest, Turn, display};
 use crate::base::refusal::{Code, Result};
 use crate::base::{digest, json};
-
-const REPRODUCED: &str = "reproduced";
-const NOT_REPRODUCED: &str = "not-reproduced";
-pub const INCONCLUSIVE: &str = "inconclusive";
 
 /// One of `proof.onrecord.tests` in a turn's evidence.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -22,43 +18,45 @@ pub struct TestRecord {
     pub test_sha256: String,
     pub confinement: String,
     pub runs: Vec<ProofRun>,
-    pub result: String,
+    pub result: ProofResult,
 }
 
 impl TestRecord {
     pub fn new(finding: usize, test: &ProofTest, confinement: &str, runs: Vec<ProofRun>) -> Self {
         let command = test.run.clone();
-        let result = judge(&runs).0.into();
+        let result = judge(&runs).0;
         let test_sha256 = digest::sha256(json::Node::of(test).canonical());
         Self { finding, command, test_sha256, confinement: confinement.into(), runs, result }
     }
 }
 
 /// The result, and the reason for it.
-pub fn judge(runs: &[ProofRun]) -> (&'static str, String) {
+pub fn judge(runs: &[ProofRun]) -> (ProofResult, String) {
     use ProofEnding::{Failed, Passed};
     let (on_change, controls): (Vec<_>, Vec<_>) = runs.iter().partition(|run| run.on == ProofGround::Change);
     let trouble = |runs: &[&ProofRun]| {
         runs.iter().find(|run| ![Passed, Failed].contains(&run.ending)).map(|run| display::run(run))
     };
     if let Some(trouble) = trouble(&on_change) {
-        return (INCONCLUSIVE, trouble);
+        return (ProofResult::Inconclusive, trouble);
     }
     let endings = Vec::from_iter(on_change.iter().map(|run| run.ending));
     match (endings.as_slice(), controls.iter().find(|run| run.ending == Passed)) {
-        ([Passed], _) => (NOT_REPRODUCED, "it passes on the change".into()),
-        ([Failed, Passed], _) => (INCONCLUSIVE, "it is flaky: on the change it failed once, and then passed".into()),
+        ([Passed], _) => (ProofResult::NotReproduced, "it passes on the change".into()),
+        ([Failed, Passed], _) => {
+            (ProofResult::Inconclusive, "it is flaky: on the change it failed once, and then passed".into())
+        }
         ([Failed, Failed], Some(control)) => {
-            (REPRODUCED, format!("it fails twice on the change, and {}", display::run(control)))
+            (ProofResult::Reproduced, format!("it fails twice on the change, and {}", display::run(control)))
         }
         ([Failed, Failed], None) if controls.is_empty() => {
-            (INCONCLUSIVE, "it fails, but with no base and no fix there is no control".into())
+            (ProofResult::Inconclusive, "it fails, but with no base and no fix there is no control".into())
         }
         ([Failed, Failed], None) => {
             let trouble = trouble(&controls).map(|trouble| format!(" that it ran, and {trouble}"));
-            (INCONCLUSIVE, format!("it fails everywhere{}", trouble.unwrap_or_default()))
+            (ProofResult::Inconclusive, format!("it fails everywhere{}", trouble.unwrap_or_default()))
         }
-        _ => (INCONCLUSIVE, "it was not run".into()),
+        _ => (ProofResult::Inconclusive, "it was not run".into()),
     }
 }
 
@@ -97,7 +95,7 @@ pub fn attach(turn: &mut Turn, records: Vec<TestRecord>) -> Result<()> {
 
 /// The one that says most, and of equals the last; then each different test that also reproduced.
 pub fn telling(proofs: &[&FindingProof]) -> (Option<FindingProof>, Vec<FindingProof>) {
-    let lead = proofs.iter().copied().max_by_key(|proof| (proof.is_reproduced(), proof.result == NOT_REPRODUCED));
+    let lead = proofs.iter().copied().max_by_key(|proof| proof.result);
     let what_runs = |proof: &FindingProof| proof.test.as_ref().map(|test| (test.files.clone(), test.run.clone()));
     let mut seen = std::collections::BTreeSet::from_iter(lead.map(what_runs));
     let further = proofs.iter().copied().filter(|proof| proof.is_reproduced() && seen.insert(what_runs(proof)));

@@ -1,45 +1,66 @@
-//! One fault within one review: who holds it, and what that makes its status.
+//! One fault within one review: its reports, who holds it, and what people have ruled.
 
 use std::collections::BTreeMap;
 
+use super::edits::Edits;
+use super::state::{Edition, FindingState};
 use super::tracking::Inherited;
-use super::{merge, proofs};
-use crate::api::{Anchor, Finding, FindingProof, FindingStatus, ProofEnding, Report, Ruling, RulingAction, Severity};
+use super::{merge, point, proofs};
+use crate::api::{Anchor, Finding, FindingProof, FindingStatus, Report, Ruling, RulingAction, Severity};
 
 /// How many reports of a fault a new one is compared with.
-pub const WORDINGS: usize = 3;
-pub const UNCONFIRMED_FIX: &str = "its line has changed, and no reviewer raised it again or said that it is fixed";
-pub const UNACCOUNTED: &str = "no reviewer said what became of it";
+const WORDINGS: usize = 3;
 
-/// A seat, and whether this is what was made out in its unread replies.
-pub type Holder = (String, bool);
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Holder {
+    pub seat: String,
+    /// Whether this is what was made out in the seat's unread replies.
+    pub is_unread: bool,
+}
+
+impl Holder {
+    pub fn seat(seat: &str) -> Self {
+        Self { seat: seat.into(), is_unread: false }
+    }
+
+    pub fn of(report: &Report) -> Self {
+        Self { seat: report.actor_id.clone(), is_unread: report.unread }
+    }
+}
 
 #[derive(Clone)]
 pub enum Stance {
     /// With the report's place in its turn.
     Holds(Box<Report>, usize),
-    /// These two have the seat's reason.
-    Fixed(Option<String>),
+    /// With the seat's reason, and the edits that it points at.
+    Fixed(Option<String>, Edits),
+    /// The seat calls it fixed, and no code has changed where it points.
+    ClaimsFixed,
+    /// With the seat's reason.
     Withdrawn(Option<String>),
+    /// In the second edition: the seat held it, and said nothing of it in this round.
+    LeftOut(String),
 }
 
 #[derive(Clone, Default)]
 pub struct Tracked {
     pub id: String,
+    pub edition: Edition,
     pub inherited: Option<Inherited>,
-    /// Those of this review, a tool's among them.
-    pub reports: Vec<Report>,
-    pub sources: Vec<String>,
+    /// Those of this review, a tool's among them, each with its id.
+    pub reports: Vec<(Option<String>, Report)>,
     /// The tools that report it in this review, each with its report.
     pub imports: Vec<Report>,
     /// Each seat's last word.
     pub stances: BTreeMap<Holder, Stance>,
-    /// Each critical report that its author no longer holds as critical.
-    pub given_up: BTreeMap<String, Report>,
     /// Whether it was first raised on lines that an earlier review had seen.
     pub is_on_old_lines: bool,
-    /// The owner's last ruling in this review.
-    pub ruling: Option<Ruling>,
+    /// The dismissals and reopenings of this review, oldest first.
+    pub rulings: Vec<Ruling>,
+    /// The wording that was dismissed in this review.
+    pub ruled_on: Option<Report>,
+    /// The finding that it was listed under, until that one was dismissed.
+    pub split_from: Option<String>,
     pub answers: Vec<Ruling>,
     /// The tests that this review's reports came with.
     pub proofs: Vec<FindingProof>,
@@ -54,6 +75,13 @@ impl Tracked {
         self.earlier().is_some_and(|earlier| earlier.status == status)
     }
 
+    /// As earlier reviews had it, unless they had closed it and it is raised anew. It then starts afresh, under its id.
+    fn continued(&self) -> Option<&Finding> {
+        let was_closed = self.was(FindingStatus::Fixed) || self.was(FindingStatus::Withdrawn);
+        let starts_afresh = self.edition == Edition::Third && was_closed && self.is_held();
+        if starts_afresh { None } else { self.earlier() }
+    }
+
     pub fn held(&self) -> impl Iterator<Item = (&Report, usize)> {
         self.stances.values().filter_map(|stance| match stance {
             Stance::Holds(report, position) => Some((&**report, *position)),
@@ -61,145 +89,92 @@ impl Tracked {
         })
     }
 
+    pub fn is_held(&self) -> bool {
+        self.held().next().is_some()
+    }
+
     pub fn held_by(&self, holder: &Holder) -> Option<&Report> {
         if let Some(Stance::Holds(report, _)) = self.stances.get(holder) { Some(report) } else { None }
     }
 
-    /// Takes a seat's new word, and notes a critical report that it thereby gives up.
-    pub fn take(&mut self, holder: Holder, stance: Stance) {
-        let is_critical = |report: &&Report| report.severity == Severity::Critical;
-        if let Some(report) = self.held_by(&holder).filter(is_critical).cloned() {
-            self.given_up.insert(holder.0.clone(), report);
-        }
-        if matches!(&stance, Stance::Holds(report, _) if is_critical(&&**report)) {
-            self.given_up.remove(&holder.0);
-        }
-        self.stances.insert(holder, stance);
+    pub fn has_withdrawn(&self, seat: &str) -> bool {
+        matches!(self.stances.get(&Holder::seat(seat)), Some(Stance::Withdrawn(_) | Stance::LeftOut(_)))
+    }
+
+    /// What the seats hold of it, and what tools report, in this review.
+    pub fn raised(&self) -> impl Iterator<Item = &Report> {
+        self.held().map(|(report, _)| report).chain(&self.imports)
+    }
+
+    fn own_reports(&self) -> impl Iterator<Item = &Report> {
+        self.reports.iter().map(|(_, report)| report)
     }
 
     /// The report that stands for it, at the best place that any report gives.
     pub fn lead(&self) -> Report {
         // What was dismissed stays as it was ruled on, whatever is said of it later.
-        if let Some(dismissed) = self.earlier().filter(|_| self.was(FindingStatus::Dismissed) && !self.is_escalated()) {
-            return as_report(dismissed);
+        if let Some(ruled_on) = &self.ruled_on {
+            return ruled_on.clone();
+        }
+        if let Some(earlier) = self.earlier().filter(|earlier| earlier.status == FindingStatus::Dismissed)
+            && !self.is_escalated(earlier)
+        {
+            return as_report(earlier);
         }
         let mut held = Vec::from_iter(self.held());
         held.sort_by_cached_key(|(report, position)| merge::precedence(report, *position));
-        let earlier = self.earlier().map(as_report);
-        let mut current =
-            Vec::from_iter(earlier.iter().chain(held.iter().map(|(report, _)| *report)).chain(&self.imports));
+        let earlier = self.continued().map(as_report);
+        let mut current = Vec::from_iter(&earlier);
+        current.extend(held.iter().map(|(report, _)| *report));
+        current.extend(&self.imports);
         if current.is_empty() {
-            current.extend(&self.reports);
+            current.extend(self.own_reports());
         }
-        let worst = current.iter().min_by_key(|report| report.severity).map(|report| (*report).clone());
-        let worst = worst.unwrap_or_else(|| Report::new(Severity::Minor, String::new()));
-        let places = [&worst].into_iter().chain(current.iter().copied());
+        let Some(worst) = current.iter().copied().min_by_key(|report| report.severity) else {
+            return Report::new(Severity::Minor, String::new());
+        };
+        // A dismissal names a wording at a place, so that place must not be another point's.
+        if self.edition == Edition::Third {
+            current.retain(|report| worst.file.is_none() || point::is_same_point(report, worst));
+        }
+        let places = [worst].into_iter().chain(current);
         let place = places.min_by_key(|report| (report.file.is_none(), report.anchor.unwrap_or(Anchor::Line)));
-        Report { id: Some(self.id.clone()), ..place.map_or_else(|| worst.clone(), |place| worst.clone().at(place)) }
+        Report { id: Some(self.id.clone()), ..worst.clone().at(place.unwrap_or(worst)) }
     }
 
-    /// The reports that a new one is compared with.
+    fn is_escalated(&self, earlier: &Finding) -> bool {
+        let counts = |report: &&Report| self.edition == Edition::Third || report.severity == Severity::Critical;
+        self.raised().filter(counts).any(|report| report.severity < earlier.severity)
+    }
+
+    /// Each different thing that has been said under its id and not taken back, the leading one first.
+    pub fn points(&self) -> Vec<Report> {
+        let lead = self.lead();
+        let mut reports = vec![&lead];
+        reports.extend(self.raised());
+        let earlier = self.continued().into_iter().flat_map(|earlier| &earlier.reports);
+        // A seat's later word on the same point has replaced its earlier one, also where it gave another line.
+        let is_replaced = |report: &Report| {
+            let held = self.held_by(&Holder::of(report));
+            held.is_some_and(|held| point::is_same_wording(held, report)) || self.has_withdrawn(&report.actor_id)
+        };
+        reports.extend(self.own_reports().filter(|report| !is_replaced(report)));
+        // A record of the second edition left its earlier reports at the lines that they had then.
+        let is_stale = |report: &Report| self.edition == Edition::Second && point::is_same_wording(report, &lead);
+        reports.extend(earlier.filter(|report| !is_replaced(report) && !is_stale(report)));
+        point::distinct(reports).into_iter().cloned().collect()
+    }
+
+    /// The reports that a new one is compared with for likeness.
     pub fn wordings(&self) -> Vec<Report> {
         let lead = self.lead();
-        let earlier = self.earlier().into_iter().flat_map(|earlier| &earlier.reports);
+        let mut others = Vec::from_iter(self.earlier().into_iter().flat_map(|earlier| &earlier.reports));
         // What is said after a dismissal does not widen it.
-        let others = earlier.chain(self.reports.iter().filter(|_| !self.was(FindingStatus::Dismissed)));
-        let others = others.filter(|report| report.title != lead.title).take(WORDINGS - 1);
+        if !self.was(FindingStatus::Dismissed) {
+            others.extend(self.own_reports());
+        }
+        let others = others.into_iter().filter(|report| report.title != lead.title).take(WORDINGS - 1);
         others.map(|report| report.clone().at(&lead)).chain([lead.clone()]).collect()
-    }
-
-    /// Whether it is now called critical, and was not before.
-    fn is_escalated(&self) -> bool {
-        let mut current = self.held().map(|(report, _)| report).chain(&self.imports);
-        self.earlier().is_some_and(|earlier| earlier.severity != Severity::Critical)
-            && current.any(|report| report.severity == Severity::Critical)
-    }
-
-    fn said(&self, reason_of: fn(&Stance) -> Option<&Option<String>>) -> Option<String> {
-        let mut given = self.stances.iter().filter_map(|((seat, _), stance)| Some((seat, reason_of(stance)?)));
-        given.next().map(|(seat, why)| format!("{seat}: {}", why.as_deref().unwrap_or("it gave no reason")))
-    }
-
-    fn was_reopened(&self) -> bool {
-        self.earlier()
-            .and_then(|earlier| earlier.ruling.as_ref())
-            .is_some_and(|ruling| ruling.action == RulingAction::Reopen)
-    }
-
-    fn has_withdrawn(&self, seat: &str) -> bool {
-        matches!(self.stances.get(&(seat.into(), false)), Some(Stance::Withdrawn(_)))
-    }
-
-    /// Its status, and how it came to that. `is_judged` says whether any seat has given this review a verdict.
-    ///
-    /// A test that reproduced it outweighs what any seat says. Only the owner can overrule one.
-    pub fn status(&self, is_judged: bool) -> (FindingStatus, Option<String>) {
-        use FindingStatus::{Dismissed, Fixed, Open};
-        let (status, why) = self.status_by_word(is_judged);
-        let inherited = self.earlier().filter(|earlier| earlier.status == Open && earlier.is_reproduced());
-        let endings = inherited.into_iter().flat_map(Finding::proofs).map(|proof| Some(proof.recheck.as_ref()?.ending));
-        let endings = Vec::from_iter(endings);
-        let still_fails =
-            endings.contains(&Some(ProofEnding::Failed)) || self.proofs.iter().any(FindingProof::is_reproduced);
-        let passes = inherited.is_some() && endings.iter().all(|ending| *ending == Some(ProofEnding::Passed));
-        match status {
-            _ if status == Dismissed || self.ruling.is_some() => (status, why),
-            Open if still_fails => (Open, why.filter(|why| why != UNACCOUNTED)),
-            _ if still_fails => (
-                Open,
-                Some(format!(
-                    "its test fails, so it stays open; {}",
-                    why.filter(|why| why != UNCONFIRMED_FIX).as_deref().unwrap_or("its line has changed")
-                )),
-            ),
-            // The owner may have reopened it because its test passes too easily.
-            _ if passes && self.was_reopened() => (status, why),
-            _ if passes && self.held().next().is_none() => (Fixed, Some("its test passes now".into())),
-            Open => (Open, why),
-            _ if inherited.is_some() => (Open, Some("its test has not been seen to pass, so it stays open".into())),
-            _ => (status, why),
-        }
-    }
-
-    fn status_by_word(&self, is_judged: bool) -> (FindingStatus, Option<String>) {
-        use FindingStatus::{Dismissed, Fixed, Open, Withdrawn};
-        if let Some(ruling) = &self.ruling {
-            return (if ruling.action == RulingAction::Dismiss { Dismissed } else { Open }, None);
-        }
-        let is_held = self.held().next().is_some();
-        let is_imported = !self.imports.is_empty();
-        let withdrawal = self.said(|stance| if let Stance::Withdrawn(why) = stance { Some(why) } else { None });
-        let Some(Inherited { finding: earlier, line_changed }) = &self.inherited else {
-            return if is_held || withdrawal.is_none() { (Open, None) } else { (Withdrawn, withdrawal) };
-        };
-        match earlier.status {
-            Dismissed if self.is_escalated() => {
-                return (
-                    Open,
-                    Some(format!("it was dismissed as {}, and is now called critical", earlier.severity.name())),
-                );
-            }
-            Dismissed => return (Dismissed, None),
-            Open if is_held => return (Open, None),
-            Open => {}
-            Fixed if is_imported && withdrawal.is_none() => return (Open, None),
-            _ if is_held => return (Open, None),
-            closed => return (closed, earlier.why.clone()),
-        }
-        let fix = self.said(|stance| if let Stance::Fixed(why) = stance { Some(why) } else { None });
-
-        if fix.is_some() && !is_imported {
-            (Fixed, fix)
-        } else if withdrawal.is_some()
-            && !self.was_reopened()
-            && earlier.seats.iter().all(|seat| self.has_withdrawn(seat))
-        {
-            (Withdrawn, withdrawal)
-        } else if *line_changed && is_judged && !is_imported {
-            (Fixed, Some(UNCONFIRMED_FIX.into()))
-        } else {
-            (Open, Some(UNACCOUNTED.into()))
-        }
     }
 
     /// Who holds it. Of a closed one, who held it last.
@@ -208,11 +183,11 @@ impl Tracked {
         let mut seats = Vec::from_iter(self.held().map(|(report, _)| report.actor_id.clone()));
         match status {
             FindingStatus::Open if !self.was(FindingStatus::Open) && !seats.is_empty() => {}
-            FindingStatus::Open if self.ruling.is_none() => {
-                seats.extend(earlier.filter(|seat| !self.has_withdrawn(seat)))
+            FindingStatus::Open if self.rulings.is_empty() => {
+                seats.extend(earlier.filter(|seat| !self.has_withdrawn(seat)));
             }
             _ => {
-                let by_seats = self.reports.iter().filter(|report| !report.round_id.is_empty());
+                let by_seats = self.own_reports().filter(|report| !report.is_imported());
                 seats.extend(earlier.chain(by_seats.map(|report| report.actor_id.clone())));
             }
         }
@@ -221,41 +196,58 @@ impl Tracked {
         seats
     }
 
-    pub fn view(&self, is_judged: bool) -> Finding {
-        let (status, why) = self.status(is_judged);
-        let earlier = self.earlier();
-        let lead = self.lead();
-        let with_earlier = |list: fn(&Finding) -> &Vec<String>| earlier.map(list).cloned().unwrap_or_default();
-        let mut imported_from = with_earlier(|earlier| &earlier.imported_from);
-        imported_from.extend(self.imports.iter().map(|report| report.actor_id.clone()));
-        imported_from.sort();
-        imported_from.dedup();
-        let mut sources = with_earlier(|earlier| &earlier.sources);
-        sources.extend(
-            self.sources
-                .iter()
-                .filter(|source| earlier.is_none_or(|earlier| !earlier.sources.contains(source)))
-                .cloned(),
-        );
-        let earlier_reports = earlier.into_iter().flat_map(|earlier| &earlier.reports);
-        let (proof, further_proofs) =
-            proofs::telling(&Vec::from_iter(earlier.into_iter().flat_map(Finding::proofs).chain(&self.proofs)));
-        Finding {
-            status,
-            earlier_status: earlier.map(|earlier| earlier.status),
-            seats: self.seats(status),
-            sources,
-            imported_from,
-            late: lead.severity == Severity::Minor && earlier.map_or(self.is_on_old_lines, |earlier| earlier.late),
-            raised_again: status == FindingStatus::Dismissed && self.was(status) && self.held().next().is_some(),
-            why,
-            ruling: self.ruling.clone().or_else(|| earlier?.ruling.clone()),
-            answers: earlier.into_iter().flat_map(|earlier| &earlier.answers).chain(&self.answers).cloned().collect(),
-            proof,
-            further_proofs,
-            reports: earlier_reports.chain(&self.reports).cloned().collect(),
-            ..alone(self.id.clone(), lead)
+    /// Whether only tools report it, and each of them on something that the change does not touch.
+    fn is_elsewhere(&self, seats: &[String]) -> bool {
+        let is_elsewhere = match self.earlier() {
+            Some(earlier) if self.imports.is_empty() => earlier.elsewhere,
+            Some(earlier) if earlier.status == FindingStatus::Open && !earlier.elsewhere => false,
+            _ => !self.imports.is_empty() && self.imports.iter().all(|report| report.elsewhere),
+        };
+        is_elsewhere
+            && seats.is_empty()
+            && self.rulings.last().is_none_or(|ruling| ruling.action != RulingAction::Reopen)
+    }
+
+    pub fn view(&self, state: &FindingState) -> Finding {
+        let mut finding = alone(self.id.clone(), self.lead());
+        finding.status = state.status();
+        finding.why = state.why();
+        finding.seats = self.seats(finding.status);
+        finding.elsewhere = self.is_elsewhere(&finding.seats);
+        finding.late =
+            finding.severity == Severity::Minor && self.earlier().map_or(self.is_on_old_lines, |earlier| earlier.late);
+        finding.earlier_status = self.earlier().map(|earlier| earlier.status);
+        finding.raised_again = finding.status == FindingStatus::Dismissed && self.was(finding.status) && self.is_held();
+        finding.reports.clear();
+        let mut tests = Vec::new();
+        if let Some(earlier) = self.earlier() {
+            finding.sources.clone_from(&earlier.sources);
+            finding.answers.clone_from(&earlier.answers);
         }
+        if let Some(earlier) = self.continued() {
+            finding.imported_from.clone_from(&earlier.imported_from);
+            finding.ruling.clone_from(&earlier.ruling);
+            finding.reports.clone_from(&earlier.reports);
+            tests.extend(earlier.proofs());
+        }
+        for (source, report) in &self.reports {
+            finding.reports.push(report.clone());
+            if let Some(source) =
+                source.as_ref().filter(|source| self.earlier().is_none_or(|earlier| !earlier.sources.contains(source)))
+            {
+                finding.sources.push(source.clone());
+            }
+        }
+        finding.imported_from.extend(self.imports.iter().map(|report| report.actor_id.clone()));
+        finding.imported_from.sort();
+        finding.imported_from.dedup();
+        finding.answers.extend(self.answers.iter().cloned());
+        if let Some(ruling) = self.rulings.last() {
+            finding.ruling = Some(ruling.clone());
+        }
+        tests.extend(&self.proofs);
+        (finding.proof, finding.further_proofs) = proofs::telling(&tests);
+        finding
     }
 }
 
@@ -278,6 +270,8 @@ pub fn alone(id: String, report: Report) -> Finding {
         sources: Vec::new(),
         imported_from: Vec::new(),
         late: false,
+        elsewhere: false,
+        counts_as_open: None,
         raised_again: false,
         why: None,
         ruling: None,
@@ -291,7 +285,8 @@ pub fn alone(id: String, report: Report) -> Finding {
 /// A finding in the form of a single report, by whoever made its first.
 pub fn as_report(finding: &Finding) -> Report {
     let Finding { id, severity, title, detail, file, line, end_line, anchor, code, reports, .. } = finding.clone();
+    let rule = reports.iter().find(|report| report.title == title).and_then(|report| report.rule.clone());
     let first = reports.into_iter().next().unwrap_or_else(|| Report::new(severity, String::new()));
     let anchor = Some(anchor).filter(|anchor| *anchor != Anchor::None || file.is_none());
-    Report { id: Some(id), severity, title, detail, file, line, end_line, anchor, code, quote: None, ..first }
+    Report { id: Some(id), severity, title, detail, file, line, end_line, anchor, code, quote: None, rule, ..first }
 }

@@ -2,17 +2,21 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::merge::{Known, NewReport};
-use super::tracked::{Stance, Tracked};
+use super::edits::Edits;
+use super::merge::{self, Known, NewReport};
+use super::state::{Edition, FindingState};
+use super::tracked::{self, Holder, Stance, Tracked};
 use super::tracking::{Follows, Imported, Tracking};
-use super::{likeness, merge, tracked};
+use super::{likeness, point, pointer};
 use crate::api::{Account, Anchor, Finding, FindingStatus, Report, Ruling, RulingAction, Severity, Turn, Verdict};
 
 #[derive(Clone, Default)]
 pub struct Tracker {
     /// The review's name, which leads the id of each of its reports.
     name: String,
+    edition: Edition,
     follows: Option<Follows>,
+    edits: Vec<Edits>,
     /// `F1` is the first.
     faults: Vec<Tracked>,
     /// Each seat that has answered, in that order.
@@ -29,18 +33,19 @@ fn index_of(id: &str) -> Option<usize> {
 }
 
 impl Tracker {
-    pub fn new(name: &str, tracking: Option<&Tracking>) -> Self {
-        let Tracking { follows, inherited, imported } = tracking.cloned().unwrap_or_default();
-        let mut tracker = Self { name: name.into(), follows, ..Self::default() };
+    pub fn new(name: &str, edition: Edition, tracking: Option<&Tracking>) -> Self {
+        let Tracking { follows, inherited, edits, imported, .. } = tracking.cloned().unwrap_or_default();
+        let mut tracker = Self { name: name.into(), edition, follows, edits, ..Self::default() };
         for inherited in inherited {
-            tracker.faults.push(Tracked { id: tracker.next_id(), inherited: Some(inherited), ..Tracked::default() });
+            tracker.add(Tracked { inherited: Some(inherited), ..Tracked::default() });
         }
         tracker.import(imported);
         tracker
     }
 
-    fn next_id(&self) -> String {
-        format!("F{}", self.faults.len() + 1)
+    fn add(&mut self, fault: Tracked) {
+        let id = format!("F{}", self.faults.len() + 1);
+        self.faults.push(Tracked { edition: self.edition, ..fault }.with_id(id));
     }
 
     pub fn knows(&self, id: &str) -> bool {
@@ -56,40 +61,74 @@ impl Tracker {
         let mut reports = Vec::new();
         for (voice, run) in (1..).zip(runs) {
             for (position, Imported { source, finding }) in run.iter().cloned().enumerate() {
-                reports.push(NewReport { source, voice, position, finding, cites: None });
+                reports.push(NewReport::new(source, voice, position, finding));
             }
         }
-        for (index, report) in self.file(&reports) {
+        for (index, report) in self.file(reports) {
             if let Some(fault) = self.faults.get_mut(index) {
-                fault.imports.push(report.finding.clone());
+                fault.imports.push(report.finding);
             }
         }
     }
 
     /// Adds each report to its fault, which may be a new one. Gives them back with their faults' indexes and ids.
-    fn file(&mut self, reports: &[NewReport]) -> Vec<(usize, NewReport)> {
+    fn file(&mut self, mut reports: Vec<NewReport>) -> Vec<(usize, NewReport)> {
         if reports.is_empty() {
             return Vec::new();
         }
-        let known =
-            |fault: &Tracked| Known { wordings: fault.wordings(), is_dismissed: fault.was(FindingStatus::Dismissed) };
+        let known = Vec::from_iter(self.faults.iter().map(|fault| self.as_known(fault)));
+        if self.edition == Edition::Third {
+            self.cite_repeats(&mut reports);
+        }
         let mut filed = Vec::new();
-        for (known, reports) in merge::merge(&Vec::from_iter(self.faults.iter().map(known)), reports) {
+        for (known, reports) in merge::merge(&known, &reports) {
             let index = known.unwrap_or(self.faults.len());
             if known.is_none() {
                 let is_on_old_lines = reports.iter().all(|report| self.was_reviewed(&report.finding));
-                self.faults.push(Tracked { id: self.next_id(), is_on_old_lines, ..Tracked::default() });
+                self.add(Tracked { is_on_old_lines, ..Tracked::default() });
             }
             let Some(fault) = self.faults.get_mut(index) else { continue };
             for mut report in reports {
                 report.finding.id = Some(fault.id.clone());
-                fault.proofs.extend(report.finding.proof.take().map(|proof| *proof));
-                fault.sources.push(report.source.clone());
-                fault.reports.push(report.finding.clone());
+                if let Some(mut proof) = report.finding.proof.take() {
+                    if self.edition == Edition::Third {
+                        proof.claim = Some(report.finding.title.clone());
+                    }
+                    fault.proofs.push(*proof);
+                }
+                fault.reports.push((Some(report.source.clone()), report.finding.clone()));
                 filed.push((index, report));
             }
         }
         filed
+    }
+
+    fn as_known(&self, fault: &Tracked) -> Known {
+        match (fault.was(FindingStatus::Dismissed), self.edition) {
+            (false, _) => Known::Open(fault.wordings()),
+            (true, Edition::Second) => Known::Dismissed(fault.wordings()),
+            (true, Edition::Third) => Known::Sealed,
+        }
+    }
+
+    /// A report that repeats a known point is of that finding, whatever id it gives. No other joins a dismissed one.
+    fn cite_repeats(&self, reports: &mut [NewReport]) {
+        let mut by_file = BTreeMap::<_, Vec<_>>::new();
+        for (index, fault) in self.faults.iter().enumerate() {
+            for known in fault.points() {
+                by_file.entry(known.file.clone()).or_default().push((index, known));
+            }
+        }
+        for report in reports {
+            let mut known = by_file.get(&report.finding.file).into_iter().flatten();
+            let repeated = known.find(|(_, known)| point::repeats(&report.finding, known));
+            let cited = report.cites.and_then(|index| self.faults.get(index));
+            if let Some((index, _)) = repeated {
+                report.cites = Some(*index);
+            } else if cited.is_some_and(|fault| fault.was(FindingStatus::Dismissed)) {
+                report.cites = None;
+            }
+        }
     }
 
     /// Whether the last review saw this report's lines as they are now.
@@ -108,34 +147,45 @@ impl Tracker {
         let mut reports = Vec::new();
         for (voice, turn) in (1..).zip(turns.iter()) {
             let repeated = self.repeated_titles(turn);
+            let closed = self.closed_by(turn);
             for (position, finding) in turn.findings.iter().cloned().enumerate() {
                 let source = format!("{}/{}/{}", self.name, turn.round_id, position + 1);
                 let cites = self.cited(&finding).or_else(|| repeated.get(&position).copied());
-                reports.push(NewReport { source, voice, position, finding, cites });
+                reports.push(NewReport {
+                    cites,
+                    is_not: closed.clone(),
+                    ..NewReport::new(source, voice, position, finding)
+                });
             }
         }
         for (voice, (attempt, findings)) in (turns.len() + 1..).zip(unread) {
             for (position, finding) in findings.iter().cloned().enumerate() {
                 let source = format!("{}/{}.unread-{attempt}/{}", self.name, finding.round_id, position + 1);
-                reports.push(NewReport { source, voice, position, finding, cites: None });
+                reports.push(NewReport::new(source, voice, position, finding));
             }
         }
         let shown = self.faults.len();
-        let filed = self.file(&reports);
+        let filed = self.file(reports);
         for (voice, turn) in (1..).zip(turns.iter_mut()).filter(|(_, turn)| turn.verdict.is_some()) {
             let own = Vec::from_iter(filed.iter().filter(|(_, report)| report.voice == voice));
             self.take_turn(turn, &own, shown);
         }
-        for (index, NewReport { finding, position, .. }) in
-            filed.into_iter().filter(|(_, report)| report.finding.unread)
-        {
-            let holder = (finding.actor_id.clone(), true);
-            let is_worse =
-                |fault: &&mut Tracked| fault.held_by(&holder).is_none_or(|held| finding.severity < held.severity);
-            if let Some(fault) = self.faults.get_mut(index).filter(is_worse) {
-                fault.take(holder, Stance::Holds(finding.into(), position));
+        for (index, NewReport { finding, position, .. }) in filed {
+            let Some(fault) = self.faults.get_mut(index).filter(|_| finding.unread) else { continue };
+            let holder = Holder::of(&finding);
+            if fault.held_by(&holder).is_none_or(|held| finding.severity < held.severity) {
+                fault.stances.insert(holder, Stance::Holds(finding.into(), position));
             }
         }
+    }
+
+    /// The faults that a turn calls fixed or withdrawn. Its new reports are of others, however like their words are.
+    fn closed_by(&self, turn: &Turn) -> Vec<usize> {
+        if self.edition == Edition::Second {
+            return Vec::new();
+        }
+        let closing = turn.earlier.iter().filter(|account| account.status != FindingStatus::Open);
+        closing.filter_map(|account| index_of(&account.id)).collect()
     }
 
     /// The fault whose id a report gives. Models also number their own findings, so the rest of it must agree.
@@ -155,7 +205,7 @@ impl Tracker {
 
     /// For a report that its author already holds under that title and no other does, the fault. Its line may be corrected.
     fn repeated_titles(&self, turn: &Turn) -> BTreeMap<usize, usize> {
-        let holder = (turn.actor_id.clone(), false);
+        let holder = Holder::seat(&turn.actor_id);
         let mut by_title = BTreeMap::<_, (Vec<_>, Vec<_>)>::new();
         for (index, held) in
             self.faults.iter().enumerate().filter_map(|(index, fault)| Some((index, fault.held_by(&holder)?)))
@@ -175,7 +225,7 @@ impl Tracker {
 
     /// `shown` is how many faults there were when the seat began.
     fn take_turn(&mut self, turn: &mut Turn, own: &[&(usize, NewReport)], shown: usize) {
-        let holder = (turn.actor_id.clone(), false);
+        let holder = Holder::seat(&turn.actor_id);
         let has_judged = turn.verdict != Some(Verdict::Abstain);
         self.is_judged |= has_judged;
         if !self.seats.contains(&turn.actor_id) {
@@ -184,61 +234,119 @@ impl Tracker {
         let mut spoken_of = BTreeSet::new();
         for (index, NewReport { finding, position, .. }) in own {
             let Some(fault) = self.faults.get_mut(*index) else { continue };
-            let unread = (turn.actor_id.clone(), true);
+            let unread = Holder { is_unread: true, ..holder.clone() };
             if fault.held_by(&unread).is_some_and(|lost| finding.severity <= lost.severity) {
                 fault.stances.remove(&unread);
             }
-            // To abstain takes nothing back.
-            if has_judged || fault.held_by(&holder).is_none_or(|held| finding.severity <= held.severity) {
-                fault.take(holder.clone(), Stance::Holds(finding.clone().into(), *position));
+            // To abstain takes nothing back, and nor does a milder report of something else.
+            let may_soften =
+                |held| has_judged && (self.edition == Edition::Second || point::is_same_wording(held, finding));
+            if fault.held_by(&holder).is_none_or(|held| finding.severity <= held.severity || may_soften(held)) {
+                fault.stances.insert(holder.clone(), Stance::Holds(finding.clone().into(), *position));
             }
             if let Some(reported) = turn.findings.get_mut(*position) {
                 reported.id = Some(fault.id.clone());
             }
             spoken_of.insert(*index);
         }
-        let has_moved_on = self.follows.as_ref().is_some_and(|follows| follows.has_moved_on);
-        for Account { id, status, why, severity } in turn.earlier.clone() {
-            let Some(index) = index_of(&id).filter(|index| *index < shown && spoken_of.insert(*index)) else {
+        for account in &turn.earlier {
+            let Some(index) = index_of(&account.id).filter(|index| *index < shown && spoken_of.insert(*index)) else {
                 continue;
             };
-            let Some(fault) = self.faults.get_mut(index) else { continue };
-            let stance = match status {
-                FindingStatus::Open => {
-                    let held = fault.held_by(&holder).cloned().unwrap_or_else(|| fault.lead());
-                    let severity = severity.map_or(held.severity, |named| named.min(held.severity));
-                    let report = Report { severity, unread: false, ..held.by(&turn.round_id, &turn.actor_id) };
-                    Stance::Holds(report.into(), turn.findings.len() + index)
-                }
-                // What has not changed cannot have been fixed.
-                FindingStatus::Fixed if has_judged && has_moved_on && fault.inherited.is_some() => Stance::Fixed(why),
-                FindingStatus::Withdrawn if has_judged => Stance::Withdrawn(why),
-                _ => continue,
-            };
-            fault.take(holder.clone(), stance);
+            let stance = self.faults.get(index).and_then(|fault| self.stance_of(account, turn, fault, index));
+            if let Some((fault, stance)) = self.faults.get_mut(index).zip(stance) {
+                fault.stances.insert(holder.clone(), stance);
+            }
         }
-        // A reply with no `earlier` lists all that its seat holds. One that an earlier review left open needs a word.
-        if has_judged && turn.earlier.is_empty() {
-            for (_, fault) in self.faults.iter_mut().enumerate().filter(|(index, _)| !spoken_of.contains(index)) {
-                if fault.held_by(&holder).is_some() && !fault.was(FindingStatus::Open) {
-                    fault.take(holder.clone(), Stance::Withdrawn(Some(format!("it left it out of {}", turn.round_id))));
+        // Then, a reply with no `earlier` listed all that its seat held, but for what an earlier review had left open.
+        if self.edition == Edition::Second && has_judged && turn.earlier.is_empty() {
+            for (index, fault) in self.faults.iter_mut().enumerate() {
+                if !spoken_of.contains(&index) && fault.held_by(&holder).is_some() && !fault.was(FindingStatus::Open) {
+                    fault.stances.insert(holder.clone(), Stance::LeftOut(turn.round_id.clone()));
                 }
             }
         }
+    }
+
+    /// `None` if the account changes nothing.
+    fn stance_of(&self, account: &Account, turn: &Turn, fault: &Tracked, index: usize) -> Option<Stance> {
+        let has_judged = turn.verdict != Some(Verdict::Abstain);
+        match account.status {
+            FindingStatus::Open => {
+                let held = fault.held_by(&Holder::seat(&turn.actor_id)).cloned().unwrap_or_else(|| fault.lead());
+                let severity = account.severity.map_or(held.severity, |named| named.min(held.severity));
+                let report = Report { severity, unread: false, ..held.by(&turn.round_id, &turn.actor_id) };
+                Some(Stance::Holds(report.into(), turn.findings.len() + index))
+            }
+            FindingStatus::Fixed if has_judged => self.fix_of(account, fault, &turn.actor_id),
+            FindingStatus::Withdrawn if has_judged => Some(Stance::Withdrawn(account.why.clone())),
+            _ => None,
+        }
+    }
+
+    /// What has not changed cannot have been fixed.
+    fn fix_of(&self, account: &Account, fault: &Tracked, seat: &str) -> Option<Stance> {
+        let inherited = fault.inherited.as_ref()?;
+        let has_moved_on = self.follows.as_ref().is_some_and(|follows| follows.has_moved_on);
+        if self.edition == Edition::Second {
+            return has_moved_on.then(|| Stance::Fixed(account.why.clone(), Edits::new()));
+        }
+        let edits = inherited.edits.and_then(|index| self.edits.get(index));
+        let edited = edits.and_then(|edits| pointer::fix(account, &inherited.finding, edits));
+        // A minor finding may well be about a comment.
+        if edited.is_some() || (inherited.finding.severity == Severity::Minor && inherited.line_changed) {
+            return Some(Stance::Fixed(account.why.clone(), edited.unwrap_or_default()));
+        }
+        fault.held_by(&Holder::seat(seat)).is_none().then_some(Stance::ClaimsFixed)
+    }
+
+    /// The grave findings of which a turn says nothing, although its seat's word could close them.
+    pub fn left_out(&self, turn: &Turn) -> Vec<String> {
+        if self.edition == Edition::Second || turn.verdict == Some(Verdict::Abstain) {
+            return Vec::new();
+        }
+        let mut turns = [turn.clone()];
+        self.clone().absorb(&mut turns, &[]);
+        let [turn] = turns;
+        let mut ids = Vec::new();
+        for (fault, (finding, _)) in self.faults.iter().zip(self.findings()) {
+            let is_theirs = fault.inherited.is_some()
+                || !fault.imports.is_empty()
+                || fault.held_by(&Holder::seat(&turn.actor_id)).is_some();
+            let is_due = finding.is_open_and_grave() && is_theirs && !finding.is_reproduced();
+            let is_reported = turn.findings.iter().any(|report| report.id.as_ref() == Some(&finding.id));
+            if is_due && !is_reported && !turn.earlier.iter().any(|account| account.id == finding.id) {
+                ids.push(finding.id);
+            }
+        }
+        ids
     }
 
     pub fn rule(&mut self, id: &str, ruling: &Ruling) {
-        if let Some(fault) = index_of(id).and_then(|index| self.faults.get_mut(index)) {
-            match ruling.action {
-                RulingAction::Answer => fault.answers.push(ruling.clone()),
-                _ => fault.ruling = Some(ruling.clone()),
-            }
+        let Some(fault) = index_of(id).and_then(|index| self.faults.get_mut(index)) else { return };
+        if ruling.action == RulingAction::Answer {
+            return fault.answers.push(ruling.clone());
+        }
+        let splits = self.edition == Edition::Third && ruling.action == RulingAction::Dismiss;
+        let others = if splits { fault.split_off() } else { Vec::new() };
+        fault.rulings.push(ruling.clone());
+        for other in others {
+            self.add(other);
         }
     }
 
+    pub fn tracked(&self) -> &[Tracked] {
+        &self.faults
+    }
+
     /// In the order of their ids.
-    pub fn findings(&self) -> Vec<Finding> {
-        self.faults.iter().map(|fault| fault.view(self.is_judged)).collect()
+    pub fn findings(&self) -> Vec<(Finding, FindingState)> {
+        let mut findings = Vec::new();
+        for fault in &self.faults {
+            let state = fault.state(self.is_judged);
+            findings.push((fault.view(&state), state));
+        }
+        findings
     }
 
     /// The reports by which each open finding is held, worst first. `findings` are this tracker's.
@@ -259,33 +367,18 @@ impl Tracker {
         reports.into_iter().map(|(_, report)| report).collect()
     }
 
-    /// The critical reports that their authors gave up.
-    pub fn withdrawn_reports(&self, findings: &[Finding]) -> Vec<Report> {
-        let mut reports = Vec::new();
-        for (fault, finding) in self.faults.iter().zip(findings) {
-            if !fault.was(FindingStatus::Open) {
-                reports.extend(fault.given_up.values().cloned());
-            } else if (finding.status, finding.severity) == (FindingStatus::Withdrawn, Severity::Critical) {
-                reports.push(tracked::as_report(finding));
+    /// The ids of the findings over which a seat asks for changes. Beside a graver one, a minor one is no ground.
+    pub fn grounds(&self, seat: &str) -> Vec<String> {
+        let mut held = Vec::new();
+        for fault in &self.faults {
+            let own = fault.held().filter(|(report, _)| report.actor_id == seat);
+            if let Some(severity) = own.map(|(report, _)| report.severity).min() {
+                held.push((severity, fault.id.clone()));
             }
         }
-        reports
-    }
-
-    /// The ids behind a seat's request for changes, if each of them is dismissed or late.
-    pub fn harmless_grounds(&self, seat: &str, findings: &[Finding]) -> Option<Vec<String>> {
-        let own = |(fault, finding): (&Tracked, _)| {
-            let severity =
-                fault.held().filter(|(report, _)| report.actor_id == seat).map(|(report, _)| report.severity);
-            Some((severity.min()?, finding))
-        };
-        let mut grounds: Vec<(Severity, &Finding)> = self.faults.iter().zip(findings).filter_map(own).collect();
-        // Beside a graver finding, a minor one is not why changes were asked for.
-        if grounds.iter().any(|(severity, _)| *severity != Severity::Minor) {
-            grounds.retain(|(severity, _)| *severity != Severity::Minor);
+        if held.iter().any(|(severity, _)| *severity != Severity::Minor) {
+            held.retain(|(severity, _)| *severity != Severity::Minor);
         }
-        let is_harmless = |finding: &Finding| finding.status == FindingStatus::Dismissed || finding.late;
-        let are_harmless = !grounds.is_empty() && grounds.iter().all(|(_, finding)| is_harmless(finding));
-        are_harmless.then(|| grounds.iter().map(|(_, finding)| finding.id.clone()).collect())
+        held.into_iter().map(|(_, id)| id).collect()
     }
 }

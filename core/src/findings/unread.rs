@@ -8,6 +8,8 @@ use crate::api::{Report, Severity, Turn, UnreadReply, Verdict};
 pub struct Unread {
     pub reply: UnreadReply,
     pub glimpse: Glimpse,
+    /// Whether it could be read after all, and was sent back for what it said or left out.
+    pub is_readable: bool,
     /// How many turns and absences the record had before it.
     pub entries_before: usize,
 }

@@ -2,16 +2,20 @@
 
 use std::collections::BTreeSet;
 
+use super::assess::Gate;
 use super::defaults::Defaults;
+use super::related::Shelf;
+use super::standing::Assessor;
 use super::subject::change::range::Range;
 use super::subject::{Gathered, outside};
 use super::{choice, defaults, follow, panel, subject};
 use crate::agents;
-use crate::api::{Outcome, Phase, ReviewRequest, RulingAction};
+use crate::api::{Phase, ReviewRequest, RulingAction, Standing};
 use crate::base::refusal::{Code, Doing, Refusal, Result};
 use crate::base::{ignore, limits, paths, text};
 use crate::dialogue::history::catalog::Card;
 use crate::dialogue::history::place::Place;
+use crate::dialogue::history::record::Record;
 use crate::dialogue::history::{catalog, publish};
 use crate::world::{Repository, World};
 
@@ -92,19 +96,18 @@ fn lasting_rules(world: &dyn World, repository: &Repository, files: &[&str]) -> 
 }
 
 /// A review, as far as the caps care.
-struct Earlier {
-    card: Card,
+struct Earlier<'a> {
+    card: &'a Card,
     began_at: String,
     changed_at: String,
     is_finished: bool,
     has_answers: bool,
-    wants_changes: bool,
     /// Whether a person began it, ruled on a finding of it or decided it.
     saw_a_person: bool,
 }
 
 /// Newest first.
-fn earlier(world: &dyn World, repository: &Repository, mut cards: Vec<Card>) -> Result<Vec<Earlier>> {
+fn earlier<'a>(world: &dyn World, repository: &Repository, mut cards: Vec<&'a Card>) -> Result<Vec<Earlier<'a>>> {
     cards.retain(|card| card.branch.name.starts_with("refs/heads/"));
     let states = catalog::states(world, repository, &Vec::from_iter(cards.iter().map(|card| &*card.branch.commit)))?;
     let mut reviews = Vec::new();
@@ -114,7 +117,6 @@ fn earlier(world: &dyn World, repository: &Repository, mut cards: Vec<Card>) -> 
         reviews.push(Earlier {
             saw_a_person: card.outline.asked_by.is_none() || was_ruled_on,
             has_answers: answers > 0,
-            wants_changes: state.result.as_ref().is_some_and(|result| result.outcome == Some(Outcome::Changes)),
             is_finished: state.status != Phase::Open,
             began_at: state.created_at,
             changed_at: state.updated_at,
@@ -129,13 +131,14 @@ fn earlier(world: &dyn World, repository: &Repository, mut cards: Vec<Card>) -> 
 
 /// Refuses a review that is already there, or that would be one too many.
 pub fn check_caps(
-    world: &dyn World,
-    repository: &Repository,
+    shelf: &Shelf<'_>,
     (request, gathered, namesakes): (&ReviewRequest, &Gathered, &[String]),
     caps: &defaults::Agents,
 ) -> Result<()> {
+    let world = shelf.world;
+    let repository = &shelf.repository;
     let ago = |milliseconds| text::timestamp(world.wall_ms().saturating_sub(milliseconds));
-    let same_work = earlier(world, repository, follow::earlier::same_work(world, repository, gathered, namesakes)?)?;
+    let same_work = earlier(world, repository, follow::earlier::same_work(shelf, gathered, namesakes)?)?;
     if let Some(last) = same_work.first().filter(|last| last.card.outline.is_of(&gathered.subject)) {
         let is_running = publish::is_running(world, &Place::named(repository.clone(), &last.card.name));
         let asked = &last.card.outline.question;
@@ -151,9 +154,15 @@ pub fn check_caps(
         }
     }
     let most = caps.max_in_a_row.unwrap_or(USUAL_IN_A_ROW);
-    let is_recent = |last: &Earlier| last.changed_at > ago(PAUSE_MS);
+    let is_recent = |last: &Earlier<'_>| last.changed_at > ago(PAUSE_MS);
     // A hook shows its user each plan that it does not send back.
-    let ends_the_row = |review: &Earlier| review.saw_a_person || (request.unless_reviewed && !review.wants_changes);
+    let was_sent_back = |review: &Earlier<'_>| {
+        let record = Record::read(world, review.card.place(repository));
+        let assessed = record.and_then(|record| Assessor::near(world, &record, None)?.assess(&record, Gate::PlanHook));
+        assessed.is_ok_and(|assessed| assessed.assessment.standing == Standing::Blocked)
+    };
+    let ends_the_row =
+        |review: &Earlier<'_>| review.saw_a_person || (request.unless_reviewed && !was_sent_back(review));
     let in_a_row = same_work.iter().take_while(|review| !ends_the_row(review)).count();
     if let Some(last) = same_work.first().filter(|last| in_a_row >= most && is_recent(last)) {
         let message =
@@ -163,8 +172,7 @@ pub fn check_caps(
             .on("max_in_a_row", message)
             .hint(format!("Stop, and ask the user to look at: {command}")));
     }
-    let mut cards = catalog::all(world, repository)?;
-    cards.retain(|card| card.outline.asked_by.is_some());
+    let cards = shelf.cards.iter().filter(|card| card.outline.asked_by.is_some()).collect();
     let today = earlier(world, repository, cards)?.iter().filter(|review| review.began_at > ago(24 * HOUR_MS)).count();
     if today >= caps.max_in_a_day.unwrap_or(USUAL_IN_A_DAY) {
         let message = format!("agents have started {} here in a day, which is the cap", text::count(today, "review"));

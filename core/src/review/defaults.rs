@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::assess::{Policy, Rules};
 use super::subject::change::range::Range;
 use crate::api::{Limits, ReviewRequest, SeatOptions};
 use crate::base::fields::Kind::{Choice, Count, Flag, List, Record, Text};
@@ -39,11 +40,12 @@ const SHAPE: Kind = Record(&[
         "verify",
         Record(&[
             Field::optional("allowed_signers", Text),
+            Field::optional("revoked_keys", Text),
             Field::optional("seats", List(&Text)),
             Field::optional("distinct_models", Flag),
             Field::optional("served", Flag),
             Field::optional("confined", Flag),
-            Field::optional("worst_open", Choice(&["critical", "major", "minor", "none"])),
+            Field::optional("worst_open", Choice(&["any", "critical", "major", "minor", "none"])),
             Field::optional("signers", Count),
         ]),
     ),
@@ -80,7 +82,7 @@ const SHAPE: Kind = Record(&[
 #[serde(default)]
 pub struct Defaults {
     pub review: ReviewRequest,
-    pub verify: Verify,
+    pub verify: Rules,
     pub agents: Agents,
     pub prove: Proofs,
     limits: Limits,
@@ -101,21 +103,6 @@ pub struct Agents {
 
 fn lower<T: PartialOrd>(one: Option<T>, other: Option<T>) -> Option<T> {
     one.into_iter().chain(other).reduce(|one, other| if other < one { other } else { one })
-}
-
-/// What `verify` asks of an approval.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Verify {
-    /// From the repository's root.
-    pub allowed_signers: Option<String>,
-    /// Those of `[review]`, unless it is given.
-    pub seats: Option<Vec<String>>,
-    pub distinct_models: bool,
-    pub served: bool,
-    pub confined: bool,
-    pub worst_open: Option<String>,
-    pub signers: Option<usize>,
 }
 
 pub fn personal_path(world: &dyn World) -> Option<String> {
@@ -175,6 +162,10 @@ impl Defaults {
             max_cost_usd: lower(self.limits.max_cost_usd, others.limits.max_cost_usd),
             max_seconds: lower(self.limits.max_seconds, others.limits.max_seconds),
         };
+    }
+
+    pub fn policy(&self) -> Result<Policy> {
+        Policy::of(&self.verify, &self.review.with, &self.seats)
     }
 
     pub fn names_seats(&self) -> bool {

@@ -1,17 +1,21 @@
 //! `findings`, `dismiss`, `reopen`, and the author's `answer`.
 
-use super::sarif;
+use super::assess::Assessed;
 use super::staging::Reviewing;
-use crate::api::{AnswerFindingRequest, DismissRequest, FindingList, FindingsRequest, ReopenRequest, RulingAction};
+use super::{sarif, standing};
+use crate::api::{
+    AnswerFindingRequest, DismissRequest, FindingList, FindingsRequest, ObstacleEffect, ObstacleKind, ReopenRequest,
+    RulingAction, ShortfallKind,
+};
 use crate::base::refusal::{Code, Result};
-use crate::base::repository;
 use crate::base::text::secrets::Scanner;
+use crate::dialogue::history::archive;
 use crate::dialogue::history::place::Place;
 use crate::dialogue::history::record::Record;
-use crate::dialogue::history::{archive, catalog};
-use crate::dialogue::rules::summary;
+use crate::dialogue::steps::Dialect;
 use crate::dialogue::steps::locked::LockedDialogue;
-use crate::dialogue::steps::{Dialect, ruling};
+use crate::dialogue::steps::ruling::{self, Proposed};
+use crate::findings::state::Edition;
 use crate::findings::tracking::Tracking;
 use crate::findings::{Tracker, ranked};
 use crate::world::World;
@@ -19,14 +23,19 @@ use crate::world::World;
 pub fn findings(world: &dyn World, request: &FindingsRequest) -> Result<FindingList> {
     match (request.dialogue.as_str(), request.merge.as_slice()) {
         (dialogue, []) => archive::open(world, dialogue, |source, place| {
-            let summary = summary::summarize(&Record::read(source, place)?.ledger);
-            let narrows_the_view = ["not-shown", "unread", "changed-in-repair", "unfinished", "absent"];
+            use ShortfallKind::{Absent, ChangedInRepair, NotShown, Unfinished, Unread};
+            let record = Record::read(source, place)?;
+            let Assessed { assessment, summary } = standing::of(world, &record)?;
+            let narrows_the_view = [NotShown, Unread, ChangedInRepair, Unfinished, Absent];
             let shortfalls =
-                summary.shortfalls.into_iter().filter(|shortfall| narrows_the_view.contains(&&*shortfall.kind));
-            Ok(FindingList {
-                findings: summary.findings,
-                warnings: shortfalls.map(|shortfall| shortfall.message).collect(),
-            })
+                summary.shortfalls.into_iter().filter(|shortfall| narrows_the_view.contains(&shortfall.kind));
+            let mut warnings = Vec::from_iter(shortfalls.map(|shortfall| shortfall.message));
+            for obstacle in &assessment.obstacles {
+                if obstacle.effect != ObstacleEffect::Notes && obstacle.review.as_ref() != Some(&record.place.label) {
+                    warnings.push(obstacle.message.clone());
+                }
+            }
+            Ok(FindingList { findings: summary.findings, warnings, assessment: Some(assessment) })
         }),
         ("", files) => merge(world, files),
         _ => Err(Code::BadRequest.refuse("findings are those of a review or of SARIF files, and not both")),
@@ -34,53 +43,79 @@ pub fn findings(world: &dyn World, request: &FindingsRequest) -> Result<FindingL
 }
 
 fn merge(world: &dyn World, files: &[String]) -> Result<FindingList> {
-    let scanner = Scanner::new(world, &Vec::new());
-    let sarif::Results { imported, warnings } = sarif::read(world, files, Some(&world.describe().directory), &scanner)?;
-    let mut findings = ranked(Tracker::new("", Some(&Tracking { imported, ..Tracking::default() })).findings());
+    let here = world.describe().directory;
+    let has = |path: &str| world.exists(&world.absolute(path)) == Ok(true);
+    let project = sarif::Project { root: Some(&here), has: &has };
+    let sarif::Results { found, warnings, .. } = sarif::read(world, files, &project, &Scanner::new(world, []))?;
+    let tracking =
+        Tracking { imported: found.into_iter().map(|found| found.imported).collect(), ..Tracking::default() };
+    let merged = Tracker::new("", Edition::default(), Some(&tracking)).findings();
+    let mut findings = ranked(merged.into_iter().map(|(finding, _)| finding).collect());
     // With no review around them, the tools are the reviewers.
     for finding in &mut findings {
         finding.seats.clone_from(&finding.imported_from);
     }
-    Ok(FindingList { findings, warnings })
+    Ok(FindingList { findings, warnings, assessment: None })
 }
 
 pub fn dismiss(world: &dyn World, request: &DismissRequest) -> Result<FindingList> {
-    let DismissRequest { dialogue, ids, message, allow_secrets } = request;
-    rule(world, dialogue, RulingAction::Dismiss, ids, message, allow_secrets)
+    let DismissRequest { dialogue, ids, message, sign, allow_secrets } = request;
+    let ids = &ruling::read_ids(ids)?;
+    let proposed = Proposed { action: RulingAction::Dismiss, ids, reason: message, by: None, key: sign.as_deref() };
+    rule(world, dialogue, proposed, allow_secrets)
 }
 
 pub fn reopen(world: &dyn World, request: &ReopenRequest) -> Result<FindingList> {
-    let ReopenRequest { dialogue, ids, message, allow_secrets } = request;
-    rule(world, dialogue, RulingAction::Reopen, ids, message.as_deref().unwrap_or_default(), allow_secrets)
+    let ReopenRequest { dialogue, ids, message, sign, allow_secrets } = request;
+    let ids = &ruling::read_ids(ids)?;
+    let reason = message.as_deref().unwrap_or_default();
+    rule(
+        world,
+        dialogue,
+        Proposed { action: RulingAction::Reopen, ids, reason, by: None, key: sign.as_deref() },
+        allow_secrets,
+    )
 }
 
 pub fn answer(world: &dyn World, request: &AnswerFindingRequest) -> Result<FindingList> {
     if request.message.trim().is_empty() {
         return Err(Code::BadRequest.on("message", "the answer is blank"));
     }
-    let ids = ruling::read_ids(std::slice::from_ref(&request.id))?;
-    let mut session =
-        LockedDialogue::open(world, &Reviewing, Place::find(world, &request.dialogue)?, Dialect::Onrecord, &[])?;
-    session.rule(RulingAction::Answer, &ids, &request.message, request.author.as_deref().map(super::asking::caller))?;
-    Ok(FindingList { findings: ranked(session.record.ledger.findings().findings), warnings: Vec::new() })
+    let ids = &ruling::read_ids(std::slice::from_ref(&request.id))?;
+    let by = request.author.as_deref().map(super::asking::caller);
+    rule(
+        world,
+        &request.dialogue,
+        Proposed { action: RulingAction::Answer, ids, reason: &request.message, by, key: None },
+        &[],
+    )
 }
 
-fn rule(
-    world: &dyn World,
-    dialogue: &str,
-    action: RulingAction,
-    ids: &[String],
-    reason: &str,
-    allow_secrets: &[String],
-) -> Result<FindingList> {
-    let ids = ruling::read_ids(ids)?;
+fn rule(world: &dyn World, dialogue: &str, proposed: Proposed<'_>, allow_secrets: &[String]) -> Result<FindingList> {
     let mut session =
         LockedDialogue::open(world, &Reviewing, Place::find(world, dialogue)?, Dialect::Onrecord, allow_secrets)?;
-    let cards = repository::current(world).and_then(|repository| catalog::all(world, &repository)).unwrap_or_default();
-    let later = cards.iter().find(|card| card.outline.follows() == Some(&session.record.ledger.digest));
-    session.rule(action, &ids, reason, None)?;
-    let warning = later.map(|later| {
-        format!("{} has already taken these findings over; to have it count there, rule on that review too", later.name)
-    });
-    Ok(FindingList { findings: ranked(session.record.ledger.findings().findings), warnings: Vec::from_iter(warning) })
+    let is_answer = proposed.action == RulingAction::Answer;
+    let known = session.record.ledger.findings().findings.len();
+    session.rule(proposed)?;
+    let tally = session.record.ledger.findings();
+    let mut warnings = Vec::new();
+    for (finding, grounds) in tally.findings.iter().zip(&tally.grounds).skip(known) {
+        let dismissed = grounds.split_from.as_deref().unwrap_or_default();
+        warnings.push(format!(
+            "{dismissed} also listed {:?}. A dismissal covers only the words that it names, so that is now {}, and open",
+            finding.title, finding.id
+        ));
+    }
+    let Assessed { assessment, summary } = standing::of(world, &session.record)?;
+    for obstacle in assessment.obstacles.iter().filter(|_| !is_answer) {
+        let later = obstacle.review.as_ref().filter(|name| **name != session.record.place.label);
+        if let Some(later) = later.filter(|_| obstacle.kind == ObstacleKind::Superseded) {
+            warnings.push(format!(
+                "{later} has already taken these findings over; where their code has changed, rule on that review too"
+            ));
+        } else if later.is_some() && obstacle.effect == ObstacleEffect::Blocks {
+            warnings.push(obstacle.message.clone());
+        }
+    }
+    Ok(FindingList { findings: summary.findings, warnings, assessment: Some(assessment) })
 }

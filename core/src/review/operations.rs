@@ -1,13 +1,17 @@
 //! The operations that take one step on one dialogue.
 
+use super::assess::{Assessed, Gate};
+use super::related::trust;
 use super::staging::Reviewing;
+use super::standing::{self, Assessor};
 use super::subject;
 use super::subject::Gathered;
 use super::subject::drift;
+use crate::api::Phase;
 use crate::api::RunRequest;
 use crate::api::{
-    AbsentRequest, DecideRequest, InitRequest, ListRequest, Listing, RunReport, Show, ShowRequest, Status,
-    StatusRequest, ValidateRequest, Validation,
+    AbsentRequest, InitRequest, ListRequest, Listing, RunReport, Show, ShowRequest, Status, StatusRequest,
+    ValidateRequest, Validation,
 };
 use crate::base::refusal::{Code, Result};
 use crate::base::repository;
@@ -17,7 +21,6 @@ use crate::dialogue::history::record::Record;
 use crate::dialogue::history::{archive, place};
 use crate::dialogue::rules::definition::Definition;
 use crate::dialogue::rules::definition::Draft;
-use crate::dialogue::steps::decide::Given;
 use crate::dialogue::steps::init::{Opening, read_draft};
 use crate::dialogue::steps::locked::LockedDialogue;
 use crate::dialogue::steps::validate::Comparison;
@@ -48,7 +51,26 @@ pub fn start(world: &dyn World, place: &Place, mut draft: Draft, allow_secrets: 
 }
 
 pub fn run(world: &dyn World, request: &RunRequest) -> Result<RunReport> {
-    run::run(world, &Reviewing, request)
+    if request.timeout_seconds == Some(0) {
+        return Err(Code::BadRequest.refuse("a timeout is 1 second or more"));
+    }
+    let place = Place::find(world, &request.dialogue)?;
+    if !request.launch {
+        let record = Record::read(world, place)?;
+        let planned = run::plan(&record, request)?;
+        return Ok(RunReport { dry_run: true, planned, ..report(&record, Vec::new())? });
+    }
+    let (record, committed) = run::launch(world, &Reviewing, place, request)?;
+    let report = report(&record, committed)?;
+    let is_finished = record.ledger.phase() != Phase::Open;
+    let tripped = request.fail_on.is_some_and(|fail_on| is_finished && fail_on.trips_on(&report.assessment));
+    Ok(RunReport { tripped, ..report })
+}
+
+fn report(record: &Record<'_>, committed: Vec<String>) -> Result<RunReport> {
+    let Assessed { assessment, summary } = standing::of(record.world, record)?;
+    let status = view::status(record)?;
+    Ok(RunReport { tripped: false, dry_run: false, planned: Vec::new(), committed, status, assessment, summary })
 }
 
 pub fn status(world: &dyn World, request: &StatusRequest) -> Result<Status> {
@@ -62,7 +84,8 @@ pub fn list(world: &dyn World, request: &ListRequest) -> Result<Listing> {
 pub fn show(world: &dyn World, request: &ShowRequest) -> Result<Show> {
     archive::open(world, &request.dialogue, |source, place| {
         let record = Record::read(source, place)?;
-        let mut show = view::show(&record)?;
+        let gate = if request.plan_hook { Gate::PlanHook } else { Gate::Reviewers };
+        let mut show = Assessor::near(world, &record, None)?.show(&record, gate)?;
         show.status.warnings.extend(request.compare.then(|| drift::moved_on(world, &record)).flatten());
         Ok(show)
     })
@@ -72,39 +95,20 @@ pub fn absent(world: &dyn World, request: &AbsentRequest) -> Result<RunReport> {
     let mut session =
         LockedDialogue::open(world, &Reviewing, Place::find(world, &request.dialogue)?, Dialect::Onrecord, &[])?;
     let committed = session.absent(request.actor.as_deref(), &request.reason, request.remaining)?;
-    run::report(&session.record, None, committed)
-}
-
-pub fn decide(world: &dyn World, request: &DecideRequest) -> Result<Status> {
-    let given = match (&request.value, &request.file, &request.message) {
-        (Some(value), None, message) => Given::Value { value, message: message.as_deref() },
-        (None, Some(file), None) => Given::File(file),
-        (None, None, _) => {
-            let Record { ledger, place, .. } = Record::find(world, &request.dialogue)?;
-            ledger.require_ready()?;
-            let refusal = Code::BadRequest
-                .refuse(format!("a decision needs a value: {}", ledger.definition.owner_decisions.join(", ")));
-            return Err(refusal.hint(format!("To be asked, type in a terminal: {}", place.command("decide"))));
-        }
-        _ => return Err(Code::BadRequest.refuse("a decision is either a value with an optional message, or a file")),
-    };
-    let mut session = LockedDialogue::open(
-        world,
-        &Reviewing,
-        Place::find(world, &request.dialogue)?,
-        Dialect::Onrecord,
-        &request.allow_secrets,
-    )?;
-    session.decide(&given, request.sign.as_deref())?;
-    let mut status = view::status(&session.record)?;
-    status.warnings.extend(drift::moved_on(world, &session.record));
-    Ok(status)
+    report(&session.record, committed)
 }
 
 pub fn validate(world: &dyn World, request: &ValidateRequest) -> Result<Validation> {
-    let signers = request.allowed_signers.as_ref().map(|path| validate::read_signers(world, path)).transpose()?;
+    let signers = request.allowed_signers.as_ref().map(|path| trust::of_file(world, path)).transpose()?;
     let compare = |place: &Place, definition: &Definition| drift::of_working_tree(world, place, definition);
     let subject: Option<Comparison<'_>> = if request.subject { Some(&compare) } else { None };
-    let demands = Demands { served: request.require_served, signers, subject };
-    archive::open(world, &request.dialogue, |source, place| validate::validate(source, place, &demands))
+    archive::open(world, &request.dialogue, |source, place| {
+        let demands = Demands { served: request.require_served, signers: signers.as_ref(), subject };
+        let (mut validation, record) = validate::validate(source, place, &demands)?;
+        if let Some(record) = record {
+            validation.assessment =
+                Some(Assessor::near(world, &record, signers)?.assess(&record, Gate::Reviewers)?.assessment);
+        }
+        Ok(validation)
+    })
 }

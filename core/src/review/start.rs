@@ -3,8 +3,11 @@
 use serde_json::json;
 
 use super::defaults::Defaults;
+use super::follow::holders::Seats;
 use super::proofs::recheck;
+use super::related::Shelf;
 use super::staging::Reviewing;
+use super::standing;
 use super::subject::change::range;
 use super::subject::change::range::Range;
 use super::subject::gather::Gatherer;
@@ -23,7 +26,7 @@ use crate::dialogue::rules::definition::{Definition, Draft};
 use crate::dialogue::rules::keys;
 use crate::dialogue::steps::init::Opening;
 use crate::dialogue::steps::seat::Seat;
-use crate::dialogue::steps::{Dialect, init, run, view};
+use crate::dialogue::steps::{Dialect, init, run};
 use crate::mesh;
 use crate::world::{Repository, World};
 
@@ -70,8 +73,9 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
     // Held until the review is committed, so that no two slip under a cap together.
     let queue = request.asked_by.as_ref().map(|_| wait_in_queue(world, &repository)).transpose()?;
     let (next_name, namesakes) = naming::next_name(world, &repository, &stem)?;
+    let shelf = Shelf::open(world, repository.clone())?;
     if queue.is_some() {
-        asking::check_caps(world, &repository, (&request, &gathered, &namesakes), &project.agents)?;
+        asking::check_caps(&shelf, (&request, &gathered, &namesakes), &project.agents)?;
     }
     let name = request.name.clone().filter(|_| queue.is_none()).unwrap_or(next_name);
     let proof_settings =
@@ -79,8 +83,8 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
     if request.prove == Some(true) && !request.dry_run {
         confine::check(world, repository.home(), &proof_settings()?.bounds.readable)?;
     }
-    let taken_over =
-        carry::take_over(world, &repository, &scanner, &request, &mut gathered, &namesakes, &proof_settings)?;
+    let seats = Seats(draft.models());
+    let taken_over = carry::take_over(&shelf, &scanner, &request, &mut gathered, &namesakes, &seats, &proof_settings)?;
     let rules = |request: &ReviewRequest| {
         panel::compact(json!({
             "question": request.question,
@@ -130,8 +134,8 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
         place,
         &RunRequest::default().all(true).timeout_seconds(given.timeout_seconds).allow_secrets(request.allow_secrets),
     )?;
-    let record = view::show(&record)?;
-    let tripped = request.fail_on.is_some_and(|fail_on| fail_on.trips_on(record.summary.outcome));
+    let record = standing::show(world, &record)?;
+    let tripped = request.fail_on.is_some_and(|fail_on| fail_on.trips_on(&record.assessment));
     Ok(ReviewReport { dry_run: false, tripped, plan, record: Some(record) })
 }
 

@@ -17,6 +17,7 @@ use crate::dialogue::steps::locked::LockedDialogue;
 use crate::dialogue::steps::{overview, ruling, view};
 use crate::review::export;
 use crate::review::staging::Reviewing;
+use crate::review::standing;
 
 body!(Overruling {
     /// The record's commit, as the person saw it.
@@ -86,7 +87,9 @@ fn listing(call: &Call<'_>, text: Option<String>) -> Result<Listing> {
 }
 
 pub fn list(call: &Call<'_>) -> Result<Handled> {
-    ok(&listing(call, call.query("q"))?)
+    let mut listing = listing(call, call.query("q"))?;
+    standing::assess_latest(call.world, &mut listing.dialogues);
+    ok(&listing)
 }
 
 /// Only one that is listed, since a name could be any path on the server.
@@ -112,7 +115,15 @@ pub fn status(call: &Call<'_>) -> Result<Handled> {
 fn rule(call: &Call<'_>, action: RulingAction) -> Result<Handled> {
     let Overruling { commit, ids, message } = call.typed()?;
     let mut session = LockedDialogue::open_as_shown(call.world, &Reviewing, name(call)?, &commit)?;
-    session.rule(action, &ruling::read_ids(&ids)?, &message.unwrap_or_default(), Some(call.address().into()))?;
+    let ids = ruling::read_ids(&ids)?;
+    let reason = message.unwrap_or_default();
+    session.rule(ruling::Proposed {
+        action,
+        ids: &ids,
+        reason: &reason,
+        by: Some(call.address().into()),
+        key: None,
+    })?;
     ok(&view::status(&session.record)?)
 }
 
@@ -126,7 +137,12 @@ pub fn reopen(call: &Call<'_>) -> Result<Handled> {
 
 impl Deciding {
     fn choice<'a>(&'a self, call: &'a Call<'_>) -> Choice<'a> {
-        Choice { value: &self.value, message: self.message.as_deref(), by: call.address() }
+        Choice {
+            value: &self.value,
+            message: self.message.as_deref(),
+            by: call.address(),
+            accepted: Default::default(),
+        }
     }
 }
 
@@ -158,10 +174,26 @@ pub fn decide(call: &Call<'_>) -> Result<Handled> {
     ok(&view::status(&session.record)?)
 }
 
+/// The owner is Git's user here, whose other keys are listed by that address. Under two names they would be two signers.
+fn principal(call: &Call<'_>) -> String {
+    let name = call.address().trim_start_matches("human:");
+    let email = || {
+        let here = crate::base::repository::current(call.world).ok().filter(|_| name == "owner")?;
+        let email = call.world.config(here.home(), &["user.email".into()]).ok()?.pop()??;
+        email
+            .chars()
+            .all(|c| c.is_alphanumeric() || "@._+-".contains(c))
+            .then_some(email)
+            .filter(|email| !email.is_empty())
+    };
+    email().unwrap_or_else(|| name.into())
+}
+
 fn own_passkeys(call: &Call<'_>) -> Result<Passkeys> {
+    let principal = principal(call);
     let described = |(id, key): (String, String)| {
         let host = keys::public_key(&key)?.key_data().sk_ecdsa_p256()?.application().into();
-        Some(Passkey { id, host, line: format!("{} {key}", call.address().trim_start_matches("human:")) })
+        Some(Passkey { id, host, line: format!("{principal} {key}") })
     };
     Ok(Passkeys { passkeys: call.engine.passkeys(call.address())?.into_iter().filter_map(described).collect() })
 }

@@ -4,12 +4,8 @@ import { get, post, request } from "./client.js";
 import { badge, element, form, textBox, time } from "./elements.js";
 import { enrol, obstacle, ownPasskeys, sign } from "./passkeys.js";
 
-/** @type {Record<string, [string, string]>} */
-const OUTCOMES = {
-  approve: ["nothing blocks", "good"],
-  changes: ["changes requested", "bad"],
-  inconclusive: ["inconclusive", "wary"],
-};
+/** @type {Record<string, string>} */
+const TONES = { clear: "good", blocked: "bad", "in-doubt": "wary" };
 
 /** @param {Dialogue[]} dialogues */
 export const listed = (dialogues, hasStopped = false) =>
@@ -17,14 +13,15 @@ export const listed = (dialogues, hasStopped = false) =>
     dialogues.map((each) => ({ ...each, hasStopped })),
     ({ dialogue }) => ["review", dialogue],
     (review) => {
-      const { dialogue, status, diverged, followed_by, decision, subject, outcome, updated_at } = review;
+      const { dialogue, status, diverged, followed_by, later_review, decision, subject, assessment, updated_at } =
+        review;
       const isReady = status === "READY_FOR_OWNER" && !followed_by;
       const stage = hasStopped
         ? "stopped"
         : isReady
           ? "ready for a decision"
           : status.replace("OPEN", "unfinished").replace("READY_FOR_OWNER", "undecided").toLowerCase();
-      const said = OUTCOMES[outcome ?? ""];
+      const words = assessment?.standing === "clear" ? "nothing blocks" : assessment?.words;
       return element(
         "a",
         { class: isReady || hasStopped ? "card gate" : "card", href: `#dialogues/${encodeURIComponent(dialogue)}` },
@@ -33,9 +30,9 @@ export const listed = (dialogues, hasStopped = false) =>
           { class: "row" },
           element("strong", {}, dialogue),
           badge(decision ?? stage, isReady || hasStopped ? "wary" : ""),
-          (isReady || decision !== null) && said && badge(...said),
+          (isReady || decision !== null) && assessment && words && badge(words, TONES[assessment.standing]),
           diverged && badge("diverged", "bad"),
-          followed_by && badge(`followed by ${followed_by}`),
+          later_review && badge(`followed by ${later_review}`),
           updated_at && time(updated_at),
         ),
         element("p", { class: "line" }, subject),

@@ -120,7 +120,8 @@ interface Dialogue {
   turns_total: number;
   subject: string;
   author: string;
-  outcome: string | null;
+  later_review?: string;
+  assessment?: { standing: string; words: string };
   updated_at: string | null;
   decision: string | null;
 }

@@ -3,5 +3,5 @@
 mod read;
 mod write;
 
-pub use self::read::{Line, LineKind, apply, lines};
+pub use self::read::{Line, LineKind, apply, every_line, lines};
 pub use self::write::{body, edit_print, header, quoted};

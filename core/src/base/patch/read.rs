@@ -22,7 +22,7 @@ pub struct Line<'a> {
 
 const NO_LINE_FEED: &str = "\\ ";
 /// What starts the lines outside a hunk that say more than the files' names.
-const REMARKS: [&str; 4] = ["# ", NO_LINE_FEED, "old mode ", "new mode "];
+const REMARKS: [&str; 5] = ["@@ ", "# ", NO_LINE_FEED, "old mode ", "new mode "];
 
 /// One side of a hunk, as far as it has been read.
 #[derive(Default)]
@@ -52,8 +52,15 @@ fn hunk_header(line: &str) -> Option<(Side, Side)> {
     Some((Side::parse(positions.next()?)?, Side::parse(positions.next()?)?))
 }
 
-/// The lines of one file's diff, or of several.
+/// The lines of one file's diff, or of several, less those that only name a file.
 pub fn lines(diff: &str) -> Vec<Line<'_>> {
+    let mut lines = every_line(diff);
+    lines.retain(|line| line.kind != LineKind::Remark || REMARKS.iter().any(|start| line.text.starts_with(start)));
+    lines
+}
+
+/// Whatever stands outside a hunk is given as a remark.
+pub fn every_line(diff: &str) -> Vec<Line<'_>> {
     let mut lines = Vec::new();
     let mut old = Side::default();
     let mut new = Side::default();
@@ -74,8 +81,7 @@ pub fn lines(diff: &str) -> Vec<Line<'_>> {
             Some(("-", text)) if old.left > 0 => {
                 lines.push(Line { kind: LineKind::Removed, old: old.take(), new: None, text });
             }
-            _ if REMARKS.iter().any(|start| line.starts_with(start)) => lines.push(remark),
-            _ => {}
+            _ => lines.push(remark),
         }
     }
     lines

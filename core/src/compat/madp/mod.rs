@@ -141,7 +141,7 @@ fn dry_run(world: &dyn World, request: &RunRequest) -> Result<Value> {
 
 pub fn owner_decide(world: &dyn World, request: &OwnerDecideRequest) -> Result<Value> {
     let mut session = open(world, &request.dialogue, &request.allow_secrets)?;
-    session.decide(&Given::File(&request.decision), None)?;
+    session.decide(&Given::File(&request.decision), &Default::default(), None)?;
     Ok(json!({ "status": session.working.status, "owner_decision": session.working.owner_decision }))
 }
 

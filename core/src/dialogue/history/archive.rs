@@ -6,7 +6,8 @@
 use std::collections::BTreeMap;
 
 use base64ct::{Base64, Encoding};
-use serde::{Deserialize, Serialize};
+use serde::de::{Error, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::place::Place;
 use super::record::Record;
@@ -36,7 +37,31 @@ struct RecordCommit {
     /// Its id in the repository that it came from. Nothing in the file proves it.
     id: String,
     message: String,
+    #[serde(deserialize_with = "each_path_once")]
     files: BTreeMap<String, Content>,
+}
+
+/// Of two entries for one path, another reader could take the one that was not checked.
+fn each_path_once<'de, D: Deserializer<'de>>(deserializer: D) -> Result<BTreeMap<String, Content>, D::Error> {
+    struct Files;
+    impl<'de> Visitor<'de> for Files {
+        type Value = BTreeMap<String, Content>;
+
+        fn expecting(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            formatter.write_str("files by their paths")
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Self::Value, A::Error> {
+            let mut files = BTreeMap::new();
+            while let Some((path, content)) = entries.next_entry::<String, Content>()? {
+                if files.insert(path.clone(), content).is_some() {
+                    return Err(A::Error::custom(format!("a commit holds {path:?} twice")));
+                }
+            }
+            Ok(files)
+        }
+    }
+    deserializer.deserialize_map(Files)
 }
 
 #[derive(Serialize, Deserialize)]
@@ -123,7 +148,7 @@ impl Archive {
             return Err(Code::UnknownFormat.refuse("it is from a newer onrecord").hint("Upgrade onrecord."));
         }
         let RecordFile { commits, .. } = serde_json::from_str(&text).map_err(malformed)?;
-        if commits.len() > limits::TURNS + limits::RULINGS + limits::COUNTERSIGNATURES + 2 {
+        if commits.len() > limits::TURNS + limits::RULINGS + limits::COUNTERSIGNATURES + limits::FURTHER_DECISIONS + 2 {
             return Err(malformed(format_args!("it has more commits than {} turns need", limits::TURNS)));
         }
         let mut archive = Self::default();

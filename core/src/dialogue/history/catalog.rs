@@ -10,7 +10,6 @@ use crate::base::limits;
 use crate::base::refusal::{Doing, Result};
 use crate::dialogue::rules::definition::Subject;
 use crate::dialogue::rules::layout::{DEFINITION, STATE};
-use crate::dialogue::rules::signature::SIGNATURE;
 use crate::dialogue::rules::state::{self, State};
 use crate::world::{Reference, Repository, World};
 
@@ -58,6 +57,8 @@ pub struct FileOutline {
 #[derive(Deserialize)]
 struct TrackingOutline {
     follows: Option<Link>,
+    #[serde(default)]
+    joins: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -72,13 +73,21 @@ impl Outline {
         link.map(|link| link.definition_digest.as_str())
     }
 
+    /// The definition digests of all the reviews that it takes over from.
+    pub fn parents(&self) -> Vec<&str> {
+        let joined = self.tracking.iter().flat_map(|tracking| &tracking.joins).map(String::as_str);
+        self.follows().into_iter().chain(joined).collect()
+    }
+
     /// Whether it has exactly this subject.
     pub fn is_of(&self, subject: &Subject) -> bool {
-        self.subject.as_ref().is_some_and(|own| {
-            let files = own.files.iter().map(|file| (&file.path, &file.sha256));
-            own.source_commit == subject.source_commit
-                && files.eq(subject.files.iter().map(|file| (&file.path, &file.sha256)))
-        })
+        self.has_files_of(subject)
+            && self.subject.as_ref().is_some_and(|own| own.source_commit == subject.source_commit)
+    }
+
+    pub fn has_files_of(&self, subject: &Subject) -> bool {
+        let own = self.subject.iter().flat_map(|own| &own.files).map(|file| (&file.path, &file.sha256));
+        self.subject.is_some() && own.eq(subject.files.iter().map(|file| (&file.path, &file.sha256)))
     }
 
     pub fn change(&self) -> Option<&ReviewedChange> {
@@ -87,6 +96,11 @@ impl Outline {
 }
 
 impl Card {
+    /// Whether it is no branch's tip, and lies under other commits.
+    pub fn is_buried(&self) -> bool {
+        self.branch.name == self.branch.commit
+    }
+
     /// This very branch, whatever the record's others hold.
     pub fn place(&self, repository: &Repository) -> Place {
         Place { reference: self.branch.commit.clone(), ..Place::named(repository.clone(), &self.name) }
@@ -104,22 +118,14 @@ pub fn all(world: &dyn World, repository: &Repository) -> Result<Vec<Card>> {
     Ok(branches.into_iter().zip(outlines).filter_map(card).collect())
 }
 
-/// Each signed decision that has later commits on top of it, as a record that ends there.
-///
-/// A tip says what its last writer wants it to, and whoever can push may have buried a rejection under one.
-pub fn buried_decisions(world: &dyn World, repository: &Repository) -> Result<Vec<Card>> {
-    let tips = BTreeSet::from_iter(place::branches(world, repository)?.into_iter().map(|(_, branch)| branch.commit));
-    let signed = world
-        .mentioning(repository.home(), &Vec::from_iter(tips.iter().cloned()), SIGNATURE)
-        .doing("search the records")?;
-    let buried =
-        Vec::from_iter(BTreeSet::from_iter(signed.iter().filter(|commit| !tips.contains(*commit)).map(String::as_str)));
-    let outlines = files(world, repository, &buried, DEFINITION, |bytes| serde_json::from_slice(bytes).ok())?;
+/// The records that end at these commits, which are no branch's tips.
+pub fn at_commits(world: &dyn World, repository: &Repository, commits: &[&str]) -> Result<Vec<Card>> {
+    let outlines = files(world, repository, commits, DEFINITION, |bytes| serde_json::from_slice(bytes).ok())?;
     let card = |(commit, outline): (&str, Option<Outline>)| {
         let branch = Reference { name: commit.into(), commit: commit.into(), worktree: None };
         outline.map(|outline| Card { name: outline.protocol_id.clone(), branch, outline })
     };
-    Ok(buried.into_iter().zip(outlines).filter_map(card).collect())
+    Ok(commits.iter().copied().zip(outlines).filter_map(card).collect())
 }
 
 /// The `state.json` of each of these commits, where it can be read.

@@ -123,6 +123,9 @@ impl<'w> Folder<'w> {
         for (file, ruling) in (1..).map(layout::ruling).zip(&ledger.state.rulings) {
             replay::check_copy(&file, ruling, self.read(&file)?.as_deref())?;
         }
+        for (file, decision) in (1..).map(layout::further_decision).zip(&ledger.state.further_decisions) {
+            replay::check_copy(&file, decision, self.read(&file)?.as_deref())?;
+        }
         ledger.state.absences.iter().try_for_each(|absence| {
             replay::check_absence_file(
                 absence,
@@ -174,15 +177,27 @@ impl<'w> Folder<'w> {
         }
         for (file, ruling) in (1..).map(layout::ruling).zip(&state.rulings) {
             problems.extend(replay::check_copy(&file, ruling, self.read(&file)?.as_deref()).err());
-            ledger.push_ruling(ruling.clone())?;
+            if !ruling.after_decision {
+                ledger.push_ruling(ruling.clone())?;
+            }
         }
         if let Some(record) = &state.owner_decision {
             problems.extend(
                 ledger.push_decision(record.clone(), &self.published(layout::DECISION, &record.artifact_sha256)?)?,
             );
         }
+        for ruling in state.rulings.iter().filter(|ruling| ruling.after_decision) {
+            ledger.push_ruling(ruling.clone())?;
+        }
+        for (file, decision) in (1..).map(layout::further_decision).zip(&state.further_decisions) {
+            problems.extend(replay::check_copy(&file, decision, self.read(&file)?.as_deref()).err());
+            ledger.push_further_decision(decision.clone())?;
+        }
         // What they sign is in a commit's message, so only the history can check them.
-        ledger.state.countersignatures.clone_from(&state.countersignatures);
+        for signature in &state.countersignatures {
+            ledger.state.countersignatures.push(signature.clone());
+            ledger.count_event();
+        }
         self.check_state(ledger)?;
         let listed: Vec<_> = ledger.taken().map(|taken| taken.record.artifact_file.clone()).collect();
         for name in self.world.entries(&self.path(layout::TURNS)).unwrap_or_default() {

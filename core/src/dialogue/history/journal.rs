@@ -111,6 +111,7 @@ pub enum Intent {
     Ruling,
     Decision,
     Countersignature,
+    FurtherDecision,
 }
 
 impl Bytes {

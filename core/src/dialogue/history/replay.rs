@@ -299,7 +299,10 @@ impl Replayer<'_> {
             .hint("Validate the branch or the path where the dialogue was held. A named dialogue survives a squash merge."));
         }
         if !self.events.is_empty()
-            && !matches!(event, Some("turn" | "absence" | "ruling" | "owner-decision" | "countersignature"))
+            && !matches!(
+                event,
+                Some("turn" | "absence" | "ruling" | "owner-decision" | "countersignature" | "further-decision")
+            )
         {
             let guarded = |path: &&str| {
                 layout::GUARDED
@@ -324,6 +327,7 @@ impl Replayer<'_> {
             Some("ruling") => self.ruling(revision, &state)?,
             Some("countersignature") => self.countersignature(revision)?,
             Some("owner-decision") => self.decision(revision, &state)?,
+            Some("further-decision") => self.further_decision(revision, &state)?,
             _ => self.init(revision, &state)?,
         };
         files.insert(STATE.into());
@@ -335,7 +339,7 @@ impl Replayer<'_> {
 
         let ledger = self.ledger()?;
         let signed: &[&str] = if event == Some("owner-decision") { &signature::TRAILERS } else { &[] };
-        // Once the statement is signed, nothing more may enter the ledger but signatures.
+        // Once the statement is signed, nothing more may enter the ledger but what is signed too.
         let is_sealed = ledger.signer.is_some();
         let failed = if is_sealed { Vec::new() } else { trailers.failed_attempts()? };
         if is_sealed && ledger.state.other != state.other {
@@ -457,6 +461,17 @@ impl Replayer<'_> {
         let ledger = self.ledger()?;
         signature::add(ledger, &String::from_utf8_lossy(&bytes))?;
         Ok((Message::countersignature(ledger, &bytes), [file].into(), Vec::new()))
+    }
+
+    fn further_decision(&mut self, revision: &Revision, state: &RawState<'_>) -> Result<Applied> {
+        let record = state.further_decisions.last();
+        let record = record.ok_or_else(|| forbidden("it is a further decision's commit, but state.json lists none"))?;
+        let file = layout::further_decision(self.ledger()?.state.further_decisions.len() + 1);
+        let bytes = self.added(revision, &file)?;
+        let faults = check_copy(&file, record, Some(&bytes)).err();
+        let ledger = self.ledger()?;
+        ledger.push_further_decision(record.clone())?;
+        Ok((Message::further_decision(ledger, &record.decision, &bytes), [file].into(), faults.into_iter().collect()))
     }
 
     fn decision(&mut self, revision: &Revision, state: &RawState<'_>) -> Result<Applied> {

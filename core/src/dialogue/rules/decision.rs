@@ -15,9 +15,13 @@ pub fn stored(text: &str) -> Option<&str> {
 }
 
 /// A stored decision's reasons: all but the line that gives its value.
+pub fn reason_in_full(text: &str) -> String {
+    Vec::from_iter(text.lines().filter(|line| stored(line).is_none())).join("\n").trim().into()
+}
+
+/// As much of those as later reviewers are told.
 pub fn reason(text: &str) -> String {
-    let others = text.lines().filter(|line| stored(line).is_none());
-    text::excerpt(&Vec::from_iter(others).join("\n"), 2000)
+    text::excerpt(&reason_in_full(text), 2000)
 }
 
 /// The open findings as a decision records them. Where they would fill half of `state.json`, each keeps only what

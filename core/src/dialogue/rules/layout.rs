@@ -52,6 +52,11 @@ pub fn countersignature(number: usize) -> String {
     format!("{EVIDENCE}/signatures/{number}.sig")
 }
 
+/// Counted from 1.
+pub fn further_decision(number: usize) -> String {
+    format!("{EVIDENCE}/decisions/{number}.json")
+}
+
 pub fn work(name: &str) -> String {
     format!("{WORK}/{name}")
 }

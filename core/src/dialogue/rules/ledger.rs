@@ -6,6 +6,8 @@ use std::collections::BTreeSet;
 
 use serde_json::value::RawValue;
 
+use super::acts::Decided;
+use super::acts::Ruled;
 use super::definition::{Definition, Frozen, Slot};
 use super::evidence::{Evidence, FoundPlace};
 use super::state::{CALLER_SUPPLIED, DecisionRecord, RUNNER_LAUNCH, RawState, Selection, State, TurnRecord};
@@ -15,6 +17,7 @@ use crate::api::{Absence, FailedAttempt, FindingStatus, ModelBasis, Phase, Repor
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::{digest, paths, text};
 use crate::findings::reply::{Opinion, glimpse};
+use crate::findings::state::Edition;
 use crate::findings::{Tracker, Unread, proofs, reply};
 
 #[derive(Clone)]
@@ -42,6 +45,14 @@ pub struct Ledger {
     /// What it signed, and the keys that have signed the same since.
     pub statement: Vec<u8>,
     pub countersigners: Vec<ssh_key::PublicKey>,
+    /// The key of each of the state's `further_decisions`.
+    pub further_signers: Vec<ssh_key::PublicKey>,
+    /// The decision, once more for each further signature of it, and each further decision. Oldest first.
+    pub decided: Vec<Decided>,
+    /// One for each of the state's `rulings`.
+    pub ruled: Vec<Ruled>,
+    /// What it held at first, and after each event.
+    counts: Vec<Counts>,
     /// Of the file's bytes, unlike `digest`. Only a replay fills in this and `commits`.
     pub definition_sha256: String,
     /// Each commit of the protocol, with the files that it writes.
@@ -51,6 +62,16 @@ pub struct Ledger {
     pub extras: Vec<String>,
     /// Each turn's record as it was last seen written.
     written: Vec<String>,
+}
+
+/// How many events of each kind a ledger holds.
+#[derive(Clone, Copy, Default)]
+struct Counts {
+    entries: usize,
+    rulings: usize,
+    is_decided: bool,
+    countersignatures: usize,
+    further_decisions: usize,
 }
 
 #[derive(Clone)]
@@ -149,6 +170,7 @@ impl Ledger {
             rulings: Vec::new(),
             owner_decision: None,
             countersignatures: Vec::new(),
+            further_decisions: Vec::new(),
             result: None,
             updated_at: created_at.clone(),
             created_at,
@@ -157,7 +179,11 @@ impl Ledger {
         };
         let (entries, failed_attempts, warnings, written) = Default::default();
         Self {
-            tracker: Tracker::new(&definition.protocol_id, definition.tracking.as_ref()),
+            tracker: Tracker::new(
+                &definition.protocol_id,
+                definition.edition().unwrap_or_default(),
+                definition.tracking.as_ref(),
+            ),
             skipped_turns: 0,
             decision_reason: String::new(),
             definition,
@@ -171,6 +197,10 @@ impl Ledger {
             signer: None,
             statement: Vec::new(),
             countersigners: Vec::new(),
+            further_signers: Vec::new(),
+            decided: Vec::new(),
+            ruled: Vec::new(),
+            counts: vec![Counts::default()],
             definition_sha256: String::new(),
             commits: Vec::new(),
             extras: Vec::new(),
@@ -179,22 +209,38 @@ impl Ledger {
         }
     }
 
-    /// Turns, absences, rulings, the decision and its further signatures so far.
+    /// Turns, absences, rulings, decisions and further signatures so far.
     pub fn events(&self) -> usize {
-        let State { rulings, owner_decision, countersignatures, .. } = &self.state;
-        self.entries.len() + rulings.len() + usize::from(owner_decision.is_some()) + countersignatures.len()
+        self.counts.len() - 1
     }
 
-    fn phase_after(&self, events: usize) -> Phase {
-        match events.checked_sub(self.definition.schedule.len()) {
-            None => Phase::Open,
-            Some(beyond) if beyond <= self.state.rulings.len() => Phase::ReadyForOwner,
-            Some(_) => Phase::OwnerDecided,
+    fn current_counts(&self) -> Counts {
+        Counts {
+            entries: self.entries.len(),
+            rulings: self.state.rulings.len(),
+            is_decided: self.state.owner_decision.is_some(),
+            countersignatures: self.state.countersignatures.len(),
+            further_decisions: self.state.further_decisions.len(),
+        }
+    }
+
+    /// Each method that takes an event ends with this.
+    pub(crate) fn count_event(&mut self) {
+        self.counts.push(self.current_counts());
+    }
+
+    fn phase_at(&self, counts: Counts) -> Phase {
+        if counts.is_decided {
+            Phase::OwnerDecided
+        } else if counts.entries < self.definition.schedule.len() {
+            Phase::Open
+        } else {
+            Phase::ReadyForOwner
         }
     }
 
     pub fn phase(&self) -> Phase {
-        if self.state.owner_decision.is_some() { Phase::OwnerDecided } else { self.phase_after(self.entries.len()) }
+        self.phase_at(self.current_counts())
     }
 
     pub fn taken(&self) -> impl DoubleEndedIterator<Item = &Taken> + Clone {
@@ -203,7 +249,7 @@ impl Ledger {
 
     /// What a decision has to record as open; `None` if the schedule asks for no verdicts.
     pub fn findings_at_decision(&self) -> Option<Vec<Report>> {
-        self.definition.schedule.iter().any(|slot| slot.verdict).then(|| self.findings().open)
+        self.definition.asks_for_verdicts().then(|| self.findings().open)
     }
 
     /// Each file that the ledger holds a digest of.
@@ -347,7 +393,9 @@ impl Ledger {
         let has_seen_findings = self.definition.carried.is_some() || !self.tracker.is_empty();
         let in_subject = self.definition.subject.as_ref().map_or(&[][..], |subject| &subject.verdict_blocks);
         let takes_proofs = self.definition.asks_for_proofs();
-        let mut opinion = reply::read(text, &reply::Context { in_subject, has_seen_findings, takes_proofs })?;
+        let takes_pointers = self.definition.edition() == Some(Edition::Third);
+        let mut opinion =
+            reply::read(text, &reply::Context { in_subject, has_seen_findings, takes_proofs, takes_pointers })?;
         // To hold or to rate a finding that does not exist may be to report a new one.
         let (known, unknown): (_, Vec<_>) = opinion.earlier.into_iter().partition(|said| self.tracker.knows(&said.id));
         if let Some(said) = unknown.iter().find(|said| said.status == FindingStatus::Open || said.severity.is_some()) {
@@ -415,8 +463,10 @@ impl Ledger {
                 .refuse(format!("the unread reply {} belongs to no turn that was to come", reply.file)));
         }
         check_digest(&file, &reply.sha256, Some(bytes))?;
-        let glimpse = glimpse::of_reply(&String::from_utf8_lossy(bytes));
-        self.unread.push(Unread { reply: reply.clone(), glimpse, entries_before: self.entries.len() });
+        let text = String::from_utf8_lossy(bytes);
+        let glimpse = glimpse::of_reply(&text);
+        let is_readable = self.definition.edition() == Some(Edition::Third) && self.read_opinion(&text).is_ok();
+        self.unread.push(Unread { reply: reply.clone(), glimpse, is_readable, entries_before: self.entries.len() });
         self.state.unread_replies.push(reply);
         Ok(())
     }
@@ -436,7 +486,9 @@ impl Ledger {
     fn advance(&mut self, entry: Entry) {
         self.entries.push(entry);
         self.close_group();
-        (self.state.turn_index, self.state.status) = (self.entries.len(), self.phase());
+        self.state.turn_index = self.entries.len();
+        self.state.status = self.phase();
+        self.count_event();
     }
 
     pub fn require_ready(&self) -> Result<()> {
@@ -490,15 +542,25 @@ impl Ledger {
             self.warnings.push(format!("{} is unclear: {unclear}", layout::DECISION));
         }
         self.decision_reason = decision::reason(&text);
+        self.decided.push(Decided {
+            value: record.decision.clone(),
+            at: record.decided_at.clone(),
+            key: None,
+            unseen: record.unseen.clone(),
+            set_aside: record.set_aside.clone(),
+            vouches: self.dismissal_digests(),
+        });
         self.state.owner_decision = Some(record);
         self.state.status = Phase::OwnerDecided;
+        self.count_event();
         Ok(checks.into_iter().filter_map(Result::err).collect())
     }
 
     /// Checks that a state says what the ledger's first `events` events give, apart from what is transient.
     pub fn check_state(&mut self, found: &RawState<'_>, events: usize) -> Result<()> {
         let code = Code::InvalidState;
-        let used = events.min(self.entries.len());
+        let counts = self.counts.get(events).copied().unwrap_or_else(|| self.current_counts());
+        let used = counts.entries;
         let turns = self.entries.iter().take(used).filter_map(Entry::taken).count();
         code.require("state.json's protocol_id", &self.definition.protocol_id, &found.protocol_id)?;
         code.require("state.json's definition_digest", &self.digest, &found.definition_digest)?;
@@ -522,25 +584,29 @@ impl Ledger {
         if !unread.eq(&found.unread_replies) {
             return Err(code.refuse("state.json's unread_replies are not those in the history"));
         }
-        let rulings = self.state.rulings.len().min(events - used);
-        if Some(found.rulings.as_slice()) != self.state.rulings.get(..rulings) {
+        if Some(found.rulings.as_slice()) != self.state.rulings.get(..counts.rulings) {
             return Err(code.refuse("state.json's rulings are not those in the history"));
         }
-        if found.owner_decision.as_ref() != self.state.owner_decision.as_ref().filter(|_| events > used + rulings) {
+        if found.owner_decision.as_ref() != self.state.owner_decision.as_ref().filter(|_| counts.is_decided) {
             return Err(code.refuse("state.json's owner_decision is not the one in the history"));
         }
-        if Some(found.countersignatures.as_slice())
-            != self.state.countersignatures.get(..events.saturating_sub(used + rulings + 1))
-        {
+        if Some(found.countersignatures.as_slice()) != self.state.countersignatures.get(..counts.countersignatures) {
             return Err(code.refuse("state.json's countersignatures are not those in the history"));
         }
-        self.check_status(found, events)
+        if Some(found.further_decisions.as_slice()) != self.state.further_decisions.get(..counts.further_decisions) {
+            return Err(code.refuse("state.json's further_decisions are not those in the history"));
+        }
+        self.check_status(found, counts)
     }
 
-    fn check_status(&self, found: &RawState<'_>, events: usize) -> Result<()> {
+    fn check_status(&self, found: &RawState<'_>, counts: Counts) -> Result<()> {
         if let Some(claim) = &found.claim {
-            let mut due =
-                self.definition.schedule.get(events..self.definition.group(events).end).unwrap_or_default().iter();
+            let mut due = self
+                .definition
+                .schedule
+                .get(counts.entries..self.definition.group(counts.entries).end)
+                .unwrap_or_default()
+                .iter();
             let slot = due.find(|slot| slot.round_id == claim.round_id);
             let slot = slot.ok_or_else(|| {
                 Code::InvalidState.refuse(format!("state.json has a claim on {}, which is not due", claim.round_id))
@@ -548,7 +614,7 @@ impl Ledger {
             let expected = select(&self.definition, slot, &claim.selection.actor_id, claim.selection.reason())?;
             evidence::check_selection(Code::InvalidState, &claim.selection, &expected, slot)?;
         }
-        let expected = if found.claim.is_some() { Phase::Claimed } else { self.phase_after(events) };
+        let expected = if found.claim.is_some() { Phase::Claimed } else { self.phase_at(counts) };
         if found.status == Phase::Blocked {
             return Ok(());
         }

@@ -87,6 +87,11 @@ impl Message {
         )
     }
 
+    pub fn further_decision(ledger: &Ledger, decision: &str, file: &[u8]) -> Self {
+        let what = format!("further decision {decision}");
+        Self::new(ledger, "further-decision", &what, [("Madp-Artifact-Sha256", Some(&digest::sha256(file)))])
+    }
+
     pub fn decision(ledger: &Ledger, record: &DecisionRecord) -> Self {
         let trailers = [
             ("Madp-Decision", Some(&*record.decision)),

@@ -2,7 +2,9 @@
 //!
 //! Three readers feed [`ledger::Ledger`]: a launch, a folder's working files and the history.
 
+pub mod acts;
 pub mod decision;
+mod decisions;
 pub mod definition;
 pub mod evidence;
 pub mod keys;

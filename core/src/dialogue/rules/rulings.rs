@@ -2,12 +2,19 @@
 
 use std::ops::Range;
 
+use super::acts::Ruled;
 use super::ledger::{Entry, Ledger};
+use super::signature::{self, statements};
 use super::state::RulingRecord;
+use crate::api::{Finding, Report};
 use crate::api::{FindingStatus, Phase, Ruling, RulingAction, Turn, Verdict};
 use crate::base::limits;
 use crate::base::refusal::{Code, Result};
+use crate::base::{digest, json};
+use crate::findings::as_report;
+use crate::findings::state::Edition;
 use crate::findings::{Tally, Tracker, first_rules};
+use std::borrow::Cow;
 
 impl Ledger {
     fn turns(&self) -> Vec<&Turn> {
@@ -15,26 +22,46 @@ impl Ledger {
     }
 
     pub fn findings(&self) -> Tally {
+        self.findings_with(&[], &[])
+    }
+
+    /// With what this machine has of the turns that are due: those that are kept, and what unread replies reported.
+    /// That can only add to the findings, since nothing of it is on the record yet.
+    pub fn findings_with(&self, kept: &[Turn], unread: &[(String, Vec<Report>)]) -> Tally {
         let turns = self.turns();
         let definition = &self.definition;
+        if !definition.has_review_rules() {
+            return first_rules::tally(&definition.protocol_id, &definition.seats(), &turns);
+        }
+        let mut tracker = Cow::Borrowed(&self.tracker);
+        // A branch can be cut in the middle of a blind group. What it does hold still counts.
         let unfinished = definition.group(self.entries.len()).start..self.entries.len();
-        let mut tally = if !definition.has_review_rules() {
-            first_rules::tally(&definition.protocol_id, &definition.seats(), &turns)
-        } else if unfinished.is_empty() {
-            Tally::of(&self.tracker, &turns, &self.unread)
-        } else {
-            // A branch can be cut in the middle of a blind group. What it does hold still counts.
-            let mut tracker = self.tracker.clone();
-            self.absorb(&mut tracker, unfinished);
-            Tally::of(&tracker, &turns, &self.unread)
-        };
+        if !unfinished.is_empty() {
+            self.absorb(tracker.to_mut(), unfinished);
+        }
+        if !kept.is_empty() || !unread.is_empty() {
+            let abstaining = |turn: &Turn| Turn { verdict: Some(Verdict::Abstain), ..turn.clone() };
+            tracker.to_mut().absorb(&mut Vec::from_iter(kept.iter().map(abstaining)), unread);
+        }
+        let mut tally = Tally::of(&tracker, &turns, &self.unread);
         if let Some(ruling) = self.decision_as_ruling() {
-            let open = tally.findings.iter_mut().filter(|finding| finding.status == FindingStatus::Open);
-            for finding in open {
-                finding.ruling = Some(ruling.clone());
+            for finding in tally.findings.iter_mut().filter(|finding| finding.status == FindingStatus::Open) {
+                let was_reopened = finding.ruling.as_ref().is_some_and(|last| last.action == RulingAction::Reopen);
+                if !was_reopened || definition.edition() == Some(Edition::Second) {
+                    finding.ruling = Some(ruling.clone());
+                }
             }
         }
         tally
+    }
+
+    /// The grave findings of which a turn that is due says nothing.
+    pub fn left_out_by(&self, turn: &Turn) -> Vec<String> {
+        if self.definition.has_review_rules() && turn.verdict.is_some() {
+            self.tracker.left_out(turn)
+        } else {
+            Vec::new()
+        }
     }
 
     /// The definition digest of the first review of its change. With a finding's id, it names that finding among all.
@@ -94,23 +121,32 @@ impl Ledger {
     }
 
     fn has_nothing_to_discuss(&self) -> bool {
-        let Tally { findings, softened, overruled, .. } = self.findings();
+        let tally = self.findings();
+        let overruled = tally.overruled();
+        let Tally { findings, softened, .. } = tally;
         let is_content = |turn: &Turn| turn.verdict == Some(Verdict::Approve) || overruled.contains_key(&turn.actor_id);
         self.entries.iter().all(|entry| entry.taken().is_some_and(|taken| is_content(&taken.view)))
-            && findings.iter().all(|finding| finding.status != FindingStatus::Open || finding.late)
+            && findings.iter().all(|finding| finding.status != FindingStatus::Open || finding.late || finding.elsewhere)
             && softened.is_empty()
     }
 
-    /// Refuses unless the owner may rule now: after the last turn, and before the decision.
-    pub fn check_may_rule(&self) -> Result<()> {
-        let (code, problem) = match self.phase() {
-            _ if !self.definition.has_review_rules() => (Code::WrongPhase, "this record's rules have no rulings"),
-            Phase::OwnerDecided => (Code::WrongPhase, "the review is decided, and its record is closed"),
-            Phase::ReadyForOwner if self.state.rulings.len() < limits::RULINGS => return Ok(()),
-            Phase::ReadyForOwner => (Code::TooLarge, "the review has as many rulings as one may have"),
-            _ => (Code::WrongPhase, "the review is not finished, so its findings are not settled"),
-        };
-        Err(code.refuse(problem))
+    /// Refuses unless the owner may rule now: after the last turn, and after the decision only with a signature.
+    pub fn check_may_rule(&self, is_signed: bool) -> Result<()> {
+        if !self.definition.has_review_rules() {
+            return Err(Code::WrongPhase.refuse("this record's rules have no rulings"));
+        }
+        if self.phase() == Phase::Open {
+            return Err(Code::WrongPhase.refuse("the review is not finished, so its findings are not settled"));
+        }
+        if self.phase() == Phase::OwnerDecided && !is_signed {
+            return Err(
+                Code::WrongPhase.refuse("the review is decided, and its record is closed to all that is not signed")
+            );
+        }
+        if self.state.rulings.len() >= limits::RULINGS {
+            return Err(Code::TooLarge.refuse("the review has as many rulings as one may have"));
+        }
+        Ok(())
     }
 
     /// An author's answers must leave the owner room to rule.
@@ -125,34 +161,61 @@ impl Ledger {
         }
     }
 
+    /// The findings that a ruling is on. One that is dismissed may be dismissed again, so that it counts for others too.
+    fn ruled_on(&self, ids: &[String], action: RulingAction) -> Result<Vec<Finding>> {
+        let findings = self.tracker.findings();
+        let mut named = Vec::new();
+        for id in ids {
+            let found = findings.iter().find(|(finding, _)| finding.id == *id);
+            let (finding, _) =
+                found.ok_or_else(|| Code::BadRequest.refuse(format!("this review has no finding {id}")))?;
+            // An older record may have closed it on a guess, which counts for nothing today.
+            let may_be_dismissed = matches!(finding.status, FindingStatus::Open | FindingStatus::Dismissed)
+                || self.definition.edition() == Some(Edition::Second);
+            let is_needless = match action {
+                RulingAction::Dismiss => !may_be_dismissed,
+                RulingAction::Reopen => finding.status == FindingStatus::Open,
+                RulingAction::Answer | RulingAction::Decide => false,
+            };
+            if is_needless {
+                return Err(Code::WrongPhase.refuse(format!("{id} is already {}", json::name(&finding.status))));
+            }
+            named.push(finding.clone());
+        }
+        Ok(named)
+    }
+
+    /// What a key signs for a ruling that is to come next.
+    pub fn ruling_statement(&self, ids: &[String], ruling: &Ruling) -> Result<Vec<u8>> {
+        Ok(statements::ruling(self, ruling, &self.ruled_on(ids, ruling.action)?))
+    }
+
     pub fn push_ruling(&mut self, record: RulingRecord) -> Result<()> {
-        self.check_may_rule()?;
-        let RulingRecord { ids, ruling } = &record;
+        let RulingRecord { ids, ruling, signature, after_decision } = &record;
+        self.check_may_rule(signature.is_some())?;
+        Code::InvalidState.require(
+            "the ruling's after_decision",
+            &self.state.owner_decision.is_some(),
+            after_decision,
+        )?;
         let dismisses = ruling.action == RulingAction::Dismiss;
         if ids.is_empty() || ruling.action == RulingAction::Decide || (dismisses && ruling.reason.trim().is_empty()) {
             return Err(Code::InvalidState.refuse("a ruling dismisses findings for a reason, or reopens them"));
         }
-        let is_answer = ruling.action == RulingAction::Answer;
-        if is_answer {
+        if ruling.action == RulingAction::Answer {
             self.check_may_answer()?;
         }
-        let findings = self.tracker.findings();
-        for id in ids {
-            let found = findings.iter().find(|finding| finding.id == *id);
-            let status =
-                found.ok_or_else(|| Code::BadRequest.refuse(format!("this review has no finding {id}")))?.status;
-            // One that an earlier approval left open has had no ruling of its own yet.
-            let was_only_left = found
-                .and_then(|finding| finding.ruling.as_ref())
-                .is_some_and(|last| last.action == RulingAction::Decide);
-            if !is_answer && dismisses != (status == FindingStatus::Open) && !(dismisses && was_only_left) {
-                return Err(Code::WrongPhase.refuse(format!("{id} is already {}", crate::base::json::name(&status))));
-            }
-        }
+        let findings = self.ruled_on(ids, ruling.action)?;
+        let statement = statements::ruling(self, ruling, &findings);
+        let key =
+            signature.as_ref().map(|signature| signature::signer_of(&statement, signature.as_bytes())).transpose()?;
         for id in ids {
             self.tracker.rule(id, ruling);
         }
+        let findings = findings.iter().map(as_report).collect();
+        self.ruled.push(Ruled { ruling: ruling.clone(), findings, digest: digest::sha256(statement), key });
         self.state.rulings.push(record);
+        self.count_event();
         Ok(())
     }
 }

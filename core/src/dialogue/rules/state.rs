@@ -36,6 +36,8 @@ pub struct State<Turn = TurnRecord> {
     /// Other people's signatures of the decision's statement, as `ssh-keygen` prints them.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub countersignatures: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub further_decisions: Vec<FurtherDecisionRecord>,
     #[serde(default, rename = "onrecord_result", skip_serializing_if = "Option::is_none")]
     pub result: Option<StoredResult>,
     pub created_at: String,
@@ -79,6 +81,7 @@ impl<Turn> State<Turn> {
             rulings: self.rulings,
             owner_decision: self.owner_decision,
             countersignatures: self.countersignatures,
+            further_decisions: self.further_decisions,
             result: self.result,
             created_at: self.created_at,
             updated_at: self.updated_at,
@@ -153,6 +156,31 @@ pub struct TurnRecord {
 pub struct RulingRecord {
     pub ids: Vec<String>,
     pub ruling: Ruling,
+    /// As `ssh-keygen` prints it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signature: Option<String>,
+    /// Whether the review was decided by then.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub after_decision: bool,
+}
+
+/// `evidence/decisions/NUMBER.json`: a signed decision on a review that has one already.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct FurtherDecisionRecord {
+    pub decision: String,
+    pub reason: String,
+    pub by: String,
+    pub at: String,
+    /// The files that it accepts although no seat saw them.
+    pub unseen: Vec<String>,
+    /// The last commits of the unreadable records that it goes past.
+    pub set_aside: Vec<String>,
+    /// The digest of the statement of each dismissal that the record held.
+    pub vouches: Vec<String>,
+    /// As `ssh-keygen` prints it.
+    pub signature: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -171,6 +199,12 @@ pub struct DecisionRecord {
     /// Present when the schedule asks for verdicts.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub open_findings: Option<Vec<Report>>,
+    /// The files that it accepts although no seat saw them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unseen: Vec<String>,
+    /// The last commits of the unreadable records that it goes past.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub set_aside: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,10 +1,17 @@
 //! Adds up a ledger's turns. Nothing is put to a vote: every seat's last word stands.
+//!
+//! The outcome is stored and replayed, so it is frozen with its edition. What counts today is `review::assess`.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::ledger::Ledger;
 use super::state::{CALLER_SUPPLIED, StoredResult};
 use crate::agents::model;
+use crate::api::ShortfallKind;
+use crate::api::ShortfallKind::{
+    Absent, AcceptedModel, CallerSupplied, ChangedInRepair, Delegated, Overruled, SameModel, Substitute, Unaccounted,
+    UnconfirmedFix, Unfinished, Unpinned, WeakEvidence,
+};
 use crate::api::{
     FailedAttempt, Finding, FindingStatus, ModelBasis, NotShown, Outcome, Position, Progress, Reviewer, Severity,
     Shortfall, Spent, Summary, Turn, UnreadReply, Usage, Verdict, display,
@@ -12,6 +19,8 @@ use crate::api::{
 use crate::base::text;
 use crate::findings;
 use crate::findings::Tally;
+use crate::findings::Unread;
+use crate::findings::state::{Edition, FindingState, FixedBy, OpenBecause};
 
 fn distinct<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let mut seen = BTreeSet::new();
@@ -42,19 +51,22 @@ pub fn summarize(ledger: &Ledger) -> Summary {
             positions.entry(verdict).or_default().push(reviewer.actor_id.clone());
         }
     }
-    let Tally { findings, open: open_findings, withdrawn, softened, overruled } = ledger.findings();
+    let tally = ledger.findings();
+    let overruled = tally.overruled();
     let not_shown = ledger.definition.subject.as_ref().map(|subject| subject.not_shown.clone()).unwrap_or_default();
-    let mut shortfalls = unseen_and_unread(ledger, &not_shown, &softened);
-    shortfalls.extend(of_findings(&findings, &overruled));
+    let mut shortfalls = unseen_and_unread(ledger, &not_shown, &tally.softened);
+    shortfalls.extend(of_findings(&tally, &overruled));
+    let Tally { findings, open: open_findings, .. } = tally;
     shortfalls.extend(of_seats(ledger));
-    let falls_short = |kinds: &[&str]| shortfalls.iter().any(|shortfall| kinds.contains(&shortfall.kind.as_str()));
-    let whole = !falls_short(&["unfinished", "absent", "changed-in-repair", "unaccounted"]);
+    let falls_short = |kinds: &[ShortfallKind]| shortfalls.iter().any(|shortfall| kinds.contains(&shortfall.kind));
+    let whole = !falls_short(&[Unfinished, Absent, ChangedInRepair, Unaccounted]);
     let unanimous = |verdict| positions.len() == 1 && positions.contains_key(&verdict);
-    let critical = open_findings.iter().any(|finding| finding.severity == Severity::Critical);
-    let is_proved = |finding: &Finding| {
-        finding.status == FindingStatus::Open && finding.severity != Severity::Minor && finding.is_reproduced()
+    let is_grave = if ledger.definition.edition() == Some(Edition::Third) {
+        findings.iter().any(Finding::is_open_and_grave)
+    } else {
+        let is_proved = |finding: &Finding| finding.is_open_and_grave() && finding.is_reproduced();
+        open_findings.iter().any(|report| report.severity == Severity::Critical) || findings.iter().any(is_proved)
     };
-    let critical = critical || findings.iter().any(is_proved);
     // A seat that is overruled counts as one that approves.
     let effective = |seat: &Reviewer| match turns_of(ledger, &seat.actor_id).rfind(|turn| turn.verdict.is_some())? {
         turn if turn.verdict == Some(Verdict::Changes) && overruled.contains_key(&turn.actor_id) => {
@@ -63,16 +75,16 @@ pub fn summarize(ledger: &Ledger) -> Summary {
         turn => turn.verdict,
     };
     let verdicts = BTreeSet::from_iter(reviewers.iter().filter_map(effective));
-    let outcome = if !ledger.definition.schedule.iter().any(|slot| slot.verdict) {
+    let outcome = if !ledger.definition.asks_for_verdicts() {
         None
-    } else if critical || verdicts.contains(&Verdict::Changes) || is_still_asked(ledger, &overruled) {
+    } else if is_grave || verdicts.contains(&Verdict::Changes) || is_still_asked(ledger, &overruled) {
         Some(Outcome::Changes)
     } else if whole && verdicts == [Verdict::Approve].into() && !was_hidden(ledger) {
         Some(Outcome::Approve)
     } else {
         Some(Outcome::Inconclusive)
     };
-    let distinct_models = !falls_short(&["same-model"]);
+    let distinct_models = !falls_short(&[SameModel]);
     let agreed = (outcome == Some(Outcome::Approve) && unanimous(Verdict::Approve))
         || (outcome == Some(Outcome::Changes) && unanimous(Verdict::Changes));
     Summary {
@@ -90,7 +102,6 @@ pub fn summarize(ledger: &Ledger) -> Summary {
         findings: findings::ranked(findings),
         skipped_turns: ledger.skipped_turns,
         open_findings,
-        withdrawn_findings: withdrawn,
         reviewers,
         spent: spent(ledger.taken().map(|taken| &taken.view), &ledger.failed_attempts),
     }
@@ -119,7 +130,7 @@ fn is_still_asked(ledger: &Ledger, overruled: &BTreeMap<String, Vec<String>>) ->
     ledger.definition.has_review_rules() && last.into_iter().any(asks)
 }
 
-fn progress(since: &str, findings: &[Finding]) -> Progress {
+pub fn progress(since: &str, findings: &[Finding]) -> Progress {
     let count = |was_open: bool, status| {
         let had_status = |finding: &&Finding| (finding.earlier_status == Some(FindingStatus::Open)) == was_open;
         findings.iter().filter(had_status).filter(|finding| finding.status == status).count()
@@ -135,65 +146,71 @@ fn progress(since: &str, findings: &[Finding]) -> Progress {
 }
 
 /// Where the outcome rests on something other than what the reviewers said.
-fn of_findings(findings: &[Finding], overruled: &BTreeMap<String, Vec<String>>) -> Vec<Shortfall> {
+fn of_findings(tally: &Tally, overruled: &BTreeMap<String, Vec<String>>) -> Vec<Shortfall> {
     let mut found = Vec::new();
-    let mut add = |kind: &str, actor_ids, message| found.push(Shortfall { kind: kind.into(), actor_ids, message });
-    let ids = |why: &str| {
-        let matters = |finding: &&Finding| finding.severity != Severity::Minor && !finding.seats.is_empty();
-        let all = findings.iter().filter(matters).filter(|finding| finding.earlier_status == Some(FindingStatus::Open));
-        let ids = Vec::from_iter(all.filter(|finding| finding.why.as_deref() == Some(why)).map(|finding| &finding.id));
-        Some(text::some_of(&ids, 20)).filter(|_| !ids.is_empty())
+    let mut add = |kind, actor_ids, message| found.push(Shortfall { kind, actor_ids, message });
+    let ids = |state: FindingState| {
+        let mut ids = Vec::new();
+        for (finding, grounds) in tally.findings.iter().zip(&tally.grounds) {
+            let matters = finding.severity != Severity::Minor && !finding.seats.is_empty();
+            if matters && finding.earlier_status == Some(FindingStatus::Open) && grounds.state == state {
+                ids.push(&finding.id);
+            }
+        }
+        (!ids.is_empty()).then(|| text::some_of(&ids, 20))
     };
-    if let Some(ids) = ids(findings::UNACCOUNTED) {
-        add("unaccounted", Vec::new(), format!("still open, since no reviewer said what became of it: {ids}"));
+    if let Some(ids) = ids(FindingState::Open(OpenBecause::Unaccounted)) {
+        add(Unaccounted, Vec::new(), format!("still open, since no reviewer said what became of it: {ids}"));
     }
-    if let Some(ids) = ids(findings::UNCONFIRMED_FIX) {
-        add("unconfirmed-fix", Vec::new(), format!("taken for fixed only because its line has changed: {ids}"));
+    if let Some(ids) = ids(FindingState::Fixed(FixedBy::EditedLine)) {
+        add(UnconfirmedFix, Vec::new(), format!("taken for fixed only because its line has changed: {ids}"));
     }
     for (seat, ids) in overruled {
         let message =
             format!("{seat} asks for changes, but only over what is dismissed or late: {}", text::some_of(ids, 20));
-        add("overruled", vec![seat.clone()], message);
+        add(Overruled, vec![seat.clone()], message);
     }
     found
 }
 
 fn unseen_and_unread(ledger: &Ledger, not_shown: &[NotShown], softened: &[UnreadReply]) -> Vec<Shortfall> {
-    let shortfall = |kind: &str, actor: Option<&String>, message| Shortfall {
-        kind: kind.into(),
-        actor_ids: Vec::from_iter(actor.cloned()),
-        message,
-    };
+    let shortfall =
+        |kind, actor: Option<&String>, message| Shortfall { kind, actor_ids: Vec::from_iter(actor.cloned()), message };
     let mut found = Vec::new();
     if !not_shown.is_empty() {
         let files = Vec::from_iter(not_shown.iter().map(display::not_shown));
-        found.push(shortfall("not-shown", None, format!("no reviewer was shown {}", text::some_of(&files, 20))));
+        found.push(shortfall(
+            ShortfallKind::NotShown,
+            None,
+            format!("no reviewer was shown {}", text::some_of(&files, 20)),
+        ));
     }
-    for reply @ UnreadReply { actor_id, round_id, file, .. } in &ledger.state.unread_replies {
-        let message =
-            format!("a reply by {actor_id} for {round_id} could not be read, and is kept in the record as {file}");
+    for Unread { reply, is_readable, .. } in &ledger.unread {
+        let UnreadReply { actor_id, round_id, file, .. } = reply;
+        let fate = if *is_readable { "was sent back" } else { "could not be read" };
+        let message = format!("a reply by {actor_id} for {round_id} {fate}, and is kept in the record as {file}");
         found.push(if softened.contains(reply) {
             shortfall(
-                "changed-in-repair",
+                ChangedInRepair,
                 Some(actor_id),
                 format!("{message}; it seems to say more than the turn that replaced it"),
             )
         } else {
-            shortfall("unread", Some(actor_id), message)
+            shortfall(ShortfallKind::Unread, Some(actor_id), message)
         });
     }
     let warnings = ledger.definition.subject.iter().flat_map(|subject| &subject.warnings);
-    found.extend(warnings.map(|warning| shortfall("subject", None, warning.clone())));
+    found.extend(warnings.map(|warning| shortfall(ShortfallKind::Subject, None, warning.clone())));
     found
 }
 
 fn of_seats(ledger: &Ledger) -> Vec<Shortfall> {
     let turns = || ledger.taken().map(|taken| &taken.view);
     let mut found = Vec::new();
-    let mut add = |kind: &str, actors: Vec<&str>, message: &dyn Fn(&str) -> String| {
+    let mut add = |kind, actors: Vec<&str>, message: &dyn Fn(&str) -> String| {
         if !actors.is_empty() {
             found.push(Shortfall {
-                kind: kind.into(),
+                kind,
                 message: message(&actors.join(", ")),
                 actor_ids: actors.into_iter().map(String::from).collect(),
             });
@@ -206,13 +223,13 @@ fn of_seats(ledger: &Ledger) -> Vec<Shortfall> {
         let missed: Vec<_> = ledger.state.absences.iter().filter(|absence| absence.actor_id == seat).collect();
         let rounds = missed.iter().map(|absence| absence.round_id.as_str()).collect::<Vec<_>>().join(", ");
         let reasons = distinct(missed.iter().map(|absence| absence.reason.as_str())).join("; ");
-        add("absent", missed.first().map(|_| seat).into_iter().collect(), &|seat| {
+        add(Absent, missed.first().map(|_| seat).into_iter().collect(), &|seat| {
             format!("{seat} was absent from {rounds}: {reasons}")
         });
     }
     let left = ledger.definition.schedule.get(ledger.entries.len()..).unwrap_or_default();
     let waiting = distinct(left.iter().map(|slot| slot.actor_id.as_str()));
-    add("unfinished", waiting, &|seats| {
+    add(Unfinished, waiting, &|seats| {
         format!("unfinished: {} still to come, from {seats}", text::count(left.len(), "turn"))
     });
     let models = distinct(turns().map(|turn| turn.model.as_str()));
@@ -224,26 +241,24 @@ fn of_seats(ledger: &Ledger) -> Vec<Shortfall> {
     for family in distinct(families.iter().map(|(family, _)| family.as_str())) {
         let sharing = distinct(families.iter().filter(|(other, _)| other == family).map(|(_, seat)| *seat));
         if sharing.len() > 1 {
-            add("same-model", sharing, &|seats| format!("one model, {family}, sat in more than one seat: {seats}"));
+            add(SameModel, sharing, &|seats| format!("one model, {family}, sat in more than one seat: {seats}"));
         }
     }
     for turn in turns() {
         if let Some(reason) = &turn.substitution_reason {
             let seat = &turn.scheduled_actor_id;
             let round = &turn.round_id;
-            add("substitute", vec![&turn.actor_id], &|spare| {
-                format!("{spare} stood in for {seat} in {round}: {reason}")
-            });
+            add(Substitute, vec![&turn.actor_id], &|spare| format!("{spare} stood in for {seat} in {round}: {reason}"));
         }
     }
     for name in distinct(turns().flat_map(|turn| &turn.accepted_models).map(String::as_str)) {
-        add("accepted-model", actors_where(&|turn| turn.accepted_models.iter().any(|other| other == name)), &|seats| {
+        add(AcceptedModel, actors_where(&|turn| turn.accepted_models.iter().any(|other| other == name)), &|seats| {
             format!("{seats}: {name} answered, and only the owner's word makes it the model that was asked for")
         });
     }
     let supplied = actors_where(&|turn| turn.completed_via == CALLER_SUPPLIED);
-    add("caller-supplied", supplied, &|seats| format!("a turn was handed in, not launched, for {seats}"));
-    add("delegated", actors_where(&|turn| turn.delegated), &|seats| {
+    add(CallerSupplied, supplied, &|seats| format!("a turn was handed in, not launched, for {seats}"));
+    add(Delegated, actors_where(&|turn| turn.delegated), &|seats| {
         format!("{seats}: the caller's own code ran the process and passed on its output")
     });
     for (basis, weakness) in [
@@ -251,9 +266,9 @@ fn of_seats(ledger: &Ledger) -> Vec<Shortfall> {
         (ModelBasis::Requested, "the records show only which model was requested"),
         (ModelBasis::Attested, "only a verifier command attests the model"),
     ] {
-        add("weak-evidence", actors_where(&|turn| turn.model_basis == basis), &|seats| format!("{seats}: {weakness}"));
+        add(WeakEvidence, actors_where(&|turn| turn.model_basis == basis), &|seats| format!("{seats}: {weakness}"));
     }
-    add("unpinned", actors_where(&|turn| !turn.pinned), &|seats| {
+    add(Unpinned, actors_where(&|turn| !turn.pinned), &|seats| {
         format!("{seats}: no model was pinned, so any would have been accepted")
     });
     found

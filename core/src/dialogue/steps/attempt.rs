@@ -202,6 +202,7 @@ impl Journalled<'_> {
             completed_via: RUNNER_LAUNCH,
             attempt: Some(self.as_failure(attempt, INTERRUPTED)),
             unaccepted_models: self.unaccepted_models(reply),
+            may_go_back: attempt.repair.is_none(),
         };
         let accepted = self.dialogue.accept(self.seat, offer);
         if self.in_place {

@@ -178,6 +178,7 @@ impl LockedDialogue<'_> {
                 completed_via: CALLER_SUPPLIED,
                 attempt: None,
                 unaccepted_models: Vec::new(),
+                may_go_back: false,
             },
         )?;
         if self.close()?.is_empty() {

@@ -7,6 +7,7 @@ use crate::agents::pool::Patience;
 use crate::agents::pool::{Channel, Ending, Pool};
 use crate::agents::scratch::Scratch;
 use crate::agents::{self, Call, Places, Settings};
+use crate::api::Phase;
 use crate::base::refusal::{Code, Result};
 use crate::base::{digest, json, limits, paths, text};
 use crate::dialogue::history::journal::Intent;
@@ -27,6 +28,15 @@ pub enum Given<'a> {
     File(&'a str),
 }
 
+/// What a decision lets pass that would else stop a merge.
+#[derive(Clone, Default, PartialEq)]
+pub struct Accepted {
+    /// Files that no seat saw.
+    pub unseen: Vec<String>,
+    /// The last commits of records that cannot be read.
+    pub set_aside: Vec<String>,
+}
+
 /// A decision that is not yet signed or committed.
 pub(super) struct Draft {
     next: ledger::Ledger,
@@ -41,11 +51,13 @@ impl Draft {
 
 impl LockedDialogue<'_> {
     /// `key` is the file of the SSH key to sign with.
-    pub fn decide(&mut self, given: &Given<'_>, key: Option<&str>) -> Result<()> {
+    pub fn decide(&mut self, given: &Given<'_>, accepted: &Accepted, key: Option<&str>) -> Result<()> {
         let landed = self.writer.landed.take();
         let repeated = landed == Some(Intent::Decision);
-        if let Some(key) = key.filter(|_| !repeated && signature::takes_more(&self.record.ledger)) {
-            return self.countersign(given, key, landed == Some(Intent::Countersignature));
+        let takes_more = self.record.ledger.state.owner_decision.is_some() && self.definition().has_review_rules();
+        if let Some(key) = key.filter(|_| takes_more && !repeated) {
+            let has_landed = matches!(landed, Some(Intent::Countersignature | Intent::FurtherDecision));
+            return self.decide_again(given, accepted, key, has_landed);
         }
         if !repeated {
             self.require_ready()?;
@@ -66,7 +78,7 @@ impl LockedDialogue<'_> {
             signature::require_unneeded(&self.record.ledger)
                 .map_err(|refusal| refusal.hint("Sign it with onrecord decide, adding: --sign KEYFILE"))?;
         }
-        let draft = self.draft(given, &bytes, None, None)?;
+        let draft = self.draft(given, &bytes, accepted, None, None)?;
         let signature = key.map(|key| self.sign(key, &draft.statement()?.bytes())).transpose()?;
         self.close_with(draft, signature.as_deref())
     }
@@ -76,6 +88,7 @@ impl LockedDialogue<'_> {
         &mut self,
         given: &Given<'_>,
         bytes: &[u8],
+        accepted: &Accepted,
         by: Option<&str>,
         at: Option<&str>,
     ) -> Result<Draft> {
@@ -104,6 +117,8 @@ impl LockedDialogue<'_> {
             caller_identity: ledger::caller_identity(owner_proof.is_some()).into(),
             owner_proof,
             open_findings: next.findings_at_decision().map(decision::fitted),
+            unseen: accepted.unseen.clone(),
+            set_aside: accepted.set_aside.clone(),
         };
         let message = Message::decision(&next, &record);
         next.push_decision(record, text.as_bytes())?.into_iter().next().map_or(Ok(()), Err)?;
@@ -124,9 +139,17 @@ impl LockedDialogue<'_> {
     }
 
     pub(super) fn require_ready(&self) -> Result<()> {
-        let unfinished = self.record.ledger.state.owner_decision.is_none() && self.dialect == super::Dialect::Onrecord;
-        let hint = format!("To finish the turns: {}", self.record.place.resume_command());
-        self.record.ledger.require_ready().map_err(|refusal| if unfinished { refusal.hint(hint) } else { refusal })
+        let Err(refusal) = self.record.ledger.require_ready() else { return Ok(()) };
+        let place = &self.record.place;
+        Err(match self.record.ledger.phase() {
+            _ if self.dialect == super::Dialect::Madp => refusal,
+            Phase::Open => refusal.hint(format!("To finish the turns: {}", place.resume_command())),
+            _ if self.definition().has_review_rules() => refusal.hint(format!(
+                "Only a signed decision can follow it: {} VALUE --sign KEYFILE",
+                place.command("decide")
+            )),
+            _ => refusal,
+        })
     }
 
     pub(super) fn bytes_of(&self, given: &Given<'_>) -> Result<Vec<u8>> {
@@ -144,7 +167,7 @@ impl LockedDialogue<'_> {
     }
 
     /// Runs the definition's proof command, if it has one, on the very bytes that will be recorded.
-    fn prove_owner(&self, given: &Given<'_>, bytes: &[u8]) -> Result<Option<OwnerProof>> {
+    pub(super) fn prove_owner(&self, given: &Given<'_>, bytes: &[u8]) -> Result<Option<OwnerProof>> {
         let world = self.world();
         let template = &self.definition().owner_proof_argv;
         if template.is_empty() {

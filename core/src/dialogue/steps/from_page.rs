@@ -1,7 +1,7 @@
 //! What a person does from a page. It counts only for the record that the page showed.
 
 use super::Dialect;
-use super::decide::{Draft, Given};
+use super::decide::{Accepted, Draft, Given};
 use super::locked::LockedDialogue;
 use super::staging::Staging;
 use crate::base::refusal::{Code, Result};
@@ -17,6 +17,7 @@ pub struct Choice<'a> {
     pub value: &'a str,
     pub message: Option<&'a str>,
     pub by: &'a str,
+    pub accepted: Accepted,
 }
 
 impl<'w> LockedDialogue<'w> {
@@ -29,7 +30,7 @@ impl<'w> LockedDialogue<'w> {
         Err(refusal.hint("Read it again as it stands."))
     }
 
-    fn draft_choice(&mut self, Choice { value, message, by }: &Choice<'_>, at: &str) -> Result<Draft> {
+    fn draft_choice(&mut self, Choice { value, message, by, accepted }: &Choice<'_>, at: &str) -> Result<Draft> {
         self.require_ready()?;
         // It would prove the server's user, and not the person at the page.
         if !self.definition().owner_proof_argv.is_empty() {
@@ -38,7 +39,7 @@ impl<'w> LockedDialogue<'w> {
             return Err(refusal.hint(format!("Decide in a terminal: {}", self.record.place.command("decide"))));
         }
         let given = Given::Value { value, message: *message };
-        self.draft(&given, &self.bytes_of(&given)?, Some(by), Some(at))
+        self.draft(&given, &self.bytes_of(&given)?, accepted, Some(by), Some(at))
     }
 
     /// The time of the decision, and what a passkey has to sign for it. Nothing is kept.

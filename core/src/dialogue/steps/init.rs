@@ -10,6 +10,7 @@ use crate::base::refusal::{Code, Doing, Refusal, Result};
 use crate::base::text::secrets::Scanner;
 use crate::base::{json, limits, paths};
 use crate::dialogue::history::journal::Intent;
+use crate::dialogue::history::made_here;
 use crate::dialogue::history::place::Place;
 use crate::dialogue::history::publish::{Proposal, Writer};
 use crate::dialogue::history::{anchor, place, publish, replay};
@@ -176,6 +177,7 @@ impl<'w> Opening<'w> {
         let ledger = Ledger::new(self.frozen, world.timestamp());
         self.files.push(NewFile { path: STATE.into(), bytes: json::pretty(&ledger.state).into() });
         writer.note(|journal| journal.catch_up(&ledger))?;
+        made_here::note(world, place, None, &ledger)?;
         writer.publish(
             tip.as_deref(),
             &[Proposal { files: self.files, message: Message::init(&ledger).render(&[]) }],

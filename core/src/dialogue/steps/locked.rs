@@ -13,13 +13,13 @@ use crate::agents::check_outside_turn;
 use crate::api::{Event, FailedAttempt, Spent, UnreadReply};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::text::secrets::Scanner;
-use crate::base::{digest, json};
+use crate::base::{digest, json, text};
 use crate::dialogue::history::folder::Folder;
 use crate::dialogue::history::journal::{Bytes, Intent, Journal, Kept, KeptTurn};
 use crate::dialogue::history::place::Place;
 use crate::dialogue::history::publish::{Proposal, Writer};
 use crate::dialogue::history::record::Record;
-use crate::dialogue::history::{anchor, journal, replay};
+use crate::dialogue::history::{anchor, journal, made_here, replay};
 use crate::dialogue::rules::definition::Definition;
 use crate::dialogue::rules::layout::STATE;
 use crate::dialogue::rules::ledger::{Entry, Ledger, Taken};
@@ -52,6 +52,8 @@ pub(super) struct Offer {
     pub completed_via: &'static str,
     pub attempt: Option<FailedAttempt>,
     pub unaccepted_models: Vec<String>,
+    /// Whether its author can be asked once more, if it says nothing of a grave finding.
+    pub may_go_back: bool,
 }
 
 impl<'w> LockedDialogue<'w> {
@@ -225,6 +227,14 @@ impl<'w> LockedDialogue<'w> {
         if String::from_utf8_lossy(&offer.text).trim().is_empty() {
             return Err(Code::MalformedTurn.refuse("the turn is empty"));
         }
+        let left_out = if offer.may_go_back { ledger.left_out_by(&taken.view) } else { Vec::new() };
+        if !left_out.is_empty() {
+            let ids = text::some_of(&left_out, 20);
+            let problem = format!(
+                "the turn says nothing of {ids}; say under \"earlier\" whether each is open, fixed or withdrawn"
+            );
+            return Err(Code::MalformedTurn.refuse(problem));
+        }
         let text = Bytes::new(offer.text);
         let evidence = Bytes::new(offer.evidence);
         let Offer { attempt, unaccepted_models, .. } = offer;
@@ -355,6 +365,7 @@ impl<'w> LockedDialogue<'w> {
 
     pub(super) fn commit(&mut self, next: Ledger, proposals: &[Proposal], intent: Intent) -> Result<Vec<String>> {
         let claim = self.working.claim.as_ref().map(|claim| claim.nonce.clone());
+        made_here::note(self.world(), &self.record.place, Some(&self.record.ledger), &next)?;
         let commits = self.writer.publish(Some(&self.record.tip), proposals, claim, intent)?;
         self.record.tip = commits.last().cloned().unwrap_or_default();
         self.record.place.reference = self.record.place.target();

@@ -3,8 +3,8 @@
 mod absence;
 mod attempt;
 mod claim;
-mod countersign;
 pub mod decide;
+mod decide_again;
 pub mod from_page;
 pub mod init;
 pub mod launch;

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::view;
 use crate::api::{Activity, ListRequest, Listed, Listing, Pending, PendingKind, Phase, Status};
+use crate::api::{ReviewedChange, ReviewedFile};
+use crate::base::digest;
 use crate::base::refusal::{Code, Doing, Result};
 use crate::base::text::since;
 use crate::base::{json, paths, repository, text};
@@ -24,7 +26,7 @@ use crate::world::{Reference, Repository, World, WriteMode};
 /// A record without `review_rules` does not note its outcome. This many of the newest are replayed for it.
 const MOST_REPLAYED: usize = 50;
 /// Under Git's common directory. Give it a new name whenever a row changes.
-const CACHE: &str = "onrecord/list-cache-1.json";
+const CACHE: &str = "onrecord/list-cache-2.json";
 const WORTH_CACHING: usize = 50;
 const STATES: [&str; 8] = ["open", "ready", "decided", "blocked", "diverged", "approve", "changes", "inconclusive"];
 
@@ -37,7 +39,10 @@ struct Row {
     #[serde(skip)]
     is_calm: bool,
     digest: Option<String>,
-    follows: Option<String>,
+    /// The definition digests of the reviews that it takes over from.
+    parents: Vec<String>,
+    /// What other reviews of the same change have in common with it, and when it began.
+    change: Option<(String, String)>,
     /// What a search goes through, besides what is listed.
     words: String,
 }
@@ -45,11 +50,7 @@ struct Row {
 pub fn list(world: &dyn World, request: &ListRequest) -> Result<Listing> {
     let since = request.since.as_ref().map(|typed| since::read(typed, world.wall_ms())).transpose()?;
     let mut rows = rows(world, &repository::current(world)?)?;
-    let followers =
-        BTreeMap::from_iter(rows.iter().filter_map(|row| Some((row.follows.clone()?, row.listed.dialogue.clone()))));
-    for row in &mut rows {
-        row.listed.followed_by = row.digest.as_ref().and_then(|digest| followers.get(digest)).cloned();
-    }
+    name_later_reviews(&mut rows);
     let has = |text: &str, wanted: &Option<String>| {
         wanted.as_ref().is_none_or(|wanted| text.to_lowercase().contains(&wanted.trim().to_lowercase()))
     };
@@ -78,6 +79,26 @@ pub fn list(world: &dyn World, request: &ListRequest) -> Result<Listing> {
         dialogues.retain(|listed| states(listed).iter().any(|state| fold(state) == fold(typed)));
     }
     Ok(Listing { dialogues })
+}
+
+fn name_later_reviews(rows: &mut [Row]) {
+    let mut followers = BTreeMap::new();
+    let mut latest = BTreeMap::new();
+    for Row { listed, parents, change, .. } in rows.iter() {
+        followers.extend(parents.iter().map(|parent| (parent.clone(), listed.dialogue.clone())));
+        if let Some((edits, began)) = change.clone().filter(|_| listed.turns_done > 0) {
+            let own = (began, listed.dialogue.len(), listed.dialogue.clone());
+            let known = latest.entry(edits).or_insert_with(|| own.clone());
+            *known = own.max(known.clone());
+        }
+    }
+    for Row { listed, digest, change, .. } in rows {
+        listed.followed_by = digest.as_ref().and_then(|digest| followers.get(digest)).cloned();
+        let same = change.as_ref().and_then(|(edits, began)| {
+            latest.get(edits).filter(|(at, _, name)| at >= began && *name != listed.dialogue)
+        });
+        listed.later_review = listed.followed_by.clone().or(same.map(|(.., name)| name.clone()));
+    }
 }
 
 /// The words that `state` finds a dialogue by. Once there is a decision, it stands in for the outcome.
@@ -188,12 +209,15 @@ fn row(outline: Outline, state: Option<State<IgnoredAny>>) -> Row {
     };
     let (status, turns_done) = state.as_ref().map_or((Phase::Blocked, 0), |state| (state.status, state.turn_index));
     let decided = state.as_ref().and_then(|state| state.owner_decision.as_ref());
+    let further = state.as_ref().and_then(|state| state.further_decisions.last());
     let result = state.as_ref().and_then(|state| state.result.as_ref());
     let listed = Listed {
         dialogue: String::new(),
         branch: None,
         diverged: false,
         followed_by: None,
+        later_review: None,
+        assessment: None,
         status,
         turns_done,
         // It may have stopped early.
@@ -203,7 +227,7 @@ fn row(outline: Outline, state: Option<State<IgnoredAny>>) -> Row {
             outline.schedule.len()
         },
         owner_decisions: outline.owner_decisions.clone().unwrap_or_else(default_decisions),
-        decision: decided.map(|decided| decided.decision.clone()),
+        decision: further.map(|further| &further.decision).or(decided.map(|decided| &decided.decision)).cloned(),
         updated_at: state.as_ref().map(|state| state.updated_at.clone()),
         author: outline.owner.clone(),
         subject: text::excerpt(
@@ -221,10 +245,19 @@ fn row(outline: Outline, state: Option<State<IgnoredAny>>) -> Row {
         listed,
         is_local: true,
         is_calm: false,
+        change: outline.change().map(edits_digest).zip(state.as_ref().map(|state| state.created_at.clone())),
         digest: state.map(|state| state.definition_digest),
-        follows: outline.follows().map(String::from),
+        parents: outline.parents().into_iter().map(String::from).collect(),
         words,
     }
+}
+
+fn edits_digest(change: &ReviewedChange) -> String {
+    let mut edits = String::new();
+    for ReviewedFile { path, edit_print, after, .. } in &change.files {
+        edits += &format!("{path}\0{:?}\0", edit_print.map(|print| print.to_string()).as_ref().or(after.as_ref()));
+    }
+    digest::sha256(edits)
 }
 
 /// The dialogues that are ready for a decision, or that will not go on by themselves. None that a later review follows.
@@ -233,7 +266,7 @@ fn row(outline: Outline, state: Option<State<IgnoredAny>>) -> Row {
 pub fn pending(world: &dyn World, only_own: bool) -> Result<Vec<(Listed, Pending)>> {
     let repository = repository::current(world)?;
     let mut rows = rows(world, &repository)?;
-    let followed = BTreeSet::from_iter(rows.iter().filter_map(|row| row.follows.clone()));
+    let followed = BTreeSet::from_iter(rows.iter().flat_map(|row| row.parents.clone()));
     rows.retain(|row| row.digest.as_ref().is_none_or(|digest| !followed.contains(digest)));
     if only_own && rows.iter().any(|row| !row.is_local) {
         let user = world.author(repository.home()).ok();

@@ -29,9 +29,26 @@ pub fn read_ids(typed: &[String]) -> Result<Vec<String>> {
     if ids.is_empty() { Err(Code::BadRequest.refuse("a ruling needs a finding's id, such as F1")) } else { Ok(ids) }
 }
 
+pub(super) fn check_length(reason: &str) -> Result<()> {
+    if reason.chars().count() > LONGEST_REASON {
+        return Err(Code::TooLarge.refuse(format!("the reason is over the limit of {LONGEST_REASON} characters")));
+    }
+    Ok(())
+}
+
+/// A ruling that someone wants to make.
+pub struct Proposed<'a> {
+    pub action: RulingAction,
+    pub ids: &'a [String],
+    pub reason: &'a str,
+    /// Stands in for the name that Git has for the user.
+    pub by: Option<String>,
+    /// The file of the SSH key to sign with.
+    pub key: Option<&'a str>,
+}
+
 impl LockedDialogue<'_> {
-    /// `by` stands in for the name that Git has for the user.
-    pub fn rule(&mut self, action: RulingAction, ids: &[String], reason: &str, by: Option<String>) -> Result<()> {
+    pub fn rule(&mut self, Proposed { action, ids, reason, by, key }: Proposed<'_>) -> Result<()> {
         let world = self.world();
         let reason = reason.trim();
         let is_last =
@@ -46,19 +63,24 @@ impl LockedDialogue<'_> {
                 .refuse("a dismissal needs a reason")
                 .hint("Later reviewers are told it. Add: -m REASON"));
         }
-        if reason.chars().count() > LONGEST_REASON {
-            return Err(Code::TooLarge.refuse(format!("the reason is over the limit of {LONGEST_REASON} characters")));
-        }
-        self.record.ledger.check_may_rule().map_err(|refusal| self.way_on(refusal))?;
+        check_length(reason)?;
+        self.record.ledger.check_may_rule(key.is_some()).map_err(|refusal| self.way_on(refusal))?;
         self.scanner.check("the reason", reason.as_bytes())?;
         self.require_unclaimed()?;
         let user = publish::check_committable(world, &self.record.place)?;
         let by = by.unwrap_or(user);
         let dialogue = self.definition().protocol_id.clone();
         let ruling = Ruling { action, decision: None, reason: reason.into(), by, at: world.timestamp(), dialogue };
-        let record = RulingRecord { ids: ids.into(), ruling };
         let mut next = self.successor();
         let listing = format!("For the findings: {}", self.record.place.command("findings"));
+        let statement = next.ruling_statement(ids, &ruling).map_err(|refusal| refusal.hint(&listing))?;
+        let signature = key.map(|key| self.sign(key, &statement)).transpose()?;
+        let record = RulingRecord {
+            ids: ids.into(),
+            ruling,
+            signature: signature.map(|signature| String::from_utf8_lossy(&signature).into()),
+            after_decision: next.state.owner_decision.is_some(),
+        };
         next.push_ruling(record.clone()).map_err(|refusal| refusal.hint(listing))?;
         let file = NewFile { path: layout::ruling(next.state.rulings.len()), bytes: json::pretty(&record).into() };
         let message = Message::ruling(&next, &record, &file.bytes);
@@ -69,6 +91,8 @@ impl LockedDialogue<'_> {
     fn way_on(&self, refusal: Refusal) -> Refusal {
         match self.record.ledger.phase() {
             Phase::Open => refusal.hint(format!("To finish the turns: {}", self.record.place.resume_command())),
+            Phase::OwnerDecided if self.definition().has_review_rules() => refusal
+                .hint("Add --sign KEYFILE, or rule in the next review, which takes its findings over: onrecord review"),
             _ => {
                 refusal.hint("The next review takes its findings over, and they can be ruled on there: onrecord review")
             }

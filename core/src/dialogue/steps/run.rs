@@ -5,45 +5,14 @@ use super::seat::Seat;
 use super::staging::Staging;
 use super::{Dialect, launch, view};
 use crate::agents::pool::Pool;
-use crate::api::{Phase, PlannedTurn, RunReport, RunRequest};
+use crate::api::{Phase, PlannedTurn, RunRequest};
 use crate::base::json;
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::dialogue::history::place::Place;
 use crate::dialogue::history::record::Record;
-use crate::dialogue::rules::summary;
 use crate::world::{World, WriteMode};
 
-pub fn run(world: &dyn World, staging: &dyn Staging, request: &RunRequest) -> Result<RunReport> {
-    if request.timeout_seconds == Some(0) {
-        return Err(Code::BadRequest.refuse("a timeout is 1 second or more"));
-    }
-    let place = Place::find(world, &request.dialogue)?;
-    if !request.launch {
-        let record = Record::read(world, place)?;
-        return report(&record, Some(plan(&record, request)?), Vec::new());
-    }
-    let (record, committed) = launch(world, staging, place, request)?;
-    let report = report(&record, None, committed)?;
-    let is_finished = record.ledger.phase() != Phase::Open;
-    let tripped = request.fail_on.is_some_and(|fail_on| is_finished && fail_on.trips_on(report.summary.outcome));
-    Ok(RunReport { tripped, ..report })
-}
-
-/// `planned` makes it the report of a dry run.
-pub fn report(record: &Record<'_>, planned: Option<Vec<PlannedTurn>>, committed: Vec<String>) -> Result<RunReport> {
-    let status = view::status(record)?;
-    let summary = summary::summarize(&record.ledger);
-    Ok(RunReport {
-        tripped: false,
-        dry_run: planned.is_some(),
-        planned: planned.unwrap_or_default(),
-        committed,
-        status,
-        summary,
-    })
-}
-
-fn plan(record: &Record<'_>, request: &RunRequest) -> Result<Vec<PlannedTurn>> {
+pub fn plan(record: &Record<'_>, request: &RunRequest) -> Result<Vec<PlannedTurn>> {
     let world = record.world;
     let definition = &record.ledger.definition;
     let mut seats = launch::choose(record, request.actor.as_deref(), request.substitution_reason.as_deref())?;

@@ -3,9 +3,10 @@
 use super::seat;
 use crate::api::{CommitSignature, DecisionSignature, Phase, Problem, SubjectState, Validation, WorkingFile};
 use crate::base::refusal::{Code, Doing, Refusal, Result};
-use crate::base::{limits, paths, text};
+use crate::base::{paths, text};
 use crate::dialogue::history::folder::Folder;
 use crate::dialogue::history::place::Place;
+use crate::dialogue::history::record::Record;
 use crate::dialogue::history::{anchor, replay};
 use crate::dialogue::rules::definition::Definition;
 use crate::dialogue::rules::layout::STATE;
@@ -78,13 +79,23 @@ impl Inspection {
         }
     }
 
-    fn check_signer(&mut self, ledger: &Ledger, signers: Option<&Signers>) -> Option<DecisionSignature> {
-        let vouched = signers.map(|signers| signature::vouch(ledger, signers)).transpose();
-        vouched
-            .map_err(|refusal| self.add(refusal, ledger.decision_commit.as_ref()))
-            .ok()
-            .flatten()
-            .or_else(|| signature::describe(ledger))
+    /// Gives the decision that counts, and its signature. With `signers`, that is the last one by any of them.
+    fn check_signer(
+        &mut self,
+        ledger: &Ledger,
+        signers: Option<&Signers>,
+    ) -> (Option<String>, Option<DecisionSignature>) {
+        self.warnings.extend(signers.iter().flat_map(|signers| signers.warnings.clone()));
+        match signers.map(|signers| signature::vouch(ledger, signers)) {
+            Some(Ok((decided, signature))) => return (Some(decided.value.clone()), Some(signature)),
+            Some(Err(refusal)) => self.add(refusal, ledger.decision_commit.as_ref()),
+            None => {}
+        }
+        let first = ledger.decided.first().map(|decided| decided.value.clone());
+        for later in ledger.state.further_decisions.iter().filter(|later| Some(&later.decision) != first.as_ref()) {
+            self.warnings.push(format!("{} has since decided {}, and signed that", later.by, later.decision));
+        }
+        (first, signature::describe(ledger))
     }
 
     fn check_subject(&mut self, Drift { files, outside, warning }: Drift) -> (Vec<WorkingFile>, Vec<String>) {
@@ -151,12 +162,18 @@ pub type Comparison<'a> = &'a dyn Fn(&Place, &Definition) -> Result<Drift>;
 #[derive(Default)]
 pub struct Demands<'w> {
     pub served: bool,
-    pub signers: Option<Signers>,
+    pub signers: Option<&'w Signers>,
     /// Present if a working tree must still hold the subject.
     pub subject: Option<Comparison<'w>>,
 }
 
-pub fn validate(world: &dyn World, place: Place, demands: &Demands<'_>) -> Result<Validation> {
+/// Gives the record too, if it is valid. Its assessment is left to the caller.
+pub fn validate<'w>(
+    world: &'w dyn World,
+    place: Place,
+    demands: &Demands<'_>,
+) -> Result<(Validation, Option<Record<'w>>)> {
+    let mut decision = None;
     let mut decision_signature = None;
     let mut subject = None;
     let mut uncovered = Vec::new();
@@ -185,7 +202,7 @@ pub fn validate(world: &dyn World, place: Place, demands: &Demands<'_>) -> Resul
             ledger::check_served(&taken.view)
                 .unwrap_or_else(|refusal| inspection.add(refusal, taken.view.commit.as_ref()));
         }
-        decision_signature = inspection.check_signer(&ledger, demands.signers.as_ref());
+        (decision, decision_signature) = inspection.check_signer(&ledger, demands.signers);
         if let Some(tip) = inspection.tip.as_ref().filter(|_| ledger.signer.is_some()) {
             uncovered = beside_the_record(world, &place, tip, &ledger)?;
             inspection.warnings.extend(uncovered.iter().map(|extra| format!("the signature does not cover {extra}")));
@@ -194,21 +211,22 @@ pub fn validate(world: &dyn World, place: Place, demands: &Demands<'_>) -> Resul
             subject = Some(inspection.check_subject(compare(&place, &ledger.definition)?));
         }
     }
-    if let Some(divergence) = place.divergence {
+    if let Some(divergence) = place.divergence.clone() {
         inspection.add(divergence, None);
     }
     let Inspection { tip, ledger, problems, mut warnings, signatures } = inspection;
     let (subject, outside_subject) = subject.unzip();
     let valid = ledger.as_ref().filter(|_| problems.is_empty());
     warnings.extend(ledger.iter().flat_map(|ledger| ledger.warnings.clone()));
-    Ok(Validation {
+    let validation = Validation {
         ok: valid.is_some(),
-        dialogue: place.label,
-        commit: tip,
+        dialogue: place.label.clone(),
+        commit: tip.clone(),
         status: valid.map_or(Phase::Blocked, Ledger::phase),
         turns_done: ledger.as_ref().map_or(0, |ledger| ledger.entries.len()),
         turns_total: ledger.as_ref().map_or(0, |ledger| ledger.definition.schedule.len()),
-        decision: valid.and_then(|ledger| Some(ledger.state.owner_decision.as_ref()?.decision.clone())),
+        decision: decision.filter(|_| valid.is_some()),
+        assessment: None,
         summary: valid.map(summary::summarize),
         errors: problems,
         warnings,
@@ -217,7 +235,9 @@ pub fn validate(world: &dyn World, place: Place, demands: &Demands<'_>) -> Resul
         subject,
         outside_subject: outside_subject.unwrap_or_default(),
         signatures,
-    })
+    };
+    let record = tip.zip(ledger).filter(|_| validation.ok).map(|(tip, ledger)| Record { world, place, tip, ledger });
+    Ok((validation, record))
 }
 
 /// What a reader could take for part of a record. A folder shares its branch with other work, so only its own commits count.
@@ -243,8 +263,4 @@ fn beside_the_record(world: &dyn World, place: &Place, tip: &str, ledger: &Ledge
         }
     }
     Ok(extras)
-}
-
-pub fn read_signers(world: &dyn World, path: &str) -> Result<Signers> {
-    Signers::of_file(path, &world.read_input("allowed signers file", path, limits::MIB, true)?)
 }

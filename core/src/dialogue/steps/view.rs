@@ -1,13 +1,14 @@
 //! What a dialogue looks like from outside. Nothing here takes it from a runner.
 
 use crate::api::{Activity, Decision, FailedAttempt, NextTurn, Phase, Show, Status, Turn};
+use crate::api::{Assessment, FurtherDecision, Summary, Trust};
 use crate::base::refusal::Result;
 use crate::dialogue::history::folder::Folder;
 use crate::dialogue::history::journal::{self, Journal};
 use crate::dialogue::history::publish;
 use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::layout::DECISION;
-use crate::dialogue::rules::{signature, summary};
+use crate::dialogue::rules::{keys, signature};
 
 /// The local file that says why the last run stopped.
 pub const STOPPED: &str = "stopped.json";
@@ -62,6 +63,7 @@ pub fn status(record: &Record<'_>) -> Result<Status> {
         warnings: unread_replies(record, &journal),
         owner_decisions: definition.owner_decisions.clone(),
         decision: decision(record)?,
+        verify_will_refuse: Vec::new(),
         next_command: match (ledger.phase(), activity) {
             _ if place.is_record_file() || place.divergence.is_some() => None,
             (_, Activity::Running | Activity::Claimed) => None,
@@ -99,7 +101,20 @@ fn unread_replies(record: &Record<'_>, journal: &Journal) -> Vec<String> {
 
 fn decision(record: &Record<'_>) -> Result<Option<Decision>> {
     let Some(decided) = record.ledger.state.owner_decision.clone() else { return Ok(None) };
+    let mut further = Vec::new();
+    for (later, key) in record.ledger.state.further_decisions.iter().cloned().zip(&record.ledger.further_signers) {
+        further.push(FurtherDecision {
+            value: later.decision,
+            reason: later.reason,
+            decided_by: later.by,
+            decided_at: later.at,
+            unseen: later.unseen,
+            signature: keys::described(key, Trust::Record, None),
+        });
+    }
     Ok(Some(Decision {
+        further,
+        unseen: decided.unseen,
         value: decided.decision,
         owner: record.ledger.definition.owner.clone(),
         decided_by: decided.decided_by,
@@ -113,7 +128,7 @@ fn decision(record: &Record<'_>) -> Result<Option<Decision>> {
     }))
 }
 
-pub fn show(record: &Record<'_>) -> Result<Show> {
+pub fn show(record: &Record<'_>, summary: Summary, assessment: Assessment) -> Result<Show> {
     let ledger = &record.ledger;
     let definition = &record.ledger.definition;
     let with_text =
@@ -126,7 +141,8 @@ pub fn show(record: &Record<'_>) -> Result<Show> {
         message: definition.subject.as_ref().and_then(|subject| subject.message.clone()),
         source_commit: definition.subject.as_ref().and_then(|subject| subject.source_commit.clone()),
         limits: definition.limits.clone(),
-        summary: summary::summarize(ledger),
+        assessment,
+        summary,
         turns: ledger.taken().map(|taken| with_text(&taken.view)).collect::<Result<_>>()?,
         absences: ledger.state.absences.clone(),
         failed_attempts: ledger.failed_attempts.clone(),

@@ -10,6 +10,8 @@ use crate::base::text;
 pub const EARLIER: &str = "earlier, earlier_findings, previous, previous_findings, prior, prior_findings";
 pub const ID: &str = "id, finding_id, ref";
 const STATUS: &str = "status, state, resolution";
+const FILE: &str = "file, path, file_path, fixed_in";
+const LINE: &str = "line, line_number";
 const WHY: &str = "why, reason, explanation, detail, note, comment";
 
 /// `F3`, from `f3`, `#3`, `F-03` or `3`.
@@ -33,6 +35,10 @@ pub fn one(members: &Object) -> Option<Account> {
         status: words::status(&text_of(members, STATUS)?)?,
         why: text_of(members, WHY).filter(|why| !words::is_from_the_form(why)).map(|why| text::excerpt(&why, 500)),
         severity: text_of(members, words::SEVERITY).and_then(|severity| words::severity(&severity)),
+        file: text_of(members, FILE)
+            .filter(|file| !words::is_from_the_form(file))
+            .map(|file| text::excerpt(&file, 1000)),
+        line: text_of(members, LINE).and_then(|line| line.trim().parse().ok()),
     })
 }
 

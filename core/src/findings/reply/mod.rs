@@ -26,8 +26,8 @@ pub const EXAMPLE: &str = r#"{"summary": "<your view, in one sentence>",
                "detail": "<what goes wrong, and for which input>"}]}"#;
 
 /// What the form gains for a reviewer who is shown findings.
-pub const EARLIER_EXAMPLE: &str =
-    r#" "earlier": [{"id": "<its id>", "status": "<open, fixed or withdrawn>", "why": "<what you checked>"}]"#;
+pub const EARLIER_EXAMPLE: &str = r#" "earlier": [{"id": "<its id>", "status": "<open, fixed or withdrawn>", "why": "<what you checked>",
+              "file": "<if it is fixed, where>", "line": 1}]"#;
 
 #[derive(PartialEq)]
 pub struct Opinion {
@@ -46,6 +46,8 @@ pub struct Context<'a> {
     pub has_seen_findings: bool,
     /// Whether a finding's `proof` is a test to run. Otherwise it is more of its detail.
     pub takes_proofs: bool,
+    /// Whether an account may say where a finding was fixed.
+    pub takes_pointers: bool,
 }
 
 fn unclear(problem: impl AsRef<str>) -> Refusal {
@@ -68,7 +70,13 @@ pub fn read(text: &str, context: &Context<'_>) -> Result<Opinion> {
             continue;
         }
         let with_proofs = context.takes_proofs.then(|| block.with_proofs(text));
-        let opinion = fields::opinion(with_proofs.as_ref().unwrap_or(&block.object)).map_err(unclear)?;
+        let mut opinion = fields::opinion(with_proofs.as_ref().unwrap_or(&block.object)).map_err(unclear)?;
+        if !context.takes_pointers {
+            for account in &mut opinion.earlier {
+                account.file = None;
+                account.line = None;
+            }
+        }
         // An approval in the middle of a sentence is being talked about, not given.
         if opinion.verdict == Verdict::Approve && !block.stands_alone(text) {
             continue;

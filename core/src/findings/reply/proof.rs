@@ -24,7 +24,7 @@ pub fn read(given: &Value) -> FindingProof {
         Ok(test) => (Some(test), "it was not run".into()),
         Err(problem) => (None, format!("it cannot be run: {problem}")),
     };
-    FindingProof { result: "inconclusive".into(), reason, test, ..FindingProof::default() }
+    FindingProof { reason, test, ..FindingProof::default() }
 }
 
 fn member<'v>(object: &'v Value, keys: &str) -> &'v Value {

@@ -27,9 +27,10 @@ pub fn render(contents: &Contents<'_>, diff: &[u8]) -> String {
     let lines = commentable(contents, diff);
     let mut comments = Vec::new();
     let mut listed = Vec::new();
-    for finding in summary.findings.iter().filter(|finding| finding.status == FindingStatus::Open) {
+    for finding in summary.findings.iter().filter(|finding| finding.is_open()) {
         // One that the last review left open has had its comment.
-        let is_new = finding.earlier_status != Some(FindingStatus::Open) && comments.len() < MOST_COMMENTS;
+        let is_new =
+            finding.earlier_status != Some(FindingStatus::Open) && !finding.elsewhere && comments.len() < MOST_COMMENTS;
         let comment = is_new.then(|| comment(finding, &lines)).flatten();
         let detail = finding.detail.as_ref().filter(|_| comment.is_none() && is_new);
         listed.push(
@@ -39,14 +40,16 @@ pub fn render(contents: &Contents<'_>, diff: &[u8]) -> String {
         comments.extend(comment);
     }
 
-    let outcome = display::outcome(summary).unwrap_or_else(|| "no verdict".into());
-    let mut blocks = vec![format!(
-        "**onrecord: {}**",
-        if contents.validation.ok { plain(&outcome) } else { "this record is not valid".into() }
-    )];
+    let outcome = if contents.validation.ok {
+        display::outcome(summary, &show.assessment)
+    } else {
+        Some("this record is not valid".into())
+    };
+    let mut blocks = vec![format!("**onrecord: {}**", plain(outcome.as_ref().unwrap_or(&show.assessment.words)))];
     blocks.extend(summary.progress.iter().map(|progress| plain(&display::progress(progress))));
     let problems = contents.validation.errors.iter().map(|problem| &problem.error.message);
-    let warnings = problems.chain(summary.shortfalls.iter().map(|shortfall| &shortfall.message));
+    let caveats = contents.caveats();
+    let warnings = problems.chain(&caveats);
     blocks.push(fitting(warnings.map(|warning| plain(&text::excerpt(warning, 2000))).collect(), LONGEST_BODY / 4));
     if !listed.is_empty() {
         blocks.push(format!("Open findings:\n\n{}", fitting(listed, LONGEST_BODY / 2)));

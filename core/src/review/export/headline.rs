@@ -1,7 +1,7 @@
 //! What a reader needs first: what was reviewed, what came of it, and who decided. The page and Markdown share it.
 
 use super::Contents;
-use crate::api::{FindingStatus, Outcome, Report, Severity, Trust, Verdict, display};
+use crate::api::{Report, Severity, Show, Standing, Trust, Verdict, display};
 use crate::base::text;
 use crate::dialogue::rules::decision;
 
@@ -32,6 +32,11 @@ pub struct Headline {
     pub details: Vec<String>,
 }
 
+fn capitalized(words: &str) -> String {
+    let mut letters = words.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
 /// A label, its value, and whether that is a reason for doubt.
 pub type Fact = (&'static str, String, bool);
 
@@ -48,43 +53,45 @@ impl Contents<'_> {
         own.or(self.show.question.as_deref()).unwrap_or(&self.definition.protocol_id)
     }
 
-    /// Nothing is good news on a record that failed its check.
+    /// Nothing is good news unless the assessment is clear.
     pub(super) fn good(&self) -> Tone {
-        if self.validation.ok { Tone::Good } else { Tone::Plain }
+        if self.show.assessment.is_clear() { Tone::Good } else { Tone::Plain }
     }
 
     pub(super) fn outcome(&self) -> Headline {
-        let status = &self.show.status;
-        let summary = &self.show.summary;
+        let Show { status, summary, assessment, .. } = &self.show;
         let mut details = Vec::from_iter(self.open_findings());
-        let (words, tone) = match summary.outcome {
-            outcome if status.turns_done < status.turns_total => {
-                let so_far = if outcome == Some(Outcome::Changes) { " So far, changes are requested." } else { "" };
+        let is_blocked = assessment.standing == Standing::Blocked;
+        let (words, tone) = match assessment.standing {
+            _ if status.turns_done < status.turns_total => {
+                let so_far = if is_blocked { " So far, changes are requested." } else { "" };
                 let turns = text::count(status.turns_total, "turn");
                 details.insert(0, format!("Only {} of {turns} are on the record.{so_far}", status.turns_done));
-                ("Unfinished", Tone::Wary)
+                ("Unfinished".into(), Tone::Wary)
             }
-            Some(Outcome::Changes) => ("Changes requested", Tone::Bad),
-            Some(Outcome::Inconclusive) => ("Inconclusive", Tone::Wary),
-            Some(Outcome::Approve) if matches!(&*summary.reviewers, [only] if only.final_verdict == Some(Verdict::Approve)) =>
-            {
-                details.insert(0, "The only reviewer approves what it was shown.".into());
-                ("Nothing blocks", self.good())
+            Standing::Blocked => (capitalized(&assessment.words), Tone::Bad),
+            Standing::InDoubt if summary.outcome.is_none() => (capitalized(&assessment.words), Tone::Plain),
+            Standing::InDoubt => (capitalized(&assessment.words), Tone::Wary),
+            Standing::Clear => {
+                if matches!(&*summary.reviewers, [only] if only.final_verdict == Some(Verdict::Approve)) {
+                    details.insert(0, "The only reviewer approves what it was shown.".into());
+                } else {
+                    details.splice(
+                        ..0,
+                        display::outcome(summary, assessment).map(|said| format!("In this review, {said}.")),
+                    );
+                }
+                ("Nothing blocks".into(), Tone::Good)
             }
-            Some(Outcome::Approve) => {
-                details.splice(..0, display::outcome(summary).map(|said| format!("In this review, {said}.")));
-                ("Nothing blocks", self.good())
-            }
-            None => ("No verdict was asked for", Tone::Plain),
         };
         details.extend(summary.progress.iter().map(|progress| display::progress(progress) + "."));
-        Headline { words: words.into(), tone, details }
+        Headline { words, tone, details }
     }
 
     /// "3 findings open: 1 critical, 2 major. 1 reproduced by a test."
     fn open_findings(&self) -> Option<String> {
         let summary = &self.show.summary;
-        let open = Vec::from_iter(summary.findings.iter().filter(|finding| finding.status == FindingStatus::Open));
+        let open = Vec::from_iter(summary.findings.iter().filter(|finding| finding.is_open() && !finding.elsewhere));
         if open.is_empty() {
             return summary.outcome.filter(|_| self.show.status.turns_done > 0).map(|_| "No finding is open.".into());
         }
@@ -117,7 +124,9 @@ impl Contents<'_> {
         let ids = decided.open_findings.iter().enumerate().map(|(place, Report { id, .. })| id.as_ref().ok_or(place));
         let open = text::count(std::collections::BTreeSet::from_iter(ids).len(), "finding");
         let when = decided.decided_at.replacen('T', " at ", 1).replace('Z', " UTC");
-        let details = vec![format!("{}, {when}, with {open} open.", display::decider(decided))];
+        let mut details = vec![format!("{}, {when}, with {open} open.", display::decider(decided))];
+        details.extend(display::accepted(&decided.unseen));
+        details.extend(decided.further.iter().map(display::further_decision));
         let doubt = if self.validation.ok { "" } else { ", unverified" };
         Headline { words: format!("{}{doubt}", decided.value), tone, details }
     }

@@ -35,7 +35,7 @@ pub(super) fn list(items: impl IntoIterator<Item = String>) -> String {
 fn finding(finding: &Finding) -> String {
     let id = &finding.id;
     let severity = finding.severity.name();
-    let status = display::name(&finding.status);
+    let status = if finding.is_open() { "open".into() } else { display::name(&finding.status) };
     let mut blocks = vec![
         format!("### {id} {}", plain(&finding.title)),
         format!("**{severity}**, {status}; {}", plain(&display::facts(finding))),
@@ -110,8 +110,7 @@ pub fn render(contents: &Contents<'_>) -> String {
     let reasons = reasons.map(|reasons| format!("\n\n{}", quoted(reasons))).unwrap_or_default();
     section("Decision", format!("{}{signer}{reasons}", headline(&contents.decision())));
     section("Subject", list(contents.facts().iter().map(|(label, value, _)| format!("{label}: {}", plain(value)))));
-    let shortfalls = summary.shortfalls.iter().map(|shortfall| plain(&shortfall.message));
-    section("Shortfalls", list(shortfalls));
+    section("Shortfalls", list(contents.caveats().iter().map(|caveat| plain(caveat))));
     for (title, findings) in contents.sections() {
         section(title, Vec::from_iter(findings.iter().map(finding)).join("\n\n"));
     }

@@ -7,6 +7,10 @@ mod listing;
 mod markdown;
 mod sarif;
 
+use super::assess::{self, Gate};
+use super::related::trust;
+use super::standing::Assessor;
+use crate::api::ObstacleKind;
 use crate::api::{
     Export, ExportFormat, ExportRequest, FailedAttempt, Finding, FindingProof, ProofRun, Show, Turn, Validation,
     display,
@@ -18,8 +22,8 @@ use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::definition::{Definition, Slot};
 use crate::dialogue::rules::layout;
 use crate::dialogue::rules::layout::CHANGE;
+use crate::dialogue::steps::validate;
 use crate::dialogue::steps::validate::Demands;
-use crate::dialogue::steps::{validate, view};
 use crate::world::{World, WriteMode};
 
 pub fn export(world: &dyn World, request: &ExportRequest) -> Result<Export> {
@@ -31,15 +35,21 @@ pub fn export(world: &dyn World, request: &ExportRequest) -> Result<Export> {
     {
         return Err(Code::BadRequest.refuse("the export would replace the record that it is made from"));
     }
-    let signers = request.allowed_signers.as_ref().map(|path| validate::read_signers(world, path)).transpose()?;
+    let signers = request.allowed_signers.as_ref().map(|path| trust::of_file(world, path)).transpose()?;
     let (ok, text) = archive::open(world, &request.dialogue, |source, place| {
-        let validation = validate::validate(source, place.clone(), &Demands { signers, ..Demands::default() })?;
+        let demands = Demands { signers: signers.as_ref(), ..Demands::default() };
+        let (validation, valid) = validate::validate(source, place.clone(), &demands)?;
         let ok = validation.ok;
-        let record = Record::read(source, place)?;
+        let record = valid.map_or_else(|| Record::read(source, place), Ok)?;
         let contents = || {
+            let mut show = Assessor::near(world, &record, signers)?.show(&record, Gate::Reviewers)?;
+            if let Some(problem) = validation.errors.first() {
+                show.assessment = assess::of_invalid(&problem.error, show.assessment);
+            }
+            let definition = &record.ledger.definition;
             Ok::<_, crate::Refusal>(Contents {
-                show: view::show(&record)?,
-                definition: &record.ledger.definition,
+                show,
+                definition,
                 first_digest: record.ledger.first_digest(),
                 validation,
             })
@@ -81,6 +91,16 @@ impl Contents<'_> {
         let recent =
             self.show.status.recent_failures.iter().filter(|failed| !self.show.failed_attempts.contains(failed));
         self.show.failed_attempts.iter().chain(recent)
+    }
+
+    /// What else stands in the way, or is to be known: each shortfall, and each obstacle that is no finding of its own.
+    fn caveats(&self) -> Vec<String> {
+        let Show { summary, assessment, .. } = &self.show;
+        let obstacles = display::further_obstacles(summary, assessment).into_iter();
+        let obstacles = obstacles
+            .filter(|obstacle| obstacle.kind != ObstacleKind::Invalid)
+            .map(|obstacle| obstacle.message.clone());
+        obstacles.chain(summary.shortfalls.iter().map(|shortfall| shortfall.message.clone())).collect()
     }
 
     /// Every finding once, under its heading.

@@ -4,7 +4,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::Contents;
-use crate::api::{Anchor, Finding, FindingStatus, Outcome, Severity, display};
+use crate::api::{Anchor, Finding, FindingStatus, Severity, Standing, display};
 use crate::base::{digest, json, paths, text};
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
@@ -24,20 +24,20 @@ pub fn render(contents: &Contents<'_>) -> String {
     let summary = &contents.show.summary;
     let rule = |(severity, level, meaning): (Severity, _, _)| json!({ "id": severity.name(), "shortDescription": { "text": meaning }, "defaultConfiguration": { "level": level } });
     let invalid = contents.validation.errors.iter().map(|problem| ("error", &problem.error.message));
-    let notes = invalid.chain(summary.shortfalls.iter().map(|shortfall| ("warning", &shortfall.message)));
-    let current = summary
-        .findings
-        .iter()
-        .filter(|finding| matches!(finding.status, FindingStatus::Open | FindingStatus::Dismissed));
+    let caveats = contents.caveats();
+    let notes = invalid.chain(caveats.iter().map(|caveat| ("warning", caveat)));
+    let assessment = &contents.show.assessment;
+    let current =
+        summary.findings.iter().filter(|finding| finding.is_open() || finding.status == FindingStatus::Dismissed);
     let run = json!({
         "tool": { "driver": { "name": "onrecord", "version": env!("CARGO_PKG_VERSION"), "rules": RULES.map(rule) } },
         // An empty list of results must not pass for a clean review when there was none.
         "invocations": [{
-            "executionSuccessful": contents.validation.ok && summary.outcome.is_some_and(|outcome| outcome != Outcome::Inconclusive),
+            "executionSuccessful": contents.validation.ok && assessment.standing != Standing::InDoubt,
             "toolExecutionNotifications": Vec::from_iter(notes.map(|(level, note)| json!({ "level": level, "message": message(note) }))),
         }],
         "results": Vec::from_iter(current.map(|finding| result(contents, finding))),
-        "properties": { "review": contents.show.status.dialogue, "outcome": summary.outcome },
+        "properties": { "review": contents.show.status.dialogue, "outcome": summary.outcome, "standing": assessment.standing },
     });
     json::pretty(&json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [run] }))
 }
@@ -65,7 +65,7 @@ fn result(contents: &Contents<'_>, finding: &Finding) -> Value {
         }
         json::extend(&mut result, json!({ "locations": [{ "physicalLocation": place }] }));
     }
-    if let Some(ruling) = finding.ruling.as_ref().filter(|_| finding.status == FindingStatus::Dismissed) {
+    if let Some(ruling) = finding.ruling.as_ref().filter(|_| !finding.is_open()) {
         let suppression = json!({ "kind": "external", "status": "accepted", "justification": text::harmless(&display::ruling(ruling)) });
         json::extend(&mut result, json!({ "suppressions": [suppression] }));
     }

@@ -2,20 +2,13 @@
 
 use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
 
-use crate::review::subject::places;
+use crate::findings::code::bare;
 
 pub struct Moves {
     /// The file's lines now, each as [`bare`] gives it.
     now: Vec<String>,
     /// `None` if the earlier text is not in this clone.
     edits: Option<Vec<Hunk>>,
-}
-
-/// A line as it is compared: without its indentation, and without a comment at its end, which fixes nothing.
-pub fn bare(line: &str) -> String {
-    let line = crate::base::text::one_line(&places::shortened(line));
-    let comment = [" #", " //", " /*"].iter().filter_map(|mark| line.find(mark)).min();
-    line.get(..comment.unwrap_or(line.len())).unwrap_or_default().into()
 }
 
 impl Moves {
@@ -43,6 +36,12 @@ impl Moves {
             }
         };
         edits.iter().map(lines).collect()
+    }
+
+    /// The lines that are new, each as [`bare`] gives it.
+    pub fn new_lines(&self) -> impl Iterator<Item = &String> {
+        let lines = |[first, last]: [u64; 2]| self.now.iter().take(last as usize).skip(first as usize - 1);
+        self.changed_lines().into_iter().flat_map(lines)
     }
 
     /// Where a line is now, or what took its place.

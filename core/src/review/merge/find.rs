@@ -2,15 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::sameness::Work;
 use crate::api::{Coverage, CoveredBy, CoveredCommit, CoveringReview, FindRequest, ReviewedChange, ReviewedCommit};
 use crate::base::refusal::{Code, Result};
 use crate::base::{commit, repository, text};
 use crate::dialogue::history::catalog;
 use crate::dialogue::history::catalog::Card;
 use crate::dialogue::history::record::Record;
-use crate::dialogue::rules::{signature, summary};
+use crate::dialogue::rules::signature;
+use crate::review::assess::Assessed;
+use crate::review::standing::Assessor;
 use crate::review::subject::change::range;
+use crate::review::subject::sameness::Work;
 use crate::review::{choice, subject};
 use crate::world::{Repository, World};
 
@@ -49,6 +51,7 @@ pub fn find(world: &dyn World, request: &FindRequest) -> Result<Coverage> {
         tip,
         rebased: BTreeMap::new(),
         reviews: BTreeMap::new(),
+        assessor: None,
         warnings: Vec::new(),
     };
     let mut commits = Vec::new();
@@ -100,6 +103,7 @@ struct Finder<'a> {
     rebased: BTreeMap<String, BTreeSet<usize>>,
     /// By the index of its change; `None` if it is invalid.
     reviews: BTreeMap<usize, Option<CoveringReview>>,
+    assessor: Option<Assessor<'a>>,
     warnings: Vec<String>,
 }
 
@@ -213,27 +217,33 @@ impl<'a> Finder<'a> {
         let Some((card, change)) = self.changes.get(index).filter(|_| !self.reviews.contains_key(&index)) else {
             return Ok(self.reviews.get(&index).cloned().flatten());
         };
-        let ledger = match Record::read(self.world, card.place(self.repository)) {
+        let record = match Record::read(self.world, card.place(self.repository)) {
             Err(refusal) if refusal.is(Code::Io) => return Err(refusal),
-            read => read
-                .map_err(|refusal| self.warnings.push(format!("{} is left out: {refusal}", card.name)))
-                .ok()
-                .map(|record| record.ledger),
+            read => read.map_err(|refusal| self.warnings.push(format!("{} is left out: {refusal}", card.name))).ok(),
         };
-        let review = ledger.map(|ledger| CoveringReview {
-            dialogue: card.name.clone(),
-            how: CoveredBy::Commit,
-            falls_short: match change.narrowed.as_slice() {
-                _ if ledger.taken().next().is_none() => Some("no seat answered".into()),
-                [] => None,
-                paths => Some(format!("it was narrowed to {}", text::some_of(paths, 5))),
-            },
-            outcome: summary::summarize(&ledger).outcome,
-            decision: ledger.state.owner_decision.as_ref().map(|decided| decided.decision.clone()),
-            decided_by: ledger.decider().map(String::from),
-            signature: signature::describe(&ledger),
-            created_at: ledger.state.created_at.clone(),
-        });
+        let mut assessed = None;
+        if let Some(record) = &record {
+            if self.assessor.is_none() {
+                self.assessor = Some(Assessor::of_repository(self.world, self.repository.clone(), None)?);
+            }
+            assessed = self.assessor.as_ref().map(|assessor| assessor.assess_in_the_past(record)).transpose()?;
+        }
+        let review =
+            record.zip(assessed).map(|(Record { ledger, .. }, Assessed { assessment, summary })| CoveringReview {
+                assessment,
+                dialogue: card.name.clone(),
+                how: CoveredBy::Commit,
+                falls_short: match change.narrowed.as_slice() {
+                    _ if ledger.taken().next().is_none() => Some("no seat answered".into()),
+                    [] => None,
+                    paths => Some(format!("it was narrowed to {}", text::some_of(paths, 5))),
+                },
+                outcome: summary.outcome,
+                decision: ledger.state.owner_decision.as_ref().map(|decided| decided.decision.clone()),
+                decided_by: ledger.decider().map(String::from),
+                signature: signature::describe(&ledger),
+                created_at: ledger.state.created_at.clone(),
+            });
         self.reviews.insert(index, review.clone());
         Ok(review)
     }

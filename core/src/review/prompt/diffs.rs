@@ -2,11 +2,13 @@
 
 use std::fmt::Write;
 
+use crate::agents::Runtime;
 use crate::api::{FileRole, display};
 use crate::base::refusal::Result;
 use crate::base::{paths, text};
 use crate::dialogue::rules::definition::Subject;
 use crate::dialogue::steps::prompt::Context;
+use std::collections::BTreeSet;
 
 /// How much of a change a prompt quotes.
 pub const QUOTED_BYTES: usize = 100_000;
@@ -18,20 +20,26 @@ pub struct Diffs {
     pub has_files: bool,
 }
 
-pub fn share(context: &Context<'_>, subject: &Subject, whole: &[u8]) -> Result<Diffs> {
-    let parts: Vec<_> = subject.diffs(whole).map(|(file, part)| (file, String::from_utf8_lossy(part))).collect();
+/// The places of the diffs that a prompt for this runtime quotes.
+pub fn quoted(runtime: &Runtime, parts: &[(FileRole, &str)]) -> BTreeSet<usize> {
     // Source comes first, and the smallest first, so that one large file crowds out no other.
-    let mut order: Vec<_> = parts.iter().enumerate().collect();
-    order.sort_by_key(|(_, (file, part))| (file.kind != FileRole::Source, part.len()));
+    let mut order = Vec::from_iter(parts.iter().enumerate());
+    order.sort_by_key(|(_, (kind, part))| (*kind != FileRole::Source, part.len()));
     let mut room = QUOTED_BYTES;
-    let mut is_quoted = std::collections::BTreeSet::new();
+    let mut quoted = BTreeSet::new();
     for (number, (_, part)) in order {
-        if part.len() < room && context.call.can_quote(part) {
+        if part.len() < room && runtime.can_quote(part) {
             room -= part.len();
-            is_quoted.insert(number);
+            quoted.insert(number);
         }
     }
+    quoted
+}
 
+pub fn share(context: &Context<'_>, subject: &Subject, whole: &[u8]) -> Result<Diffs> {
+    let parts: Vec<_> = subject.diffs(whole).map(|(file, part)| (file, String::from_utf8_lossy(part))).collect();
+    let is_quoted =
+        quoted(context.call.runtime, &Vec::from_iter(parts.iter().map(|(file, part)| (file.kind, &**part))));
     let has_files = is_quoted.len() < parts.len();
     let mut diffs = Diffs { index: String::new(), quoted: String::new(), has_files };
     for (number, (file, part)) in parts.iter().enumerate() {

@@ -6,11 +6,12 @@ use crate::api::{Finding, FindingStatus, Ruling, RulingAction, display};
 use crate::base::text;
 use crate::dialogue::rules::definition::Definition;
 use crate::dialogue::rules::ledger::Ledger;
-use crate::findings::{as_report, ranked};
+use crate::findings::{as_report, point, ranked};
 
 pub const HOW_TO_ACCOUNT: &str = "\
 Account for each open finding of the list under \"earlier\", by its id: open if it stands, which also joins another's \
-finding; fixed if the code no longer has it; withdrawn if it is no fault. Under \"findings\", give only faults that the \
+finding; fixed if the code no longer has it, with the file and line of the fix; withdrawn if it is no fault. One that you \
+leave out stays open. Under \"findings\", give only faults that the \
 list lacks. A dismissed finding is the owner's to decide: do not raise it again, and ask for no changes over it.
 ";
 
@@ -54,8 +55,16 @@ fn entry(finding: &Finding, is_edited: bool) -> String {
     let edited = if is_edited { ", which has changed since the last review" } else { "" };
     line("at", display::location(&as_report(finding)).map(|place| place + edited));
     line("detail", finding.detail.as_ref().map(|detail| text::excerpt(detail, 600)));
+    let lead = as_report(finding);
+    for other in point::distinct(&finding.reports).into_iter().filter(|report| !point::is_same_wording(report, &lead)) {
+        line("also reported under this id", Some(format!("{} ({})", other.title, other.severity.name())));
+    }
     line("held by", Some(finding.seats.join(", ")));
     line("to confirm or refute, from the tool", Some(finding.imported_from.join(", ")));
+    line(
+        "note",
+        finding.elsewhere.then(|| "it is not on what the change touches; hold it only if the change causes it".into()),
+    );
     for proof in finding.proofs() {
         line("onrecord ran its test", Some(format!("{}, since {}", proof.result, display::proof(proof))));
         line("that test's command", proof.test.as_ref().map(|test| text::excerpt(&test.run, 200)));
@@ -65,7 +74,12 @@ fn entry(finding: &Finding, is_edited: bool) -> String {
             Some(output.split_at(output.floor_char_boundary(output.len().saturating_sub(600))).1.into()),
         );
     }
-    line("the owner", finding.ruling.as_ref().map(ruling));
+    match &finding.ruling {
+        Some(last) if last.action == RulingAction::Dismiss && finding.status == FindingStatus::Open => {
+            line("someone claims, for you to check", Some(last.reason.clone()));
+        }
+        last => line("the owner", last.as_ref().map(ruling)),
+    }
     line("the author claims, for you to check", finding.answers.last().map(|answer| answer.reason.clone()));
     entry
 }

@@ -20,7 +20,7 @@ const VERDICT_FORM: &str = r#"- End with exactly one fenced json block and nothi
 ```
 
 - verdict is approve, changes or abstain. severity is critical (must not ship), major or minor. file, line and detail are optional.
-- List every finding that you hold now, earlier ones included, under the same titles. One that you leave out counts as withdrawn.
+- List every finding that you hold now, earlier ones included, under the same titles. One that you leave out stays open.
 "#;
 
 /// A reviewer's prompt for an agent CLI that owes a verdict. Any other program gets MADP's briefing, which it may parse.

@@ -20,9 +20,8 @@ pub fn apply(world: &dyn World, request: &ApplyRequest) -> Result<Applied> {
             .refuse(format!("{id} came with no test"))
             .hint("Reviewers are asked for tests by onrecord review --prove, and may still give none."));
     };
-    let mut warnings = Vec::from_iter(
-        (!proof.is_reproduced()).then(|| format!("{id} is {}: {}", proof.result.replace('-', " "), proof.reason)),
-    );
+    let mut warnings =
+        Vec::from_iter((!proof.is_reproduced()).then(|| format!("{id} is {}: {}", proof.result, proof.reason)));
     warnings.extend(finding.further_proofs.iter().map(|other| {
         format!("a test by {} reproduced it too, which recheck also runs and the export shows", other.by)
     }));

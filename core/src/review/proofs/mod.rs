@@ -64,7 +64,7 @@ impl<'a, 'w> Prover<'a, 'w> {
                 _ => self.bench()?.prove(test, ledger.definition.subject.as_ref())?,
             };
             let (result, reason) = proofs::judge(&runs);
-            world.report(&Event::Proved { title, result: result.into(), reason });
+            world.report(&Event::Proved { title, result, reason });
             records.push(TestRecord::new(index, test, MEANS, runs));
         }
         let Some(observed) = evidence.pointer_mut("/proof/onrecord").filter(|_| !records.is_empty()) else {

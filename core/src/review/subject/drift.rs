@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::listing::Listing;
+use super::sameness::Work;
 use super::{files, listing};
 use crate::api::{ReviewedChange, SubjectState, WorkingFile};
 use crate::base::refusal::{Code, Doing, Result};
@@ -72,7 +73,16 @@ fn moved_in_change(world: &dyn World, repository: &Repository, change: &Reviewed
         let since = versions(&listing::between(world, git, Some(&change.head), &tip, working)?);
         outside.retain(|path| since.contains_key(path));
     }
-    Ok(differing(files).into_iter().chain(outside).collect())
+    let moved = Vec::from_iter(differing(files).into_iter().chain(outside));
+    // After a clean rebase its files differ, and it is still the same change.
+    let is_same = || {
+        let span = world.between(git, Some(&change.base_name), &tip).ok()?;
+        Work::between(world, git, span.base.as_deref(), &tip, working).ok()?.differences(change).ok()
+    };
+    if !moved.is_empty() && is_same().is_some_and(|differences| differences.is_empty()) {
+        return Ok(Vec::new());
+    }
+    Ok(moved)
 }
 
 /// What each path that differs has become. One that is gone or cannot be read has no version.

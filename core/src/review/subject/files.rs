@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::assets;
 use super::masking::{MASKED, Masker};
 use super::{Gathered, LARGEST_FILE, filters, inside, listing, masking, resolve, rules, too_large};
 use crate::base::refusal::{Code, Doing, Result};
@@ -117,7 +118,13 @@ impl FileReader<'_> {
             };
             match content {
                 Ok(bytes) => total += self.add(path, bytes, &mut gathered)?,
-                Err(reason) => gathered.withhold(path, version.map_or(FILE_MODE, |version| version.mode), reason),
+                Err(reason) => {
+                    let content = || match version.filter(|_| !self.is_working) {
+                        Some(version) => Some(world.object(git, &version.id, assets::LARGEST).ok()??.bytes),
+                        None => world.read(&paths::join(git, path), assets::LARGEST, false).ok(),
+                    };
+                    gathered.withhold(path, version.map_or(FILE_MODE, |version| version.mode), reason, content);
+                }
             }
             if total as u64 > limits::SUBJECT {
                 return Err(too_large());

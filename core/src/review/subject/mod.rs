@@ -1,5 +1,6 @@
 //! Gathers what is to be reviewed, from the working tree or a commit, and changes neither.
 
+pub mod assets;
 pub mod change;
 pub mod copy;
 pub mod drift;
@@ -12,7 +13,9 @@ pub mod masking;
 pub mod outside;
 pub mod places;
 pub mod rules;
+pub mod sameness;
 pub mod source;
+mod transplant;
 
 use std::collections::BTreeMap;
 
@@ -22,16 +25,11 @@ use crate::base::{digest, limits, paths, text};
 use crate::dialogue::rules::definition::Subject;
 use crate::dialogue::steps::init::SubjectFiles;
 use crate::findings::reply;
-use crate::world::{FILE_MODE, Repository, Version, World};
+use crate::world::{Repository, Version, World};
 
 /// A larger file of a change or a folder is named, and not shown.
 pub const LARGEST_FILE: u64 = 8 * limits::MIB;
 
-/// The endings of images, fonts, sounds and videos.
-const ASSETS: &[&str] = &[
-    "avif", "bmp", "eot", "flac", "gif", "heic", "icns", "ico", "jpeg", "jpg", "m4a", "mov", "mp3", "mp4", "ogg",
-    "otf", "png", "psd", "tif", "tiff", "ttf", "wav", "webm", "webp", "woff", "woff2",
-];
 /// How many files one warning names.
 const MOST_NAMED: usize = 200;
 
@@ -54,10 +52,9 @@ impl Gathered {
         }
     }
 
-    /// Names a file that no reviewer is shown.
-    pub fn withhold(&mut self, path: &str, mode: u32, reason: &str) {
-        let ending = path.rsplit_once('.').map(|(_, ending)| ending.to_ascii_lowercase());
-        let asset = mode == FILE_MODE && ending.is_some_and(|ending| ASSETS.contains(&ending.as_str()));
+    /// Names a file that no reviewer is shown. `content` reads it, up to [`assets::LARGEST`].
+    pub fn withhold(&mut self, path: &str, mode: u32, reason: &str, content: impl FnOnce() -> Option<Vec<u8>>) {
+        let asset = assets::has_its_name(path, mode) && content().is_some_and(|bytes| assets::is_media(&bytes));
         self.subject.not_shown.push(NotShown { path: path.into(), reason: reason.into(), asset });
     }
 

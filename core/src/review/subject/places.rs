@@ -10,10 +10,10 @@ use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::evidence::FoundPlace;
 use crate::dialogue::rules::layout;
 use crate::dialogue::rules::layout::TREE;
+use crate::findings::code::shortened;
 
 /// How much of a finding's code is kept with it.
 const MOST_LINES: u64 = 5;
-const LONGEST_LINE: usize = 160;
 const CONTROL: &str = "case catch do elif else except finally for if loop match switch try unless when while with";
 
 /// One for each finding of a reply; none if it cannot be read, or there is no source to look in.
@@ -31,7 +31,7 @@ impl Source<'_> {
         let unchecked = |file, anchor| FoundPlace { file, line: finding.line, anchor, ..FoundPlace::default() };
         let Some(typed) = &finding.file else { return Ok(unchecked(None, Some(Anchor::None))) };
         let written = self.outside_the_copy(typed);
-        for path in self.spellings(&written) {
+        for path in self.spellings(&written).into_iter().map(|path| self.renamed(path)) {
             // A finding may be about a line that the change removes.
             let reviewed = self.reviewed(&path)?;
             let before = self.before(&path)?;
@@ -45,6 +45,14 @@ impl Source<'_> {
             }
         }
         Ok(unchecked(Some(written), Some(Anchor::Missing)))
+    }
+
+    /// A reviewer may name a file as the diff's old side does.
+    fn renamed(&self, path: String) -> String {
+        let mut files = self.subject.change.iter().flat_map(|change| &change.files);
+        let is_still_there = self.paths().any(|listed| listed == path);
+        let renamed = files.find(|file| file.old_path.as_ref() == Some(&path) && !is_still_there);
+        renamed.map_or(path, |file| file.path.clone())
     }
 
     /// The path that a file has in the repository, from the one that it had among the seat's material.
@@ -89,12 +97,6 @@ fn locate(finding: &Report, reviewed: Option<&str>, before: Option<&str>) -> Fou
         code: trusted.and_then(|(text, line)| code(text, line, length)),
         scope: trusted.and_then(|(text, line)| scope(text, line)),
     }
-}
-
-/// As much of a line as is kept. Its indentation is not counted, so that a change to that cuts it at the same place.
-pub fn shortened(line: &str) -> String {
-    let (indentation, rest) = line.split_at(line.len() - line.trim_start().len());
-    indentation.chars().take(LONGEST_LINE).chain(rest.trim_end().chars().take(LONGEST_LINE)).collect()
 }
 
 /// A line, and up to `further` more.

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use super::{Gathered, edits, masking};
 use crate::base::limits;
+use crate::base::patch;
 use crate::base::refusal::Result;
 use crate::base::text::readable;
 use crate::base::text::secrets::Scanner;
@@ -71,6 +72,22 @@ impl<'a> Source<'a> {
                 },
             }
         })
+    }
+
+    /// A file that the review touches, also where a rebase has taken its commit away. Its record has the diff.
+    pub fn reviewed_or_rebuilt(&self, path: &str) -> Result<Option<String>> {
+        if let Some(text) = self.reviewed(path)? {
+            return Ok(Some(text.as_ref().into()));
+        }
+        if self.subject.change.is_none() {
+            return Ok(None);
+        }
+        let whole = (self.stored)(layout::CHANGE)?;
+        let Some((file, diff)) = self.subject.diffs(&whole).find(|(file, _)| file.path == path) else {
+            return Ok(None);
+        };
+        let before = if file.before.is_some() { self.before(path)? } else { Some("".into()) };
+        Ok(before.and_then(|before| patch::apply(&before, &String::from_utf8_lossy(diff))))
     }
 
     /// A file of the change as it was before it.

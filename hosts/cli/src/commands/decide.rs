@@ -27,30 +27,36 @@ pub struct Decide {
     /// Sign with this SSH key; a .pub file signs through your agent
     #[arg(long, value_name = "KEYFILE")]
     sign: Option<String>,
+    /// Accept this file, although no seat saw it
+    #[arg(long, value_name = "PATH", num_args = 1.., requires = "sign")]
+    unseen: Vec<String>,
+    /// Go past this record of the same change, which cannot be read
+    #[arg(long, value_name = "NAME", requires = "sign")]
+    set_aside: Vec<String>,
     #[command(flatten)]
     secrets: Secrets,
 }
 
 pub fn run(runner: Runner, given: Decide) -> Result<Exit, Refusal> {
-    let Decide { target, mut value, mut message, file, sign, secrets } = given;
+    let Decide { target, value, message, file, sign, unseen, set_aside, secrets } = given;
+    let request = api::DecideRequest::default().dialogue(target.dialogue).value(value).message(message).file(file);
+    let mut request = request.sign(sign).unseen(unseen).set_aside(set_aside).allow_secrets(secrets.allow_secret);
     // If it cannot be shown, or is not ready, deciding gives the reason.
-    let show = api::ShowRequest::default().dialogue(&*target.dialogue).compare(true);
+    let show = api::ShowRequest::default().dialogue(&*request.dialogue).compare(true);
     let shown = (!runner.json).then(|| runner.onrecord.call(&show));
     // A second signer sees what the first did.
     let is_ready = |record: &api::Show| {
-        record.status.status == Phase::ReadyForOwner
-            || (sign.is_some() && value.is_some() && record.status.decision.is_some())
+        record.status.status == Phase::ReadyForOwner || (request.sign.is_some() && record.status.decision.is_some())
     };
-    let ready = shown.and_then(Result::ok).filter(is_ready);
-    if let Some(record) = ready {
+    if let Some(record) = shown.and_then(Result::ok).filter(is_ready) {
         let mut page = Page::for_stdout();
         render::dialogue::overview(&mut page, &record);
+        render::dialogue::forecast(&mut page, &runner.onrecord.call(&request.clone().dry_run(true))?);
         terminal::print(&(page.finish() + "\n"));
-        if value.is_none() && file.is_none() && std::io::stdin().is_terminal() {
-            value = Some(question::choose(&record.status.owner_decisions)?);
-            message = message.map_or_else(|| question::ask("Your reasons, if any: "), Ok).map(Some)?;
+        if request.value.is_none() && request.file.is_none() && std::io::stdin().is_terminal() {
+            request.value = Some(question::choose(&record.status.owner_decisions)?);
+            request.message = Some(request.message.map_or_else(|| question::ask("Your reasons, if any: "), Ok)?);
         }
     }
-    let request = api::DecideRequest::default().dialogue(target.dialogue).value(value).message(message).file(file);
-    runner.changing().answer(&request.sign(sign).allow_secrets(secrets.allow_secret), done(render::dialogue::decided))
+    runner.changing().answer(&request, done(render::dialogue::decided))
 }

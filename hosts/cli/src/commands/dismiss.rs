@@ -20,6 +20,9 @@ pub struct Dismiss {
     /// Why; later reviewers are told
     #[arg(long, short, value_name = "REASON", allow_hyphen_values = true)]
     message: String,
+    /// Sign it with this SSH key, so that it counts in other clones too
+    #[arg(long, value_name = "KEYFILE")]
+    sign: Option<String>,
 }
 
 pub fn run(runner: Runner, given: Dismiss) -> Result<Exit, Refusal> {
@@ -27,6 +30,7 @@ pub fn run(runner: Runner, given: Dismiss) -> Result<Exit, Refusal> {
         .dialogue(given.target.dialogue)
         .ids(given.ids)
         .message(given.message)
+        .sign(given.sign)
         .allow_secrets(given.secrets.allow_secret);
     runner.changing().answer(&request, done(|page, list| render::findings::ruled(page, list, &request.ids)))
 }

@@ -20,6 +20,9 @@ pub struct Reopen {
     /// Why; later reviewers are told
     #[arg(long, short, value_name = "REASON", allow_hyphen_values = true)]
     message: Option<String>,
+    /// Sign it with this SSH key; a review that is decided takes only signed rulings
+    #[arg(long, value_name = "KEYFILE")]
+    sign: Option<String>,
 }
 
 pub fn run(runner: Runner, given: Reopen) -> Result<Exit, Refusal> {
@@ -27,6 +30,7 @@ pub fn run(runner: Runner, given: Reopen) -> Result<Exit, Refusal> {
         .dialogue(given.target.dialogue)
         .ids(given.ids)
         .message(given.message)
+        .sign(given.sign)
         .allow_secrets(given.secrets.allow_secret);
     runner.changing().answer(&request, done(|page, list| render::findings::ruled(page, list, &request.ids)))
 }

@@ -3,7 +3,7 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use onrecord::api::{AnswerFindingRequest, FindingsRequest, ListRequest, ReviewRequest};
+use onrecord::api::{AnswerFindingRequest, FindingsRequest, ListRequest, ReviewRequest, ShowRequest};
 use onrecord::{Code, Onrecord, Refusal};
 use rmcp::model::Tool;
 use serde::Deserialize;
@@ -109,8 +109,13 @@ impl Toolbox for Tools {
             (_, Some(name)) if name.contains('/') => Err(Code::BadRequest.refuse("a review's name has no slash")),
             ("review_result", Some(name)) => {
                 let until = Instant::now() + self.patience(&given.wait);
-                let record = second_opinion::wait(&self.onrecord, &name, until, &*client.has_given_up)?;
-                Ok(result::result(&record, second_opinion::successor(&self.onrecord, &name)?.as_deref()))
+                let record = second_opinion::wait(
+                    &self.onrecord,
+                    ShowRequest::default().dialogue(name),
+                    until,
+                    &*client.has_given_up,
+                )?;
+                Ok(result::result(&record))
             }
             ("review_findings", Some(name)) => {
                 let list = self.onrecord.call(&FindingsRequest::default().dialogue(&*name))?;

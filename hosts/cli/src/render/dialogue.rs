@@ -1,6 +1,8 @@
 //! A dialogue: where it stands, what was said, and whether its record holds.
 
-use onrecord::api::display::{count, decider, duration, excerpt, name, shell_word, short, signer, some_of, usage};
+use onrecord::api::display::{
+    self, count, decider, duration, excerpt, name, shell_word, short, signer, some_of, usage,
+};
 use onrecord::api::{
     Activity, Decision, Export, Listed, Listing, Phase, ReviewPlan, RunReport, Show, Status, SubjectState, Trust, Turn,
     Validation,
@@ -26,7 +28,10 @@ fn headline(page: &mut Page, status: &Status) {
     let stage = match status.activity {
         Activity::Interrupted if status.status != Phase::Blocked => "interrupted".into(),
         Activity::Claimed if status.status != Phase::Blocked => "claimed by hand or by MADP".into(),
-        _ => stage(status.status, status.decision.as_ref().map(|decision| decision.value.as_str())),
+        _ => stage(
+            status.status,
+            status.decision.as_ref().map(|first| first.further.last().map_or(&*first.value, |last| &last.value)),
+        ),
     };
     page.heading(&format!(
         "{}: {} of {}, {stage}",
@@ -101,7 +106,7 @@ pub fn run(page: &mut Page, report: &RunReport) {
     }
     pending(page, &report.status);
     if report.status.next.is_empty() {
-        summary(page, &report.summary);
+        summary(page, &report.summary, &report.assessment);
     }
     warnings(page, &report.status);
     next(page, &report.status, true);
@@ -113,7 +118,7 @@ pub fn reviewed(page: &mut Page, record: &Show, plan: &ReviewPlan) {
         change(page, reviewed, MOST_LISTED);
     }
     super::setup::untracked(page, plan);
-    summary(page, &record.summary);
+    summary(page, &record.summary, &record.assessment);
     super::proofs::pointer(page, &record.status.dialogue, &record.summary.findings);
     warnings(page, &record.status);
     next(page, &record.status, true);
@@ -138,7 +143,7 @@ fn overview_of(page: &mut Page, record: &Show, most_listed: usize) {
         page.item("Author:   ", Tone::Faint, &excerpt(message, 300));
     }
     pending(page, &record.status);
-    summary(page, &record.summary);
+    summary(page, &record.summary, &record.assessment);
     super::proofs::pointer(page, &record.status.dialogue, &record.summary.findings);
     warnings(page, &record.status);
 }
@@ -176,6 +181,18 @@ fn decision(page: &mut Page, decision: &Decision) {
     page.aside(2, &signer(decision.signature.as_ref()));
     for signature in &decision.countersignatures {
         page.aside(2, &signer(Some(signature)));
+    }
+    for words in
+        display::accepted(&decision.unseen).into_iter().chain(decision.further.iter().map(display::further_decision))
+    {
+        page.aside(2, &words);
+    }
+}
+
+pub fn forecast(page: &mut Page, status: &Status) {
+    if !status.verify_will_refuse.is_empty() {
+        page.heading("Even with an approval, verify will refuse this change");
+        super::summary::obstacles(page, &status.verify_will_refuse);
     }
 }
 
@@ -242,8 +259,8 @@ pub fn validation(page: &mut Page, validation: &Validation) {
             validation.signatures.iter().filter(|signed| (&signed.signer, &signed.state) == (signer, state)).count();
         page.aside(2, &format!("{} signed by {signer} ({state})", count(commits, "commit")));
     }
-    if let Some(derived) = &validation.summary {
-        summary(page, derived);
+    if let Some((derived, assessment)) = validation.summary.as_ref().zip(validation.assessment.as_ref()) {
+        summary(page, derived, assessment);
     }
 }
 
@@ -275,6 +292,8 @@ fn row(listed: &Listed) -> [String; 7] {
         Phase::Open => format!("open, {}/{}", listed.turns_done, listed.turns_total),
         other => stage(other, listed.decision.as_deref()),
     };
+    let outcome = listed.outcome.as_ref().map_or_else(|| "-".into(), name);
+    let outcome = listed.later_review.as_ref().map_or(outcome.clone(), |later| format!("{outcome}; see {later}"));
     let cost = listed.spent.as_ref().and_then(|spent| {
         let dollars = spent.usage.cost_micro_usd? as f64 / 1e6;
         Some(format!("${dollars:.2}{}", if spent.unknown_cost > 0 { "+" } else { "" }))
@@ -283,7 +302,7 @@ fn row(listed: &Listed) -> [String; 7] {
         listed.dialogue.clone(),
         listed.updated_at.as_deref().and_then(|time| time.get(..10)).unwrap_or("-").into(),
         stage + if listed.diverged { ", diverged" } else { "" },
-        listed.outcome.as_ref().map_or_else(|| "-".into(), name),
+        outcome,
         cost.unwrap_or_else(|| "unknown".into()),
         excerpt(&listed.author, 20),
         excerpt(&listed.subject, 50),

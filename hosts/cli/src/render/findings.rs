@@ -1,28 +1,26 @@
 //! Findings, with their lines as a compiler would show them; and what each model has found.
 
-use onrecord::api::{Finding, FindingList, FindingStatus, ModelStats, Severity, Stats, display};
+use onrecord::api::{Finding, FindingList, ModelStats, Severity, Stats, display};
 
 use super::{Page, Tone};
 
 pub fn finding(page: &mut Page, finding: &Finding, in_full: bool) {
     let tone = match finding.severity {
-        _ if finding.status != FindingStatus::Open => Tone::Faint,
+        _ if !finding.is_open() => Tone::Faint,
         Severity::Critical => Tone::Bad,
         Severity::Major => Tone::Wary,
         Severity::Minor => Tone::Plain,
     };
     let label = format!("  {:3} {:9} ", finding.id, finding.severity.name());
     let indent = label.len();
-    let status = Some(display::name(&finding.status)).filter(|_| in_full && finding.status != FindingStatus::Open);
+    let status = Some(display::name(&finding.status)).filter(|_| in_full && !finding.is_open());
     page.item(
         &label,
         tone,
         &status.map_or_else(|| finding.title.clone(), |status| format!("({status}) {}", finding.title)),
     );
     page.aside(indent, &display::facts(finding));
-    if let Some((line, code)) =
-        finding.line.zip(finding.code.as_ref()).filter(|_| finding.status == FindingStatus::Open)
-    {
+    if let Some((line, code)) = finding.line.zip(finding.code.as_ref()).filter(|_| finding.is_open()) {
         for (number, line) in (line..).zip(textwrap::dedent(code).lines()) {
             page.command(&format!("{number:>width$} | ", width = indent - 3), &line.replace('\t', "    "));
         }
@@ -62,7 +60,7 @@ pub fn ruled(page: &mut Page, list: &FindingList, typed: &[String]) {
     for warning in &list.warnings {
         page.warning(warning);
     }
-    let open = list.findings.iter().filter(|found| found.status == FindingStatus::Open);
+    let open = list.findings.iter().filter(|found| found.is_open());
     let open = Vec::from_iter(open.map(|found| found.id.as_str()));
     page.gap();
     page.text(&if open.is_empty() {

@@ -4,7 +4,7 @@ use onrecord::api::display::{count, excerpt, name, shell_word, usage};
 use onrecord::api::guard::*;
 use serde_json::json;
 
-use super::mail::evidence;
+use super::evidence;
 use super::{Page, Tone};
 
 pub fn diagrams(page: &mut Page, check: &ProtocolCheck) {

@@ -27,7 +27,6 @@ fn answer_command(id: &str) -> String {
     format!("onrecord mail answer {id}")
 }
 
-
 pub fn message(page: &mut Page, entry: &Entry) {
     let message = &entry.message;
     page.heading(&headline(entry));

@@ -24,7 +24,7 @@ pub fn verification(page: &mut Page, verification: &Verification) {
         page.warning(warning);
     }
     if let Some(derived) = summary {
-        summary::summary(page, derived);
+        summary::findings_and_verdicts(page, derived);
     }
 }
 
@@ -65,7 +65,10 @@ fn review(review: &CoveringReview) -> String {
         Some((decision, by)) => format!("{decision} by {by}, {signed}"),
         None => "no decision".into(),
     };
-    let outcome = review.outcome.as_ref().map(|outcome| format!("outcome {}; ", name(outcome))).unwrap_or_default();
+    let mut outcome = review.outcome.as_ref().map(|outcome| format!("outcome {}; ", name(outcome))).unwrap_or_default();
+    if review.assessment.obstacles.first().is_some_and(|worst| worst.is_anothers) && !review.assessment.is_clear() {
+        outcome += &format!("{}; ", review.assessment.words);
+    }
     let but = review.falls_short.as_ref().map(|why| format!("; but {why}")).unwrap_or_default();
     format!("{} saw it {how}: {outcome}{decision}{but}", review.dialogue)
 }

@@ -127,7 +127,7 @@ pub fn demo(page: &mut Page, demo: &Demo) {
             None => page.item("   ", Tone::Plain, &step.result),
         }
     }
-    summary(page, &demo.record.summary);
+    summary(page, &demo.record.summary, &demo.record.assessment);
     page.gap();
     page.command("Look around: ", &format!("cd {} && onrecord show demo", shell_word(&demo.directory)));
 }

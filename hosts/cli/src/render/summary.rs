@@ -1,19 +1,54 @@
 //! The summary, worst news first.
 
-use onrecord::api::{Finding, NotShown, Outcome, ReviewedChange, Reviewer, Summary, display};
+use onrecord::api::{
+    Assessment, Finding, NotShown, Obstacle, ObstacleEffect, ReviewedChange, Reviewer, Severity, ShortfallKind,
+    Standing, Summary, display,
+};
 
 use super::findings::finding;
 use super::{Page, Tone};
+use onrecord::api::FindingStatus;
 
 /// Under one heading.
 const MOST_FINDINGS: usize = 100;
 
-pub fn summary(page: &mut Page, summary: &Summary) {
+pub fn summary(page: &mut Page, summary: &Summary, assessment: &Assessment) {
+    findings_and_verdicts(page, summary);
+    let further = display::further_obstacles(summary, assessment);
+    if !further.is_empty() {
+        page.heading(if assessment.is_clear() { "Worth knowing" } else { "In the way" });
+        obstacles(page, further);
+    }
+    page.gap();
+    let tone = match assessment.standing {
+        Standing::Clear => Tone::Good,
+        Standing::Blocked => Tone::Bad,
+        Standing::InDoubt => Tone::Wary,
+    };
+    if let Some(outcome) = &display::outcome(summary, assessment) {
+        page.item("Outcome: ", tone, outcome);
+    }
+    page.item("Spent:   ", Tone::Faint, &display::spent(&summary.spent));
+}
+
+pub fn obstacles<'a>(page: &mut Page, obstacles: impl IntoIterator<Item = &'a Obstacle>) {
+    for obstacle in obstacles {
+        if obstacle.effect == ObstacleEffect::Notes {
+            page.warning(&obstacle.message);
+        } else {
+            page.searchable("  - ", Tone::Bad, &obstacle.message);
+            page.hints(obstacle.hint.as_deref());
+        }
+    }
+}
+
+pub fn findings_and_verdicts(page: &mut Page, summary: &Summary) {
     if let Some(progress) = &summary.progress {
         page.heading(&display::progress(progress));
     }
     not_shown(page, &summary.not_shown);
-    let shortfalls = Vec::from_iter(summary.shortfalls.iter().filter(|shortfall| shortfall.kind != "not-shown"));
+    let shortfalls =
+        Vec::from_iter(summary.shortfalls.iter().filter(|shortfall| shortfall.kind != ShortfallKind::NotShown));
     if !shortfalls.is_empty() {
         page.heading("Shortfalls");
         for shortfall in &shortfalls {
@@ -21,7 +56,7 @@ pub fn summary(page: &mut Page, summary: &Summary) {
         }
     }
     let (critical, others): (Vec<_>, Vec<_>) =
-        display::sections(summary).into_iter().partition(|(title, _)| title.starts_with("Critical"));
+        display::sections(summary).into_iter().partition(|(_, findings)| findings.iter().all(is_alarming));
     sections(page, &critical);
     page.heading(if summary.outcome.is_some() { "Verdicts" } else { "Seats" });
     page.table("  ", &summary.reviewers.iter().map(reviewer).collect::<Vec<_>>());
@@ -46,16 +81,13 @@ pub fn summary(page: &mut Page, summary: &Summary) {
         );
     }
     sections(page, &others);
-    page.gap();
-    let tone = match summary.outcome {
-        Some(Outcome::Approve) => Tone::Good,
-        Some(Outcome::Changes) => Tone::Bad,
-        _ => Tone::Wary,
-    };
-    if let Some(outcome) = &display::outcome(summary) {
-        page.item("Outcome: ", tone, outcome);
-    }
-    page.item("Spent:   ", Tone::Faint, &display::spent(&summary.spent));
+}
+
+/// What stands above the verdicts: a critical finding that is open, or that its author gave up.
+fn is_alarming(finding: &Finding) -> bool {
+    let was_critical = finding.reports.iter().any(|report| report.severity == Severity::Critical);
+    let is_open = finding.is_open() && !finding.elsewhere && finding.severity == Severity::Critical;
+    is_open || (finding.status == FindingStatus::Withdrawn && was_critical)
 }
 
 fn sections(page: &mut Page, sections: &[(&str, Vec<Finding>)]) {

@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
-use onrecord::api::{Activity, Event, ListRequest, Phase, ReviewRequest, Show, ShowRequest, StatusRequest};
+use onrecord::api::{Activity, Event, Phase, ReviewRequest, Show, ShowRequest, StatusRequest};
 use onrecord::{Code, Onrecord, Refusal};
 use serde::{Deserialize, Serialize};
 
@@ -98,19 +98,18 @@ pub fn work(onrecord: Onrecord) -> Result<Exit, Refusal> {
 }
 
 /// The review as it stands once nothing is running it, or when the time is up.
-pub fn wait(onrecord: &Onrecord, name: &str, until: Instant, has_given_up: &dyn Fn() -> bool) -> Result<Show, Refusal> {
+pub fn wait(
+    onrecord: &Onrecord,
+    show: ShowRequest,
+    until: Instant,
+    has_given_up: &dyn Fn() -> bool,
+) -> Result<Show, Refusal> {
     loop {
-        let status = onrecord.call(&StatusRequest::default().dialogue(name))?;
+        let status = onrecord.call(&StatusRequest::default().dialogue(&*show.dialogue))?;
         let is_running = status.activity == Activity::Running && status.status == Phase::Claimed;
         if !is_running || Instant::now() + POLL >= until || has_given_up() {
-            return onrecord.call(&ShowRequest::default().dialogue(name).compare(!is_running));
+            return onrecord.call(&show.compare(!is_running));
         }
         std::thread::sleep(POLL);
     }
-}
-
-/// The later review that took over this one's findings.
-pub fn successor(onrecord: &Onrecord, name: &str) -> Result<Option<String>, Refusal> {
-    let listed = onrecord.call(&ListRequest::default())?.dialogues;
-    Ok(listed.into_iter().find(|review| review.dialogue == name).and_then(|review| review.followed_by))
 }

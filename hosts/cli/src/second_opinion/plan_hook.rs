@@ -3,7 +3,7 @@
 use std::io::Read;
 use std::time::{Duration, Instant};
 
-use onrecord::api::{FindingStatus, Outcome, ReviewRequest, Severity, Show, display};
+use onrecord::api::{ReviewRequest, Show, ShowRequest, Standing, display};
 use onrecord::{Code, Onrecord, Refusal};
 use serde_json::{Value, json};
 
@@ -44,7 +44,7 @@ fn review(onrecord: &Onrecord, with: Vec<String>) -> Result<Value, Refusal> {
         Err(refusal) if refusal.is(Code::AlreadyExists) => (refusal.observed.clone().ok_or(refusal)?, true),
         Err(refusal) => return Err(refusal),
     };
-    let record = super::wait(onrecord, &name, until, &|| false)?;
+    let record = super::wait(onrecord, ShowRequest::default().dialogue(&*name).plan_hook(true), until, &|| false)?;
     Ok(match result::state(&record) {
         State::Running => warning(&format!("its review is still running; see onrecord show {name}")),
         State::Stopped => warning(&result::why_stopped(&record)),
@@ -56,18 +56,17 @@ fn review(onrecord: &Onrecord, with: Vec<String>) -> Result<Value, Refusal> {
 fn verdict(record: &Show, is_repeat: bool) -> Value {
     let name = &record.status.dialogue;
     let summary = &record.summary;
-    let open = Vec::from_iter(summary.findings.iter().filter(|finding| finding.status == FindingStatus::Open));
-    let outcome = display::outcome(summary).unwrap_or_default();
+    let open = Vec::from_iter(summary.findings.iter().filter(|finding| finding.is_open()));
+    let outcome = display::outcome(summary, &record.assessment).unwrap_or_default();
     let count = display::count(open.len(), "open finding");
     let message = format!("onrecord: {outcome}, {count}. For the review: onrecord show {name}");
-    let is_grave = open.iter().any(|finding| finding.severity != Severity::Minor);
-    if is_repeat || !is_grave || summary.outcome != Some(Outcome::Changes) {
+    if is_repeat || record.assessment.standing != Standing::Blocked {
         return json!({ "systemMessage": message });
     }
     let reason = format!(
         "Another agent reviewed this plan, and asks for changes. Check each finding, mend the plan and present it again. \
          If you disagree, present it unchanged and tell the user why.\n{}",
-        terminal::json(&result::result(record, None), true)
+        terminal::json(&result::result(record), true)
     );
     let decision =
         json!({ "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason });

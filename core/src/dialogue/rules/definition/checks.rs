@@ -5,8 +5,8 @@
 
 use std::collections::BTreeSet;
 
+use super::REVIEW_RULES;
 use super::{Definition, FORMAT, Flaw, Slot, keys};
-use super::{REVIEW_RULES, Subject};
 use crate::base::json::Node;
 use crate::base::refusal::{Code, Result};
 use crate::base::text::secrets;
@@ -53,7 +53,7 @@ pub fn check_format(node: &Node) -> Result<()> {
 pub fn stored(definition: &Definition, features: &BTreeSet<&'static str>) -> Vec<Flaw> {
     let mut faults = Faults::default();
     let declared = definition.onrecord.as_ref().map_or(&[][..], |extension| &extension.features);
-    for feature in features.iter().copied().chain(definition.subject.iter().flat_map(Subject::features)) {
+    for feature in features.iter().copied().chain(definition.features()) {
         faults.require(
             declared.iter().any(|name| name == feature),
             "onrecord.features",

@@ -45,6 +45,17 @@ impl Draft {
         Self::new(value.into())
     }
 
+    /// Each actor's id, with its model or else its transport. What is malformed is refused when the draft is frozen.
+    pub fn models(&self) -> Vec<(String, String)> {
+        let actors = self.0.get("actors").map(Node::to_value).unwrap_or_default();
+        let mut models = Vec::new();
+        for actor in actors.as_array().into_iter().flatten() {
+            let text = |key: &str| actor.get(key).and_then(Value::as_str).map(String::from);
+            models.extend(text("actor_id").zip(text("expected_model").or_else(|| text("transport"))));
+        }
+        models
+    }
+
     fn new(mut node: Node) -> Result<Self> {
         // An editor's schema hint, and a feature list that freezing works out afresh.
         node.take("$schema");
@@ -178,7 +189,7 @@ impl Draft {
             self.0.set("allowed_secrets", &all);
             features.insert("allowed-secrets");
         }
-        features.extend(typed(&self.0)?.subject.iter().flat_map(Subject::features));
+        features.extend(typed(&self.0)?.features());
         if !features.is_empty() {
             self.0.set(
                 "onrecord",

@@ -14,6 +14,9 @@ pub const INVENTORY: &str = "inventory";
 /// The feature of a subject that was read among uncommitted edits, or lies outside the repository.
 pub const WORKING_TREE: &str = "working-tree";
 
+/// The feature of a review in which no guess closes a finding. Its replies are read as under `review-rules-2`.
+pub const REVIEW_RULES_3: &str = "review-rules-3";
+
 pub const DEFINITION: Kind = Record(&[
     Field::required("protocol_id", Text),
     Field::required("version", Count),
@@ -99,7 +102,7 @@ const CONTINUES: Kind = Record(&[
 pub fn known_features() -> BTreeSet<&'static str> {
     let mut known: BTreeSet<_> = agents::agents()
         .map(|(runtime, _)| runtime.transport)
-        .chain([FREE_SETTINGS, INVENTORY, WORKING_TREE])
+        .chain([FREE_SETTINGS, INVENTORY, WORKING_TREE, REVIEW_RULES_3])
         .collect();
     DEFINITION.features(&mut known);
     known

@@ -20,12 +20,13 @@ pub use crate::base::fields::Flaw;
 use crate::base::json::{self, Node, Strictness};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::{digest, text};
+use crate::findings::state::Edition;
 use crate::findings::tracking::{Follows, Tracking};
 
 /// The version of everything that onrecord adds to MADP's ledger.
 pub const FORMAT: u32 = 1;
 /// The `review_rules` of a new dialogue.
-pub const REVIEW_RULES: u32 = 2;
+pub const REVIEW_RULES: u32 = 3;
 
 /// `definition.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -344,9 +345,31 @@ impl Definition {
         self.onrecord.is_none()
     }
 
+    /// `None` for a record that has no `review_rules`, or ones that are unknown.
+    pub fn edition(&self) -> Option<Edition> {
+        match self.review_rules? {
+            2 => Some(Edition::Second),
+            REVIEW_RULES => Some(Edition::Third),
+            _ => None,
+        }
+    }
+
     /// Whether its replies are read by their plain meaning, and those that cannot be are kept.
     pub fn has_review_rules(&self) -> bool {
-        self.review_rules == Some(REVIEW_RULES)
+        self.edition().is_some()
+    }
+
+    /// The features that its values use, beyond those that its keys do.
+    fn features(&self) -> Vec<&'static str> {
+        let mut features = Vec::from_iter(self.subject.iter().flat_map(Subject::features));
+        if self.edition() == Some(Edition::Third) {
+            features.push(keys::REVIEW_RULES_3);
+        }
+        features
+    }
+
+    pub fn asks_for_verdicts(&self) -> bool {
+        self.schedule.iter().any(|slot| slot.verdict)
     }
 
     pub fn asks_for_proofs(&self) -> bool {

@@ -4,16 +4,20 @@
 //! and nothing else. Both travel in trailers of the decision's commit, which MADP ignores.
 
 pub mod passkey;
+mod people;
+mod revoked;
 mod signers;
+pub mod statements;
 
 use std::collections::BTreeMap;
 
 use base64ct::{Base64, Encoding};
 use serde::{Deserialize, Serialize};
-use ssh_key::{HashAlg, PublicKey, SshSig};
+use ssh_key::{PublicKey, SshSig};
 
 pub use self::signers::Signers;
-use super::keys::{NAMESPACE, public_key};
+use super::acts::Decided;
+use super::keys::{self, NAMESPACE, fingerprint};
 use super::layout::{DEFINITION, STATE};
 use super::ledger::Ledger;
 use super::message::Trailers;
@@ -71,6 +75,10 @@ struct Predicate {
     dismissed_findings: Vec<Dismissed>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     decided_by: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    accepted_unseen: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    set_aside: Vec<String>,
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -131,6 +139,8 @@ impl Statement {
                 not_shown: subject.not_shown,
                 dismissed_findings: ledger.findings().findings.into_iter().filter_map(Dismissed::of).collect(),
                 decided_by: decided.decided_by,
+                accepted_unseen: decided.unseen,
+                set_aside: decided.set_aside,
             },
         })
     }
@@ -168,12 +178,8 @@ fn bad(problem: impl std::fmt::Display) -> Refusal {
     Code::BadSignature.refuse(format!("the decision's signature {problem}"))
 }
 
-fn fingerprint(key: &PublicKey) -> String {
-    key.fingerprint(HashAlg::Sha256).to_string()
-}
-
 /// The key that made a signature of a statement.
-fn signer_of(statement: &[u8], signature: &[u8]) -> Result<PublicKey> {
+pub fn signer_of(statement: &[u8], signature: &[u8]) -> Result<PublicKey> {
     if let Some(signed) = passkey::Signed::read(signature) {
         return signed.verify(statement).map_err(bad);
     }
@@ -205,17 +211,13 @@ pub fn take(ledger: &mut Ledger, state: &[u8], trailers: &Trailers) -> Result<()
     let signed: Statement =
         serde_json::from_slice(statement).map_err(|error| bad(format_args!("is not over a statement: {error}")))?;
     signed.check_covers(&Statement::of(ledger, state)?)?;
-    let frozen = &ledger.definition.owner_keys;
-    if frozen.is_empty()
-        || frozen.iter().filter_map(|line| public_key(line)).any(|owner| owner.key_data() == key.key_data())
-    {
-        ledger.signer = Some(key);
-        ledger.statement = statement.clone();
-        return Ok(());
+    keys::check_owner(&ledger.definition.owner_keys, &key)?;
+    if let Some(decided) = ledger.decided.first_mut() {
+        decided.key = Some(key.clone());
     }
-    let message =
-        format!("the decision is signed by {}, which is not one of the definition's owner_keys", fingerprint(&key));
-    Err(Code::UntrustedSigner.refuse(message))
+    ledger.signer = Some(key);
+    ledger.statement = statement.clone();
+    Ok(())
 }
 
 /// Whether another person could add a signature.
@@ -236,8 +238,13 @@ pub fn add(ledger: &mut Ledger, signature: &str) -> Result<()> {
             Code::WrongPhase.refuse(format!("the owner has already decided, and signed with {}", fingerprint(&key)))
         );
     }
+    if let Some(first) = ledger.decided.first() {
+        // It is of the first decision's statement, and so of that time, wherever it stands in the record.
+        ledger.decided.insert(1 + ledger.countersigners.len(), Decided { key: Some(key.clone()), ..first.clone() });
+    }
     ledger.countersigners.push(key);
     ledger.state.countersignatures.push(signature.into());
+    ledger.count_event();
     Ok(())
 }
 
@@ -254,38 +261,30 @@ pub fn require_unneeded(ledger: &Ledger) -> Result<()> {
 pub fn describe(ledger: &Ledger) -> Option<DecisionSignature> {
     let key = ledger.signer.as_ref()?;
     let trust = if ledger.definition.owner_keys.is_empty() { Trust::Record } else { Trust::Definition };
-    described(key, trust, None)
-}
-
-fn described(key: &PublicKey, trust: Trust, principals: Option<String>) -> Option<DecisionSignature> {
-    Some(DecisionSignature { fingerprint: fingerprint(key), key: key.to_openssh().ok()?, trust, principals })
+    Some(keys::described(key, trust, None))
 }
 
 /// The signatures that were added later.
 pub fn describe_others(ledger: &Ledger) -> Vec<DecisionSignature> {
-    ledger.countersigners.iter().filter_map(|key| described(key, Trust::Record, None)).collect()
+    ledger.countersigners.iter().map(|key| keys::described(key, Trust::Record, None)).collect()
 }
 
-/// Each signature of the decision that is by one of these signers.
-pub fn vouch_all(ledger: &Ledger, signers: &Signers) -> Vec<DecisionSignature> {
-    let decided_at = ledger.state.owner_decision.as_ref().map_or("", |decided| &decided.decided_at);
-    let allowed = |key| described(key, Trust::AllowedSigners, signers.principals(key, decided_at).ok()?);
-    ledger.signer.iter().chain(&ledger.countersigners).filter_map(allowed).collect()
-}
-
-/// Requires a decision that one of these signers has signed.
-pub fn vouch(ledger: &Ledger, signers: &Signers) -> Result<DecisionSignature> {
-    let Some(decided) = &ledger.state.owner_decision else {
-        return Err(Code::Unsigned.refuse("a signed decision is required, and there is no decision"));
-    };
-    let Some((key, signature)) = ledger.signer.as_ref().zip(describe(ledger)) else {
-        return Err(Code::Unsigned.refuse("a signed decision is required, and this one is not signed"));
-    };
-    if let Some(allowed) = vouch_all(ledger, signers).into_iter().next() {
-        return Ok(allowed);
+/// Requires a decision that one of these signers has signed. Gives the last such, with its first signature.
+pub fn vouch<'a>(ledger: &'a Ledger, signers: &Signers) -> Result<(&'a Decided, DecisionSignature)> {
+    let mut refusal = Code::Unsigned.refuse(if ledger.decided.is_empty() {
+        "a signed decision is required, and there is no decision"
+    } else {
+        "a signed decision is required, and this one is not signed"
+    });
+    let mut last: Option<(&Decided, DecisionSignature)> = None;
+    for decided in &ledger.decided {
+        let Some(key) = &decided.key else { continue };
+        match signers.vouch(key, &decided.at) {
+            Ok(_) if last.as_ref().is_some_and(|(known, _)| known.value == decided.value) => {}
+            Ok(signature) => last = Some((decided, signature)),
+            Err(untrusted) if refusal.is(Code::Unsigned) => refusal = untrusted,
+            Err(_) => {}
+        }
     }
-    let principals = signers.principals(key, &decided.decided_at).map_err(|problem| {
-        Code::UntrustedSigner.refuse(format!("the decision is signed by {}, which {problem}", signature.fingerprint))
-    })?;
-    Ok(DecisionSignature { trust: Trust::AllowedSigners, principals, ..signature })
+    last.ok_or(refusal)
 }

@@ -29,7 +29,7 @@ pub fn section(contents: &Contents<'_>, listed: &[Listed]) -> Markup {
 fn finding(contents: &Contents<'_>, finding: &Finding, listed: &[Listed]) -> Markup {
     let file = listed.iter().position(|file| Some(&file.path) == finding.file.as_ref());
     let is_from_here = finding.earlier_status.is_none() && !finding.seats.is_empty();
-    let is_open = finding.status == FindingStatus::Open;
+    let is_open = finding.is_open();
     html! {
         article class={ "finding " (if is_open { finding.severity.name() } else { "closed" }) } id=(finding.id)
             data-status=(display::name(&finding.status)) tabindex="-1" {

@@ -10,6 +10,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use super::Contents;
 use super::headline::Headline;
 use super::listing::Listed;
+use crate::api::ShortfallKind;
 use crate::api::{Anchor, Finding, FindingStatus, Verdict, display};
 use crate::base::text;
 
@@ -55,8 +56,11 @@ fn first_screen(contents: &Contents<'_>, listed: &[Listed]) -> Markup {
     let show = &contents.show;
     let summary = &contents.show.summary;
     // The facts above them have named these.
-    let shortfalls = summary.shortfalls.iter().filter(|shortfall| shortfall.kind != "not-shown");
-    let shortfalls = Vec::from_iter(shortfalls.map(|shortfall| shortfall.message.clone()));
+    let mut shortfalls = contents.caveats();
+    // The facts name those files.
+    shortfalls.retain(|caveat| {
+        summary.shortfalls.iter().all(|own| own.kind != ShortfallKind::NotShown || own.message != *caveat)
+    });
     let (doubts, mut facts): (Vec<_>, Vec<_>) = contents.facts().into_iter().partition(|(.., is_doubt)| *is_doubt);
     let reviewed = facts.extract_if(.., |(label, ..)| *label == "Reviewed").next().map(|(_, value, _)| value);
     html! {
@@ -127,12 +131,12 @@ fn is_placed(finding: &Finding) -> bool {
 }
 
 fn chips(finding: &Finding) -> Markup {
-    let is_open = finding.status == FindingStatus::Open;
+    let is_open = finding.is_open();
     html! {
         span class={ "chip " (if is_open { finding.severity.name() } else { "plain" }) } { (finding.severity.name()) }
         " " span.chip.status { (display::name(&finding.status)) }
         @if let Some(proof) = &finding.proof {
-            " " span.chip.plain.proved[is_open && proof.is_reproduced()] { (proof.result.replace('-', " ")) }
+            " " span.chip.plain.proved[is_open && proof.is_reproduced()] { (proof.result) }
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::base::text::readable;
 use crate::base::text::secrets::Scanner;
 use crate::base::{digest, patch, paths};
 use crate::review::subject::masking::{MASKED, Masker};
-use crate::review::subject::{Gathered, LARGEST_FILE, masking};
+use crate::review::subject::{Gathered, LARGEST_FILE, assets, masking};
 use crate::world::{Difference, FILE_MODE, PROGRAM_MODE, SUBMODULE_MODE, Version, World};
 
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";
@@ -49,7 +49,9 @@ impl Builder<'_> {
             problem = entry.filter.as_deref().or(problem);
         }
         if let Some(reason) = problem {
-            self.gathered.withhold(path, after.as_ref().map_or(0, |after| after.mode), reason);
+            let content =
+                || Some(self.world.object(&entry.listing.git, &after.as_ref()?.id, assets::LARGEST).ok()??.bytes);
+            self.gathered.withhold(path, after.as_ref().map_or(0, |after| after.mode), reason, content);
             notes.push(format!("is NOT SHOWN: {reason}"));
         }
         self.note_digests(entry, contents);

@@ -47,6 +47,22 @@ impl Range {
         range.narrowed(world, repository)
     }
 
+    /// No change at all: only a revision to read rules from.
+    pub fn at(world: &dyn World, repository: &Repository, base: &str) -> Result<Self> {
+        check_unambiguous(world, repository.home(), base)?;
+        let head = subject::resolve(world, repository, base)?;
+        let span = Span { base: Some(head.clone()), commits: Vec::new(), upstream: None, is_tangled: false };
+        Ok(Self {
+            base_name: base.into(),
+            base_tip: Some(head.clone()),
+            head,
+            branch: None,
+            is_working: false,
+            span,
+            warning: None,
+        })
+    }
+
     /// What the project's rules and defaults are read from, so that a change cannot choose its own.
     pub fn trusted(&self) -> &str {
         self.base_tip.as_deref().unwrap_or(self.empty_tree())

@@ -6,7 +6,6 @@ use rusqlite::types::ValueRef;
 use super::{Embedded, Transaction, file, memory};
 use crate::effects::{other, sqlite};
 
-
 pub struct Open {
     database: Box<dyn Embedded>,
 }

@@ -72,6 +72,20 @@ impl<'a> Work<'a> {
             .collect())
     }
 
+    pub fn paths(&self) -> Vec<String> {
+        self.edits.iter().map(|(edit, _)| edit.path.clone()).collect()
+    }
+
+    /// Any file of the project, as the work leaves it.
+    pub fn content(&self, head: &str, path: &str) -> Result<Option<Vec<u8>>> {
+        let name = match self.edits.iter().find(|(edit, _)| edit.path == path) {
+            Some((edit, _)) => edit.after.as_ref().map(|after| after.id.clone()),
+            None => Some(format!("{head}:{path}")),
+        };
+        let found = name.map(|name| self.world.object(self.git, &name, LARGEST_FILE)).transpose()?.flatten();
+        Ok(found.filter(|object| object.kind == "blob").map(|blob| blob.bytes))
+    }
+
     pub fn is_empty(&self) -> bool {
         self.edits.is_empty()
     }

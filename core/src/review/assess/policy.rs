@@ -1,0 +1,141 @@
+//! What a project asks of an approval, under `[verify]` in its `onrecord.toml`.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::agents::{self, model};
+use crate::api::{ModelBasis, Obstacle, ObstacleKind, SeatOptions, Severity, Turn, Verdict};
+use crate::base::refusal::{Code, Result};
+use crate::dialogue::rules::ledger::{self, Ledger};
+use crate::dialogue::rules::summary;
+
+/// As it is written.
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub struct Rules {
+    /// From the repository's root, as is `revoked_keys`.
+    pub allowed_signers: Option<String>,
+    pub revoked_keys: Option<String>,
+    /// Those of `[review]`, unless it is given.
+    seats: Option<Vec<String>>,
+    distinct_models: bool,
+    served: bool,
+    confined: bool,
+    worst_open: WorstOpen,
+    signers: Option<usize>,
+}
+
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum WorstOpen {
+    Any,
+    Critical,
+    Major,
+    #[default]
+    Minor,
+    None,
+}
+
+#[derive(Default)]
+pub struct Policy {
+    rules: Rules,
+    /// Each `RUNTIME[:MODEL]` that must have answered, with the substitute that the project allows for it.
+    seats: Vec<(String, Option<String>)>,
+}
+
+impl Policy {
+    /// `panel` and `options` are the project's `[review] with` and `[seats]`.
+    pub fn of(rules: &Rules, panel: &[String], options: &BTreeMap<String, SeatOptions>) -> Result<Self> {
+        let named = rules.seats.as_deref().unwrap_or(panel);
+        let mut seats = Vec::new();
+        let mut counts = BTreeMap::<&str, usize>::new();
+        for seat in named.iter().flat_map(|list| list.split(',')).map(str::trim).filter(|seat| !seat.is_empty()) {
+            let (_, agent, _) = agents::parse_seat(seat)
+                .map_err(|refusal| Code::InvalidSettings.refuse(refusal.message).within("the policy's seats"))?;
+            let name = agent.name;
+            let number = *counts.entry(name).and_modify(|count| *count += 1).or_insert(1);
+            let id = if number == 1 { name.into() } else { format!("{name}-{number}") };
+            let substitute = [&*id, "all"].into_iter().find_map(|key| options.get(key)?.substitute.clone());
+            seats.push((seat.to_owned(), substitute));
+        }
+        // A seat that names its model chooses first, so that one which takes any does not use its reviewer up.
+        seats.sort_by_key(|(seat, _)| !seat.contains(':'));
+        Ok(Self { rules: rules.clone(), seats })
+    }
+
+    pub(super) fn signers(&self) -> usize {
+        self.rules.signers.unwrap_or(1).max(1)
+    }
+
+    /// Whether a finding of this severity may stay open.
+    pub(super) fn tolerates(&self, severity: Severity) -> bool {
+        match self.rules.worst_open {
+            WorstOpen::Any | WorstOpen::Critical => true,
+            WorstOpen::Major => severity != Severity::Critical,
+            WorstOpen::Minor => severity == Severity::Minor,
+            WorstOpen::None => false,
+        }
+    }
+
+    /// Each way in which a review's seats fall short of it.
+    pub(super) fn obstacles(&self, ledger: &Ledger) -> Vec<Obstacle> {
+        let turns = Vec::from_iter(ledger.taken().map(|taken| &taken.view));
+        let mut answered = real_answers(ledger);
+        let are_several = answered
+            .windows(2)
+            .any(|pair| matches!(pair, [one, next] if one.scheduled_actor_id != next.scheduled_actor_id));
+        let mut obstacles = Vec::new();
+        for (seat, substitute) in &self.seats {
+            let fits = |turn: &&&Turn| [seat].into_iter().chain(substitute).any(|seat| is_by(ledger, turn, seat));
+            match answered.iter().find(fits).map(|turn| turn.scheduled_actor_id.clone()) {
+                Some(used) => answered.retain(|turn| turn.scheduled_actor_id != used),
+                None => obstacles.push(
+                    ObstacleKind::MissingSeat
+                        .because(format!("the policy needs an answer from the seat {seat}, and it has none")),
+                ),
+            }
+        }
+        if self.rules.distinct_models && !(are_several && summary::summarize(ledger).distinct_models) {
+            let message = "the policy needs distinct models, in two seats or more, and it does not have them";
+            obstacles.push(ObstacleKind::SameModel.because(message));
+        }
+        if self.rules.served
+            && let Some(refusal) = turns.iter().find_map(|turn| ledger::check_served(turn).err())
+        {
+            let obstacle = ObstacleKind::WeakEvidence.because(format!("the policy needs served evidence: {refusal}"));
+            obstacles.push(Obstacle { hint: refusal.hint, ..obstacle });
+        }
+        if self.rules.confined
+            && let Some(turn) = turns.iter().find(|turn| turn.confinement.is_none())
+        {
+            let message =
+                format!("the policy needs confined seats, and {} was not confined in {}", turn.actor_id, turn.round_id);
+            obstacles.push(ObstacleKind::Unconfined.because(message).hint("To see why: onrecord doctor"));
+        }
+        obstacles
+    }
+}
+
+/// The turns in which a model approved or asked for changes.
+pub(super) fn real_answers(ledger: &Ledger) -> Vec<&Turn> {
+    let turns = ledger.taken().map(|taken| &taken.view);
+    let has_judged = |turn: &&Turn| matches!(turn.verdict, Some(Verdict::Approve | Verdict::Changes));
+    turns.filter(has_judged).filter(|turn| turn.model_basis != ModelBasis::Fake).collect()
+}
+
+/// Whether a turn was taken by this `RUNTIME[:MODEL]`.
+fn is_by(ledger: &Ledger, turn: &Turn, seat: &str) -> bool {
+    let Ok((runtime, agent, named)) = agents::parse_seat(seat) else { return false };
+    let pinned = ledger
+        .definition
+        .actor(&turn.actor_id)
+        .ok()
+        .filter(|actor| actor.model_aliases.is_empty() && turn.accepted_models.is_empty());
+    // A name such as `opus` is the CLI's to resolve. A review's own aliases could make any model pass for it.
+    let is_model = |named: &str| {
+        model::is_one_model(named, &turn.model)
+            || (agent.is_alias)(named) && pinned.is_some_and(|actor| actor.expected_model.as_deref() == Some(named))
+    };
+    runtime.transport == turn.transport && named.is_none_or(is_model)
+}
