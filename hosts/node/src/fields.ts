@@ -52,6 +52,7 @@ export const FIELDS = new Map([
   ["requireServed", "require_served"],
   ["runtimeEvidence", "runtime_evidence"],
   ["sandboxMode", "sandbox_mode"],
+  ["setAside", "set_aside"],
   ["stageContext", "stage_context"],
   ["stopEarly", "stop_early"],
   ["substitutionReason", "substitution_reason"],

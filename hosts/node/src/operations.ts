@@ -46,6 +46,8 @@ export function demo(options?: DemoOptions): Promise<types.Demo> {
 export interface DismissOptions extends CallOptions {
   /** Fingerprints of false alarms from the credential scan. */
   allowSecrets?: readonly string[] | undefined;
+  /** Sign it with this SSH key, so that it counts in other clones too. */
+  sign?: string | null | undefined;
 }
 
 /** Overrules findings. They then block nothing, in this review or a later one of the same change. */
@@ -71,8 +73,6 @@ export interface ExportDialogueOptions extends CallOptions {
   format?: types.ExportFormat | undefined;
   /** The file to write. Without one, the text is only returned. */
   output?: string | null | undefined;
-  /** A form for another program, in place of `format`. */
-  tool?: types.ExportTool | null | undefined;
 }
 
 /** Gives a record in a form to pass on. */
@@ -158,6 +158,8 @@ export interface ReopenOptions extends CallOptions {
   allowSecrets?: readonly string[] | undefined;
   /** Why. Later reviewers are told. */
   message?: string | null | undefined;
+  /** Sign it with this SSH key. A review that is decided takes only signed rulings. */
+  sign?: string | null | undefined;
 }
 
 /** Opens findings again that were dismissed, withdrawn or taken for fixed. */
@@ -171,8 +173,6 @@ export interface ReviewOptions extends CallOptions {
   after?: string | null | undefined;
   /** Fingerprints of false alarms from the credential scan. */
   allowSecrets?: readonly string[] | undefined;
-  /** Send the plan as the event `planned`, before `created`. */
-  announce?: boolean | undefined;
   /** The agent that asks, if no person does. It is then no seat by default, the caps apply, and `name` only leads the name. */
   askedBy?: string | null | undefined;
   /** Take the files or the change from this revision instead of the working tree. */
@@ -183,7 +183,7 @@ export interface ReviewOptions extends CallOptions {
   diff?: string | null | undefined;
   /** Only say what would go where. */
   dryRun?: boolean | undefined;
-  /** Set `tripped` on this outcome. */
+  /** Set `tripped` on this standing. */
   failOn?: types.FailOn | null | undefined;
   /** Carry no findings forward. */
   fresh?: boolean | undefined;
@@ -247,7 +247,7 @@ export interface RunOptions extends CallOptions {
   all?: boolean | undefined;
   /** Fingerprints of false alarms from the credential scan. */
   allowSecrets?: readonly string[] | undefined;
-  /** Set `tripped` on this outcome. */
+  /** Set `tripped` on this standing. */
   failOn?: types.FailOn | null | undefined;
   /** Without this, nothing is started or written. */
   launch?: boolean | undefined;
@@ -329,15 +329,21 @@ export function absent(dialogue: string, options?: AbsentOptions): Promise<types
 export interface DecideOptions extends CallOptions {
   /** Fingerprints of false alarms from the credential scan. */
   allowSecrets?: readonly string[] | undefined;
+  /** Record nothing, and only say what `verify` would refuse. */
+  dryRun?: boolean | undefined;
   /** A file with a `Decision:` line, in place of `value`. */
   file?: string | null | undefined;
   /** The reasons, to go with `value`. */
   message?: string | null | undefined;
+  /** Records of the same change that cannot be read, and that the decision goes past. */
+  setAside?: readonly string[] | undefined;
   /** Sign it with this SSH key: a private key, or a public one whose other half an agent holds. */
   sign?: string | null | undefined;
+  /** Files that no seat saw, and that the decision accepts all the same. */
+  unseen?: readonly string[] | undefined;
 }
 
-/** Records the owner's decision and closes the dialogue. On a signed one, it adds a second person's signature. */
+/** Records the owner's decision and closes the dialogue. A review can take further decisions and signatures. */
 export function decide(dialogue: string, value?: string | null, options?: DecideOptions): Promise<types.Status> {
   return call("dialogue.decide", { dialogue, value }, options);
 }
@@ -378,6 +384,8 @@ export function listDialogues(options?: ListDialoguesOptions): Promise<types.Lis
 export interface ShowOptions extends CallOptions {
   /** Also warn if the work has moved on since the review. */
   compare?: boolean | undefined;
+  /** Assess it for a hook that sends a plan back. Then only a grave finding blocks. */
+  planHook?: boolean | undefined;
 }
 
 /** A dialogue's summary and turns. */

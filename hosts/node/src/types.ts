@@ -13,12 +13,9 @@ export interface CommandRunOptions {
 }
 
 /** What to export a record as. */
-export type ExportFormat = "markdown" | "html" | "record";
+export type ExportFormat = "markdown" | "html" | "record" | "sarif" | "github";
 
-/** A program that a review can be exported for. */
-export type ExportTool = "sarif" | "github";
-
-/** The outcomes that a caller counts as a failure. */
+/** The standings that a caller counts as a failure. */
 export type FailOn = "changes" | "inconclusive";
 
 /** What may be spent, failed attempts included. */
@@ -85,8 +82,12 @@ export interface Absence {
 
 /** What a reviewer says of a finding that it was shown. */
 export interface Account {
+  /** Where it says that the fix is. */
+  file?: string | null;
   /** The finding. */
   id: string;
+  /** The line in that file. */
+  line?: number | null;
   /** The severity that it gives the finding now, if it names one. */
   severity?: Severity | null;
   /** `open`, `fixed` or `withdrawn`. */
@@ -155,6 +156,16 @@ export interface Applied {
   proof: FindingProof;
   /** What else to know. */
   warnings: string[];
+}
+
+/** Where a review or a change stands, by today's rules and with every other review of that change. It is never stored. */
+export interface Assessment {
+  /** Those that block come first. */
+  obstacles: Obstacle[];
+  /** Only `clear` is an approval. */
+  standing: Standing;
+  /** The same in a few words, for a person. */
+  words: string;
 }
 
 /** The result of waiting. */
@@ -390,6 +401,8 @@ export interface CoveredCommit {
 
 /** A valid review of a commit. */
 export interface CoveringReview {
+  /** Where it stands today. */
+  assessment: Assessment;
   /** When it began, in UTC. */
   created_at: string;
   /** By whom, as the record says. */
@@ -434,14 +447,18 @@ export interface Decision {
   decided_at: string;
   /** The name that Git had for whoever decided; null if the record does not say. */
   decided_by: string | null;
+  /** The signed decisions that came after it, oldest first. */
+  further: FurtherDecision[];
   /** The findings that were open at the time. */
-  open_findings: Finding[];
+  open_findings: Report[];
   /** The owner that the definition names. */
   owner: string;
   /** Its signature, if it has one. */
   signature: DecisionSignature | null;
   /** The text of `OWNER-DECISION.md`. */
   text: string;
+  /** The files that it accepts although no seat saw them. */
+  unseen: string[];
   /** One of the definition's `owner_decisions`. */
   value: string;
 }
@@ -656,44 +673,64 @@ export type FileRole = "source" | "lock" | "generated" | "vendored";
 /** What a change does to a file. */
 export type FileStatus = "added" | "modified" | "deleted" | "renamed";
 
-/** One report of something that a reviewer found. */
+/** One fault, with every report of it. */
 export interface Finding {
-  /** Who reports it. */
-  actor_id: string;
-  /** Whether its place is in the reviewed source; absent if that was not checked. */
-  anchor?: Anchor | null;
+  /** Whether its place is in the reviewed source. It is also `none` if there was no source to look in. */
+  anchor: Anchor;
+  /** What the author has said of it, oldest first. These are claims, and no rulings. */
+  answers?: Ruling[];
   /** Its first lines, from the source. */
-  code?: string | null;
+  code: string | null;
+  /** Why it counts as open although its record closes it, as when its dismissal is only proposed. */
+  counts_as_open?: string | null;
   /** More about it. */
   detail: string | null;
+  /** Where it stood when this review began; null if it is new. */
+  earlier_status: FindingStatus | null;
+  /** Whether only tools report it, on something that the change does not touch. It blocks nothing. */
+  elsewhere?: boolean;
   /** The last line, if it is about several. */
-  end_line?: number | null;
+  end_line: number | null;
   /** Where it is. */
   file: string | null;
-  /** The id of the finding that it is a report of. */
-  id?: string | null;
+  /** Other tests that reproduced it. It is fixed only when these pass too. */
+  further_proofs?: FindingProof[];
+  /** `F1`, `F2` and so on. It is kept through all reviews of one change. */
+  id: string;
+  /** The tools whose results it came from. */
+  imported_from: string[];
+  /** Whether it is minor, and was first raised on lines that an earlier review had seen. It blocks nothing. */
+  late: boolean;
   /** The line in that file. */
   line: number | null;
-  /** In a turn's own list, the test that came with it. */
-  proof?: FindingProof | null;
-  /** The code, as the reviewer quoted it. */
-  quote?: string | null;
-  /** The turn that reports it. */
-  round_id: string;
-  /** The lines that open the blocks around those, such as their function's. */
-  scope?: string | null;
-  /** How much it matters. */
+  /** The most telling test of it; null if no reviewer gave one. */
+  proof: FindingProof | null;
+  /** Whether it is dismissed, and a seat of this review has raised it nonetheless. */
+  raised_again: boolean;
+  /** Its reports in their own words, the earliest first. Of earlier reviews, one for each point is kept. */
+  reports: Report[];
+  /** The owner's last word on it. */
+  ruling: Ruling | null;
+  /** Who holds it, or held it last. */
+  seats: string[];
+  /** The highest that it is held at. */
   severity: Severity;
+  /** The id of each report of it: `REVIEW/ROUND/NUMBER`, or a SARIF result's `properties.id`. */
+  sources: string[];
+  /** Where it stands. */
+  status: FindingStatus;
   /** One line. */
   title: string;
-  /** Whether it was made out in a reply that could not be read, and no readable one has it. */
-  unread?: boolean;
+  /** How it came to its status, where that is not plain. */
+  why: string | null;
 }
 
 /** Findings, most important first. */
 export interface FindingList {
+  /** Whether the review is an approval; null for SARIF files. */
+  assessment: Assessment | null;
   /** None is left out, whatever its status. */
-  findings: TrackedFinding[];
+  findings: Finding[];
   /** What else to know of them. */
   warnings: string[];
 }
@@ -702,14 +739,16 @@ export interface FindingList {
 export interface FindingProof {
   /** The seat that gave it. */
   by: string;
+  /** The title of the report that it came with. */
+  claim?: string | null;
   /** What confined it; null if it was not run. */
   confinement: string | null;
   /** Why, for a person. */
   reason: string;
   /** A run on the change as a later review had it. */
   recheck: ProofRun | null;
-  /** `reproduced`, `not-reproduced` or `inconclusive`. */
-  result: string;
+  /** What its runs show. */
+  result: ProofResult;
   /** In their order. */
   runs: ProofRun[];
   /** Null if it could not be read. */
@@ -733,6 +772,22 @@ export interface Flaw {
 
 /** A kind of flaw. */
 export type FlawKind = "clash" | "incomplete" | "ambiguous" | "unreachable" | "dead-end" | "unbounded-loop";
+
+/** A signed decision on a review that had one already. */
+export interface FurtherDecision {
+  /** When, in UTC. */
+  decided_at: string;
+  /** The name that Git had for whoever decided. */
+  decided_by: string;
+  /** Why. */
+  reason: string;
+  /** Only `verify` and `validate` say whose key it is. */
+  signature: DecisionSignature;
+  /** The files that it accepts although no seat saw them. */
+  unseen: string[];
+  /** One of the definition's `owner_decisions`. */
+  value: string;
+}
 
 /** Something that the guard saw. */
 export interface GuardEntry {
@@ -1024,6 +1079,8 @@ export interface Limits {
 
 /** What a dialogue says of itself. Nothing here is validated. */
 export interface Listed {
+  /** In the inbox, for the latest reviews: whether it is an approval. */
+  assessment?: Assessment | null;
   /** Who began it. */
   author: string;
   /** Its branch, if it has one of its own. */
@@ -1036,7 +1093,9 @@ export interface Listed {
   diverged: boolean;
   /** A later review that took over its findings. */
   followed_by?: string | null;
-  /** What its reviewers concluded, so far. */
+  /** A later review of the same change, which may have overturned its `outcome`. */
+  later_review?: string | null;
+  /** What its reviewers concluded so far, as the record notes it. */
   outcome: Outcome | null;
   /** What the owner may decide. */
   owner_decisions: string[];
@@ -1262,6 +1321,63 @@ export interface NotifyHumanHook {
   message: Message;
 }
 
+/** A reason why it is no clean approval. */
+export interface Obstacle {
+  /** What it does here. */
+  effect: ObstacleEffect;
+  /** The files that it is about. */
+  files: string[];
+  /** The ids of the findings that it is about, in that review. */
+  findings: string[];
+  /** How to get past it. */
+  hint: string | null;
+  /** Whether that is another review than the one that is assessed. */
+  is_anothers: boolean;
+  /** What it is. */
+  kind: ObstacleKind;
+  /** The same, for a person. It may quote text from an agent. */
+  message: string;
+  /** The review that it lies in. */
+  review: string | null;
+  /** Their severity. */
+  severity: Severity | null;
+}
+
+/** What an obstacle does. */
+export type ObstacleEffect = "blocks" | "doubts" | "notes";
+
+/** What an obstacle is. */
+export type ObstacleKind =
+  | "open"
+  | "unwitnessed"
+  | "closed-elsewhere"
+  | "asks-for-changes"
+  | "rejected"
+  | "unseen"
+  | "nothing-shown"
+  | "invalid"
+  | "unreadable"
+  | "cut-off"
+  | "no-verdict"
+  | "unfinished"
+  | "absent"
+  | "abstained"
+  | "changed-in-repair"
+  | "no-real-answer"
+  | "followed"
+  | "superseded"
+  | "moved-on"
+  | "no-review"
+  | "incomparable"
+  | "undecided"
+  | "unsigned"
+  | "untrusted-signer"
+  | "too-few-signers"
+  | "missing-seat"
+  | "same-model"
+  | "weak-evidence"
+  | "unconfined";
+
 /** Apply a gate's effect, at least once; `question.id` is its key. Give true to replace a built-in effect. */
 export interface OnAnsweredHook {
   answer: Message;
@@ -1269,7 +1385,7 @@ export interface OnAnsweredHook {
   question: Message;
 }
 
-/** What the reviewers concluded. The decision stays with the owner. */
+/** What the reviewers concluded. An older record keeps that of its own rules, so go by the `assessment`. */
 export type Outcome = "approve" | "changes" | "inconclusive";
 
 /** Give the address of the person who decides for the target, or null for the store's owner. */
@@ -1350,7 +1466,7 @@ export interface PlanApproval {
   plan: string;
 }
 
-/** What a review is about to do, before any seat is paid for. It is sent only with `announce`. */
+/** What a review is about to do, before any seat is paid for. */
 export interface PlannedEvent {
   event: "planned";
   plan: ReviewPlan;
@@ -1437,6 +1553,9 @@ export type ProofEnding = "passed" | "failed" | "timed-out" | "over-limit" | "no
 /** What a test is run on. */
 export type ProofGround = "change" | "fix" | "base";
 
+/** What the runs of a test show, from least to most. */
+export type ProofResult = "inconclusive" | "not-reproduced" | "reproduced";
+
 /** One run of a test. */
 export interface ProofRun {
   /** How long it took. */
@@ -1502,7 +1621,7 @@ export interface ProtocolReport {
 export interface ProvedEvent {
   event: "proved";
   reason: string;
-  result: string;
+  result: ProofResult;
   title: string;
 }
 
@@ -1627,18 +1746,54 @@ export interface Relayed {
   warnings: string[];
 }
 
+/** One report of something that a reviewer found. */
+export interface Report {
+  /** Who reports it. */
+  actor_id: string;
+  /** Whether its place is in the reviewed source; absent if that was not checked. */
+  anchor?: Anchor | null;
+  /** Its first lines, from the source. */
+  code?: string | null;
+  /** More about it. */
+  detail: string | null;
+  /** Whether it is a tool's result on something that the change does not touch. */
+  elsewhere?: boolean;
+  /** The last line, if it is about several. */
+  end_line?: number | null;
+  /** Where it is. */
+  file: string | null;
+  /** The id of the finding that it is a report of. */
+  id?: string | null;
+  /** The line in that file. */
+  line: number | null;
+  /** In a turn's own list, the test that came with it. */
+  proof?: FindingProof | null;
+  /** The code, as the reviewer quoted it. */
+  quote?: string | null;
+  /** The turn that reports it. */
+  round_id: string;
+  /** For a tool's result, the id of its rule or advisory. */
+  rule?: string | null;
+  /** The lines that open the blocks around those, such as their function's. */
+  scope?: string | null;
+  /** How much it matters. */
+  severity: Severity;
+  /** One line. */
+  title: string;
+  /** Whether it was made out in a reply that could not be read, and no readable one has it. */
+  unread?: boolean;
+}
+
 /** What a review sends to whom. */
 export interface ReviewPlan {
-  /** Those findings. */
-  carried_findings: Finding[];
-  /** The review whose open findings are carried forward. */
-  carried_from: string | null;
   /** What that is, if it is a change. */
   change: ReviewedChange | null;
   /** The last review of the same change, whether or not it left any open. */
   follows: string | null;
   /** How many results of other tools the seats are given. */
   imported: number;
+  /** The findings that it takes over open. */
+  inherited: Finding[];
   /** What they may spend. */
   limits: Limits;
   /** The dialogue's name. */
@@ -1673,6 +1828,8 @@ export interface ReviewReport {
   absences?: Absence[];
   /** Who has its turn in hand. */
   activity?: Activity;
+  /** Whether it is an approval. */
+  assessment?: Assessment;
   /** Why it is blocked. */
   blocked_reason?: string | null;
   /** Its branch, if it has one of its own. */
@@ -1719,7 +1876,7 @@ export interface ReviewReport {
   subject?: SubjectFile[];
   /** What the turns add up to. */
   summary?: Summary;
-  /** Whether the outcome is one that `fail_on` names. */
+  /** Whether its standing is one that `fail_on` names. */
   tripped: boolean;
   /** The turns, in order. */
   turns?: Turn[];
@@ -1727,6 +1884,8 @@ export interface ReviewReport {
   turns_done?: number;
   /** Turns in the schedule. */
   turns_total?: number;
+  /** From `decide`: what `verify` will refuse of the change, although this decision approves it. */
+  verify_will_refuse?: Obstacle[];
   /** What else to know on this machine: where an unread reply is kept, or that the work has moved on since the review. */
   warnings?: string[];
 }
@@ -1802,8 +1961,21 @@ export interface Reviewer {
 /** How a recipient was reached. */
 export type Route = "direct" | "channel";
 
-/** What a wake policy says. */
-export type Ruling = "allow" | "ask" | "deny";
+/** A person's word on a finding. */
+export interface Ruling {
+  /** What was done. */
+  action: RulingAction;
+  /** When, in UTC. */
+  at: string;
+  /** The name that Git had for the person. */
+  by: string;
+  /** The decision's value, if it was one. */
+  decision?: string | null;
+  /** The review that it was made in. */
+  dialogue: string;
+  /** Why. */
+  reason: string;
+}
 
 /** What a ruling does. */
 export type RulingAction = "dismiss" | "reopen" | "decide" | "answer";
@@ -1812,6 +1984,8 @@ export type RulingAction = "dismiss" | "reopen" | "decide" | "answer";
 export interface RunReport {
   /** Who has its turn in hand. */
   activity: Activity;
+  /** Whether it is an approval. */
+  assessment: Assessment;
   /** Why it is blocked. */
   blocked_reason: string | null;
   /** Its branch, if it has one of its own. */
@@ -1846,12 +2020,14 @@ export interface RunReport {
   stopped_by: Refusal | null;
   /** What the turns add up to. */
   summary: Summary;
-  /** Whether the dialogue is finished, with an outcome that `fail_on` names. */
+  /** Whether the dialogue is finished, with a standing that `fail_on` names. */
   tripped: boolean;
   /** Turns and absences committed. */
   turns_done: number;
   /** Turns in the schedule. */
   turns_total: number;
+  /** From `decide`: what `verify` will refuse of the change, although this decision approves it. */
+  verify_will_refuse?: Obstacle[];
   /** What else to know on this machine: where an unread reply is kept, or that the work has moved on since the review. */
   warnings: string[];
 }
@@ -1942,13 +2118,30 @@ export type Severity = "critical" | "major" | "minor";
 export interface Shortfall {
   /** The seats concerned. */
   actor_ids: string[];
-  /** `not-shown`, `unread`, `changed-in-repair`, `overruled`, `unaccounted`, `unconfirmed-fix`,
-`unfinished`, `absent`, `subject`, `same-model`, `substitute`,
-`accepted-model`, `caller-supplied`, `delegated`, `weak-evidence` or `unpinned`. */
-  kind: string;
+  /** What it is. */
+  kind: ShortfallKind;
   /** The same, for a person. */
   message: string;
 }
+
+/** What a shortfall is. */
+export type ShortfallKind =
+  | "not-shown"
+  | "unread"
+  | "changed-in-repair"
+  | "overruled"
+  | "unaccounted"
+  | "unconfirmed-fix"
+  | "unfinished"
+  | "absent"
+  | "subject"
+  | "same-model"
+  | "substitute"
+  | "accepted-model"
+  | "caller-supplied"
+  | "delegated"
+  | "weak-evidence"
+  | "unpinned";
 
 /** A dialogue in full. */
 export interface Show {
@@ -1956,6 +2149,8 @@ export interface Show {
   absences: Absence[];
   /** Who has its turn in hand. */
   activity: Activity;
+  /** Whether it is an approval. */
+  assessment: Assessment;
   /** Why it is blocked. */
   blocked_reason: string | null;
   /** Its branch, if it has one of its own. */
@@ -2004,6 +2199,8 @@ export interface Show {
   turns_done: number;
   /** Turns in the schedule. */
   turns_total: number;
+  /** From `decide`: what `verify` will refuse of the change, although this decision approves it. */
+  verify_will_refuse?: Obstacle[];
   /** What else to know on this machine: where an unread reply is kept, or that the work has moved on since the review. */
   warnings: string[];
 }
@@ -2029,6 +2226,9 @@ export interface Spent {
   /** The sum of what is known. */
   usage: Usage;
 }
+
+/** Where a review or a change stands. */
+export type Standing = "clear" | "blocked" | "in-doubt";
 
 /** What each model has found and cost. */
 export interface Stats {
@@ -2074,6 +2274,8 @@ export interface Status {
   turns_done: number;
   /** Turns in the schedule. */
   turns_total: number;
+  /** From `decide`: what `verify` will refuse of the change, although this decision approves it. */
+  verify_will_refuse?: Obstacle[];
   /** What else to know on this machine: where an unread reply is kept, or that the work has moved on since the review. */
   warnings: string[];
 }
@@ -2091,7 +2293,7 @@ export interface SubjectFile {
 /** How a file compares with what was reviewed. */
 export type SubjectState = "same" | "changed" | "missing";
 
-/** Derived from the committed record alone, in the order that it should be read. */
+/** What the turns add up to, in the order that it should be read. */
 export interface Summary {
   /** Whether two or more seats, all present and on distinct models, ended on the outcome. */
   consensus: boolean;
@@ -2100,11 +2302,11 @@ export interface Summary {
   /** False if one model sat in two seats. */
   distinct_models: boolean;
   /** One for each fault, whatever its status, most important first. */
-  findings: TrackedFinding[];
+  findings: Finding[];
   /** The files of the subject that no reviewer was shown. */
   not_shown: NotShown[];
   /** The reports that hold a finding open, worst first. No vote removes one. */
-  open_findings: Finding[];
+  open_findings: Report[];
   /** Null if the schedule asks for no verdicts. */
   outcome: Outcome | null;
   /** What has become of the findings since the last review of the same change, if there was one. */
@@ -2119,8 +2321,6 @@ export interface Summary {
   spent: Spent;
   /** The replies that could not be read. */
   unread_replies: UnreadReply[];
-  /** Critical findings that their own author did not repeat. */
-  withdrawn_findings: Finding[];
 }
 
 /** What `sync` did. */
@@ -2186,54 +2386,6 @@ export interface Tokens {
   tokens: Token[];
 }
 
-/** One fault, with every report of it. */
-export interface TrackedFinding {
-  /** Whether its place is in the reviewed source. It is also `none` if there was no source to look in. */
-  anchor: Anchor;
-  /** What the author has said of it, oldest first. These are claims, and no rulings. */
-  answers?: Ruling[];
-  /** Its first lines, from the source. */
-  code: string | null;
-  /** More about it. */
-  detail: string | null;
-  /** Where it stood when this review began; null if it is new. */
-  earlier_status: FindingStatus | null;
-  /** The last line, if it is about several. */
-  end_line: number | null;
-  /** Where it is. */
-  file: string | null;
-  /** Other tests that reproduced it. It is fixed only when these pass too. */
-  further_proofs?: FindingProof[];
-  /** `F1`, `F2` and so on. It is kept through all reviews of one change. */
-  id: string;
-  /** The tools whose results it came from. */
-  imported_from: string[];
-  /** Whether it is minor, and was first raised on lines that an earlier review had seen. It blocks nothing. */
-  late: boolean;
-  /** The line in that file. */
-  line: number | null;
-  /** The most telling test of it; null if no reviewer gave one. */
-  proof: FindingProof | null;
-  /** Whether it is dismissed, and a seat of this review has raised it nonetheless. */
-  raised_again: boolean;
-  /** Its reports in their own words, the earliest first. Of earlier reviews, three are kept. */
-  reports: Finding[];
-  /** The owner's last word on it. */
-  ruling: Ruling | null;
-  /** Who holds it, or held it last. */
-  seats: string[];
-  /** The highest that it is held at. */
-  severity: Severity;
-  /** The id of each report of it: `REVIEW/ROUND/NUMBER`, or a SARIF result's `properties.id`. */
-  sources: string[];
-  /** Where it stands. */
-  status: FindingStatus;
-  /** One line. */
-  title: string;
-  /** How it came to its status, where that is not plain. */
-  why: string | null;
-}
-
 /** Who says that a key is the owner's. */
 export type Trust = "allowed-signers" | "definition" | "record";
 
@@ -2266,7 +2418,7 @@ export interface Turn {
   /** Its path in the record. */
   file: string;
   /** Its findings. */
-  findings: Finding[];
+  findings: Report[];
   /** The best name that the records give; `model_basis` says how good that is. */
   model: string;
   /** How much the records show. */
@@ -2409,6 +2561,8 @@ export interface Usage {
 
 /** The result of replaying a dialogue. */
 export interface Validation {
+  /** Whether it is an approval; null unless `ok`. */
+  assessment: Assessment | null;
   /** The commit that was checked. */
   commit: string | null;
   /** What the owner decided; null unless `ok`. */
@@ -2429,7 +2583,7 @@ export interface Validation {
   status: Phase;
   /** The reviewed files in the working tree; null unless that was asked for. */
   subject: WorkingFile[] | null;
-  /** What the turns add up to; null unless `ok`. */
+  /** What the turns add up to, by the record alone; null unless `ok`. */
   summary: Summary | null;
   /** Turns and absences that were replayed. */
   turns_done: number;
@@ -2472,19 +2626,21 @@ export type Verdict = "approve" | "changes" | "abstain";
 
 /** Whether a change may be merged. */
 export interface Verification {
+  /** Where it stands, with every obstacle. */
+  assessment: Assessment;
   /** The commit that the change starts from; null for a first commit. */
   base: string | null;
   /** The review that approves it, or else the one that comes nearest. */
   dialogue: string | null;
   /** The files in which the change differs from what that review saw. */
   differing: string[];
-  /** What is missing. */
+  /** The obstacles that stop it, as refusals. */
   errors: Refusal[];
   /** Its last commit. */
   head: string;
   /** The files of the change that no reviewer was shown. */
   not_shown: NotShown[];
-  /** Whether it is approved, and the approval meets the policy. */
+  /** Whether its standing is `clear`. */
   ok: boolean;
   /** The allowed signers who approve it, one for each person. */
   signers: DecisionSignature[];

@@ -128,6 +128,7 @@ def dismiss(
     message: str,
     *,
     allow_secrets: Sequence[str] = (),
+    sign: StrPath | None = None,
     cwd: StrPath | None = None,
     on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
@@ -140,6 +141,7 @@ def dismiss(
         ids: The findings, as in `F1`.
         message: Why. Later reviewers are told.
         allow_secrets: Fingerprints of false alarms from the credential scan.
+        sign: Sign it with this SSH key, so that it counts in other clones too.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
@@ -149,7 +151,7 @@ def dismiss(
         "onrecord.types.FindingList",
         call(
             "app.dismiss",
-            {"allow_secrets": allow_secrets, "dialogue": dialogue, "ids": ids, "message": message},
+            {"allow_secrets": allow_secrets, "dialogue": dialogue, "ids": ids, "message": message, "sign": sign},
             cwd,
             on_event,
             cancel,
@@ -182,7 +184,6 @@ def export_dialogue(
     allowed_signers: StrPath | None = None,
     format: onrecord.types.ExportFormat | None = None,
     output: StrPath | None = None,
-    tool: onrecord.types.ExportTool | None = None,
     cwd: StrPath | None = None,
     on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
@@ -195,7 +196,6 @@ def export_dialogue(
         allowed_signers: Name the signer by this file, and require a signature from it.
         format: Markdown by default.
         output: The file to write. Without one, the text is only returned.
-        tool: A form for another program, in place of `format`.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
@@ -205,13 +205,7 @@ def export_dialogue(
         "onrecord.types.Export",
         call(
             "app.export",
-            {
-                "allowed_signers": allowed_signers,
-                "dialogue": dialogue,
-                "format": format,
-                "output": output,
-                "tool": tool,
-            },
+            {"allowed_signers": allowed_signers, "dialogue": dialogue, "format": format, "output": output},
             cwd,
             on_event,
             cancel,
@@ -407,6 +401,7 @@ def reopen(
     *,
     allow_secrets: Sequence[str] = (),
     message: str | None = None,
+    sign: StrPath | None = None,
     cwd: StrPath | None = None,
     on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
@@ -419,6 +414,7 @@ def reopen(
         ids: The findings, as in `F1`.
         allow_secrets: Fingerprints of false alarms from the credential scan.
         message: Why. Later reviewers are told.
+        sign: Sign it with this SSH key. A review that is decided takes only signed rulings.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
@@ -428,7 +424,7 @@ def reopen(
         "onrecord.types.FindingList",
         call(
             "app.reopen",
-            {"allow_secrets": allow_secrets, "dialogue": dialogue, "ids": ids, "message": message},
+            {"allow_secrets": allow_secrets, "dialogue": dialogue, "ids": ids, "message": message, "sign": sign},
             cwd,
             on_event,
             cancel,
@@ -442,7 +438,6 @@ def review(
     *,
     after: StrPath | None = None,
     allow_secrets: Sequence[str] = (),
-    announce: bool = False,
     asked_by: str | None = None,
     branch: str | None = None,
     definition: StrPath | None = None,
@@ -481,14 +476,13 @@ def review(
         after: Follow on from this review, with its findings and rulings. By default, the last one of the same
             change.
         allow_secrets: Fingerprints of false alarms from the credential scan.
-        announce: Send the plan as the event `planned`, before `created`.
         asked_by: The agent that asks, if no person does. It is then no seat by default, the caps apply, and
             `name` only leads the name.
         branch: Take the files or the change from this revision instead of the working tree.
         definition: A protocol of your own, as a JSON or TOML file, in place of `with` and a preset.
         diff: Review the change since this revision. With no files either, since the default branch.
         dry_run: Only say what would go where.
-        fail_on: Set `tripped` on this outcome.
+        fail_on: Set `tripped` on this standing.
         fresh: Carry no findings forward.
         imports: SARIF files whose results the seats are to confirm or refute.
         limits: What the review may spend.
@@ -526,7 +520,6 @@ def review(
             {
                 "after": after,
                 "allow_secrets": allow_secrets,
-                "announce": announce,
                 "asked_by": asked_by,
                 "branch": branch,
                 "definition": definition,
@@ -586,7 +579,7 @@ def run(
         actor: Run only this actor. It must be next, or a substitute for one who is.
         all: Go on until the schedule is used up.
         allow_secrets: Fingerprints of false alarms from the credential scan.
-        fail_on: Set `tripped` on this outcome.
+        fail_on: Set `tripped` on this standing.
         launch: Without this, nothing is started or written.
         model_aliases: For an actor, names that answered and that you accept as its model. The record says that
             you did.
@@ -762,23 +755,29 @@ def decide(
     value: str | None = None,
     *,
     allow_secrets: Sequence[str] = (),
+    dry_run: bool = False,
     file: StrPath | None = None,
     message: str | None = None,
+    set_aside: Sequence[str] = (),
     sign: StrPath | None = None,
+    unseen: Sequence[str] = (),
     cwd: StrPath | None = None,
     on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
     run_process: RunProcess | None = None,
 ) -> onrecord.types.Status:
-    """Records the owner's decision and closes the dialogue. On a signed one, it adds a second person's signature.
+    """Records the owner's decision and closes the dialogue. A review can take further decisions and signatures.
 
     Args:
         dialogue: A name or a folder.
         value: One of the definition's `owner_decisions`, in any letter case.
         allow_secrets: Fingerprints of false alarms from the credential scan.
+        dry_run: Record nothing, and only say what `verify` would refuse.
         file: A file with a `Decision:` line, in place of `value`.
         message: The reasons, to go with `value`.
+        set_aside: Records of the same change that cannot be read, and that the decision goes past.
         sign: Sign it with this SSH key: a private key, or a public one whose other half an agent holds.
+        unseen: Files that no seat saw, and that the decision accepts all the same.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
@@ -791,9 +790,12 @@ def decide(
             {
                 "allow_secrets": allow_secrets,
                 "dialogue": dialogue,
+                "dry_run": dry_run,
                 "file": file,
                 "message": message,
+                "set_aside": set_aside,
                 "sign": sign,
+                "unseen": unseen,
                 "value": value,
             },
             cwd,
@@ -881,6 +883,7 @@ def show(
     dialogue: StrPath,
     *,
     compare: bool = False,
+    plan_hook: bool = False,
     cwd: StrPath | None = None,
     on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
@@ -891,6 +894,7 @@ def show(
     Args:
         dialogue: A name, a folder or a record file.
         compare: Also warn if the work has moved on since the review.
+        plan_hook: Assess it for a hook that sends a plan back. Then only a grave finding blocks.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
@@ -898,7 +902,14 @@ def show(
     """
     return cast(
         "onrecord.types.Show",
-        call("dialogue.show", {"compare": compare, "dialogue": dialogue}, cwd, on_event, cancel, run_process),
+        call(
+            "dialogue.show",
+            {"compare": compare, "dialogue": dialogue, "plan_hook": plan_hook},
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+        ),
     )
 
 

@@ -31,6 +31,10 @@ class _Account(TypedDict):
 class Account(_Account, total=False):
     """What a reviewer says of a finding that it was shown."""
 
+    file: str | None
+    """Where it says that the fix is."""
+    line: int | None
+    """The line in that file."""
     severity: Severity | None
     """The severity that it gives the finding now, if it names one."""
 
@@ -95,6 +99,18 @@ class Applied(TypedDict):
     """The test, the fix, and what came of running them."""
     warnings: list[str]
     """What else to know."""
+
+
+class Assessment(TypedDict):
+    """Where a review or a change stands, by today's rules and with every other review of that change. It is
+    never stored."""
+
+    obstacles: list[Obstacle]
+    """Those that block come first."""
+    standing: Standing
+    """Only `clear` is an approval."""
+    words: str
+    """The same in a few words, for a person."""
 
 
 class _Awaited(TypedDict):
@@ -335,6 +351,8 @@ class CoveredCommit(TypedDict):
 class CoveringReview(TypedDict):
     """A valid review of a commit."""
 
+    assessment: Assessment
+    """Where it stands today."""
     created_at: str
     """When it began, in UTC."""
     decided_by: str | None
@@ -382,7 +400,9 @@ class Decision(TypedDict):
     """When, in UTC."""
     decided_by: str | None
     """The name that Git had for whoever decided; null if the record does not say."""
-    open_findings: list[Finding]
+    further: list[FurtherDecision]
+    """The signed decisions that came after it, oldest first."""
+    open_findings: list[Report]
     """The findings that were open at the time."""
     owner: str
     """The owner that the definition names."""
@@ -390,6 +410,8 @@ class Decision(TypedDict):
     """Its signature, if it has one."""
     text: str
     """The text of `OWNER-DECISION.md`."""
+    unseen: list[str]
+    """The files that it accepts although no seat saw them."""
     value: str
     """One of the definition's `owner_decisions`."""
 
@@ -594,55 +616,73 @@ class FailedAttempt(TypedDict):
 
 
 class _Finding(TypedDict):
-    actor_id: str
-    """Who reports it."""
+    anchor: Anchor
+    """Whether its place is in the reviewed source. It is also `none` if there was no source to look in."""
+    code: str | None
+    """Its first lines, from the source."""
     detail: str | None
     """More about it."""
+    earlier_status: FindingStatus | None
+    """Where it stood when this review began; null if it is new."""
+    end_line: int | None
+    """The last line, if it is about several."""
     file: str | None
     """Where it is."""
+    id: str
+    """`F1`, `F2` and so on. It is kept through all reviews of one change."""
+    imported_from: list[str]
+    """The tools whose results it came from."""
+    late: bool
+    """Whether it is minor, and was first raised on lines that an earlier review had seen. It blocks nothing."""
     line: int | None
     """The line in that file."""
-    round_id: str
-    """The turn that reports it."""
+    proof: FindingProof | None
+    """The most telling test of it; null if no reviewer gave one."""
+    raised_again: bool
+    """Whether it is dismissed, and a seat of this review has raised it nonetheless."""
+    reports: list[Report]
+    """Its reports in their own words, the earliest first. Of earlier reviews, one for each point is kept."""
+    ruling: Ruling | None
+    """The owner's last word on it."""
+    seats: list[str]
+    """Who holds it, or held it last."""
     severity: Severity
-    """How much it matters."""
+    """The highest that it is held at."""
+    sources: list[str]
+    """The id of each report of it: `REVIEW/ROUND/NUMBER`, or a SARIF result's `properties.id`."""
+    status: FindingStatus
+    """Where it stands."""
     title: str
     """One line."""
+    why: str | None
+    """How it came to its status, where that is not plain."""
 
 
 class Finding(_Finding, total=False):
-    """One report of something that a reviewer found."""
+    """One fault, with every report of it."""
 
-    anchor: Anchor | None
-    """Whether its place is in the reviewed source; absent if that was not checked."""
-    code: str | None
-    """Its first lines, from the source."""
-    end_line: int | None
-    """The last line, if it is about several."""
-    id: str | None
-    """The id of the finding that it is a report of."""
-    proof: FindingProof | None
-    """In a turn's own list, the test that came with it."""
-    quote: str | None
-    """The code, as the reviewer quoted it."""
-    scope: str | None
-    """The lines that open the blocks around those, such as their function's."""
-    unread: bool
-    """Whether it was made out in a reply that could not be read, and no readable one has it."""
+    answers: list[Ruling]
+    """What the author has said of it, oldest first. These are claims, and no rulings."""
+    counts_as_open: str | None
+    """Why it counts as open although its record closes it, as when its dismissal is only proposed."""
+    elsewhere: bool
+    """Whether only tools report it, on something that the change does not touch. It blocks nothing."""
+    further_proofs: list[FindingProof]
+    """Other tests that reproduced it. It is fixed only when these pass too."""
 
 
 class FindingList(TypedDict):
     """Findings, most important first."""
 
-    findings: list[TrackedFinding]
+    assessment: Assessment | None
+    """Whether the review is an approval; null for SARIF files."""
+    findings: list[Finding]
     """None is left out, whatever its status."""
     warnings: list[str]
     """What else to know of them."""
 
 
-class FindingProof(TypedDict):
-    """A test of a finding."""
-
+class _FindingProof(TypedDict):
     by: str
     """The seat that gave it."""
     confinement: str | None
@@ -651,12 +691,19 @@ class FindingProof(TypedDict):
     """Why, for a person."""
     recheck: ProofRun | None
     """A run on the change as a later review had it."""
-    result: str
-    """`reproduced`, `not-reproduced` or `inconclusive`."""
+    result: ProofResult
+    """What its runs show."""
     runs: list[ProofRun]
     """In their order."""
     test: ProofTest | None
     """Null if it could not be read."""
+
+
+class FindingProof(_FindingProof, total=False):
+    """A test of a finding."""
+
+    claim: str | None
+    """The title of the report that it came with."""
 
 
 class Flaw(TypedDict):
@@ -670,6 +717,23 @@ class Flaw(TypedDict):
     """What is wrong, for a person."""
     subjects: list[str]
     """The parameters or states at fault."""
+
+
+class FurtherDecision(TypedDict):
+    """A signed decision on a review that had one already."""
+
+    decided_at: str
+    """When, in UTC."""
+    decided_by: str
+    """The name that Git had for whoever decided."""
+    reason: str
+    """Why."""
+    signature: DecisionSignature
+    """Only `verify` and `validate` say whose key it is."""
+    unseen: list[str]
+    """The files that it accepts although no seat saw them."""
+    value: str
+    """One of the definition's `owner_decisions`."""
 
 
 class _GuardEntry(TypedDict):
@@ -983,7 +1047,7 @@ class _Listed(TypedDict):
     diverged: bool
     """Whether a remote's branch of it has gone another way."""
     outcome: Outcome | None
-    """What its reviewers concluded, so far."""
+    """What its reviewers concluded so far, as the record notes it."""
     owner_decisions: list[str]
     """What the owner may decide."""
     spent: Spent | None
@@ -1003,8 +1067,12 @@ class _Listed(TypedDict):
 class Listed(_Listed, total=False):
     """What a dialogue says of itself. Nothing here is validated."""
 
+    assessment: Assessment | None
+    """In the inbox, for the latest reviews: whether it is an approval."""
     followed_by: str | None
     """A later review that took over its findings."""
+    later_review: str | None
+    """A later review of the same change, which may have overturned its `outcome`."""
 
 
 class Listing(TypedDict):
@@ -1226,6 +1294,29 @@ class NotifyHumanHook(TypedDict):
     message: Message
 
 
+class Obstacle(TypedDict):
+    """A reason why it is no clean approval."""
+
+    effect: ObstacleEffect
+    """What it does here."""
+    files: list[str]
+    """The files that it is about."""
+    findings: list[str]
+    """The ids of the findings that it is about, in that review."""
+    hint: str | None
+    """How to get past it."""
+    is_anothers: bool
+    """Whether that is another review than the one that is assessed."""
+    kind: ObstacleKind
+    """What it is."""
+    message: str
+    """The same, for a person. It may quote text from an agent."""
+    review: str | None
+    """The review that it lies in."""
+    severity: Severity | None
+    """Their severity."""
+
+
 class OnAnsweredHook(TypedDict):
     """Apply a gate's effect, at least once; `question.id` is its key. Give true to replace a built-in
     effect."""
@@ -1313,7 +1404,7 @@ class PlanApproval(TypedDict):
 
 
 class PlannedEvent(TypedDict):
-    """What a review is about to do, before any seat is paid for. It is sent only with `announce`."""
+    """What a review is about to do, before any seat is paid for."""
 
     event: Literal["planned"]
     plan: ReviewPlan
@@ -1466,7 +1557,7 @@ class ProvedEvent(TypedDict):
 
     event: Literal["proved"]
     reason: str
-    result: str
+    result: ProofResult
     title: str
 
 
@@ -1612,19 +1703,59 @@ class Relayed(TypedDict):
     """What was ignored, repaired or made on the way."""
 
 
+class _Report(TypedDict):
+    actor_id: str
+    """Who reports it."""
+    detail: str | None
+    """More about it."""
+    file: str | None
+    """Where it is."""
+    line: int | None
+    """The line in that file."""
+    round_id: str
+    """The turn that reports it."""
+    severity: Severity
+    """How much it matters."""
+    title: str
+    """One line."""
+
+
+class Report(_Report, total=False):
+    """One report of something that a reviewer found."""
+
+    anchor: Anchor | None
+    """Whether its place is in the reviewed source; absent if that was not checked."""
+    code: str | None
+    """Its first lines, from the source."""
+    elsewhere: bool
+    """Whether it is a tool's result on something that the change does not touch."""
+    end_line: int | None
+    """The last line, if it is about several."""
+    id: str | None
+    """The id of the finding that it is a report of."""
+    proof: FindingProof | None
+    """In a turn's own list, the test that came with it."""
+    quote: str | None
+    """The code, as the reviewer quoted it."""
+    rule: str | None
+    """For a tool's result, the id of its rule or advisory."""
+    scope: str | None
+    """The lines that open the blocks around those, such as their function's."""
+    unread: bool
+    """Whether it was made out in a reply that could not be read, and no readable one has it."""
+
+
 class ReviewPlan(TypedDict):
     """What a review sends to whom."""
 
-    carried_findings: list[Finding]
-    """Those findings."""
-    carried_from: str | None
-    """The review whose open findings are carried forward."""
     change: ReviewedChange | None
     """What that is, if it is a change."""
     follows: str | None
     """The last review of the same change, whether or not it left any open."""
     imported: int
     """How many results of other tools the seats are given."""
+    inherited: list[Finding]
+    """The findings that it takes over open."""
     limits: Limits
     """What they may spend."""
     name: str
@@ -1659,7 +1790,7 @@ class _ReviewReport(TypedDict):
     plan: ReviewPlan
     """What goes where."""
     tripped: bool
-    """Whether the outcome is one that `fail_on` names."""
+    """Whether its standing is one that `fail_on` names."""
 
 
 class ReviewReport(_ReviewReport, total=False):
@@ -1669,6 +1800,8 @@ class ReviewReport(_ReviewReport, total=False):
     """The turns that were missed."""
     activity: Activity
     """Who has its turn in hand."""
+    assessment: Assessment
+    """Whether it is an approval."""
     blocked_reason: str | None
     """Why it is blocked."""
     branch: str | None
@@ -1717,6 +1850,8 @@ class ReviewReport(_ReviewReport, total=False):
     """Turns and absences committed."""
     turns_total: int
     """Turns in the schedule."""
+    verify_will_refuse: list[Obstacle]
+    """From `decide`: what `verify` will refuse of the change, although this decision approves it."""
     warnings: list[str]
     """What else to know on this machine: where an unread reply is kept, or that the work has moved on since the
     review."""
@@ -1803,11 +1938,31 @@ class Reviewer(TypedDict):
     """Turns taken."""
 
 
-class RunReport(TypedDict):
-    """What `run` did, or would do."""
+class _Ruling(TypedDict):
+    action: RulingAction
+    """What was done."""
+    at: str
+    """When, in UTC."""
+    by: str
+    """The name that Git had for the person."""
+    dialogue: str
+    """The review that it was made in."""
+    reason: str
+    """Why."""
 
+
+class Ruling(_Ruling, total=False):
+    """A person's word on a finding."""
+
+    decision: str | None
+    """The decision's value, if it was one."""
+
+
+class _RunReport(TypedDict):
     activity: Activity
     """Who has its turn in hand."""
+    assessment: Assessment
+    """Whether it is an approval."""
     blocked_reason: str | None
     """Why it is blocked."""
     branch: str | None
@@ -1843,7 +1998,7 @@ class RunReport(TypedDict):
     summary: Summary
     """What the turns add up to."""
     tripped: bool
-    """Whether the dialogue is finished, with an outcome that `fail_on` names."""
+    """Whether the dialogue is finished, with a standing that `fail_on` names."""
     turns_done: int
     """Turns and absences committed."""
     turns_total: int
@@ -1851,6 +2006,13 @@ class RunReport(TypedDict):
     warnings: list[str]
     """What else to know on this machine: where an unread reply is kept, or that the work has moved on since the
     review."""
+
+
+class RunReport(_RunReport, total=False):
+    """What `run` did, or would do."""
+
+    verify_will_refuse: list[Obstacle]
+    """From `decide`: what `verify` will refuse of the change, although this decision approves it."""
 
 
 class RunStep(TypedDict):
@@ -1959,21 +2121,19 @@ class Shortfall(TypedDict):
 
     actor_ids: list[str]
     """The seats concerned."""
-    kind: str
-    """`not-shown`, `unread`, `changed-in-repair`, `overruled`, `unaccounted`, `unconfirmed-fix`, `unfinished`,
-    `absent`, `subject`, `same-model`, `substitute`, `accepted-model`, `caller-supplied`, `delegated`, `weak-
-    evidence` or `unpinned`."""
+    kind: ShortfallKind
+    """What it is."""
     message: str
     """The same, for a person."""
 
 
-class Show(TypedDict):
-    """A dialogue in full."""
-
+class _Show(TypedDict):
     absences: list[Absence]
     """The turns that were missed."""
     activity: Activity
     """Who has its turn in hand."""
+    assessment: Assessment
+    """Whether it is an approval."""
     blocked_reason: str | None
     """Why it is blocked."""
     branch: str | None
@@ -2027,6 +2187,13 @@ class Show(TypedDict):
     review."""
 
 
+class Show(_Show, total=False):
+    """A dialogue in full."""
+
+    verify_will_refuse: list[Obstacle]
+    """From `decide`: what `verify` will refuse of the change, although this decision approves it."""
+
+
 class SourceRecord(TypedDict):
     """The digest of a record that evidence was read from."""
 
@@ -2062,9 +2229,7 @@ class Stats(TypedDict):
     """The records that could not be read, and so were left out."""
 
 
-class Status(TypedDict):
-    """Where a dialogue stands."""
-
+class _Status(TypedDict):
     activity: Activity
     """Who has its turn in hand."""
     blocked_reason: str | None
@@ -2102,6 +2267,13 @@ class Status(TypedDict):
     review."""
 
 
+class Status(_Status, total=False):
+    """Where a dialogue stands."""
+
+    verify_will_refuse: list[Obstacle]
+    """From `decide`: what `verify` will refuse of the change, although this decision approves it."""
+
+
 class SubjectFile(TypedDict):
     """One file of what is reviewed, kept at `subject/PATH`."""
 
@@ -2114,7 +2286,7 @@ class SubjectFile(TypedDict):
 
 
 class Summary(TypedDict):
-    """Derived from the committed record alone, in the order that it should be read."""
+    """What the turns add up to, in the order that it should be read."""
 
     consensus: bool
     """Whether two or more seats, all present and on distinct models, ended on the outcome."""
@@ -2122,11 +2294,11 @@ class Summary(TypedDict):
     """Who ended on which verdict; empty unless they differ."""
     distinct_models: bool
     """False if one model sat in two seats."""
-    findings: list[TrackedFinding]
+    findings: list[Finding]
     """One for each fault, whatever its status, most important first."""
     not_shown: list[NotShown]
     """The files of the subject that no reviewer was shown."""
-    open_findings: list[Finding]
+    open_findings: list[Report]
     """The reports that hold a finding open, worst first. No vote removes one."""
     outcome: Outcome | None
     """Null if the schedule asks for no verdicts."""
@@ -2142,8 +2314,6 @@ class Summary(TypedDict):
     """What it all took."""
     unread_replies: list[UnreadReply]
     """The replies that could not be read."""
-    withdrawn_findings: list[Finding]
-    """Critical findings that their own author did not repeat."""
 
 
 class Synced(TypedDict):
@@ -2211,58 +2381,6 @@ class Tokens(TypedDict):
     """Oldest first."""
 
 
-class _TrackedFinding(TypedDict):
-    anchor: Anchor
-    """Whether its place is in the reviewed source. It is also `none` if there was no source to look in."""
-    code: str | None
-    """Its first lines, from the source."""
-    detail: str | None
-    """More about it."""
-    earlier_status: FindingStatus | None
-    """Where it stood when this review began; null if it is new."""
-    end_line: int | None
-    """The last line, if it is about several."""
-    file: str | None
-    """Where it is."""
-    id: str
-    """`F1`, `F2` and so on. It is kept through all reviews of one change."""
-    imported_from: list[str]
-    """The tools whose results it came from."""
-    late: bool
-    """Whether it is minor, and was first raised on lines that an earlier review had seen. It blocks nothing."""
-    line: int | None
-    """The line in that file."""
-    proof: FindingProof | None
-    """The most telling test of it; null if no reviewer gave one."""
-    raised_again: bool
-    """Whether it is dismissed, and a seat of this review has raised it nonetheless."""
-    reports: list[Finding]
-    """Its reports in their own words, the earliest first. Of earlier reviews, three are kept."""
-    ruling: Ruling | None
-    """The owner's last word on it."""
-    seats: list[str]
-    """Who holds it, or held it last."""
-    severity: Severity
-    """The highest that it is held at."""
-    sources: list[str]
-    """The id of each report of it: `REVIEW/ROUND/NUMBER`, or a SARIF result's `properties.id`."""
-    status: FindingStatus
-    """Where it stands."""
-    title: str
-    """One line."""
-    why: str | None
-    """How it came to its status, where that is not plain."""
-
-
-class TrackedFinding(_TrackedFinding, total=False):
-    """One fault, with every report of it."""
-
-    answers: list[Ruling]
-    """What the author has said of it, oldest first. These are claims, and no rulings."""
-    further_proofs: list[FindingProof]
-    """Other tests that reproduced it. It is fixed only when these pass too."""
-
-
 class _Turn(TypedDict):
     actor_id: str
     """Who ran."""
@@ -2286,7 +2404,7 @@ class _Turn(TypedDict):
     """How long it ran."""
     file: str
     """Its path in the record."""
-    findings: list[Finding]
+    findings: list[Report]
     """Its findings."""
     model: str
     """The best name that the records give; `model_basis` says how good that is."""
@@ -2449,6 +2567,8 @@ class Usage(TypedDict):
 
 
 class _Validation(TypedDict):
+    assessment: Assessment | None
+    """Whether it is an approval; null unless `ok`."""
     commit: str | None
     """The commit that was checked."""
     decision: str | None
@@ -2470,7 +2590,7 @@ class _Validation(TypedDict):
     subject: list[WorkingFile] | None
     """The reviewed files in the working tree; null unless that was asked for."""
     summary: Summary | None
-    """What the turns add up to; null unless `ok`."""
+    """What the turns add up to, by the record alone; null unless `ok`."""
     turns_done: int
     """Turns and absences that were replayed."""
     turns_total: int
@@ -2518,6 +2638,8 @@ class VectorSource(TypedDict):
 class Verification(TypedDict):
     """Whether a change may be merged."""
 
+    assessment: Assessment
+    """Where it stands, with every obstacle."""
     base: str | None
     """The commit that the change starts from; null for a first commit."""
     dialogue: str | None
@@ -2525,13 +2647,13 @@ class Verification(TypedDict):
     differing: list[str]
     """The files in which the change differs from what that review saw."""
     errors: list[Refusal]
-    """What is missing."""
+    """The obstacles that stop it, as refusals."""
     head: str
     """Its last commit."""
     not_shown: list[NotShown]
     """The files of the change that no reviewer was shown."""
     ok: bool
-    """Whether it is approved, and the approval meets the policy."""
+    """Whether its standing is `clear`."""
     signers: list[DecisionSignature]
     """The allowed signers who approve it, one for each person."""
     summary: Summary | None
@@ -2646,14 +2768,11 @@ Event = (
 )
 """Something that happened during a call."""
 
-ExportFormat = Literal["markdown", "html", "record"]
+ExportFormat = Literal["markdown", "html", "record", "sarif", "github"]
 """What to export a record as."""
 
-ExportTool = Literal["sarif", "github"]
-"""A program that a review can be exported for."""
-
 FailOn = Literal["changes", "inconclusive"]
-"""The outcomes that a caller counts as a failure."""
+"""The standings that a caller counts as a failure."""
 
 FileRole = Literal["source", "lock", "generated", "vendored"]
 """What kind of file it is, by its path and its first lines."""
@@ -2714,8 +2833,44 @@ ModelBasis = Literal["served", "requested", "attested", "fake"]
 MoveAction = Literal["exchange", "send", "receive", "supply"]
 """What happens to a message."""
 
+ObstacleEffect = Literal["blocks", "doubts", "notes"]
+"""What an obstacle does."""
+
+ObstacleKind = Literal[
+    "open",
+    "unwitnessed",
+    "closed-elsewhere",
+    "asks-for-changes",
+    "rejected",
+    "unseen",
+    "nothing-shown",
+    "invalid",
+    "unreadable",
+    "cut-off",
+    "no-verdict",
+    "unfinished",
+    "absent",
+    "abstained",
+    "changed-in-repair",
+    "no-real-answer",
+    "followed",
+    "superseded",
+    "moved-on",
+    "no-review",
+    "incomparable",
+    "undecided",
+    "unsigned",
+    "untrusted-signer",
+    "too-few-signers",
+    "missing-seat",
+    "same-model",
+    "weak-evidence",
+    "unconfined",
+]
+"""What an obstacle is."""
+
 Outcome = Literal["approve", "changes", "inconclusive"]
-"""What the reviewers concluded. The decision stays with the owner."""
+"""What the reviewers concluded. An older record keeps that of its own rules, so go by the `assessment`."""
 
 Passage = Literal["accepted", "repeat", "blocked"]
 """Whether a message may go."""
@@ -2738,6 +2893,9 @@ ProofEnding = Literal["passed", "failed", "timed-out", "over-limit", "not-starte
 ProofGround = Literal["change", "fix", "base"]
 """What a test is run on."""
 
+ProofResult = Literal["inconclusive", "not-reproduced", "reproduced"]
+"""What the runs of a test show, from least to most."""
+
 ProtocolForm = Literal["bspl", "state-machine"]
 """How a protocol is written."""
 
@@ -2747,9 +2905,6 @@ RefusalKind = Literal["refused", "usage", "runtime", "cancelled"]
 Route = Literal["direct", "channel"]
 """How a recipient was reached."""
 
-Ruling = Literal["allow", "ask", "deny"]
-"""What a wake policy says."""
-
 RulingAction = Literal["dismiss", "reopen", "decide", "answer"]
 """What a ruling does."""
 
@@ -2758,6 +2913,29 @@ Sandbox = Literal["read-only", "workspace-write", "danger-full-access"]
 
 Severity = Literal["critical", "major", "minor"]
 """How much a finding matters, worst first."""
+
+ShortfallKind = Literal[
+    "not-shown",
+    "unread",
+    "changed-in-repair",
+    "overruled",
+    "unaccounted",
+    "unconfirmed-fix",
+    "unfinished",
+    "absent",
+    "subject",
+    "same-model",
+    "substitute",
+    "accepted-model",
+    "caller-supplied",
+    "delegated",
+    "weak-evidence",
+    "unpinned",
+]
+"""What a shortfall is."""
+
+Standing = Literal["clear", "blocked", "in-doubt"]
+"""Where a review or a change stands."""
 
 SubjectState = Literal["same", "changed", "missing"]
 """How a file compares with what was reviewed."""
