@@ -44,6 +44,15 @@ fn the_openapi_document_is_that_of_the_routes() {
 }
 
 #[test]
+fn the_docs_give_the_effect_of_every_obstacle() {
+    let page = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join("../docs/what-blocks.md")).unwrap();
+    let (before, rest) = page.split_once("| Obstacle |").unwrap();
+    let (_, after) = rest.split_once("|\n\n").unwrap();
+    let page = format!("{before}{}\n{after}", onrecord_core::what_blocks());
+    assert_current("docs", "what-blocks.md", &[("what-blocks.md".into(), page)].into());
+}
+
+#[test]
 fn the_docs_list_every_refusal() {
     let row = |(code, kind, meaning): &(&str, RefusalKind, &str)| {
         let exit = match kind {

@@ -42,7 +42,7 @@ pub fn project() -> Simulation {
     });
     for path in ["/in/owner", "/in/stranger"] {
         machine.disk.put(path, "");
-        machine.disk.put(&format!("{path}.pub"), key(path).public_key().to_openssh().unwrap());
+        machine.disk.put(&format!("{path}.pub"), public_key(path));
     }
     machine.disk.put("/in/plain.json", plain().to_string());
     machine.disk.put("/in/panel.json", panel().to_string());
@@ -54,6 +54,10 @@ pub fn project() -> Simulation {
 /// The key that the scripted `ssh-keygen` finds at a path.
 fn key(path: &str) -> PrivateKey {
     Ed25519Keypair::from_seed(&Sha256::digest(path).into()).into()
+}
+
+pub fn public_key(path: &str) -> String {
+    key(path).public_key().to_openssh().unwrap()
 }
 
 pub fn actor(id: &str) -> Value {

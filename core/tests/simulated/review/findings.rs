@@ -26,10 +26,11 @@ fn a_place_that_is_not_in_the_source_is_marked_and_a_quote_corrects_its_line() {
 #[test]
 fn two_findings_with_one_title_are_two_findings() {
     let both = asking(json!([critical("design.md"), critical("pay.py")]));
-    let one = asking(json!([critical("pay.py")]));
+    let one =
+        fenced(json!({ "verdict": "changes", "findings": [critical("pay.py")], "earlier": { "F1": "withdrawn" } }));
     let summary = Panel::saying([&both, &one]).summary(json!({ "rounds": 2 }));
     assert_eq!(column(&summary["open_findings"], "file"), ["pay.py"]);
-    assert_eq!(column(&summary["withdrawn_findings"], "file"), ["design.md"]);
+    assert_eq!(column(&summary["findings"], "status"), ["open", "withdrawn"]);
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! Whole reviews, by a scripted Claude Code.
 
 mod findings;
+mod gate;
 mod mangling;
 mod noise;
 mod replies;

@@ -1,4 +1,4 @@
-//! A noisy panel, and an author who fixes or dismisses all that blocks: the review must end, and lose nothing.
+//! A noisy panel, and an author who fixes or dismisses all that blocks: nothing is lost, and no ruling is asked for twice.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -64,6 +64,8 @@ const NITS: [&str; 6] =
 struct Work {
     random: TestRng,
     fixed: BTreeSet<usize>,
+    /// The ids of the findings of those.
+    mended: Vec<Value>,
     /// The faults that some reviewer has reported.
     reported: BTreeSet<usize>,
     /// Lines that the author has put at the top.
@@ -103,7 +105,8 @@ impl Work {
         if verdict == "approve" || !findings.is_empty() || !is_first {
             findings.push(nit);
         }
-        fenced(json!({ "verdict": verdict, "findings": findings }))
+        let earlier = Vec::from_iter(self.mended.iter().map(|id| json!({ "id": id, "status": "fixed" })));
+        fenced(json!({ "verdict": verdict, "findings": findings, "earlier": earlier }))
     }
 }
 
@@ -111,52 +114,69 @@ fn fault_of(finding: &Value) -> Option<usize> {
     FAULTS.iter().position(|(.., titles)| titles.iter().any(|title| finding["title"] == *title))
 }
 
+/// Deals with each open finding that is not late, also those that a dismissal splits off. Gives the standing.
+fn settle(panel: &Panel, name: &str, work: &mut Work, dismissed: &mut BTreeSet<String>, overlooks: bool) -> Value {
+    let mut seen = BTreeSet::new();
+    loop {
+        let listed = panel.world.call("app.findings", &json!({ "dialogue": name })).unwrap();
+        let is_due = |finding: &&Value| {
+            finding["status"] == "open" && finding["late"] == false && seen.insert(finding["id"].to_string())
+        };
+        let Some(finding) = listed["findings"].as_array().unwrap().iter().find(is_due) else {
+            return listed["assessment"]["standing"].clone();
+        };
+        let is_disputed =
+            |index: &usize| FAULTS[*index].2.iter().any(|title| dismissed.iter().any(|words| words.contains(title)));
+        match fault_of(finding) {
+            _ if overlooks && work.random.random_bool(0.3) => {}
+            Some(index)
+                if work.fixed.contains(&index)
+                    || (overlooks && !is_disputed(&index) && work.random.random_bool(0.5)) =>
+            {
+                work.fixed.insert(index);
+                work.mended.push(finding["id"].clone());
+            }
+            _ => {
+                // What only a reply that was sent back reported has no code to be told again by.
+                let is_new = dismissed.insert(format!("{} {}", finding["title"], finding["code"]));
+                assert!(is_new || finding["code"].is_null(), "asked again: {finding:#}");
+                let ruling = json!({ "dialogue": name, "ids": [finding["id"]], "message": "No." });
+                panel.world.call("app.dismiss", &ruling).unwrap();
+            }
+        }
+    }
+}
+
 #[test]
-fn a_noisy_panel_passes_by_the_third_review_and_loses_no_critical_finding() {
+fn a_noisy_panel_loses_no_finding_and_the_third_review_can_be_cleared() {
     for seed in 0..25 {
         let random = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]);
-        let work = Rc::new(RefCell::new(Work { random, fixed: BTreeSet::new(), reported: BTreeSet::new(), shift: 0 }));
+        let work = Work { random, fixed: BTreeSet::new(), mended: Vec::new(), reported: BTreeSet::new(), shift: 0 };
+        let work = Rc::new(RefCell::new(work));
         let seats = work.clone();
         let mut panel = Panel::answering(move |launch| seats.borrow_mut().reply(launch < 3));
-        let mut dismissed = BTreeSet::new();
-        let mut outcome = Value::Null;
+        let mut dismissed = BTreeSet::<String>::new();
+        let mut standing = Value::Null;
         for number in 1..=3 {
             let source = work.borrow().source();
             let name = format!("r{number}");
             panel = panel.put("design.md", &source);
             let with = ["claude:m-1", "claude:m-2", "claude:m-3"];
             let summary = panel.review(json!({ "name": name, "with": with, "rounds": 1 })).unwrap();
-            let findings = summary["findings"].as_array().unwrap();
             let mut work = work.borrow_mut();
-            let open = Vec::from_iter(
-                findings.iter().filter(|finding| finding["status"] == "open" && finding["late"] == false),
-            );
-            for index in (0..FAULTS.len()).filter(|index| !work.fixed.contains(index) && !dismissed.contains(index)) {
+            for index in (0..FAULTS.len()).filter(|index| !work.fixed.contains(index)) {
+                let is_kept = |finding: &Value| {
+                    fault_of(finding) == Some(index)
+                        && ["open", "dismissed"].iter().any(|status| finding["status"] == *status)
+                };
                 assert!(
-                    open.iter().any(|finding| fault_of(finding) == Some(index)),
+                    summary["findings"].as_array().unwrap().iter().any(is_kept),
                     "seed {seed} lost {index}: {summary:#}"
                 );
             }
-            outcome = summary["outcome"].clone();
-
-            // In the first review the author overlooks some.
-            for finding in open {
-                match fault_of(finding) {
-                    _ if number == 1 && work.random.random_bool(0.3) => {}
-                    Some(index) if !dismissed.contains(&index) && work.random.random_bool(0.5) => {
-                        work.fixed.extend([index])
-                    }
-                    fault => {
-                        dismissed.extend(fault);
-                        panel
-                            .world
-                            .call("app.dismiss", &json!({ "dialogue": name, "ids": [finding["id"]], "message": "No." }))
-                            .unwrap();
-                    }
-                }
-            }
+            standing = settle(&panel, &name, &mut work, &mut dismissed, number == 1);
             work.shift += work.random.random_range(0..30);
         }
-        assert_eq!(outcome, "approve", "seed {seed}");
+        assert_eq!(standing, "clear", "seed {seed}");
     }
 }

@@ -64,13 +64,14 @@ fn one_title_in_two_files_is_two_findings() {
 }
 
 #[test]
-fn a_seat_joins_by_id_and_a_reply_with_earlier_withdraws_nothing_by_silence() {
+fn a_seat_joins_by_id_and_a_reply_that_leaves_out_a_grave_finding_goes_back_once() {
     let first = asking(json!([at_share("critical", ZERO), at_share("major", "The share is not rounded to cents")]));
     let forgetting = accounting("approve", json!({ "f2": "Retracted" }));
     let joining = accounting("changes", json!([{ "id": 1, "status": "confirmed" }]));
-    let panel = panel([&first, &approval(), &forgetting, &joining]);
+    let panel = panel([&first, &approval(), &forgetting, &joining, &forgetting]);
     let summary = panel.summary(json!({ "with": PAIR }));
     assert!(panel.last_prompt().contains(&format!("F1 (open, critical): {ZERO}")));
+    assert!(panel.launches() == 5 && panel.last_prompt().contains("says nothing of F1"));
     assert_eq!(states(&summary), ["F1 open critical", "F2 withdrawn major"]);
     assert_eq!(summary["findings"][0]["seats"], json!(["claude", "claude-2"]));
 }
@@ -83,7 +84,7 @@ fn to_hold_an_id_that_does_not_exist_goes_back_for_repair() {
 }
 
 #[test]
-fn a_dismissal_sticks_in_any_words_and_hides_no_other_fault() {
+fn a_dismissal_covers_its_own_words_on_the_same_code_and_no_more() {
     let again = |report: Value| {
         let panel = panel([&asking(json!([at_share("major", ZERO)])), &asking(json!([report]))]);
         panel.next("d");
@@ -93,17 +94,32 @@ fn a_dismissal_sticks_in_any_words_and_hides_no_other_fault() {
         assert!(panel.last_prompt().contains("dismissed it, because: The caller checks it."));
         (states(&summary), summary["outcome"].clone(), summary["findings"][0]["raised_again"].clone())
     };
+    let shouted = at_share("major", &format!("{}!", ZERO.to_uppercase()));
+    assert_eq!(again(shouted), (vec!["F1 dismissed major".into()], json!("approve"), json!(true)));
+    assert_eq!(again(at_share("critical", ZERO)), (vec!["F1 open critical".into()], json!("changes"), json!(false)));
     let mut cited = at_share("major", "Nothing may be shared out among nobody");
     cited["id"] = "F1".into();
     for report in [at_share("major", REWORDED), cited] {
-        assert_eq!(again(report), (vec!["F1 dismissed major".into()], json!("approve"), json!(true)));
+        let (other, outcome, _) = again(report);
+        assert_eq!((other, outcome), (vec!["F2 open major".into(), "F1 dismissed major".into()], json!("changes")));
     }
-    assert_eq!(
-        again(at_share("critical", REWORDED)),
-        (vec!["F1 open critical".into()], json!("changes"), json!(false))
-    );
-    let (other, outcome, _) = again(at_share("major", "A refund of negative items is allowed"));
-    assert_eq!((other, outcome), (vec!["F2 open major".into(), "F1 dismissed major".into()], json!("changes")));
+
+    let panel = panel([&asking(json!([at_share("major", ZERO)]))]);
+    panel.next("d");
+    panel.dismiss("F1");
+    let edited = panel.put("design.md", &SOURCE.replace("len(items)", "len(items) * rate"));
+    assert_eq!(states(&edited.next("e")), ["F1 open major"]);
+}
+
+#[test]
+fn what_only_likeness_had_joined_to_a_dismissed_finding_stays_open_and_dismiss_says_so() {
+    let [first, second] = [ZERO, REWORDED].map(|title| asking(json!([at_share("major", title)])));
+    let panel = panel([&first, &second]);
+    assert_eq!(states(&panel.summary(json!({ "with": PAIR, "rounds": 1 }))).len(), 1);
+    let ruled = panel.dismiss("F1");
+    assert_eq!(states(&ruled), ["F2 open major", "F1 dismissed major"]);
+    assert!(ruled["warnings"][0].as_str().unwrap().contains("is now F2"));
+    assert_eq!(panel.dismiss("F2")["assessment"]["standing"], "clear");
 }
 
 #[test]
@@ -129,17 +145,17 @@ fn a_ruling_needs_a_finding_a_reason_and_a_person() {
 
 #[test]
 fn a_decisions_reason_goes_with_what_it_left_open() {
-    for (value, state) in [("APPROVE", "F1 dismissed critical"), ("REJECT", "F1 open critical")] {
+    for value in ["APPROVE", "REJECT"] {
         let panel = panel([&asking(json!([at_share("critical", ZERO)]))]);
         panel.next("d");
         panel.call("dialogue.decide", json!({ "value": value, "message": "See the gateway." }));
-        assert_eq!(states(&panel.next("e")), [state]);
+        assert_eq!(states(&panel.next("e")), ["F1 open critical"]);
         assert!(panel.last_prompt().contains(&format!("decided {value} with it open, because: See the gateway.")));
     }
 }
 
 #[test]
-fn silence_closes_a_finding_only_once_its_line_has_changed() {
+fn a_finding_is_fixed_only_on_a_seats_word_and_where_code_has_changed() {
     let says_fixed = accounting("approve", json!([{ "id": "F1", "status": "fixed" }]));
     let after = |source: &str, reply: &str| {
         let panel = panel([&asking(json!([at_share("major", ZERO)])), reply]);
@@ -147,19 +163,37 @@ fn silence_closes_a_finding_only_once_its_line_has_changed() {
         let summary = panel.put("design.md", source).next("e");
         format!("{} at {}: {}", states(&summary)[0], summary["findings"][0]["line"], summary["outcome"])
     };
-    let moved = format!("import os\n\n{}", SOURCE.replace("    ", "\t"));
+    let moved = format!("<!-- Checked. -->\n\n{}", SOURCE.replace("    ", "\t"));
     let edited = SOURCE.replace("len(items)", "max(len(items), 1)");
-    assert_eq!(after(&moved, &approval()), "F1 open major at 5: \"inconclusive\"");
-    assert_eq!(after(&edited, &approval()), "F1 fixed major at 3: \"approve\"");
-    assert_eq!(after(&edited, &fenced(json!({ "verdict": "abstain" }))), "F1 open major at 3: \"inconclusive\"");
-    assert_eq!(after(&moved, &says_fixed), "F1 fixed major at 5: \"approve\"");
-    assert_eq!(after(SOURCE, &says_fixed), "F1 open major at 3: \"inconclusive\"");
+    assert_eq!(after(&edited, &says_fixed), "F1 fixed major at 3: \"approve\"");
+    assert_eq!(after(&edited, &approval()), "F1 open major at 3: \"changes\"");
+    assert_eq!(after(&edited, &accounting("abstain", json!({ "F1": "fixed" }))), "F1 open major at 3: \"changes\"");
+    assert_eq!(after(&moved, &says_fixed), "F1 open major at 5: \"changes\"");
+    assert_eq!(after(SOURCE, &says_fixed), "F1 open major at 3: \"changes\"");
+    let far_below = format!("{SOURCE}{}check(items)\n", "\n".repeat(50));
+    assert_eq!(after(&far_below, &says_fixed), "F1 open major at 3: \"changes\"");
+    let pointing = accounting("approve", json!([{ "id": "F1", "status": "fixed", "file": "design.md", "line": 55 }]));
+    assert_eq!(after(&far_below, &pointing), "F1 fixed major at 3: \"approve\"");
+}
+
+#[test]
+fn a_fix_can_be_confirmed_a_review_later_unless_it_was_undone() {
+    let says_fixed = accounting("approve", json!({ "F1": "fixed" }));
+    let edited = SOURCE.replace("len(items)", "max(len(items), 1)");
+    for (last, state) in [(&*edited, "F1 fixed major"), (SOURCE, "F1 open major")] {
+        let panel = panel([&asking(json!([at_share("major", ZERO)])), &approval(), &approval(), &says_fixed]);
+        panel.next("d");
+        let panel = panel.put("design.md", &edited);
+        assert_eq!(states(&panel.next("e")), ["F1 open major"]);
+        assert_eq!(states(&panel.put("design.md", last).next("f")), [state]);
+    }
 }
 
 #[test]
 fn a_new_nit_blocks_only_on_new_lines_and_a_fix_can_come_undone() {
     let nit = |quote: &str| {
-        asking(json!([{ "severity": "minor", "title": "A vague name", "file": "design.md", "quote": quote }]))
+        let nit = json!({ "severity": "minor", "title": "A vague name", "file": "design.md", "quote": quote });
+        fenced(json!({ "verdict": "changes", "findings": [nit], "earlier": { "F1": "fixed" } }))
     };
     let first = asking(json!([at_share("critical", ZERO)]));
     for (quote, outcome, is_late) in [("pay(share)", "approve", true), ("share = split(", "changes", false)] {
@@ -270,19 +304,26 @@ fn an_edit_beside_the_fault_is_no_fix_and_a_fix_that_is_undone_opens_it_again() 
         panel.next("d");
         assert_eq!(states(&panel.put("design.md", &after).next("e")), ["F1 open critical"]);
     }
-    let panel = panel([&asking(json!([at_share("critical", ZERO)])), &approval()]);
-    panel.next("d");
-    let panel = panel.put("design.md", &SOURCE.replace("total / len(items)", "split(total, items)"));
-    assert_eq!(states(&panel.next("e")), ["F1 fixed critical"]);
-    assert_eq!(states(&panel.put("design.md", SOURCE).next("f")), ["F1 open critical"]);
+    let guarded = SOURCE.replace("    total =", "    require(items)\n    total =");
+    for mended in [SOURCE.replace("total / len(items)", "split(total, items)"), guarded] {
+        let panel =
+            panel([&asking(json!([at_share("critical", ZERO)])), &accounting("approve", json!({ "F1": "fixed" }))]);
+        panel.next("d");
+        let panel = panel.put("design.md", &mended);
+        assert_eq!(states(&panel.next("e")), ["F1 fixed critical"]);
+        assert_eq!(states(&panel.put("design.md", SOURCE).next("f")), ["F1 open critical"]);
+    }
 }
 
 #[test]
-fn a_tool_that_calls_a_dismissed_finding_critical_opens_it() {
+fn a_tool_that_calls_a_dismissed_finding_critical_is_not_covered() {
     let result = json!({ "message": { "text": ZERO }, "properties": { "security-severity": 9.8 } });
     let log = json!({ "runs": [{ "results": [result] }] }).to_string();
     let panel = panel([&asking(json!([at_share("minor", ZERO)])), &approval()]).put("lint.sarif", &log);
     panel.next("d");
     panel.dismiss("F1");
-    assert_eq!(states(&panel.review(json!({ "name": "e", "imports": ["lint.sarif"] })).unwrap()), ["F1 open critical"]);
+    assert_eq!(
+        states(&panel.review(json!({ "name": "e", "imports": ["lint.sarif"] })).unwrap()),
+        ["F2 open critical", "F1 dismissed minor"]
+    );
 }

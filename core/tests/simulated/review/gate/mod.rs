@@ -1,0 +1,8 @@
+//! What may merge: against a model, and obstacle by obstacle.
+
+mod detours;
+mod histories;
+mod model;
+mod obstacles;
+mod steps;
+mod team;
