@@ -39,7 +39,10 @@ def test_stored_ledgers_validate_and_show_what_they_did(project, fixture):
     restore(project, fixture)
     for dialogue, shown in json.loads((fixture / "shown.json").read_text()).items():
         assert project.json("validate", dialogue)["ok"]
-        assert holds(project.json("show", dialogue), shown), dialogue
+        now = project.json("show", dialogue)
+        withdrawn = {finding["title"] for finding in now["summary"]["findings"] if finding["status"] == "withdrawn"}
+        assert {report["title"] for report in shown["summary"].pop("withdrawn_findings", [])} <= withdrawn
+        assert holds(now, shown), dialogue
 
 
 def test_a_stored_journal_gives_up_its_kept_turn(project):
@@ -171,5 +174,17 @@ def test_a_stored_mailbox_keeps_its_threads_and_passkeys(project, request, forma
         # The server tells a sender that the peer has gone, which adds to that thread.
         assert dict(listed).keys() >= dict(threads).keys() and len(set(threads) - set(listed)) <= (format == 2)
         assert max(count for _, count in threads) > 1
-        lines = [passkey["line"] + "\n" for passkey in owner.call("GET /api/passkeys")["passkeys"]]
-    assert lines == ([(fixture / "allowed_signers").read_text()] if format == 4 else [])
+        lines = [passkey["line"].split()[1:] for passkey in owner.call("GET /api/passkeys")["passkeys"]]
+    assert lines == ([(fixture / "allowed_signers").read_text().split()[1:]] if format == 4 else [])
+
+
+@pytest.mark.parametrize(
+    "fixture", sorted(path.parent for path in FIXTURES.glob("*/merges.json")), ids=lambda path: path.name
+)
+def test_a_stored_approval_verifies_if_it_was_earned(project, fixture):
+    """`merges.json` gives, for each branch, the obstacles that stop it."""
+    restore(project, fixture)
+    for branch, expected in json.loads((fixture / "merges.json").read_text()).items():
+        verified = project.json("verify", "--diff", "main", "--branch", f"origin/{branch}", exit=1 if expected else 0)
+        stopping = [each["kind"] for each in verified["assessment"]["obstacles"] if each["effect"] != "notes"]
+        assert sorted(set(stopping)) == expected, branch

@@ -83,3 +83,50 @@ def test_no_modules_side_by_side_import_each_other_in_a_ring(crate):
 def test_only_the_turn_module_runs_an_agent():
     launching = [file for file in SOURCE.rglob("*.rs") if "runtime.run)" in file.read_text()]
     assert launching == [SOURCE / "turn/mod.rs"]
+
+
+# Whatever says "approved" has to look at one of these.
+APPROVAL = re.compile(r"Outcome::(Approve|Changes|Inconclusive)|Verdict::(Approve|Changes)|decision::approves|Earned\(")
+MAY_LOOK = {
+    "review/assess/": "is the rule",
+    "dialogue/rules/summary.rs": "is the frozen outcome",
+    "dialogue/rules/rulings.rs": "stops a review early, as its frozen rules say",
+    "dialogue/rules/verdict.rs": "reads a verdict",
+    "findings/": "reads a verdict, and says which findings it was over",
+    "api/assessment.rs": "names a standing as an outcome",
+    "review/decide.rs": "asks for a forecast after an approval",
+    "review/export/headline.rs": "words what one reviewer said, and colours a decision under a clear assessment",
+    "review/export/html/mod.rs": "colours a verdict, and an approving one only under a clear assessment",
+}
+
+
+def rules_about_approval(source):
+    files = {str(file.relative_to(source)): file.read_text() for file in source.rglob("*.rs")}
+    own = r"(?<!\w)(?:" + APPROVAL.pattern + ")"
+    return sorted(name for name, text in files.items() if re.search(own, text.split("#[cfg(test)]\nmod tests")[0]))
+
+
+def test_only_assess_and_the_frozen_outcome_have_a_rule_about_approval():
+    found = rules_about_approval(SOURCE)
+    assert [name for name in found if not name.startswith(tuple(MAY_LOOK))] == []
+    assert [start for start in MAY_LOOK if not any(name.startswith(start) for name in found)] == []
+    assert [
+        name for crate in ("cli", "native", "python") for name in rules_about_approval(ROOT / "hosts" / crate / "src")
+    ] == []
+    scripts = [
+        *ROOT.glob("hosts/cli/web/*.js"),
+        *ROOT.glob("hosts/node/src/*.ts"),
+        *ROOT.glob("hosts/python/onrecord/*.py"),
+    ]
+    assert len(scripts) > 10 and [file for file in scripts if re.search(r"outcome\W* ===? ", file.read_text())] == []
+
+
+def test_an_assessment_has_no_effects_and_only_it_can_be_clear():
+    reached = {other[:2] for one, other in imports() if one[:2] == ("review", "assess")}
+    assert ("dialogue", "rules") in reached
+    assert not {
+        other for other in reached if other[0] == "world" or other in {("dialogue", "history"), ("dialogue", "steps")}
+    }
+    assert {other for other in reached if other[0] == "review"} == {("review", "assess")}
+    makers = [file for file in SOURCE.rglob("*.rs") if re.search(r"(=>|standing:) Standing::Clear", file.read_text())]
+    assert makers == [SOURCE / "review/assess/obstacle.rs"]

@@ -9,6 +9,7 @@ import pytest
 from support import hostile
 from support.project import madp_definition, verdict
 from support.signing import make_key
+from support.team import reply
 
 
 class Page(HTMLParser):
@@ -27,7 +28,10 @@ class Page(HTMLParser):
 
 @pytest.fixture
 def exported(project):
-    project.script(claude=[{"text": verdict("changes", "critical:Loses data")}, {}], claude_2=[{}, {"outage": "down"}])
+    withdrawal = reply("approve", earlier={"F1": "withdrawn"})
+    project.script(
+        claude=[{"text": verdict("changes", "critical:Loses data")}, withdrawal], claude_2=[{}, {"outage": "down"}]
+    )
     project.review(exit=3)
     project.run("absent", "design", "--reason", "outage")
     project.run("decide", "design", "APPROVE", "-m", "Fine *now*.")
@@ -39,6 +43,7 @@ def test_a_record_file_says_all_that_the_repository_does(project, exported):
     elsewhere = {"cwd": project.base, "env": {"PATH": "/nowhere"}}
     for command in ("validate", "show"):
         here, there = project.json(command, "design"), project.json(command, "record.json", **elsewhere)
+        assert there.pop("assessment")["words"] == here.pop("assessment")["words"]
         assert there == here | {"dialogue": "record.json"} | {
             key: there[key] for key in ("branch", "next_command") if key in here
         }

@@ -37,6 +37,7 @@ def test_a_finding_survives_an_amend_a_rebase_and_another_name(reviewed):
     project.git("mv", "pay.py", "refund.py")
     assert again(project) == ("run-7", [("F1", "open", "refund.py", 4)])
     edit(project, "refund.py", "len(items)", "max(len(items), 1)")
+    project.script(claude=reply("approve", earlier={"F1": "fixed"}))
     assert "1 fixed, 0 still open, 0 new" in project.run("review", "--with", "claude", "--fail-on", "changes").stdout
 
 
@@ -46,6 +47,13 @@ def test_a_clone_that_never_had_the_reviewed_commit_follows_it(reviewed):
     project.git("commit", "--all", "--amend", "--no-edit")
     project.path = project.clone()
     assert again(project, "--diff", "origin/main") == ("fix", [("F1", "open", "pay.py", 4)])
+
+
+def test_a_finding_survives_a_new_commit_that_renames_every_variable(reviewed):
+    reviewed.git("reset", "--soft", "main")
+    reviewed.write("pay.py", PAY.replace("order", "purchase").replace("total", "whole"))
+    reviewed.git("commit", "--all", "--date", "2001-02-03T04:05:06Z", "-m", "Begin again")
+    assert again(reviewed) == ("fix", [("F1", "open", "pay.py", 3)])
 
 
 @pytest.mark.parametrize("landing", [[], ["merge fix"], ["merge --squash fix", "commit -m Squash"]])

@@ -4,6 +4,7 @@ import json
 import re
 
 from support.project import ONRECORD, verdict, wait_for
+from support.team import reply
 
 PAIR = "claude:m-1,claude:m-2"
 TRIO = PAIR + ",claude:m-3"
@@ -92,13 +93,15 @@ def test_no_majority_hides_a_critical_finding(project):
 
 
 def test_the_summary_gives_first_and_final_verdicts_and_what_was_withdrawn(project):
-    project.script(claude=[{"text": verdict("changes", "critical:Race")}, {}])
+    project.script(
+        claude=[{"text": verdict("changes", "critical:Race")}, reply("approve", earlier={"F1": "withdrawn"})]
+    )
     summary = project.review(PAIR)["summary"]
     assert [(seat["first_verdict"], seat["final_verdict"]) for seat in summary["reviewers"]][0] == (
         "changes",
         "approve",
     )
-    assert [finding["title"] for finding in summary["withdrawn_findings"]] == ["Race"]
+    assert [(finding["title"], finding["status"]) for finding in summary["findings"]] == [("Race", "withdrawn")]
     assert summary == project.json("validate", "design", cwd=project.clone())["summary"]
 
 

@@ -5,6 +5,7 @@ import hashlib
 import pytest
 
 from support.project import DESIGN, verdict
+from support.team import reply
 
 PAIR = "claude:model-a,claude:model-b"
 
@@ -166,7 +167,9 @@ def test_a_branch_is_reviewed_without_a_checkout_under_the_bases_defaults(projec
 
 
 def test_reviewing_again_takes_the_next_name_and_carries_the_open_findings(project):
-    project.script(claude=[{"text": verdict("changes", "major:Retries are unbounded")}, {}])
+    project.script(
+        claude=[{"text": verdict("changes", "major:Retries are unbounded")}, reply("changes", earlier={"F1": "open"})]
+    )
     assert [project.review("claude")["dialogue"] for _ in range(3)] == ["design", "design-2", "design-3"]
     assert ["Retries are unbounded" in launch["prompt"] for launch in project.launches()] == [False, True, True]
 

@@ -177,12 +177,13 @@ def test_two_signers_are_two_people(project):
     approve(project, project.ana)
     project.run("decide", "fix", "APPROVE", "--sign", project.spare)
     assert "2 different people, and has 1" in missing(project)
-    assert project.error("decide", "fix", "REJECT", "--sign", project.bo)["code"] == "wrong-phase"
     project.run("decide", "fix", "approve", "--sign", project.bo)
     signers = project.json("verify", "--diff", "origin/main", cwd=project.clone())["signers"]
     assert [signer["principals"] for signer in signers] == ["ana@example.com", "bo@example.com"]
     project.run("export", "fix", "--record", "../fix.json")
     assert len(project.json("show", "../fix.json")["decision"]["countersignatures"]) == 2
+    project.run("decide", "fix", "REJECT", "-m", "On second thought.", "--sign", project.bo)
+    assert "signed rejection" in missing(project) and "On second thought." in project.run("show", "fix").stdout
 
 
 def test_a_key_on_two_lines_is_still_one_person(project):
@@ -247,10 +248,42 @@ def test_neither_the_working_tree_nor_an_odd_name_hides_a_commit(approved):
     assert "not UTF-8" in missing(approved)
 
 
-def test_what_no_reviewer_saw_is_listed(project):
-    commit(start(project), {"tool.bin": b"\x7fELF\0\0\0\xff" * 40})
+def test_what_no_reviewer_saw_passes_only_by_name(project):
+    commit(start(project), {"tools/tool.bin": b"\x7fELF\0\0\0\xff" * 40})
     approve(project, project.ana)
+    assert "no seat saw tools/tool.bin" in missing(project)
+    project.run("decide", "fix", "APPROVE", "--sign", project.ana, "--unseen", "tool.bin", cwd=project.path / "tools")
     assert "tool.bin" in project.run("verify", "--diff", "main").stdout
+
+
+def test_decide_says_beforehand_what_verify_will_refuse(project):
+    start(project).script(claude=reply("changes", {"severity": "major", "title": "It divides by zero"}))
+    project.run("review")
+    said = project.run("decide", "fix", "APPROVE", "--sign", project.ana).stdout
+    assert said.index("verify will refuse") < said.index("leaves open F1") < said.index("Decision: APPROVE")
+    project.run("dismiss", "fix", "F1", "-m", "No order is empty.", "--sign", project.bo)
+    project.run("verify", "--diff", "origin/main", cwd=project.clone())
+
+
+@pytest.mark.parametrize("form", ["keys", "list", "list of digests", "Git's"])
+def test_a_revoked_key_signs_nothing(project, form):
+    start(project, 'revoked_keys = "revoked"\n' if form != "Git's" else "")
+    revoked = project.base / "revoked"
+    public = f"{project.ana}.pub"
+    if form == "list of digests":
+        public = project.write("../spec", "hash: " + project.execute("ssh-keygen", "-lf", public).stdout.split()[1])
+    if form.startswith("list"):
+        project.execute("ssh-keygen", "-kf", revoked, public)
+    else:
+        shutil.copy(public, revoked)
+    if form == "Git's":
+        project.git("config", "gpg.ssh.revocationFile", revoked)
+    else:
+        on_main(project, lambda: shutil.copy(revoked, project.path))
+    approve(project, project.ana)
+    assert "is revoked" in missing(project)
+    project.run("decide", "fix", "APPROVE", "--sign", project.bo)
+    project.run("verify", "--diff", "main")
 
 
 @pytest.mark.parametrize(("seed", "hashes"), [(1, "sha1"), (2, "sha1"), (3, "sha256")])
@@ -298,7 +331,7 @@ def test_no_edit_after_approval_passes_and_every_clean_rebase_does(tmp_path, see
     assert rebases >= 6
 
 
-@pytest.mark.parametrize("policy", ["", 'worst_open = "minor"'])
+@pytest.mark.parametrize("policy", ["", 'worst_open = "any"'])
 def test_what_a_later_review_of_the_same_change_finds_is_not_passed_over(project, policy):
     key, signers = keys(project, "ana")
     project.commit({"signers": signers, "onrecord.toml": f'[verify]\nallowed_signers = "signers"\n{policy}\n'})
@@ -307,7 +340,7 @@ def test_what_a_later_review_of_the_same_change_finds_is_not_passed_over(project
     project.run("review", "--with", "claude")
     project.run("decide", "fix", "APPROVE", "--sign", key)
     project.run("review", "--with", "claude")
-    verified = project.json("verify", exit=1 if policy else 0)
-    assert "fix-2" in str(verified["errors" if policy else "warnings"])
+    verified = project.json("verify", exit=0 if policy else 1)
+    assert "fix-2" in str(verified["warnings" if policy else "errors"])
     project.run("dismiss", "fix-2", "F1", "-m", "No order is empty.")
     assert project.json("verify")["warnings"] == []

@@ -132,11 +132,13 @@ def test_a_passkey_signs_a_decision_that_every_checker_accepts_for_this_record_a
     expect(page.locator("#decision")).to_contain_text("Signed with the key")
 
     signed = project.json("validate", "refunds", "--allowed-signers", signers)["decision_signature"]
-    assert signed["principals"] == "owner" and signed["key"].startswith("sk-ecdsa-sha2-nistp256@openssh.com ")
+    assert signed["principals"] == "owner@example.com" and signed["key"].startswith(
+        "sk-ecdsa-sha2-nistp256@openssh.com "
+    )
     project.run("verify", "--diff", "main", "--allowed-signers", signers)
     statement, signature = (trailer(project, name, "onrecord/refunds") for name in ("Statement", "Signature"))
     file = project.write("../decision.sig", base64.b64decode(signature))
-    check = ["ssh-keygen", "-Y", "verify", "-f", signers, "-I", "owner", "-n", "onrecord", "-s", file]
+    check = ["ssh-keygen", "-Y", "verify", "-f", signers, "-I", "owner@example.com", "-n", "onrecord", "-s", file]
     text = base64.b64decode(statement).decode()
     project.execute(*check, input=text)
     project.execute(*check, input=text.replace("APPROVE", "REJECT"), exit=255)
