@@ -24,6 +24,7 @@ wit_bindgen::generate!({
         "onrecord:core/files@0.1.0/file-info": onrecord_core::world::FileInfo,
         "onrecord:core/files@0.1.0/write-mode": onrecord_core::world::WriteMode,
         "onrecord:core/process@0.1.0/command": onrecord_core::world::Command,
+        "onrecord:core/process@0.1.0/reach": onrecord_core::world::Reach,
         "onrecord:core/process@0.1.0/output": onrecord_core::world::Output,
         "onrecord:core/process@0.1.0/exit": onrecord_core::world::Exit,
         "onrecord:core/process@0.1.0/process-event": onrecord_core::world::ProcessEvent,
@@ -87,6 +88,8 @@ impl Files for Component {
         fn entries(path: &str) -> Effect<Vec<String>>;
         fn resolve(path: &str) -> Effect<String>;
         fn make_directory(path: &str, private: bool) -> Effect<()>;
+        fn link(path: &str, target: &str) -> Effect<()>;
+        fn move_all(moves: &[(String, String)]) -> Effect<()>;
         fn remove(path: &str) -> Effect<()>;
         fn lock(path: &str, lasting: bool) -> Effect<u32>;
         fn unlock(handle: u32);
@@ -130,6 +133,7 @@ impl Git for Component {
     imports! { remotes:
         fn download(repository: &str, remote: &str, source: &str, target: &str) -> Effect<Vec<String>>;
         fn upload(repository: &str, remote: &str, updates: &[(String, String)]) -> Effect<Vec<(String, String)>>;
+        fn has_fetched(repository: &str, remote: &str, commit: &str) -> Effect<bool>;
         fn discard(repository: &str, references: &[(String, String)]) -> Effect<()>;
     }
 }

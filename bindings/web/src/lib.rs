@@ -66,7 +66,12 @@ impl Files for Folder {
     }
 
     fn inspect(&self, path: &str) -> Effect<Option<FileInfo>> {
-        Ok(self.0.get(path).map(|bytes| FileInfo { kind: FileKind::File, size: bytes.len() as u64, executable: false }))
+        Ok(self.0.get(path).map(|bytes| FileInfo {
+            kind: FileKind::File,
+            size: bytes.len() as u64,
+            executable: false,
+            target: None,
+        }))
     }
 
     fn resolve(&self, path: &str) -> Effect<String> {

@@ -136,6 +136,8 @@ taped! {
             fn entries(path: &str) -> Vec<String>;
             fn resolve(path: &str) -> String;
             fn make_directory(path: &str, private: bool) -> ();
+            fn link(path: &str, target: &str) -> ();
+            fn move_all(moves: &[(String, String)]) -> ();
             fn remove(path: &str) -> ();
             fn lock(path: &str, lasting: bool) -> u32;
         }
@@ -178,6 +180,7 @@ taped! {
         "remotes" {
             fn download(repository: &str, remote: &str, source: &str, target: &str) -> Vec<String>;
             fn upload(repository: &str, remote: &str, updates: &[(String, String)]) -> Vec<(String, String)>;
+            fn has_fetched(repository: &str, remote: &str, commit: &str) -> bool;
             fn discard(repository: &str, references: &[(String, String)]) -> ();
         }
     }

@@ -138,7 +138,7 @@ pub trait World: Env + Files + Process + Git + Sqlite + Store + Hooks {}
 
 impl<T: Env + Files + Process + Git + Sqlite + Store + Hooks> World for T {}
 
-record!(#[derive(Default)] Context { directory: String, temporary: String, pid: u32, executable: Vec<String>, delegated: bool });
+record!(#[derive(Default)] Context { directory: String, temporary: String, pid: u32, executable: Vec<String>, delegated: bool, landlock: u32 });
 
 /// The `env` and `events` imports, with the WASI clocks and randomness.
 /// The defaults are those of a world in which nothing is ever launched or written.
@@ -164,7 +164,7 @@ pub trait Env {
 }
 
 choice!(FileKind { File = "file", Directory = "directory", Link = "link", Other = "other" });
-record!(FileInfo { kind: FileKind, size: u64, executable: bool });
+record!(FileInfo { kind: FileKind, size: u64, executable: bool, target: Option<String> });
 choice!(WriteMode {
     Replace = "replace",
     Durable = "durable",
@@ -181,6 +181,8 @@ pub trait Files {
         fn entries(&self, path: &str) -> Effect<Vec<String>>;
         fn resolve(&self, path: &str) -> Effect<String>;
         fn make_directory(&self, path: &str, private: bool) -> Effect<()>;
+        fn link(&self, path: &str, target: &str) -> Effect<()>;
+        fn move_all(&self, moves: &[(String, String)]) -> Effect<()>;
         fn remove(&self, path: &str) -> Effect<()>;
         fn lock(&self, path: &str, lasting: bool) -> Effect<u32>;
     }
@@ -188,7 +190,15 @@ pub trait Files {
     fn unlock(&self, _handle: u32) {}
 }
 
-record!(Command { argv: Vec<String>, directory: String, environment: Vec<(String, Option<String>)>, supervised: bool });
+record!(Reach { readable: Vec<String>, writable: Vec<String> });
+record!(#[derive(Default)] Command {
+    argv: Vec<String>,
+    directory: String,
+    environment: Vec<(String, Option<String>)>,
+    is_bare as "is-bare": bool,
+    supervised: bool,
+    reach: Option<Reach>,
+});
 record!(Output { handle: u32, bytes: Vec<u8> });
 record!(Exit { handle: u32, status: i32 });
 variant!(ProcessEvent {
@@ -263,6 +273,7 @@ pub trait Git {
     optional! {
         fn download(&self, repository: &str, remote: &str, source: &str, target: &str) -> Effect<Vec<String>>;
         fn upload(&self, repository: &str, remote: &str, updates: &[(String, String)]) -> Effect<Vec<(String, String)>>;
+        fn has_fetched(&self, repository: &str, remote: &str, commit: &str) -> Effect<bool>;
         fn discard(&self, repository: &str, references: &[(String, String)]) -> Effect<()>;
     }
 }

@@ -107,6 +107,7 @@ fn link_effects(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
     serve! { linker, "remotes":
         download(at: String = &at, remote: String = &remote, source: String = &source, target: String = &target);
         upload(at: String = &at, remote: String = &remote, updates: Vec<(String, String)> = &updates);
+        has_fetched(at: String = &at, remote: String = &remote, commit: String = &commit);
         discard(at: String = &at, references: Vec<(String, String)> = &references);
     }
     serve! { linker, "sqlite":
@@ -125,6 +126,8 @@ fn link_effects(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
         entries(path: String = &path);
         resolve(path: String = &path);
         make_directory(path: String = &path, private: bool = private);
+        link(path: String = &path, target: String = &target);
+        move_all(moves: Vec<(String, String)> = &moves);
         remove(path: String = &path);
         lock(path: String = &path, lasting: bool = lasting);
     }

@@ -26,8 +26,7 @@ impl<'w> Pipe<'w> {
     /// Also gives its hello.
     pub fn start(world: &'w dyn World, command: &str) -> Result<(Self, Reply)> {
         let argv = ["/bin/sh", "-c", command].map(String::from).into();
-        let command =
-            Command { argv, directory: world.describe().directory, environment: Vec::new(), supervised: true };
+        let command = Command { argv, directory: world.describe().directory, supervised: true, ..Command::default() };
         let mut pipe = Self { world, handle: world.start(&command).doing("start the adapter")?, unread: Vec::new() };
         let hello = pipe.ask(&json!({ "dmp": "hello", "kit": VERSION }), HELLO_MS)?;
         Ok((pipe, hello))

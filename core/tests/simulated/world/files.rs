@@ -1,4 +1,4 @@
-//! A file system with no links.
+//! A file system whose links are noted, and never followed.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,6 +11,7 @@ pub struct Disk {
     pub files: BTreeMap<String, Vec<u8>>,
     pub programs: BTreeSet<String>,
     directories: BTreeSet<String>,
+    pub links: BTreeMap<String, String>,
     pub locks: BTreeMap<u32, String>,
 }
 
@@ -30,7 +31,7 @@ impl Disk {
             Some(bytes) => (FileKind::File, bytes.len() as u64),
             None => self.directories.get(path).map(|_| (FileKind::Directory, 0))?,
         };
-        Some(FileInfo { kind, size, executable: self.programs.contains(path) })
+        Some(FileInfo { kind, size, executable: self.programs.contains(path), target: None })
     }
 }
 
@@ -85,6 +86,25 @@ impl Files for Simulation {
                 return fault(FaultKind::Exists, "it exists");
             }
             machine.disk.make_parents(&format!("{path}/"));
+            Ok(())
+        })
+    }
+
+    fn link(&self, path: &str, target: &str) -> Effect<()> {
+        self.effect("files.link", |machine| {
+            machine.disk.links.insert(path.into(), target.into());
+            Ok(())
+        })
+    }
+
+    fn move_all(&self, moves: &[(String, String)]) -> Effect<()> {
+        self.effect("files.move-all", |machine| {
+            let mut disk = machine.disk.clone();
+            for (from, to) in moves {
+                let Some(bytes) = disk.files.remove(from) else { return fault(FaultKind::NotFound, "no such file") };
+                disk.put(to, bytes);
+            }
+            machine.disk = disk;
             Ok(())
         })
     }

@@ -38,6 +38,8 @@ pub struct Machine {
     pub processes: process::Table,
     pub databases: store::Databases,
     pub variables: BTreeMap<String, String>,
+    /// The version of Landlock that the host claims to have.
+    pub landlock: u32,
     pub events: Vec<Value>,
     /// The names of the last call's effects, in order.
     pub effects: Vec<&'static str>,
@@ -105,7 +107,7 @@ impl Env for Simulation {
         let directory = ROOT.into();
         let temporary = "/tmp".into();
         let executable = vec!["/bin/onrecord".into()];
-        Context { directory, temporary, pid: 4242, executable, delegated: false }
+        Context { directory, temporary, pid: 4242, executable, delegated: false, landlock: self.machine().landlock }
     }
 
     fn variables(&self) -> Vec<(String, String)> {

@@ -34,6 +34,24 @@ impl Databases {
         self.by_location.values().next().unwrap().clone()
     }
 
+    /// The names of the tables in which some cell holds this text.
+    pub fn tables_with(&self, text: &str) -> Vec<String> {
+        let mut found = Vec::new();
+        for connection in self.by_location.values() {
+            let rows = |sql: String| run(connection, &Query { sql, parameters: Vec::new() }).unwrap().concat();
+            for table in rows("SELECT name FROM sqlite_schema WHERE type = 'table'".into()) {
+                let Cell::Text(table) = table else { continue };
+                if rows(format!("SELECT * FROM {table}"))
+                    .iter()
+                    .any(|cell| matches!(cell, Cell::Text(own) if own.contains(text)))
+                {
+                    found.push(table);
+                }
+            }
+        }
+        found
+    }
+
     pub fn roll_back(&mut self) {
         self.open.take().inspect(|connection| connection.execute_batch("ROLLBACK").unwrap());
     }

@@ -153,7 +153,10 @@ impl Files for Host {
             kind if kind.is_symlink() => FileKind::Link,
             _ => FileKind::Other,
         };
-        Ok(Some(FileInfo { kind, size: metadata.len(), executable: metadata.permissions().mode() & 0o111 != 0 }))
+        let executable = metadata.permissions().mode() & 0o111 != 0;
+        let target = (kind == FileKind::Link).then(|| fs::read_link(path)).transpose().map_err(fault)?;
+        let target = target.map(|target| target.to_string_lossy().into_owned());
+        Ok(Some(FileInfo { kind, size: metadata.len(), executable, target }))
     }
 
     fn entries(&self, path: &str) -> Effect<Vec<String>> {
@@ -174,6 +177,14 @@ impl Files for Host {
 
     fn make_directory(&self, path: &str, private: bool) -> Effect<()> {
         DirBuilder::new().recursive(!private).mode(if private { 0o700 } else { 0o777 }).create(path).map_err(fault)
+    }
+
+    fn link(&self, path: &str, target: &str) -> Effect<()> {
+        with_parent(path.as_ref(), |_| std::os::unix::fs::symlink(target, path)).map_err(fault)
+    }
+
+    fn move_all(&self, moves: &[(String, String)]) -> Effect<()> {
+        super::moves::move_all(moves).map_err(fault)
     }
 
     fn remove(&self, path: &str) -> Effect<()> {

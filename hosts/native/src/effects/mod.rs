@@ -3,6 +3,7 @@
 mod files;
 mod git;
 pub mod hooks;
+mod moves;
 mod network;
 pub mod process;
 mod sqlite;
@@ -46,6 +47,7 @@ impl Host {
             pid: std::process::id(),
             executable: options.executable.clone(),
             delegated: options.runner.is_some(),
+            landlock: if options.runner.is_some() { 0 } else { process::landlock::version() },
         };
         let (last_handle, processes, repositories, database, locks) = Default::default();
         Ok(Self {

@@ -246,6 +246,14 @@ impl Git for Simulation {
         })
     }
 
+    fn has_fetched(&self, _: &str, remote: &str, commit: &str) -> Effect<bool> {
+        self.effect("remotes.has-fetched", |Machine { repository, .. }| {
+            let mut theirs =
+                repository.refs.iter().filter(|(name, _)| name.starts_with(&format!("refs/remotes/{remote}/")));
+            Ok(theirs.any(|(_, tip)| repository.ancestry(tip).iter().any(|known| known == commit)))
+        })
+    }
+
     fn discard(&self, _: &str, references: &[(String, String)]) -> Effect<()> {
         self.effect("remotes.discard", |Machine { repository, .. }| {
             if references.iter().any(|(name, commit)| repository.refs.get(name) != Some(commit)) {

@@ -2,6 +2,7 @@
 
 mod changes;
 mod command;
+mod patience;
 mod read;
 mod remotes;
 mod shelter;
@@ -163,11 +164,15 @@ impl Git for Host {
     }
 
     fn download(&self, repository: &str, remote: &str, source: &str, target: &str) -> Effect<Vec<String>> {
-        remotes::download(repository, remote, source, target)
+        remotes::download(repository, remote, source, target, &|| self.is_cancelled())
     }
 
     fn upload(&self, repository: &str, remote: &str, updates: &[(String, String)]) -> Effect<Vec<(String, String)>> {
-        remotes::upload(repository, remote, updates)
+        remotes::upload(repository, remote, updates, &|| self.is_cancelled())
+    }
+
+    fn has_fetched(&self, repository: &str, remote: &str, commit: &str) -> Effect<bool> {
+        remotes::has_fetched(repository, remote, commit)
     }
 
     fn discard(&self, repository: &str, references: &[(String, String)]) -> Effect<()> {

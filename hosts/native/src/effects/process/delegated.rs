@@ -61,7 +61,8 @@ pub struct Delegate {
 impl Delegate {
     pub fn new(runner: Runner, command: &Command, inherited: Vec<(String, String)>) -> Self {
         let mut environment = BTreeMap::from_iter(inherited);
-        environment.retain(|name, _| command.environment.iter().all(|(changed, _)| changed != name));
+        environment
+            .retain(|name, _| !command.is_bare && command.environment.iter().all(|(changed, _)| changed != name));
         environment.extend(command.environment.iter().filter_map(|(name, value)| Some((name.clone(), value.clone()?))));
         let argv = command.argv.clone();
         let directory = command.directory.clone().into();

@@ -3,9 +3,11 @@
 pub mod delegated;
 mod descriptors;
 #[cfg(target_os = "linux")]
+pub mod landlock;
+#[cfg(target_os = "linux")]
 mod linux;
 mod running;
-mod supervisor;
+pub(super) mod supervisor;
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -138,5 +140,16 @@ impl Host {
             rustix::event::poll(&mut watched, Some(&Default::default())).is_ok_and(|ready| ready > 0)
         };
         self.processes.borrow().was_stopped || self.options.cancellation.as_ref().is_some_and(is_pending)
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+pub mod landlock {
+    pub fn version() -> u32 {
+        0
+    }
+
+    pub fn restrict(_: &mut std::process::Command, _: &onrecord_core::world::Reach) -> std::io::Result<()> {
+        Err(std::io::Error::other("there is no Landlock"))
     }
 }

@@ -41,6 +41,9 @@ impl Running {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
+        if command.is_bare {
+            builder.env_clear();
+        }
         // With DISPLAY set and its input piped, OpenSSH asks an askpass program that may not exist, and not the terminal.
         let has_askpass = ["SSH_ASKPASS", "SSH_ASKPASS_REQUIRE"].iter().any(|name| std::env::var_os(name).is_some());
         if !command.supervised && !has_askpass && File::open("/dev/tty").is_ok() {
@@ -52,12 +55,12 @@ impl Running {
                 None => builder.env_remove(name),
             };
         }
-        let (mut child, supervisor) = if command.supervised {
-            Supervisor::spawn(builder, lock).map(|(child, supervisor)| (child, Some(supervisor)))
-        } else {
-            builder.spawn().map(|child| (child, None))
+        let supervisor =
+            command.supervised.then(|| Supervisor::attach(&mut builder, lock)).transpose().map_err(fault)?;
+        if let Some(reach) = &command.reach {
+            super::landlock::restrict(&mut builder, reach).map_err(fault)?;
         }
-        .map_err(fault)?;
+        let mut child = builder.spawn().map_err(fault)?;
         let stdin = non_blocking(child.stdin.take());
         let outputs = [non_blocking(child.stdout.take()), non_blocking(child.stderr.take())];
         Ok(Self {

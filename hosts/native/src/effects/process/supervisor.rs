@@ -41,13 +41,25 @@ pub struct Supervisor {
 }
 
 impl Supervisor {
-    pub fn spawn(mut worker: Command, lock: Option<File>) -> io::Result<(Child, Self)> {
+    /// What is added to `worker` after this restricts the worker alone, and not its supervisor.
+    pub fn attach(worker: &mut Command, lock: Option<File>) -> io::Result<Self> {
+        Self::attach_to(worker, lock, true)
+    }
+
+    /// For a worker that may ask a person for a password, and so has to stay in the terminal's foreground.
+    pub fn attach_in_terminal(worker: &mut Command) -> io::Result<Self> {
+        Self::attach_to(worker, None, false)
+    }
+
+    fn attach_to(worker: &mut Command, lock: Option<File>, detaches: bool) -> io::Result<Self> {
         let (socket, theirs) = UnixStream::pair()?;
         socket.set_nonblocking(true)?;
-        let kept = [theirs.as_raw_fd(), lock.as_ref().map_or(theirs.as_raw_fd(), AsRawFd::as_raw_fd)];
+        // The command owns these two, so they close when it is dropped.
+        let fork =
+            move || split([theirs.as_raw_fd(), lock.as_ref().map_or(theirs.as_raw_fd(), AsRawFd::as_raw_fd)], detaches);
         // SAFETY: `split` keeps to what the module's comment promises.
-        let child = unsafe { worker.pre_exec(move || split(kept)) }.spawn()?;
-        Ok((child, Self { socket, report: None }))
+        unsafe { worker.pre_exec(fork) };
+        Ok(Self { socket, report: None })
     }
 
     pub fn readable(&self) -> BorrowedFd<'_> {
@@ -76,19 +88,25 @@ impl Supervisor {
 }
 
 /// Returns in the process that becomes the worker. The other becomes its supervisor.
-fn split([socket, lock]: [RawFd; 2]) -> io::Result<()> {
+fn split([socket, lock]: [RawFd; 2], detaches: bool) -> io::Result<()> {
     // SAFETY: plain system calls on this process and on descriptors that it holds.
     unsafe {
-        // Out of the terminal's reach, and of a kill aimed at the host's process group.
-        libc::setsid();
+        if detaches {
+            // Out of the terminal's reach, and of a kill aimed at the host's process group.
+            libc::setsid();
+        }
         platform::adopt_orphans();
         let worker = libc::fork();
         if worker <= 0 {
-            libc::setpgid(0, 0);
+            if detaches {
+                libc::setpgid(0, 0);
+            }
             platform::die_with_parent();
             return if worker == 0 { Ok(()) } else { Err(io::Error::last_os_error()) };
         }
-        libc::setpgid(worker, worker);
+        if detaches {
+            libc::setpgid(worker, worker);
+        }
         for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGPIPE, libc::SIGTERM] {
             libc::signal(signal, libc::SIG_IGN);
         }
@@ -120,7 +138,9 @@ unsafe fn supervise(worker: pid_t) -> i32 {
             let mut readable = zeroed();
             libc::FD_SET(SOCKET, &mut readable);
             if libc::pselect(SOCKET + 1, &mut readable, null_mut(), null_mut(), null(), &nothing) > 0 {
-                libc::kill(-worker, libc::SIGTERM);
+                if libc::kill(-worker, libc::SIGTERM) != 0 {
+                    libc::kill(worker, libc::SIGTERM);
+                }
                 for _ in (0..GRACE_MS).take_while(|_| !has_ended(worker)) {
                     pause();
                 }
