@@ -8,9 +8,9 @@ use regex_lite::Regex;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
+use super::confine::seat::{self, Hold};
 use super::copy::MATERIAL;
-use super::pool::Patience;
-use super::pool::{Channel, Ending, Pool};
+use super::pool::{Channel, Ending, Patience, Pool, Watch};
 use super::resume::Resume;
 use super::stream::{LONGEST_LINE, Lines, Tail};
 use super::{Agent, Runtime, Settings, settings};
@@ -62,8 +62,9 @@ pub struct Call<'a> {
     pub deadline: u64,
     pub budget_micro_usd: Option<u64>,
     pub version: Option<String>,
-    /// The words that confine its command; none if it is not confined.
-    pub wrapper: Vec<String>,
+    /// The evidence's `cli_version`, if finding a hold has asked for it.
+    pub probed: Option<Value>,
+    pub hold: Hold,
     /// Without one, the turn is read-only, and the only one of its session.
     pub session: Option<&'a Resume<'a>>,
     /// What the attempt has used so far, also if it fails.
@@ -121,7 +122,8 @@ impl<'a> Call<'a> {
             deadline: u64::MAX,
             budget_micro_usd: None,
             version: None,
-            wrapper: Vec::new(),
+            probed: None,
+            hold: Hold::default(),
             session: None,
             usage: Cell::default(),
             has_answered: Cell::new(false),
@@ -204,6 +206,17 @@ impl<'a> Call<'a> {
 
     /// How the seat's environment differs from ours.
     pub fn environment(&self) -> Result<BTreeMap<String, Option<String>>> {
+        let mut changes = self.own_changes()?;
+        // What a seat's settings say of its folders has gone into the making of its stand-in.
+        if let Some(agent) = self.runtime.agent.as_ref().filter(|_| self.hold.has_stand_in()) {
+            for name in agent.needs.folders.iter().map(|folder| folder.variable).chain(["HOME", "TMPDIR"]) {
+                changes.remove(name);
+            }
+        }
+        Ok(changes)
+    }
+
+    fn own_changes(&self) -> Result<BTreeMap<String, Option<String>>> {
         let mut changes: BTreeMap<_, _> =
             self.settings.list("drop_env")?.into_iter().map(|name| (name, None)).collect();
         if self.runtime.agent.is_some() {
@@ -221,8 +234,29 @@ impl<'a> Call<'a> {
 
     /// A variable as the worker will see it.
     pub fn variable(&self, name: &str) -> Option<String> {
+        let Some(inherited) = &self.hold.variables else { return self.users_variable(name) };
         let changed = self.environment().ok().and_then(|mut changes| changes.remove(name));
+        changed.unwrap_or_else(|| inherited.get(name).cloned()).filter(|value| !value.is_empty())
+    }
+
+    /// A variable as it would see it if it were not held.
+    pub fn users_variable(&self, name: &str) -> Option<String> {
+        let changed = self.own_changes().ok().and_then(|mut changes| changes.remove(name));
         changed.unwrap_or_else(|| self.world.variable(name)).filter(|value| !value.is_empty())
+    }
+
+    /// As [`Self::home`], but the user's own folder, also where the worker has a stand-in for it.
+    pub fn users_folder(&self, variable: &str, default: &str) -> String {
+        match self.users_variable(variable) {
+            Some(path) => paths::join(&self.places.work, &path),
+            None => paths::join(&self.users_variable("HOME").unwrap_or_else(|| "/".into()), default),
+        }
+    }
+
+    /// The text of a settings file; empty if it cannot be read.
+    pub fn settings_text(&self, folder: &str, name: &str) -> String {
+        let bytes = self.world.read(&paths::join(folder, name), limits::DEFINITION, true).unwrap_or_default();
+        String::from_utf8_lossy(&bytes).into()
     }
 
     /// The directory that a variable names, or else one under the worker's home.
@@ -236,7 +270,7 @@ impl<'a> Call<'a> {
     /// The names of the credential variables that the worker will see.
     pub fn credential_variables(&self) -> Result<Vec<String>> {
         let mut variables: BTreeMap<_, _> =
-            self.world.variables().into_iter().map(|(name, value)| (name, Some(value))).collect();
+            seat::inherited(self)?.into_iter().map(|(name, value)| (name, Some(value))).collect();
         variables.extend(self.environment()?);
         let patterns = self.runtime.agent.as_ref().map_or(&[][..], |agent| agent.credentials);
         let matches =
@@ -289,6 +323,7 @@ impl<'a> Call<'a> {
             directory: self.places.work.clone(),
             environment: environment.into_iter().collect(),
             supervised: true,
+            ..Command::default()
         })
     }
 
@@ -309,7 +344,7 @@ impl<'a> Call<'a> {
             }
             lines.feed(bytes, &mut |line| deliver(channel, line))
         };
-        let finished = self.execute(command, &self.wrapper, self.prompt.as_bytes(), &mut sink).await?;
+        let finished = self.execute(command, self.prompt.as_bytes(), &mut sink).await?;
         let _ = stdout.flush(&mut |line| deliver(Channel::Stdout, line));
         let _ = stderr.flush(&mut |line| deliver(Channel::Stderr, line));
         self.session.map_or(Ok(()), Resume::check)?;
@@ -325,7 +360,7 @@ impl<'a> Call<'a> {
             }
             if answer.len() as u64 > limits::MIB { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         };
-        let finished = self.execute(command, &[], &[], &mut sink).await?;
+        let finished = self.execute(command, &[], &mut sink).await?;
         if finished.status.is_none() {
             return Err(limits::too_large(&format!("the output of {}", program_name(command)), limits::MIB));
         }
@@ -340,14 +375,13 @@ impl<'a> Call<'a> {
 
     /// Runs a command that must exit 0, and whose output only goes to the log.
     pub async fn perform(&self, what: &str, command: &Command, input: &[u8]) -> Result<()> {
-        let finished = self.execute(command, &[], input, &mut |_, _| ControlFlow::Continue(())).await?;
+        let finished = self.execute(command, input, &mut |_, _| ControlFlow::Continue(())).await?;
         self.require_success(what, &finished)
     }
 
     async fn execute(
         &self,
         command: &Command,
-        wrapper: &[String],
         input: &[u8],
         sink: &mut dyn FnMut(Channel, &[u8]) -> ControlFlow<()>,
     ) -> Result<Finished> {
@@ -358,12 +392,19 @@ impl<'a> Call<'a> {
             sink(channel, bytes)
         };
         let time_left = self.deadline.saturating_sub(self.pool.now());
-        let watch = self.session.map(|session| &*session.watch);
+        let renewing = Cell::new(self.hold.logins.wait_for_renewal(self.world, self.pool).await?);
+        let look = |silent_ms| {
+            if self.hold.logins.keep_in_step(self.world) {
+                renewing.take();
+            }
+            self.session.map_or(Ok(()), |session| (session.watch)(silent_ms))
+        };
+        let watch = (self.session.is_some() || !self.hold.logins.is_empty()).then_some(&look as Watch<'_>);
         self.has_answered.set(false);
         let patience =
             Patience { timeout_ms: self.timeout_ms.min(time_left), watch, has_answered: Some(&self.has_answered) };
-        let wrapped = Command { argv: [wrapper, &command.argv].concat(), ..command.clone() };
-        let ending = self.pool.run(&wrapped, input, patience, &mut logging).await;
+        let ending = self.pool.run(&self.hold.wrap(command), input, patience, &mut logging).await;
+        self.hold.logins.keep_in_step(self.world);
         let stdout = stdout.text();
         let stderr = stderr.text();
         let program = program_name(command);
@@ -407,13 +448,15 @@ impl<'a> Call<'a> {
         let is_lost = |agent: &Agent| Regex::new(agent.unknown_session).is_ok_and(|pattern| pattern.is_match(said));
         let is_lost = self.resume().is_some() && self.runtime.agent.as_ref().is_some_and(is_lost);
         let code = if is_lost { Code::SessionLost } else { Code::RuntimeFailed };
-        code.refuse(match cause {
+        let refusal = code.refuse(match cause {
             Some(cause) => format!("{name} failed: {}", text::excerpt(cause, 500)),
             None if finished.overflowed => {
                 format!("{name} printed a line over the limit of {} MiB", LONGEST_LINE >> 20)
             }
             None => format!("{name} {} and gave no answer{}", ended(finished.status), quote_end(&finished.stderr)),
-        })
+        });
+        // A CLI that names a cause has at least started.
+        if cause.is_none() && !is_lost && self.hold.has_stand_in() { refusal.hint(seat::HOW_TO_WIDEN) } else { refusal }
     }
 
     /// Reads a runtime's database, waiting out other writers for as long as one process may take.

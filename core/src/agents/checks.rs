@@ -1,9 +1,13 @@
 //! What can be found out about an agent CLI for free, before a turn is paid for.
 
-use super::Call;
+use super::confine::seat::{self, Hold};
 use super::probe::{self, Probe};
+use super::scratch::Scratch;
+use super::{Agent, Call, Places};
 use crate::api::RuntimeCheck;
 use crate::base::refusal::{Code, Refusal, Result};
+
+const CONFINEMENT: &str = "confinement";
 
 impl RuntimeCheck {
     pub(super) fn passed(name: &str, detail: impl Into<String>) -> Self {
@@ -20,18 +24,53 @@ impl RuntimeCheck {
     }
 }
 
-/// The checks of a call's CLI. There are none where the caller's own code runs it, perhaps somewhere else.
-pub async fn run(call: &Call<'_>) -> Result<Vec<RuntimeCheck>> {
-    match &call.runtime.agent {
-        Some(agent) if !call.world.describe().delegated => (agent.check)(call).await,
-        _ => Ok(Vec::new()),
+/// The checks of a call's CLI, held as its turn would be. There are none where the caller's own code runs it.
+pub async fn run(call: &mut Call<'_>, asks_version: bool) -> Result<Vec<RuntimeCheck>> {
+    let world = call.world;
+    let Some(agent) = call.runtime.agent.as_ref().filter(|_| !world.describe().delegated) else {
+        return Ok(Vec::new());
+    };
+    let scratch = Scratch::new(world, &call.places.base, &world.random_hex(8))?;
+    let stage = Places { exchange: scratch.path.clone(), work: scratch.path.clone(), ..call.places.clone() };
+    let places = std::mem::replace(&mut call.places, stage);
+    let checks = run_held(call, agent, asks_version).await;
+    call.hold = Hold::default();
+    call.places = places;
+    checks
+}
+
+async fn run_held(call: &mut Call<'_>, agent: &Agent, asks_version: bool) -> Result<Vec<RuntimeCheck>> {
+    match seat::begin(call).await {
+        Err(refusal) if refusal.is(Code::NoConfinement) => {
+            return Ok(vec![RuntimeCheck::failed(CONFINEMENT, refusal.message, refusal.hint.unwrap_or_default())]);
+        }
+        begun => begun?,
     }
+    if asks_version && call.version.is_none() {
+        call.version = probe::version(call).await?.as_ref().and_then(probe::version_line);
+    }
+    let mut checks = (agent.check)(call).await?;
+    for failed in checks.iter_mut().filter(|check| check.name == "login" && check.ok == Some(false)) {
+        if let Some(remedy) = failed.remedy.as_mut().filter(|_| call.hold.has_stand_in()) {
+            *remedy = format!("{remedy}\n{}", seat::HOW_TO_WIDEN);
+        }
+    }
+    if asks_version && call.version.is_none() && call.hold.has_stand_in() {
+        let silent = RuntimeCheck::unknown("start", "it gives no version inside its hold");
+        checks.push(RuntimeCheck { remedy: Some(seat::HOW_TO_WIDEN.into()), ..silent });
+    }
+    checks.push(match (&call.hold.shortfall, call.hold.means()) {
+        (None, Some(means)) => RuntimeCheck::passed(CONFINEMENT, format!("{means} and its own settings hold it")),
+        (shortfall, _) => RuntimeCheck::unknown(CONFINEMENT, shortfall.clone().unwrap_or_default()),
+    });
+    Ok(checks)
 }
 
 /// The refusal for the first of these that failed.
 pub fn first_failure(checks: &[RuntimeCheck]) -> Option<Refusal> {
     let failed = checks.iter().find(|check| check.ok == Some(false))?;
-    Some(Refusal { hint: failed.remedy.clone(), ..Code::RuntimeFailed.refuse(&failed.detail) })
+    let code = if failed.name == CONFINEMENT { Code::NoConfinement } else { Code::RuntimeFailed };
+    Some(Refusal { hint: failed.remedy.clone(), ..code.refuse(&failed.detail) })
 }
 
 /// Whether the program's version names this product. Another program might take a subcommand for a prompt.

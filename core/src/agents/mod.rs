@@ -29,6 +29,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub use self::call::{Call, INSIDE_TURN, Places};
+use self::confine::seat::needs::Needs;
 use self::model::{Expectation, Observed};
 use self::pool::Task;
 pub use self::settings::Settings;
@@ -91,10 +92,9 @@ pub struct Agent {
     pub obeys_its_directory: bool,
     /// Whether its tools may read the other sessions that were held in the same directory.
     pub reads_its_sessions: bool,
-    /// The arguments that try its own sandbox, if it has one.
-    pub own_sandbox: &'static [&'static str],
-    /// Where it keeps what was said: the variable that names its home, that home's usual place, and the path in it.
-    pub transcripts: [&'static str; 3],
+    /// If it has a sandbox of its own: the name in its version, and the arguments that try that sandbox.
+    pub own_sandbox: Option<(&'static str, &'static [&'static str])>,
+    pub needs: Needs,
     /// Whether it prints nothing while a tool or the model works, so that silence is no sign of a hang.
     pub works_silently: bool,
     /// Matches what it says when it is asked to resume a session that it does not have.

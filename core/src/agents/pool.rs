@@ -45,7 +45,7 @@ pub enum Channel {
     Stderr,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Ending {
     Exited(i32),
     TimedOut,

@@ -30,12 +30,14 @@ pub(super) async fn probe(call: &Call<'_>, arguments: &[&str]) -> Result<Probe> 
         Err(refusal) => return Ok(Probe { argv, outcome: Err(refusal.message) }),
     };
     // A worker that ignores its arguments must find nothing of the turn to act on.
-    let scratch = Scratch::for_probe(call.world, &call.places.base, call.id)?;
+    let own_folder = call.variable("TMPDIR").filter(|_| call.hold.has_stand_in());
+    let scratch =
+        own_folder.is_none().then(|| Scratch::for_probe(call.world, &call.places.base, call.id)).transpose()?;
     let configured = call.settings.variables("env")?;
     command
         .environment
         .retain(|(name, _)| name != "PWD" && !configured.get(name).is_some_and(|value| value.contains("_file}")));
-    command.directory.clone_from(&scratch.path);
+    command.directory = own_folder.or(scratch.as_ref().map(|scratch| scratch.path.clone())).unwrap_or_default();
     let mut stdout = Vec::new();
     let mut stderr = Vec::new();
     let mut sink = |channel, bytes: &[u8]| {
@@ -43,7 +45,9 @@ pub(super) async fn probe(call: &Call<'_>, arguments: &[&str]) -> Result<Probe> 
         kept.extend_from_slice(bytes);
         if kept.len() as u64 > limits::MIB { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
-    let outcome = match call.pool.run(&command, &[], Patience::of(TIMEOUT_MS), &mut sink).await {
+    let ending = call.pool.run(&call.hold.wrap(&command), &[], Patience::of(TIMEOUT_MS), &mut sink).await;
+    call.hold.logins.keep_in_step(call.world);
+    let outcome = match ending {
         Ok(Ending::Exited(status)) => {
             Ok((status, text::unix_lines(&String::from_utf8_lossy(if stdout.is_empty() { &stderr } else { &stdout }))))
         }
@@ -73,8 +77,15 @@ pub async fn version(call: &Call<'_>) -> Result<Option<Value>> {
     if call.settings.flag("probe_version")? == Some(false) {
         return Ok(None);
     }
+    match &call.probed {
+        Some(known) => Ok(Some(known.clone())),
+        None => ask_version(call).await.map(Some),
+    }
+}
+
+pub(super) async fn ask_version(call: &Call<'_>) -> Result<Value> {
     let Probe { argv, outcome } = probe(call, &["--version"]).await?;
-    Ok(Some(match outcome {
+    Ok(match outcome {
         Err(error) => json!({ "argv": argv, "error": error }),
         Ok((status, output)) => {
             let mut record = record(&argv, status, output.trim(), output.trim());
@@ -84,7 +95,7 @@ pub async fn version(call: &Call<'_>) -> Result<Option<Value>> {
             }
             record.into()
         }
-    }))
+    })
 }
 
 /// The first line that a successful version probe printed.

@@ -17,6 +17,8 @@ pub struct Resume<'a> {
     pub is_unproven: bool,
     pub sandbox: Sandbox,
     pub workspace: &'a str,
+    /// A folder of this channel's own, for a CLI that cannot share the user's sessions.
+    pub store: String,
     /// A folder that only full access may change.
     pub protected: &'a str,
     /// Claude Code's, already held to the sandbox.

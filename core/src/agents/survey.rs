@@ -3,7 +3,7 @@
 use serde_json::Map;
 
 use super::pool::{Pool, Task};
-use super::{Agent, Call, Places, Runtime, Settings, checks, probe};
+use super::{Agent, Call, Places, Runtime, Settings, checks};
 use crate::api::InstalledRuntime;
 use crate::base::refusal::{Refusal, Result};
 use crate::base::repository;
@@ -41,10 +41,7 @@ async fn examine(
     let id = world.random_hex(8);
     let mut call = Call { id: &id, ..Call::new(world, pool, runtime, Settings(&settings), places)? };
     let path = call.locate(runtime.program).ok();
-    if path.is_some() && depth == Depth::Full {
-        call.version = probe::version(&call).await?.as_ref().and_then(probe::version_line);
-    }
-    let checks = if path.is_some() { checks::run(&call).await? } else { Vec::new() };
+    let checks = if path.is_some() { checks::run(&mut call, depth == Depth::Full).await? } else { Vec::new() };
     let is_tested = |number: &str| number == agent.tested_version || agent.also_tested.contains(&number);
     let names_tested = |line: &String| line.split(|c: char| !c.is_ascii_digit() && c != '.').any(is_tested);
     Ok(InstalledRuntime {

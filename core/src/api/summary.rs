@@ -95,6 +95,8 @@ choices!(
         CallerSupplied,
         /// The caller's own code ran a seat.
         Delegated,
+        /// A seat was less than fully confined.
+        Unconfined,
         /// The records do not show the served model.
         WeakEvidence,
         /// No model was pinned.

@@ -317,8 +317,11 @@ pub struct Turn {
     pub repaired: bool,
     /// Whether the caller's own code ran its processes, in place of onrecord.
     pub delegated: bool,
-    /// What hid the checkout, the SSH keys and the other seats from it; null if nothing did.
+    /// The system's means that held it to its copy, `bubblewrap` or `landlock`; null if none did.
     pub confinement: Option<String>,
+    /// Why it was less than fully confined.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unconfined: Option<String>,
     /// Names that answered, and that only the owner's word makes the expected model.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub accepted_models: Vec<String>,
@@ -385,4 +388,10 @@ pub struct TurnEvidence {
     /// The tool calls that the CLI refused its model, where it says so.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub denied: Vec<String>,
+    /// The system's means that held it: `bubblewrap` or `landlock`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub confinement: Option<String>,
+    /// Why it was less than fully confined.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unconfined: Option<String>,
 }

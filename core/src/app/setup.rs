@@ -25,7 +25,7 @@ pub fn setup(world: &dyn World, request: &SetupRequest) -> Result<Setup> {
 }
 
 fn personal_path(world: &dyn World) -> Result<String> {
-    defaults::personal_path(world).ok_or_else(|| Code::BadRequest.refuse("neither HOME nor XDG_CONFIG_HOME is set"))
+    world.personal_file().ok_or_else(|| Code::BadRequest.refuse("neither HOME nor XDG_CONFIG_HOME is set"))
 }
 
 fn project_path(world: &dyn World) -> Result<String> {

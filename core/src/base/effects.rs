@@ -36,6 +36,13 @@ impl dyn World + '_ {
         self.variables().into_iter().find(|(key, value)| key == name && !value.is_empty()).map(|(_, value)| value)
     }
 
+    /// Where a person keeps their own defaults.
+    pub(crate) fn personal_file(&self) -> Option<String> {
+        let folder = |name| self.variable(name).filter(|path| path.starts_with('/'));
+        let configuration = folder("XDG_CONFIG_HOME").or_else(|| Some(paths::join(&folder("HOME")?, ".config")))?;
+        Some(paths::join(&configuration, "onrecord/config.toml"))
+    }
+
     pub(crate) fn random_hex(&self, bytes: u64) -> String {
         digest::hex(&self.random(bytes))
     }

@@ -126,7 +126,7 @@ codes! {
     CannotCommit = "cannot-commit", Refused, "Git has no identity, cannot sign, or is in the middle of a merge.";
     UnknownRevision = "unknown-revision", Refused, "A revision is not in this repository.";
     ProgramNotFound = "program-not-found", Refused, "A seat's program is not installed.";
-    NoConfinement = "no-confinement", Refused, "A reviewer's test would have to run unconfined, so it does not run.";
+    NoConfinement = "no-confinement", Refused, "A seat or a reviewer's test would have to run unconfined, so it does not run.";
     InvalidDefinition = "invalid-definition", Refused, "The definition breaks a rule.";
     InvalidSettings = "invalid-settings", Refused, "A seat's settings or the project's defaults break a rule.";
     InvalidSubject = "invalid-subject", Refused, "There is nothing to review, or it lies outside the repository.";

@@ -146,6 +146,7 @@ impl<'a> Recorder<'a> for Logged<'a> {
             is_unproven: session.is_unproven,
             sandbox,
             workspace: &mesh.workspace.root,
+            store: format!("{}.sessions", mesh.workspace.room(&launch.channel.name)),
             protected: &mesh.workspace.all_states,
             permission_mode,
             extra_args,

@@ -5,6 +5,7 @@
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde_json::{Map, Value};
 
 use super::assess::{Policy, Rules};
 use super::subject::change::range::Range;
@@ -18,6 +19,11 @@ use crate::dialogue::rules::definition::Proofs;
 use crate::world::{Repository, World};
 
 pub const FILE: &str = "onrecord.toml";
+
+/// Where nobody has set a limit. A review that uses this much is far more likely to be stuck than to be large.
+pub fn usual_limits() -> Limits {
+    Limits::default().max_tokens(Some(40_000_000)).max_cost_usd(Some(50.0))
+}
 
 const SHAPE: Kind = Record(&[
     Field::optional(
@@ -74,6 +80,8 @@ const SHAPE: Kind = Record(&[
             Field::optional("model_aliases", List(&Text)),
             Field::optional("drop_env", List(&Text)),
             Field::optional("substitute", Text),
+            Field::optional("keep_env", Kind::OneOrMore(&Text)),
+            Field::optional("readable", Kind::OneOrMore(&Text)),
         ])),
     ),
 ]);
@@ -87,7 +95,7 @@ pub struct Defaults {
     pub prove: Proofs,
     limits: Limits,
     pub seats: BTreeMap<String, SeatOptions>,
-    /// Says that the working tree's file is not the one that was read.
+    /// Says that some of the working tree's file does not count.
     #[serde(skip)]
     pub warning: Option<String>,
 }
@@ -103,12 +111,6 @@ pub struct Agents {
 
 fn lower<T: PartialOrd>(one: Option<T>, other: Option<T>) -> Option<T> {
     one.into_iter().chain(other).reduce(|one, other| if other < one { other } else { one })
-}
-
-pub fn personal_path(world: &dyn World) -> Option<String> {
-    let folder = |name| world.variable(name).filter(|path| path.starts_with('/'));
-    let configuration = folder("XDG_CONFIG_HOME").or_else(|| Some(paths::join(&folder("HOME")?, ".config")))?;
-    Some(paths::join(&configuration, "onrecord/config.toml"))
 }
 
 impl Defaults {
@@ -132,7 +134,8 @@ impl Defaults {
         let is_changed = !dirty.is_empty() || in_head != world.object(git, &trusted, 0)?.map(|file| file.id);
         let warning =
             is_changed.then(|| format!("{FILE} counts as it is in {}, and it is different here", range.base_name));
-        Ok(Self { warning, ..in_base.map_or_else(|| Ok(Self::default()), |bytes| Self::parse(&bytes, FILE))? })
+        let defaults = in_base.map_or_else(|| Ok(Self::default()), |bytes| Self::parse(&bytes, FILE))?;
+        Ok(Self { warning: warning.or(defaults.warning), ..defaults })
     }
 
     /// Those of the base and no others.
@@ -142,8 +145,9 @@ impl Defaults {
     }
 
     pub fn personal(world: &dyn World) -> Result<Self> {
-        let path = personal_path(world);
-        Self::of_file(world, path.clone(), &path.unwrap_or_default())
+        let path = world.personal_file();
+        // The one warning is that this file alone may widen a seat.
+        Ok(Self { warning: None, ..Self::of_file(world, path.clone(), &path.unwrap_or_default())? })
     }
 
     fn of_file(world: &dyn World, path: Option<String>, name: &str) -> Result<Self> {
@@ -153,6 +157,11 @@ impl Defaults {
             }
             _ => Ok(Self::default()),
         }
+    }
+
+    /// Takes the person's limit, or else the usual one, wherever it has none.
+    pub(super) fn fill_limits(&mut self, personal: &Self) {
+        self.limits = self.limits.or(&personal.limits).or(&usual_limits());
     }
 
     /// Takes each limit of `others` that is lower.
@@ -188,7 +197,19 @@ impl Defaults {
             }
         }
         fields::conform(&mut node, &SHAPE, &format!("invalid {name}"))?;
-        serde_json::from_value(node.to_value()).map_err(|error| unreadable(&error))
+        // These are read where a turn runs, so that no record and no repository can carry them.
+        let mut settings = node.to_value();
+        let mut widens = false;
+        let seats = settings.get_mut("seats").and_then(Value::as_object_mut);
+        for options in seats.into_iter().flat_map(Map::values_mut).filter_map(Value::as_object_mut) {
+            widens |= options.remove("keep_env").is_some() | options.remove("readable").is_some();
+        }
+        let warning = widens.then(|| {
+            format!(
+                "keep_env and a seat's readable count only in your own ~/.config/onrecord/config.toml, not in {name}"
+            )
+        });
+        Ok(Self { warning, ..serde_json::from_value(settings).map_err(|error| unreadable(&error))? })
     }
 
     /// Fills in what a request leaves out. Seats' options are merged where the seats are known.

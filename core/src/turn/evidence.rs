@@ -106,6 +106,8 @@ impl Checked {
             sources: self.sources.clone(),
             delegated: call.world.describe().delegated,
             denied: self.denied.clone(),
+            confinement: call.hold.means(),
+            unconfined: call.hold.shortfall.clone(),
         }
     }
 }

@@ -17,7 +17,7 @@ pub fn keep_log(turn: &Turn<'_>, call: &Call<'_>, refusal: Refusal) -> Refusal {
     if refusal.kind != RefusalKind::Runtime || output.is_empty() {
         return refusal;
     }
-    match call.world.write(&turn.log, turn.scanner.redact(&output).as_bytes(), WriteMode::Durable) {
+    match call.world.write_passed(&turn.log, &turn.scanner.pass_redacted(&output), WriteMode::Durable) {
         Ok(()) => refusal.and_hint(format_args!("Its output is in: {}", turn.log)),
         Err(_) => refusal,
     }

@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use self::budget::Budget;
 use self::evidence::Checked;
-use self::seat::{Seat, Workdir};
+use self::seat::Seat;
 use crate::agents::pool::Pool;
 use crate::agents::resume::Resume;
 use crate::agents::scratch::Scratch;
@@ -238,12 +238,11 @@ async fn run<'a, 'c>(
 ) -> Result<(Checked, Directory<'c>)> {
     let directory = Directory { scratch: turn.seat.make_directory(call)?, pool: call.pool };
     call.prompt = call.pool.preparing(|| recorder.prompt(call, attempt))?;
+    call.version = attempt.version.as_ref().and_then(probe::version_line);
+    confine::seat::begin(call).await?;
     if attempt.version.is_none() {
         attempt.version = Some(probe::version(call).await?.unwrap_or_default());
-    }
-    call.version = attempt.version.as_ref().and_then(probe::version_line);
-    if matches!(turn.seat.workdir, Workdir::Throwaway { .. } | Workdir::InRoom { .. }) {
-        call.wrapper = confine::seat::wrapper(call).await?;
+        call.version = attempt.version.as_ref().and_then(probe::version_line).or(call.version.take());
     }
     let reply = (call.runtime.run)(call).await?;
     call.left_running.set(false);

@@ -175,12 +175,15 @@ fn another_name_for_the_model_passes_only_as_an_alias() {
 }
 
 #[test]
-fn a_dropped_variable_is_not_inherited() {
+fn a_turn_inherits_only_its_logins_variables_less_those_that_are_dropped() {
     for caller in CALLERS {
         let world = answering("m-1", vec![(caller.reply)("Yes.")]);
-        (caller.take_turn)(&world, &Terms { drop_env: vec!["DEPLOY_KEY"], ..Terms::default() }).unwrap();
+        let names = ["ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "DEPLOY_KEY"];
+        world.machine().variables.extend(names.map(|name| (name.into(), "x".into())));
+        (caller.take_turn)(&world, &Terms { drop_env: vec![names[0]], ..Terms::default() }).unwrap();
         let command = world.machine().processes.started.pop().unwrap();
-        assert!(command.environment.contains(&("DEPLOY_KEY".into(), None)), "{}", caller.name);
+        let has = |name: &str| command.environment.contains(&(name.into(), Some("x".into())));
+        assert_eq!((command.is_bare, names.map(has)), (true, [false, true, false]), "{}", caller.name);
     }
 }
 
@@ -246,6 +249,7 @@ fn only_the_clis_own_words_for_an_unknown_session_mean_that_it_is_lost() {
     ] {
         let world = answering("m-1", Vec::new());
         world.machine().install(runtime, move |_| Ending { stderr: said.into(), status: 1, ..Ending::default() });
+        world.machine().variables.insert("ONRECORD_CONFINE".into(), "off".into());
         let channel = json!({ "name": "default", "runner": runtime, "session_id": "s-1" });
         world.machine().disk.put(CONFIG, json!({ "mams_channels": [channel] }).to_string());
         assert_eq!(world.call("mesh.sync", &json!({ "sync_message": "Hello." })).unwrap_err().code, code, "{said}");

@@ -1,23 +1,26 @@
-//! Confinement, by bubblewrap. A reviewer's test gets a [`Sandbox`] that holds nothing but what it needs.
-//! A [`seat`] has to reach its provider and its login, so it keeps the machine, less what it has no business with.
+//! Confinement. A reviewer's test gets a [`Sandbox`], and an agent CLI a [`seat`], with nothing but what it needs.
 
 mod mounts;
 mod sandbox;
 pub mod seat;
 mod toolchains;
 
+use std::ops::ControlFlow;
+
 use serde::{Deserialize, Serialize};
 
 pub use self::sandbox::{PREPARE, STAGE, Sandbox};
 pub use self::toolchains::DEPENDENCIES;
+use super::pool::{Ending, Patience, Pool};
 use super::scratch::Scratch;
+use super::{probe, words};
 use crate::api::{ProofEnding, ProofGround};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::{paths, text};
-use crate::world::{FileKind, World, WriteMode};
+use crate::world::{Command, FileKind, World, WriteMode};
 
 /// Its name in evidence.
-pub const MEANS: &str = "bubblewrap";
+pub const BUBBLEWRAP: &str = "bubblewrap";
 
 /// What a test may read besides the project and its toolchains, and what it may use.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -51,16 +54,22 @@ impl Default for Bounds {
 
 /// Refuses, with the remedy, unless a test could run here.
 pub fn check(world: &dyn World, checkout: &str, readable: &[String]) -> Result<()> {
-    bubblewrap(world, checkout)?;
+    let program = bubblewrap(world, checkout)?;
     let bounds = Bounds { readable: readable.into(), ..Bounds::default() };
     let stage = Scratch::new(world, checkout, &world.random_hex(8))?;
     let stage = paths::join(&stage.path, "stage");
     world.put(&paths::join(&stage, PREPARE), b"", WriteMode::Scratch)?;
     let run = Sandbox::new(world, checkout, &stage, &bounds, &[])?.run(ProofGround::Change, "exit 0")?;
-    match run.ending {
-        ProofEnding::Passed => Ok(()),
-        _ => Err(lacking(&format!("bubblewrap does not work here: {}", text::excerpt(&run.output, 300)))),
+    if run.ending == ProofEnding::Passed {
+        return Ok(());
     }
+    let version = bubblewrap_version(world, &program).unwrap_or_else(|| "bubblewrap".into());
+    if probe::numbers(&version).is_some_and(|numbers| numbers < (0, 8)) {
+        let hint =
+            "Put bubblewrap 0.8 or later first on PATH. Ubuntu has it from 24.04 on, and conda-forge has it too.";
+        return Err(lacking(&format!("{program} is {version}, which is older than 0.8")).hint(hint));
+    }
+    Err(lacking(&format!("{version} does not work here: {}", text::excerpt(&run.output, 300))))
 }
 
 fn lacking(cause: &str) -> Refusal {
@@ -74,11 +83,15 @@ fn lacking(cause: &str) -> Refusal {
 /// A program on PATH. The checkout's own folders are passed over, since a change could put anything there.
 fn on_path(world: &dyn World, checkout: &str, program: &str) -> Option<String> {
     let folders = world.variable("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
-    let trusted =
-        folders.split(':').filter(|folder| folder.starts_with('/') && paths::under(checkout, folder).is_none());
+    let is_own = |folder: &str| checkout != "/" && paths::under(checkout, folder).is_some();
+    let trusted = folders.split(':').filter(|folder| folder.starts_with('/') && !is_own(folder));
     let is_program =
         |path: &String| matches!(world.inspect(path), Ok(Some(info)) if info.kind == FileKind::File && info.executable);
     trusted.filter_map(|folder| world.resolve(&paths::join(folder, program)).ok()).find(is_program)
+}
+
+fn find_bubblewrap(world: &dyn World, checkout: &str) -> Option<String> {
+    on_path(world, checkout, "bwrap")
 }
 
 /// A caller that runs processes itself may run them anywhere, so nothing could be said of their confinement.
@@ -86,7 +99,20 @@ fn bubblewrap(world: &dyn World, checkout: &str) -> Result<String> {
     if world.describe().delegated {
         return Err(lacking("this caller runs processes itself"));
     }
-    on_path(world, checkout, "bwrap").ok_or_else(|| lacking("bwrap is not on PATH"))
+    find_bubblewrap(world, checkout).ok_or_else(|| lacking("bwrap is not on PATH"))
+}
+
+/// What `bwrap --version` says, as in `bubblewrap 0.6.1`.
+fn bubblewrap_version(world: &dyn World, program: &str) -> Option<String> {
+    let command = Command { argv: words([program, "--version"]), directory: "/".into(), ..Command::default() };
+    let mut said = Vec::new();
+    let mut sink = |_, bytes: &[u8]| {
+        said.extend_from_slice(bytes);
+        ControlFlow::Continue(())
+    };
+    let pool = Pool::new(world);
+    let ending = pool.finish(pool.run(&command, &[], Patience::of(5000), &mut sink));
+    (ending == Ok(Ending::Exited(0))).then(|| text::excerpt(&String::from_utf8_lossy(&said), 40))
 }
 
 fn proc_file(world: &dyn World, path: &str) -> String {

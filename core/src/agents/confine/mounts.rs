@@ -11,6 +11,10 @@ pub enum Mount {
     Hidden,
     /// This path of the machine, to read.
     Readable(String),
+    /// That file, in the place of one that would be readable.
+    Covered(String),
+    /// A link to that path.
+    Link(String),
 }
 
 /// By the path inside the sandbox. A folder sorts before what lies in it.
@@ -25,6 +29,15 @@ impl Mounts {
 
     pub fn replace(&mut self, path: &str, mount: Mount) {
         self.0.insert(paths::normalize(path), mount);
+    }
+
+    pub fn readable(&self) -> Vec<String> {
+        let is_seen = |mount: &Mount| matches!(mount, Mount::Readable(_) | Mount::Link(_));
+        self.0.iter().filter(|(_, mount)| is_seen(mount)).map(|(path, _)| path.clone()).collect()
+    }
+
+    pub fn shows(&self, path: &str) -> bool {
+        matches!(self.around(path), Some((_, Mount::Readable(_))))
     }
 
     fn around<'m>(&'m self, path: &'m str) -> Option<(&'m str, &'m Mount)> {
@@ -45,8 +58,9 @@ impl Mounts {
             match (mount, around) {
                 (Mount::Writable, _) => words.extend(["--perms", "0777", "--size", &size, "--tmpfs", path]),
                 (Mount::Hidden, Some((_, Mount::Readable(_)))) => words.extend(["--size", "4096", "--tmpfs", path]),
-                (Mount::Hidden, _) | (Mount::Readable(_), Some((_, Mount::Readable(_)))) => {}
-                (Mount::Readable(source), _) => words.extend(["--ro-bind", source, path]),
+                (Mount::Hidden, _) | (Mount::Readable(_) | Mount::Link(_), Some((_, Mount::Readable(_)))) => {}
+                (Mount::Readable(source) | Mount::Covered(source), _) => words.extend(["--ro-bind", source, path]),
+                (Mount::Link(target), _) => words.extend(["--symlink", target, path]),
             }
         }
         words.into_iter().map(String::from).collect()

@@ -73,7 +73,8 @@ impl<'w> Sandbox<'w> {
         dependencies: &[String],
     ) -> Result<Self> {
         let bubblewrap = bubblewrap(world, checkout)?;
-        let mut tools = Toolchains::find(world, checkout, stage)?;
+        let mut tools = Toolchains::find(world, checkout)?;
+        tools.add_settings(stage)?;
         for path in dependencies {
             tools.add_dependency(path);
         }
@@ -83,6 +84,7 @@ impl<'w> Sandbox<'w> {
         let words = |line: &str| Vec::from_iter(line.split(' ').map(String::from));
         // The kernel exempts the machine's own root from the limit on processes, and counts all of any other user's.
         // So root becomes a user that nothing else runs as.
+        let [setpriv, prlimit, nice] = ["setpriv", "prlimit", "nice"].map(|name| tools.add_program(name));
         let is_real_root = is_root(world) && proc_file(world, "/proc/self/uid_map").contains(&u32::MAX.to_string());
         let (user, become_user) = if is_real_root {
             let id = FIRST_SPARE_USER + u32::from_str_radix(&world.random_hex(3), 16).unwrap_or_default();
@@ -91,10 +93,10 @@ impl<'w> Sandbox<'w> {
             let lines = format!("root:x:0:0::/root:/bin/sh\ntest:x:{id}:65534::{home}:/bin/sh\n");
             world.put(&accounts, lines.as_bytes(), WriteMode::Replace)?;
             tools.mounts.replace("/etc/passwd", Mount::Readable(accounts));
-            let become_user = format!("setpriv --reuid {id} --regid 65534 --clear-groups --inh-caps=-all prlimit");
-            ("--cap-add CAP_SETUID --cap-add CAP_SETGID", become_user)
+            let options = words(&format!("--reuid {id} --regid 65534 --clear-groups --inh-caps=-all"));
+            ("--cap-add CAP_SETUID --cap-add CAP_SETGID", [vec![setpriv], options, vec![prlimit]].concat())
         } else {
-            ("--unshare-user --disable-userns", "prlimit".into())
+            ("--unshare-user --disable-userns", vec![prlimit])
         };
         let variables = tools.variables.iter().map(|(name, value)| (&**name, &**value)).chain(VARIABLES);
         let script = format!(
@@ -102,8 +104,7 @@ impl<'w> Sandbox<'w> {
              printf '{STARTED}'; PATH=$0; exec \"$shell\" -c \"$1\""
         );
         let argv = [
-            // Bubblewrap's own environment could be read from inside.
-            vec!["/usr/bin/env".into(), "-i".into(), bubblewrap],
+            vec![bubblewrap],
             words("--unshare-net --unshare-pid --unshare-ipc --unshare-uts --unshare-cgroup-try --hostname localhost"),
             words("--die-with-parent --new-session --info-fd 1 --proc /proc --dev /dev --cap-drop ALL"),
             words(user),
@@ -111,8 +112,9 @@ impl<'w> Sandbox<'w> {
             tools.mounts.arguments(disk),
             words("--remount-ro /dev --remount-ro / --chdir"),
             vec![checkout.into(), "--".into()],
-            words(&become_user),
-            words(&format!("--core=0 --data={memory} --fsize={disk} --nproc={} nice /bin/sh -c", bounds.processes)),
+            become_user,
+            words(&format!("--core=0 --data={memory} --fsize={disk} --nproc={}", bounds.processes)),
+            vec![nice, "/bin/sh".into(), "-c".into()],
             vec![script, tools.programs.iter().map(String::as_str).chain([SYSTEM_PATH]).collect::<Vec<_>>().join(":")],
         ];
         let home = tools.variables.get("HOME").cloned().unwrap_or_default();
@@ -122,7 +124,8 @@ impl<'w> Sandbox<'w> {
 
     pub fn run(&self, on: ProofGround, command: &str) -> Result<ProofRun> {
         let argv = [&self.argv[..], &[with_own_status(command)]].concat();
-        let command = Command { argv, directory: "/".into(), environment: Vec::new(), supervised: true };
+        // Bubblewrap's own environment could be read from inside.
+        let command = Command { argv, directory: "/".into(), is_bare: true, supervised: true, ..Command::default() };
         // Only bubblewrap writes to stdout, and only to say which process the sandbox begins with.
         let info = RefCell::new(Vec::new());
         let has_started = Cell::new(false);

@@ -62,7 +62,20 @@ const HOMES: [(&str, &str, &[&str]); 18] = [
     ("CONDA_PREFIX", "", &["bin", "lib", "share"]),
 ];
 /// What belongs to an installation, beside its `bin`.
-const BESIDE_BIN: [&str; 8] = ["Cellar", "include", "lib", "lib64", "libexec", "opt", "pyvenv.cfg", "share"];
+pub const BESIDE_BIN: [&str; 8] = ["Cellar", "include", "lib", "lib64", "libexec", "opt", "pyvenv.cfg", "share"];
+/// A package manager's settings, inside an installation. They may hold a registry's password.
+const SETTINGS: [&str; 7] = [
+    ".condarc",
+    "conf/settings.xml",
+    "etc/npmrc",
+    "etc/pip.conf",
+    "node_modules/npm/npmrc",
+    "pip.conf",
+    "settings.xml",
+];
+const SYSTEM_SETTINGS: [&str; 2] = ["/usr/etc/npmrc", "/usr/pip.conf"];
+/// A larger program is taken to be compiled, unread.
+const LARGEST_SCRIPT: u64 = 1 << 20;
 /// These are often links into an installation that is not on PATH itself.
 const INTERPRETERS: [&str; 9] = ["go", "java", "node", "npm", "php", "pytest", "python", "python3", "ruby"];
 /// Under the home directory. No configuration can make these readable.
@@ -71,6 +84,24 @@ const SECRETS: [&str; 5] = [".aws", ".config", ".gnupg", ".kube", ".ssh"];
 const NVM_IN_CONFIG: &str = ".config/nvm/versions";
 /// Also under the home directory. A tool's own part of these may be readable, and never the whole.
 const SHARED_BY_TOOLS: [&str; 3] = [".cache", ".local/share", ".local/state"];
+
+/// The system's programs and libraries, and what they read in `/etc`.
+pub fn system_paths(world: &dyn World) -> Vec<String> {
+    let mut found = Vec::from(SYSTEM.map(String::from));
+    for name in world.entries("/etc").unwrap_or_default() {
+        // A name that ends in a dash is a backup, which may be of a time when it held passwords.
+        if ETC.iter().any(|start| name.starts_with(start)) && !name.ends_with('-') {
+            found.push(format!("/etc/{name}"));
+        }
+    }
+    found.push("/etc/ssl/certs".into());
+    found
+}
+
+/// The names of the variables that move a toolchain.
+pub fn variables() -> impl Iterator<Item = &'static str> {
+    HOMES.iter().map(|(variable, ..)| *variable)
+}
 
 pub struct Toolchains<'a> {
     world: &'a dyn World,
@@ -83,7 +114,7 @@ pub struct Toolchains<'a> {
 }
 
 impl<'a> Toolchains<'a> {
-    pub fn find(world: &'a dyn World, checkout: &'a str, stage: &str) -> Result<Self> {
+    pub fn find(world: &'a dyn World, checkout: &'a str) -> Result<Self> {
         let home = world.variable("HOME").filter(|home| home.starts_with('/')).map(|home| paths::normalize(&home));
         let home = home.filter(|home| home != "/").unwrap_or_else(|| "/home/test".into());
         let variables = BTreeMap::from([("HOME".into(), home.clone())]);
@@ -93,7 +124,7 @@ impl<'a> Toolchains<'a> {
             found.mounts.add(folder, Mount::Writable);
         }
         found.add_system();
-        found.add_homes(stage)?;
+        found.add_homes()?;
         let path = world.variable("PATH").unwrap_or_default();
         for folder in path.split(':').filter(|folder| folder.starts_with('/')) {
             let folder = paths::normalize(folder);
@@ -111,15 +142,24 @@ impl<'a> Toolchains<'a> {
         Ok(found)
     }
 
+    /// Each path of the machine that is to be read.
+    pub fn readable(&self) -> Vec<String> {
+        self.mounts.readable()
+    }
+
+    /// Makes a program on PATH readable, and gives the word that starts it.
+    pub fn add_program(&mut self, name: &str) -> String {
+        let Some(program) = on_path(self.world, self.checkout, name) else { return name.into() };
+        // A program that is several in one goes by the name that it is started under.
+        if paths::name(&program) != name {
+            return name.into();
+        }
+        self.add(&program);
+        program
+    }
+
     fn add_system(&mut self) {
-        let etc = self.world.entries("/etc").unwrap_or_default();
-        let etc = etc.iter().filter(|name| ETC.iter().any(|start| name.starts_with(start)) && !name.ends_with('-'));
-        for path in SYSTEM
-            .map(String::from)
-            .into_iter()
-            .chain(etc.map(|name| format!("/etc/{name}")))
-            .chain(["/etc/ssl/certs".into()])
-        {
+        for path in system_paths(self.world) {
             if let Ok(real) = self.world.resolve(&path) {
                 self.mounts.add(&path, Mount::Readable(real));
             }
@@ -132,15 +172,16 @@ impl<'a> Toolchains<'a> {
         }
     }
 
-    fn add_homes(&mut self, stage: &str) -> Result<()> {
+    fn add_homes(&mut self) -> Result<()> {
         for (variable, usual, parts) in HOMES {
             let moved = self.world.variable(variable).filter(|folder| folder.starts_with('/'));
             self.variables.extend(moved.clone().map(|folder| (variable.into(), folder)));
             let Some(folder) = moved.or_else(|| (!usual.is_empty()).then(|| paths::join(&self.home, usual))) else {
                 continue;
             };
+            // Cargo locks files there.
             if variable == "CARGO_HOME" && self.world.exists(&folder)? {
-                self.add_cargo_home(&folder, stage)?;
+                self.mounts.add(&folder, Mount::Writable);
             }
             for part in parts {
                 _ = self.add(&paths::join(&folder, part));
@@ -149,20 +190,28 @@ impl<'a> Toolchains<'a> {
         Ok(())
     }
 
-    /// Cargo locks files there. It finds its downloads by the sources in its settings, which may also hold tokens.
-    fn add_cargo_home(&mut self, folder: &str, stage: &str) -> Result<()> {
-        self.mounts.add(folder, Mount::Writable);
-        let path = paths::join(folder, "config.toml");
-        let text = String::from_utf8_lossy(&self.world.read(&path, limits::MIB, true).unwrap_or_default()).into_owned();
-        let Some(mut settings) =
-            text.parse::<toml_edit::DocumentMut>().ok().filter(|settings| settings.contains_key("source"))
-        else {
-            return Ok(());
-        };
-        settings.retain(|key, _| key == "source");
-        let copy = paths::join(stage, "cargo.toml");
-        self.mounts.add(&path, Mount::Readable(copy.clone()));
-        self.world.put(&copy, settings.to_string().as_bytes(), WriteMode::Replace)
+    /// Puts a copy with no credential in the place of each package manager's settings that a test would see.
+    pub fn add_settings(&mut self, stage: &str) -> Result<()> {
+        let cargo_home = self.variables.get("CARGO_HOME").cloned().unwrap_or_else(|| paths::join(&self.home, ".cargo"));
+        let cargo = paths::join(&cargo_home, "config.toml");
+        let bytes = self.world.read(&cargo, limits::MIB, true).unwrap_or_default();
+        if let Some(sources) = cargo_sources(&String::from_utf8_lossy(&bytes)) {
+            let copy = paths::join(stage, "cargo.toml");
+            self.world.put(&copy, sources.as_bytes(), WriteMode::Replace)?;
+            self.mounts.add(&cargo, Mount::Readable(copy));
+        }
+        let mut inside = Vec::from_iter(SYSTEM_SETTINGS.map(String::from));
+        for folder in self.readable() {
+            inside.extend(SETTINGS.map(|name| paths::join(&folder, name)));
+        }
+        inside.retain(|path| self.world.kind_of(path) == Ok(Some(FileKind::File)));
+        for path in inside {
+            let blank = if path.ends_with(".xml") { "<settings/>\n" } else { "" };
+            let copy = paths::join(stage, &format!("blank-{}", paths::name(&path)));
+            self.world.put(&copy, blank.as_bytes(), WriteMode::Replace)?;
+            self.mounts.replace(&path, Mount::Covered(copy));
+        }
+        Ok(())
     }
 
     /// Makes a path outside the checkout readable. False if it is there, and would show the home directory or the checkout.
@@ -185,16 +234,43 @@ impl<'a> Toolchains<'a> {
     }
 
     fn add_installation(&mut self, programs: &str) {
+        let home = self.real(&self.home);
+        let real = self.real(programs);
+        let is_personal = paths::under(&home, &real).is_some_and(|rest| !rest.contains('/') || rest == ".local/bin");
+        if is_personal {
+            return self.add_installed_in(programs);
+        }
         self.add(programs);
         let Some((prefix, "bin")) = paths::split(programs) else { return };
-        let users_own = [self.real(&self.home), self.real(&paths::join(&self.home, ".local"))];
-        if users_own.contains(&self.real(prefix)) {
+        if [self.real(&paths::join(&home, ".local")), home].contains(&self.real(prefix)) {
             return;
         }
         let is_go = self.world.exists(&paths::join(prefix, "pkg/tool")) == Ok(true);
         let parts = if is_go { &[""][..] } else { &BESIDE_BIN };
         for part in parts {
             _ = self.add(&paths::join(prefix, part));
+        }
+    }
+
+    /// Adds what an installer put in a folder such as `~/bin`, and no script of the person's own.
+    fn add_installed_in(&mut self, folder: &str) {
+        for name in self.world.entries(folder).unwrap_or_default() {
+            let path = paths::join(folder, &name);
+            let real = self.real(&path);
+            let Ok(Some(info)) = self.world.inspect(&real) else { continue };
+            if info.kind != FileKind::File || !info.executable {
+                continue;
+            }
+            let is_installed = info.size > LARGEST_SCRIPT || {
+                let bytes = self.world.read(&real, LARGEST_SCRIPT, false).unwrap_or_default();
+                bytes.starts_with(b"\x7fELF") || is_entry_point(&String::from_utf8_lossy(&bytes))
+            };
+            if real != path && (is_installed || real.contains("/node_modules/") || self.mounts.shows(&real)) {
+                self.mounts.add(&path, Mount::Link(real.clone()));
+                self.add(&real);
+            } else if is_installed {
+                self.add(&path);
+            }
         }
     }
 
@@ -250,4 +326,42 @@ impl<'a> Toolchains<'a> {
         }
         Ok(())
     }
+}
+
+/// Whether a script is one of those that pip and uv write, which only call a package's function.
+fn is_entry_point(script: &str) -> bool {
+    let is_usual = |line: &str| {
+        let starts = [
+            "#",
+            "import ",
+            "from ",
+            "if __name__",
+            "if sys.argv[0]",
+            "elif sys.argv[0]",
+            "sys.argv[0] =",
+            "sys.exit(",
+        ];
+        line.is_empty() || starts.iter().any(|start| line.starts_with(start))
+    };
+    script.starts_with("#!") && script.contains("sys.exit(") && script.lines().map(str::trim).all(is_usual)
+}
+
+/// Cargo finds its downloads by the sources in its settings. This is that table alone, with no login in any address.
+fn cargo_sources(settings: &str) -> Option<String> {
+    let parsed = settings.parse::<toml_edit::DocumentMut>().ok()?;
+    let mut kept = String::new();
+    for (name, source) in parsed.get("source")?.as_table_like()?.iter() {
+        kept += &format!("[source.{}]\n", serde_json::json!(name));
+        for key in ["branch", "directory", "git", "local-registry", "registry", "replace-with", "rev", "tag"] {
+            let Some(value) = source.get(key).and_then(|value| value.as_str()) else { continue };
+            kept += &format!("{key} = {}\n", serde_json::json!(without_login(value)));
+        }
+    }
+    Some(kept)
+}
+
+fn without_login(address: &str) -> String {
+    let Some((scheme, rest)) = address.split_once("://") else { return address.into() };
+    let rest = rest.split('?').next().unwrap_or_default();
+    format!("{scheme}://{}", rest.rsplit_once('@').map_or(rest, |(_, host)| host))
 }

@@ -339,6 +339,7 @@ impl Ledger {
             repaired: proof.as_ref().is_some_and(|proof| proof.repairs.is_some()),
             delegated: proof.as_ref().is_some_and(|proof| proof.delegated),
             confinement: proof.as_ref().and_then(|proof| proof.confinement.clone()),
+            unconfined: proof.as_ref().and_then(|proof| proof.unconfined.clone()),
             accepted_models: proof.as_ref().map(|proof| proof.accepted_models.clone()).unwrap_or_default(),
             verdict: None,
             findings: Vec::new(),

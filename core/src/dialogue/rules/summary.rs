@@ -10,7 +10,7 @@ use crate::agents::model;
 use crate::api::ShortfallKind;
 use crate::api::ShortfallKind::{
     Absent, AcceptedModel, CallerSupplied, ChangedInRepair, Delegated, Overruled, SameModel, Substitute, Unaccounted,
-    UnconfirmedFix, Unfinished, Unpinned, WeakEvidence,
+    Unconfined, UnconfirmedFix, Unfinished, Unpinned, WeakEvidence,
 };
 use crate::api::{
     FailedAttempt, Finding, FindingStatus, ModelBasis, NotShown, Outcome, Position, Progress, Reviewer, Severity,
@@ -261,6 +261,14 @@ fn of_seats(ledger: &Ledger) -> Vec<Shortfall> {
     add(Delegated, actors_where(&|turn| turn.delegated), &|seats| {
         format!("{seats}: the caller's own code ran the process and passed on its output")
     });
+    // The other shortfalls already say as much of a delegated turn and of a fake.
+    let cause_of =
+        |turn: &'_ Turn| turn.unconfined.clone().filter(|_| !turn.delegated && turn.model_basis != ModelBasis::Fake);
+    for cause in std::collections::BTreeSet::from_iter(turns().filter_map(cause_of)) {
+        add(Unconfined, actors_where(&|turn| cause_of(turn).as_ref() == Some(&cause)), &|seats| {
+            format!("{seats}: not fully confined: {cause}")
+        });
+    }
     for (basis, weakness) in [
         (ModelBasis::Fake, "a scripted fake answered, not a model"),
         (ModelBasis::Requested, "the records show only which model was requested"),

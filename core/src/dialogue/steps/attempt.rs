@@ -6,7 +6,7 @@ use super::locked::{LockedDialogue, Offer};
 use super::seat::Seat;
 use super::{Dialect, material, prompt};
 use crate::agents::pool::Pool;
-use crate::agents::{Call, confine, model};
+use crate::agents::{Call, model};
 use crate::api::{FailedAttempt, Spent, Verdict};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::{digest, json, limits, text};
@@ -233,7 +233,13 @@ impl Journalled<'_> {
             delegated: call.world.describe().delegated,
             places: self.dialogue.staging.places(&self.dialogue.record, self.seat, &self.dialogue.scanner, text)?,
             accepted_models: reply.doubtful_models.clone(),
-            confinement: (!call.wrapper.is_empty()).then(|| confine::MEANS.into()),
+            confinement: call.hold.means(),
+            // MADP's transports were never said to be confined, but a review's seats are.
+            unconfined: call
+                .hold
+                .shortfall
+                .clone()
+                .filter(|_| call.runtime.agent.is_some() || ledger.definition.has_review_rules()),
             tests: Vec::new(),
         };
         let mut proof = reply.proof.clone();

@@ -107,10 +107,12 @@ impl Policy {
             obstacles.push(Obstacle { hint: refusal.hint, ..obstacle });
         }
         if self.rules.confined
-            && let Some(turn) = turns.iter().find(|turn| turn.confinement.is_none())
+            && let Some(turn) = turns.iter().find(|turn| turn.confinement.is_none() || turn.unconfined.is_some())
         {
+            let Turn { actor_id, round_id, .. } = turn;
+            let cause = turn.unconfined.as_ref().map(|cause| format!(": {cause}")).unwrap_or_default();
             let message =
-                format!("the policy needs confined seats, and {} was not confined in {}", turn.actor_id, turn.round_id);
+                format!("the policy needs confined seats, and {actor_id} was not confined in {round_id}{cause}");
             obstacles.push(ObstacleKind::Unconfined.because(message).hint("To see why: onrecord doctor"));
         }
         obstacles

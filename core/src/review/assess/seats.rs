@@ -59,6 +59,7 @@ fn kind_of(shortfall: ShortfallKind) -> Option<ObstacleKind> {
         | ShortfallKind::AcceptedModel
         | ShortfallKind::CallerSupplied
         | ShortfallKind::Delegated
+        | ShortfallKind::Unconfined
         | ShortfallKind::WeakEvidence
         | ShortfallKind::Unpinned => None,
     }

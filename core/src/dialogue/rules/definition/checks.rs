@@ -252,7 +252,8 @@ pub fn new(definition: &Definition, allowed_secret: &dyn Fn(&str) -> bool) -> Ve
             let problem = format!(
                 "would commit a credential; name its variable instead, as env_from = {{ {name} = \"OTHER_NAME\" }}, or add --allow-secret {print}"
             );
-            let harmless = !secrets::names_a_credential(&name) || value.is_empty() || allowed_secret(&print);
+            let is_credential = secrets::names_a_credential(&name) || secrets::credential_in(&name, &value).is_some();
+            let harmless = !is_credential || value.is_empty() || allowed_secret(&print);
             faults.require(harmless, at(&format!("settings.env.{name}")), problem);
         }
     }

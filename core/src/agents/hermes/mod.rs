@@ -1,5 +1,7 @@
 //! Hermes Agent, run through `hermes_shim.py` and read from its hooks and its database.
 
+mod restraints;
+
 use regex_lite::{NoExpand, Regex};
 use serde_json::{Value, json};
 
@@ -30,8 +32,8 @@ pub const RUNTIME: Runtime = Runtime {
         expands_mentions: false,
         obeys_its_directory: false,
         reads_its_sessions: false,
-        own_sandbox: &[],
-        transcripts: ["HERMES_HOME", ".hermes", "sessions"],
+        own_sandbox: None,
+        needs: restraints::NEEDS,
         works_silently: true,
         unknown_session: "Session not found",
         inherits: None,
@@ -65,8 +67,7 @@ fn entry(call: &Call<'_>) -> Result<Entry> {
 }
 
 fn check(call: &Call<'_>) -> Vec<RuntimeCheck> {
-    let own_home = call.settings.text("hermes_home").ok().flatten().map(|home| paths::join(&call.places.base, &home));
-    let path = paths::join(&own_home.unwrap_or_else(|| call.home("HERMES_HOME", ".hermes")), "config.yaml");
+    let path = paths::join(&restraints::users_folder(call), "config.yaml");
     let config = call.world.read(&path, limits::MIB, true).unwrap_or_default();
     let setting = Regex::new(r#"(?mi)(?:^worktree|"worktree")\s*:\s*(?:true|yes|on)\b"#);
     let wants_worktree = setting.is_ok_and(|setting| setting.is_match(&String::from_utf8_lossy(&config)));
@@ -146,10 +147,13 @@ fn read_launcher(call: &Call<'_>, launcher: &str, wrappers: u8) -> Result<Entry>
 async fn run(call: &Call<'_>) -> Result<Reply> {
     call.world.put(&call.file("hermes_shim.py"), SHIM.as_bytes(), WriteMode::Scratch)?;
     let home = call.settings.text("hermes_home")?.map(|home| paths::join(&call.places.base, &home));
+    let home = home.filter(|_| !call.hold.has_stand_in());
+    let store = restraints::session_store(call).await?;
     let mut forced = vec![("TERMINAL_CWD", &*call.places.work)];
     let sandbox = json::name(&call.sandbox());
     forced.push(("ONRECORD_SANDBOX", &sandbox));
     forced.extend(home.as_deref().map(|home| ("HERMES_HOME", home)));
+    forced.extend(store.as_deref().map(|store| ("ONRECORD_SESSIONS", store)));
     let argv = match entry(call)? {
         Entry::Python(_) => plan(call)?.argv,
         Entry::Launcher(launcher) => bootstrapped(call, &launcher, &forced).await?,
@@ -181,7 +185,8 @@ async fn run(call: &Call<'_>) -> Result<Reply> {
     let (Some(0), Some(home), Some(session_id)) = (finished.status, request.text_at("/home"), session_id) else {
         return Err(call.failure(&command, &finished, None));
     };
-    let answer = final_message(call, &paths::join(home, "state.db"), session_id).await?;
+    let answer =
+        final_message(call, &store.clone().unwrap_or_else(|| paths::join(home, "state.db")), session_id).await?;
     let Some(answer) = answer.filter(|_| !responses.is_empty()) else {
         return Err(call.failure(
             &command,

@@ -7,12 +7,14 @@ Both are arranged here, for this process alone, so no configuration file changes
 import json
 import os
 import sys
+from pathlib import Path
 from typing import Any
 
 READING_TOOLS = {"read_file", "search_files"}
 WRITING_TOOLS = {"write_file", "patch"}
 # Read before Hermes loads the user's .env over the environment.
 SANDBOX, WORKSPACE = os.environ["ONRECORD_SANDBOX"], os.path.realpath(".")
+SESSIONS = os.environ.get("ONRECORD_SESSIONS")
 REPORTED = ("session_id", "model", "response_model", "provider", "api_mode", "usage")
 
 # Hermes prints prose on stdout. That goes to stderr, and the report takes its place.
@@ -35,27 +37,43 @@ def on_response(**call: Any) -> None:
     report("response", {name: call.get(name) for name in REPORTED})
 
 
-def is_in_workspace(arguments: Any) -> bool:
+def way_to(path: str) -> set[str]:
+    """The names on the way from the workspace to where a path really leads."""
+    return set(
+        os.path.relpath(os.path.realpath(os.path.join(WORKSPACE, os.path.expanduser(path))), WORKSPACE).split("/")
+    )
+
+
+def may_read(arguments: Any) -> bool:
+    path = arguments.get("path", ".") if isinstance(arguments, dict) else None
+    # A search reads a path that is not there as several, with a comma or a space between them.
+    return isinstance(path, str) and all(".." not in way_to(each) for each in (path, *path.replace(",", " ").split()))
+
+
+def may_write(arguments: Any) -> bool:
     """A patch in its many-file form names paths of its own, so only the one-file forms pass."""
     if not isinstance(arguments, dict) or not isinstance(path := arguments.get("path"), str) or arguments.get("patch"):
         return False
-    parts = os.path.relpath(os.path.realpath(os.path.join(WORKSPACE, os.path.expanduser(path))), WORKSPACE).split("/")
-    return not {"..", ".git"} & set(parts)
+    return not {"..", ".git"} & way_to(path)
 
 
 def on_tool(tool_name: str = "", args: Any = None, **_: Any) -> dict[str, str] | None:
     report("tool", {"arguments": args})
     may_edit = SANDBOX == "workspace-write"
-    if tool_name in READING_TOOLS or SANDBOX == "danger-full-access":
+    if SANDBOX == "danger-full-access" or (tool_name in READING_TOOLS and may_read(args)):
         return None
-    if may_edit and tool_name in WRITING_TOOLS and is_in_workspace(args):
+    if may_edit and tool_name in WRITING_TOOLS and may_write(args):
         return None
-    rule = "change files in the workspace, one in each call" if may_edit else "read"
+    rule = "read and change files in its directory, one in each call" if may_edit else "read files in its directory"
     return {"action": "block", "message": f"This session may only {rule}."}
 
 
 def run() -> None:
     sys.argv = ["hermes", *sys.argv[1:], "-q", sys.stdin.buffer.read().decode()]
+    if SESSIONS:
+        import hermes_state
+
+        hermes_state.DEFAULT_DB_PATH = Path(SESSIONS)
     from hermes_cli.main import main
     from hermes_cli.plugins import get_plugin_manager
 

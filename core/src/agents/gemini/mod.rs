@@ -3,6 +3,8 @@
 //! Its model names fall back to the request when the server gives none, so a mismatch is
 //! evidence and a match is not.
 
+mod restraints;
+
 use std::ops::ControlFlow;
 
 use serde_json::{Value, json};
@@ -12,7 +14,6 @@ use super::pool::Channel;
 use super::resume::Resume;
 use super::stream::LONGEST_LINE;
 use super::{Agent, Call, Packet, Reply, Runtime, checks, turn_text, words};
-use crate::api::mesh::Sandbox;
 use crate::api::{ModelBasis, RuntimeCheck, SourceRecord, Usage};
 use crate::base::json::Lookup;
 use crate::base::refusal::{Refusal, Result};
@@ -42,8 +43,8 @@ pub const RUNTIME: Runtime = Runtime {
         expands_mentions: true,
         obeys_its_directory: true,
         reads_its_sessions: true,
-        own_sandbox: &[],
-        transcripts: ["GEMINI_CLI_HOME", ".", ".gemini/tmp"],
+        own_sandbox: None,
+        needs: restraints::NEEDS,
         works_silently: true,
         unknown_session: "Invalid session identifier|No previous sessions found",
         inherits: None,
@@ -55,9 +56,15 @@ pub const RUNTIME: Runtime = Runtime {
 
 const KEYS: [&str; 2] = ["GEMINI_API_KEY", "GOOGLE_API_KEY"];
 
+const CONSUMERS: &str = "Gemini CLI has served no consumer Google account since 2026-06-18. \
+    If yours is one, use an API key or Vertex AI.";
+
 fn login(call: &Call<'_>) -> RuntimeCheck {
     let unseen = |remedy| RuntimeCheck { remedy: Some(remedy), ..checks::unknown_login() };
-    checks::login_by_variable(call, &KEYS)
+    let by_account =
+        || (restraints::login_kind(call).as_deref() == Some("oauth-personal")).then(|| unseen(CONSUMERS.into()));
+    by_account()
+        .or_else(|| checks::login_by_variable(call, &KEYS))
         .or_else(|| unseen_key(call).map(unseen))
         .unwrap_or_else(checks::unknown_login)
 }
@@ -74,20 +81,6 @@ fn unseen_key(call: &Call<'_>) -> Option<String> {
             "{key} is in the project's {file}, which no reviewer loads. Export it, or put it in ~/.gemini/.env."
         ))
     })
-}
-
-/// Plan mode is no restraint: with nobody to ask, the model may leave it by itself.
-fn policy(sandbox: Sandbox) -> String {
-    let reading = r#""read_file", "list_directory", "glob", "grep_search""#;
-    let allowed = match sandbox {
-        Sandbox::ReadOnly => format!("[{reading}]"),
-        Sandbox::WorkspaceWrite => format!(r#"[{reading}, "write_file", "replace"]"#),
-        Sandbox::DangerFullAccess => r#""*""#.into(),
-    };
-    let rule = |tools: &str, decision, priority| {
-        format!("[[rule]]\ntoolName = {tools}\ndecision = \"{decision}\"\npriority = {priority}\n")
-    };
-    [rule(r#""*""#, "deny", 998), rule(&allowed, "allow", 999)].join("\n")
 }
 
 fn plan(call: &Call<'_>) -> Result<Packet> {
@@ -107,7 +100,7 @@ fn plan(call: &Call<'_>) -> Result<Packet> {
 }
 
 async fn run(call: &Call<'_>) -> Result<Reply> {
-    call.world.put(&call.file("read-only.toml"), policy(call.sandbox()).as_bytes(), WriteMode::Scratch)?;
+    call.world.put(&call.file("read-only.toml"), restraints::policy(call.sandbox()).as_bytes(), WriteMode::Scratch)?;
     let mut argv = plan(call)?.argv;
     if let Some(session) = call.session {
         // It names its session only at the end, so the id is ours to choose.

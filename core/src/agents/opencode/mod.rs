@@ -1,19 +1,20 @@
 //! OpenCode, read from its JSON events and its database. Neither holds the served model.
 
+mod restraints;
+
 use std::ops::ControlFlow;
 
-use jsonc_parser::JsonValue;
 use serde_json::{Value, json};
 
+use self::restraints::{agent_name, configuration, is_version_2, shielded_config_home};
 use super::model::Observed;
 use super::pool::Channel;
-use super::{Agent, Call, Packet, Reply, Runtime, checks, probe, settings, turn_text, words};
-use crate::api::mesh::Sandbox;
+use super::{Agent, Call, Packet, Reply, Runtime, checks, settings, turn_text, words};
 use crate::api::{ModelBasis, SourceRecord, Usage};
 use crate::base::json::Lookup;
-use crate::base::refusal::{Code, Doing, Result};
+use crate::base::refusal::{Code, Result};
 use crate::base::{digest, limits, paths};
-use crate::world::{Cell, WriteMode};
+use crate::world::Cell;
 
 pub const RUNTIME: Runtime = Runtime {
     transport: "opencode",
@@ -32,8 +33,8 @@ pub const RUNTIME: Runtime = Runtime {
         expands_mentions: false,
         obeys_its_directory: true,
         reads_its_sessions: false,
-        own_sandbox: &[],
-        transcripts: ["XDG_DATA_HOME", ".local/share", "opencode"],
+        own_sandbox: None,
+        needs: restraints::NEEDS,
         works_silently: false,
         unknown_session: "Session not found",
         inherits: None,
@@ -45,15 +46,6 @@ pub const RUNTIME: Runtime = Runtime {
 
 /// It asks again at once, and without end, after a stream that stops early.
 const CUT_STREAMS_TOLERATED: u32 = 3;
-
-fn agent_name(call: &Call<'_>) -> String {
-    format!("onrecord-{}", call.tag())
-}
-
-fn is_version_2(call: &Call<'_>) -> bool {
-    let line = call.version.as_deref().filter(|line| line.starts_with("opencode v"));
-    line.and_then(probe::numbers).is_some_and(|(major, _)| major >= 2)
-}
 
 fn model_arguments(call: &Call<'_>) -> Result<Vec<String>> {
     let model = Vec::from_iter(call.model.into_iter().flat_map(|model| words(["-m", model])));
@@ -87,85 +79,6 @@ fn plan(call: &Call<'_>) -> Result<Packet> {
         description: "OpenCode, as an agent that may only read",
         ..Packet::default()
     })
-}
-
-/// The user's inline configuration with our agent added. A user's `allow` beats a top-level
-/// `deny`, but not the rules of an agent whose name they cannot have used.
-fn configuration(call: &Call<'_>) -> Result<String> {
-    let inherited = call.variable("OPENCODE_CONFIG_CONTENT").unwrap_or_else(|| "{}".into());
-    let mut config: serde_json::Map<String, Value> = serde_json::from_str(&inherited).map_err(|error| {
-        settings::invalid("env", &format!("inherits an OPENCODE_CONFIG_CONTENT that is not a JSON object: {error}"))
-    })?;
-    let mut permission = json!({ "*": "deny", "glob": "allow", "grep": "allow", "read": "allow" });
-    if let Some(session) = call.session {
-        let edits = if session.sandbox == Sandbox::ReadOnly { "deny" } else { "allow" };
-        let inside = json!({ "*": "deny", format!("{}/*", session.workspace): "allow" });
-        crate::base::json::extend(&mut permission, json!({ "edit": edits, "external_directory": inside }));
-    }
-    if call.sandbox() == Sandbox::DangerFullAccess {
-        permission = json!({ "*": "allow" });
-    }
-    let mut agents = config.get("agent").and_then(Value::as_object).cloned().unwrap_or_default();
-    agents.insert(agent_name(call), json!({ "mode": "primary", "permission": permission }));
-    config.insert("agent".into(), agents.into());
-    config.insert("mcp".into(), mcp_switches(call, &inherited));
-    // Language servers and formatters would run the source's own tool configuration.
-    config.extend(
-        [("share", json!("disabled")), ("lsp", json!(false)), ("formatter", json!(false))]
-            .map(|(key, value)| (key.into(), value)),
-    );
-    Ok(Value::from(config).to_string())
-}
-
-const CONFIGURATION_FILES: [&str; 3] = ["config.json", "opencode.json", "opencode.jsonc"];
-
-/// The user's MCP servers can only be switched off by name.
-fn mcp_switches(call: &Call<'_>, inherited: &str) -> Value {
-    let folders = [
-        paths::join(&call.home("XDG_CONFIG_HOME", ".config"), "opencode"),
-        paths::join(&call.home("HOME", "."), ".opencode"),
-    ];
-    let folders = folders.into_iter().chain(call.variable("OPENCODE_CONFIG_DIR"));
-    let files = folders.flat_map(|folder| CONFIGURATION_FILES.map(|name| paths::join(&folder, name)));
-    let contents = files
-        .chain(call.variable("OPENCODE_CONFIG"))
-        .filter_map(|path| call.world.read(&path, limits::DEFINITION, true).ok());
-    let switch = if is_version_2(call) {
-        // It drops an entry that is not whole.
-        json!({ "type": "local", "command": ["false"], "enabled": false })
-    } else {
-        json!({ "enabled": false })
-    };
-    let texts = contents.map(|bytes| String::from_utf8_lossy(&bytes).into_owned()).chain([inherited.into()]);
-    texts.flat_map(|text| mcp_names(&text).unwrap_or_default()).map(|name| (name, switch.clone())).collect()
-}
-
-/// The names under `mcp`, or under `mcp.servers` as version 2 has them.
-fn mcp_names(configuration: &str) -> Option<Vec<String>> {
-    let Ok(Some(JsonValue::Object(config))) = jsonc_parser::parse_to_value(configuration, &Default::default()) else {
-        return None;
-    };
-    let mcp = config.get_object("mcp")?;
-    let servers = mcp.get_object("servers").filter(|servers| servers.get_string("type").is_none()).unwrap_or(mcp);
-    Some(servers.clone().into_iter().map(|(name, _)| name.into()).collect())
-}
-
-/// OpenCode writes `$schema` into a configuration file that lacks it. Where it would, it gets a copy.
-fn shielded_config_home(call: &Call<'_>) -> Result<Option<String>> {
-    let folder = paths::join(&call.home("XDG_CONFIG_HOME", ".config"), "opencode");
-    let read = |name| Some((name, call.world.read(&paths::join(&folder, name), limits::DEFINITION, true).ok()?));
-    let files: Vec<_> = CONFIGURATION_FILES.into_iter().filter_map(read).collect();
-    if files.iter().all(|(_, bytes)| memchr::memmem::find(bytes, b"\"$schema\"").is_some()) {
-        return Ok(None);
-    }
-    let home = call.file("config");
-    for (name, bytes) in files {
-        let text = String::from_utf8_lossy(&bytes).replace("{file:./", &format!("{{file:{folder}/"));
-        call.world
-            .write(&format!("{home}/opencode/{name}"), text.as_bytes(), WriteMode::Scratch)
-            .doing("copy OpenCode's configuration")?;
-    }
-    Ok(Some(home))
 }
 
 #[derive(Default)]

@@ -1,5 +1,7 @@
 //! Claude Code, read from its `stream-json` output.
 
+mod restraints;
+
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
@@ -7,7 +9,6 @@ use serde_json::{Value, json};
 use super::model::{self, Observed};
 use super::pool::Channel;
 use super::{Agent, Call, Packet, Reply, Runtime, checks, turn_text, words};
-use crate::api::mesh::Sandbox;
 use crate::api::{ModelBasis, RuntimeCheck, SourceRecord, Usage};
 use crate::base::json::Lookup;
 use crate::base::paths;
@@ -39,8 +40,8 @@ pub const RUNTIME: Runtime = Runtime {
         expands_mentions: false,
         obeys_its_directory: false,
         reads_its_sessions: false,
-        own_sandbox: &[],
-        transcripts: ["CLAUDE_CONFIG_DIR", ".claude", "projects"],
+        own_sandbox: None,
+        needs: restraints::NEEDS,
         works_silently: false,
         unknown_session: "(?i)no conversation found",
         inherits: None,
@@ -58,8 +59,11 @@ async fn check(call: &Call<'_>) -> Result<Vec<RuntimeCheck>> {
     if let Some(login) = checks::login_by_variable(call, &keys) {
         return Ok(vec![login]);
     }
-    // A cloud or a gateway has logins of its own.
-    if !call.credential_variables()?.is_empty() || !checks::is_product(call, "(Claude Code)").await? {
+    // A cloud, a gateway or a key helper has logins of its own.
+    if restraints::key_helper(call).is_some()
+        || !call.credential_variables()?.is_empty()
+        || !checks::is_product(call, "(Claude Code)").await?
+    {
         return Ok(vec![checks::unknown_login()]);
     }
     let (_, output) = checks::ask(call, &["auth", "status"]).await?.unwrap_or_default();
@@ -71,27 +75,11 @@ async fn check(call: &Call<'_>) -> Result<Vec<RuntimeCheck>> {
     }])
 }
 
-fn permissions(call: &Call<'_>) -> Vec<String> {
-    let mode = |default| call.session.and_then(|session| session.permission_mode.as_deref()).unwrap_or(default);
-    match call.session.map(|session| (session.sandbox, session.protected)) {
-        Some((Sandbox::DangerFullAccess, _)) => words(["--permission-mode", mode("bypassPermissions")]),
-        // A user's own rule may allow edits anywhere, and a denial outranks it.
-        Some((Sandbox::WorkspaceWrite, protected)) => {
-            let settings = paths::join(&call.home("CLAUDE_CONFIG_DIR", ".claude"), "settings.json");
-            let denied = [format!("Edit(/{protected}/**)"), format!("Edit(/{settings})")];
-            words(["--permission-mode", mode("acceptEdits"), "--disallowedTools", &denied[0], &denied[1]])
-        }
-        // An allow-list holds whatever the user's settings permit; plan mode does not.
-        _ => words(["--permission-mode", "dontAsk", "--tools", "Read,Grep,Glob"]),
-    }
-}
-
 fn plan(call: &Call<'_>) -> Result<Packet> {
     let mut argv = words([&call.program()?, "-p", "--output-format", "stream-json", "--verbose"]);
-    argv.extend(permissions(call));
+    argv.extend(restraints::permissions(call));
     argv.push("--strict-mcp-config".into());
-    // Both are needed to keep out a project's hooks, key helper and base URL.
-    argv.extend(words(["--safe-mode", "--setting-sources", "user"]));
+    argv.extend(restraints::setting_sources(call));
     let budget = call.budget_micro_usd.map(|micro| format!("{}.{:06}", micro / 1_000_000, micro % 1_000_000));
     let options = [
         ("--model", call.model.map(String::from)),
@@ -226,7 +214,11 @@ impl Events {
 
 async fn run(call: &Call<'_>) -> Result<Reply> {
     // Without this, `@path` in a prompt attaches that file, even from outside the copy.
-    let command = call.command(&plan(call)?.argv, &[("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1")])?;
+    let mut forced = vec![("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1")];
+    let temporary = call.variable("TMPDIR").filter(|_| call.hold.has_stand_in());
+    forced.extend(temporary.as_deref().map(|folder| ("CLAUDE_CODE_TMPDIR", folder)));
+    restraints::write_settings(call).await?;
+    let command = call.command(&plan(call)?.argv, &forced)?;
     let mut events = Events::default();
     let finished = call.stream(&command, |channel, line| {
         if let (Channel::Stdout, Ok(event)) = (channel, serde_json::from_str(line)) {

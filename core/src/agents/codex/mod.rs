@@ -2,18 +2,19 @@
 //!
 //! Only the trace log shows the model that the server named.
 
+mod restraints;
+
 use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
 use super::model::Observed;
 use super::pool::Channel;
-use super::resume::Resume;
-use super::{Agent, Call, Packet, Reply, Runtime, checks, probe, turn_text, words};
+use super::{Agent, Call, Packet, Reply, Runtime, checks, turn_text, words};
 use crate::api::mesh::Sandbox;
 use crate::api::{ModelBasis, RuntimeCheck, SourceRecord, Usage};
-use crate::base::json::{self, Lookup};
-use crate::base::refusal::Result;
+use crate::base::json::Lookup;
+use crate::base::refusal::{Doing, Result};
 use crate::base::{digest, paths, text};
 
 pub const RUNTIME: Runtime = Runtime {
@@ -33,8 +34,8 @@ pub const RUNTIME: Runtime = Runtime {
         expands_mentions: false,
         obeys_its_directory: false,
         reads_its_sessions: false,
-        own_sandbox: &TRY_SANDBOX,
-        transcripts: ["CODEX_HOME", ".codex", "sessions"],
+        own_sandbox: Some((PRODUCT, &TRY_SANDBOX)),
+        needs: restraints::NEEDS,
         works_silently: false,
         unknown_session: r"(?i)no rollout found|thread (\S |\S*\d\S* )?not found",
         inherits: Some(["CODEX_MODEL", "CODEX_REASONING_EFFORT"]),
@@ -44,42 +45,22 @@ pub const RUNTIME: Runtime = Runtime {
     clean_up: None,
 };
 
+const PRODUCT: &str = "codex-cli";
 const TRY_SANDBOX: [&str; 7] = ["sandbox", "-c", "sandbox_mode=\"read-only\"", "--", "/bin/sh", "-c", "exit 0"];
 
 /// Logs each server event, over HTTP and over WebSocket.
 const TRACE: &str = "codex_api::sse::responses=trace,tungstenite::protocol=trace,tungstenite::protocol::frame=off";
 
-/// The sandbox covers commands only. These close the other ways to act or to load instructions.
-const RESTRAINTS: &[&str] = &[
-    "approval_policy=\"never\"",
-    "project_doc_max_bytes=0",
-    "features.apps=false",
-    "features.hooks=false",
-    "features.multi_agent=false",
-    "features.plugins=false",
-    "notify=[]",
-    "web_search=\"disabled\"",
-    // Offline, it would try again until the deadline.
-    "features.unbounded_connection_retries=false",
-];
-
-/// Some models bring sub-agents whatever the feature says, and their tokens go uncounted.
-fn sub_agent_switch(call: &Call<'_>) -> Option<String> {
-    let lacks_the_setting = call.version.as_deref().and_then(probe::numbers).is_some_and(|version| version < (0, 145));
-    (!lacks_the_setting).then(|| "agents.enabled=false".into())
-}
-
-fn user_configuration(call: &Call<'_>) -> Value {
-    let path = paths::join(&call.home("CODEX_HOME", ".codex"), "config.toml");
-    let bytes = call.world.read(&path, crate::base::limits::DEFINITION, true).unwrap_or_default();
-    json::parse_toml(&String::from_utf8_lossy(&bytes)).map(|config| config.to_value()).unwrap_or_default()
-}
-
 async fn check(call: &Call<'_>) -> Result<Vec<RuntimeCheck>> {
-    if !checks::is_product(call, "codex-cli").await? {
+    if !checks::is_product(call, PRODUCT).await? {
         return Ok(vec![checks::unknown_login()]);
     }
-    Ok(vec![check_login(call).await?, check_sandbox(call).await?])
+    let mut checks = vec![check_login(call).await?];
+    // Finding its hold has tried the sandbox, unless that is switched off.
+    if call.hold.variables.is_none() {
+        checks.push(check_sandbox(call).await?);
+    }
+    Ok(checks)
 }
 
 async fn check_login(call: &Call<'_>) -> Result<RuntimeCheck> {
@@ -87,7 +68,7 @@ async fn check_login(call: &Call<'_>) -> Result<RuntimeCheck> {
     if let Some(login) = checks::login_by_variable(call, &["CODEX_API_KEY"]) {
         return Ok(login);
     }
-    let config = user_configuration(call);
+    let config = restraints::user_configuration(call);
     let goes_elsewhere =
         ["/model_provider", "/openai_base_url", "/profile"].iter().any(|key| !config.at(key).is_null());
     let is_unclear = goes_elsewhere || !call.credential_variables()?.is_empty();
@@ -122,16 +103,10 @@ async fn check_sandbox(call: &Call<'_>) -> Result<RuntimeCheck> {
 }
 
 fn plan(call: &Call<'_>) -> Result<Packet> {
-    let sandbox = json::name(&call.sandbox());
-    let flag = if call.session.is_some() { "--sandbox" } else { "-s" };
-    // A user's exec rules could let a command out of the sandbox.
-    let mut argv =
-        words([&call.program()?, "exec", "--json", "--skip-git-repo-check", flag, &sandbox, "--ignore-rules"]);
+    let mut argv = words([&call.program()?, "exec", "--json", "--skip-git-repo-check"]);
+    argv.extend(restraints::arguments(call)?);
     let effort = call.settings.text("effort")?.map(|effort| format!("model_reasoning_effort={}", json!(effort)));
-    let overrides = RESTRAINTS.iter().map(|setting| (*setting).to_owned()).chain(sub_agent_switch(call));
-    let overrides = overrides.chain(effort).chain(mcp_switches(call));
-    let overrides = overrides.chain(call.session.into_iter().flat_map(|session| in_workspace(call, session)));
-    argv.extend(overrides.flat_map(|setting| ["-c".into(), setting]));
+    argv.extend(effort.into_iter().flat_map(|setting| ["-c".into(), setting]));
     let flag = if call.session.is_some() { "--model" } else { "-m" };
     argv.extend(call.model.into_iter().flat_map(|model| words([flag, model])));
     argv.extend(call.resume().into_iter().flat_map(|id| words(["resume", id])));
@@ -142,33 +117,6 @@ fn plan(call: &Call<'_>) -> Result<Packet> {
         description: "Codex, in its read-only sandbox",
         ..Packet::default()
     })
-}
-
-/// A workspace that the user trusts would have its own `.codex` obeyed, which an executor may have written.
-fn in_workspace(call: &Call<'_>, session: &Resume<'_>) -> Vec<String> {
-    let folders = std::iter::successors(Some(session.workspace), |path| Some(paths::split(path)?.0));
-    let distrusted = Vec::from_iter(folders.map(|path| format!("{}={{trust_level=\"untrusted\"}}", json!(path))));
-    let mut settings = vec![format!("projects={{{}}}", distrusted.join(","))];
-    // The sandbox leaves the temporary directories writable.
-    let temporary = [("exclude_slash_tmp", Some("/tmp".into())), ("exclude_tmpdir_env_var", call.variable("TMPDIR"))];
-    for (setting, folder) in temporary.into_iter().filter(|_| session.sandbox == Sandbox::WorkspaceWrite) {
-        let holds_it = |folder: String| {
-            call.world.real_path(&folder).is_ok_and(|folder| paths::under(&folder, session.protected).is_some())
-        };
-        if folder.is_some_and(holds_it) {
-            settings.push(format!("sandbox_workspace_write.{setting}=true"));
-        }
-    }
-    settings
-}
-
-/// The user's MCP servers run outside the sandbox, and can only be switched off by name.
-fn mcp_switches(call: &Call<'_>) -> Option<String> {
-    let config = user_configuration(call);
-    // The key of `-c` is split at every dot, so the names go in its value.
-    let names = config.at("/mcp_servers").as_object()?.keys();
-    let switches = Vec::from_iter(names.map(|name| format!("{}={{enabled=false}}", json!(name))));
-    Some(format!("mcp_servers={{{}}}", switches.join(",")))
 }
 
 /// A call that its sandbox stops gives no event. Only the words of the tool's output show it.
@@ -318,6 +266,9 @@ fn rollout(call: &Call<'_>, thread_id: &str) -> Rollout {
 }
 
 async fn run(call: &Call<'_>) -> Result<Reply> {
+    if call.sandbox() == Sandbox::WorkspaceWrite {
+        call.world.make_directory(&call.file("tmp"), false).doing("make a temporary folder")?;
+    }
     let command = call.command(&plan(call)?.argv, &[("RUST_LOG", TRACE)])?;
     let mut events = Events::default();
     let finished = call.stream(&command, |channel, line| {
