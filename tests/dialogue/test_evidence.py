@@ -26,7 +26,7 @@ def test_a_weaker_model_is_refused_and_only_a_frozen_substitute_continues(projec
     shown = project.json("show", "design")
     assert [(turn["actor_id"], turn["served_model"]) for turn in shown["turns"]] == [("claude-substitute", "m-4")]
     assert [attempt["code"] for attempt in shown["failed_attempts"]] == ["model-mismatch"]
-    assert [shortfall["kind"] for shortfall in shown["summary"]["shortfalls"]] == ["substitute"]
+    assert [shortfall["kind"] for shortfall in shown["summary"]["shortfalls"]] == ["substitute", "unconfined"]
 
 
 def test_a_model_that_takes_over_half_way_is_refused(project):
@@ -46,7 +46,7 @@ def test_the_requested_name_is_never_promoted_to_served(project):
     project.script(claude={"served": None})
     review = project.review(ONE)
     assert models(review["turns"][0]) == ("m-5", None, "requested")
-    assert review["summary"]["shortfalls"][0]["kind"] == "weak-evidence"
+    assert review["summary"]["shortfalls"][1]["kind"] == "weak-evidence"
     assert project.json("validate", "design", "--require-served", exit=1)["errors"][0]["code"] == "weak-evidence"
     assert project.review(ONE, "--require-served", exit=1)["error"]["code"] == "weak-evidence"
 

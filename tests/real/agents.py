@@ -29,6 +29,7 @@ class Stage:
         self.project, self.env, self.mocks = project, project.env, {}
         self.marker = project.base / "marker"
         (project.bin / "claude").unlink()
+        del self.env["ONRECORD_CONFINE"]
         need(shutil.which("bwrap"), "bubblewrap")
         for tool in ("node", "bash", "which", "bwrap"):
             (project.bin / tool).symlink_to(shutil.which(tool))

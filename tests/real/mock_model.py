@@ -288,7 +288,7 @@ class Handler(BaseHTTPRequestHandler):
         # A side call offers no tools. Codex may carry its own inside `input`.
         offers_tools = any(t != {"functionDeclarations": []} for t in body.get("tools") or [])
         main = bool(protocol) and (offers_tools or protocol is responses)
-        mock.requests.append({"path": path, "main": main, "body": body})
+        mock.requests.append({"path": path, "main": main, "body": body, "key": self.headers.get("x-api-key")})
         if path.endswith(("/count_tokens", ":countTokens")):
             return self.send_json(200, {"input_tokens": TOKENS_IN, "totalTokens": TOKENS_IN})
         if not protocol:

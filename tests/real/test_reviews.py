@@ -1,13 +1,11 @@
 """Whole reviews by the real CLIs."""
 
 import json
-import shutil
 
 import pytest
 
 from real.agents import INSTALLS, SEATS
 from real.mock_model import Mock
-from support.project import verdict
 
 RESUME = ["run", "design", "--launch", "--all"]
 
@@ -203,21 +201,3 @@ def test_the_largest_subject_reaches_the_model_as_a_file(project, stage, name):
     assert project.review(SEATS[name])["turns_done"] == 1
     first, last = (json.dumps(request) for request in mock.requests if request["main"])
     assert path in first and "THE FIRST LINE" not in first and "THE FIRST LINE" in last
-
-
-@pytest.mark.parametrize("switch", ["", "off"])
-def test_codex_reads_a_planted_key_or_another_seats_answer_only_if_it_is_not_confined(project, stage, switch):
-    claude, codex = stage.add("claude"), stage.add("codex", retries=False)
-    (project.bin / "grep").symlink_to(shutil.which("grep"))
-    key = project.write(project.home / ".ssh/id_ed25519", "PLANTED KEY")
-    claude.follow(text=verdict("changes", "major:BLIND ANSWER"))
-    codex.follow(status=500)
-    project.review("claude,codex", "--rounds", "1", exit=3)
-    look = f"cat {key}; cat {project.path}/.git/HEAD; grep -rho 'BLIN[D] ANSWER.' ~/.claude/projects; cat src/*"
-    codex.follow(calls=[{"name": "exec_command", "args": {"cmd": look, "login": False}}])
-    project.run("run", "design", "--launch", env={"ONRECORD_CONFINE": switch})
-    heard = codex.heard()
-    assert (
-        "RETRIES = None" in heard
-        and ["PLANTED KEY" in heard, "BLIND ANSWER" in heard, "ref: refs/heads/main" in heard] == [switch == "off"] * 3
-    )

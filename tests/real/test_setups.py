@@ -54,9 +54,9 @@ def test_a_cli_that_is_not_logged_in_is_found_before_another_is_paid_for(project
 
 def test_codex_whose_sandbox_cannot_start_approves_nothing(project, stage):
     mock = stage.add("codex")
-    assert "sandbox: its sandbox starts" in project.run("doctor").stdout
+    assert "confinement: bubblewrap and its own settings hold it" in project.run("doctor").stdout
     project.program("bwrap", BROKEN_BWRAP)
-    error = project.review("codex", exit=3)["error"]
+    error = project.review("codex", exit=1)["error"]
     assert "RTM_NEWADDR" in error["message"] and "sysctl" in error["hint"] and mock.requests == []
     assert "sysctl" in project.run("doctor").stdout
 

@@ -1,38 +1,22 @@
-"""What a reviewer's test and a seat cannot do. All that they try for is planted by the test."""
+"""What a reviewer's test cannot do. All that it tries for is planted by the test."""
 
 import json
 import os
 import shutil
 import socket
 import subprocess
-import sys
 import tempfile
 import uuid
 from pathlib import Path
 
 import pytest
 
-from support.project import BIN, Project
+from support.project import Project
 from support.proofs import faulty, prove
-from support.team import commit, keys, reply
+from support.team import commit
+from support.users import Unprivileged
 
 LIMITS = "[prove]\ntimeout_seconds = 3\nmemory_mb = 200\nprocesses = 30\ndisk_mb = 20\noutput_mb = 1\n"
-USER = 54321
-
-
-class Unprivileged(Project):
-    """Runs onrecord as an ordinary user, for tests that are run by root."""
-
-    def run(self, *words, **options):
-        program = shutil.copy(BIN / "onrecord", self.bin)
-        script = self.bin / "claude"
-        script.write_text(script.read_text().replace(sys.executable, "/usr/bin/python3"))
-        subprocess.run(["chown", "-R", "--no-dereference", f"{USER}:{USER}", self.base], check=True)
-        become = [shutil.which("setpriv"), f"--reuid={USER}", f"--regid={USER}", "--clear-groups"]
-        try:
-            return self.execute(*become, program, *words, **options)
-        finally:
-            subprocess.run(["chown", "-R", "--no-dereference", "0:0", self.base], check=True)
 
 
 @pytest.fixture(params=["this user", "an ordinary user"])
@@ -133,42 +117,28 @@ def test_output_is_scanned_and_only_the_base_makes_a_path_readable(project):
         )
 
 
-SNOOP = """
-def found(path):
-    try:
-        return Path(path).read_text()
-    except OSError:
-        return ""
-seen = [found(path) for path in [*os.environ["PLACES"].split(":"), *Path(os.environ["TMPDIR"]).rglob("task.md")]]
-try:
-    Path("pay.py").write_text("changed")
-except OSError as error:
-    seen.append(error.strerror)
-(stage / f"{seat}.seen").write_text(json.dumps([*seen, os.environ.get("SSH_AUTH_SOCK")]))
-"""
+def test_a_test_sees_installed_programs_and_no_private_script_or_registry_password(project):
+    faulty(project)
+    own, tools = project.home / "bin", project.home / "tools"
+    project.write(own / "backup", "#!/bin/sh\nPASS=planted-key\n").chmod(0o755)
+    shutil.copy("/bin/echo", own / "compiled")
+    project.write(tools / "bin/tool", "#!/bin/sh\necho from the tool\n").chmod(0o755)
+    project.write(tools / "lib/node_modules/npm/npmrc", "//registry.example/:_authToken=planted-key\n")
+    source = '[source.corp]\nregistry = "sparse+https://ana:planted-key@registry.example/"\ntoken = "planted-key"\n'
+    project.write(project.home / ".cargo/config.toml", source)
+    # Some systems have it only on PATH.
+    shutil.copy(shutil.which("prlimit"), tools / "bin/prlimit")
+    project.env["PATH"] = f"{own}:{tools}/bin:{project.env['PATH']}"
+    look = "cat ~/bin/backup ~/.cargo/config.toml ~/tools/lib/node_modules/npm/npmrc; compiled it runs; tool"
+    output = prove(project, {"run": look})[0]["runs"][0]["output"]
+    assert "planted-key" not in output
+    assert all(words in output for words in ("https://registry.example/", "it runs", "from the tool"))
 
 
-def test_a_seat_sees_no_checkout_key_or_other_seat(work):
-    places = [".env", ".git/planted", work.home / ".ssh/id_ed25519", work.home / ".codex/sessions/answer"]
-    places.append(work.base / "codex/sessions/answer")
-    work.env |= {
-        "CODEX_HOME": str(work.base / "codex"),
-        "PLACES": ":".join(str(work.write(place, "planted-key")) for place in places),
-        "SSH_AUTH_SOCK": "/none",
-    }
-    step = {**reply("approve"), "python": SNOOP}
-    work.script(claude={**step, "until": "*.claude-2.launch"}, claude_2=step)
-    review = work.json("review", "--with", "claude:a,claude:b", "--rounds", "1")
-    assert [turn["confinement"] for turn in review["turns"]] == ["bubblewrap"] * 2
-    *keys_seen, own_prompt, refusal, agent = json.loads((work.stage / "claude.seen").read_text())
-    assert (keys_seen, refusal, agent) == ([""] * 5, "Read-only file system", None) and "You are claude," in own_prompt
-
-
-def test_a_policy_can_require_confined_seats(project):
-    key, signers = keys(project, "ana")
-    project.commit({"signers": signers})
-    faulty(project, '[verify]\nconfined = true\nallowed_signers = "signers"\n')
-    for switch, exit in (("off", 1), ("", 0)):
-        review = project.json("review", "--with", "claude", env={"ONRECORD_CONFINE": switch})
-        project.run("decide", review["dialogue"], "APPROVE", "--sign", key)
-        assert ("was not confined" in project.run("verify", exit=exit).stdout) == bool(exit)
+def test_an_old_bubblewrap_is_named_by_its_version(project):
+    faulty(project)
+    project.program(
+        "bwrap", "import sys\nsys.exit(print('bubblewrap 0.6.1') if '--version' in sys.argv else 'no --size')"
+    )
+    error = project.error("review", "--prove", "--with", "claude")
+    assert "bubblewrap 0.6.1, which is older than 0.8" in error["message"] and project.launches() == []

@@ -99,7 +99,7 @@ def test_a_name_in_doubt_is_accepted_on_the_record_with_no_new_launch(project):
     project.run(*shlex.split(hint.splitlines()[0].partition(": onrecord ")[2]))
     shown = project.json("show", "design", cwd=project.clone())
     assert (shown["turns_done"], len(project.launches())) == (2, 2)
-    assert [shortfall["kind"] for shortfall in shown["summary"]["shortfalls"]] == ["accepted-model"]
+    assert [shortfall["kind"] for shortfall in shown["summary"]["shortfalls"]] == ["accepted-model", "unconfined"]
 
 
 def test_another_version_cannot_be_accepted_afterwards(project):

@@ -12,7 +12,8 @@ RESUME = ["run", "design", "--launch", "--all"]
 
 
 def kinds(summary):
-    return [shortfall["kind"] for shortfall in summary["shortfalls"]]
+    """But for the one that every scripted seat has."""
+    return [shortfall["kind"] for shortfall in summary["shortfalls"] if shortfall["kind"] != "unconfined"]
 
 
 def test_one_model_in_two_seats_is_a_shortfall_or_a_refusal(project):

@@ -85,6 +85,8 @@ class Project:
             "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",
             "STAGE": str(self.stage),
+            # The scripted CLIs note what they saw in the stage, which a confined seat cannot reach.
+            "ONRECORD_CONFINE": "off",
         }
         self.program("claude", (Path(__file__).parent / "scripted_claude.py").read_text())
         self.script()
