@@ -4,6 +4,7 @@ use std::ops::Range;
 
 /// How the text that stands for a masked credential starts.
 pub const MASK: &str = "[masked";
+pub const SHORTEST_PASSWORD: usize = 8;
 /// A run of base64 this long after a PEM header is a line of a key.
 const KEY_LINE: usize = 20;
 const PLACEHOLDER_WORDS: [&str; 14] = [
@@ -23,52 +24,6 @@ const PLACEHOLDER_WORDS: [&str; 14] = [
     "todo",
 ];
 
-struct Token {
-    kind: &'static str,
-    prefixes: &'static [&'static str],
-    /// How many characters must follow the prefix.
-    length: usize,
-    alphabet: fn(char) -> bool,
-}
-
-fn url_safe(c: char) -> bool {
-    c.is_ascii_alphanumeric() || c == '_' || c == '-'
-}
-
-fn alphanumeric(c: char) -> bool {
-    c.is_ascii_alphanumeric()
-}
-
-fn upper_case(c: char) -> bool {
-    c.is_ascii_uppercase() || c.is_ascii_digit()
-}
-
-const fn token(
-    kind: &'static str,
-    prefixes: &'static [&'static str],
-    length: usize,
-    alphabet: fn(char) -> bool,
-) -> Token {
-    Token { kind, prefixes, length, alphabet }
-}
-
-const TOKENS: &[Token] = &[
-    token("an Anthropic key", &["sk-ant-"], 16, url_safe),
-    token("an API key", &["sk-proj-", "sk-svcacct-", "sk-admin-", "sk-or-"], 20, url_safe),
-    token("an API key", &["sk-"], 20, alphanumeric),
-    token("an AWS key id", &["AKIA", "ASIA"], 16, upper_case),
-    token("a GitHub token", &["ghp_", "gho_", "ghu_", "ghs_", "ghr_"], 20, alphanumeric),
-    token("a GitHub token", &["github_pat_"], 30, url_safe),
-    token("a GitLab token", &["glpat-"], 20, url_safe),
-    token("a Slack token", &["xoxb-", "xoxp-", "xoxa-", "xoxs-", "xapp-"], 16, url_safe),
-    token("a Google key", &["AIza"], 35, url_safe),
-    token("a Stripe key", &["sk_live_", "rk_live_"], 20, alphanumeric),
-    token("an onrecord token", &["orc_"], 64, alphanumeric),
-    token("an npm token", &["npm_"], 36, alphanumeric),
-    token("a PyPI token", &["pypi-AgE"], 40, url_safe),
-    token("a Hugging Face token", &["hf_"], 34, alphanumeric),
-];
-
 pub struct Hit {
     pub kind: String,
     /// What its fingerprint is taken of.
@@ -83,35 +38,8 @@ impl Hit {
     }
 }
 
-pub fn find(text: &str) -> Vec<Hit> {
-    let mut hits = private_keys(text);
-    for token in TOKENS {
-        for prefix in token.prefixes {
-            hits.extend(tokens(text, token, prefix));
-        }
-    }
-    hits
-}
-
-fn tokens(text: &str, token: &Token, prefix: &str) -> Vec<Hit> {
-    let mut hits = Vec::new();
-    let mut covered = 0;
-    for offset in memchr::memmem::find_iter(text.as_bytes(), prefix) {
-        let (before, from) = text.split_at(offset);
-        if offset < covered || before.ends_with(|c: char| c.is_ascii_alphanumeric()) {
-            continue;
-        }
-        let body = from.split_at(prefix.len()).1.split(|c| !(token.alphabet)(c)).next().unwrap_or_default();
-        covered = offset + prefix.len() + body.len();
-        if body.len() >= token.length && !is_placeholder(body) {
-            hits.push(Hit::new(token.kind.into(), offset..covered));
-        }
-    }
-    hits
-}
-
 /// Whether what follows a prefix is filler, or words such as "your key here". Random characters are never either.
-fn is_placeholder(body: &str) -> bool {
+pub fn is_placeholder(body: &str) -> bool {
     let lower = body.to_ascii_lowercase();
     let mut parts = body.split(['-', '_']);
     let is_filler = lower.contains("xxxxxxxx") || lower.contains("00000000");
@@ -126,11 +54,69 @@ fn is_placeholder(body: &str) -> bool {
         letters.chars().all(|c| c.is_ascii_alphabetic()) && is_spoken
     };
     // AWS ends the keys in its own guides with this word.
-    body.ends_with("EXAMPLE") || (PLACEHOLDER_WORDS.iter().any(|word| lower.contains(word)) && parts.all(is_words))
+    body.ends_with("EXAMPLE")
+        || body.ends_with("EXAMPLEKEY")
+        || (PLACEHOLDER_WORDS.iter().any(|word| lower.contains(word)) && parts.all(is_words))
+}
+
+/// Whether a text looks drawn at random, and not like a name, a path, a number or a pattern.
+pub fn is_random(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    let count = |is_kind: fn(&u8) -> bool| bytes.iter().filter(|byte| is_kind(byte)).count();
+    let letters = count(u8::is_ascii_alphabetic);
+    let mut seen = [false; 256];
+    for byte in bytes {
+        if let Some(flag) = seen.get_mut(usize::from(*byte)) {
+            *flag = true;
+        }
+    }
+    let distinct = seen.iter().filter(|flag| **flag).count();
+    let in_order = bytes.windows(2).filter(|pair| matches!(pair, [one, next] if next.wrapping_sub(*one) <= 1)).count();
+    if letters == 0 || distinct < (bytes.len() / 2).min(9) || in_order * 2 > bytes.len() {
+        return false;
+    }
+    // Words are runs of one letter case, with a vowel in every few letters. Hexadecimal has no letter past f.
+    let is_word = |run: &&str| {
+        let lower = run.to_ascii_lowercase();
+        let is_spoken = lower.split(['a', 'e', 'i', 'o', 'u', 'y']).all(|consonants| consonants.len() <= 3);
+        run.len() >= 3 && is_spoken && lower.contains(['a', 'e', 'i', 'o', 'u', 'y']) && lower.contains(|c| c > 'f')
+    };
+    let mut in_words = 0;
+    for part in text.split(|c: char| !c.is_ascii_alphabetic()) {
+        let is_shouted = part.bytes().all(|byte| byte.is_ascii_uppercase()) && text.contains('_');
+        let runs = part.split(|c: char| !is_shouted && c.is_ascii_uppercase());
+        in_words += runs.filter(is_word).map(|run| run.len() + 1).sum::<usize>();
+    }
+    in_words * 10 < bytes.len() * 7
+}
+
+/// Whether what stands in a password's place could be a real one, and is no variable, pattern or stock word.
+pub fn looks_like_a_password(value: &str) -> bool {
+    const STOCK: [&str; 12] =
+        ["admin", "change", "fake", "mock", "mysql", "pass", "postgres", "pwd", "root", "secret", "test", "token"];
+    let is_one_case = |name: &str| name == name.to_ascii_uppercase() || name == name.to_ascii_lowercase();
+    let is_name = |name: &str| is_one_case(name) && name.chars().all(|c| c.is_ascii_alphanumeric() || "_%".contains(c));
+    let is_pattern = value.starts_with(['$', '%', '[', '/']) && !value.contains(|c: char| c.is_ascii_digit())
+        || value.strip_prefix(['$', '%']).is_some_and(is_name)
+        || ["${", "$(", "{{", "%s", "%(", "***", "...", "…"].iter().any(|mark| value.contains(mark))
+        || value.contains('{') && value.contains('}');
+    let lower = value.to_ascii_lowercase();
+    let letters = lower.trim_end_matches(|c: char| c.is_ascii_digit() || c == '!');
+    let is_stock = STOCK.iter().any(|word| lower.contains(word))
+        && letters.chars().all(|c| c.is_ascii_alphabetic() || "_-.".contains(c));
+    let kinds: [fn(char) -> bool; 4] = [
+        |c| c.is_ascii_lowercase(),
+        |c| c.is_ascii_uppercase(),
+        |c| c.is_ascii_digit(),
+        |c| !c.is_ascii_alphanumeric() && !"_-. ".contains(c),
+    ];
+    let is_mixed = kinds.iter().filter(|kind| value.contains(**kind)).count() >= 2;
+    let is_long_enough = value.len() >= if is_mixed { SHORTEST_PASSWORD } else { 16 };
+    is_long_enough && !is_pattern && !is_stock && !is_placeholder(value)
 }
 
 /// A PEM header alone is prose about keys; one followed by base64 is a key.
-fn private_keys(text: &str) -> Vec<Hit> {
+pub fn private_keys(text: &str) -> Vec<Hit> {
     let mut hits = Vec::new();
     for header in ["PRIVATE KEY-----", "PRIVATE KEY BLOCK-----"] {
         for (offset, _) in text.match_indices(header) {
