@@ -130,3 +130,12 @@ def test_an_assessment_has_no_effects_and_only_it_can_be_clear():
     assert {other for other in reached if other[0] == "review"} == {("review", "assess")}
     makers = [file for file in SOURCE.rglob("*.rs") if re.search(r"(=>|standing:) Standing::Clear", file.read_text())]
     assert makers == [SOURCE / "review/assess/obstacle.rs"]
+
+
+def test_one_place_commits_and_it_takes_only_what_the_scanner_has_passed():
+    commits = [
+        file
+        for file in SOURCE.rglob("*.rs")
+        if re.search(r"(world|self)\.commit\((repository|git|[\w.]*\.git\(\))", file.read_text())
+    ]
+    assert commits == [SOURCE / "base/text/secrets/passed.rs"]

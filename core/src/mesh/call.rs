@@ -30,7 +30,7 @@ pub struct Mesh<'a> {
 pub fn channel_name(given: Option<&str>) -> Result<String> {
     match given.unwrap_or("default").trim() {
         "" => Err(Code::BadRequest.on("mams_channel", "the channel's name is blank")),
-        name => input::check_name("mams_channel", name).map(|()| name.into()),
+        name => input::check_channel(name).map(|()| name.into()),
     }
 }
 

@@ -5,6 +5,7 @@ use serde_json::{Map, Value};
 use crate::api::mesh::Sandbox;
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::text;
+use crate::base::text::secrets::Scanner;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Command {
@@ -124,6 +125,11 @@ pub fn check_name(key: &str, name: &str) -> Result<()> {
     } else {
         Ok(())
     }
+}
+
+pub fn check_channel(name: &str) -> Result<()> {
+    check_name("mams_channel", name)?;
+    Scanner::default().check_setting("mams_channel", name)
 }
 
 /// One command for one channel.

@@ -34,7 +34,7 @@ fn read(mesh: &Mesh<'_>, envelope: &Value) -> Result<Request> {
     let names = || format!("must be one of {}", Command::ALL.map(Command::name).join(", "));
     let command = Command::named(&fields.required("command")?).ok_or_else(|| input::invalid("command", &names()))?;
     let channel = fields.text("mams_channel")?.unwrap_or_else(|| mesh.channel.clone());
-    input::check_name("mams_channel", &channel)?;
+    input::check_channel(&channel)?;
     let given = envelope.get("input").filter(|given| given.is_object());
     let ask = Ask::read(command, &channel, given.ok_or_else(|| input::invalid("input", "must be a JSON object"))?);
     let checked = |ask: Ask| {

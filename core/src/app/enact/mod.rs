@@ -21,6 +21,7 @@ use crate::api::guard::{
 use crate::base::refusal::{Code, Result};
 use crate::base::store::Transaction;
 use crate::base::text;
+use crate::base::text::secrets::Scanner;
 use crate::guard::log;
 use crate::guard::protocol::listed;
 use crate::world::World;
@@ -30,6 +31,11 @@ const LONGEST_EVENT: usize = 64 << 10;
 
 pub fn enact(world: &dyn World, request: &EnactRequest) -> Result<EnactReport> {
     agents::check_outside_turn(world)?;
+    let scanner = Scanner::new(world, []);
+    let logged = serde_json::json!({ "name": request.name, "goal": request.goal, "roles": request.roles, "drop_env": request.drop_env });
+    for (field, value) in logged.as_object().into_iter().flatten() {
+        scanner.check_setting(field, &value.to_string())?;
+    }
     let mut run = Run::open(world, mail_store::store_path(world, request.store.as_deref())?, request)?;
     let resume = format!("onrecord guard enact --name {}", run.plan.name);
     let mut raising = "";
@@ -131,7 +137,8 @@ pub fn notify(world: &dyn World, NotifyRequest { name, text, role, store }: &Not
     let store = Transaction::begin(world, &location, true)?;
     let plan = Plan::require(&store, name)?;
     let role = role.as_ref().map(|typed| cast::resolve(&plan, typed).map(|_| typed.clone())).transpose()?;
-    let event = GuardEntry { kind: GuardEntryKind::Event, text: Some(text.clone()), role, ..GuardEntry::default() };
+    let text = Scanner::new(world, []).pass_masked(text).text();
+    let event = GuardEntry { kind: GuardEntryKind::Event, text: Some(text), role, ..GuardEntry::default() };
     let event = log::note(&store, name, world.wall_ms(), &event)?;
     store.commit().map(|()| event)
 }

@@ -11,6 +11,7 @@ use super::journal::{Intent, Journal, Publishing};
 use super::place::Place;
 use super::replay;
 use crate::base::refusal::{Code, Doing, Refusal, Result};
+use crate::base::text::secrets::{Passed, PassedFile, Scanner};
 use crate::base::{digest, limits, paths};
 use crate::dialogue::rules::layout::{self, STATE};
 use crate::world::{Effect, FILE_MODE, FaultKind, NewFile, TreeEntry, World, WriteMode};
@@ -34,6 +35,36 @@ const OPERATIONS: [(&str, &str); 5] = [
 pub struct Proposal {
     pub files: Vec<NewFile>,
     pub message: String,
+}
+
+/// The same, once the scanner has passed all of it.
+pub struct Scanned {
+    pub files: Vec<PassedFile>,
+    pub message: Passed,
+}
+
+impl Proposal {
+    pub fn scan(&self, scanner: &Scanner) -> Result<Scanned> {
+        let files = self.files.iter().map(|file| scanner.pass_file(&file.path, file.bytes.clone()));
+        Ok(Scanned {
+            files: files.collect::<Result<_>>()?,
+            message: scanner.pass("the commit's message", &*self.message)?,
+        })
+    }
+}
+
+/// Scans what Git adds to a commit by itself: the branch's name, and who made it.
+fn check_header(world: &dyn World, place: &Place) -> Result<()> {
+    const IDENTITY: [&str; 5] =
+        ["EMAIL", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_NAME", "GIT_COMMITTER_EMAIL", "GIT_COMMITTER_NAME"];
+    let scanner = Scanner::new(world, []);
+    let mut identity = Vec::from_iter(IDENTITY.into_iter().filter_map(|name| world.variable(name)));
+    identity.extend(world.author(place.git()).ok());
+    identity
+        .extend(world.config(place.git(), &["user.email".into()]).doing("read Git's settings")?.into_iter().flatten());
+    let unusable = |refusal: Refusal| Refusal { hint: None, ..refusal };
+    scanner.check("your name or address in Git", identity.join(" ").as_bytes()).map_err(unusable)?;
+    scanner.check("the dialogue's name", format!("{} {}", place.target(), place.prefix).as_bytes()).map_err(unusable)
 }
 
 /// The sole right to change a dialogue on this machine.
@@ -121,15 +152,16 @@ impl<'w> Writer<'w> {
     pub fn publish(
         &mut self,
         tip: Option<&str>,
-        proposals: &[Proposal],
+        proposals: &[Scanned],
         claim: Option<String>,
         intent: Intent,
     ) -> Result<Vec<String>> {
         let files = || proposals.iter().flat_map(|proposal| &proposal.files);
         check_sizes(proposals)?;
+        check_header(self.world, &self.place)?;
         let state_sha256 =
-            files().rfind(|file| file.path == STATE).map(|file| digest::sha256(&file.bytes)).unwrap_or_default();
-        let mut names: Vec<_> = files().map(|file| file.path.clone()).filter(|path| path != STATE).collect();
+            files().rfind(|file| file.path() == STATE).map(|file| digest::sha256(file.bytes())).unwrap_or_default();
+        let mut names: Vec<_> = files().map(|file| file.path().to_owned()).filter(|path| path != STATE).collect();
         // Last, so that it never lists a file that is not there yet.
         names.push(STATE.into());
         let publishing = Publishing { nonce: self.world.random_hex(16), files: names, state_sha256, claim, intent };
@@ -146,7 +178,7 @@ impl<'w> Writer<'w> {
         Ok(commits)
     }
 
-    fn commit(&self, tip: Option<&str>, proposals: &[Proposal], publishing: &Publishing) -> Result<Vec<String>> {
+    fn commit(&self, tip: Option<&str>, proposals: &[Scanned], publishing: &Publishing) -> Result<Vec<String>> {
         let world = self.world;
         let place = &self.place;
         let parent = if place.folder.is_some() { self.hold_branch(tip, publishing)? } else { tip.map(String::from) };
@@ -177,13 +209,12 @@ impl<'w> Writer<'w> {
         }
     }
 
-    fn write_commits(&self, parent: Option<&str>, proposals: &[Proposal]) -> Effect<Vec<String>> {
+    fn write_commits(&self, parent: Option<&str>, proposals: &[Scanned]) -> Effect<Vec<String>> {
         let mut commits: Vec<String> = Vec::new();
-        for Proposal { files, message } in proposals {
-            let placed = |file: &NewFile| NewFile { path: self.place.path(&file.path), bytes: file.bytes.clone() };
+        for Scanned { files, message } in proposals {
             let parent = commits.last().map(String::as_str).or(parent);
-            let made =
-                self.world.commit(self.place.git(), parent, &Vec::from_iter(files.iter().map(placed)), message)?;
+            let placed = |path: &str| self.place.path(path);
+            let made = self.world.commit_passed(self.place.git(), parent, files, &placed, message)?;
             commits.push(made);
         }
         Ok(commits)
@@ -299,12 +330,12 @@ impl<'w> Writer<'w> {
 }
 
 /// Refuses what a replay would not read.
-fn check_sizes(proposals: &[Proposal]) -> Result<()> {
+fn check_sizes(proposals: &[Scanned]) -> Result<()> {
     /// For a commit's header, which may hold a signature.
     const HEADER: usize = 16 << 10;
-    for Proposal { files, message } in proposals {
-        let sizes = files.iter().map(|file| (file.path.as_str(), file.bytes.len()));
-        let mut sizes = sizes.chain([("the commit's message", message.len() + HEADER)]);
+    for Scanned { files, message } in proposals {
+        let sizes = files.iter().map(|file| (file.path(), file.bytes().len()));
+        let mut sizes = sizes.chain([("the commit's message", message.bytes().len() + HEADER)]);
         if let Some((what, _)) = sizes.find(|(_, size)| *size as u64 > limits::LEDGER_FILE) {
             return Err(limits::too_large(what, limits::LEDGER_FILE).within("nothing was recorded"));
         }

@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use super::place::Place;
 use super::replay;
 use crate::api::SubjectFile;
-use crate::base::limits;
 use crate::base::refusal::Doing;
 use crate::base::refusal::{Code, Result};
+use crate::base::{limits, paths};
 use crate::dialogue::rules::layout;
 use crate::dialogue::rules::ledger::Ledger;
 use crate::world::World;
@@ -44,6 +44,16 @@ impl<'w> Record<'w> {
         let contents = Vec::from_iter(blobs.doing("read the subject")?.into_iter().flatten().map(|blob| blob.bytes));
         Code::DigestMismatch.require("the number of the subject's files", &files.len(), &contents.len())?;
         Ok(contents)
+    }
+
+    /// The content of each of its files.
+    pub fn all_contents(&self) -> Result<Vec<Vec<u8>>> {
+        let mut files = self.world.tree(self.place.git(), &self.tip).doing("list the record")?;
+        files
+            .retain(|file| layout::GUARDED.iter().any(|own| paths::under(&self.place.path(own), &file.path).is_some()));
+        let ids = Vec::from_iter(files.into_iter().map(|file| file.id));
+        let blobs = self.world.objects(self.place.git(), &ids, limits::LEDGER_FILE).doing("read the record")?;
+        Ok(blobs.into_iter().flatten().map(|blob| blob.bytes).collect())
     }
 
     pub fn file(&self, file: &str) -> Result<Vec<u8>> {

@@ -27,6 +27,7 @@ const PAGE: usize = 16;
 /// Files of a subject read at once.
 const SUBJECT_PAGE: usize = 200;
 
+#[derive(Default)]
 pub struct Replay {
     /// As much as could be rebuilt.
     pub ledger: Option<Ledger>,
@@ -58,7 +59,7 @@ fn guarded_paths(place: &Place) -> Vec<String> {
 
 pub fn replay(world: &dyn World, place: &Place, tip: &str) -> Result<Replay> {
     let revisions = world.history(place.git(), tip, &guarded_paths(place)).doing("read the history")?;
-    let found = Replay { ledger: None, problems: Vec::new(), signed_commits: Vec::new() };
+    let found = Replay::default();
     let (page, trees, positions, states, events) = Default::default();
     let mut replayer = Replayer { world, place, page, trees, positions, states, events, found };
     'history: for page in revisions.chunks(PAGE) {

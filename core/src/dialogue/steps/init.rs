@@ -7,12 +7,12 @@ use super::{Dialect, seat};
 use crate::agents::pool::Pool;
 use crate::api::Event;
 use crate::base::refusal::{Code, Doing, Refusal, Result};
-use crate::base::text::secrets::Scanner;
+use crate::base::text::secrets::{PassedFile, Scanner};
 use crate::base::{json, limits, paths};
 use crate::dialogue::history::journal::Intent;
 use crate::dialogue::history::made_here;
 use crate::dialogue::history::place::Place;
-use crate::dialogue::history::publish::{Proposal, Writer};
+use crate::dialogue::history::publish::{Scanned, Writer};
 use crate::dialogue::history::{anchor, place, publish, replay};
 use crate::dialogue::rules::definition::{Draft, Frozen, Subject};
 use crate::dialogue::rules::layout;
@@ -20,7 +20,7 @@ use crate::dialogue::rules::layout::{ATTRIBUTES, CHANGE, DECISION, DEFINITION, I
 use crate::dialogue::rules::ledger::Ledger;
 use crate::dialogue::rules::message::Message;
 use crate::turn;
-use crate::world::{FileKind, NewFile, World};
+use crate::world::{FileKind, World};
 
 pub fn read_draft(world: &dyn World, path: &str) -> Result<Draft> {
     Draft::of_file(path, &world.read_input("definition", path, limits::DEFINITION, true)?)
@@ -38,7 +38,8 @@ pub struct Opening<'w> {
     world: &'w dyn World,
     place: Place,
     pub frozen: Frozen,
-    files: Vec<NewFile>,
+    files: Vec<PassedFile>,
+    scanner: Scanner,
     intent: Intent,
 }
 
@@ -82,23 +83,20 @@ impl<'w> Opening<'w> {
         }
         let scanner = Scanner::new(world, allow_secrets.iter().chain(&definition.allowed_secrets));
         let mut files = Vec::new();
-        scanner.check("the definition", text.as_bytes())?;
+        let frozen_text = scanner.pass("the definition", text)?;
         let SubjectFiles { subject, contents } = subject.unwrap_or_default();
         for (path, bytes) in contents {
-            if subject.change.is_some() && path == CHANGE {
-                subject
-                    .diffs(&bytes)
-                    .try_for_each(|(file, part)| scanner.check(&format!("the diff of {}", file.path), part))?
+            let passed = if subject.change.is_some() && path == CHANGE {
+                let parts = subject.diffs(&bytes).map(|(file, part)| (format!("the diff of {}", file.path), part));
+                scanner.pass_parts(parts)?
             } else {
-                scanner.check(&path, &bytes)?
-            }
-            files.push(NewFile { path: layout::subject(&path), bytes });
+                scanner.pass(&path, bytes)?
+            };
+            files.push(scanner.name_file(&layout::subject(&path), passed)?);
         }
-        files.extend(
-            [(IGNORE, layout::IGNORE_TEXT), (DEFINITION, &text)]
-                .map(|(path, text)| NewFile { path: path.into(), bytes: text.into() }),
-        );
-        Ok(Self { world, place, frozen, files, intent })
+        files.push(scanner.pass_file(IGNORE, layout::IGNORE_TEXT)?);
+        files.push(scanner.name_file(DEFINITION, frozen_text)?);
+        Ok(Self { world, place, frozen, files, scanner, intent })
     }
 
     /// Refuses if the name or the folder is taken. Gives the commit to build on.
@@ -172,18 +170,14 @@ impl<'w> Opening<'w> {
                 .map_or(Ok(None), |tip| world.object(place.git(), &format!("{tip}:{}", place.path(ATTRIBUTES)), 0))?
                 .is_none()
         {
-            self.files.push(NewFile { path: ATTRIBUTES.into(), bytes: layout::ATTRIBUTES_TEXT.into() });
+            self.files.push(self.scanner.pass_file(ATTRIBUTES, layout::ATTRIBUTES_TEXT)?);
         }
         let ledger = Ledger::new(self.frozen, world.timestamp());
-        self.files.push(NewFile { path: STATE.into(), bytes: json::pretty(&ledger.state).into() });
+        self.files.push(self.scanner.pass_file(STATE, json::pretty(&ledger.state))?);
+        let message = self.scanner.pass("the commit's message", Message::init(&ledger).render(&[]))?;
         writer.note(|journal| journal.catch_up(&ledger))?;
         made_here::note(world, place, None, &ledger)?;
-        writer.publish(
-            tip.as_deref(),
-            &[Proposal { files: self.files, message: Message::init(&ledger).render(&[]) }],
-            None,
-            self.intent,
-        )?;
+        writer.publish(tip.as_deref(), &[Scanned { files: self.files, message }], None, self.intent)?;
         world.report(&Event::Created { dialogue: place.label.clone(), turns: ledger.definition.schedule.len() });
         Ok(())
     }

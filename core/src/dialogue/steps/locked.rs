@@ -10,6 +10,7 @@ use super::seat::Seat;
 use super::staging::Staging;
 use super::{Dialect, seat};
 use crate::agents::check_outside_turn;
+use crate::api::Limits;
 use crate::api::{Event, FailedAttempt, Spent, UnreadReply};
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::text::secrets::Scanner;
@@ -17,7 +18,7 @@ use crate::base::{digest, json, text};
 use crate::dialogue::history::folder::Folder;
 use crate::dialogue::history::journal::{Bytes, Intent, Journal, Kept, KeptTurn};
 use crate::dialogue::history::place::Place;
-use crate::dialogue::history::publish::{Proposal, Writer};
+use crate::dialogue::history::publish::{Proposal, Scanned, Writer};
 use crate::dialogue::history::record::Record;
 use crate::dialogue::history::{anchor, journal, made_here, replay};
 use crate::dialogue::rules::definition::Definition;
@@ -36,6 +37,8 @@ pub struct LockedDialogue<'w> {
     pub(super) room: Option<Room<'w>>,
     pub(super) writer: Writer<'w>,
     pub(super) scanner: Scanner,
+    /// The definition's, or those that were given for this run.
+    pub(super) limits: Limits,
     /// The working `state.json` of a folder; for a name, the committed one.
     pub working: State,
     /// Each actor's `cli_version`, asked for once.
@@ -82,6 +85,7 @@ impl<'w> LockedDialogue<'w> {
         writer.note(|journal| journal.catch_up(&record.ledger))?;
         let mut session = Self {
             working: record.ledger.state.clone(),
+            limits: record.ledger.definition.limits.clone(),
             record,
             dialect,
             staging,
@@ -107,7 +111,20 @@ impl<'w> LockedDialogue<'w> {
     }
 
     pub(super) fn budget(&self) -> Budget<'_> {
-        Budget { limits: &self.definition().limits, is_frozen: true }
+        Budget { limits: &self.limits, is_frozen: !self.may_change_limits() }
+    }
+
+    /// A dialogue's limits are part of its protocol. A review's only protect whoever pays for it.
+    pub(super) fn may_change_limits(&self) -> bool {
+        self.definition().has_review_rules() && self.definition().subject.is_some()
+    }
+
+    pub(super) fn change_limits(&mut self, limits: &Limits) -> Result<()> {
+        if !limits.is_empty() && !self.may_change_limits() {
+            return Err(Code::BadRequest.refuse("a dialogue's limits are frozen; only a review's can be raised"));
+        }
+        self.limits = limits.or(&self.limits);
+        Ok(())
     }
 
     /// By every launch, committed or not.
@@ -363,10 +380,20 @@ impl<'w> LockedDialogue<'w> {
         Proposal { files, message: message.render(&failed) }
     }
 
+    /// A later commit repeats parts of earlier ones, and what the record holds already cannot leak again.
+    fn scan_all(&self, proposals: &[Proposal]) -> Result<Vec<Scanned>> {
+        let scan = |scanner: &Scanner| proposals.iter().map(|proposal| proposal.scan(scanner)).collect::<Result<_>>();
+        scan(&self.scanner).or_else(|_| {
+            let stored = self.record.all_contents()?;
+            scan(&self.scanner.allowing_those_in(stored.iter().map(Vec::as_slice)))
+        })
+    }
+
     pub(super) fn commit(&mut self, next: Ledger, proposals: &[Proposal], intent: Intent) -> Result<Vec<String>> {
         let claim = self.working.claim.as_ref().map(|claim| claim.nonce.clone());
+        let scanned = self.scan_all(proposals)?;
         made_here::note(self.world(), &self.record.place, Some(&self.record.ledger), &next)?;
-        let commits = self.writer.publish(Some(&self.record.tip), proposals, claim, intent)?;
+        let commits = self.writer.publish(Some(&self.record.tip), &scanned, claim, intent)?;
         self.record.tip = commits.last().cloned().unwrap_or_default();
         self.record.place.reference = self.record.place.target();
         self.working = next.state.clone();

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::seat::Seat;
 use crate::base::json::{self, Lookup, Node};
+use crate::base::text::secrets::Scanner;
 use crate::base::{digest, limits};
 use crate::dialogue::history::folder::Folder;
 use crate::dialogue::rules::layout;
@@ -64,7 +65,8 @@ impl Receipt {
     }
 
     fn write(&self, world: &dyn World) {
-        let _ = world.write(&self.path, json::pretty(&self.fields).as_bytes(), WriteMode::Replace);
+        let text = Scanner::new(world, []).pass_redacted(&json::pretty(&self.fields));
+        let _ = world.write_passed(&self.path, &text, WriteMode::Replace);
     }
 }
 

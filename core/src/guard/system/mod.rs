@@ -13,6 +13,7 @@ use super::protocol::{Protocol, suggestion};
 use crate::api::guard::{Enactment, GuardedSystem};
 use crate::base::refusal::{Code, Result};
 use crate::base::store::{Transaction, cells, to_json};
+use crate::base::text::secrets::Scanner;
 
 const MOST_SHOWN: u64 = 100;
 
@@ -60,6 +61,7 @@ impl System {
                     .refuse(format!("the system {} was begun under a different protocol", self.name));
                 Err(refusal.hint("Its histories only make sense under that one. Use another name: --system NAME"))
             }
+            None => Scanner::default().check_setting("system", &self.name).map(|()| None),
             stored => Ok(stored),
         }
     }

@@ -1,6 +1,7 @@
 //! Records `vectors/` in the simulated world, and replays it on the natively linked core.
 
 mod guard;
+mod leaks;
 mod mail;
 mod mesh;
 mod operations;

@@ -77,8 +77,7 @@ impl Stage {
         let result = json!({ "type": "result", "is_error": false, "session_id": "s", "result": format!("```json\n{block}\n```") });
         Self::new()
             .install("claude", move |_| printing(&result))
-            .install("bwrap", |_| printing(""))
-            .install("/usr/bin/env", |_| Ending { stderr: "onrecord: the test starts\n".into(), ..printing("") })
+            .install("bwrap", |_| Ending { stderr: "onrecord: the test starts\n".into(), ..printing("") })
             .with(|machine| drop(machine.variables.insert("ONRECORD_CONFINE".into(), "off".into())))
             .then("app.review", json!({ "files": ["design.md"], "with": ["claude"], "name": "d", "prove": true }))
     }
@@ -161,6 +160,7 @@ impl Stage {
     }
 
     pub fn record(self, operation: &str, request: Value) -> Vector {
+        super::leaks::search(&self.0, operation, &request);
         self.0.machine().effects.clear();
         Vector::record(&self.0, operation, &request.to_string())
     }

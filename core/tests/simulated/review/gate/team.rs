@@ -118,7 +118,7 @@ impl Team {
         for person in [person].into_iter().chain(others) {
             let clone = self.clone_of(person);
             clone.machine().remotes.insert("origin".into(), origin);
-            let synced = clone.call("app.sync", &json!({})).unwrap();
+            let synced = clone.call("app.sync", &json!({ "all": true })).unwrap();
             assert_eq!(synced["errors"], json!([]));
             origin = clone.machine().remotes.remove("origin").unwrap();
         }
