@@ -97,8 +97,8 @@ def test_two_reviews_of_one_name_both_survive_and_nothing_is_forced(team):
     for person in team:
         branch(person, "fix", {f"{person.path.name}.py": PAY})
         person.run("review")
-    ana.run("sync")
-    renamed = bo.json("sync")["renamed"]["fix"]
+    ana.run("sync", "--all")
+    renamed = bo.json("sync", "--all")["renamed"]["fix"]
     ana.run("sync")
     for person in team:
         assert {row["dialogue"]: row["author"] for row in person.json("list")["dialogues"]} == {
@@ -157,7 +157,7 @@ def test_a_teams_own_protocol_takes_any_subject_and_comes_from_the_base(project)
     )
     project.script(claude=reply("changes", ZERO))
     review = project.json("review", "--definition", "panel.json", "--fail-on", "changes", exit=4)
-    assert (review["limits"], marker.exists()) == ({"max_tokens": 900}, False)
+    assert (review["limits"], marker.exists()) == ({"max_tokens": 900, "max_cost_usd": 50}, False)
     assert project.error("decide", "fix", "APPROVE")["code"] == "unsigned"
     project.run("run", "fix", "--launch", "--all", "--fail-on", "changes", exit=4)
     project.git("checkout", "main")

@@ -122,6 +122,12 @@ request!(
         remote: Option<String>,
         /// Also delete each local branch whose review is decided, and which the remote has.
         prune: bool,
+        /// Also push these, whatever they are reviews of.
+        reviews: Vec<String>,
+        /// Push every valid record.
+        all: bool,
+        /// Fetch, and only say what would be pushed and what would stay.
+        dry_run: bool,
     }
 );
 
@@ -129,19 +135,37 @@ answer!(
     /// What `sync` did.
     #[derive(Default)]
     Synced {
-        /// Whether every record is now on both sides.
+        /// Whether there is no error.
         ok: bool,
+        /// Whether nothing was pushed, renamed or pruned.
+        dry_run: bool,
         /// The remote.
         remote: String,
         /// The records that were new or further on there.
         fetched: Vec<String>,
         /// Those that were new or further on here.
         pushed: Vec<String>,
+        /// Those that stay here.
+        withheld: Vec<Withheld>,
         /// Each record that shared its name with another's, by its old name, with its new one.
         renamed: std::collections::BTreeMap<String, String>,
         /// Those whose local branches were deleted. They are read from the remote's.
         pruned: Vec<String>,
         /// Why a record was left as it is.
         errors: Vec<Refusal>,
+    }
+);
+
+answer!(
+    /// A branch that `sync` did not push.
+    Withheld {
+        /// Its name, after `onrecord/`.
+        name: String,
+        /// Why, for a person.
+        reason: String,
+        /// Whether `reviews` or `all` would push it.
+        may_be_asked_for: bool,
+        /// Whether it has a signed decision, which `verify` in another clone may need.
+        is_signed: bool,
     }
 );

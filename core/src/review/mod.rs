@@ -17,6 +17,7 @@ pub mod prompt;
 pub mod proofs;
 mod related;
 mod sarif;
+mod sharing;
 pub mod staging;
 pub mod standing;
 pub mod start;

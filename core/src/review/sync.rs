@@ -1,9 +1,11 @@
-//! `sync`: fetches and pushes the records, never by force.
+//! `sync`: fetches the records, and pushes those that may go. It never forces.
 
 use std::collections::BTreeMap;
 
-use crate::api::{Phase, SyncRequest, Synced};
+use super::sharing::{Judge, Sharing};
+use crate::api::{Phase, SyncRequest, Synced, Withheld};
 use crate::base::refusal::{Code, Doing, Refusal, Result};
+use crate::base::text::secrets::Scanner;
 use crate::base::{digest, repository, text};
 use crate::dialogue::history::catalog;
 use crate::dialogue::history::journal::Journal;
@@ -13,6 +15,7 @@ use crate::dialogue::history::publish::Writer;
 use crate::world::{Fault, FaultKind, Reference, Repository, World};
 
 const LOCAL: &str = "refs/heads/onrecord/";
+const NO_RECORD: &str = "it has commits that are no part of a record";
 
 pub fn sync(world: &dyn World, request: &SyncRequest) -> Result<Synced> {
     crate::agents::check_outside_turn(world)?;
@@ -21,21 +24,41 @@ pub fn sync(world: &dyn World, request: &SyncRequest) -> Result<Synced> {
     place::check_name(remote).map_err(|_| {
         Code::BadRequest.refuse(format!("{remote:?} is not a remote's name")).hint("For those: git remote")
     })?;
-    let answer = Synced { remote: remote.into(), ..Synced::default() };
-    let mut syncer =
-        Syncer { world, repository: &repository, tracking: format!("refs/remotes/{remote}/onrecord/"), answer };
+    let answer = Synced { remote: remote.into(), dry_run: request.dry_run, ..Synced::default() };
+    let mut syncer = Syncer {
+        world,
+        repository: &repository,
+        pushes_all: request.all,
+        tracking: format!("refs/remotes/{remote}/onrecord/"),
+        answer,
+    };
+    let asked_for = syncer.named(&request.reviews)?;
     syncer.fetch()?;
     let mut offers = BTreeMap::new();
     let mut prunable = Vec::new();
     let theirs = syncer.branches(&syncer.tracking)?;
     for (name, ours) in syncer.branches(LOCAL)? {
-        match syncer.settle(&name, ours, theirs.get(&name)) {
-            Ok((name, ours, furthest)) => {
+        let their_copy = theirs.get(&name);
+        let settled = syncer.settle(&name, &ours, their_copy).and_then(|(new_name, furthest)| {
+            let known = their_copy.filter(|_| new_name == name).map(|theirs| theirs.commit.as_str());
+            let may_go =
+                known == Some(&furthest) || syncer.may_push(&name, &furthest, known, asked_for.contains(&name))?;
+            let ours = if new_name == name { ours } else { syncer.rename(&name, &new_name, &ours)? };
+            Ok(may_go.then_some((new_name, ours, furthest)))
+        });
+        match settled {
+            Ok(Some((name, ours, furthest))) => {
                 offers.insert(name.clone(), furthest);
                 prunable.push((name, ours));
             }
+            Ok(None) => {}
             Err(refusal) => syncer.answer.errors.push(refusal),
         }
+    }
+    if request.dry_run {
+        offers.retain(|name, commit| theirs.get(name).is_none_or(|theirs| theirs.commit != *commit));
+        let pushed = offers.into_keys().collect();
+        return Ok(Synced { ok: syncer.answer.errors.is_empty(), pushed, ..syncer.answer });
     }
     // Before a branch is pruned, the remote is asked whether it still has it.
     offers.retain(|name, commit| request.prune || theirs.get(name).is_none_or(|theirs| theirs.commit != *commit));
@@ -48,6 +71,7 @@ pub fn sync(world: &dyn World, request: &SyncRequest) -> Result<Synced> {
 struct Syncer<'a> {
     world: &'a dyn World,
     repository: &'a Repository,
+    pushes_all: bool,
     /// What the names of the remote's branches start with here.
     tracking: String,
     answer: Synced,
@@ -88,20 +112,39 @@ impl Syncer<'_> {
         Ok(())
     }
 
-    /// A local record's name and branch, and the commit that the remote should have.
-    fn settle(
-        &mut self,
-        name: &str,
-        ours: Reference,
-        theirs: Option<&Reference>,
-    ) -> Result<(String, Reference, String)> {
+    /// The names of the local records that were asked for.
+    fn named(&self, labels: &[String]) -> Result<Vec<String>> {
+        let find = |label: &String| Place::find_named(self.world, self.repository.clone(), label);
+        labels
+            .iter()
+            .map(|label| Ok(find(label)?.name.unwrap_or_else(|| label.trim_start_matches("onrecord/").into())))
+            .collect()
+    }
+
+    /// Lists a branch that stays here, with the reason.
+    fn may_push(&mut self, name: &str, tip: &str, theirs: Option<&str>, is_asked_for: bool) -> Result<bool> {
+        let judge = Judge { world: self.world, repository: self.repository, remote: &self.answer.remote };
+        let (reason, may_be_asked_for, is_signed) = match judge.judge(name, tip, theirs)? {
+            Sharing::Public => return Ok(true),
+            Sharing::Private { .. } if is_asked_for || self.pushes_all => return Ok(true),
+            Sharing::Private { reason, is_signed } => (reason, true, is_signed),
+            Sharing::NoRecord if !is_asked_for => (NO_RECORD, false, false),
+            Sharing::NoRecord => return Err(Code::BadRequest.refuse(format!("{name} is not pushed: {NO_RECORD}"))),
+            Sharing::Invalid(refusal) => return Err(refusal.within(format_args!("{name} is not pushed"))),
+        };
+        self.answer.withheld.push(Withheld { name: name.into(), reason: reason.into(), may_be_asked_for, is_signed });
+        Ok(false)
+    }
+
+    /// The name that a local record is to have, and the commit that the remote should have.
+    fn settle(&self, name: &str, ours: &Reference, theirs: Option<&Reference>) -> Result<(String, String)> {
         let both =
-            Vec::from_iter([Some(&ours), theirs].into_iter().flatten().map(|branch| (name.to_owned(), branch.clone())));
+            Vec::from_iter([Some(ours), theirs].into_iter().flatten().map(|branch| (name.to_owned(), branch.clone())));
         let (furthest, divergence) = match Lineage::of(self.world, self.repository, &both, name)? {
             Some(Lineage { furthest, divergence, .. }) => (furthest.commit.clone(), divergence),
             None => (ours.commit.clone(), None),
         };
-        let Some(divergence) = divergence else { return Ok((name.into(), ours, furthest)) };
+        let Some(divergence) = divergence else { return Ok((name.into(), furthest)) };
         let states = catalog::states(
             self.world,
             self.repository,
@@ -114,9 +157,7 @@ impl Syncer<'_> {
                 // The same in every clone that has this record, so that it is not pushed under two names.
                 let start = name.get(..name.floor_char_boundary(90)).unwrap_or(name);
                 let new_name = format!("{start}-r{}", digest::sha256(own).get(..6).unwrap_or_default());
-                let renamed = self.rename(name, &new_name, &ours)?;
-                self.answer.renamed.insert(name.into(), new_name.clone());
-                Ok((new_name, renamed, ours.commit))
+                Ok((new_name, ours.commit.clone()))
             }
             _ => Err(divergence.and_hint(
                 "If you both decided it, do that, and then repeat your decision with --sign to sign theirs.",
@@ -124,7 +165,18 @@ impl Syncer<'_> {
         }
     }
 
-    fn rename(&self, name: &str, new_name: &str, branch: &Reference) -> Result<Reference> {
+    fn rename(&mut self, name: &str, new_name: &str, branch: &Reference) -> Result<Reference> {
+        if !self.answer.dry_run {
+            self.move_branch(name, new_name, branch)?;
+        }
+        for withheld in self.answer.withheld.iter_mut().filter(|withheld| withheld.name == name) {
+            withheld.name = new_name.into();
+        }
+        self.answer.renamed.insert(name.into(), new_name.into());
+        Ok(Reference { name: format!("{LOCAL}{new_name}"), ..branch.clone() })
+    }
+
+    fn move_branch(&self, name: &str, new_name: &str, branch: &Reference) -> Result<()> {
         let world = self.world;
         let git = self.repository.home();
         let [old, new] = [name, new_name].map(|name| Place::named(self.repository.clone(), name));
@@ -137,8 +189,7 @@ impl Syncer<'_> {
         }
         writer.journal.borrow().clone().save(world, &new)?;
         world.discard(git, &[(branch.name.clone(), branch.commit.clone())]).doing(format_args!("rename {name}"))?;
-        Journal::default().save(world, &old)?;
-        Ok(Reference { name: new.target(), ..branch.clone() })
+        Journal::default().save(world, &old)
     }
 
     /// Gives the names that the remote refused.
@@ -154,10 +205,18 @@ impl Syncer<'_> {
         let mut refused = Vec::new();
         for (branch, reason) in refusals {
             let name = branch.strip_prefix(LOCAL).unwrap_or(&branch);
-            let message = format!("{} refused {name}: {}", self.answer.remote, text::excerpt(&reason, 200));
-            self.answer
-                .errors
-                .push(Code::Diverged.refuse(message).hint("If someone pushed it just now, repeat: onrecord sync"));
+            let reason = Scanner::new(self.world, []).redact(&reason);
+            let refusal = Code::Diverged.refuse(format!(
+                "{} refused {name}: {}",
+                self.answer.remote,
+                text::excerpt(&reason, 1000)
+            ));
+            // Git itself refuses what is behind. To repeat what the remote has refused would not help.
+            let is_race = reason.starts_with("[rejected]")
+                || reason.contains("cannot lock ref")
+                || reason.contains("failed to update ref");
+            let hint = is_race.then(|| "If someone pushed it just now, repeat: onrecord sync".into());
+            self.answer.errors.push(Refusal { hint, ..refusal });
             refused.push(name.into());
         }
         let is_new = |(name, commit): &(&String, &String)| {

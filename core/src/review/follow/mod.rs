@@ -1,5 +1,6 @@
 //! What a review takes over from earlier ones of the same work: their findings where the code now is, and what changed.
 
+mod discarded;
 pub mod earlier;
 mod heritage;
 pub mod holders;
@@ -9,6 +10,7 @@ mod texts;
 
 use std::collections::BTreeMap;
 
+use self::discarded::Discarded;
 use self::heritage::Heritage;
 use self::holders::Seats;
 use self::since::Since;
@@ -43,13 +45,15 @@ pub fn inherit(
     let mut heritage = Heritage::default();
     for Parent { record, is_last } in parents {
         let mut since = Since::new(Source::of_record(record, scanner), now)?;
+        let own = Vec::from_iter(judged.iter().filter(|one| one.review.tip == record.tip));
+        let discarded = Discarded::between(&since, now, &Vec::from_iter(own.iter().map(|one| one.finding)))?;
         let is_followed = follows.is_none();
         if is_followed {
-            follows = Some(changes(record, &since)?);
+            follows = Some(changes(record, &since, &discarded)?);
         } else {
             joins.push(record.ledger.digest.clone());
         }
-        for one in judged.iter().filter(|one| one.review.tip == record.tip) {
+        for one in own {
             let points = match &one.state {
                 State::Open { points, .. } if is_followed => points.as_slice(),
                 State::Open { left, .. } if !left.is_empty() => left.as_slice(),
@@ -58,6 +62,7 @@ pub fn inherit(
                 State::Open { .. } | State::Dismissed(_) | State::Closed(_) | State::Elsewhere => continue,
             };
             let mut heirloom = heritage::carry(one, points, &mut since)?;
+            heirloom.inherited.finding = discarded.out_of_finding(heirloom.inherited.finding)?;
             seats.rename_holders(&mut heirloom.inherited.finding, &record.ledger.definition.actors);
             if is_followed { heritage.push(heirloom) } else { heritage.join(heirloom) }
         }
@@ -67,15 +72,15 @@ pub fn inherit(
     Ok(Tracking { follows, joins, inherited, edits, imported: Vec::new() })
 }
 
-fn changes(last: &Record<'_>, since: &Since<'_>) -> Result<Follows> {
+fn changes(last: &Record<'_>, since: &Since<'_>, discarded: &Discarded) -> Result<Follows> {
     let mut changed_lines = BTreeMap::new();
     let mut diff = String::new();
-    for path in &since.differing {
+    for path in since.differing.iter().filter(|path| !discarded.has_file(path)) {
         let lines = since.changed_lines(path)?;
         if !lines.is_empty() {
             changed_lines.insert(path.clone(), lines);
         }
-        let part = since.diff(path)?;
+        let part = discarded.out_of_diff(since.diff(path)?);
         if diff.len() + part.len() <= DIFF_BYTES {
             diff += &part;
         } else {

@@ -71,6 +71,10 @@ impl<'a> Since<'a> {
         Ok(since)
     }
 
+    pub fn earlier(&self) -> Option<&Source<'a>> {
+        self.texts.then.as_ref()
+    }
+
     fn code_now(&self, path: &str) -> Result<CodeLines> {
         Ok(CodeLines::of(path, self.now.reviewed(path)?.as_deref().unwrap_or_default()))
     }

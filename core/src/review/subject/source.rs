@@ -7,7 +7,7 @@ use std::rc::Rc;
 use super::{Gathered, edits, masking};
 use crate::base::limits;
 use crate::base::patch;
-use crate::base::refusal::Result;
+use crate::base::refusal::{Doing, Result};
 use crate::base::text::readable;
 use crate::base::text::secrets::Scanner;
 use crate::dialogue::history::record::Record;
@@ -98,6 +98,32 @@ impl<'a> Source<'a> {
             changed
                 .map_or(Ok(None), |file| self.committed(change.base.as_ref(), file.old_path.as_deref().unwrap_or(path)))
         })
+    }
+
+    /// Whether its commit has all that it is a review of.
+    pub fn is_all_committed(&self) -> Result<bool> {
+        if let Some(change) = &self.subject.change {
+            return Ok(!change.uncommitted);
+        }
+        let Some(commit) = &self.subject.source_commit else { return Ok(false) };
+        let versions = &self.subject.versions;
+        let names = Vec::from_iter(versions.keys().map(|path| format!("{commit}:{path}")));
+        let found = self.world.objects(self.git, &names, 0).doing("read from Git")?;
+        let ids = found.iter().map(|object| object.as_ref().map(|object| object.id.as_str()));
+        let is_listed = self.subject.outside.is_empty() && versions.len() >= self.subject.files.len();
+        Ok(is_listed && ids.eq(versions.values().map(|version| version.rsplit(' ').next())))
+    }
+
+    /// Whether whoever gets `head` has this commit too, or the usual remote has it.
+    pub fn is_public(&self, commit: &str, head: &str) -> bool {
+        let is_ancestor = self.world.between(self.git, Some(head), commit).is_ok_and(|span| span.commits.is_empty());
+        is_ancestor || self.world.has_fetched(self.git, "origin", commit) == Ok(true)
+    }
+
+    /// A file as the review's commit has it, without any edit of the working tree.
+    pub fn as_committed(&self, path: &str) -> Result<Text> {
+        let bytes = self.committed(self.subject.source_commit.as_ref(), path)?;
+        Ok(bytes.map(|bytes| readable::of(&bytes).map(|readable| readable.text).unwrap_or_default().into()))
     }
 
     fn committed(&self, commit: Option<&String>, path: &str) -> Result<Option<Vec<u8>>> {

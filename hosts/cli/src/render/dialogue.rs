@@ -204,8 +204,8 @@ pub fn decided(page: &mut Page, status: &Status) {
     warnings(page, status);
     page.gap();
     page.command("Check: ", &format!("onrecord validate {}", shell_word(&status.dialogue)));
-    if let Some(branch) = &status.branch {
-        page.command("Share: ", &format!("onrecord sync    # or: git push origin {branch}"));
+    if status.branch.is_some() {
+        page.command("Share: ", &format!("onrecord sync --review {}", shell_word(&status.dialogue)));
     }
 }
 

@@ -1,6 +1,6 @@
 //! Whether a change may be merged, which reviews cover a commit, and what a sync did.
 
-use onrecord::api::display::{count, name, short, signer, some_of};
+use onrecord::api::display::{count, name, shell_word, short, signer, some_of};
 use onrecord::api::{Coverage, CoveredBy, CoveringReview, Synced, Verification};
 
 use super::{Page, Tone, summary};
@@ -74,18 +74,36 @@ fn review(review: &CoveringReview) -> String {
 }
 
 pub fn synced(page: &mut Page, synced: &Synced) {
+    let remote = &synced.remote;
     for (old_name, new_name) in &synced.renamed {
-        page.text(&format!("{} has another review called {old_name}, so yours is now {new_name}.", synced.remote));
+        let verb = if synced.dry_run { "would be" } else { "is now" };
+        page.text(&format!("{remote} has another review called {old_name}, so yours {verb} {new_name}."));
     }
-    let lists = [("Fetched: ", &synced.fetched), ("Pushed:  ", &synced.pushed), ("Pruned:  ", &synced.pruned)];
+    let pushed = if synced.dry_run { "Would push: " } else { "Pushed:  " };
+    let lists = [("Fetched: ", &synced.fetched), (pushed, &synced.pushed), ("Pruned:  ", &synced.pruned)];
     for (label, names) in lists.iter().filter(|(_, names)| !names.is_empty()) {
-        page.item(label, Tone::Faint, &some_of(names, 20));
+        page.item(label, Tone::Faint, &some_of(names, if synced.dry_run { usize::MAX } else { 20 }));
+    }
+    if !synced.withheld.is_empty() {
+        page.heading("Kept here");
+    }
+    for withheld in &synced.withheld {
+        page.item("  - ", Tone::Faint, &format!("{}: {}", withheld.name, withheld.reason));
+    }
+    let named = if remote == "origin" { String::new() } else { format!(" {}", shell_word(remote)) };
+    if let Some(signed) = synced.withheld.iter().rfind(|withheld| withheld.is_signed) {
+        let command = format!("onrecord sync{named} --review {}", shell_word(&signed.name));
+        page.command("A merge needs the signed one: ", &command);
+    } else if synced.withheld.iter().any(|withheld| withheld.may_be_asked_for) {
+        page.command("To push one, for good: ", &format!("onrecord sync{named} --review NAME"));
     }
     for error in &synced.errors {
         page.searchable("  - ", Tone::Bad, &error.message);
         page.hints(error.hint.as_deref());
     }
-    if synced.ok {
-        page.text(&format!("The records here and on {} are the same.", synced.remote));
+    if synced.dry_run {
+        page.text("Nothing was pushed.");
+    } else if synced.ok && synced.withheld.is_empty() {
+        page.text(&format!("The records here and on {remote} are the same."));
     }
 }
