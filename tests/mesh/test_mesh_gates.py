@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 
 import pytest
 
@@ -285,3 +286,17 @@ def test_a_channel_that_may_not_write_is_refused_while_another_does(mesh, projec
     running.communicate()
     mesh.grant("worker", "--ceiling", "read-only")
     assert "mesh grant" in mesh.error(EXECUTE, "worker", PLAN)["hint"]
+
+
+def test_grants_and_approvals_do_not_pass_to_another_project_at_the_same_path(project, mesh):
+    project.git("init")
+    approval = mesh.approve()
+    mesh.grant("worker", "--gate", "off", "--ceiling", "full-access")
+    mesh.ask("execute-this-plan", "worker", "Anything.", sandbox_mode="full-access")
+    shutil.rmtree(project.path / ".git")
+    project.git("init")
+    mesh.error("execute-this-plan", "worker", "Anything.", sandbox_mode="full-access")
+    mesh.grant("worker", "--ceiling", "workspace-write")
+    for plan in ("Anything.", approval):
+        assert mesh.error("execute-this-plan", "worker", plan)["code"] == "not-approved"
+    mesh.ask("execute-this-plan", "worker", mesh.approve())

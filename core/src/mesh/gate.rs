@@ -110,7 +110,9 @@ pub fn changed_reference(workspace: &Workspace<'_>, state: &State<'_>, approval:
 
 /// Newest first.
 fn verdicts_on(state: &State<'_>, sha256: &str) -> Result<Vec<MeshEntry>> {
-    state::entries(state.store(), "kind = 'plan-verdict' AND key = ?1 ORDER BY number DESC", cells![sha256])
+    let since = state.last(Kind::Grant, Some(state::ANOTHER_PROJECT))?.map_or(0, |entry| entry.number);
+    let condition = "kind = 'plan-verdict' AND key = ?1 AND number > ?2 ORDER BY number DESC";
+    state::entries(state.store(), condition, cells![sha256, since])
 }
 
 fn approval(
@@ -197,7 +199,8 @@ pub fn stands(state: &State<'_>, id: &str) -> Result<bool> {
         return Ok(false);
     };
     let verdicts = verdicts_on(state, approval.sha256.as_deref().unwrap_or_default())?;
-    Ok(outlasts(&approval, verdicts.iter().find(|verdict| verdict.approved == Some(false))))
+    let is_of_this_project = verdicts.iter().any(|verdict| verdict.number == approval.number);
+    Ok(is_of_this_project && outlasts(&approval, verdicts.iter().find(|verdict| verdict.approved == Some(false))))
 }
 
 /// The verdicts of a kind that approve, less those that a later one on the same subject withdrew.

@@ -11,6 +11,7 @@ mod command;
 mod config;
 mod gate;
 mod governor;
+mod identity;
 mod input;
 mod invoke;
 mod launch;

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::config::{Channel, Config};
+use super::identity::Identity;
 use super::references;
 use super::workspace::{FOLDER, Workspace, file_name};
 use crate::api::Usage;
@@ -28,6 +29,9 @@ const SCHEMA: Schema = Schema {
     CREATE INDEX mesh_keys ON mesh_log (kind, key);
     CREATE TABLE mesh_channels (name TEXT PRIMARY KEY, standing TEXT NOT NULL)"],
 };
+
+/// The key of the entry before which no approval counts.
+pub const ANOTHER_PROJECT: &str = "another-project";
 
 /// What is known of a channel that no file in the workspace can change.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -75,6 +79,10 @@ impl SessionState {
 pub struct State<'a> {
     workspace: &'a Workspace<'a>,
     store: Transaction<'a>,
+    /// `None` if nothing is stored.
+    identity: Option<Identity>,
+    /// Whether an executor was alive when this was opened, so that the project cannot have been replaced.
+    was_executing: bool,
     pub config: Config,
     /// The config as it was read, and as the store holds it during an execution.
     rendered: String,
@@ -148,18 +156,42 @@ impl<'a> State<'a> {
         let mut state = Self {
             workspace,
             store,
+            identity: (location == workspace.store).then(|| Identity::of(workspace)).transpose()?,
             rendered: held.unwrap_or_else(|| config.render()),
             warnings: config.warnings.iter().chain(&damage).cloned().collect(),
             config,
             standings: stored.clone(),
             stored,
+            was_executing: false,
             execution,
             is_detached: damage.is_some(),
             now: world.timestamp(),
         };
         state.mark_all_dead()?;
+        state.was_executing = state.execution.is_some();
+        if !state.was_executing && state.identity.as_ref().is_some_and(Identity::is_another_project) {
+            state.revoke_grants()?;
+        }
         state.meet_channels()?;
         Ok(state)
+    }
+
+    /// What held a channel back stays, since an executor can make its workspace look like another.
+    fn revoke_grants(&mut self) -> Result<()> {
+        const CAUSE: &str = "another project is at this path now, so earlier grants and approvals no longer count";
+        self.log(Some(ANOTHER_PROJECT), MeshEntry { text: Some(CAUSE.into()), ..entry(Kind::Grant, "") })?;
+        self.warnings.push(CAUSE.into());
+        for name in Vec::from_iter(self.standings.keys().cloned()) {
+            let standing = self.standing(&name);
+            let is_raised = standing.is_granted && standing.ceiling > Sandbox::ReadOnly;
+            if is_raised || standing.is_ungated {
+                standing.is_granted &= !is_raised;
+                standing.is_ungated = false;
+                let ceiling = if is_raised { Sandbox::ReadOnly } else { standing.ceiling };
+                self.set_ceiling(&name, ceiling, "another project")?;
+            }
+        }
+        Ok(())
     }
 
     fn mark_all_dead(&mut self) -> Result<()> {
@@ -358,7 +390,13 @@ impl<'a> State<'a> {
         }
 
         self.store.run("UPDATE mesh_store SET execution = ?1, config = ?2", cells![self.execution, self.rendered]);
-        self.store.commit().map(|()| self.warnings)
+        self.store.commit()?;
+        match &self.identity {
+            Some(identity) if self.was_executing => identity.restore(self.workspace),
+            Some(identity) => identity.keep(self.workspace)?,
+            None => {}
+        }
+        Ok(self.warnings)
     }
 }
 
@@ -368,7 +406,11 @@ pub fn write_diagnostic(workspace: &Workspace<'_>, channel: &str, command: &str,
     for again in (1..1000).map(|number| if number == 1 { String::new() } else { format!("-{number}") }) {
         let path = workspace
             .own(&format!("diagnostics/{time}{again}__{}__{command}__invalid-reply.md", file_name(channel)))?;
-        match workspace.world.write(&path, text.as_bytes(), WriteMode::Create) {
+        match workspace.world.write_passed(
+            &path,
+            &Scanner::new(workspace.world, []).pass_redacted(text),
+            WriteMode::Create,
+        ) {
             Err(fault) if fault.kind == FaultKind::Exists => {}
             outcome => return outcome.doing(format_args!("write {path}")).map(|()| path),
         }
