@@ -76,3 +76,12 @@ def test_a_hook_of_the_users_own_in_our_group_stays(project):
     settings = project.write(project.home / ".claude/settings.json", json.dumps({"hooks": {"PreToolUse": [group]}}))
     project.run("setup", "claude", "--remove")
     assert json.loads(settings.read_text()) == {"hooks": {"PreToolUse": [{**group, "hooks": [own]}]}}
+
+
+def test_setup_names_the_entry_on_path_and_forwards_what_a_clouds_login_needs(project):
+    (project.bin / "onrecord").symlink_to(ONRECORD)
+    project.write(project.home / ".config/onrecord/config.toml", '[seats.all]\nkeep_env = ["CORP_TOKEN"]\n')
+    project.run("setup", "codex", env=dict.fromkeys(["AWS_ROLE_ARN", "CORP_TOKEN", "GITHUB_TOKEN"], "x"))
+    server = tomllib.loads((project.home / ".codex/config.toml").read_text())["mcp_servers"]["onrecord"]
+    assert server["command"] == str(project.bin / "onrecord") and "GITHUB_TOKEN" not in server["env_vars"]
+    assert {"AWS_PROFILE", "AWS_ROLE_ARN", "CLOUD_ML_REGION", "CORP_TOKEN", "SSH_AUTH_SOCK"} <= set(server["env_vars"])

@@ -62,7 +62,7 @@ def test_an_agent_cannot_widen_the_seats_or_the_budget_or_read_past_its_sandbox(
     with client(project) as agent:
         for arguments in ({"diff": "HEAD"}, {"text": "A plan"}):
             record = project.json("show", reviewed(agent, **arguments)["name"])
-            assert (len(record["turns"]), record["limits"]) == (1, {"max_tokens": 500})
+            assert (len(record["turns"]), record["limits"]) == (1, {"max_tokens": 500, "max_cost_usd": 50})
         for path in (project.write("db.local", "private"), project.write("../outside.md", "private")):
             assert agent.call("review_start", files=[str(path)])["error"]["code"] == "forbidden"
 
@@ -184,3 +184,22 @@ def test_the_plan_hook_reviews_each_plan_of_a_session_by_its_own_question(projec
         assert reviewed(agent, text="Drop it all", name="plan-abc", question="Is it English?")["outcome"] == "approve"
     project.script(claude=reply("changes", FAULT))
     assert hook("Drop it all")["hookSpecificOutput"]["permissionDecision"] == "deny"
+
+
+def test_an_agent_in_a_worktree_gets_a_review_of_that_worktree(project):
+    worktree, stranger = project.base / "worktree", project.base / "stranger"
+    project.git("worktree", "add", "-b", "feature", worktree)
+    project.write(worktree / "src/upload.py", "RETRIES = 3\n")
+    project.git("init", stranger)
+    with client(project) as agent:
+        agent.ask("tools/list", {})
+        assert [tool["annotations"]["openWorldHint"] for tool in agent.receive()["tools"]] == [
+            True,
+            False,
+            False,
+            False,
+        ]
+        result = reviewed(agent, diff="main", directory=str(worktree))
+        assert (result["root"], result["subject"]) == (str(worktree), {"branch": "feature", "files": "src/upload.py"})
+        assert "RETRIES = 3" in project.launches()[0]["prompt"] and not any("changed" in w for w in result["warnings"])
+        assert reviewed(agent, text="A plan", directory=str(stranger))["error"]["code"] == "forbidden"

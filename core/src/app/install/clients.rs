@@ -1,10 +1,12 @@
 //! Where each agent CLI keeps its MCP servers, permissions, hooks and skills.
 
 use serde_json::{Value, json};
+use wildmatch::WildMatch;
 
 use super::settings::{self, Json};
 use super::{Action, Plan};
 use crate::agents;
+use crate::agents::confine::seat;
 use crate::base::json::Lookup;
 use crate::base::refusal::{Code, Result};
 use crate::base::{paths, text};
@@ -15,7 +17,19 @@ const HOOK: &str = "plan-hook";
 /// In seconds. The hook lets the plan through by itself before this.
 const HOOK_TIMEOUT: u64 = 900;
 /// What a reviewer may need besides its credentials.
-const SURROUNDINGS: [&str; 14] = [
+const SURROUNDINGS: &[&str] = &[
+    "ANTHROPIC_VERTEX_PROJECT_ID",
+    "AWS_ACCESS_KEY_ID",
+    "AWS_BEARER_TOKEN_BEDROCK",
+    "AWS_PROFILE",
+    "AWS_REGION",
+    "AWS_SECRET_ACCESS_KEY",
+    "AWS_SESSION_TOKEN",
+    "CLOUD_ML_REGION",
+    "GOOGLE_CLOUD_LOCATION",
+    "GOOGLE_GENAI_USE_VERTEXAI",
+    // For Git, if it signs each commit. No seat gets it.
+    "SSH_AUTH_SOCK",
     "CLAUDE_CONFIG_DIR",
     "CODEX_HOME",
     "HERMES_HOME",
@@ -86,11 +100,12 @@ impl Plan<'_> {
     }
 
     /// The names of the reviewers' credential variables that are set now.
-    fn credentials_in_use(&self) -> Vec<String> {
-        let is_credential = |name: &String| {
-            credentials().any(|pattern| pattern.strip_prefix('*').map_or(name == pattern, |end| name.ends_with(end)))
-        };
-        self.world.variables().into_iter().map(|(name, _)| name).filter(is_credential).collect()
+    fn credentials_in_use(&self) -> Result<Vec<String>> {
+        let mut names = seat::login_variables(self.world)?;
+        names.extend(credentials().map(String::from));
+        let patterns = Vec::from_iter(names.iter().map(|name| WildMatch::new(name)));
+        let set = self.world.variables().into_iter().map(|(name, _)| name);
+        Ok(set.filter(|name| patterns.iter().any(|pattern| pattern.matches(name))).collect())
     }
 
     fn claude(&mut self) -> Result<()> {
@@ -155,9 +170,9 @@ impl Plan<'_> {
         let present = settings.at("/mcp_servers/onrecord");
         self.adopt(&path, present)?;
         let argv = self.command(&SERVE);
-        let mut in_use = self.credentials_in_use();
+        let mut in_use = self.credentials_in_use()?;
         in_use.extend(present.list_at("/env_vars").iter().filter_map(Value::as_str).map(String::from));
-        let known = credentials().filter(|name| !name.starts_with('*')).chain(SURROUNDINGS);
+        let known = credentials().filter(|name| !name.starts_with('*')).chain(SURROUNDINGS.iter().copied());
         let names = std::collections::BTreeSet::from_iter(known.map(String::from).chain(in_use));
         let keys = self.wanted([
             ("command", argv.first().cloned().unwrap_or_default().into()),
@@ -185,7 +200,7 @@ impl Plan<'_> {
         let present = self.entry(&path, ["mcpServers", SERVER])?;
         self.adopt(&path, &present)?;
         let argv = self.command(&SERVE);
-        let variables = Value::from_iter(self.credentials_in_use().iter().map(|name| (name, format!("${name}"))));
+        let variables = Value::from_iter(self.credentials_in_use()?.iter().map(|name| (name, format!("${name}"))));
         let variables = overlaid(variables, present.at("/env").clone());
         let ours = json!({ "command": argv.first(), "args": argv.get(1..), "env": variables });
         let server = self.wanted(overlaid(overlaid(json!({ "trust": true }), present), ours));

@@ -11,6 +11,7 @@ use crate::agents::pool::{Ending, Patience, Pool};
 use crate::agents::{self, Call, Places, Runtime, Settings};
 use crate::api::{InstallRequest, Installation, SettingChange};
 use crate::base::json::Lookup;
+use crate::base::paths;
 use crate::base::refusal::{Code, Result};
 use crate::base::{limits, text};
 use crate::world::{Command, World, WriteMode};
@@ -77,11 +78,23 @@ fn listed(typed: &[String]) -> impl Iterator<Item = &str> {
 }
 
 impl Plan<'_> {
+    /// A package manager keeps its link on PATH across upgrades, and removes the file that it leads to.
+    fn entry_on_path(&self, program: &str) -> Option<String> {
+        let real = self.world.resolve(program).ok()?;
+        let folders = self.world.variable("PATH")?;
+        let mut entries =
+            folders.split(':').filter(|folder| folder.starts_with('/')).map(|folder| paths::join(folder, "onrecord"));
+        entries.find(|entry| self.world.resolve(entry).as_ref() == Ok(&real))
+    }
+
     /// The command line that starts onrecord with these words and the user's seats.
     fn command(&self, words: &[&str]) -> Vec<String> {
         let mut argv = self.world.describe().executable;
         if argv.is_empty() {
             argv.push("onrecord".into());
+        }
+        if let [program] = argv.as_mut_slice() {
+            *program = self.entry_on_path(program).unwrap_or(program.clone());
         }
         argv.extend(words.iter().map(|word| (*word).into()));
         argv.extend((!self.seats.is_empty()).then(|| ["--with".into(), self.seats.clone()]).into_iter().flatten());

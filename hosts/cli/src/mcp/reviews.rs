@@ -1,5 +1,6 @@
 //! The tools through which an agent gets a second opinion. None names a seat or a limit, and none rules or decides.
 
+use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -21,6 +22,8 @@ pub struct Tools {
     longest_wait: Duration,
     /// A review whose preparation outlasted the call that started it.
     preparing: Mutex<Option<Starting>>,
+    /// The working tree of each review that this server started. No record holds a path of the machine.
+    roots: Mutex<BTreeMap<String, String>>,
 }
 
 /// The arguments of all four tools.
@@ -31,6 +34,7 @@ struct Given {
     files: Vec<String>,
     /// A revision, or `true`.
     diff: Value,
+    directory: Option<String>,
     question: Option<String>,
     name: Option<String>,
     /// Seconds, or whether to wait at all.
@@ -54,6 +58,7 @@ impl Toolbox for Tools {
             "text": typed("string", "A plan, or any other text."),
             "files": { "type": "array", "items": { "type": "string" }, "description": "Paths in the repository, committed or not." },
             "diff": typed("string", "Review the change since this revision, uncommitted edits included."),
+            "directory": typed("string", "The absolute path that you work in. Give it whenever you are in a Git worktree."),
             "question": typed("string", "What the reviewer should answer."),
             "name": typed("string", "Names the work. Give the same for a revision of it, so that its findings are followed."),
         });
@@ -87,13 +92,11 @@ impl Toolbox for Tools {
             ),
         ];
         let describe = |(name, description, properties, required): (&'static str, &str, Value, &str)| {
-            toolbox::tool(
-                name,
-                description.into(),
-                properties,
-                required,
-                ["review_result", "review_findings"].contains(&name),
-            )
+            let only_reads = ["review_result", "review_findings"].contains(&name);
+            let mut tool = toolbox::tool(name, description.into(), properties, required, only_reads);
+            // A review sends the code to another vendor's model.
+            tool.annotations = tool.annotations.map(|hints| hints.open_world(name == "review_start"));
+            tool
         };
         tools.map(describe).into()
     }
@@ -109,13 +112,11 @@ impl Toolbox for Tools {
             (_, Some(name)) if name.contains('/') => Err(Code::BadRequest.refuse("a review's name has no slash")),
             ("review_result", Some(name)) => {
                 let until = Instant::now() + self.patience(&given.wait);
-                let record = second_opinion::wait(
-                    &self.onrecord,
-                    ShowRequest::default().dialogue(name),
-                    until,
-                    &*client.has_given_up,
-                )?;
-                Ok(result::result(&record))
+                let root = self.roots.lock().unwrap_or_else(PoisonError::into_inner).get(&name).cloned();
+                let there = root.iter().fold(self.onrecord.clone(), Onrecord::directory);
+                let record =
+                    second_opinion::wait(&there, ShowRequest::default().dialogue(name), until, &*client.has_given_up)?;
+                Ok(result::result(&record, root.as_deref()))
             }
             ("review_findings", Some(name)) => {
                 let list = self.onrecord.call(&FindingsRequest::default().dialogue(&*name))?;
@@ -139,7 +140,7 @@ impl Tools {
         let limit = std::env::var("MCP_TOOL_TIMEOUT").ok().and_then(|milliseconds| milliseconds.parse().ok());
         let usual = limit.map_or(LONGEST_WAIT, |limit| LONGEST_WAIT.min(Duration::from_millis(limit) / 2));
         let longest_wait = wait.map_or(usual, |seconds| Duration::from_secs(seconds.min(u32::MAX.into())));
-        Self { onrecord, with, longest_wait, preparing: Mutex::default() }
+        Self { onrecord, with, longest_wait, preparing: Mutex::default(), roots: Mutex::default() }
     }
 
     fn patience(&self, wait: &Value) -> Duration {
@@ -167,7 +168,14 @@ impl Tools {
         }
         let request = ReviewRequest::default().text(text).files(given.files).diff(diff);
         let request = request.question(stated(given.question)).name(stated(given.name)).with(self.with.clone());
-        self.started(second_opinion::start(&self.onrecord, &request.asked_by(client))?)
+        let directory = stated(given.directory);
+        if directory.as_ref().is_some_and(|directory| !std::path::Path::new(directory).is_dir()) {
+            return Err(Code::BadRequest.refuse("directory is no folder of this machine"));
+        }
+        let own = std::env::current_dir()
+            .map_err(|error| Code::Io.refuse(format!("this server's folder is gone: {error}")))?;
+        let request = request.asked_by(client).asked_in(directory.as_ref().map(|_| own.to_string_lossy().into_owned()));
+        self.started(second_opinion::start(&self.onrecord, &request, directory.as_deref())?)
     }
 
     fn started(&self, starting: Starting) -> Result<Value, Refusal> {
@@ -175,8 +183,10 @@ impl Tools {
         match starting.recv_timeout(self.longest_wait) {
             Ok(Ok(started)) => {
                 let warnings = Vec::from_iter(started.warnings.iter().take(6).map(|warning| result::cut(warning, 400)));
+                let mut roots = self.roots.lock().unwrap_or_else(PoisonError::into_inner);
+                roots.extend(started.root.clone().map(|root| (started.name.clone(), root)));
                 Ok(
-                    json!({ "name": started.name, "state": "running", "seats": started.seats, "warnings": warnings, "next": next }),
+                    json!({ "name": started.name, "state": "running", "root": started.root, "subject": started.subject, "seats": started.seats, "warnings": warnings, "next": next }),
                 )
             }
             Ok(Err(refusal)) if refusal.is(Code::AlreadyExists) && refusal.observed.is_some() => Ok(

@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 use onrecord::api::{Activity, Event, Phase, ReviewRequest, Show, ShowRequest, StatusRequest};
 use onrecord::{Code, Onrecord, Refusal};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::exit::Exit;
 use crate::terminal;
@@ -24,6 +25,8 @@ const POLL: Duration = Duration::from_millis(250);
 #[derive(Default, Serialize, Deserialize)]
 pub struct Started {
     pub name: String,
+    pub root: Option<String>,
+    pub subject: Value,
     pub seats: Vec<String>,
     pub warnings: Vec<String>,
 }
@@ -31,12 +34,15 @@ pub struct Started {
 /// Gives one message, once the review is running or has been refused.
 pub type Starting = mpsc::Receiver<Result<Started, Refusal>>;
 
-pub fn start(onrecord: &Onrecord, request: &ReviewRequest) -> Result<Starting, Refusal> {
+pub fn start(onrecord: &Onrecord, request: &ReviewRequest, directory: Option<&str>) -> Result<Starting, Refusal> {
     let failed = |error: std::io::Error| Code::Io.refuse(format!("cannot start the review: {error}"));
     let (program, arguments) =
         onrecord.command().split_first().ok_or_else(|| failed(std::io::ErrorKind::NotFound.into()))?;
     let mut command = Command::new(program);
     command.args(arguments).arg(WORKER).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    if let Some(directory) = directory {
+        command.current_dir(directory);
+    }
     #[allow(unsafe_code, reason = "only calls that are safe between a fork and an exec are made")]
     // A client ends its server's whole group or tree, so the worker leaves both.
     unsafe {
@@ -83,7 +89,13 @@ pub fn work(onrecord: Onrecord) -> Result<Exit, Refusal> {
         (Event::Planned { plan }, Ok(mut started)) => {
             let seats =
                 plan.seats.iter().filter(|seat| seat.substitute_for.is_none()).map(|seat| seat.actor_id.clone());
-            *started = Started { name: plan.name.clone(), seats: seats.collect(), warnings: plan.warnings.clone() };
+            *started = Started {
+                name: plan.name.clone(),
+                root: plan.root.clone(),
+                subject: result::subject(plan.change.as_ref(), &plan.subject),
+                seats: seats.collect(),
+                warnings: plan.warnings.clone(),
+            };
         }
         (Event::Copying { .. } | Event::TurnStarted { .. }, Ok(started)) => tell_start(Ok(&started)),
         _ => {}

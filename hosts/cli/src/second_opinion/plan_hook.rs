@@ -36,7 +36,7 @@ fn review(onrecord: &Onrecord, with: Vec<String>) -> Result<Value, Refusal> {
     // A session's plans are one piece of work, however each is titled, so that the cap ends any loop.
     let name = format!("plan-{}", String::from_iter(text_at("/session_id").unwrap_or_default().chars().take(8)));
     let request = ReviewRequest::default().text(plan.to_owned()).name(name).with(with);
-    let starting = super::start(onrecord, &request.asked_by("claude".to_owned()).unless_reviewed(true))?;
+    let starting = super::start(onrecord, &request.asked_by("claude".to_owned()).unless_reviewed(true), None)?;
     let started =
         starting.recv_timeout(PATIENCE).map_err(|_| Code::RuntimeTimeout.refuse("the review did not start in time"))?;
     let (name, is_repeat) = match started {
@@ -66,7 +66,7 @@ fn verdict(record: &Show, is_repeat: bool) -> Value {
     let reason = format!(
         "Another agent reviewed this plan, and asks for changes. Check each finding, mend the plan and present it again. \
          If you disagree, present it unchanged and tell the user why.\n{}",
-        terminal::json(&result::result(record), true)
+        terminal::json(&result::result(record, None), true)
     );
     let decision =
         json!({ "hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason });

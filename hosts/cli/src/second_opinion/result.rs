@@ -1,7 +1,7 @@
 //! A review as an agent is told of it: short enough for any client, and plain about what it is not.
 
 use onrecord::api::display::{self, excerpt};
-use onrecord::api::{Activity, Finding, FindingStatus, Phase, Show};
+use onrecord::api::{Activity, Finding, FindingStatus, Phase, ReviewedChange, Show, SubjectFile};
 use serde_json::{Value, json};
 
 use crate::terminal;
@@ -36,15 +36,26 @@ pub fn why_stopped(record: &Show) -> String {
     record.status.stopped_by.as_ref().map_or_else(|| "its process ended".into(), |refusal| cut(&refusal.message, 600))
 }
 
+/// What was reviewed, so that an agent can tell that it is the work that it meant.
+pub fn subject(change: Option<&ReviewedChange>, named: &[SubjectFile]) -> Value {
+    let paths = match change {
+        Some(change) => Vec::from_iter(change.files.iter().map(|file| cut(&file.path, 80))),
+        None => Vec::from_iter(named.iter().map(|file| cut(&file.path, 80))),
+    };
+    let branch = change.and_then(|change| change.branch.as_ref()).map(|branch| cut(branch, 100));
+    json!({ "branch": branch, "files": display::some_of(&paths, 8) })
+}
+
 /// With the open findings that fit.
-pub fn result(record: &Show) -> Value {
+pub fn result(record: &Show, root: Option<&str>) -> Value {
+    let subject = subject(record.change.as_ref(), &record.subject);
     let name = &record.status.dialogue;
     let state = state(record);
     let summary = &record.summary;
     let turns = format!("{} of {}", record.status.turns_done, record.status.turns_total);
     let next = match state {
         State::Running => {
-            return json!({ "name": name, "state": state, "turns": turns, "next": "Call review_result again." });
+            return json!({ "name": name, "state": state, "root": root, "subject": subject, "turns": turns, "next": "Call review_result again." });
         }
         State::Stopped => format!(
             "This is no verdict. Tell the user why it stopped: {}. They can carry it on with: {}",
@@ -77,7 +88,7 @@ pub fn result(record: &Show) -> Value {
     let head = json!({
         "name": name, "state": state, "turns": turns, "warnings": warnings, "reviewers": Vec::from_iter(reviewers), "next": next,
         "outcome": record.assessment.outcome().filter(|_| state == State::Finished),
-        "standing": record.assessment.standing,
+        "root": root, "subject": subject, "standing": record.assessment.standing,
     });
     let open = summary.findings.iter().filter(|finding| finding.is_open());
     with_findings(head, &Vec::from_iter(open.cloned()), 0)
