@@ -344,6 +344,8 @@ pub struct ReviewReport {
 pub struct ReviewPlan {
     /// The dialogue's name.
     pub name: String,
+    /// The working tree that it is of; null in a bare repository.
+    pub root: Option<String>,
     /// What every seat is asked to review.
     pub subject: Vec<SubjectFile>,
     /// What that is, if it is a change.
@@ -438,7 +440,7 @@ pub struct Checkup {
     pub git_identity: Option<String>,
     /// Each agent CLI that onrecord can drive.
     pub runtimes: Vec<InstalledRuntime>,
-    /// Why reviewers' tests could not run here, and seats may not be confined; null if they can.
+    /// Why reviewers' tests could not run here; null if they can.
     pub unconfined: Option<Refusal>,
 }
 

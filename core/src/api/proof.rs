@@ -17,6 +17,8 @@ request!(
         dialogue: String,
         /// The finding, as in `F1`.
         id: String,
+        /// Paths to write although they could run by themselves or set policy, or are ignored by Git.
+        allow: Vec<String>,
         /// Only give them, and say what would be written.
         dry_run: bool,
     }

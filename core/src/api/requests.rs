@@ -81,6 +81,8 @@ request!(
         timeout_seconds: Option<u64>,
         /// Set `tripped` on this standing.
         fail_on: Option<FailOn>,
+        /// For a review: limits for this run, in place of those that it began with.
+        limits: Limits,
         /// For an actor, names that answered and that you accept as its model. The record says that you did.
         model_aliases: BTreeMap<String, Vec<String>>,
         /// Fingerprints of false alarms from the credential scan.
@@ -169,6 +171,10 @@ request!(
         output: Option<String>,
         /// Name the signer by this file, and require a signature from it.
         allowed_signers: Option<String>,
+        /// Replace `output` even if it is no earlier export.
+        force: bool,
+        /// Fingerprints of false alarms from the credential scan.
+        allow_secrets: Vec<String>,
     }
 );
 
@@ -243,6 +249,8 @@ request!(
         text: Option<String>,
         /// The agent that asks, if no person does. It is then no seat by default, the caps apply, and `name` only leads the name.
         asked_by: Option<String>,
+        /// With `asked_by`: where the server that was asked began. The review must be in a worktree of that repository.
+        asked_in: Option<String>,
         /// With `asked_by`: refuse with `already-exists`, and the review's name as `observed`, if exactly this has been reviewed.
         /// Only reviews that ask for changes then count as a row, since it is for a hook that shows its user all others.
         unless_reviewed: bool,

@@ -1,5 +1,9 @@
 //! Git's ignore rules, for where Git cannot be asked.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use super::refusal::{Doing, Result};
 use super::{limits, paths};
 use crate::world::{Repository, World};
 use gix_ignore::glob::pattern::Case;
@@ -46,6 +50,39 @@ impl Rules {
     /// Whether they ignore a file, or a folder that it lies in.
     pub fn cover(&self, file: &str) -> bool {
         paths::folders(file).any(|folder| self.name(folder, true)) || self.name(file, false)
+    }
+}
+
+/// What Git ignores in a working tree, by its rules alone. A tracked file is not ignored, whatever they say.
+pub struct Ignored<'w> {
+    world: &'w dyn World,
+    root: &'w str,
+    rules: RefCell<Rules>,
+    /// The folders whose own rules have been read.
+    read: RefCell<BTreeSet<String>>,
+}
+
+impl<'w> Ignored<'w> {
+    pub fn of(world: &'w dyn World, repository: &'w Repository) -> Result<Self> {
+        let root = repository.home();
+        let mut rules = Rules::default();
+        rules.add("", CUSTOMARY);
+        for file in world.config(root, &["core.excludesFile".into()]).doing("read Git's settings")?.iter().flatten() {
+            rules.add("", &world.read(&paths::join(root, file), limits::MIB, true).unwrap_or_default());
+        }
+        rules.add_personal(world, Some(repository), "");
+        Ok(Self { world, root, rules: rules.into(), read: RefCell::default() })
+    }
+
+    pub fn covers(&self, file: &str) -> bool {
+        let mut rules = self.rules.borrow_mut();
+        for folder in [""].into_iter().chain(paths::folders(file)) {
+            if self.read.borrow_mut().insert(folder.into()) {
+                let path = paths::join(&paths::join(self.root, folder), FILE);
+                rules.add(folder, &self.world.read(&path, limits::MIB, false).unwrap_or_default());
+            }
+        }
+        rules.cover(file)
     }
 }
 

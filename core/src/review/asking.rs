@@ -44,6 +44,7 @@ pub fn project_defaults(world: &dyn World, repository: &Repository, personal: &D
         trusted.warning =
             Some(format!("an agent asked, so the seats in {} count only as {base} has them", defaults::FILE));
     }
+    trusted.fill_limits(personal);
     trusted.tighten(&working);
     trusted.tighten(personal);
     let cap = |of: fn(&defaults::Agents) -> Option<usize>, usual: usize| {

@@ -16,6 +16,7 @@ use super::subject::Gathered;
 use super::subject::source::Source;
 use super::{follow, panel, sarif};
 use crate::api::{Report, ReviewRequest};
+use crate::base::ignore::Ignored;
 use crate::base::paths;
 use crate::base::refusal::{Refusal, Result};
 use crate::base::text::secrets::Scanner;
@@ -51,7 +52,9 @@ pub fn take_over(
     }
 
     let has = |path: &str| matches!(source.reviewed(path), Ok(Some(_)));
-    let project = sarif::Project { root: shelf.repository.root.as_deref(), has: &has };
+    let ignored = (!request.imports.is_empty()).then(|| Ignored::of(world, &shelf.repository)).transpose()?;
+    let ignores = |path: &str| ignored.as_ref().is_some_and(|ignored| ignored.covers(path));
+    let project = sarif::Project { root: shelf.repository.root.as_deref(), has: &has, ignores: &ignores };
     let mut results = sarif::read(world, &request.imports, &project, scanner)?;
     let is_needed = !results.found.is_empty() || tracking.inherited.iter().any(|inherited| inherited.finding.elsewhere);
     let touched = is_needed.then(|| Touched::of(gathered));

@@ -45,7 +45,8 @@ pub fn findings(world: &dyn World, request: &FindingsRequest) -> Result<FindingL
 fn merge(world: &dyn World, files: &[String]) -> Result<FindingList> {
     let here = world.describe().directory;
     let has = |path: &str| world.exists(&world.absolute(path)) == Ok(true);
-    let project = sarif::Project { root: Some(&here), has: &has };
+    // Nothing of this is stored.
+    let project = sarif::Project { root: Some(&here), has: &has, ignores: &|_| false };
     let sarif::Results { found, warnings, .. } = sarif::read(world, files, &project, &Scanner::new(world, []))?;
     let tracking =
         Tracking { imported: found.into_iter().map(|found| found.imported).collect(), ..Tracking::default() };

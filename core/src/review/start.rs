@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::defaults::Defaults;
+use super::defaults::{self, Defaults};
 use super::follow::holders::Seats;
 use super::proofs::recheck;
 use super::related::Shelf;
@@ -35,6 +35,13 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
     let given = &completed(world, given)?;
     let (base, head) = range::ends(given.diff.as_deref(), given.branch.as_deref())?;
     let repository = repository::current(world)?;
+    if let Some(directory) = &given.asked_in
+        && repository::open(world, directory)?.common != repository.common
+    {
+        return Err(
+            Code::Forbidden.on("directory", "the directory is no worktree of the repository that this server began in")
+        );
+    }
     // In an agent's sandbox the CLIs' checks fail too, and this is the cause to name.
     if !given.dry_run {
         world.hold_now(&paths::join(&repository.common, "onrecord/review.lock"), false)?;
@@ -53,7 +60,8 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
         None => Defaults::of_project(world, &repository, range.as_ref())?,
     };
     let owner_keys = given.owner_keys.iter().map(|key| read_keys(world, key)).collect::<Result<Vec<_>>>()?.concat();
-    let request = personal.complete(&project.complete(&given.clone().owner_keys(owner_keys)));
+    let mut request = personal.complete(&project.complete(&given.clone().owner_keys(owner_keys)));
+    request.limits = request.limits.or(&defaults::usual_limits());
     let scanner = Scanner::new(world, &request.allow_secrets);
     let mut stem = naming::stem(world, &request, range.as_ref(), head);
     if request.asked_by.is_some() && request.name.is_some() {
@@ -226,8 +234,8 @@ fn check_ready(world: &dyn World, place: &Place, definition: &Definition) -> Res
     let pool = Pool::new(world);
     for seat in Seat::first_of_each(world, definition)?.iter().filter(|seat| seat.slot.substitute_actor_ids.is_empty())
     {
-        let call = seat.call(world, &pool, definition, &place.site())?;
-        if let Some(failure) = checks::first_failure(&pool.finish(checks::run(&call))?) {
+        let mut call = seat.call(world, &pool, definition, &place.site())?;
+        if let Some(failure) = checks::first_failure(&pool.finish(checks::run(&mut call, false))?) {
             return Err(failure.within(format_args!("{} cannot review", seat.actor.actor_id)));
         }
     }
@@ -275,6 +283,7 @@ fn plan(
         .collect();
     Ok(ReviewPlan {
         name: place.label.clone(),
+        root: place.repository.root.clone(),
         subject: definition.subject_files().into(),
         change: subject.change,
         not_shown: subject.not_shown,

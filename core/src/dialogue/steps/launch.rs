@@ -9,6 +9,7 @@ use super::room::Room;
 use super::seat::Seat;
 use crate::agents::pool::{Pool, Task};
 use crate::agents::{checks, confine, probe};
+use crate::api::micro_usd;
 use crate::base::refusal::{Code, Refusal, RefusalKind, Result};
 use crate::base::text;
 use crate::dialogue::history::journal::Kept;
@@ -102,12 +103,12 @@ impl LockedDialogue<'_> {
             return Err(refusal.hint(format!("Fetch it with: git fetch origin {commit}")));
         }
         let pool = Pool::new(world);
-        let call = seat.call(world, &pool, self.definition(), &place.site())?;
+        let mut call = seat.call(world, &pool, self.definition(), &place.site())?;
         let argv = turn::seat::runnable(&call)?.argv;
         let required = &seat.actor.required_capabilities;
         // A later round of a review may be taken on another day, or another machine.
         let is_first_here = self.definition().has_review_rules() && !self.versions.borrow().contains_key(actor_id);
-        if is_first_here && let Some(failure) = checks::first_failure(&pool.finish(checks::run(&call))?) {
+        if is_first_here && let Some(failure) = checks::first_failure(&pool.finish(checks::run(&mut call, false))?) {
             return Err(failure);
         }
         let capabilities =
@@ -123,7 +124,7 @@ impl LockedDialogue<'_> {
 
     /// Writes down how long the running attempts have taken, so that killing the runner wins no time back.
     fn note_time(&self) {
-        if self.definition().limits.max_seconds.is_some() {
+        if self.limits.max_seconds.is_some() {
             let now = self.world().wall_ms();
             // The attempt's end is written down too, and fails the turn if it cannot be.
             let _ = self.writer.note(|journal| {
@@ -169,6 +170,37 @@ impl LockedDialogue<'_> {
         })
     }
 
+    /// The flags that repeat this run's own limits, with each that is used up at twice what has been spent.
+    fn doubled_limits(&self) -> String {
+        let spent = self.spent();
+        let frozen = &self.definition().limits;
+        let whole_dollars = |usd: Option<f64>| usd.map(|usd| usd.ceil() as u64);
+        let is_too_dear =
+            self.limits.max_cost_usd.is_some_and(|usd| spent.usage.cost_micro_usd >= Some(micro_usd(usd)));
+        let tokens = spent.usage.tokens().unwrap_or_default();
+        let dollars = spent.usage.cost_micro_usd.unwrap_or_default().div_ceil(1_000_000);
+        let seconds = spent.duration_ms.div_ceil(1000);
+        let mut flags = String::new();
+        for (flag, limit, first, used, is_used_up) in [
+            ("tokens", self.limits.max_tokens, frozen.max_tokens, tokens, self.limits.max_tokens <= Some(tokens)),
+            (
+                "cost-usd",
+                whole_dollars(self.limits.max_cost_usd),
+                whole_dollars(frozen.max_cost_usd),
+                dollars,
+                is_too_dear,
+            ),
+            ("seconds", self.limits.max_seconds, frozen.max_seconds, seconds, self.limits.max_seconds <= Some(seconds)),
+        ] {
+            match limit {
+                Some(_) if is_used_up => flags += &format!(" --max-{flag} {}", used.saturating_mul(2)),
+                Some(own) if limit != first => flags += &format!(" --max-{flag} {own}"),
+                _ => {}
+            }
+        }
+        flags
+    }
+
     /// Names the seat, and the ways past it that the definition offers.
     fn explain(&self, seat: &Seat, refusal: Refusal) -> Refusal {
         let place = &self.record.place;
@@ -178,11 +210,13 @@ impl LockedDialogue<'_> {
         if refusal.is(Code::LimitReached) {
             let closing =
                 format!("To close it with the turns so far: {} --remaining --reason limit", place.command("absent"));
-            return if absences {
-                refusal.and_hint(closing)
-            } else {
-                refusal.and_hint("Limits are frozen; going on takes a new dialogue.")
-            };
+            if self.may_change_limits() {
+                refusal =
+                    refusal.and_hint(format_args!("To go on: {}{}", place.resume_command(), self.doubled_limits()));
+            } else if !absences {
+                refusal = refusal.and_hint("Limits are frozen; going on takes a new dialogue.");
+            }
+            return if absences { refusal.and_hint(closing) } else { refusal };
         }
         let spare = slot.substitute_actor_ids.iter().find(|spare| **spare != seat.actor.actor_id);
         if let Some((spare, reason)) = spare.zip(slot.substitution_reasons.first()) {

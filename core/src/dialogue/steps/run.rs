@@ -51,6 +51,7 @@ pub fn launch<'w>(
     let mut session = LockedDialogue::open(world, staging, place, Dialect::Onrecord, &request.allow_secrets)?;
     let note = session.record.place.local(view::STOPPED);
     world.delete(&note)?;
+    session.change_limits(&request.limits)?;
     session.accept_models(&request.model_aliases)?;
     let mut actor = request.actor.as_deref();
     let mut reason = request.substitution_reason.as_deref();
@@ -65,7 +66,8 @@ pub fn launch<'w>(
         let launched = session.launch(seats, timeout_ms).map_err(|refusal| resumable(refusal, &resume));
         if let Err(refusal) = &launched {
             // For whoever asks later. The refusal itself matters more than a failure to keep it.
-            let _ = world.write(&note, json::pretty(refusal).as_bytes(), WriteMode::Replace);
+            let _ =
+                world.write_passed(&note, &session.scanner.pass_redacted(&json::pretty(refusal)), WriteMode::Replace);
         }
         committed.extend(launched?);
     }

@@ -5,6 +5,7 @@ mod headline;
 mod html;
 mod listing;
 mod markdown;
+mod overwrite;
 mod sarif;
 
 use super::assess::{self, Gate};
@@ -15,8 +16,9 @@ use crate::api::{
     Export, ExportFormat, ExportRequest, FailedAttempt, Finding, FindingProof, ProofRun, Show, Turn, Validation,
     display,
 };
-use crate::base::refusal::{Code, Result};
-use crate::base::text;
+use crate::base::refusal::{Code, Doing, Result};
+use crate::base::text::secrets::Scanner;
+use crate::base::{json, text};
 use crate::dialogue::history::archive;
 use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::definition::{Definition, Slot};
@@ -35,16 +37,26 @@ pub fn export(world: &dyn World, request: &ExportRequest) -> Result<Export> {
     {
         return Err(Code::BadRequest.refuse("the export would replace the record that it is made from"));
     }
+    if let Some(output) = request.output.as_ref().filter(|_| !request.force) {
+        overwrite::check(world, output)?;
+    }
     let signers = request.allowed_signers.as_ref().map(|path| trust::of_file(world, path)).transpose()?;
     let (ok, text) = archive::open(world, &request.dialogue, |source, place| {
         let demands = Demands { signers: signers.as_ref(), ..Demands::default() };
         let (validation, valid) = validate::validate(source, place.clone(), &demands)?;
         let ok = validation.ok;
         let record = valid.map_or_else(|| Record::read(source, place), Ok)?;
+        let allowed = request.allow_secrets.iter().chain(&record.ledger.definition.allowed_secrets);
+        let scanner = Scanner::new(world, allowed);
         let contents = || {
             let mut show = Assessor::near(world, &record, signers)?.show(&record, Gate::Reviewers)?;
             if let Some(problem) = validation.errors.first() {
                 show.assessment = assess::of_invalid(&problem.error, show.assessment);
+            }
+            // An older record may hold a kind that was not known then. A format's escapes would hide it from the scan.
+            let mut value = json::value_of(&show);
+            if scanner.mask_within(&mut value) {
+                show = serde_json::from_value(value).map_err(|error| Code::Internal.refuse(error.to_string()))?;
             }
             let definition = &record.ledger.definition;
             Ok::<_, crate::Refusal>(Contents {
@@ -64,15 +76,23 @@ pub fn export(world: &dyn World, request: &ExportRequest) -> Result<Export> {
                     &if is_change { record.file(&layout::subject(CHANGE))? } else { Vec::new() },
                 )
             }
-            ExportFormat::Record => archive::write(&record)?,
+            // It is of use only if it is exact.
+            ExportFormat::Record => {
+                let refused = |refusal: crate::Refusal| crate::Refusal {
+                    message: refusal.message.replace("committed", "exported"),
+                    ..refusal
+                };
+                return Ok((ok, scanner.pass("the record", archive::write(&record)?).map_err(refused)?));
+            }
             ExportFormat::Markdown => text::harmless(&markdown::render(&contents()?)),
             ExportFormat::Html => text::harmless(&html::render(&contents()?, &listing::files(&record)?)),
         };
-        Ok((ok, text))
+        Ok((ok, scanner.pass_masked(&text)))
     })?;
-    let Some(output) = &request.output else { return Ok(Export { ok, output: None, text: Some(text) }) };
+    let Some(output) = &request.output else { return Ok(Export { ok, output: None, text: Some(text.text()) }) };
     // Through any link, as a shell would write it.
-    world.put(&world.real_path(&world.absolute(output))?, text.as_bytes(), WriteMode::Replace)?;
+    let path = world.real_path(&world.absolute(output))?;
+    world.write_passed(&path, &text, WriteMode::Replace).doing(format_args!("write {path}"))?;
     Ok(Export { ok, output: Some(output.clone()), text: None })
 }
 
@@ -169,6 +189,7 @@ fn evidence(turn: &Turn) -> Vec<(&'static str, String)> {
         ),
         ("Session", Some(turn.session_id.clone())),
         ("Confined by", turn.confinement.clone()),
+        ("Not fully confined", turn.unconfined.clone()),
         ("Credentials", listed(&turn.credential_variables)),
         ("Commit", turn.commit.as_deref().map(|commit| format!("{}, {}", display::short(commit), turn.completed_at))),
         ("Note", listed(&notes.into_iter().flatten().collect::<Vec<_>>())),

@@ -1,12 +1,13 @@
 //! `apply`: puts a reviewer's test and fix into the working tree.
 
+use super::guarded::Guarded;
 use super::recheck;
 use crate::agents::copy::{Copy, LARGEST_FILE};
 use crate::api::{Applied, ApplyRequest, ProofEnding, ProofGround, ProofTest, display};
-use crate::base::refusal::{Code, Refusal, Result};
-use crate::base::{paths, repository, unified};
+use crate::base::refusal::{Code, Doing, Refusal, Result};
+use crate::base::{paths, repository, text, unified};
 use crate::dialogue::steps::ruling;
-use crate::world::{FileKind, World, WriteMode};
+use crate::world::{FileKind, Repository, World, WriteMode};
 
 /// Each file's new content; `None` to delete it.
 type Writes = Vec<(String, Option<String>)>;
@@ -32,20 +33,22 @@ pub fn apply(world: &dyn World, request: &ApplyRequest) -> Result<Applied> {
         warnings.push("the fix has never been run".into());
     }
     let repository = repository::current(world)?;
-    let checkout = Checkout { world, root: repository.worktree()? };
+    let guarded = Guarded::of(world, &repository)?;
+    let checkout = Checkout { world, root: repository.worktree()?, guarded, allowed: &request.allow };
     let writes = match checkout.plan(&ProofTest { fix: test.fix.filter(|_| failed.is_none()), ..test }) {
         // To look at a test must always be possible.
         Err(refusal) if request.dry_run => {
             warnings.push(format!("it could not be applied: {refusal}"));
             Writes::new()
         }
+        Err(refusal) if refusal.is(Code::Forbidden) => return Err(refusal),
         Err(refusal) if !proof.is_reproduced() => return Err(refusal.and_hint(warnings.join("\n"))),
         planned => planned.map_err(|refusal| {
             refusal.and_hint("If the fault is fixed already, --dry-run prints its test for you to keep.")
         })?,
     };
     if !request.dry_run {
-        writes.iter().try_for_each(|(path, text)| checkout.write(path, text.as_deref()))?;
+        checkout.write_all(&repository, &writes)?;
     }
     Ok(Applied { dry_run: request.dry_run, proof, files: writes.into_iter().map(|(path, _)| path).collect(), warnings })
 }
@@ -53,6 +56,9 @@ pub fn apply(world: &dyn World, request: &ApplyRequest) -> Result<Applied> {
 struct Checkout<'a> {
     world: &'a dyn World,
     root: &'a str,
+    guarded: Guarded<'a>,
+    /// The guarded paths that the user has named.
+    allowed: &'a [String],
 }
 
 fn conflict(message: String) -> Refusal {
@@ -87,7 +93,24 @@ impl Checkout<'_> {
                 .map_err(|problem| conflict(format!("the fix does not apply: {problem}")))?;
             writes.push((patch.path, after));
         }
-        Ok(writes)
+        self.check_guarded(&writes).map(|()| writes)
+    }
+
+    fn check_guarded(&self, writes: &Writes) -> Result<()> {
+        let mut objections = Vec::new();
+        let mut flags = String::new();
+        for (path, _) in writes.iter().filter(|(path, _)| !self.allowed.iter().any(|named| paths::tidy(named) == *path))
+        {
+            if let Some(objection) = self.guarded.objection(path)? {
+                objections.push(format!("{path} {objection}"));
+                flags += &format!(" --allow {}", text::shell_word(path));
+            }
+        }
+        if objections.is_empty() {
+            return Ok(());
+        }
+        let hint = format!("Nothing was written. Read it first, with --dry-run. To write it all the same, add:{flags}");
+        Err(Code::Forbidden.refuse(objections.join(", and ")).hint(hint))
     }
 
     /// Refuses a path that is not plainly one of the project's own.
@@ -118,15 +141,48 @@ impl Checkout<'_> {
         bytes.map(|bytes| String::from_utf8(bytes).map_err(|_| conflict(format!("{path} is not UTF-8")))).transpose()
     }
 
-    fn write(&self, path: &str, text: Option<&str>) -> Result<()> {
+    /// Writes each new file out of sight first, so that a full disk changes nothing, and then moves all into place.
+    fn write_all(&self, repository: &Repository, writes: &Writes) -> Result<()> {
         let world = self.world;
-        let absolute = paths::join(self.root, path);
-        match text {
-            Some(text) if text.starts_with("#!") && !world.exists(&absolute)? => {
-                world.put(&absolute, text.as_bytes(), WriteMode::Program)
+        let Some(_lock) = world.hold_now(&paths::join(&repository.directory, "onrecord/apply.lock"), true)? else {
+            return Err(Code::Busy.refuse("another apply is writing to this working tree"));
+        };
+        let outcome = match self.write_through(&paths::join(&repository.directory, "onrecord/apply"), writes) {
+            // A linked worktree may be on another file system than its Git folder, and no file moves between two.
+            Err(_) if paths::under(self.root, &repository.directory).is_none() => {
+                self.write_through(&paths::join(self.root, ".onrecord-apply"), writes)
             }
-            Some(text) => world.put(&absolute, text.as_bytes(), WriteMode::Replace),
-            None => world.delete(&absolute),
+            outcome => outcome,
+        };
+        outcome.map_err(|refusal| refusal.and_hint("Nothing was written."))
+    }
+
+    fn write_through(&self, stage: &str, writes: &Writes) -> Result<()> {
+        let world = self.world;
+        world.delete(stage)?;
+        let moved =
+            self.stage(stage, writes).and_then(|moves| world.move_all(&moves).doing("move the files into place"));
+        // What is left there is out of sight, and the next apply removes it.
+        let _ = world.remove(stage);
+        moved
+    }
+
+    /// Gives the moves that put the staged files in place.
+    fn stage(&self, stage: &str, writes: &Writes) -> Result<Vec<(String, String)>> {
+        let world = self.world;
+        world.put(&paths::join(stage, ".gitignore"), b"*\n", WriteMode::Scratch)?;
+        let mut moves = Vec::new();
+        for (number, (path, text)) in writes.iter().enumerate() {
+            let absolute = paths::join(self.root, path);
+            if world.exists(&absolute)? {
+                moves.push((absolute.clone(), format!("{stage}/{number}.old")));
+            }
+            let Some(text) = text else { continue };
+            let new = format!("{stage}/{number}.new");
+            let mode = if text.starts_with("#!") { WriteMode::Program } else { WriteMode::Scratch };
+            world.write(&new, text.as_bytes(), mode).doing(format_args!("write {path}"))?;
+            moves.push((new, absolute));
         }
+        Ok(moves)
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod apply;
 mod bench;
+mod guarded;
 pub mod recheck;
 mod tree;
 
@@ -9,7 +10,7 @@ use serde_json::{Value, json};
 
 use self::bench::{Bench, not_started};
 use self::tree::Tree;
-use crate::agents::confine::MEANS;
+use crate::agents::confine::BUBBLEWRAP;
 use crate::api::{Event, ProofGround};
 use crate::base::json::Lookup;
 use crate::base::refusal::Result;
@@ -65,7 +66,7 @@ impl<'a, 'w> Prover<'a, 'w> {
             };
             let (result, reason) = proofs::judge(&runs);
             world.report(&Event::Proved { title, result, reason });
-            records.push(TestRecord::new(index, test, MEANS, runs));
+            records.push(TestRecord::new(index, test, BUBBLEWRAP, runs));
         }
         let Some(observed) = evidence.pointer_mut("/proof/onrecord").filter(|_| !records.is_empty()) else {
             return Ok(None);

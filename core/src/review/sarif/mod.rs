@@ -38,9 +38,19 @@ pub struct Project<'a> {
     pub root: Option<&'a str>,
     /// Whether it has a file at this path.
     pub has: &'a dyn Fn(&str) -> bool,
+    /// Whether Git ignores this path, so that nothing of its content may be kept.
+    pub ignores: &'a dyn Fn(&str) -> bool,
 }
 
 impl Project<'_> {
+    /// A path of another machine could be any of its ends here.
+    fn is_private(&self, path: &str) -> bool {
+        let path = self.relative(path);
+        let ends = path.match_indices('/').filter_map(|(slash, _)| path.get(slash + 1..));
+        let mut candidates = ends.filter(|_| !paths::is_contained(&path)).chain([path.as_str()]);
+        candidates.any(|end| paths::is_contained(end) && (self.ignores)(end)) && !(self.has)(&path)
+    }
+
     /// A path of another machine is the longest end of it that names a file here.
     fn relative(&self, path: &str) -> String {
         if let Some(inside) = self.root.and_then(|root| paths::under(root, path)) {
@@ -90,7 +100,7 @@ pub fn read(world: &dyn World, files: &[String], project: &Project<'_>, scanner:
                 return Err(Code::TooLarge.refuse(format!("the SARIF files have over {} results", limits::RESULTS)));
             }
             let report = |result| {
-                let report = result::report(run, result, scanner)?.by("", &tool);
+                let report = result::report(run, result, scanner, &|path| project.is_private(path))?.by("", &tool);
                 Some(Report { file: report.file.as_deref().map(|path| project.relative(path)), ..report })
             };
             let suppressed = left_out.iter().filter(|(_, result)| is_suppressed(result)).take(limits::RESULTS);

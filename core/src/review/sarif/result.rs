@@ -25,10 +25,17 @@ pub struct Place {
     pub end_line: Option<u64>,
 }
 
-pub fn report(run: &Value, result: &Value, scanner: &Scanner) -> Option<Report> {
+pub fn report(run: &Value, result: &Value, scanner: &Scanner, is_private: &dyn Fn(&str) -> bool) -> Option<Report> {
     let (component, rule) = rule_of(run, result);
     let rule_id = result.text_at("/ruleId").or(result.text_at("/rule/id")).or(rule.text_at("/id"));
-    let message = scanner.redact(message(component, rule, result).or(rule_id.map(String::from))?.trim());
+    let mut files = result.list_at("/locations").iter().filter_map(|location| place(run, location).file);
+    let message = if files.any(|file| is_private(&file)) {
+        let about = rule.text_at("/shortDescription/text").or(rule.text_at("/name")).or(rule_id).unwrap_or("A result");
+        format!("{about}\nIts own words are left out, since they may quote a file that Git ignores.")
+    } else {
+        message(component, rule, result).or(rule_id.map(String::from))?
+    };
+    let message = scanner.redact(message.trim());
     let first_line = message.lines().next().unwrap_or_default();
     let mut report = Report::new(severity(run, rule, result), text::excerpt(first_line, LONGEST_TITLE));
     report.detail = Some(message.chars().take(LONGEST_DETAIL).collect()).filter(|detail| *detail != report.title);

@@ -14,6 +14,9 @@ pub struct Apply {
     target: Target,
     /// The finding, as in F1
     id: String,
+    /// Write this path although it could run by itself or set policy, or Git ignores it
+    #[arg(long, value_name = "PATH")]
+    allow: Vec<String>,
     /// Only show them
     #[arg(long)]
     dry_run: bool,
@@ -21,5 +24,6 @@ pub struct Apply {
 
 pub fn run(runner: Runner, given: Apply) -> Result<Exit, Refusal> {
     let request = api::ApplyRequest::default().dialogue(given.target.dialogue).id(given.id).dry_run(given.dry_run);
+    let request = request.allow(given.allow);
     runner.answer(&request, done(|page, applied| render::proofs::applied(page, applied, &request.dialogue)))
 }

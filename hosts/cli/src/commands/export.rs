@@ -5,7 +5,7 @@ use onrecord::api::ExportFormat;
 use onrecord::{Refusal, api};
 
 use crate::exit::Exit;
-use crate::options::Target;
+use crate::options::{Secrets, Target};
 use crate::runner::{Runner, checked};
 use crate::{render, terminal};
 
@@ -18,6 +18,11 @@ pub struct Export {
     /// Name the signer by this OpenSSH allowed-signers file, and require its signature
     #[arg(long, value_name = "FILE")]
     allowed_signers: Option<String>,
+    /// Replace the file even if it is no earlier export
+    #[arg(long)]
+    force: bool,
+    #[command(flatten)]
+    secrets: Secrets,
 }
 
 #[derive(Args)]
@@ -54,7 +59,9 @@ pub fn run(runner: Runner, given: Export) -> Result<Exit, Refusal> {
         .dialogue(given.target.dialogue)
         .format(format)
         .output(output.filter(|path| path != "-"))
-        .allowed_signers(given.allowed_signers);
+        .allowed_signers(given.allowed_signers)
+        .force(given.force)
+        .allow_secrets(given.secrets.allow_secret);
     let exit = runner.answer(&request, checked(render::dialogue::export, |export| export.ok))?;
     if exit == Exit::Refused && !runner.json {
         terminal::complain("warning: the record is not valid; onrecord validate says why\n");

@@ -6,7 +6,7 @@ use clap::Args;
 use onrecord::{Refusal, api};
 
 use crate::exit::Exit;
-use crate::options::{FailOn, Secrets, Target, for_seat};
+use crate::options::{Budget, FailOn, Secrets, Target, for_seat};
 use crate::render;
 use crate::runner::Runner;
 
@@ -40,6 +40,8 @@ pub struct Run {
     model_alias: Vec<(String, String)>,
     #[command(flatten)]
     secrets: Secrets,
+    #[command(flatten)]
+    budget: Budget,
 }
 
 pub fn run(runner: Runner, given: Run) -> Result<Exit, Refusal> {
@@ -53,6 +55,7 @@ pub fn run(runner: Runner, given: Run) -> Result<Exit, Refusal> {
         .substitution_reason(given.substitution_reason)
         .launch(given.launch)
         .all(given.all)
+        .limits(given.budget.limits())
         .model_aliases(aliases)
         .fail_on(given.fail_on.map(Into::into))
         .timeout_seconds(given.timeout)

@@ -45,6 +45,7 @@ pub fn choice(page: &mut Page, plan: &ReviewPlan) {
         None => seat.actor_id.clone(),
     });
     page.text(&format!("By {}{}", Vec::from_iter(seats).join(" and "), chosen_by(plan)));
+    page.text(&format!("Up to {}", limits(plan)));
     if let Some(earlier) = &plan.follows {
         page.text(&format!("Following on from {earlier}"));
     }
@@ -52,6 +53,15 @@ pub fn choice(page: &mut Page, plan: &ReviewPlan) {
     for warning in &plan.warnings {
         page.warning(warning);
     }
+}
+
+fn limits(plan: &ReviewPlan) -> String {
+    let limits = [
+        plan.limits.max_tokens.map(|tokens| format!("{} tokens", thousands(tokens))),
+        plan.limits.max_cost_usd.map(|usd| format!("${usd}")),
+        plan.limits.max_seconds.map(|seconds| format!("{seconds} s")),
+    ];
+    Vec::from_iter(limits.into_iter().flatten()).join(", ")
 }
 
 pub fn plan(page: &mut Page, plan: &ReviewPlan) {
@@ -100,14 +110,8 @@ pub fn plan(page: &mut Page, plan: &ReviewPlan) {
     if plan.imported > 0 {
         page.heading(&format!("To confirm or refute: {} of other tools", count(plan.imported, "result")));
     }
-    let limits = [
-        plan.limits.max_tokens.map(|tokens| format!("{} tokens", thousands(tokens))),
-        plan.limits.max_cost_usd.map(|usd| format!("${usd}")),
-        plan.limits.max_seconds.map(|seconds| format!("{seconds} s")),
-    ];
-    let limits: Vec<_> = limits.into_iter().flatten().collect();
     page.gap();
-    page.item("Limits: ", Tone::Faint, &if limits.is_empty() { "none".into() } else { limits.join(", ") });
+    page.item("Limits: ", Tone::Faint, &limits(plan));
     page.text("Nothing was committed or started.");
 }
 
@@ -193,6 +197,7 @@ pub fn checkup(page: &mut Page, checkup: &Checkup) {
         for check in &runtime.checks {
             match check.ok {
                 Some(false) => page.item("          problem: ", Tone::Bad, &check.detail),
+                None if check.name == "confinement" => page.item("          weaker: ", Tone::Wary, &check.detail),
                 _ => page.aside(10, &format!("{}: {}", check.name, check.detail)),
             }
             for line in check.remedy.iter().flat_map(|remedy| remedy.lines()) {
@@ -204,13 +209,9 @@ pub fn checkup(page: &mut Page, checkup: &Checkup) {
     }
     page.gap();
     match &checkup.unconfined {
-        None => page.item("sandbox   ", Tone::Good, "bubblewrap works, for --prove and for the seats"),
+        None => page.item("sandbox   ", Tone::Good, "bubblewrap works, so --prove can run tests"),
         Some(lack) => {
-            page.item(
-                "sandbox   ",
-                Tone::Wary,
-                &format!("--prove cannot work, and seats may read what you can: {}", lack.message),
-            );
+            page.item("sandbox   ", Tone::Wary, &format!("--prove cannot work: {}", lack.message));
             page.hints(lack.hint.as_deref());
         }
     }
