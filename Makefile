@@ -11,7 +11,7 @@ HOSTS := -p onrecord -p onrecord-cli -p onrecord-node -p onrecord-python
 CLIPPY := cargo clippy --release --locked --all-targets
 
 .PHONY: build demo dist web test test-core test-hosts test-cli test-packages test-agents test-runtimes test-upstream lint format
-.PHONY: prepare generate reference bench bench-guard bench-hosts bench-mail bench-mesh bench-reviews bench-scale bench-server
+.PHONY: prepare generate reference bench bench-guard bench-hosts bench-mail bench-mesh bench-reviews bench-safety bench-scale bench-server
 
 # The script comes first so that a missing WebAssembly target is an error, and not a natively linked core.
 build:
@@ -32,7 +32,10 @@ web: $(INSTALLED)
 	cargo run --locked -p onrecord-web-glue -- \
 		target/wasm/wasm32-unknown-unknown/guest/onrecord_web.wasm target/web/check.js target/web/check.html
 
-test: prepare test-core test-cli test-hosts test-packages test-agents lint
+# The end-to-end tests wait for much of their time, and the compiler gets what they leave.
+test: prepare
+	nice -n 19 $(MAKE) test-core lint & side=$$!; $(MAKE) test-cli test-agents; tested=$$?; wait $$side && exit $$tested
+	$(MAKE) test-hosts test-packages
 
 # Side by side, since each leaves a core idle for much of its time.
 prepare:
@@ -110,6 +113,9 @@ bench-guard: build
 # Add EARLIER=/path/to/onrecord to measure `list` and `inbox` beside another build.
 bench-reviews: build
 	python3 bench/reviews.py target/release $(EARLIER)
+
+bench-safety: build
+	python3 bench/safety.py target/release
 
 bench-scale: build $(INSTALLED)
 	$(TOOLS)/python bench/scale.py target/release
