@@ -10,6 +10,7 @@ export const FIELDS = new Map([
   ["approvedPlan", "approved_plan"],
   ["approvedPlanPart", "approved_plan_part"],
   ["askedBy", "asked_by"],
+  ["askedIn", "asked_in"],
   ["cannotDecide", "cannot_decide"],
   ["commandName", "command_name"],
   ["credentialVariable", "credential_variable"],

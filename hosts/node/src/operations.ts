@@ -20,6 +20,8 @@ export function answer(dialogue: string, options?: AnswerOptions): Promise<types
 
 /** The options of {@link apply}. */
 export interface ApplyOptions extends CallOptions {
+  /** Paths to write although they could run by themselves or set policy, or are ignored by Git. */
+  allow?: readonly string[] | undefined;
   /** Only give them, and say what would be written. */
   dryRun?: boolean | undefined;
   /** The finding, as in `F1`. */
@@ -67,8 +69,12 @@ export function doctor(options?: CallOptions): Promise<types.Checkup> {
 
 /** The options of {@link exportDialogue}. */
 export interface ExportDialogueOptions extends CallOptions {
+  /** Fingerprints of false alarms from the credential scan. */
+  allowSecrets?: readonly string[] | undefined;
   /** Name the signer by this file, and require a signature from it. */
   allowedSigners?: string | null | undefined;
+  /** Replace `output` even if it is no earlier export. */
+  force?: boolean | undefined;
   /** Markdown by default. */
   format?: types.ExportFormat | undefined;
   /** The file to write. Without one, the text is only returned. */
@@ -175,6 +181,8 @@ export interface ReviewOptions extends CallOptions {
   allowSecrets?: readonly string[] | undefined;
   /** The agent that asks, if no person does. It is then no seat by default, the caps apply, and `name` only leads the name. */
   askedBy?: string | null | undefined;
+  /** With `asked_by`: where the server that was asked began. The review must be in a worktree of that repository. */
+  askedIn?: string | null | undefined;
   /** Take the files or the change from this revision instead of the working tree. */
   branch?: string | null | undefined;
   /** A protocol of your own, as a JSON or TOML file, in place of `with` and a preset. */
@@ -251,6 +259,8 @@ export interface RunOptions extends CallOptions {
   failOn?: types.FailOn | null | undefined;
   /** Without this, nothing is started or written. */
   launch?: boolean | undefined;
+  /** For a review: limits for this run, in place of those that it began with. */
+  limits?: types.LimitsOptions | undefined;
   /** For an actor, names that answered and that you accept as its model. The record says that you did. */
   modelAliases?: Record<string, readonly string[]> | undefined;
   /** Why a substitute runs; one of the turn's frozen reasons. */
@@ -288,8 +298,14 @@ export function stats(options?: StatsOptions): Promise<types.Stats> {
 
 /** The options of {@link sync}. */
 export interface SyncOptions extends CallOptions {
+  /** Push every valid record. */
+  all?: boolean | undefined;
+  /** Fetch, and only say what would be pushed and what would stay. */
+  dryRun?: boolean | undefined;
   /** Also delete each local branch whose review is decided, and which the remote has. */
   prune?: boolean | undefined;
+  /** Also push these, whatever they are reviews of. */
+  reviews?: readonly string[] | undefined;
 }
 
 /** Fetches and pushes the records, never by force. */

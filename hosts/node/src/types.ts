@@ -284,7 +284,7 @@ export interface Checkup {
   problems: Refusal[];
   /** Each agent CLI that onrecord can drive. */
   runtimes: InstalledRuntime[];
-  /** Why reviewers' tests could not run here, and seats may not be confined; null if they can. */
+  /** Why reviewers' tests could not run here; null if they can. */
   unconfined: Refusal | null;
 }
 
@@ -1800,6 +1800,8 @@ export interface ReviewPlan {
   name: string;
   /** The files of it that no seat will be shown. */
   not_shown: NotShown[];
+  /** The working tree that it is of; null in a bare repository. */
+  root: string | null;
   /** The files of the project's rules that every seat is given. */
   rules: string[];
   /** The seats and their substitutes. */
@@ -2140,6 +2142,7 @@ export type ShortfallKind =
   | "accepted-model"
   | "caller-supplied"
   | "delegated"
+  | "unconfined"
   | "weak-evidence"
   | "unpinned";
 
@@ -2325,11 +2328,13 @@ export interface Summary {
 
 /** What `sync` did. */
 export interface Synced {
+  /** Whether nothing was pushed, renamed or pruned. */
+  dry_run: boolean;
   /** Why a record was left as it is. */
   errors: Refusal[];
   /** The records that were new or further on there. */
   fetched: string[];
-  /** Whether every record is now on both sides. */
+  /** Whether there is no error. */
   ok: boolean;
   /** Those whose local branches were deleted. They are read from the remote's. */
   pruned: string[];
@@ -2339,6 +2344,8 @@ export interface Synced {
   remote: string;
   /** Each record that shared its name with another's, by its old name, with its new one. */
   renamed: Record<string, string>;
+  /** Those that stay here. */
+  withheld: Withheld[];
 }
 
 /** A definition to start from. */
@@ -2405,7 +2412,7 @@ export interface Turn {
   completed_at: string;
   /** `runner-launch` or `caller-supplied`. */
   completed_via: string;
-  /** What hid the checkout, the SSH keys and the other seats from it; null if nothing did. */
+  /** The system's means that held it to its copy, `bubblewrap` or `landlock`; null if none did. */
   confinement: string | null;
   /** The names of the credential variables that the CLI saw. */
   credential_variables: string[];
@@ -2447,6 +2454,8 @@ export interface Turn {
   text: string;
   /** How it was launched. */
   transport: string;
+  /** Why it was less than fully confined. */
+  unconfined?: string | null;
   /** What it used. */
   usage: Usage;
   /** Its verdict, if the schedule asks for one. */
@@ -2470,6 +2479,8 @@ export interface TurnAcceptedEvent {
 export interface TurnEvidence {
   /** What the CLI says its version is. */
   cli_version: string | null;
+  /** The system's means that held it: `bubblewrap` or `landlock`. */
+  confinement?: string | null;
   /** Whether the caller's own code ran its processes. */
   delegated: boolean;
   /** The tool calls that the CLI refused its model, where it says so. */
@@ -2490,6 +2501,8 @@ export interface TurnEvidence {
   sources: SourceRecord[];
   /** How it was launched. */
   transport: string;
+  /** Why it was less than fully confined. */
+  unconfined?: string | null;
   /** What it used. */
   usage: Usage;
 }
@@ -2664,6 +2677,18 @@ export interface WakeHook {
 export interface WarningEvent {
   event: "warning";
   message: string;
+}
+
+/** A branch that `sync` did not push. */
+export interface Withheld {
+  /** Whether it has a signed decision, which `verify` in another clone may need. */
+  is_signed: boolean;
+  /** Whether `reviews` or `all` would push it. */
+  may_be_asked_for: boolean;
+  /** Its name, after `onrecord/`. */
+  name: string;
+  /** Why, for a person. */
+  reason: string;
 }
 
 /** What came of waking a work item. */

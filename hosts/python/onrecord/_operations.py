@@ -78,6 +78,7 @@ def answer(
 def apply(
     dialogue: StrPath,
     *,
+    allow: Sequence[str] = (),
     dry_run: bool = False,
     id: str | None = None,
     cwd: StrPath | None = None,
@@ -89,6 +90,7 @@ def apply(
 
     Args:
         dialogue: A name, a folder or a record file.
+        allow: Paths to write although they could run by themselves or set policy, or are ignored by Git.
         dry_run: Only give them, and say what would be written.
         id: The finding, as in `F1`.
         cwd: Where paths start from, and whose repository holds the names.
@@ -98,7 +100,14 @@ def apply(
     """
     return cast(
         "onrecord.types.Applied",
-        call("app.apply", {"dialogue": dialogue, "dry_run": dry_run, "id": id}, cwd, on_event, cancel, run_process),
+        call(
+            "app.apply",
+            {"allow": allow, "dialogue": dialogue, "dry_run": dry_run, "id": id},
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+        ),
     )
 
 
@@ -181,7 +190,9 @@ def doctor(
 def export_dialogue(
     dialogue: StrPath,
     *,
+    allow_secrets: Sequence[str] = (),
     allowed_signers: StrPath | None = None,
+    force: bool = False,
     format: onrecord.types.ExportFormat | None = None,
     output: StrPath | None = None,
     cwd: StrPath | None = None,
@@ -193,7 +204,9 @@ def export_dialogue(
 
     Args:
         dialogue: A name, a folder or a record file.
+        allow_secrets: Fingerprints of false alarms from the credential scan.
         allowed_signers: Name the signer by this file, and require a signature from it.
+        force: Replace `output` even if it is no earlier export.
         format: Markdown by default.
         output: The file to write. Without one, the text is only returned.
         cwd: Where paths start from, and whose repository holds the names.
@@ -205,7 +218,14 @@ def export_dialogue(
         "onrecord.types.Export",
         call(
             "app.export",
-            {"allowed_signers": allowed_signers, "dialogue": dialogue, "format": format, "output": output},
+            {
+                "allow_secrets": allow_secrets,
+                "allowed_signers": allowed_signers,
+                "dialogue": dialogue,
+                "force": force,
+                "format": format,
+                "output": output,
+            },
             cwd,
             on_event,
             cancel,
@@ -439,6 +459,7 @@ def review(
     after: StrPath | None = None,
     allow_secrets: Sequence[str] = (),
     asked_by: str | None = None,
+    asked_in: str | None = None,
     branch: str | None = None,
     definition: StrPath | None = None,
     diff: str | None = None,
@@ -478,6 +499,8 @@ def review(
         allow_secrets: Fingerprints of false alarms from the credential scan.
         asked_by: The agent that asks, if no person does. It is then no seat by default, the caps apply, and
             `name` only leads the name.
+        asked_in: With `asked_by`: where the server that was asked began. The review must be in a worktree of
+            that repository.
         branch: Take the files or the change from this revision instead of the working tree.
         definition: A protocol of your own, as a JSON or TOML file, in place of `with` and a preset.
         diff: Review the change since this revision. With no files either, since the default branch.
@@ -521,6 +544,7 @@ def review(
                 "after": after,
                 "allow_secrets": allow_secrets,
                 "asked_by": asked_by,
+                "asked_in": asked_in,
                 "branch": branch,
                 "definition": definition,
                 "diff": diff,
@@ -564,6 +588,7 @@ def run(
     allow_secrets: Sequence[str] = (),
     fail_on: onrecord.types.FailOn | None = None,
     launch: bool = False,
+    limits: onrecord.types.Limits | None = None,
     model_aliases: Mapping[str, Sequence[str]] | None = None,
     substitution_reason: str | None = None,
     timeout_seconds: int | None = None,
@@ -581,6 +606,7 @@ def run(
         allow_secrets: Fingerprints of false alarms from the credential scan.
         fail_on: Set `tripped` on this standing.
         launch: Without this, nothing is started or written.
+        limits: For a review: limits for this run, in place of those that it began with.
         model_aliases: For an actor, names that answered and that you accept as its model. The record says that
             you did.
         substitution_reason: Why a substitute runs; one of the turn's frozen reasons.
@@ -601,6 +627,7 @@ def run(
                 "dialogue": dialogue,
                 "fail_on": fail_on,
                 "launch": launch,
+                "limits": limits,
                 "model_aliases": model_aliases,
                 "substitution_reason": substitution_reason,
                 "timeout_seconds": timeout_seconds,
@@ -656,7 +683,10 @@ def stats(
 def sync(
     remote: str | None = None,
     *,
+    all: bool = False,
+    dry_run: bool = False,
     prune: bool = False,
+    reviews: Sequence[str] = (),
     cwd: StrPath | None = None,
     on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
@@ -666,7 +696,10 @@ def sync(
 
     Args:
         remote: A remote's name; `origin` by default.
+        all: Push every valid record.
+        dry_run: Fetch, and only say what would be pushed and what would stay.
         prune: Also delete each local branch whose review is decided, and which the remote has.
+        reviews: Also push these, whatever they are reviews of.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
@@ -674,7 +707,14 @@ def sync(
     """
     return cast(
         "onrecord.types.Synced",
-        call("app.sync", {"prune": prune, "remote": remote}, cwd, on_event, cancel, run_process),
+        call(
+            "app.sync",
+            {"all": all, "dry_run": dry_run, "prune": prune, "remote": remote, "reviews": reviews},
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+        ),
     )
 
 

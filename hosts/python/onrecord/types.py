@@ -221,7 +221,7 @@ class Checkup(TypedDict):
     runtimes: list[InstalledRuntime]
     """Each agent CLI that onrecord can drive."""
     unconfined: Refusal | None
-    """Why reviewers' tests could not run here, and seats may not be confined; null if they can."""
+    """Why reviewers' tests could not run here; null if they can."""
 
 
 _ClassCountsKeywords = TypedDict("_ClassCountsKeywords", {"pass": "int"})
@@ -1762,6 +1762,8 @@ class ReviewPlan(TypedDict):
     """The dialogue's name."""
     not_shown: list[NotShown]
     """The files of it that no seat will be shown."""
+    root: str | None
+    """The working tree that it is of; null in a bare repository."""
     rules: list[str]
     """The files of the project's rules that every seat is given."""
     seats: list[PlannedSeat]
@@ -2319,12 +2321,14 @@ class Summary(TypedDict):
 class Synced(TypedDict):
     """What `sync` did."""
 
+    dry_run: bool
+    """Whether nothing was pushed, renamed or pruned."""
     errors: list[Refusal]
     """Why a record was left as it is."""
     fetched: list[str]
     """The records that were new or further on there."""
     ok: bool
-    """Whether every record is now on both sides."""
+    """Whether there is no error."""
     pruned: list[str]
     """Those whose local branches were deleted. They are read from the remote's."""
     pushed: list[str]
@@ -2333,6 +2337,8 @@ class Synced(TypedDict):
     """The remote."""
     renamed: dict[str, str]
     """Each record that shared its name with another's, by its old name, with its new one."""
+    withheld: list[Withheld]
+    """Those that stay here."""
 
 
 class Template(TypedDict):
@@ -2395,7 +2401,7 @@ class _Turn(TypedDict):
     completed_via: str
     """`runner-launch` or `caller-supplied`."""
     confinement: str | None
-    """What hid the checkout, the SSH keys and the other seats from it; null if nothing did."""
+    """The system's means that held it to its copy, `bubblewrap` or `landlock`; null if none did."""
     credential_variables: list[str]
     """The names of the credential variables that the CLI saw."""
     delegated: bool
@@ -2447,6 +2453,8 @@ class Turn(_Turn, total=False):
     """Names that answered, and that only the owner's word makes the expected model."""
     earlier: list[Account]
     """What it says of the findings that it was shown."""
+    unconfined: str | None
+    """Why it was less than fully confined."""
 
 
 class TurnAcceptedEvent(TypedDict):
@@ -2491,8 +2499,12 @@ class _TurnEvidence(TypedDict):
 class TurnEvidence(_TurnEvidence, total=False):
     """What a runtime's own records say about a turn. Each of its replies carries this as `data`."""
 
+    confinement: str | None
+    """The system's means that held it: `bubblewrap` or `landlock`."""
     denied: list[str]
     """The tool calls that the CLI refused its model, where it says so."""
+    unconfined: str | None
+    """Why it was less than fully confined."""
 
 
 class TurnFailedEvent(TypedDict):
@@ -2675,6 +2687,19 @@ class WarningEvent(TypedDict):
 
     event: Literal["warning"]
     message: str
+
+
+class Withheld(TypedDict):
+    """A branch that `sync` did not push."""
+
+    is_signed: bool
+    """Whether it has a signed decision, which `verify` in another clone may need."""
+    may_be_asked_for: bool
+    """Whether `reviews` or `all` would push it."""
+    name: str
+    """Its name, after `onrecord/`."""
+    reason: str
+    """Why, for a person."""
 
 
 class Woken(TypedDict):
@@ -2929,6 +2954,7 @@ ShortfallKind = Literal[
     "accepted-model",
     "caller-supplied",
     "delegated",
+    "unconfined",
     "weak-evidence",
     "unpinned",
 ]
