@@ -125,6 +125,7 @@ impl Git for Component {
     imports! { changes:
         fn between(repository: &str, base: Option<&str>, head: &str) -> Effect<Span>;
         fn mentioning(repository: &str, tips: &[String], words: &str) -> Effect<Vec<String>>;
+        fn log(repository: &str, tip: &str, most: u32) -> Effect<Vec<Revision>>;
         fn fetch(repository: &str, commits: &[String]) -> Effect<()>;
         fn capture(repository: &str, also: &[String]) -> Effect<Snapshot>;
         fn compare(repository: &str, before: Option<&str>, after: &str) -> Effect<Vec<Difference>>;

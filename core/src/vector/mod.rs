@@ -172,6 +172,7 @@ taped! {
         "changes" {
             fn between(repository: &str, base: Option<&str>, head: &str) -> Span;
             fn mentioning(repository: &str, tips: &[String], words: &str) -> Vec<String>;
+            fn log(repository: &str, tip: &str, most: u32) -> Vec<Revision>;
             fn fetch(repository: &str, commits: &[String]) -> ();
             fn capture(repository: &str, also: &[String]) -> Snapshot;
             fn compare(repository: &str, before: Option<&str>, after: &str) -> Vec<Difference>;

@@ -264,6 +264,7 @@ pub trait Git {
     optional! {
         fn between(&self, repository: &str, base: Option<&str>, head: &str) -> Effect<Span>;
         fn mentioning(&self, repository: &str, tips: &[String], words: &str) -> Effect<Vec<String>>;
+        fn log(&self, repository: &str, tip: &str, most: u32) -> Effect<Vec<Revision>>;
         fn fetch(&self, repository: &str, commits: &[String]) -> Effect<()>;
         fn capture(&self, repository: &str, also: &[String]) -> Effect<Snapshot>;
         fn compare(&self, repository: &str, before: Option<&str>, after: &str) -> Effect<Vec<Difference>>;

@@ -99,6 +99,7 @@ fn link_effects(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
     serve! { linker, "changes":
         between(at: String = &at, base: Option<String> = base.as_deref(), head: String = &head);
         mentioning(at: String = &at, tips: Vec<String> = &tips, words: String = &words);
+        log(at: String = &at, tip: String = &tip, most: u32 = most);
         fetch(at: String = &at, commits: Vec<String> = &commits);
         capture(at: String = &at, also: Vec<String> = &also);
         compare(at: String = &at, before: Option<String> = before.as_deref(), after: String = &after);

@@ -183,6 +183,21 @@ impl Git for Simulation {
         })
     }
 
+    fn log(&self, _: &str, tip: &str, most: u32) -> Effect<Vec<Revision>> {
+        self.effect("changes.log", |Machine { repository, .. }| {
+            let empty = Commit::default();
+            let mut revisions = Vec::new();
+            for id in repository.ancestry(tip).into_iter().rev() {
+                let parents = repository.parents(&id).to_vec();
+                let before = parents.first().map_or(&empty, |parent| &repository.commits[parent]);
+                if parents.len() < 2 && revisions.len() < most as usize {
+                    revisions.push(Revision { changes: repository.commits[&id].changes_since(before), id, parents });
+                }
+            }
+            Ok(revisions)
+        })
+    }
+
     fn fetch(&self, _: &str, _: &[String]) -> Effect<()> {
         // No simulated clone is partial.
         self.effect("changes.fetch", |_| Ok(()))

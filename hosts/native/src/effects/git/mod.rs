@@ -141,6 +141,10 @@ impl Git for Host {
         changes::mentioning(repository, tips, words)
     }
 
+    fn log(&self, repository: &str, tip: &str, most: u32) -> Effect<Vec<Revision>> {
+        read::log(repository, tip, most)
+    }
+
     fn fetch(&self, repository: &str, commits: &[String]) -> Effect<()> {
         self.helpers(repository).fetch(repository, commits)
     }

@@ -128,8 +128,17 @@ pub fn tree(repository: &str, commit: &str) -> Effect<Vec<TreeEntry>> {
 }
 
 pub fn history(repository: &str, tip: &str, paths: &[String]) -> Effect<Vec<Revision>> {
-    let walk =
-        ["log", "--full-history", "--topo-order", "--reverse", "--format=%H %P", "--no-show-signature", "--no-color"];
+    revisions(&mut git(repository, &["log", "--full-history", "--topo-order", "--reverse"]), tip, paths)
+}
+
+pub fn log(repository: &str, tip: &str, most: u32) -> Effect<Vec<Revision>> {
+    let mut walk = git(repository, &["log", "--no-merges", &format!("--max-count={most}")]);
+    // A clone without trees would else ask its remote for each commit's, one by one.
+    revisions(walk.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_ALLOW_PROTOCOL", "none")]), tip, &[])
+}
+
+fn revisions(walk: &mut std::process::Command, tip: &str, paths: &[String]) -> Effect<Vec<Revision>> {
+    let form = ["--format=%H %P", "--no-show-signature", "--no-color"];
     let changes = [
         "--raw",
         "-z",
@@ -141,7 +150,7 @@ pub fn history(repository: &str, tip: &str, paths: &[String]) -> Effect<Vec<Revi
         "--ignore-submodules=none",
         "-O/dev/null",
     ];
-    let output = run(git(repository, &walk).args(changes).args([tip, "--"]).args(paths))?;
+    let output = run(walk.args(form).args(changes).args([tip, "--"]).args(paths))?;
     let mut fields = fields(&output);
     let mut revisions = Vec::<Revision>::new();
     while let Some(field) = fields.next() {
