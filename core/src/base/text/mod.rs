@@ -69,6 +69,24 @@ pub fn excerpt(text: &str, limit: usize) -> String {
     if line.chars().count() <= limit { line } else { line.chars().take(limit).chain(['…']).collect() }
 }
 
+/// The whole sentences that fit in `limit` characters, with their line breaks, and an ellipsis if any is left out.
+/// A first sentence may be up to four times as long. Text with no sentence's end even there is cut.
+pub fn sentences(text: &str, limit: usize) -> String {
+    let text = text.trim();
+    let Some((cut, _)) = text.char_indices().nth(limit) else { return text.into() };
+    let furthest = text.char_indices().nth(limit.saturating_mul(4)).map_or(text.len(), |(at, _)| at);
+    let ends_here = |(at, mark): (usize, &str)| {
+        let end = at + mark.len();
+        let is_followed_by_space = text.get(end..)?.chars().next().is_none_or(char::is_whitespace);
+        (is_followed_by_space || !mark.is_ascii() || mark == "\n").then_some(end)
+    };
+    let marks = text.get(..furthest).unwrap_or_default().match_indices(['.', '!', '?', '\n', '。']);
+    let ends = Vec::from_iter(marks.filter_map(ends_here));
+    let end = ends.iter().rfind(|end| **end <= cut).or(ends.first()).copied().unwrap_or(furthest);
+    let kept = text.get(..end).unwrap_or_default().trim_end();
+    if kept.len() == text.len() { kept.into() } else { format!("{kept} …") }
+}
+
 /// A word as a shell must be given it.
 pub fn shell_word(word: &str) -> String {
     let plain = |c: char| c.is_alphanumeric() || "_-./:,=@+".contains(c);

@@ -12,6 +12,8 @@ pub const ID: &str = "id, finding_id, ref";
 const STATUS: &str = "status, state, resolution";
 const FILE: &str = "file, path, file_path, fixed_in";
 const LINE: &str = "line, line_number";
+const QUOTE: &str = "quote, code, snippet, code_snippet, excerpt";
+const SAME_AS: &str = "same_as, duplicate_of, same";
 const WHY: &str = "why, reason, explanation, detail, note, comment";
 
 /// `F3`, from `f3`, `#3`, `F-03` or `3`.
@@ -35,11 +37,32 @@ pub fn one(members: &Object) -> Option<Account> {
         status: words::status(&text_of(members, STATUS)?)?,
         why: text_of(members, WHY).filter(|why| !words::is_from_the_form(why)).map(|why| text::excerpt(&why, 500)),
         severity: text_of(members, words::SEVERITY).and_then(|severity| words::severity(&severity)),
+        quote: text_of(members, QUOTE).filter(|quote| !quote.trim().is_empty()),
+        code: None,
+        same_as: text_of(members, SAME_AS).and_then(|other| finding_id(&other)),
         file: text_of(members, FILE)
             .filter(|file| !words::is_from_the_form(file))
             .map(|file| text::excerpt(&file, 1000)),
         line: text_of(members, LINE).and_then(|line| line.trim().parse().ok()),
     })
+}
+
+/// Rewrites each status such as "same" or "duplicate of F1": who says so holds the finding.
+pub fn read_sameness(value: &mut Value) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(read_sameness),
+        Value::Object(members) => {
+            let status = words::split(&text_of(members, STATUS).unwrap_or_default());
+            if !status.first().is_some_and(|first| ["same", "duplicate", "duplicates"].contains(&first.as_str())) {
+                return members.values_mut().for_each(read_sameness);
+            }
+            if let Some(other) = status.last().and_then(|last| finding_id(last)) {
+                members.insert("same_as".into(), other.into());
+            }
+            members.insert("status".into(), "open".into());
+        }
+        _ => {}
+    }
 }
 
 /// Adds the accounts of a list, of a table by id, or one alone.

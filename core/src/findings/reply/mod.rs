@@ -7,6 +7,7 @@
 
 mod accounts;
 mod blocks;
+mod fences;
 mod fields;
 pub mod glimpse;
 mod proof;
@@ -14,6 +15,7 @@ mod words;
 
 pub use self::accounts::finding_id;
 use self::blocks::Block;
+use self::fences::Fences;
 pub use self::words::severity;
 use crate::api::{Account, Report, Severity, Verdict};
 use crate::base::refusal::{Code, Refusal, Result};
@@ -46,6 +48,10 @@ pub struct Context<'a> {
     pub has_seen_findings: bool,
     /// Whether a finding's `proof` is a test to run. Otherwise it is more of its detail.
     pub takes_proofs: bool,
+    /// Whether a test may name fenced blocks of the reply, in place of giving their text.
+    pub takes_fences: bool,
+    /// Whether an account may quote code against a finding, or call it the same as another.
+    pub takes_disputes: bool,
     /// Whether an account may say where a finding was fixed.
     pub takes_pointers: bool,
 }
@@ -69,8 +75,20 @@ pub fn read(text: &str, context: &Context<'_>) -> Result<Opinion> {
         if !fields::is_verdict_block(&block.object) || fields::is_the_form(&block.object) {
             continue;
         }
-        let with_proofs = context.takes_proofs.then(|| block.with_proofs(text));
-        let mut opinion = fields::opinion(with_proofs.as_ref().unwrap_or(&block.object)).map_err(unclear)?;
+        let mut object = if context.takes_proofs { block.with_proofs(text) } else { block.object.clone() };
+        if context.takes_proofs && context.takes_fences {
+            proof::fill_in(&mut object, &Fences::of(text));
+        }
+        if context.takes_disputes {
+            object.values_mut().for_each(accounts::read_sameness);
+        }
+        let mut opinion = fields::opinion(&object).map_err(unclear)?;
+        if !context.takes_disputes {
+            for account in &mut opinion.earlier {
+                account.quote = None;
+                account.same_as = None;
+            }
+        }
         if !context.takes_pointers {
             for account in &mut opinion.earlier {
                 account.file = None;

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
+use super::blocks::{Object, PROOF};
+use super::fences::Fences;
 use super::words;
 use crate::api::{FindingProof, ProofTest};
 use crate::base::{paths, text};
@@ -17,6 +19,48 @@ const MOST_BYTES: usize = 256 * 1024;
 const MOST_FILES: usize = 20;
 /// Linux refuses a much longer argument.
 const LONGEST_COMMAND: usize = 32 * 1024;
+
+/// The key under which a test keeps why a block that it names was not found.
+const LACKING: &str = "\0lacking";
+
+/// Puts the text of each fenced block that a test in this verdict block names in the place of that name.
+pub fn fill_in(block: &mut Object, fences: &Fences) {
+    for (key, value) in block {
+        match value {
+            Value::Object(test) if key == PROOF => {
+                if let Err(problem) = fill_in_test(test, fences) {
+                    test.insert(LACKING.into(), problem.into());
+                }
+            }
+            Value::Object(members) => fill_in(members, fences),
+            Value::Array(items) => {
+                items.iter_mut().filter_map(Value::as_object_mut).for_each(|item| fill_in(item, fences))
+            }
+            _ => {}
+        }
+    }
+}
+
+fn fill_in_test(test: &mut Object, fences: &Fences) -> Result<(), String> {
+    for (key, value) in test {
+        let key = words::key(key);
+        let names: Option<Vec<&str>> = match &*value {
+            Value::String(name) => Some(vec![name]),
+            Value::Array(items) => items.iter().map(Value::as_str).collect(),
+            _ => None,
+        };
+        let is_name = |name: &&str| !name.trim().is_empty() && !name.trim().contains('\n');
+        let Some(names) = names.filter(|names| names.iter().all(is_name)) else { continue };
+        if words::is_in(FILES, &key) {
+            let file = |name: &&str| Ok(((*name).to_owned(), fences.named(name)?.into()));
+            *value = Value::Object(names.iter().map(file).collect::<Result<_, String>>()?);
+        } else if let ([name], true) = (names.as_slice(), words::is_in(FIX, &key)) {
+            // A name that no block has stays, and is refused as a fix. The base may still serve as the control.
+            *value = fences.named(name).unwrap_or(name).to_owned().into();
+        }
+    }
+    Ok(())
+}
 
 /// Whatever it says of its own result is passed over.
 pub fn read(given: &Value) -> FindingProof {
@@ -53,6 +97,9 @@ fn command(items: &[&str]) -> String {
 }
 
 fn test(given: &Value) -> Result<ProofTest, String> {
+    if let Some(problem) = given.get(LACKING).and_then(Value::as_str) {
+        return Err(text::excerpt(problem, 200));
+    }
     if given.to_string().len() > MOST_BYTES {
         return Err(format!("it is over {} KiB", MOST_BYTES / 1024));
     }
