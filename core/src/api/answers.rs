@@ -352,6 +352,8 @@ pub struct ReviewPlan {
     pub change: Option<ReviewedChange>,
     /// The files of it that no seat will be shown.
     pub not_shown: Vec<NotShown>,
+    /// How much of a change will be quoted, and in how many parts.
+    pub coverage: Option<super::Shown>,
     /// What else to know of it.
     pub warnings: Vec<String>,
     /// The files of the project's rules that every seat is given.
@@ -368,7 +370,7 @@ pub struct ReviewPlan {
     pub seats: Vec<PlannedSeat>,
     /// Who chose them: `request`, `definition`, `project`, `personal` or `installed`.
     pub seats_from: String,
-    /// Turns in the schedule.
+    /// Turns in the schedule. A check and its answer may come on top.
     pub turns: usize,
     /// What they may spend.
     pub limits: Limits,

@@ -1,15 +1,15 @@
 //! Figures and phrases that the CLI and the exports word alike.
 
-use super::FurtherDecision;
 use super::{Anchor, FileRole, NotShown, ReviewedChange, ReviewedFile};
 use super::{
     Assessment, DecisionSignature, Obstacle, ObstacleEffect, ObstacleKind, Report, Reviewer, Spent, Summary, Trust,
     Usage, Verdict,
 };
 use super::{Decision, Finding, FindingStatus, Progress, Ruling, RulingAction, Severity};
+use super::{Dispute, FurtherDecision, Shown};
 use super::{FindingProof, ProofEnding, ProofGround, ProofRun};
 pub use crate::base::json::name;
-pub use crate::base::text::{count, decode, excerpt, harmless, is_dangerous, shell_word, some_of};
+pub use crate::base::text::{count, decode, excerpt, harmless, is_dangerous, sentences, shell_word, some_of};
 
 /// "12,345".
 pub fn thousands(number: u64) -> String {
@@ -69,7 +69,7 @@ pub fn spent(spent: &Spent) -> String {
 /// How a seat's verdict moved.
 pub fn verdicts(reviewer: &Reviewer) -> String {
     let said = match (reviewer.first_verdict.map(Verdict::name), reviewer.final_verdict.map(Verdict::name)) {
-        (Some(first), Some(last)) if reviewer.turns > 1 => format!("first {first}, final {last}"),
+        (Some(first), Some(last)) if reviewer.rounds > 1 => format!("first {first}, final {last}"),
         (_, Some(only)) => only.into(),
         (_, None) => count(reviewer.turns, "turn"),
     };
@@ -127,12 +127,15 @@ pub fn place(finding: &Finding) -> Option<String> {
 /// "src/pay.py:42, from claude and codex, late".
 pub fn facts(finding: &Finding) -> String {
     let is_open = finding.is_open();
-    let seats =
-        Vec::from_iter(finding.seats.iter().filter(|seat| !finding.imported_from.contains(seat)).map(String::as_str));
+    let is_finder = |seat: &&String| !finding.imported_from.contains(seat) && !finding.agreed.contains(seat);
+    let seats = Vec::from_iter(finding.seats.iter().filter(is_finder).map(String::as_str));
     let facts = [
         finding.proof.as_ref().map(|proof| proof.result.to_string()),
         place(finding),
         (!seats.is_empty()).then(|| format!("from {}", seats.join(" and "))),
+        (!finding.agreed.is_empty()).then(|| format!("agreed by {}", finding.agreed.join(" and "))),
+        finding.dispute.as_ref().filter(|_| is_open).map(|dispute| format!("disputed by {}", dispute.by)),
+        finding.same_as.as_ref().filter(|_| is_open).map(|other| format!("perhaps the same as {other}")),
         (!finding.imported_from.is_empty()).then(|| format!("imported from {}", finding.imported_from.join(" and "))),
         (is_open && finding.seats.is_empty()).then(|| "confirmed by no seat".into()),
         finding.reports.iter().all(|report| report.unread).then(|| "in a reply that could not be read".into()),
@@ -161,7 +164,43 @@ pub fn notes(finding: &Finding) -> Vec<String> {
     let others = finding.reports.iter().rev().filter(|report| is_current && titles.insert(report.title.to_lowercase()));
     let others = others.take(5).map(|report| format!("{} put it: {}", report.actor_id, report.title));
     let tested = finding.proofs().filter(|_| is_current).map(proof);
-    tested.chain(finding.answers.last().map(ruling)).chain(last_word).chain(why).chain(others).collect()
+    tested
+        .chain(finding.dispute.iter().flat_map(dispute))
+        .chain(finding.answers.last().map(ruling))
+        .chain(last_word)
+        .chain(why)
+        .chain(others)
+        .collect()
+}
+
+/// The refutation, and the answer to it.
+pub fn dispute(Dispute { by, why, file, line, code, answer }: &Dispute) -> Vec<String> {
+    let place = format!("{}:{}", file.as_deref().unwrap_or_default(), line.unwrap_or(1));
+    let why = why.as_deref().unwrap_or("it gave no reason");
+    let refutation = format!("{by} refutes it by {place} ({}): {why}", excerpt(code, 160));
+    [refutation].into_iter().chain(answer.iter().map(|answer| format!("Its holder answers: {answer}"))).collect()
+}
+
+/// "all 6,120 changed lines, in 5 parts".
+pub fn shown(shown: &Shown) -> String {
+    let Shown { parts, lines, lines_here, lines_earlier, .. } = *shown;
+    let seen = lines_here.saturating_add(lines_earlier);
+    let noun = if lines == 1 { "line" } else { "lines" };
+    let share = match seen.saturating_mul(100).checked_div(lines) {
+        Some(percent) if seen < lines => {
+            format!("{} of {} changed {noun} ({percent}%)", thousands(seen), thousands(lines))
+        }
+        _ => format!("{} changed {noun} (100%)", thousands(lines)),
+    };
+    let parts = count(parts, "part");
+    let tokens = format!("about {} tokens of prompts", thousands(shown.expected_tokens));
+    match (&shown.earlier, &shown.afresh) {
+        (Some(earlier), _) => {
+            format!("{share}: {} here, in {parts}, and the rest in {earlier}; {tokens}", thousands(lines_here))
+        }
+        (None, Some(why)) => format!("{share}, in {parts}; {tokens}. It starts afresh, since {why}"),
+        (None, None) => format!("{share}, in {parts}; {tokens}"),
+    }
 }
 
 /// "The test by codex: it passes on the change".

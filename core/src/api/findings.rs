@@ -105,6 +105,15 @@ answer!(
         code: Option<String>,
         /// Who holds it, or held it last.
         seats: Vec<String>,
+        /// Those of them that only agreed, once they had been shown it.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        agreed: Vec<String>,
+        /// Another seat's refutation. It ranks the finding lower, and closes nothing.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        dispute: Option<Dispute>,
+        /// The finding that the seat which checked it takes for the same fault. Each is still closed on its own.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        same_as: Option<String>,
         /// The id of each report of it: `REVIEW/ROUND/NUMBER`, or a SARIF result's `properties.id`.
         sources: Vec<String>,
         /// The tools whose results it came from.
@@ -133,6 +142,24 @@ answer!(
         further_proofs: Vec<FindingProof>,
         /// Its reports in their own words, the earliest first. Of earlier reviews, one for each point is kept.
         reports: Vec<Report>,
+    }
+);
+
+answer!(
+    /// A refutation whose quote was found in the reviewed source.
+    Dispute {
+        /// The seat that refutes the finding.
+        by: String,
+        /// Its reason.
+        why: Option<String>,
+        /// Where its quote is.
+        file: Option<String>,
+        /// The line in that file.
+        line: Option<u64>,
+        /// Those lines, from the source.
+        code: String,
+        /// What the finding's holder said to that.
+        answer: Option<String>,
     }
 );
 
@@ -183,7 +210,16 @@ answer!(
         /// The severity that it gives the finding now, if it names one.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         severity: Option<Severity>,
-        /// Where it says that the fix is.
+        /// In a check: the code that it quotes against the finding.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        quote: Option<String>,
+        /// The same lines, from the source; absent if the source does not have them.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        code: Option<String>,
+        /// In a check: the finding that it takes for the same fault.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        same_as: Option<String>,
+        /// Where it says that the fix is, or the quote.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         file: Option<String>,
         /// The line in that file.

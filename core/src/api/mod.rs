@@ -50,6 +50,7 @@ mod answers;
 mod assessment;
 mod change;
 pub mod conformance;
+mod coverage;
 #[doc(hidden)]
 pub mod display;
 mod event;
@@ -74,6 +75,7 @@ use serde::de::DeserializeOwned;
 pub use self::answers::*;
 pub use self::assessment::*;
 pub use self::change::*;
+pub use self::coverage::*;
 pub use self::event::*;
 pub use self::findings::*;
 pub use self::install::*;

@@ -266,7 +266,7 @@ request!(
         question: Option<String>,
         /// What the author says of the subject. Reviewers get it as a claim to check, as they do commit messages.
         message: Option<String>,
-        /// How many times each seat speaks; 2 by default.
+        /// Hold this many full rounds. By default a change gets one and a check, and files get two.
         rounds: Option<u32>,
         /// `design`, `code` or `challenge`.
         preset: Option<String>,

@@ -14,6 +14,8 @@ pub struct Summary {
     pub shortfalls: Vec<Shortfall>,
     /// The files of the subject that no reviewer was shown.
     pub not_shown: Vec<NotShown>,
+    /// How much of a change the seats have judged; null unless the record says what each was shown.
+    pub coverage: Option<super::Shown>,
     /// The replies that could not be read.
     pub unread_replies: Vec<UnreadReply>,
     /// What has become of the findings since the last review of the same change, if there was one.
@@ -113,12 +115,14 @@ pub struct Reviewer {
     pub actor_id: String,
     /// The model of its last turn.
     pub model: Option<String>,
-    /// The verdict of its first turn.
+    /// Its verdict before it had heard from another seat. Over several parts, the worst.
     pub first_verdict: Option<Verdict>,
-    /// The verdict of its last turn.
+    /// Its verdict as it stands.
     pub final_verdict: Option<Verdict>,
     /// Turns taken.
     pub turns: usize,
+    /// How often it has spoken. All its parts count as once.
+    pub rounds: usize,
     /// Turns missed.
     pub absences: usize,
 }

@@ -325,6 +325,15 @@ pub struct Turn {
     /// Names that answered, and that only the owner's word makes the expected model.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub accepted_models: Vec<String>,
+    /// What it was for, if it is not a whole round's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub duty: Option<super::Duty>,
+    /// The number of the part of the change that its prompt quoted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part: Option<usize>,
+    /// The files of its copy that the seat opened, where its CLI records that.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub opened: Vec<String>,
     /// Its verdict, if the schedule asks for one.
     pub verdict: Option<Verdict>,
     /// Its findings.
@@ -338,6 +347,13 @@ pub struct Turn {
     pub file: String,
     /// What the agent wrote, control characters and all.
     pub text: String,
+}
+
+impl Turn {
+    /// Whether it gives a verdict, and does not abstain.
+    pub fn has_judged(&self) -> bool {
+        self.verdict.is_some_and(|verdict| verdict != Verdict::Abstain)
+    }
 }
 
 /// A turn that was used up with no answer.

@@ -396,6 +396,10 @@ impl Replayer<'_> {
                 let path = layout::subject(&file.path);
                 let bytes = self.content(change.copied(), &path)?;
                 faults.extend(ledger::check_digest(&path, &file.sha256, Some(&bytes)).err());
+                let parts = ledger.definition.coverage.as_ref().filter(|_| file.path == layout::CHANGE);
+                if let Some((parts, subject)) = parts.zip(ledger.definition.subject.as_ref()) {
+                    faults.extend(parts.check(subject, &bytes).err());
+                }
                 files.insert(path);
             }
         }

@@ -1,5 +1,7 @@
 //! A turn's evidence file, and the checks that tie it to the turn and the seat.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -55,6 +57,15 @@ pub struct Proof {
     /// Names only, never values.
     pub credential_variables: Vec<String>,
     pub prompt_sha256: String,
+    /// The digest of the part of the change that was found, whole, in the prompt as it was sent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub quoted_sha256: Option<String>,
+    /// The files of its copy that the seat opened, where its CLI records that.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub opened: Vec<String>,
+    /// In a check: where the source has the code that the seat quotes against a finding, by that finding's id.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub refutations: BTreeMap<String, FoundPlace>,
     /// With blind groups: the earlier turns that the seat was given, in that order.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shown: Option<Vec<String>>,

@@ -2,7 +2,7 @@
 //!
 //! Accepting a turn and validating one years later are the same call.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::value::RawValue;
 
@@ -22,7 +22,7 @@ use crate::findings::{Tracker, Unread, proofs, reply};
 
 #[derive(Clone)]
 pub struct Ledger {
-    /// Its schedule is cut short once `stop_early` has applied.
+    /// Its schedule is cut short once `stop_early` has applied, and gains the turns of a check once they are due.
     pub definition: Definition,
     pub digest: String,
     /// The latest state. Its turns, absences and decision are the ledger's own.
@@ -278,8 +278,12 @@ impl Ledger {
     /// own answer. Every answer thus comes first for exactly one seat.
     pub fn shown_to(&self, index: usize) -> Vec<&Taken> {
         let definition = &self.definition;
-        let seat = definition.schedule.get(index).map(|slot| &slot.actor_id);
+        let slot = definition.schedule.get(index);
+        let seat = slot.map(|slot| &slot.actor_id);
         let mut shown = Vec::new();
+        if slot.is_some_and(|slot| slot.duty.is_some()) {
+            return shown;
+        }
         let mut start = 0;
         while start < definition.group(index).start.min(self.entries.len()) {
             let group = definition.group(start);
@@ -341,6 +345,9 @@ impl Ledger {
             confinement: proof.as_ref().and_then(|proof| proof.confinement.clone()),
             unconfined: proof.as_ref().and_then(|proof| proof.unconfined.clone()),
             accepted_models: proof.as_ref().map(|proof| proof.accepted_models.clone()).unwrap_or_default(),
+            duty: slot.duty,
+            part: slot.part,
+            opened: proof.as_ref().map(|proof| proof.opened.clone()).unwrap_or_default(),
             verdict: None,
             findings: Vec::new(),
             earlier: Vec::new(),
@@ -348,6 +355,9 @@ impl Ledger {
             file: record.artifact_file.clone(),
             text: String::new(),
         };
+        let quoted = proof.as_ref().and_then(|proof| proof.quoted_sha256.clone());
+        let part = definition.part_of(slot).map(|part| part.sha256.clone());
+        let refutations = proof.as_ref().map(|proof| proof.refutations.clone()).unwrap_or_default();
         let (shown, places, tests) = proof.map(|proof| (proof.shown, proof.places, proof.tests)).unwrap_or_default();
         let checks = [
             check_digest(&record.artifact_file, &record.artifact_sha256, Some(text)),
@@ -355,7 +365,9 @@ impl Ledger {
             check_record(&record, &selection, slot),
             parsed.check(definition, slot, &selection, &record),
             self.check_independence(index, &view, shown),
+            Code::InvalidEvidence.require("the digest of the part that the seat was quoted", &part, &quoted),
             self.read_text(index, text, &mut view)
+                .map(|()| place_refutations(&mut view, refutations))
                 .and_then(|()| place_findings(&mut view, places))
                 .and_then(|()| proofs::attach(&mut view, tests)),
         ];
@@ -395,8 +407,17 @@ impl Ledger {
         let in_subject = self.definition.subject.as_ref().map_or(&[][..], |subject| &subject.verdict_blocks);
         let takes_proofs = self.definition.asks_for_proofs();
         let takes_pointers = self.definition.edition() == Some(Edition::Third);
-        let mut opinion =
-            reply::read(text, &reply::Context { in_subject, has_seen_findings, takes_proofs, takes_pointers })?;
+        let takes_fences = self.definition.has_proof_rules();
+        let takes_disputes = self.is_check_due();
+        let context = reply::Context {
+            in_subject,
+            has_seen_findings,
+            takes_proofs,
+            takes_fences,
+            takes_pointers,
+            takes_disputes,
+        };
+        let mut opinion = reply::read(text, &context)?;
         // To hold or to rate a finding that does not exist may be to report a new one.
         let (known, unknown): (_, Vec<_>) = opinion.earlier.into_iter().partition(|said| self.tracker.knows(&said.id));
         if let Some(said) = unknown.iter().find(|said| said.status == FindingStatus::Open || said.severity.is_some()) {
@@ -422,6 +443,9 @@ impl Ledger {
             let Opinion { verdict, findings, earlier } = self.read_opinion(text)?;
             view.verdict = Some(verdict);
             view.earlier = earlier;
+            // A seat may hold any finding. It can close only one that this turn has shown it.
+            view.earlier
+                .retain(|account| account.status == FindingStatus::Open || self.is_asked_about_id(index, &account.id));
             view.findings = findings.into_iter().map(|finding| finding.by(&view.round_id, &view.actor_id)).collect();
         } else if slot.verdict {
             let (verdict, findings) = verdict::read(text, &view.round_id, &view.actor_id)?;
@@ -640,6 +664,16 @@ fn place_findings(turn: &mut Turn, places: Vec<FoundPlace>) -> Result<()> {
         place.apply(finding);
     }
     Ok(())
+}
+
+fn place_refutations(turn: &mut Turn, mut found: BTreeMap<String, FoundPlace>) {
+    for account in turn.earlier.iter_mut().filter(|account| account.quote.is_some()) {
+        if let Some(FoundPlace { file, line, code, .. }) = found.remove(&account.id) {
+            account.file = file;
+            account.line = line;
+            account.code = code;
+        }
+    }
 }
 
 pub fn caller_identity(proven: bool) -> &'static str {

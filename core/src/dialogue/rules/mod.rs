@@ -6,6 +6,7 @@ pub mod acts;
 pub mod decision;
 mod decisions;
 pub mod definition;
+mod duties;
 pub mod evidence;
 pub mod keys;
 pub mod layout;

@@ -6,7 +6,7 @@ use super::acts::Ruled;
 use super::ledger::{Entry, Ledger};
 use super::signature::{self, statements};
 use super::state::RulingRecord;
-use crate::api::{Finding, Report};
+use crate::api::{Duty, Finding, Report};
 use crate::api::{FindingStatus, Phase, Ruling, RulingAction, Turn, Verdict};
 use crate::base::limits;
 use crate::base::refusal::{Code, Result};
@@ -55,13 +55,15 @@ impl Ledger {
         tally
     }
 
-    /// The grave findings of which a turn that is due says nothing.
-    pub fn left_out_by(&self, turn: &Turn) -> Vec<String> {
-        if self.definition.has_review_rules() && turn.verdict.is_some() {
-            self.tracker.left_out(turn)
-        } else {
-            Vec::new()
+    /// The grave findings of which a turn that is due says nothing. Silence in a check leaves them open, and is not sent back.
+    pub fn left_out_by(&self, index: usize, turn: &Turn) -> Vec<String> {
+        let owes_accounts = matches!(turn.duty, None | Some(Duty::Part));
+        if !self.definition.has_review_rules() || turn.verdict.is_none() || !owes_accounts {
+            return Vec::new();
         }
+        let mut ids = self.tracker.left_out(turn);
+        ids.retain(|id| self.is_asked_about_id(index, id));
+        ids
     }
 
     /// The definition digest of the first review of its change. With a finding's id, it names that finding among all.
@@ -118,6 +120,7 @@ impl Ledger {
             self.skipped_turns = self.definition.schedule.split_off(group.end).len();
             self.definition.final_round_id = self.entries.last().map(Entry::round_id).unwrap_or_default().into();
         }
+        self.extend_schedule();
     }
 
     fn has_nothing_to_discuss(&self) -> bool {

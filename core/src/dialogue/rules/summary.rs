@@ -19,8 +19,8 @@ use crate::api::{
 use crate::base::text;
 use crate::findings;
 use crate::findings::Tally;
-use crate::findings::Unread;
 use crate::findings::state::{Edition, FindingState, FixedBy, OpenBecause};
+use crate::findings::{Unread, verdicts};
 
 fn distinct<'a>(names: impl IntoIterator<Item = &'a str>) -> Vec<&'a str> {
     let mut seen = BTreeSet::new();
@@ -33,14 +33,14 @@ fn turns_of<'a>(ledger: &'a Ledger, seat: &'a str) -> impl DoubleEndedIterator<I
 
 pub fn summarize(ledger: &Ledger) -> Summary {
     let reviewer = |seat| {
-        let turns = turns_of(ledger, seat);
-        let verdicts = turns_of(ledger, seat).filter_map(|turn| turn.verdict);
+        let turns = Vec::from_iter(turns_of(ledger, seat));
         Reviewer {
             actor_id: seat.into(),
-            model: turns.clone().next_back().map(|turn| turn.model.clone()),
-            first_verdict: verdicts.clone().next(),
-            final_verdict: verdicts.clone().next_back(),
-            turns: turns.count(),
+            model: turns.last().map(|turn| turn.model.clone()),
+            first_verdict: verdicts::first(&turns),
+            final_verdict: verdicts::combined(&turns),
+            turns: turns.len(),
+            rounds: verdicts::rounds(&turns),
             absences: ledger.state.absences.iter().filter(|absence| absence.actor_id == seat).count(),
         }
     };
@@ -68,18 +68,21 @@ pub fn summarize(ledger: &Ledger) -> Summary {
         open_findings.iter().any(|report| report.severity == Severity::Critical) || findings.iter().any(is_proved)
     };
     // A seat that is overruled counts as one that approves.
-    let effective = |seat: &Reviewer| match turns_of(ledger, &seat.actor_id).rfind(|turn| turn.verdict.is_some())? {
-        turn if turn.verdict == Some(Verdict::Changes) && overruled.contains_key(&turn.actor_id) => {
-            Some(Verdict::Approve)
-        }
-        turn => turn.verdict,
+    let effective = |seat: &Reviewer| {
+        let last = turns_of(ledger, &seat.actor_id).rfind(|turn| turn.verdict.is_some())?;
+        let is_overruled = seat.final_verdict == Some(Verdict::Changes) && overruled.contains_key(&last.actor_id);
+        if is_overruled { Some(Verdict::Approve) } else { seat.final_verdict }
     };
     let verdicts = BTreeSet::from_iter(reviewers.iter().filter_map(effective));
     let outcome = if !ledger.definition.asks_for_verdicts() {
         None
     } else if is_grave || verdicts.contains(&Verdict::Changes) || is_still_asked(ledger, &overruled) {
         Some(Outcome::Changes)
-    } else if whole && verdicts == [Verdict::Approve].into() && !was_hidden(ledger) {
+    } else if whole
+        && verdicts == [Verdict::Approve].into()
+        && !was_hidden(ledger)
+        && ledger.unjudged_parts().is_empty()
+    {
         Some(Outcome::Approve)
     } else {
         Some(Outcome::Inconclusive)
@@ -97,6 +100,7 @@ pub fn summarize(ledger: &Ledger) -> Summary {
         },
         shortfalls,
         not_shown,
+        coverage: ledger.shown(),
         unread_replies: ledger.state.unread_replies.clone(),
         progress: ledger.definition.follows().map(|follows| progress(&follows.dialogue, &findings)),
         findings: findings::ranked(findings),
@@ -125,7 +129,7 @@ fn was_hidden(ledger: &Ledger) -> bool {
 
 /// Whether a reviewer's own last word asks for changes. A substitute cannot take that back for it.
 fn is_still_asked(ledger: &Ledger, overruled: &BTreeMap<String, Vec<String>>) -> bool {
-    let last = findings::last_verdicts(&Vec::from_iter(ledger.taken().map(|taken| &taken.view)));
+    let last = verdicts::by_actor(&Vec::from_iter(ledger.taken().map(|taken| &taken.view)));
     let asks = |(seat, verdict): (&str, Verdict)| verdict == Verdict::Changes && !overruled.contains_key(seat);
     ledger.definition.has_review_rules() && last.into_iter().any(asks)
 }

@@ -5,8 +5,9 @@
 
 use std::collections::BTreeSet;
 
-use super::REVIEW_RULES;
 use super::{Definition, FORMAT, Flaw, Slot, keys};
+use super::{PROOF_RULES, REVIEW_RULES};
+use crate::api::Duty;
 use crate::base::json::Node;
 use crate::base::refusal::{Code, Result};
 use crate::base::text::secrets;
@@ -67,6 +68,9 @@ pub fn stored(definition: &Definition, features: &BTreeSet<&'static str>) -> Vec
     }
     let may_skip_status = definition.stop_early && !definition.agent_final_statuses.is_empty();
     faults.require(!may_skip_status, "stop_early", "could skip the turn that owes one of agent_final_statuses");
+    let is_known = definition.proof_rules.is_none() || definition.has_proof_rules();
+    faults.require(is_known, "proof_rules", format!("must be {PROOF_RULES}, or left out"));
+    coverage(definition, &mut faults);
     actors(definition, &mut faults);
     schedule(definition, &mut faults);
     endings(definition, &mut faults);
@@ -83,6 +87,24 @@ pub fn stored(definition: &Definition, features: &BTreeSet<&'static str>) -> Vec
         );
     }
     faults.0
+}
+
+fn coverage(definition: &Definition, faults: &mut Faults) {
+    let has_diff = definition.subject_files().iter().any(|file| file.path == layout::CHANGE);
+    let is_of_a_change = has_diff && definition.subject.as_ref().is_some_and(|subject| subject.change.is_some());
+    let has_coverage = definition.coverage.is_some();
+    faults.require(
+        !has_coverage || (is_of_a_change && definition.has_review_rules()),
+        "coverage",
+        "is written by onrecord review, for a change",
+    );
+    faults.require(has_coverage || !definition.checks, "checks", "needs coverage");
+    for (index, slot) in definition.schedule.iter().enumerate() {
+        let has_part = definition.part_of(slot).is_some();
+        let fits = has_part || (slot.part.is_none() && slot.duty != Some(Duty::Part));
+        faults.require(fits, format!("schedule[{index}].part"), "must be the number of one of the coverage's parts");
+        faults.require(has_coverage || slot.duty.is_none(), format!("schedule[{index}].duty"), "needs coverage");
+    }
 }
 
 fn actors(definition: &Definition, faults: &mut Faults) {
@@ -150,7 +172,9 @@ fn schedule(definition: &Definition, faults: &mut Faults) {
                 earlier.clone().any(|(other, turn)| turn.blind_group == slot.blind_group && !group.contains(&other));
             faults.require(!apart, at("blind_group"), format!("the turns of {label:?} must be consecutive"));
             let shares = |turn: &Slot| turn.allowed_actor_ids().any(|id| slot.allowed_actor_ids().any(|own| own == id));
-            let twice = earlier.any(|(other, turn)| group.contains(&other) && shares(turn));
+            let is_another_part =
+                |turn: &Slot| [turn.duty, slot.duty] == [Some(Duty::Part); 2] && turn.part != slot.part;
+            let twice = earlier.any(|(other, turn)| group.contains(&other) && shares(turn) && !is_another_part(turn));
             faults.require(
                 !twice,
                 at("actor_id"),

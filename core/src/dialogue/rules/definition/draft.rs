@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::REVIEW_RULES;
+use super::{PROOF_RULES, REVIEW_RULES};
 
 use super::keys::{DEFINITION, FREE_SETTINGS};
 use super::{Extension, FORMAT, Frozen, Subject, checks, invalid, typed};
@@ -123,6 +123,9 @@ impl Draft {
         if has_verdicts {
             self.0.set_default("review_rules", &REVIEW_RULES);
         }
+        if self.0.get("proofs").is_some() {
+            self.0.set_default("proof_rules", &PROOF_RULES);
+        }
         if blind {
             self.0.set_default("seed", &new_seed());
         }
@@ -140,9 +143,30 @@ impl Draft {
         paths.map(Some).ok_or_else(|| self.fault("subject", "must be a list of paths"))
     }
 
+    /// Turns a stored review in parts into one whole round for each seat, which suits any subject.
+    pub fn without_parts(node: &mut Node) {
+        node.take("checks");
+        if node.take("coverage").is_none() {
+            return;
+        }
+        let mut seen = BTreeSet::new();
+        let mut slots = Vec::new();
+        for mut slot in node.get("schedule").map_or(&[][..], Node::items).iter().cloned() {
+            let is_repeat = slot.take("duty").is_some() && !seen.insert(slot.get("actor_id").map(Node::canonical));
+            slot.take("part");
+            slot.take("round_id");
+            if !is_repeat {
+                slots.push(slot.to_value());
+            }
+        }
+        node.set("schedule", &slots);
+        node.take("final_round_id");
+    }
+
     /// Makes it fit any subject: it loses its own, and the name and the findings that went with that.
     pub fn for_review(mut self) -> Result<Self> {
-        for key in ["subject", "protocol_id", "carried", "tracking", "asked_by", "proofs"] {
+        Self::without_parts(&mut self.0);
+        for key in ["subject", "protocol_id", "carried", "tracking", "asked_by", "proofs", "proof_rules"] {
             self.0.take(key);
         }
         let gives_verdict =

@@ -37,6 +37,9 @@ pub const DEFINITION: Kind = Record(&[
     Field::feature("carried", Object, "carried-findings"),
     Field::feature("tracking", Object, "tracking"),
     Field::feature("stop_early", Flag, "stop-early"),
+    Field::feature("coverage", Object, "coverage"),
+    Field::feature("checks", Flag, "checks"),
+    Field::feature("proof_rules", Count, "proof-rules-2"),
     Field::feature("asked_by", Text, "asked-by"),
     Field::feature("answers", Flag, "answers"),
     Field::feature("proofs", Object, "proofs"),
@@ -80,6 +83,8 @@ const SLOT: Kind = Record(&[
     Field::optional("substitution_reasons", List(&Text)),
     Field::feature("blind_group", Text, "blind-groups"),
     Field::feature("verdict", Flag, "verdicts"),
+    Field::feature("duty", Choice(&["part", "between"]), "coverage"),
+    Field::feature("part", Count, "coverage"),
 ]);
 
 const CONTINUATION: Kind = Record(&[

@@ -1,6 +1,7 @@
 //! The frozen definition: who speaks, in what order, and under which rules.
 
 mod checks;
+pub mod coverage;
 mod draft;
 mod keys;
 
@@ -10,11 +11,12 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use self::coverage::{Part, Parts};
 pub use self::draft::Draft;
 use crate::agents::confine::Bounds;
 use crate::agents::model::{self, Expectation};
 use crate::agents::{self, Runtime, Settings};
-use crate::api::{Limits, Report, SubjectFile};
+use crate::api::{Duty, Limits, Report, SubjectFile};
 use crate::api::{NotShown, ReviewedChange, ReviewedFile};
 pub use crate::base::fields::Flaw;
 use crate::base::json::{self, Node, Strictness};
@@ -27,6 +29,9 @@ use crate::findings::tracking::{Follows, Tracking};
 pub const FORMAT: u32 = 1;
 /// The `review_rules` of a new dialogue.
 pub const REVIEW_RULES: u32 = 3;
+
+/// The `proof_rules` of a new review.
+pub const PROOF_RULES: u32 = 2;
 
 /// `definition.json`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -65,6 +70,11 @@ pub struct Definition {
     /// Whether the later rounds are skipped when the first leaves nothing to discuss.
     #[serde(default)]
     pub stop_early: bool,
+    /// What the seats are quoted of a change.
+    pub coverage: Option<Parts>,
+    /// Whether a check, and an answer to it, are added to the schedule for grave findings that only one seat holds.
+    #[serde(default)]
+    pub checks: bool,
     /// The agent that asked for the review, if no person did.
     pub asked_by: Option<String>,
     /// Whether the author may answer findings on the record.
@@ -72,6 +82,8 @@ pub struct Definition {
     pub answers: bool,
     /// Present if reviewers' tests are run, or are among the findings that it takes over.
     pub proofs: Option<Proofs>,
+    /// The edition of the rules by which tests are read and judged. Without it they are the first.
+    pub proof_rules: Option<u32>,
     pub continues: Option<Continues>,
     /// Decides the order in which a seat sees the others' blind answers.
     pub seed: Option<String>,
@@ -146,6 +158,12 @@ pub struct Slot {
     /// Whether the turn must end with a verdict block.
     #[serde(default)]
     pub verdict: bool,
+    pub duty: Option<Duty>,
+    /// The number of the part that its prompt quotes.
+    pub part: Option<usize>,
+    /// The ids of the findings that a check or an answer is about. Such a turn is derived, and never stored.
+    #[serde(skip)]
+    pub findings: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Default)]
@@ -231,6 +249,9 @@ pub struct Proofs {
     pub asked: bool,
     /// What they are told of how the project's tests are run.
     pub hint: Option<String>,
+    /// The shell command that runs the project's own tests.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub test: Option<String>,
     #[serde(flatten)]
     pub bounds: Bounds,
 }
@@ -326,10 +347,19 @@ impl Definition {
         self.tracking.as_ref()?.follows.as_ref()
     }
 
-    /// How many turns come before a seat is due again.
+    pub fn part_of(&self, slot: &Slot) -> Option<&Part> {
+        self.coverage.as_ref()?.part(slot.part?)
+    }
+
+    /// Whether its tests may be given as fenced blocks, and must be shown to run the changed code.
+    pub fn has_proof_rules(&self) -> bool {
+        self.proof_rules == Some(PROOF_RULES)
+    }
+
+    /// How many turns come before any seat has heard from another.
     pub fn first_round(&self) -> usize {
         let mut seen = BTreeSet::new();
-        self.schedule.iter().take_while(|slot| seen.insert(&slot.actor_id)).count()
+        self.schedule.iter().take_while(|slot| seen.insert(&slot.actor_id) || slot.is_of_a_part()).count()
     }
 
     /// The turns that run together with this one: its blind group, or itself alone.
@@ -427,6 +457,10 @@ impl Actor {
 }
 
 impl Slot {
+    pub fn is_of_a_part(&self) -> bool {
+        matches!(self.duty, Some(Duty::Part | Duty::Between))
+    }
+
     pub fn allowed_actor_ids(&self) -> impl Iterator<Item = &String> {
         [&self.actor_id].into_iter().chain(&self.substitute_actor_ids)
     }
