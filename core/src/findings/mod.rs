@@ -19,6 +19,7 @@ mod tracked;
 mod tracker;
 pub mod tracking;
 mod unread;
+pub mod verdicts;
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
@@ -81,9 +82,10 @@ impl Tally {
         for unread in unread.iter().filter(|unread| unread.was_softened(turns)) {
             tally.softened.push(unread.reply.clone());
         }
-        for (seat, verdict) in last_verdicts(turns) {
+        for (seat, verdict) in verdicts::by_actor(turns) {
             if verdict == Verdict::Changes {
-                tally.asking.insert(seat.into(), tracker.grounds(seat));
+                let has_grounds = !verdicts::asks_without_grounds(turns, seat);
+                tally.asking.insert(seat.into(), if has_grounds { tracker.grounds(seat) } else { Vec::new() });
             }
         }
         tally
@@ -101,12 +103,6 @@ impl Tally {
     }
 }
 
-/// Each actor's last verdict, where it did not abstain.
-pub fn last_verdicts<'a>(turns: &[&'a Turn]) -> BTreeMap<&'a str, Verdict> {
-    let judged = turns.iter().filter(|turn| turn.verdict != Some(Verdict::Abstain));
-    judged.filter_map(|turn| Some((turn.actor_id.as_str(), turn.verdict?))).collect()
-}
-
 /// Most important first. A tie keeps the order of the ids, which were given by rank.
 pub fn ranked(mut findings: Vec<Finding>) -> Vec<Finding> {
     findings.sort_by_key(|finding| {
@@ -117,6 +113,7 @@ pub fn ranked(mut findings: Vec<Finding>) -> Vec<Finding> {
             finding.elsewhere,
             !finding.is_reproduced(),
             finding.severity,
+            finding.dispute.is_some(),
             finding.late,
             is_missing,
             Reverse(agreement),

@@ -6,7 +6,7 @@ use super::edits::Edits;
 use super::state::{Edition, FindingState};
 use super::tracking::Inherited;
 use super::{merge, point, proofs};
-use crate::api::{Anchor, Finding, FindingProof, FindingStatus, Report, Ruling, RulingAction, Severity};
+use crate::api::{Anchor, Dispute, Finding, FindingProof, FindingStatus, Report, Ruling, RulingAction, Severity};
 
 /// How many reports of a fault a new one is compared with.
 const WORDINGS: usize = 3;
@@ -62,6 +62,10 @@ pub struct Tracked {
     /// The finding that it was listed under, until that one was dismissed.
     pub split_from: Option<String>,
     pub answers: Vec<Ruling>,
+    /// The seats that took it up in this review only after they had been shown it.
+    pub agreed: Vec<String>,
+    pub dispute: Option<Dispute>,
+    pub same_as: Option<String>,
     /// The tests that this review's reports came with.
     pub proofs: Vec<FindingProof>,
 }
@@ -196,6 +200,26 @@ impl Tracked {
         seats
     }
 
+    /// Whether a seat holds it, held it when this review began, or has reported it in another turn than this.
+    pub fn is_known_to(&self, seat: &str, round_id: &str) -> bool {
+        let held_earlier = self.continued().is_some_and(|earlier| earlier.seats.iter().any(|known| known == seat));
+        let has_reported = self.own_reports().any(|report| report.actor_id == seat && report.round_id != round_id);
+        held_earlier || has_reported || self.held_by(&Holder::seat(seat)).is_some()
+    }
+
+    /// Those of `seats` that did not find it on their own.
+    fn agreeing(&self, seats: &[String]) -> Vec<String> {
+        let earlier = self.continued().map_or(&[][..], |earlier| &earlier.agreed);
+        seats.iter().filter(|seat| self.agreed.contains(seat) || earlier.contains(seat)).cloned().collect()
+    }
+
+    /// An earlier review's refutation lapses once the finding's line is edited, or its seat holds the finding itself.
+    fn standing_dispute(&self, seats: &[String]) -> Option<Dispute> {
+        let is_unchanged = self.inherited.as_ref().is_some_and(|inherited| !inherited.line_changed);
+        let earlier = self.continued().filter(|_| is_unchanged).and_then(|earlier| earlier.dispute.clone());
+        self.dispute.clone().or(earlier).filter(|dispute| !seats.contains(&dispute.by))
+    }
+
     /// Whether only tools report it, and each of them on something that the change does not touch.
     fn is_elsewhere(&self, seats: &[String]) -> bool {
         let is_elsewhere = match self.earlier() {
@@ -213,6 +237,9 @@ impl Tracked {
         finding.status = state.status();
         finding.why = state.why();
         finding.seats = self.seats(finding.status);
+        finding.agreed = self.agreeing(&finding.seats);
+        finding.dispute = self.standing_dispute(&finding.seats);
+        finding.same_as.clone_from(&self.same_as);
         finding.elsewhere = self.is_elsewhere(&finding.seats);
         finding.late =
             finding.severity == Severity::Minor && self.earlier().map_or(self.is_on_old_lines, |earlier| earlier.late);
@@ -267,6 +294,9 @@ pub fn alone(id: String, report: Report) -> Finding {
         anchor: anchor.unwrap_or(Anchor::None),
         code,
         seats: vec![actor_id],
+        agreed: Vec::new(),
+        dispute: None,
+        same_as: None,
         sources: Vec::new(),
         imported_from: Vec::new(),
         late: false,

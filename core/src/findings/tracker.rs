@@ -8,7 +8,9 @@ use super::state::{Edition, FindingState};
 use super::tracked::{self, Holder, Stance, Tracked};
 use super::tracking::{Follows, Imported, Tracking};
 use super::{likeness, point, pointer};
-use crate::api::{Account, Anchor, Finding, FindingStatus, Report, Ruling, RulingAction, Severity, Turn, Verdict};
+use crate::api::{
+    Account, Anchor, Dispute, Duty, Finding, FindingStatus, Report, Ruling, RulingAction, Severity, Turn, Verdict,
+};
 
 #[derive(Clone, Default)]
 pub struct Tracker {
@@ -50,6 +52,10 @@ impl Tracker {
 
     pub fn knows(&self, id: &str) -> bool {
         index_of(id).is_some_and(|index| index < self.faults.len())
+    }
+
+    pub fn file_of(&self, id: &str) -> Option<String> {
+        self.faults.get(index_of(id)?)?.lead().file
     }
 
     pub fn is_empty(&self) -> bool {
@@ -231,6 +237,7 @@ impl Tracker {
         if !self.seats.contains(&turn.actor_id) {
             self.seats.push(turn.actor_id.clone());
         }
+        self.note_agreement(turn, own, shown);
         let mut spoken_of = BTreeSet::new();
         for (index, NewReport { finding, position, .. }) in own {
             let Some(fault) = self.faults.get_mut(*index) else { continue };
@@ -238,9 +245,12 @@ impl Tracker {
             if fault.held_by(&unread).is_some_and(|lost| finding.severity <= lost.severity) {
                 fault.stances.remove(&unread);
             }
-            // To abstain takes nothing back, and nor does a milder report of something else.
-            let may_soften =
-                |held| has_judged && (self.edition == Edition::Second || point::is_same_wording(held, finding));
+            // To abstain takes nothing back, and nor does a milder report of something else, or one in another part.
+            let may_soften = |held| {
+                has_judged
+                    && turn.duty.is_none()
+                    && (self.edition == Edition::Second || point::is_same_wording(held, finding))
+            };
             if fault.held_by(&holder).is_none_or(|held| finding.severity <= held.severity || may_soften(held)) {
                 fault.stances.insert(holder.clone(), Stance::Holds(finding.clone().into(), *position));
             }
@@ -257,6 +267,7 @@ impl Tracker {
             if let Some((fault, stance)) = self.faults.get_mut(index).zip(stance) {
                 fault.stances.insert(holder.clone(), stance);
             }
+            self.note_dispute(account, turn, index);
         }
         // Then, a reply with no `earlier` listed all that its seat held, but for what an earlier review had left open.
         if self.edition == Edition::Second && has_judged && turn.earlier.is_empty() {
@@ -268,9 +279,48 @@ impl Tracker {
         }
     }
 
+    /// Marks each fault that a seat takes up only now that it has been shown it. A tool's result is there to be confirmed.
+    fn note_agreement(&mut self, turn: &Turn, own: &[&(usize, NewReport)], shown: usize) {
+        let upheld = turn.earlier.iter().filter(|account| account.status == FindingStatus::Open);
+        let mut taken_up = Vec::from_iter(upheld.filter_map(|account| index_of(&account.id)));
+        // The turn between the parts is shown no other seat's finding.
+        if turn.duty != Some(Duty::Between) {
+            taken_up.extend(own.iter().map(|(index, _)| *index));
+        }
+        for index in taken_up.into_iter().filter(|index| *index < shown) {
+            let Some(fault) = self.faults.get_mut(index) else { continue };
+            let is_listed = fault.was(FindingStatus::Open) || (fault.inherited.is_none() && fault.is_held());
+            if is_listed && fault.imports.is_empty() && !fault.is_known_to(&turn.actor_id, &turn.round_id) {
+                fault.agreed.push(turn.actor_id.clone());
+            }
+        }
+    }
+
+    /// Keeps what a check says against a finding, and what its holder answers.
+    fn note_dispute(&mut self, account: &Account, turn: &Turn, index: usize) {
+        let same_as = account.same_as.clone().filter(|other| *other != account.id && self.knows(other));
+        let Some(fault) = self.faults.get_mut(index) else { return };
+        let Account { why, file, line, code, .. } = account.clone();
+        match (turn.duty, account.status, code) {
+            (Some(Duty::Check), FindingStatus::Open, _) => fault.same_as = same_as,
+            (Some(Duty::Check), FindingStatus::Withdrawn, Some(code)) if turn.has_judged() => {
+                fault.dispute = Some(Dispute { by: turn.actor_id.clone(), why, file, line, code, answer: None });
+            }
+            (Some(Duty::Answer), FindingStatus::Open, _) => {
+                if let Some(dispute) = &mut fault.dispute {
+                    dispute.answer = why;
+                }
+            }
+            _ => {}
+        }
+    }
+
     /// `None` if the account changes nothing.
     fn stance_of(&self, account: &Account, turn: &Turn, fault: &Tracked, index: usize) -> Option<Stance> {
-        let has_judged = turn.verdict != Some(Verdict::Abstain);
+        // What a seat has found in one part, it cannot close in another. And a check closes nothing.
+        let holds_it = fault.held_by(&Holder::seat(&turn.actor_id)).is_some();
+        let is_barred = turn.duty == Some(Duty::Check) || (turn.duty == Some(Duty::Part) && holds_it);
+        let may_close = turn.verdict != Some(Verdict::Abstain) && !is_barred;
         match account.status {
             FindingStatus::Open => {
                 let held = fault.held_by(&Holder::seat(&turn.actor_id)).cloned().unwrap_or_else(|| fault.lead());
@@ -278,8 +328,8 @@ impl Tracker {
                 let report = Report { severity, unread: false, ..held.by(&turn.round_id, &turn.actor_id) };
                 Some(Stance::Holds(report.into(), turn.findings.len() + index))
             }
-            FindingStatus::Fixed if has_judged => self.fix_of(account, fault, &turn.actor_id),
-            FindingStatus::Withdrawn if has_judged => Some(Stance::Withdrawn(account.why.clone())),
+            FindingStatus::Fixed if may_close => self.fix_of(account, fault, &turn.actor_id),
+            FindingStatus::Withdrawn if may_close => Some(Stance::Withdrawn(account.why.clone())),
             _ => None,
         }
     }
