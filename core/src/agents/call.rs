@@ -1,7 +1,7 @@
 //! One attempt at a turn: its seat, its places on disk, and the ways to run a process for it.
 
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 
 use regex_lite::Regex;
@@ -75,6 +75,8 @@ pub struct Call<'a> {
     pub log: RefCell<String>,
     /// The tool calls that the CLI refused its model.
     pub denied: RefCell<Vec<String>>,
+    /// The paths that the model gave to a tool for reading.
+    pub opened: RefCell<BTreeSet<String>>,
     /// Whether it has started something that only [`Runtime::clean_up`] can stop.
     pub left_running: Cell<bool>,
     pub on_activity: Option<OnActivity<'a>>,
@@ -129,6 +131,7 @@ impl<'a> Call<'a> {
             has_answered: Cell::new(false),
             log: RefCell::default(),
             denied: RefCell::default(),
+            opened: RefCell::default(),
             left_running: Cell::new(false),
             on_activity: None,
         })
@@ -142,10 +145,25 @@ impl<'a> Call<'a> {
             ("searching for", &["pattern"]),
             ("reading", &["file_path", "filePath", "path"]),
         ];
+        if let Some(path) =
+            first(&["file_path", "filePath", "path"]).filter(|_| first(&["command", "pattern"]).is_none())
+        {
+            self.opened.borrow_mut().insert(paths::normalize(&paths::join(&self.places.work, path)));
+        }
         let doing = verbs.into_iter().find_map(|(verb, keys)| Some(format!("{verb} {}", first(keys)?)));
         if let Some((report, doing)) = self.on_activity.as_ref().zip(doing) {
             report(Some(&doing.replace(&format!("{}/", self.places.work), "")), None);
         }
+    }
+
+    /// The files of its copy that the worker has opened, from the copy's root.
+    pub fn opened_files(&self) -> Vec<String> {
+        const MOST: usize = 500;
+        let opened = self.opened.borrow();
+        let inside = opened.iter().filter_map(|path| paths::under(&self.places.work, path));
+        let is_file =
+            |path: &&str| self.world.kind_of(&paths::join(&self.places.work, path)) == Ok(Some(FileKind::File));
+        inside.filter(is_file).take(MOST).map(String::from).collect()
     }
 
     pub fn was_denied(&self, tool: &str, arguments: &Value) {

@@ -12,6 +12,9 @@ use crate::world::{FaultKind, TreeEntry, World, WriteMode};
 
 /// The folder of the copy that holds what the briefing refers to.
 pub const MATERIAL: &str = "_onrecord";
+/// What that folder holds for a whole review, and not for one round: the changed files' base versions, and their history.
+pub const BASE: &str = "base";
+pub const HISTORY: &str = "history.txt";
 /// Larger files are left out of the copy.
 pub const LARGEST_FILE: u64 = 8 * MIB;
 const PAGE_BYTES: u64 = 8 * MIB;

@@ -171,6 +171,13 @@ impl Runtime {
         text.len() < self.quoted_bytes() && !text.contains('\0') && !(self.expands_mentions() && text.contains('@'))
     }
 
+    /// Any text, in the form that reaches its model as part of a prompt.
+    pub fn as_quoted(&self, text: &str) -> String {
+        let text = text.replace('\0', "\u{2400}");
+        // Gemini CLI takes an at sign for a mention unless a backslash stands before it.
+        if self.expands_mentions() { text.replace('@', "\\@") } else { text }
+    }
+
     pub fn setting_names(&self) -> impl Iterator<Item = &'static str> + use<> {
         settings::COMMON.iter().chain(self.settings).copied()
     }

@@ -1,6 +1,6 @@
 //! The copy of the source that seats and tests work in: the pinned commit, with the subject laid over it.
 
-use super::edits;
+use super::{context, edits};
 use crate::agents::copy::{Copy, Overlay};
 use crate::base::paths;
 use crate::base::refusal::Result;
@@ -21,6 +21,9 @@ pub fn copy_source(
     let (overlay, lacking) = overlay(record.world, record.place.git(), subject, record.subject_contents()?, scanner);
     let copy = Copy::new(record.world, Some(transports));
     let left_out = copy.fill(record.place.git(), subject.source_commit.as_deref(), &overlay, directory)?;
+    if let Some(change) = &subject.change {
+        context::write(record.world, record.place.git(), change, scanner, directory)?;
+    }
     Ok([left_out, lacking].concat())
 }
 

@@ -2,6 +2,7 @@
 
 pub mod assets;
 pub mod change;
+mod context;
 pub mod copy;
 pub mod drift;
 pub mod edits;

@@ -1,8 +1,10 @@
 //! Looks each finding's place up in the reviewed source.
 
+use std::collections::BTreeMap;
+
 use super::source::Source;
-use crate::agents::copy::MATERIAL;
-use crate::api::{Anchor, Report};
+use crate::agents::copy::{BASE, MATERIAL};
+use crate::api::{Anchor, FindingStatus, Report, Severity};
 use crate::base::refusal::Result;
 use crate::base::text::secrets::Scanner;
 use crate::base::{paths, text};
@@ -14,6 +16,8 @@ use crate::findings::code::shortened;
 
 /// How much of a finding's code is kept with it.
 const MOST_LINES: u64 = 5;
+/// In letters and digits. A bracket or a keyword is in any file.
+const SHORTEST_REFUTATION: usize = 6;
 const CONTROL: &str = "case catch do elif else except finally for if loop match switch try unless when while with";
 
 /// One for each finding of a reply; none if it cannot be read, or there is no source to look in.
@@ -24,6 +28,43 @@ pub fn find(record: &Record<'_>, index: usize, reply: &[u8], scanner: &Scanner) 
     let opinion = record.ledger.read_opinion(&String::from_utf8_lossy(reply));
     let findings = opinion.map(|opinion| opinion.findings).unwrap_or_default();
     findings.iter().map(|finding| source.place(finding)).collect()
+}
+
+/// Where the source has the code that a check quotes against each finding. A quote counts only if all of it is there.
+pub fn refutations(record: &Record<'_>, reply: &[u8], scanner: &Scanner) -> Result<BTreeMap<String, FoundPlace>> {
+    let ledger = &record.ledger;
+    let mut found = BTreeMap::new();
+    let Some(source) = Source::of_record(record, scanner).filter(|_| ledger.is_check_due()) else { return Ok(found) };
+    let accounts =
+        ledger.read_opinion(&String::from_utf8_lossy(reply)).map(|opinion| opinion.earlier).unwrap_or_default();
+    let findings = ledger.findings().findings;
+    for account in accounts.into_iter().filter(|account| account.status == FindingStatus::Withdrawn) {
+        let own_file =
+            findings.iter().find(|finding| finding.id == account.id).and_then(|finding| finding.file.clone());
+        let file = account.file.filter(|file| !file.is_empty()).or(own_file);
+        let quote = account.quote.as_deref().map(without_line_numbers);
+        let claim = Report { file, line: account.line, quote, ..Report::new(Severity::Minor, String::new()) };
+        let place = source.place(&claim)?;
+        let text = place.file.as_deref().map(|path| source.reviewed(path)).transpose()?.flatten();
+        let text = text::one_line(text.as_deref().unwrap_or_default());
+        let quoted =
+            Vec::from_iter(claim.quote.iter().flat_map(|quote| quote.lines()).filter(|line| is_code(line)).map(wanted));
+        let is_telling = quoted.concat().chars().filter(|c| c.is_alphanumeric()).count() >= SHORTEST_REFUTATION;
+        let is_there = quoted.iter().all(|line| spellings_of(line).iter().any(|line| text.contains(line)));
+        if place.anchor == Some(Anchor::Quoted) && is_telling && is_there {
+            found.insert(account.id, place);
+        }
+    }
+    Ok(found)
+}
+
+/// A check is shown code as `12| code`, and may quote it so.
+fn without_line_numbers(quote: &str) -> String {
+    let bare = |line: &'_ str| match line.split_once('|') {
+        Some((number, code)) if number.trim().parse::<u64>().is_ok() => code.to_owned(),
+        _ => line.to_owned(),
+    };
+    Vec::from_iter(quote.lines().map(bare)).join("\n")
 }
 
 impl Source<'_> {
@@ -58,6 +99,9 @@ impl Source<'_> {
     /// The path that a file has in the repository, from the one that it had among the seat's material.
     fn outside_the_copy(&self, typed: &str) -> String {
         let path = paths::normalize(&typed.trim_start_matches("file://").replace('\\', "/"));
+        if let Some(old) = paths::under(&format!("{MATERIAL}/{BASE}"), &path) {
+            return old.into();
+        }
         let Some(inner) = paths::under(&format!("{MATERIAL}/{}", layout::SUBJECT), &path) else { return path };
         let numbered = |(number, _): (&str, &str)| self.subject.files.get(number.parse::<usize>().ok()?);
         let renamed =
@@ -128,11 +172,21 @@ fn is_code(line: &str) -> bool {
     !line.trim().is_empty() && !line.starts_with("```")
 }
 
+/// A quoted line, less a diff's sign and any markup.
+fn wanted(line: &str) -> String {
+    text::one_line(line.trim().trim_start_matches(['+', '-']).trim_matches('`').trim_end_matches("..."))
+}
+
+/// One CLI's prompt has a backslash before each at sign, which its model may repeat.
+fn spellings_of(quote: &str) -> [String; 2] {
+    [quote.into(), quote.replace("\\@", "@")]
+}
+
 /// The line that holds the start of the quote and is nearest to the one that the reviewer named.
 fn nearest_quote(finding: &Report, text: &str) -> Option<u64> {
     let first = finding.quote.as_ref()?.lines().find(|line| is_code(line))?;
-    let wanted = text::one_line(first.trim().trim_start_matches(['+', '-']).trim_matches('`').trim_end_matches("..."));
-    let holding =
-        (1..).zip(text.lines()).filter(|(_, line)| !wanted.is_empty() && text::one_line(line).contains(&wanted));
+    let spellings = spellings_of(&wanted(first));
+    let has_it = |line: &str| spellings.iter().any(|wanted| !wanted.is_empty() && line.contains(wanted));
+    let holding = (1..).zip(text.lines()).filter(|(_, line)| has_it(&text::one_line(line)));
     holding.map(|(number, _)| number).min_by_key(|number: &u64| number.abs_diff(finding.line.unwrap_or(0)))
 }

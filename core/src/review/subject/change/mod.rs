@@ -16,7 +16,6 @@ use crate::base::text::readable;
 use crate::base::text::secrets::Scanner;
 use crate::base::{limits, paths, text};
 use crate::dialogue::rules::layout::{CHANGE, TREE};
-use crate::review::prompt::diffs::QUOTED_BYTES;
 use crate::review::subject;
 use crate::world::{Repository, Span, World};
 
@@ -118,12 +117,6 @@ impl ChangeReader<'_> {
         let (files, whole): (Vec<_>, String) = parts.into_iter().unzip();
         if whole.len() as u64 > limits::SUBJECT {
             return Err(subject::too_large());
-        }
-        let source_bytes: u64 =
-            files.iter().filter(|file| file.kind == FileRole::Source).map(|file| file.diff_bytes).sum();
-        if source_bytes >= QUOTED_BYTES as u64 {
-            let warning = "the change is too long to quote in a prompt, so the reviewers were told to read its longest diffs from files";
-            gathered.subject.warnings.push(warning.into());
         }
         gathered.add(CHANGE.into(), whole.into());
         Ok(files)
