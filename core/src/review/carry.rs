@@ -1,13 +1,15 @@
 //! The findings that a new review starts with: earlier reviews', and other tools'.
 
+use crate::dialogue::rules::layout::{self, CHANGE};
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
 use super::assess::findings::{Judged, State, judge};
 use super::assess::{self, Case, Relation, Review};
+use super::coverage::earlier::Basis;
 use super::follow::holders::Seats;
-use super::follow::{Parent, earlier};
+use super::follow::{Inheritance, Parent, earlier};
 use super::proofs::recheck;
 use super::related::files::Files;
 use super::related::{self, Found, Shelf, trust};
@@ -26,7 +28,7 @@ use crate::dialogue::rules::definition::Proofs;
 use crate::findings::tracking::{Inherited, Tracking};
 use crate::findings::{as_report, point};
 
-/// Gives the keys that the definition gains.
+/// Gives the keys that the definition gains, and the review that it follows.
 pub fn take_over(
     shelf: &Shelf<'_>,
     scanner: &Scanner,
@@ -35,7 +37,7 @@ pub fn take_over(
     namesakes: &[String],
     seats: &Seats,
     proof_settings: &dyn Fn() -> Result<Proofs>,
-) -> Result<Value> {
+) -> Result<(Value, Option<Basis>)> {
     let world = shelf.world;
     let git = shelf.repository.home();
     let source = Source::of_gathered(world, git, gathered, scanner);
@@ -44,11 +46,12 @@ pub fn take_over(
         refusal.within("cannot carry findings forward").and_hint("To start without them, add: --fresh")
     };
     let mut tracking = Tracking::default();
+    let mut basis = None;
     if !request.fresh {
         // A hook gives all the plans of a session one name.
         let is_named = request.asked_by.is_some() && request.name.is_some() && !request.unless_reviewed;
         let heir = Heir { shelf, gathered, source: &source, seats, scanner };
-        tracking = heir.inherit(after, namesakes, is_named).map_err(way_out)?;
+        (tracking, basis) = heir.inherit(after, namesakes, is_named).map_err(way_out)?;
     }
 
     let has = |path: &str| matches!(source.reviewed(path), Ok(Some(_)));
@@ -84,10 +87,8 @@ pub fn take_over(
     let proofs = has_proofs.then(proof_settings).transpose()?.map(|proofs| Proofs { asked, ..proofs });
     let bounds = proofs.as_ref().map(|proofs| &proofs.bounds).filter(|_| !request.dry_run);
     recheck::inherited(world, git, gathered, &mut tracking.inherited, bounds)?;
-    Ok(panel::compact(json!({
-        "proofs": proofs,
-        "tracking": (tracking != Tracking::default()).then_some(tracking),
-    })))
+    let tracking = (tracking != Tracking::default()).then_some(tracking);
+    Ok((panel::compact(json!({ "proofs": proofs, "tracking": tracking })), basis))
 }
 
 fn was_scanned_again(Inherited { finding, .. }: &Inherited, results: &sarif::Results) -> bool {
@@ -112,7 +113,12 @@ struct Heir<'a> {
 
 impl Heir<'_> {
     /// `is_named` says that the caller chose the name for this very work.
-    fn inherit(&self, after: Option<Record<'_>>, namesakes: &[String], is_named: bool) -> Result<Tracking> {
+    fn inherit(
+        &self,
+        after: Option<Record<'_>>,
+        namesakes: &[String],
+        is_named: bool,
+    ) -> Result<(Tracking, Option<Basis>)> {
         let Self { shelf, gathered, .. } = *self;
         let mut version = earlier::version_of(shelf.world, gathered);
         let mut found = Found::default();
@@ -128,7 +134,7 @@ impl Heir<'_> {
         }
         shelf.complete(&mut found, &[version], cards.clone())?;
         if found.reviews.is_empty() && found.damaged.is_empty() {
-            return Ok(Tracking::default());
+            return Ok((Tracking::default(), None));
         }
         let signers = trust::of_default_branch(shelf.world, &shelf.repository);
         let case = found.into_case(Some(&Files::of(self.source)), &signers)?;
@@ -137,7 +143,21 @@ impl Heir<'_> {
             Some(record) => vec![Parent { record, is_last: true }],
             None => self.parents(&case, &judged, &cards.iter().map(|card| &card.branch.commit).collect())?,
         };
-        follow::inherit(&parents, &judged, self.source, self.seats, self.scanner)
+        let Inheritance { tracking, untold } =
+            follow::inherit(&parents, &judged, self.source, self.seats, self.scanner)?;
+        let followed = parents.first().zip(tracking.follows.as_ref()).filter(|_| gathered.subject.change.is_some());
+        let Some((Parent { record, .. }, follows)) = followed else { return Ok((tracking, None)) };
+        let is_own = case.reviews.iter().any(|review| review.tip == record.tip && review.is_own);
+        let has_parts = record.ledger.definition.coverage.is_some();
+        let basis = Basis {
+            name: record.place.label.clone(),
+            ledger: record.ledger.clone(),
+            diff: if has_parts { record.file(&layout::subject(CHANGE))? } else { Vec::new() },
+            is_trusted: is_own || !case.signed_decisions(&record.ledger).is_empty(),
+            since: follows.diff.clone(),
+            untold,
+        };
+        Ok((tracking, Some(basis)))
     }
 
     /// The last reviews of the work, and then each other one that leaves a finding open.

@@ -1,6 +1,6 @@
 //! Defaults for `review`: a project's, in `onrecord.toml` at its root, and a person's own.
 //!
-//! The file can name no program and set no variable, so reading one from someone else's tree runs nothing.
+//! The file sets no variable, and its one command runs only confined, so someone else's can be read safely.
 
 use std::collections::BTreeMap;
 
@@ -63,6 +63,7 @@ const SHAPE: Kind = Record(&[
         "prove",
         Record(&[
             Field::optional("hint", Text),
+            Field::optional("test", Text),
             Field::optional("readable", List(&Text)),
             Field::optional("timeout_seconds", Count),
             Field::optional("memory_mb", Count),

@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
 
+use super::coverage::Plan;
 use crate::agents::{self, Runtime};
 use crate::api::SeatOptions;
 use crate::base::refusal::{Code, Result};
-use crate::base::{limits, text};
+use crate::base::{json, limits, text};
 
 pub const PRESETS: &[&str] = &["design", "code", "challenge"];
 /// The key of the options that apply to every seat.
@@ -17,13 +18,23 @@ const SUBSTITUTION_REASONS: [&str; 2] = ["unavailable", "wrong_model"];
 const ANSWER: &str = "Read the other reviews. Check their findings against the subject, and say which you confirm and which you \
                       dispute, and why. Change your own view only for evidence, never to agree. Then give your verdict as it now stands.";
 
+const BETWEEN: &str = "You have reviewed this change in parts. Now look only for faults between them: a name, a signature, a format \
+    or a rule that one part changes, and that code in another part still relies on. Go by the index, and open what you need.";
+
 pub struct Preset {
     pub question: &'static str,
     /// The purpose of a reviewer's first turn.
-    opening: &'static str,
+    pub opening: &'static str,
     /// The purposes of the first seat's first and later turns, if it argues for the subject.
     proposer: Option<[&'static str; 2]>,
     later: &'static str,
+}
+
+impl Preset {
+    /// Whether each seat begins by reviewing on its own, so that a change can be given in parts.
+    pub fn takes_parts(&self) -> bool {
+        self.proposer.is_none()
+    }
 }
 
 pub fn is_usual_question(question: &str) -> bool {
@@ -201,19 +212,68 @@ pub fn schedule(
         let seats = text::count(members.len(), "seat");
         return Err(Code::TooLarge.refuse(format!("{rounds} of {seats} are over the limit of {} turns", limits::TURNS)));
     }
-    let blind = members.len() - usize::from(preset.proposer.is_some()) > 1;
-    let turn = |(round, (index, member)): (usize, (usize, &Member))| {
-        let proposing = preset.proposer.filter(|_| index == 0);
-        let [first, later] = proposing.unwrap_or([preset.opening, preset.later]);
+    let is_blind = members.len() - usize::from(preset.proposer.is_some()) > 1;
+    let mut turns = Vec::new();
+    for round in 1..=rounds {
+        for (index, member) in members.iter().enumerate() {
+            let proposing = preset.proposer.filter(|_| index == 0);
+            let [first, later] = proposing.unwrap_or([preset.opening, preset.later]);
+            let group = (is_blind && proposing.is_none()).then(|| format!("round-{round}"));
+            turns.push(member.turn(if round == 1 { first } else { later }, group, word_limit));
+        }
+    }
+    Ok(turns)
+}
+
+impl Member {
+    fn turn(&self, purpose: &str, blind_group: Option<String>, word_limit: Option<u64>) -> Value {
         compact(json!({
-            "actor_id": member.id,
-            "purpose": if round == 0 { first } else { later },
-            "blind_group": (blind && proposing.is_none()).then(|| format!("round-{}", round + 1)),
+            "actor_id": self.id,
+            "purpose": purpose,
+            "blind_group": blind_group,
             "verdict": true,
             "word_limit": word_limit,
-            "substitute_actor_ids": member.substitute.as_ref().map(|spare| [&spare.id]),
-            "substitution_reasons": member.substitute.as_ref().map(|_| SUBSTITUTION_REASONS),
+            "substitute_actor_ids": self.substitute.as_ref().map(|spare| [&spare.id]),
+            "substitution_reasons": self.substitute.as_ref().map(|_| SUBSTITUTION_REASONS),
         }))
+    }
+}
+
+/// As [`schedule`], with the first round in the plan's parts. `rounds` is `None` where a check takes the place of a second.
+pub fn schedule_in_parts(
+    members: &[Member],
+    preset: &Preset,
+    plan: &Plan,
+    rounds: Option<u32>,
+    word_limit: Option<u64>,
+) -> Result<Vec<Value>> {
+    let count = plan.coverage.parts.len();
+    let mut turns = Vec::new();
+    let mut add = |mut turn: Value, keys: Value| {
+        json::extend(&mut turn, compact(keys));
+        turns.push(turn);
     };
-    Ok((0..rounds).flat_map(|round| members.iter().enumerate().map(move |seat| (round, seat))).map(turn).collect())
+    for number in 1..=count {
+        let group = (members.len() > 1 || count > 1).then(|| "round-1".to_owned());
+        for (index, member) in members.iter().enumerate() {
+            if number <= plan.shared || number % members.len() == index {
+                add(member.turn(preset.opening, group.clone(), word_limit), json!({ "duty": "part", "part": number }));
+            }
+        }
+    }
+    for member in members.iter().filter(|_| plan.shared > 1) {
+        let group = (members.len() > 1).then(|| "between".to_owned());
+        add(member.turn(BETWEEN, group, word_limit), json!({ "duty": "between" }));
+    }
+    for turn in schedule(members, preset, rounds.or(Some(1)), word_limit)?.into_iter().skip(members.len()) {
+        add(turn, json!({ "part": (count == 1).then_some(1) }));
+    }
+    if turns.len() > limits::TURNS {
+        let message =
+            format!("the change takes {} turns in {count} parts, over the limit of {}", turns.len(), limits::TURNS);
+        return Err(Code::TooLarge
+            .refuse(message)
+            .hint("Name fewer seats, or review a folder at a time: onrecord review --diff BASE FOLDER"));
+    }
+    Ok(turns)
 }

@@ -5,13 +5,14 @@ use serde_json::json;
 use super::defaults::{self, Defaults};
 use super::follow::holders::Seats;
 use super::proofs::recheck;
+use super::protocol::Protocol;
 use super::related::Shelf;
 use super::staging::Reviewing;
 use super::standing;
 use super::subject::change::range;
 use super::subject::change::range::Range;
 use super::subject::gather::Gatherer;
-use super::{asking, carry, choice, naming, panel, trusted};
+use super::{asking, carry, choice, naming, panel};
 use crate::agents::copy::Copy;
 use crate::agents::pool::Pool;
 use crate::agents::{checks, confine};
@@ -22,11 +23,11 @@ use crate::base::text::secrets::Scanner;
 use crate::base::{limits, paths, repository, text};
 use crate::dialogue::history::place;
 use crate::dialogue::history::place::Place;
-use crate::dialogue::rules::definition::{Definition, Draft};
+use crate::dialogue::rules::definition::Definition;
 use crate::dialogue::rules::keys;
 use crate::dialogue::steps::init::Opening;
 use crate::dialogue::steps::seat::Seat;
-use crate::dialogue::steps::{Dialect, init, run};
+use crate::dialogue::steps::{Dialect, run};
 use crate::mesh;
 use crate::world::{Repository, World};
 
@@ -74,9 +75,9 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
         let untracked = text::some_of(&gathered.untracked, 5);
         gathered.subject.warnings.push(format!("left out as untracked, until git add -N: {untracked}"));
     }
-    let (mut draft, seats_from) = match &request.definition {
-        Some(path) => (own_protocol(world, &repository, range.as_ref(), path)?, "definition"),
-        None => preset_protocol(world, given, &request, [&project, &personal], range.is_some())?,
+    let mut protocol = match &request.definition {
+        Some(path) => Protocol::own(world, &repository, range.as_ref(), path)?,
+        None => Protocol::preset(world, given, &request, [&project, &personal], range.is_some())?,
     };
     // Held until the review is committed, so that no two slip under a cap together.
     let queue = request.asked_by.as_ref().map(|_| wait_in_queue(world, &repository)).transpose()?;
@@ -91,8 +92,11 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
     if request.prove == Some(true) && !request.dry_run {
         confine::check(world, repository.home(), &proof_settings()?.bounds.readable)?;
     }
-    let seats = Seats(draft.models());
-    let taken_over = carry::take_over(&shelf, &scanner, &request, &mut gathered, &namesakes, &seats, &proof_settings)?;
+    let seats = Seats(protocol.draft.models());
+    let (taken_over, basis) =
+        carry::take_over(&shelf, &scanner, &request, &mut gathered, &namesakes, &seats, &proof_settings)?;
+    protocol.cover(&request, &mut gathered, basis.as_ref())?;
+    let Protocol { mut draft, seats_from, .. } = protocol;
     let rules = |request: &ReviewRequest| {
         panel::compact(json!({
             "question": request.question,
@@ -189,46 +193,6 @@ fn wait_in_queue<'w>(world: &'w dyn World, repository: &Repository) -> Result<He
     }
 }
 
-/// A definition names programs to run, so a change cannot bring its own.
-fn own_protocol(world: &dyn World, repository: &Repository, range: Option<&Range>, path: &str) -> Result<Draft> {
-    let draft = match range {
-        Some(range) => Draft::of_file(path, &trusted::read(world, repository, range, "definition", path)?)?,
-        None => init::read_draft(world, path)?,
-    };
-    draft.for_review()
-}
-
-/// Gives the definition, and who chose its seats.
-fn preset_protocol(
-    world: &dyn World,
-    given: &ReviewRequest,
-    request: &ReviewRequest,
-    [project, personal]: [&Defaults; 2],
-    is_change: bool,
-) -> Result<(Draft, &'static str)> {
-    let choosers =
-        [("request", !given.with.is_empty()), ("project", project.names_seats()), ("personal", personal.names_seats())];
-    let seats_from = choosers.iter().find(|(_, chose)| *chose).map_or("installed", |(chooser, _)| chooser);
-    let with = if request.with.is_empty() {
-        choice::installed_seats(world, request.require_served, request.asked_by.as_deref())?
-    } else {
-        request.with.clone()
-    };
-    let members = panel::members(&with, &[&request.seats, &project.seats, &personal.seats])?;
-    if request.require_distinct_models {
-        panel::check_distinct(&members)?;
-    }
-    let preset = panel::preset(request.preset.as_deref().unwrap_or(if is_change { "code" } else { "design" }))?;
-    let draft = Draft::of(panel::compact(json!({
-        "question": request.question.as_deref().unwrap_or(preset.question),
-        "actors": panel::actors(&members, &preset, request.timeout_seconds),
-        "schedule": panel::schedule(&members, &preset, request.rounds, request.word_limit)?,
-        "allow_absences": true,
-        "word_count": request.word_limit.map(|_| "unicode"),
-    })))?;
-    Ok((draft, seats_from))
-}
-
 /// Refuses, before any seat is paid for, if one of them could not take its turn and has no substitute.
 fn check_ready(world: &dyn World, place: &Place, definition: &Definition) -> Result<()> {
     let pool = Pool::new(world);
@@ -287,6 +251,7 @@ fn plan(
         subject: definition.subject_files().into(),
         change: subject.change,
         not_shown: subject.not_shown,
+        coverage: definition.shown(),
         warnings: subject.warnings,
         rules: subject.rules.into_keys().collect(),
         source_commit: subject.source_commit,

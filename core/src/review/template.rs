@@ -1,5 +1,6 @@
 //! `new`: a definition to start from.
 
+use crate::dialogue::rules::definition::Draft;
 use std::fmt::Write;
 
 use serde_json::{Value, json};
@@ -49,6 +50,7 @@ pub fn new(world: &dyn World, request: &NewRequest) -> Result<Template> {
 fn same_panel(parent: &Record<'_>) -> Result<Value> {
     let stored = json::parse(&String::from_utf8_lossy(&parent.file("definition.json")?), json::Strictness::Stored);
     let mut node = stored.map_err(|error| Code::InvalidDefinition.refuse(error.to_string()))?;
+    Draft::without_parts(&mut node);
     for key in [
         "protocol_id",
         "onrecord",

@@ -103,7 +103,7 @@ impl Discarded {
                 *code =
                     Vec::from_iter(code.lines().map(|line| if is_discarded(line) { GONE } else { line })).join("\n");
             }
-            Value::String(words) if ["claim", "detail", "output", "quote", "title", "why"].contains(&key) => {
+            Value::String(words) if ["answer", "claim", "detail", "output", "quote", "title", "why"].contains(&key) => {
                 for line in self.lines.iter().filter(|line| line.len() >= TELLING) {
                     if words.contains(line.as_str()) {
                         *words = words.replace(line.as_str(), GONE);

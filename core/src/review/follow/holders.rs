@@ -18,7 +18,7 @@ impl Seats {
             return;
         }
         let authors = finding.reports.iter_mut().map(|report| &mut report.actor_id);
-        for name in finding.seats.iter_mut().chain(authors) {
+        for name in finding.seats.iter_mut().chain(&mut finding.agreed).chain(authors) {
             let then = earlier.iter().find(|actor| actor.actor_id == *name);
             if let Some(actor) = then {
                 *name = unseated(name, actor.expected_model.as_ref().unwrap_or(&actor.transport));

@@ -8,7 +8,7 @@ mod lines;
 mod since;
 mod texts;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use self::discarded::Discarded;
 use self::heritage::Heritage;
@@ -32,6 +32,12 @@ pub struct Parent<'a> {
     pub is_last: bool,
 }
 
+pub struct Inheritance {
+    pub tracking: Tracking,
+    /// The paths that have changed since the followed review in a way that the diff for the seats does not show.
+    pub untold: BTreeSet<String>,
+}
+
 /// The first of `parents` is the one that it follows, whose ids it keeps. `judged` has the findings of them all.
 pub fn inherit(
     parents: &[Parent<'_>],
@@ -39,7 +45,8 @@ pub fn inherit(
     now: &Source<'_>,
     seats: &Seats,
     scanner: &Scanner,
-) -> Result<Tracking> {
+) -> Result<Inheritance> {
+    let mut untold = BTreeSet::new();
     let mut follows = None;
     let mut joins = Vec::new();
     let mut heritage = Heritage::default();
@@ -49,7 +56,7 @@ pub fn inherit(
         let discarded = Discarded::between(&since, now, &Vec::from_iter(own.iter().map(|one| one.finding)))?;
         let is_followed = follows.is_none();
         if is_followed {
-            follows = Some(changes(record, &since, &discarded)?);
+            follows = Some(changes(record, &since, &discarded, &mut untold)?);
         } else {
             joins.push(record.ledger.digest.clone());
         }
@@ -69,10 +76,15 @@ pub fn inherit(
     }
     joins.dedup();
     let (inherited, edits) = heritage.finish();
-    Ok(Tracking { follows, joins, inherited, edits, imported: Vec::new() })
+    Ok(Inheritance { tracking: Tracking { follows, joins, inherited, edits, imported: Vec::new() }, untold })
 }
 
-fn changes(last: &Record<'_>, since: &Since<'_>, discarded: &Discarded) -> Result<Follows> {
+fn changes(
+    last: &Record<'_>,
+    since: &Since<'_>,
+    discarded: &Discarded,
+    untold: &mut BTreeSet<String>,
+) -> Result<Follows> {
     let mut changed_lines = BTreeMap::new();
     let mut diff = String::new();
     for path in since.differing.iter().filter(|path| !discarded.has_file(path)) {
@@ -80,12 +92,16 @@ fn changes(last: &Record<'_>, since: &Since<'_>, discarded: &Discarded) -> Resul
         if !lines.is_empty() {
             changed_lines.insert(path.clone(), lines);
         }
-        let part = discarded.out_of_diff(since.diff(path)?);
-        if diff.len() + part.len() <= DIFF_BYTES {
-            diff += &part;
-        } else {
-            diff += &format!("{} has changed too; its diff is too long for here.\n", patch::quoted(path));
-        }
+        let remark = match since.diff(path)?.map(|part| discarded.out_of_diff(part)) {
+            Some(part) if diff.len() + part.len() <= DIFF_BYTES => {
+                diff += &part;
+                continue;
+            }
+            Some(_) => "has changed too; its diff is too long for here",
+            None => "has changed, in a way that cannot be shown here",
+        };
+        diff += &format!("{} {remark}.\n", patch::quoted(path));
+        untold.insert(path.clone());
     }
     Ok(Follows {
         dialogue: last.place.label.clone(),

@@ -191,13 +191,12 @@ impl<'a> Since<'a> {
         Ok(self.moves.get(path).and_then(Option::as_ref))
     }
 
-    pub fn diff(&self, path: &str) -> Result<String> {
-        let Some(then) = self.texts.shown_earlier(path)? else {
-            return Ok(format!("{} has changed, in a way that cannot be shown here.\n", patch::quoted(path)));
-        };
+    /// `None` if this clone cannot tell what the file was.
+    pub fn diff(&self, path: &str) -> Result<Option<String>> {
+        let Some(then) = self.texts.shown_earlier(path)? else { return Ok(None) };
         let version = Some(Version { mode: FILE_MODE, id: String::new() });
         let file = Difference { path: path.into(), old_path: path.into(), before: version.clone(), after: version };
-        Ok(patch::body(&file, &then, self.now.reviewed(path)?.as_deref().unwrap_or_default()))
+        Ok(Some(patch::body(&file, &then, self.now.reviewed(path)?.as_deref().unwrap_or_default())))
     }
 
     /// Moves a finding to where its line is now. Gives whether that line was edited or removed.
