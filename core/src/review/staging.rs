@@ -1,5 +1,7 @@
 //! Gives a dialogue's turns their subject: its material, its prompt, its places and its tests.
 
+use std::collections::BTreeMap;
+
 use super::proofs::Prover;
 use super::subject::{copy, masking, places};
 use crate::base::refusal::Result;
@@ -15,8 +17,8 @@ use crate::dialogue::steps::staging::Staging;
 pub struct Reviewing;
 
 impl Staging for Reviewing {
-    fn material(&self, record: &Record<'_>, _: &Seat, scanner: &Scanner) -> Result<Vec<Material>> {
-        super::prompt::material::collect(record, scanner)
+    fn material(&self, record: &Record<'_>, seat: &Seat, scanner: &Scanner) -> Result<Vec<Material>> {
+        super::prompt::material::collect(record, seat, scanner)
     }
 
     fn copy_source(
@@ -43,6 +45,15 @@ impl Staging for Reviewing {
 
     fn places(&self, record: &Record<'_>, seat: &Seat, scanner: &Scanner, reply: &[u8]) -> Result<Vec<FoundPlace>> {
         places::find(record, seat.index, reply, scanner)
+    }
+
+    fn refutations(
+        &self,
+        record: &Record<'_>,
+        scanner: &Scanner,
+        reply: &[u8],
+    ) -> Result<BTreeMap<String, FoundPlace>> {
+        places::refutations(record, reply, scanner)
     }
 
     fn prove(

@@ -23,6 +23,7 @@ use crate::turn::{Attempt, Judged, Label, OnSecret, Recorder, Turn};
 use crate::world::WriteMode;
 
 /// A seat that has passed its preflight.
+#[derive(Clone)]
 pub struct Launch {
     pub seat: Seat,
     pub argv: Vec<String>,
@@ -52,8 +53,14 @@ pub async fn take_turn(dialogue: &LockedDialogue<'_>, pool: &Pool<'_>, launch: L
         version: dialogue.versions.borrow().get(&seat.actor.actor_id).cloned(),
     };
     let in_place = seat.in_place(dialogue.definition(), &place.site()).is_some();
-    let mut recorder =
-        Journalled { dialogue, seat, capabilities: &launch.capabilities, in_place, unread_paths: Vec::new() };
+    let mut recorder = Journalled {
+        dialogue,
+        seat,
+        capabilities: &launch.capabilities,
+        in_place,
+        unread_paths: Vec::new(),
+        quoted_sha256: None,
+    };
     let taken = turn::take(dialogue.world(), pool, &turn, &mut recorder).await;
     let point_to = |refusal: Refusal, path| refusal.and_hint(format_args!("Its reply is kept, unread, in: {path}"));
     taken.map(drop).map_err(|refusal| recorder.unread_paths.iter().fold(refusal, point_to))
@@ -66,6 +73,8 @@ struct Journalled<'a> {
     capabilities: &'a Value,
     in_place: bool,
     unread_paths: Vec<String>,
+    /// Of the part that the last prompt held.
+    quoted_sha256: Option<String>,
 }
 
 impl Recorder<'_> for Journalled<'_> {
@@ -102,7 +111,14 @@ impl Recorder<'_> for Journalled<'_> {
             material::furnish(record, call, &material)?;
         }
         let context = prompt::Context { ledger: &record.ledger, seat: self.seat, call, material: &material, repair };
-        prompt::deliver(call, staging.prompt(&context, &left_out)?)
+        let sent = prompt::deliver(call, staging.prompt(&context, &left_out)?)?;
+        if let Some(part) = material.iter().find(|item| matches!(item.role, material::Role::Part)) {
+            if !sent.contains(&call.runtime.as_quoted(&String::from_utf8_lossy(&part.bytes))) {
+                return Err(Code::Internal.refuse("the prompt does not hold the seat's part of the change"));
+            }
+            self.quoted_sha256 = Some(digest::sha256(&part.bytes));
+        }
+        Ok(sent)
     }
 
     fn judge(&mut self, call: &Call<'_>, attempt: &Attempt, reply: &Checked) -> Result<Judged<Taken>> {
@@ -228,6 +244,9 @@ impl Journalled<'_> {
             sources: reply.sources.clone(),
             credential_variables: call.credential_variables()?,
             prompt_sha256: digest::sha256(&call.prompt),
+            quoted_sha256: self.quoted_sha256.clone(),
+            opened: call.opened_files().iter().map(|path| self.dialogue.scanner.redact(path)).collect(),
+            refutations: self.dialogue.staging.refutations(&self.dialogue.record, &self.dialogue.scanner, text)?,
             shown: ledger.definition.seed.is_some().then(shown),
             repairs: attempt.repair.as_ref().map(|repair| repair.attempt_id.clone()),
             delegated: call.world.describe().delegated,

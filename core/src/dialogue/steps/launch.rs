@@ -1,5 +1,8 @@
 //! One step of a dialogue: launch what is due, and commit it once it is whole.
 
+use std::cell::RefCell;
+use std::collections::VecDeque;
+
 use serde_json::Value;
 
 use super::attempt::{self, Launch};
@@ -18,6 +21,12 @@ use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::layout;
 use crate::turn;
 
+/// How many of one seat's parts run at once. More would soon meet a provider's limit on requests.
+const PARTS_AT_ONCE: usize = 3;
+
+/// One actor's launches that have yet to begin, each with its place among all.
+type Queue = RefCell<VecDeque<(usize, Launch)>>;
+
 /// The seats of the turns that are due: one actor's, or else every primary's.
 pub fn choose(record: &Record<'_>, actor_id: Option<&str>, reason: Option<&str>) -> Result<Vec<Seat>> {
     let world = record.world;
@@ -25,7 +34,14 @@ pub fn choose(record: &Record<'_>, actor_id: Option<&str>, reason: Option<&str>)
     let definition = &record.ledger.definition;
     definition.slot(ledger.entries.len())?;
     match (actor_id, reason) {
-        (Some(actor_id), _) => Ok(vec![Seat::due(world, definition, ledger.entries.len(), actor_id, reason)?]),
+        (Some(actor_id), _) => {
+            let first = Seat::due(world, definition, ledger.entries.len(), actor_id, reason)?;
+            let is_theirs =
+                |index: &usize| definition.slot(*index).is_ok_and(|slot| slot.actor_id == first.slot.actor_id);
+            let further = ledger.due().filter(|index| *index > first.index).filter(is_theirs);
+            let further = further.map(|index| Seat::new(world, definition, index, actor_id, reason));
+            [Ok(first.clone())].into_iter().chain(further).collect()
+        }
         (None, Some(_)) => Err(Code::BadRequest
             .refuse("a substitution reason needs the substitute to be named")
             .hint("Add: --actor SUBSTITUTE")),
@@ -47,9 +63,14 @@ impl LockedDialogue<'_> {
         world.sleep(0)?;
         self.require_unclaimed()?;
         publish::check_committable(world, &self.record.place)?;
-        let launches =
-            seats.iter().map(|seat| self.preflight(seat, timeout_ms).map_err(|refusal| self.explain(seat, refusal)));
-        let launches = launches.collect::<Result<Vec<_>>>()?;
+        let mut launches = Vec::<Launch>::new();
+        for seat in &seats {
+            let checked = launches.iter().find(|launch| launch.seat.actor.actor_id == seat.actor.actor_id);
+            launches.push(match checked {
+                Some(launch) => Launch { seat: seat.clone(), ..launch.clone() },
+                None => self.preflight(seat, timeout_ms).map_err(|refusal| self.explain(seat, refusal))?,
+            });
+        }
         self.prepare_room(&seats)?;
         let claimed = self.claim_for_runner(&first);
         let receipt = |launch: &Launch| {
@@ -116,10 +137,39 @@ impl LockedDialogue<'_> {
         Ok(Launch { seat: seat.clone(), argv, capabilities, timeout_ms })
     }
 
+    /// Gives one result for each launch. Once an actor has failed, its other parts are not begun, and count as no failure.
     fn run_all(&self, launches: Vec<Launch>) -> Vec<Result<()>> {
         let pool = Pool::new(self.world());
-        let task = |launch| Box::pin(attempt::take_turn(self, &pool, launch)) as Task<'_, _>;
-        pool.drive(launches.into_iter().map(task).collect(), || self.note_time())
+        let results = RefCell::new(vec![Ok(()); launches.len()]);
+        let mut queues = Vec::<(String, Queue)>::new();
+        for (number, launch) in launches.into_iter().enumerate() {
+            let actor_id = launch.seat.actor.actor_id.clone();
+            match queues.iter_mut().find(|(known, _)| *known == actor_id) {
+                Some((_, queue)) => queue.get_mut().push_back((number, launch)),
+                None => queues.push((actor_id, RefCell::new([(number, launch)].into()))),
+            }
+        }
+        let mut lanes = Vec::<Task<'_, ()>>::new();
+        for _ in 0..PARTS_AT_ONCE {
+            for (_, queue) in &queues {
+                lanes.push(Box::pin(self.run_lane(&pool, queue, &results)));
+            }
+        }
+        pool.drive(lanes, || self.note_time());
+        results.into_inner()
+    }
+
+    async fn run_lane(&self, pool: &Pool<'_>, queue: &Queue, results: &RefCell<Vec<Result<()>>>) {
+        loop {
+            let Some((number, launch)) = queue.borrow_mut().pop_front() else { return };
+            let result = attempt::take_turn(self, pool, launch).await;
+            if result.is_err() {
+                queue.borrow_mut().clear();
+            }
+            if let Some(place) = results.borrow_mut().get_mut(number) {
+                *place = result;
+            }
+        }
     }
 
     /// Writes down how long the running attempts have taken, so that killing the runner wins no time back.

@@ -244,7 +244,7 @@ impl<'w> LockedDialogue<'w> {
         if String::from_utf8_lossy(&offer.text).trim().is_empty() {
             return Err(Code::MalformedTurn.refuse("the turn is empty"));
         }
-        let left_out = if offer.may_go_back { ledger.left_out_by(&taken.view) } else { Vec::new() };
+        let left_out = if offer.may_go_back { ledger.left_out_by(seat.index, &taken.view) } else { Vec::new() };
         if !left_out.is_empty() {
             let ids = text::some_of(&left_out, 20);
             let problem = format!(

@@ -26,6 +26,10 @@ impl Material {
 
 pub enum Role {
     Subject,
+    /// What this turn has to be quoted of a change. It is in the prompt, and in no file.
+    Part,
+    /// For this seat alone, and so in no file: other seats may read the same copy.
+    Private,
     /// The uncommitted content of a changed file; the diff already shows it.
     Changed,
     /// The project's rules for reviewers.
@@ -94,7 +98,7 @@ pub fn collect(
 /// Writes what the prompt refers to. Each seat that shares a copy writes the same.
 pub fn furnish(record: &Record<'_>, call: &Call<'_>, material: &[Material]) -> Result<()> {
     let write = |path: &str, bytes: &[u8]| call.put_material(path, bytes);
-    for item in material {
+    for item in material.iter().filter(|item| !matches!(item.role, Role::Part | Role::Private)) {
         write(&item.path, &item.bytes)?;
         if let (None, Role::Turn { evidence_file, .. }) = (&call.runtime.agent, &item.role) {
             write(evidence_file, &record.file(evidence_file)?)?;

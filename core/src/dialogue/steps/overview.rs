@@ -224,7 +224,8 @@ fn row(outline: Outline, state: Option<State<IgnoredAny>>) -> Row {
         turns_total: if matches!(status, Phase::ReadyForOwner | Phase::OwnerDecided) {
             turns_done
         } else {
-            outline.schedule.len()
+            // A check is added to the schedule once it is due.
+            outline.schedule.len().max(if status == Phase::Blocked { 0 } else { turns_done + 1 })
         },
         owner_decisions: outline.owner_decisions.clone().unwrap_or_else(default_decisions),
         decision: further.map(|further| &further.decision).or(decided.map(|decided| &decided.decision)).cloned(),

@@ -2,7 +2,7 @@
 
 use super::seat::Seat;
 use super::staging::Staging;
-use crate::agents::copy::MATERIAL;
+use crate::agents::copy::{BASE, HISTORY, MATERIAL};
 use crate::agents::scratch::Scratch;
 use crate::base::paths;
 use crate::base::refusal::{Doing, Result};
@@ -34,7 +34,13 @@ impl<'w> Room<'w> {
         let world = record.world;
         let copy = paths::join(&self.scratch.path, SOURCE);
         if self.left_out.is_some() {
-            return world.delete(&paths::join(&copy, MATERIAL));
+            let material = paths::join(&copy, MATERIAL);
+            for name in world.entries(&material).unwrap_or_default() {
+                if name != BASE && name != HISTORY {
+                    world.delete(&paths::join(&material, &name))?;
+                }
+            }
+            return Ok(());
         }
         if seats.iter().any(|seat| may_share(&record.ledger.definition, seat)) {
             world.make_directory(&copy, false).doing("make the work directory")?;

@@ -1,5 +1,7 @@
 //! What a subject adds to a dialogue's turns. A dialogue knows its protocol, and nothing of what is reviewed or how.
 
+use std::collections::BTreeMap;
+
 use super::material::Material;
 use super::prompt::Context;
 use super::seat::Seat;
@@ -31,6 +33,10 @@ pub trait Staging {
 
     /// Where each report of a reply is in the source.
     fn places(&self, record: &Record<'_>, seat: &Seat, scanner: &Scanner, reply: &[u8]) -> Result<Vec<FoundPlace>>;
+
+    /// Where the source has the code that a check quotes against each finding, by that finding's id.
+    fn refutations(&self, record: &Record<'_>, scanner: &Scanner, reply: &[u8])
+    -> Result<BTreeMap<String, FoundPlace>>;
 
     /// Runs the tests in these turns, and hands each turn that has new results to `keep`.
     fn prove(

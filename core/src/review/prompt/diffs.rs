@@ -1,4 +1,4 @@
-//! Shares a prompt's room among the files of a change. What is not quoted is a file of its own beside an index.
+//! The index of a change. Under a protocol of the user's own, which has no parts, also which diffs its one prompt quotes.
 
 use std::fmt::Write;
 
@@ -7,8 +7,9 @@ use crate::api::{FileRole, display};
 use crate::base::refusal::Result;
 use crate::base::{paths, text};
 use crate::dialogue::rules::definition::Subject;
+use crate::dialogue::rules::definition::coverage::Parts;
 use crate::dialogue::steps::prompt::Context;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// How much of a change a prompt quotes.
 pub const QUOTED_BYTES: usize = 100_000;
@@ -59,6 +60,30 @@ pub fn share(context: &Context<'_>, subject: &Subject, whole: &[u8]) -> Result<D
         diffs.index.push('\n');
     }
     Ok(diffs)
+}
+
+/// One line for each file, with the parts that quote it.
+pub fn index_of_parts(subject: &Subject, coverage: &Parts) -> String {
+    let mut numbers = BTreeMap::<usize, BTreeSet<usize>>::new();
+    for (number, part) in (1..).zip(&coverage.parts) {
+        for piece in &part.pieces {
+            numbers.entry(piece.file).or_default().insert(number);
+        }
+    }
+    let mut index = String::new();
+    for (place, file) in subject.change.iter().flat_map(|change| &change.files).enumerate() {
+        index += &text::harmless(&display::changed_file(file));
+        let unseen = subject.not_shown.iter().find(|unseen| !file.shown && unseen.path == file.path);
+        match (unseen, numbers.get(&place)) {
+            (Some(unseen), _) => index += &format!("; NOT SHOWN: {}", unseen.reason),
+            (None, Some(numbers)) if coverage.parts.len() > 1 || coverage.earlier.is_some() => {
+                index += &format!("; part {}", Vec::from_iter(numbers.iter().map(usize::to_string)).join(", "));
+            }
+            _ => {}
+        }
+        index.push('\n');
+    }
+    index
 }
 
 /// A name that any tool can take, whatever the file's own is.
