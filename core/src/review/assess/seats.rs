@@ -8,7 +8,7 @@ use super::obstacle::Earned;
 use super::policy;
 use crate::api::{Obstacle, ObstacleKind, Phase, ShortfallKind, Summary, Verdict, display};
 use crate::base::text;
-use crate::findings;
+use crate::findings::verdicts;
 
 /// The seats whose own last word asks for changes, and not only over what is dismissed or late.
 pub fn still_asking(review: &Review, judged: &[Judged<'_>]) -> Vec<String> {
@@ -17,7 +17,7 @@ pub fn still_asking(review: &Review, judged: &[Judged<'_>]) -> Vec<String> {
         own.is_some_and(|one| one.finding.late || matches!(one.state, State::Dismissed(_)))
     };
     let mut seats = Vec::new();
-    for (seat, verdict) in findings::last_verdicts(&Vec::from_iter(review.ledger.taken().map(|taken| &taken.view))) {
+    for (seat, verdict) in verdicts::by_actor(&Vec::from_iter(review.ledger.taken().map(|taken| &taken.view))) {
         let is_overruled =
             review.tally.asking.get(seat).is_some_and(|ids| !ids.is_empty() && ids.iter().all(is_harmless));
         if verdict == Verdict::Changes && !is_overruled {

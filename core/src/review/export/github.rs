@@ -35,7 +35,7 @@ pub fn render(contents: &Contents<'_>, diff: &[u8]) -> String {
         let detail = finding.detail.as_ref().filter(|_| comment.is_none() && is_new);
         listed.push(
             headline(finding)
-                + &detail.map(|detail| format!(" {}", plain(&text::excerpt(detail, 600)))).unwrap_or_default(),
+                + &detail.map(|detail| format!(" {}", plain(&text::sentences(detail, 600)))).unwrap_or_default(),
         );
         comments.extend(comment);
     }
@@ -98,10 +98,8 @@ fn comment(finding: &Finding, lines: &BTreeMap<&str, BTreeSet<u64>>) -> Option<V
         .zip(finding.line)
         .filter(|_| finding.anchor != Anchor::Missing && finding.code.is_some())?;
     lines.get(path.as_str())?.get(&line)?;
-    let detail = finding
-        .detail
-        .as_ref()
-        .map(|detail| format!("\n\n{}", quoted(&String::from_iter(detail.chars().take(LONGEST_DETAIL)))));
+    let detail =
+        finding.detail.as_ref().map(|detail| format!("\n\n{}", quoted(&text::sentences(detail, LONGEST_DETAIL))));
     Some(
         json!({ "path": path, "line": line, "side": "RIGHT", "body": text::harmless(&(headline(finding) + &detail.unwrap_or_default())) }),
     )

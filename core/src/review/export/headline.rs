@@ -165,6 +165,13 @@ impl Contents<'_> {
                 facts.push(("Reviewed", some_of(files.collect()), false));
             }
         }
+        if let Some(shown) = &summary.coverage {
+            facts.push((
+                "Shown",
+                display::shown(shown),
+                shown.lines_here.saturating_add(shown.lines_earlier) < shown.lines,
+            ));
+        }
         facts.push(("Not shown", some_of(summary.not_shown.iter().map(display::not_shown).collect()), true));
         let positions =
             summary.disagreements.iter().map(|side| format!("{}: {}", side.actor_ids.join(", "), side.verdict.name()));

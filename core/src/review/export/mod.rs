@@ -11,7 +11,7 @@ mod sarif;
 use super::assess::{self, Gate};
 use super::related::trust;
 use super::standing::Assessor;
-use crate::api::ObstacleKind;
+use crate::api::{Duty, ObstacleKind};
 use crate::api::{
     Export, ExportFormat, ExportRequest, FailedAttempt, Finding, FindingProof, ProofRun, Show, Turn, Validation,
     display,
@@ -140,21 +140,31 @@ impl Contents<'_> {
     fn rounds<'s>(&'s self) -> Vec<(String, Vec<&'s Slot>)> {
         let mut rounds: Vec<Vec<&Slot>> = Vec::new();
         for slot in &self.definition.schedule {
-            match rounds.last_mut().filter(|round| round.iter().all(|other| other.actor_id != slot.actor_id)) {
+            let goes_with =
+                |other: &&Slot| other.duty == slot.duty && (slot.duty.is_some() || other.actor_id != slot.actor_id);
+            match rounds.last_mut().filter(|round| round.iter().all(goes_with)) {
                 Some(round) => round.push(slot),
                 None => rounds.push(vec![slot]),
             }
         }
+        let has_between = self.definition.schedule.iter().any(|slot| slot.duty == Some(Duty::Between));
         let titled = |(number, slots): (usize, Vec<&'s Slot>)| {
             let group = slots.first().and_then(|first| first.blind_group.as_ref());
             let is_blind =
                 group.is_some() && slots.len() > 1 && slots.iter().all(|slot| slot.blind_group.as_ref() == group);
+            let duty = slots.first().and_then(|first| first.duty);
             let how = match number {
                 1 if is_blind => ", independently",
                 1 => "",
                 _ => ", having read the earlier turns",
             };
-            (format!("Round {number}{how}"), slots)
+            let title = match duty {
+                Some(Duty::Between) => "Between the parts".into(),
+                Some(Duty::Check) => "The check".into(),
+                Some(Duty::Answer) => "The answer to the check".into(),
+                Some(Duty::Part) | None => format!("Round {}{how}", number - usize::from(has_between && number > 1)),
+            };
+            (title, slots)
         };
         (1..).zip(rounds).map(titled).collect()
     }
@@ -187,6 +197,8 @@ fn evidence(turn: &Turn) -> Vec<(&'static str, String)> {
                     .collect::<Vec<_>>(),
             ),
         ),
+        ("Part", turn.part.map(|number| number.to_string())),
+        ("Opened", Some(text::some_of(&turn.opened, 20)).filter(|files| !files.is_empty())),
         ("Session", Some(turn.session_id.clone())),
         ("Confined by", turn.confinement.clone()),
         ("Not fully confined", turn.unconfined.clone()),

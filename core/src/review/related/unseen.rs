@@ -1,9 +1,11 @@
 //! The files of a subject that no seat saw, and that could hold code.
 
-use std::collections::BTreeSet;
+use crate::dialogue::rules::definition::coverage::Parts;
+use crate::dialogue::rules::ledger::Ledger;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::agents::{self, Runtime};
-use crate::api::{FileRole, NotShown};
+use crate::api::{FileRole, NotShown, Phase, ReviewedChange};
 use crate::base::refusal::Result;
 use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::definition::Subject;
@@ -21,6 +23,10 @@ pub fn files(world: &dyn World, record: &Record<'_>) -> Result<Vec<NotShown>> {
             unseen.push(NotShown { asset: false, ..file.clone() });
         }
     }
+    if let Some((coverage, change)) = record.ledger.definition.coverage.as_ref().zip(subject.change.as_ref()) {
+        unseen.extend(unjudged(&record.ledger, coverage, change));
+        return Ok(unseen);
+    }
     let turns = record.ledger.taken().filter(|taken| taken.view.verdict.is_some());
     let transports = BTreeSet::from_iter(turns.map(|taken| taken.view.transport.as_str()));
     let mut unquoted: Option<BTreeSet<String>> = None;
@@ -32,6 +38,22 @@ pub fn files(world: &dyn World, record: &Record<'_>) -> Result<Vec<NotShown>> {
         unseen.push(NotShown { path, reason: "it was not quoted in any prompt".into(), asset: false });
     }
     Ok(unseen)
+}
+
+/// The files that are in no part, or in one that was not judged. While there is no verdict at all, that says enough.
+fn unjudged(ledger: &Ledger, coverage: &Parts, change: &ReviewedChange) -> Vec<NotShown> {
+    let mut reasons = BTreeMap::new();
+    for path in coverage.gaps(change) {
+        reasons.insert(path, "it was not quoted in any prompt".to_owned());
+    }
+    let is_settled = ledger.phase() != Phase::Open && ledger.taken().any(|taken| taken.view.has_judged());
+    for number in ledger.unjudged_parts().into_iter().filter(|_| is_settled) {
+        let pieces = coverage.part(number).into_iter().flat_map(|part| &part.pieces);
+        for file in pieces.filter_map(|piece| change.files.get(piece.file)) {
+            reasons.insert(&file.path, format!("part {number} was not judged by each seat that owed it"));
+        }
+    }
+    reasons.into_iter().map(|(path, reason)| NotShown { path: path.clone(), reason, asset: false }).collect()
 }
 
 /// An older record went by a file's ending alone, and any record may lie. So this looks, if the clone has the file.

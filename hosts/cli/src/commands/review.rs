@@ -34,7 +34,7 @@ pub struct Review {
     /// What you say of the subject; reviewers get it as a claim to check
     #[arg(short, long, value_name = "TEXT", allow_hyphen_values = true)]
     message: Option<String>,
-    /// How many times each seat speaks [default: 2]
+    /// Hold this many full rounds [default: for a change, one and a check; else 2]
     #[arg(long, value_name = "N")]
     rounds: Option<u32>,
     /// design, code or challenge [default: code for a change, else design]

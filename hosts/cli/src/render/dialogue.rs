@@ -4,8 +4,8 @@ use onrecord::api::display::{
     self, count, decider, duration, excerpt, name, shell_word, short, signer, some_of, usage,
 };
 use onrecord::api::{
-    Activity, Decision, Export, Listed, Listing, Phase, ReviewPlan, RunReport, Show, Status, SubjectState, Trust, Turn,
-    Validation,
+    Activity, Decision, Duty, Export, Listed, Listing, Phase, ReviewPlan, RunReport, Show, Status, SubjectState, Trust,
+    Turn, Validation,
 };
 
 use super::summary::{change, summary};
@@ -166,6 +166,11 @@ fn turn(page: &mut Page, turn: &Turn) {
     page.heading(&format!("{} by {}{verdict}", turn.round_id, turn.actor_id));
     let mut facts = vec![format!("{} ({})", turn.model, turn.model_basis.name())];
     facts.extend(usage(turn.usage).into_iter().chain(turn.duration_ms.map(duration)));
+    match (turn.duty, turn.part) {
+        (Some(Duty::Part), Some(number)) => facts.push(format!("part {number}")),
+        (Some(Duty::Between), _) => facts.push("between the parts".into()),
+        (duty, _) => facts.extend(duty.as_ref().map(name)),
+    }
     if turn.repaired {
         facts.push("second try".into());
     }

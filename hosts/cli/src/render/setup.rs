@@ -45,6 +45,9 @@ pub fn choice(page: &mut Page, plan: &ReviewPlan) {
         None => seat.actor_id.clone(),
     });
     page.text(&format!("By {}{}", Vec::from_iter(seats).join(" and "), chosen_by(plan)));
+    if let Some(shown) = &plan.coverage {
+        page.text(&format!("Showing {}", display::shown(shown)));
+    }
     page.text(&format!("Up to {}", limits(plan)));
     if let Some(earlier) = &plan.follows {
         page.text(&format!("Following on from {earlier}"));
@@ -84,6 +87,9 @@ pub fn plan(page: &mut Page, plan: &ReviewPlan) {
             .subject
             .iter()
             .for_each(|file| page.item(&format!("  {:>8}  ", size(file.bytes)), Tone::Faint, &file.path)),
+    }
+    if let Some(shown) = &plan.coverage {
+        page.item("Shown:    ", Tone::Faint, &display::shown(shown));
     }
     if !plan.rules.is_empty() {
         page.item("Rules:    ", Tone::Faint, &plan.rules.join(", "));

@@ -28,6 +28,9 @@ pub fn summary(page: &mut Page, summary: &Summary, assessment: &Assessment) {
     if let Some(outcome) = &display::outcome(summary, assessment) {
         page.item("Outcome: ", tone, outcome);
     }
+    if let Some(shown) = &summary.coverage {
+        page.item("Shown:   ", Tone::Faint, &display::shown(shown));
+    }
     page.item("Spent:   ", Tone::Faint, &display::spent(&summary.spent));
 }
 
