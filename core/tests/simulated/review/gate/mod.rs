@@ -1,5 +1,7 @@
 //! What may merge: against a model, and obstacle by obstacle.
 
+mod checks;
+mod coverage;
 mod detours;
 mod histories;
 mod model;
