@@ -11,7 +11,7 @@ HOSTS := -p onrecord -p onrecord-cli -p onrecord-node -p onrecord-python
 CLIPPY := cargo clippy --release --locked --all-targets
 
 .PHONY: build demo dist web test test-core test-hosts test-cli test-packages test-agents test-runtimes test-upstream lint format
-.PHONY: prepare generate reference bench bench-guard bench-hosts bench-mail bench-mesh bench-reviews bench-safety bench-scale bench-server
+.PHONY: prepare generate reference bench bench-coverage bench-guard bench-hosts bench-mail bench-mesh bench-reviews bench-safety bench-scale bench-server
 
 # The script comes first so that a missing WebAssembly target is an error, and not a natively linked core.
 build:
@@ -113,6 +113,10 @@ bench-guard: build
 # Add EARLIER=/path/to/onrecord to measure `list` and `inbox` beside another build.
 bench-reviews: build
 	python3 bench/reviews.py target/release $(EARLIER)
+
+# FASTIFY is a clone of fastify, and PEER the program of open-code-review.
+bench-coverage: build
+	scripts/isolated python3 bench/coverage.py target/release $(FASTIFY) $(PEER)
 
 bench-safety: build
 	python3 bench/safety.py target/release
