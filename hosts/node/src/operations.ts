@@ -217,7 +217,7 @@ export interface ReviewOptions extends CallOptions {
   requireDistinctModels?: boolean | undefined;
   /** Refuse a turn whose records do not show the served model. */
   requireServed?: boolean | undefined;
-  /** How many times each seat speaks; 2 by default. */
+  /** Hold this many full rounds. By default a change gets one and a check, and files get two. */
   rounds?: number | null | undefined;
   /** Options by seat. */
   seats?: Record<string, types.SeatOptions> | undefined;

@@ -82,12 +82,18 @@ export interface Absence {
 
 /** What a reviewer says of a finding that it was shown. */
 export interface Account {
-  /** Where it says that the fix is. */
+  /** The same lines, from the source; absent if the source does not have them. */
+  code?: string | null;
+  /** Where it says that the fix is, or the quote. */
   file?: string | null;
   /** The finding. */
   id: string;
   /** The line in that file. */
   line?: number | null;
+  /** In a check: the code that it quotes against the finding. */
+  quote?: string | null;
+  /** In a check: the finding that it takes for the same fault. */
+  same_as?: string | null;
   /** The severity that it gives the finding now, if it names one. */
   severity?: Severity | null;
   /** `open`, `fixed` or `withdrawn`. */
@@ -520,6 +526,25 @@ export interface DemoStep {
   title: string;
 }
 
+/** A refutation whose quote was found in the reviewed source. */
+export interface Dispute {
+  /** What the finding's holder said to that. */
+  answer: string | null;
+  /** The seat that refutes the finding. */
+  by: string;
+  /** Those lines, from the source. */
+  code: string;
+  /** Where its quote is. */
+  file: string | null;
+  /** The line in that file. */
+  line: number | null;
+  /** Its reason. */
+  why: string | null;
+}
+
+/** What a turn of a change's review is for, if it is not a whole round's. */
+export type Duty = "part" | "between" | "check" | "answer";
+
 /** A message that may be sent. */
 export interface EnabledMessage {
   /** The parameters that its sender fills in. */
@@ -675,6 +700,8 @@ export type FileStatus = "added" | "modified" | "deleted" | "renamed";
 
 /** One fault, with every report of it. */
 export interface Finding {
+  /** Those of them that only agreed, once they had been shown it. */
+  agreed?: string[];
   /** Whether its place is in the reviewed source. It is also `none` if there was no source to look in. */
   anchor: Anchor;
   /** What the author has said of it, oldest first. These are claims, and no rulings. */
@@ -685,6 +712,8 @@ export interface Finding {
   counts_as_open?: string | null;
   /** More about it. */
   detail: string | null;
+  /** Another seat's refutation. It ranks the finding lower, and closes nothing. */
+  dispute?: Dispute | null;
   /** Where it stood when this review began; null if it is new. */
   earlier_status: FindingStatus | null;
   /** Whether only tools report it, on something that the change does not touch. It blocks nothing. */
@@ -711,6 +740,8 @@ export interface Finding {
   reports: Report[];
   /** The owner's last word on it. */
   ruling: Ruling | null;
+  /** The finding that the seat which checked it takes for the same fault. Each is still closed on its own. */
+  same_as?: string | null;
   /** Who holds it, or held it last. */
   seats: string[];
   /** The highest that it is held at. */
@@ -1788,6 +1819,8 @@ export interface Report {
 export interface ReviewPlan {
   /** What that is, if it is a change. */
   change: ReviewedChange | null;
+  /** How much of a change will be quoted, and in how many parts. */
+  coverage: Shown | null;
   /** The last review of the same change, whether or not it left any open. */
   follows: string | null;
   /** How many results of other tools the seats are given. */
@@ -1816,7 +1849,7 @@ export interface ReviewPlan {
   source_files: number;
   /** What every seat is asked to review. */
   subject: SubjectFile[];
-  /** Turns in the schedule. */
+  /** Turns in the schedule. A check and its answer may come on top. */
   turns: number;
   /** Untracked files that a change leaves out. */
   untracked: string[];
@@ -1950,12 +1983,14 @@ export interface Reviewer {
   absences: number;
   /** The seat. */
   actor_id: string;
-  /** The verdict of its last turn. */
+  /** Its verdict as it stands. */
   final_verdict: Verdict | null;
-  /** The verdict of its first turn. */
+  /** Its verdict before it had heard from another seat. Over several parts, the worst. */
   first_verdict: Verdict | null;
   /** The model of its last turn. */
   model: string | null;
+  /** How often it has spoken. All its parts count as once. */
+  rounds: number;
   /** Turns taken. */
   turns: number;
 }
@@ -2208,6 +2243,24 @@ export interface Show {
   warnings: string[];
 }
 
+/** How much of a change is quoted to the seats. */
+export interface Shown {
+  /** Why it shows everything again, although there is an earlier review. */
+  afresh: string | null;
+  /** The review that this one adds to. */
+  earlier: string | null;
+  /** The size of the scheduled prompts, at four bytes a token. What a seat reads or writes comes on top. */
+  expected_tokens: number;
+  /** The lines that the change adds or removes, in the files that have a diff. */
+  lines: number;
+  /** The ones that were quoted in `earlier`, and have not changed since. */
+  lines_earlier: number;
+  /** Of those, the ones in this review's parts. In a summary, a part counts once its seats have judged it. */
+  lines_here: number;
+  /** How many parts it is quoted in. Each is one turn of a seat. */
+  parts: number;
+}
+
 /** The digest of a record that evidence was read from. */
 export interface SourceRecord {
   /** Which record. */
@@ -2300,6 +2353,8 @@ export type SubjectState = "same" | "changed" | "missing";
 export interface Summary {
   /** Whether two or more seats, all present and on distinct models, ended on the outcome. */
   consensus: boolean;
+  /** How much of a change the seats have judged; null unless the record says what each was shown. */
+  coverage: Shown | null;
   /** Who ended on which verdict; empty unless they differ. */
   disagreements: Position[];
   /** False if one model sat in two seats. */
@@ -2420,6 +2475,8 @@ export interface Turn {
   delegated: boolean;
   /** How long it ran. */
   duration_ms: number | null;
+  /** What it was for, if it is not a whole round's. */
+  duty?: Duty | null;
   /** What it says of the findings that it was shown. */
   earlier?: Account[];
   /** Its path in the record. */
@@ -2430,6 +2487,10 @@ export interface Turn {
   model: string;
   /** How much the records show. */
   model_basis: ModelBasis;
+  /** The files of its copy that the seat opened, where its CLI records that. */
+  opened?: string[];
+  /** The number of the part of the change that its prompt quoted. */
+  part?: number | null;
   /** Whether there was a name to hold the turn to. */
   pinned: boolean;
   /** A label from the CLI's configuration. */

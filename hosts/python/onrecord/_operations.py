@@ -520,7 +520,7 @@ def review(
         question: What the reviewers should answer.
         require_distinct_models: Refuse a turn by a model that another seat has had.
         require_served: Refuse a turn whose records do not show the served model.
-        rounds: How many times each seat speaks; 2 by default.
+        rounds: Hold this many full rounds. By default a change gets one and a check, and files get two.
         seats: Options by seat.
         stop_early: Skip the later rounds if the first leaves nothing to discuss.
         text: A text to review, such as a plan. Its first line names the review.

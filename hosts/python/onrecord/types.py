@@ -31,10 +31,16 @@ class _Account(TypedDict):
 class Account(_Account, total=False):
     """What a reviewer says of a finding that it was shown."""
 
+    code: str | None
+    """The same lines, from the source; absent if the source does not have them."""
     file: str | None
-    """Where it says that the fix is."""
+    """Where it says that the fix is, or the quote."""
     line: int | None
     """The line in that file."""
+    quote: str | None
+    """In a check: the code that it quotes against the finding."""
+    same_as: str | None
+    """In a check: the finding that it takes for the same fault."""
     severity: Severity | None
     """The severity that it gives the finding now, if it names one."""
 
@@ -474,6 +480,23 @@ class DemoStep(TypedDict):
     """What it shows."""
 
 
+class Dispute(TypedDict):
+    """A refutation whose quote was found in the reviewed source."""
+
+    answer: str | None
+    """What the finding's holder said to that."""
+    by: str
+    """The seat that refutes the finding."""
+    code: str
+    """Those lines, from the source."""
+    file: str | None
+    """Where its quote is."""
+    line: int | None
+    """The line in that file."""
+    why: str | None
+    """Its reason."""
+
+
 class _EnabledMessage(TypedDict):
     blanks: list[str]
     """The parameters that its sender fills in."""
@@ -661,14 +684,20 @@ class _Finding(TypedDict):
 class Finding(_Finding, total=False):
     """One fault, with every report of it."""
 
+    agreed: list[str]
+    """Those of them that only agreed, once they had been shown it."""
     answers: list[Ruling]
     """What the author has said of it, oldest first. These are claims, and no rulings."""
     counts_as_open: str | None
     """Why it counts as open although its record closes it, as when its dismissal is only proposed."""
+    dispute: Dispute | None
+    """Another seat's refutation. It ranks the finding lower, and closes nothing."""
     elsewhere: bool
     """Whether only tools report it, on something that the change does not touch. It blocks nothing."""
     further_proofs: list[FindingProof]
     """Other tests that reproduced it. It is fixed only when these pass too."""
+    same_as: str | None
+    """The finding that the seat which checked it takes for the same fault. Each is still closed on its own."""
 
 
 class FindingList(TypedDict):
@@ -1750,6 +1779,8 @@ class ReviewPlan(TypedDict):
 
     change: ReviewedChange | None
     """What that is, if it is a change."""
+    coverage: Shown | None
+    """How much of a change will be quoted, and in how many parts."""
     follows: str | None
     """The last review of the same change, whether or not it left any open."""
     imported: int
@@ -1779,7 +1810,7 @@ class ReviewPlan(TypedDict):
     subject: list[SubjectFile]
     """What every seat is asked to review."""
     turns: int
-    """Turns in the schedule."""
+    """Turns in the schedule. A check and its answer may come on top."""
     untracked: list[str]
     """Untracked files that a change leaves out."""
     warnings: list[str]
@@ -1931,11 +1962,13 @@ class Reviewer(TypedDict):
     actor_id: str
     """The seat."""
     final_verdict: Verdict | None
-    """The verdict of its last turn."""
+    """Its verdict as it stands."""
     first_verdict: Verdict | None
-    """The verdict of its first turn."""
+    """Its verdict before it had heard from another seat. Over several parts, the worst."""
     model: str | None
     """The model of its last turn."""
+    rounds: int
+    """How often it has spoken. All its parts count as once."""
     turns: int
     """Turns taken."""
 
@@ -2196,6 +2229,25 @@ class Show(_Show, total=False):
     """From `decide`: what `verify` will refuse of the change, although this decision approves it."""
 
 
+class Shown(TypedDict):
+    """How much of a change is quoted to the seats."""
+
+    afresh: str | None
+    """Why it shows everything again, although there is an earlier review."""
+    earlier: str | None
+    """The review that this one adds to."""
+    expected_tokens: int
+    """The size of the scheduled prompts, at four bytes a token. What a seat reads or writes comes on top."""
+    lines: int
+    """The lines that the change adds or removes, in the files that have a diff."""
+    lines_earlier: int
+    """The ones that were quoted in `earlier`, and have not changed since."""
+    lines_here: int
+    """Of those, the ones in this review's parts. In a summary, a part counts once its seats have judged it."""
+    parts: int
+    """How many parts it is quoted in. Each is one turn of a seat."""
+
+
 class SourceRecord(TypedDict):
     """The digest of a record that evidence was read from."""
 
@@ -2292,6 +2344,8 @@ class Summary(TypedDict):
 
     consensus: bool
     """Whether two or more seats, all present and on distinct models, ended on the outcome."""
+    coverage: Shown | None
+    """How much of a change the seats have judged; null unless the record says what each was shown."""
     disagreements: list[Position]
     """Who ended on which verdict; empty unless they differ."""
     distinct_models: bool
@@ -2451,8 +2505,14 @@ class Turn(_Turn, total=False):
 
     accepted_models: list[str]
     """Names that answered, and that only the owner's word makes the expected model."""
+    duty: Duty | None
+    """What it was for, if it is not a whole round's."""
     earlier: list[Account]
     """What it says of the findings that it was shown."""
+    opened: list[str]
+    """The files of its copy that the seat opened, where its CLI records that."""
+    part: int | None
+    """The number of the part of the change that its prompt quoted."""
     unconfined: str | None
     """Why it was less than fully confined."""
 
@@ -2772,6 +2832,9 @@ CoveredBy = Literal["commit", "edited", "squash", "rebase"]
 
 DeliveryState = Literal["held", "sending", "pushed", "notified", "read", "answered"]
 """How far a delivery has got."""
+
+Duty = Literal["part", "between", "check", "answer"]
+"""What a turn of a change's review is for, if it is not a whole round's."""
 
 EnactOutcome = Literal["complete", "waiting", "stalled", "blocked", "limit"]
 """Why a run stopped."""
