@@ -37,10 +37,18 @@ def test_autocrlf_changes_no_byte_here_or_in_a_clone(project, place):
 @PLACES
 def test_commits_are_signed_and_signatures_are_checked(project, place):
     key = sign_with_ssh(project)
+    project.git("config", "onrecord.gpgsign", "true")
     assert [signature["state"] for signature in hold(project, place)["signatures"]] == ["untrusted"] * 4
     signers = project.write("../signers", "owner@example.com " + key.with_suffix(".pub").read_text())
     project.git("config", "gpg.ssh.allowedSignersFile", signers)
     assert {signature["signer"] for signature in project.json("validate", "d")["signatures"]} == {"owner@example.com"}
+
+    # What cannot be checked is not forged.
+    signers.write_text(signers.read_text().replace(" ", ' namespaces="onrecord" ', 1))
+    assert {signature["state"] for signature in project.json("validate", "d")["signatures"]} == {"untrusted"}
+    (project.bin / "ssh-keygen").rename(project.bin / "away")
+    assert {signature["state"] for signature in project.json("validate", "d")["signatures"]} == {"unchecked"}
+    (project.bin / "away").rename(project.bin / "ssh-keygen")
 
     ref = "refs/heads/onrecord/d" if place == "--name" else "HEAD"
     forged = project.write(

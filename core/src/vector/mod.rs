@@ -164,10 +164,12 @@ taped! {
             fn signatures(repository: &str, commits: &[String]) -> Vec<Signature>;
             fn dirty(repository: &str, paths: &[String]) -> Vec<DirtyPath>;
             fn config(repository: &str, keys: &[String]) -> Vec<Option<String>>;
-            fn author(repository: &str) -> String;
-            fn commit(repository: &str, parent: Option<&str>, files: &[NewFile], message: &str) -> String;
+            fn author(repository: &str, is_users: bool) -> String;
+            fn commit(repository: &str, parent: Option<&str>, files: &[NewFile], message: &str, is_users: bool) -> String;
             fn advance(repository: &str, reference: &str, expected: Option<&str>, commit: &str) -> ();
             fn stage(repository: &str, entries: &[TreeEntry]) -> ();
+            fn intend(repository: &str, paths: &[String]) -> ();
+            fn forward(repository: &str, commit: &str) -> ();
         }
         "changes" {
             fn between(repository: &str, base: Option<&str>, head: &str) -> Span;
@@ -175,6 +177,7 @@ taped! {
             fn log(repository: &str, tip: &str, most: u32) -> Vec<Revision>;
             fn fetch(repository: &str, commits: &[String]) -> ();
             fn capture(repository: &str, also: &[String]) -> Snapshot;
+            fn staged(repository: &str) -> String;
             fn compare(repository: &str, before: Option<&str>, after: &str) -> Vec<Difference>;
             fn attributes(repository: &str, commit: Option<&str>, paths: &[String], names: &[String]) -> Vec<Vec<String>>;
         }

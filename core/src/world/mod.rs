@@ -227,7 +227,7 @@ record!(Revision { id: String, parents: Vec<String>, changes: Vec<Change> });
 choice!(SignatureState { Trusted = "trusted", Untrusted = "untrusted", Unchecked = "unchecked", Bad = "bad" });
 record!(Signature { state: SignatureState, signer: String });
 record!(DirtyPath { path: String, tracked: bool });
-record!(NewFile { path: String, bytes: Vec<u8> });
+record!(NewFile { path: String, mode: u32, bytes: Vec<u8> });
 
 record!(Span { base: Option<String>, commits: Vec<String>, upstream: Option<String>, is_tangled as "is-tangled": bool });
 record!(Snapshot { tree: String, unsettled: Vec<String> });
@@ -255,10 +255,12 @@ pub trait Git {
         fn signatures(&self, repository: &str, commits: &[String]) -> Effect<Vec<Signature>>;
         fn dirty(&self, repository: &str, paths: &[String]) -> Effect<Vec<DirtyPath>>;
         fn config(&self, repository: &str, keys: &[String]) -> Effect<Vec<Option<String>>>;
-        fn author(&self, repository: &str) -> Effect<String>;
-        fn commit(&self, repository: &str, parent: Option<&str>, files: &[NewFile], message: &str) -> Effect<String>;
+        fn author(&self, repository: &str, is_users: bool) -> Effect<String>;
+        fn commit(&self, repository: &str, parent: Option<&str>, files: &[NewFile], message: &str, is_users: bool) -> Effect<String>;
         fn advance(&self, repository: &str, reference: &str, expected: Option<&str>, commit: &str) -> Effect<()>;
         fn stage(&self, repository: &str, entries: &[TreeEntry]) -> Effect<()>;
+        fn intend(&self, repository: &str, paths: &[String]) -> Effect<()>;
+        fn forward(&self, repository: &str, commit: &str) -> Effect<()>;
     }
 
     optional! {
@@ -267,6 +269,7 @@ pub trait Git {
         fn log(&self, repository: &str, tip: &str, most: u32) -> Effect<Vec<Revision>>;
         fn fetch(&self, repository: &str, commits: &[String]) -> Effect<()>;
         fn capture(&self, repository: &str, also: &[String]) -> Effect<Snapshot>;
+        fn staged(&self, repository: &str) -> Effect<String>;
         fn compare(&self, repository: &str, before: Option<&str>, after: &str) -> Effect<Vec<Difference>>;
         fn attributes(&self, repository: &str, commit: Option<&str>, paths: &[String], names: &[String]) -> Effect<Vec<Vec<String>>>;
     }

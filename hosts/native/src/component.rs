@@ -91,10 +91,12 @@ fn link_effects(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
         signatures(at: String = &at, commits: Vec<String> = &commits);
         dirty(at: String = &at, paths: Vec<String> = &paths);
         config(at: String = &at, keys: Vec<String> = &keys);
-        author(at: String = &at);
-        commit(at: String = &at, parent: Option<String> = parent.as_deref(), files: Vec<NewFile> = &files, message: String = &message);
+        author(at: String = &at, is_users: bool = is_users);
+        commit(at: String = &at, parent: Option<String> = parent.as_deref(), files: Vec<NewFile> = &files, message: String = &message, is_users: bool = is_users);
         advance(at: String = &at, name: String = &name, expected: Option<String> = expected.as_deref(), commit: String = &commit);
         stage(at: String = &at, entries: Vec<TreeEntry> = &entries);
+        intend(at: String = &at, paths: Vec<String> = &paths);
+        forward(at: String = &at, commit: String = &commit);
     }
     serve! { linker, "changes":
         between(at: String = &at, base: Option<String> = base.as_deref(), head: String = &head);
@@ -102,6 +104,7 @@ fn link_effects(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
         log(at: String = &at, tip: String = &tip, most: u32 = most);
         fetch(at: String = &at, commits: Vec<String> = &commits);
         capture(at: String = &at, also: Vec<String> = &also);
+        staged(at: String = &at);
         compare(at: String = &at, before: Option<String> = before.as_deref(), after: String = &after);
         attributes(at: String = &at, commit: Option<String> = commit.as_deref(), paths: Vec<String> = &paths, names: Vec<String> = &names);
     }

@@ -107,7 +107,7 @@ pub fn canary(world: &dyn World, request: &CanaryRequest) -> Result<Value> {
     }
     scratch_repository::create(world, &directory, &[])?;
     world.make_directory(&scratch, false).doing(format_args!("make {scratch}"))?;
-    let lacks_identity = world.author(&directory).is_err();
+    let lacks_identity = world.author(&directory, true).is_err();
     if lacks_identity {
         scratch_repository::create(
             world,

@@ -143,6 +143,10 @@ impl Place {
         self.name.is_none() && self.folder.is_none()
     }
 
+    pub fn is_on_users_branch(&self) -> bool {
+        self.name.is_none()
+    }
+
     pub fn git(&self) -> &str {
         self.repository.home()
     }

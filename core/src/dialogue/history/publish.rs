@@ -14,7 +14,7 @@ use crate::base::refusal::{Code, Doing, Refusal, Result};
 use crate::base::text::secrets::{Passed, PassedFile, Scanner};
 use crate::base::{digest, limits, paths};
 use crate::dialogue::rules::layout::{self, STATE};
-use crate::world::{Effect, FILE_MODE, FaultKind, NewFile, TreeEntry, World, WriteMode};
+use crate::world::{Effect, FILE_MODE, FaultKind, TreeEntry, World, WriteMode};
 
 const PATIENCE_MS: u64 = 10_000;
 /// `git gc --prune=now` deletes objects that no ref reaches yet. They are then written again.
@@ -30,6 +30,12 @@ const OPERATIONS: [(&str, &str); 5] = [
     ("rebase-merge", "rebase"),
     ("rebase-apply", "rebase"),
 ];
+
+#[derive(Clone)]
+pub struct NewFile {
+    pub path: String,
+    pub bytes: Vec<u8>,
+}
 
 /// One commit to make. Its paths start at the ledger's root.
 pub struct Proposal {
@@ -59,7 +65,7 @@ fn check_header(world: &dyn World, place: &Place) -> Result<()> {
         ["EMAIL", "GIT_AUTHOR_EMAIL", "GIT_AUTHOR_NAME", "GIT_COMMITTER_EMAIL", "GIT_COMMITTER_NAME"];
     let scanner = Scanner::new(world, []);
     let mut identity = Vec::from_iter(IDENTITY.into_iter().filter_map(|name| world.variable(name)));
-    identity.extend(world.author(place.git()).ok());
+    identity.extend(world.author(place.git(), place.is_on_users_branch()).ok());
     identity
         .extend(world.config(place.git(), &["user.email".into()]).doing("read Git's settings")?.into_iter().flatten());
     let unusable = |refusal: Refusal| Refusal { hint: None, ..refusal };
@@ -95,7 +101,7 @@ pub fn is_running(world: &dyn World, place: &Place) -> bool {
 /// The name that commits will carry. Refuses if none could be made here now.
 pub fn check_committable(world: &dyn World, place: &Place) -> Result<String> {
     check_no_operation(world, place)?;
-    world.author(place.git()).map_err(|fault| {
+    world.author(place.git(), place.is_on_users_branch()).map_err(|fault| {
         let refusal = Code::CannotCommit.refuse(fault.message);
         match fault.kind {
             FaultKind::NotFound => refusal
@@ -214,7 +220,14 @@ impl<'w> Writer<'w> {
         for Scanned { files, message } in proposals {
             let parent = commits.last().map(String::as_str).or(parent);
             let placed = |path: &str| self.place.path(path);
-            let made = self.world.commit_passed(self.place.git(), parent, files, &placed, message)?;
+            let made = self.world.commit_passed(
+                self.place.git(),
+                parent,
+                files,
+                &placed,
+                message,
+                self.place.is_on_users_branch(),
+            )?;
             commits.push(made);
         }
         Ok(commits)

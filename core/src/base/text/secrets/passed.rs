@@ -2,7 +2,7 @@
 
 use super::Scanner;
 use crate::base::refusal::Result;
-use crate::world::{Effect, NewFile, World, WriteMode};
+use crate::world::{Effect, FILE_MODE, NewFile, World, WriteMode};
 
 #[derive(Clone)]
 pub struct Passed(Vec<u8>);
@@ -11,6 +11,7 @@ pub struct Passed(Vec<u8>);
 #[derive(Clone)]
 pub struct PassedFile {
     path: String,
+    mode: u32,
     bytes: Passed,
 }
 
@@ -25,6 +26,11 @@ impl Passed {
 }
 
 impl PassedFile {
+    /// The mode 0 deletes it.
+    pub fn with_mode(self, mode: u32) -> Self {
+        Self { mode, ..self }
+    }
+
     pub fn path(&self) -> &str {
         &self.path
     }
@@ -52,12 +58,12 @@ impl Scanner {
     }
 
     pub fn name_file(&self, path: &str, bytes: Passed) -> Result<PassedFile> {
-        self.check("a file's name", path.as_bytes()).map(|()| PassedFile { path: path.into(), bytes })
+        self.check("a file's name", path.as_bytes()).map(|()| PassedFile { path: path.into(), mode: FILE_MODE, bytes })
     }
 
     pub fn pass_file(&self, path: &str, bytes: impl Into<Vec<u8>>) -> Result<PassedFile> {
         self.check("a file's name", path.as_bytes())?;
-        Ok(PassedFile { path: path.into(), bytes: self.pass(path, bytes)? })
+        Ok(PassedFile { path: path.into(), mode: FILE_MODE, bytes: self.pass(path, bytes)? })
     }
 
     /// For a text that need not be exact: it passes with each credential masked.
@@ -80,9 +86,11 @@ impl dyn World + '_ {
         files: &[PassedFile],
         place: &dyn Fn(&str) -> String,
         message: &Passed,
+        is_users: bool,
     ) -> Effect<String> {
-        let placed = |file: &PassedFile| NewFile { path: place(&file.path), bytes: file.bytes().into() };
-        self.commit(repository, parent, &Vec::from_iter(files.iter().map(placed)), &message.text())
+        let placed =
+            |file: &PassedFile| NewFile { path: place(&file.path), mode: file.mode, bytes: file.bytes().into() };
+        self.commit(repository, parent, &Vec::from_iter(files.iter().map(placed)), &message.text(), is_users)
     }
 
     pub(crate) fn write_passed(&self, path: &str, passed: &Passed, mode: WriteMode) -> Effect<()> {

@@ -123,17 +123,18 @@ impl Git for Simulation {
         })
     }
 
-    fn author(&self, _: &str) -> Effect<String> {
+    fn author(&self, _: &str, _: bool) -> Effect<String> {
         self.effect("git.author", |machine| match &machine.repository.author {
             Some(author) => Ok(author.clone()),
             None => fault(FaultKind::NotFound, "Git has no identity to commit with"),
         })
     }
 
-    fn commit(&self, _: &str, parent: Option<&str>, files: &[NewFile], message: &str) -> Effect<String> {
+    fn commit(&self, _: &str, parent: Option<&str>, files: &[NewFile], message: &str, _: bool) -> Effect<String> {
         self.effect("git.commit", |Machine { repository, .. }| {
             let mut tree = parent.map(|parent| repository.commits[parent].tree.clone()).unwrap_or_default();
             tree.extend(files.iter().map(|file| (file.path.clone(), repository.blob(&file.bytes))));
+            tree.retain(|path, _| !files.iter().any(|file| file.path == *path && file.mode == 0));
             let parents = Vec::from_iter(parent.map(String::from));
             Ok(repository.add(Commit { parents, tree, message: message.into(), ..Commit::default() }))
         })
@@ -155,6 +156,25 @@ impl Git for Simulation {
             let lock = format!("{}/.git/index.lock", repository.root);
             assert!(disk.files.contains_key(&lock), "the index is not locked");
             repository.index.extend(entries.iter().map(|entry| (entry.path.clone(), entry.id.clone())));
+            Ok(())
+        })
+    }
+
+    fn intend(&self, _: &str, paths: &[String]) -> Effect<()> {
+        self.effect("git.intend", |Machine { repository, .. }| {
+            let empty = repository.blob("");
+            repository.index.extend(paths.iter().map(|path| (path.clone(), empty.clone())));
+            Ok(())
+        })
+    }
+
+    fn forward(&self, _: &str, commit: &str) -> Effect<()> {
+        self.effect("git.forward", |machine| {
+            let head = machine.repository.head();
+            if !machine.repository.fast_forward(&head, commit) {
+                return fault(FaultKind::Other, "not possible to fast-forward");
+            }
+            machine.reset(&head, commit);
             Ok(())
         })
     }
@@ -207,6 +227,12 @@ impl Git for Simulation {
         self.effect("changes.capture", |machine| {
             let snapshot = machine.capture(also);
             Ok(Snapshot { tree: machine.captured.add(snapshot), unsettled: Vec::new() })
+        })
+    }
+
+    fn staged(&self, _: &str) -> Effect<String> {
+        self.effect("changes.staged", |Machine { repository, captured, .. }| {
+            Ok(captured.add(Commit { tree: repository.index.clone(), ..Commit::default() }))
         })
     }
 

@@ -127,7 +127,8 @@ impl Helpers {
         Ok(())
     }
 
-    pub fn capture(&mut self, repository: &str, also: &[String]) -> Effect<Snapshot> {
+    /// Copies the index to the folder of the snapshots. Gives that copy, and the folder for their objects.
+    fn begin_snapshot(&mut self, repository: &str) -> Effect<(PathBuf, PathBuf)> {
         let opened = read::open(repository)?;
         if self.snapshots.is_none() {
             let folder = Temporary::new()?;
@@ -140,6 +141,17 @@ impl Helpers {
         let objects = self.overlay().unwrap_or_default();
         let index = objects.with_file_name("index");
         copy_index(&Path::new(&opened.directory).join("index"), &index)?;
+        Ok((index, objects))
+    }
+
+    pub fn staged(&mut self, repository: &str) -> Effect<String> {
+        let (index, objects) = self.begin_snapshot(repository)?;
+        let mut write = with_index(repository, &index, &["write-tree", "--missing-ok"]);
+        Ok(text(&run(write.env("GIT_OBJECT_DIRECTORY", objects))?))
+    }
+
+    pub fn capture(&mut self, repository: &str, also: &[String]) -> Effect<Snapshot> {
+        let (index, objects) = self.begin_snapshot(repository)?;
         let scratch = |arguments: &[&str]| {
             let settings =
                 ["-c", "core.safecrlf=false", "-c", "core.looseCompression=0", "-c", "core.bigFileThreshold=4g"];

@@ -26,11 +26,12 @@ const IGNORED_VARIABLES: [&str; 14] = [
     "GIT_WORK_TREE",
 ];
 
-const SETTINGS: [&str; 11] = [
+const SETTINGS: [&str; 12] = [
     // Even `update-ref` and `update-index` run hooks, and a monitor is a program too.
     "core.hooksPath=/dev/null",
     // Newer Git also takes hooks from its configuration. These are the events that our commands raise.
     "hook.post-index-change.enabled=false",
+    "hook.post-merge.enabled=false",
     "hook.pre-auto-gc.enabled=false",
     "hook.pre-push.enabled=false",
     "hook.reference-transaction.enabled=false",

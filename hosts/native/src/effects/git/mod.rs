@@ -28,7 +28,9 @@ pub struct Helpers {
     directory: Option<String>,
     common: Option<String>,
     author: Option<String>,
-    signs: Option<bool>,
+    /// By whether the commit is for the user's own branch.
+    signs: std::collections::BTreeMap<bool, bool>,
+    has_signed: bool,
     /// The remote that a partial clone gets its missing objects from.
     promisor: Option<Option<String>>,
     snapshots: Option<temporary::Temporary>,
@@ -110,12 +112,19 @@ impl Git for Host {
         read::config(repository, keys)
     }
 
-    fn author(&self, repository: &str) -> Effect<String> {
-        self.helpers(repository).author(repository)
+    fn author(&self, repository: &str, is_users: bool) -> Effect<String> {
+        self.helpers(repository).author(repository, is_users)
     }
 
-    fn commit(&self, repository: &str, parent: Option<&str>, files: &[NewFile], message: &str) -> Effect<String> {
-        let made = self.helpers(repository).commit(repository, parent, files, message);
+    fn commit(
+        &self,
+        repository: &str,
+        parent: Option<&str>,
+        files: &[NewFile],
+        message: &str,
+        is_users: bool,
+    ) -> Effect<String> {
+        let made = self.helpers(repository).commit(repository, parent, files, message, is_users);
         made.map_err(|failure| shelter::blame_pruning(self.common(repository), failure))
     }
 
@@ -131,6 +140,16 @@ impl Git for Host {
         let known = self.helpers(repository).directory.clone();
         let directory = known.map_or_else(|| self.open(repository).map(|opened| opened.directory), Ok)?;
         write::stage(repository, &directory, entries, || self.lasting_lock())
+    }
+
+    fn intend(&self, repository: &str, paths: &[String]) -> Effect<()> {
+        run(git(repository, &["add", "--intent-to-add", "--"]).args(paths)).map(drop)
+    }
+
+    fn forward(&self, repository: &str, commit: &str) -> Effect<()> {
+        let merge =
+            ["merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures"];
+        run(git(repository, &["-c", "maintenance.auto=false"]).args(merge).args(["--no-squash", commit])).map(drop)
     }
 
     fn between(&self, repository: &str, base: Option<&str>, head: &str) -> Effect<Span> {
@@ -151,6 +170,10 @@ impl Git for Host {
 
     fn capture(&self, repository: &str, also: &[String]) -> Effect<Snapshot> {
         self.helpers(repository).capture(repository, also)
+    }
+
+    fn staged(&self, repository: &str) -> Effect<String> {
+        self.helpers(repository).staged(repository)
     }
 
     fn compare(&self, repository: &str, before: Option<&str>, after: &str) -> Effect<Vec<Difference>> {

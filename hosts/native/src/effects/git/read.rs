@@ -176,11 +176,26 @@ fn revisions(walk: &mut std::process::Command, tip: &str, paths: &[String]) -> E
 pub fn signatures(repository: &str, commits: &[String]) -> Effect<Vec<Signature>> {
     // With no list of signers Git would not check an SSH signature at all.
     let has_signers = run(&mut git(repository, &["config", "--get", "gpg.ssh.allowedSignersFile"])).is_ok();
+    let unchecked = || vec![Signature { state: SignatureState::Unchecked, signer: String::new() }; commits.len()];
+    let Ok(mut found) = check_signatures(repository, commits, has_signers) else { return Ok(unchecked()) };
+    // Git also says "bad" if the list allows the key only for other uses.
+    if has_signers && found.iter().any(|signature| signature.state == SignatureState::Bad) {
+        let alone = check_signatures(repository, commits, false).unwrap_or_else(|_| unchecked());
+        for (signature, alone) in found.iter_mut().zip(alone).filter(|(one, _)| one.state == SignatureState::Bad) {
+            *signature = alone;
+        }
+    }
+    Ok(found)
+}
+
+fn check_signatures(repository: &str, commits: &[String], has_signers: bool) -> Effect<Vec<Signature>> {
     let mut log = git(repository, if has_signers { &[] } else { &["-c", "gpg.ssh.allowedSignersFile=/dev/null"] });
-    let output = run(log
-        .args(["log", "--no-walk=unsorted", "--no-show-signature", "-z", "--format=%G?%x00%GS%x00%GK"])
-        .args(commits)
-        .arg("--"))?;
+    log.args(["log", "--no-walk=unsorted", "--no-show-signature", "-z", "--format=%G?%x00%GS%x00%GK"]);
+    let done = command::output(log.args(commits).arg("--"))?;
+    if !done.status.success() || text(&done.stderr).contains("cannot run") {
+        return Err(command::failure(&done.stderr));
+    }
+    let output = done.stdout;
     let signature = |[state, signer, key]: &[String; 3]| Signature {
         state: match state.as_str() {
             "G" => SignatureState::Trusted,

@@ -18,36 +18,26 @@ const WORTH_A_PACK: usize = 100;
 type Entries = BTreeMap<Vec<u8>, String>;
 
 impl Helpers {
-    pub fn author(&mut self, repository: &str) -> Effect<String> {
-        if let Some(author) = &self.author {
-            return Ok(author.clone());
-        }
-        let [author, committer] = ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"]
-            .map(|name| command::spawn(&mut git(repository, &["var", name])));
-        let signs = self.signs(repository);
-        let author = command::finish(author?);
-        let committer = command::finish(committer?);
-        let identity = text(
-            &committer
-                .and(author)
-                .map_err(|_| Fault::new(FaultKind::NotFound, "Git has no identity to commit with"))?,
-        );
-        if signs? {
+    pub fn author(&mut self, repository: &str, is_users: bool) -> Effect<String> {
+        let author = self.author.clone().map_or_else(|| identity(repository), Ok)?;
+        if !self.has_signed && self.signs(repository, is_users)? {
             let empty = self.make_tree(repository, &Entries::new())?;
-            let signed = self.commit_tree(repository, &empty, None, "Check that signing works\n");
-            signed
-                .map_err(|failure| other(format!("commit.gpgsign is set, but Git cannot sign: {}", failure.message)))?;
+            let signed = self.commit_tree(repository, &empty, None, "Check that signing works\n", is_users);
+            let setting = signing_setting(is_users);
+            signed.map_err(|failure| other(format!("{setting} is set, but Git cannot sign: {}", failure.message)))?;
+            self.has_signed = true;
         }
-        Ok(self.author.insert(identity.split(" <").next().unwrap_or_default().into()).clone())
+        Ok(self.author.insert(author).clone())
     }
 
     /// Plumbing signs only when it is told to.
-    fn signs(&mut self, repository: &str) -> Effect<bool> {
-        let ask = || {
-            run(&mut git(repository, &["config", "--type=bool", "--default=false", "commit.gpgsign"]))
-                .map(|value| text(&value) == "true")
-        };
-        Ok(*self.signs.insert(self.signs.map_or_else(ask, Ok)?))
+    fn signs(&mut self, repository: &str, is_users: bool) -> Effect<bool> {
+        if let Some(known) = self.signs.get(&is_users) {
+            return Ok(*known);
+        }
+        let value =
+            run(&mut git(repository, &["config", "--type=bool", "--default=false", signing_setting(is_users)]))?;
+        Ok(*self.signs.entry(is_users).or_insert(text(&value) == "true"))
     }
 
     pub fn commit(
@@ -56,11 +46,14 @@ impl Helpers {
         parent: Option<&str>,
         files: &[NewFile],
         message: &str,
+        is_users: bool,
     ) -> Effect<String> {
         let ids = self.write_blobs(repository, files)?;
-        let blobs: Vec<_> = files.iter().map(|file| file.path.as_str()).zip(ids.iter().map(String::as_str)).collect();
-        let tree = self.write_tree(repository, parent.map(|parent| format!("{parent}^{{tree}}")), &blobs)?;
-        self.commit_tree(repository, &tree, parent, message)
+        let blobs =
+            Vec::from_iter(files.iter().zip(&ids).map(|(file, id)| (file.path.as_str(), file.mode, id.as_str())));
+        let entries = self.lay(repository, parent.map(|parent| format!("{parent}^{{tree}}")), &blobs)?;
+        let tree = self.make_tree(repository, &entries)?;
+        self.commit_tree(repository, &tree, parent, message, is_users)
     }
 
     fn write_blobs(&mut self, repository: &str, files: &[NewFile]) -> Effect<Vec<String>> {
@@ -82,14 +75,15 @@ impl Helpers {
         )
     }
 
-    /// Lays blobs, by their paths, over the tree `base`. Only the trees on the way to them are read.
-    fn write_tree(&mut self, repository: &str, base: Option<String>, blobs: &[(&str, &str)]) -> Effect<String> {
+    /// Lays blobs, each with its path and mode, over the tree `base`. Only the trees on the way to them are read.
+    fn lay(&mut self, repository: &str, base: Option<String>, blobs: &[(&str, u32, &str)]) -> Effect<Entries> {
         let mut entries = base.map_or_else(|| Ok(Entries::new()), |base| self.read_tree(repository, base))?;
         let mut below = BTreeMap::<_, Vec<_>>::new();
-        for (path, id) in blobs {
+        for (path, mode, id) in blobs {
             match path.split_once('/') {
-                Some((folder, rest)) => below.entry(folder).or_default().push((rest, *id)),
-                None => drop(entries.insert(path.as_bytes().into(), format!("100644 blob {id}"))),
+                Some((folder, rest)) => below.entry(folder).or_default().push((rest, *mode, *id)),
+                None if *mode == 0 => drop(entries.remove(path.as_bytes())),
+                None => drop(entries.insert(path.as_bytes().into(), format!("{mode:o} blob {id}"))),
             }
         }
         for (folder, blobs) in below {
@@ -100,9 +94,14 @@ impl Helpers {
                     tree.ok_or_else(|| other(format!("{folder} is committed as something other than a folder")))
                 })
                 .transpose()?;
-            entries.insert(folder.into(), format!("40000 tree {}", self.write_tree(repository, base, &blobs)?));
+            let inner = self.lay(repository, base, &blobs)?;
+            if inner.is_empty() {
+                entries.remove(folder.as_bytes());
+            } else {
+                entries.insert(folder.into(), format!("40000 tree {}", self.make_tree(repository, &inner)?));
+            }
         }
-        self.make_tree(repository, &entries)
+        Ok(entries)
     }
 
     fn read_tree(&mut self, repository: &str, name: String) -> Effect<Entries> {
@@ -138,8 +137,15 @@ impl Helpers {
         )
     }
 
-    fn commit_tree(&mut self, repository: &str, tree: &str, parent: Option<&str>, message: &str) -> Effect<String> {
-        let mut command = if self.signs(repository)? {
+    fn commit_tree(
+        &mut self,
+        repository: &str,
+        tree: &str,
+        parent: Option<&str>,
+        message: &str,
+        is_users: bool,
+    ) -> Effect<String> {
+        let mut command = if self.signs(repository, is_users)? {
             command::interactive(repository, &["commit-tree", "-S"])
         } else {
             git(repository, &["commit-tree"])
@@ -147,6 +153,20 @@ impl Helpers {
         command.arg(tree).args(parent.into_iter().flat_map(|parent| ["-p", parent]));
         command::feed(&mut command, message.as_bytes()).map(|id| text(&id))
     }
+}
+
+/// A record has many commits, and a hardware key is touched for each that is signed. Its decision has a signature of its own.
+fn signing_setting(is_users: bool) -> &'static str {
+    if is_users { "commit.gpgsign" } else { "onrecord.gpgsign" }
+}
+
+fn identity(repository: &str) -> Effect<String> {
+    let [author, committer] =
+        ["GIT_AUTHOR_IDENT", "GIT_COMMITTER_IDENT"].map(|name| command::spawn(&mut git(repository, &["var", name])));
+    let author = command::finish(author?);
+    let both = command::finish(committer?).and(author);
+    let identity = text(&both.map_err(|_| Fault::new(FaultKind::NotFound, "Git has no identity to commit with"))?);
+    Ok(identity.split(" <").next().unwrap_or_default().into())
 }
 
 /// One pack costs far less than a file for each.
