@@ -1,6 +1,6 @@
 //! Reads and applies a unified diff as a model writes one. Its counts are not trusted, and its lines must match exactly.
 
-use super::paths;
+use super::{paths, text};
 
 /// What a diff does to one file.
 pub struct FilePatch {
@@ -14,6 +14,8 @@ pub struct FilePatch {
 struct Hunk {
     /// Where it says that it starts, from 0.
     start: Option<usize>,
+    /// In Codex's form: the lines that it comes after, such as a class's and then a method's.
+    anchors: Vec<String>,
     old: Vec<String>,
     new: Vec<String>,
 }
@@ -51,8 +53,13 @@ fn parse(diff: &str) -> Result<Vec<FilePatch>, String> {
                 .split([',', ' '])
                 .next()
                 .and_then(|number| number.parse::<usize>().ok());
-            file.hunks.retain(|hunk| !hunk.old.is_empty() || !hunk.new.is_empty());
-            file.hunks.push(Hunk { start: first.map(|line| line.saturating_sub(1)), ..Hunk::default() });
+            let empty = file.hunks.pop_if(|hunk| hunk.old.is_empty() && hunk.new.is_empty());
+            let mut anchors = empty.map(|hunk| hunk.anchors).unwrap_or_default();
+            let anchor = range.trim().trim_end_matches('@').trim();
+            if first.is_none() && !anchor.is_empty() {
+                anchors.push(anchor.into());
+            }
+            file.hunks.push(Hunk { start: first.map(|line| line.saturating_sub(1)), anchors, ..Hunk::default() });
             is_in_hunk = true;
             empty_lines = 0;
         } else if line.is_empty() {
@@ -64,7 +71,8 @@ fn parse(diff: &str) -> Result<Vec<FilePatch>, String> {
                     side.extend_from_slice(&empty);
                 }
             }
-            match line.split_at_checked(1).unwrap_or_default() {
+            let (sign, rest) = line.split_at_checked(1).unwrap_or_default();
+            match (sign, text::unmarked(rest)) {
                 ("-", rest) => hunk.old.push(rest.into()),
                 ("+", rest) => hunk.new.push(rest.into()),
                 (" ", rest) => [&mut hunk.old, &mut hunk.new].into_iter().for_each(|side| side.push(rest.into())),
@@ -132,18 +140,18 @@ impl FilePatch {
             (None, false) => return Err(format!("there is no text file {path}")),
             _ => {}
         }
-        let text = before.unwrap_or_default();
-        let lines = Vec::from_iter(text.split_inclusive('\n'));
-        let ending = if text.contains("\r\n") { "\r\n" } else { "\n" };
-        let mut after = String::new();
+        let whole = before.unwrap_or_default();
+        let unmarked = text::unmarked(whole);
+        let lines = Vec::from_iter(unmarked.split_inclusive('\n'));
+        let mut after = whole.strip_suffix(unmarked).filter(|_| !self.deletes).unwrap_or_default().to_owned();
         let mut done = 0;
         for hunk in &self.hunks {
             let at = hunk
                 .place(&lines, done)
                 .ok_or_else(|| format!("the lines that it changes are not in {path}, or are there twice"))?;
             after.extend(lines.iter().take(at).skip(done).copied());
-            after.extend(hunk.new.iter().flat_map(|line| [line, ending]));
             done = at + hunk.old.len();
+            hunk.write(&lines, at, &mut after);
         }
         after.extend(lines.iter().skip(done).copied());
         match self.deletes {
@@ -152,34 +160,85 @@ impl FilePatch {
         }
     }
 
+    /// As `apply`, for a file that may have been edited since the diff was written against `original`.
+    pub fn apply_since(&self, original: Option<&str>, now: Option<&str>) -> Result<Option<String>, String> {
+        let merged = || super::patch::merge(original?, now?, &self.apply(original).ok()??);
+        match merged() {
+            Some(merged) => Ok(Some(merged)),
+            None if self.is_in(now) => Ok(now.map(String::from)),
+            None => self.apply(now),
+        }
+    }
+
     /// Whether a file has all that this would put into it.
-    pub fn is_in(&self, text: Option<&str>) -> bool {
-        let lines = Vec::from_iter(text.unwrap_or_default().lines());
+    fn is_in(&self, text: Option<&str>) -> bool {
+        let lines = Vec::from_iter(text::unmarked(text.unwrap_or_default()).split_inclusive('\n'));
         if self.deletes { text.is_none() } else { self.hunks.iter().all(|hunk| hunk.is_in(&lines)) }
     }
 }
 
-/// Whether `wanted` stands in `lines`, unbroken.
-fn holds<Line: PartialEq<String>>(lines: &[Line], wanted: &[String]) -> bool {
-    !wanted.is_empty() && lines.windows(wanted.len()).any(|window| window == wanted)
+fn bare(line: &str) -> &str {
+    line.trim_end_matches(['\r', '\n'])
+}
+
+/// Whether `wanted` stands in `lines` from `at` on, unbroken.
+fn stands_at(lines: &[&str], at: usize, wanted: &[String]) -> bool {
+    lines.get(at..at.saturating_add(wanted.len())).is_some_and(|found| found.iter().map(|line| bare(line)).eq(wanted))
 }
 
 impl Hunk {
-    /// Its new lines may also stand elsewhere by chance, and so may its old ones.
+    /// A line that it keeps also keeps its ending. A new one ends as most lines of the file do.
+    fn write(&self, lines: &[&str], at: usize, after: &mut String) {
+        let is_crlf = 2 * lines.iter().filter(|line| line.ends_with("\r\n")).count() > lines.len();
+        let ending = if is_crlf { "\r\n" } else { "\n" };
+        let replaced = lines.get(at..at + self.old.len()).unwrap_or_default();
+        if at > 0 && !self.new.is_empty() && !after.is_empty() && !after.ends_with('\n') && self.old.is_empty() {
+            after.push_str(ending);
+        }
+        for line in &self.new {
+            match replaced.iter().find(|old| bare(old) == line && old.ends_with('\n')) {
+                Some(kept) => after.push_str(kept),
+                None => after.extend([line, ending]),
+            }
+        }
+    }
+
+    /// Its new lines may also stand elsewhere, as in a sibling function, and so may its old ones.
     fn is_in(&self, lines: &[&str]) -> bool {
-        let from_start = self.start.and_then(|start| lines.get(start..)).unwrap_or_default();
-        let is_at_start = |wanted: &[String]| from_start.get(..wanted.len()).is_some_and(|found| found == wanted);
-        let is_replaced = !holds(lines, &self.old) || (is_at_start(&self.new) && !is_at_start(&self.old));
-        holds(lines, &self.new) && (is_replaced || holds(&self.new, &self.old))
+        let has = |at: usize| [&self.old, &self.new].map(|side| !side.is_empty() && stands_at(lines, at, side));
+        let is_longer = self.new.len() > self.old.len();
+        let anchored = self.anchored(lines, 0).and_then(|from| (from..lines.len()).find(|at| has(*at).contains(&true)));
+        let inserted =
+            self.start.map(|start| start + usize::from(self.old.is_empty() && stands_at(lines, start + 1, &self.new)));
+        if let Some([old, new]) = anchored.or(inserted).map(has).filter(|found| found.contains(&true)) {
+            return new && (!old || is_longer);
+        }
+        let places = |side: &[String]| {
+            Vec::from_iter((0..lines.len()).filter(|at| !side.is_empty() && stands_at(lines, *at, side)))
+        };
+        let new = places(&self.new);
+        let is_within_new = |old: &usize| new.iter().any(|at| at <= old && old + self.old.len() <= at + self.new.len());
+        !new.is_empty() && places(&self.old).iter().all(is_within_new)
+    }
+
+    /// The line that its last anchor names, if it has any and all are there.
+    fn anchored(&self, lines: &[&str], from: usize) -> Option<usize> {
+        let mut found = None;
+        for anchor in &self.anchors {
+            let rest = || lines.iter().enumerate().skip(found.unwrap_or(from));
+            let mut partly = rest().filter(|(_, line)| line.contains(anchor.as_str()));
+            let only = partly.next().filter(|_| partly.next().is_none());
+            found = Some(rest().find(|(_, line)| line.trim() == anchor).or(only)?.0);
+        }
+        found
     }
 
     /// Where it says, if its lines are there; else the only place that has them.
     fn place(&self, lines: &[&str], from: usize) -> Option<usize> {
-        let fits = |at: &usize| {
-            let found = lines.get(*at..at.saturating_add(self.old.len()));
-            *at >= from
-                && found.is_some_and(|found| found.iter().map(|line| line.trim_end_matches(['\r', '\n'])).eq(&self.old))
-        };
+        let fits = |at: &usize| *at >= from && stands_at(lines, *at, &self.old);
+        if let Some(anchor) = self.anchored(lines, 0).filter(|_| !self.old.is_empty()) {
+            return (anchor..lines.len()).find(fits);
+        }
         if self.old.is_empty() {
             // With no line of its own, it names the one that it comes after.
             return if lines.is_empty() {
