@@ -1,5 +1,6 @@
 //! Confinement. A reviewer's test gets a [`Sandbox`], and an agent CLI a [`seat`], with nothing but what it needs.
 
+mod layers;
 mod mounts;
 mod sandbox;
 pub mod seat;
@@ -9,7 +10,8 @@ use std::ops::ControlFlow;
 
 use serde::{Deserialize, Serialize};
 
-pub use self::sandbox::{PREPARE, STAGE, Sandbox};
+pub use self::layers::SOURCE;
+pub use self::sandbox::{PREPARE, Ran, STAGE, Sandbox};
 pub use self::toolchains::DEPENDENCIES;
 use super::pool::{Ending, Patience, Pool};
 use super::scratch::Scratch;
@@ -59,7 +61,7 @@ pub fn check(world: &dyn World, checkout: &str, readable: &[String]) -> Result<(
     let stage = Scratch::new(world, checkout, &world.random_hex(8))?;
     let stage = paths::join(&stage.path, "stage");
     world.put(&paths::join(&stage, PREPARE), b"", WriteMode::Scratch)?;
-    let run = Sandbox::new(world, checkout, &stage, &bounds, &[])?.run(ProofGround::Change, "exit 0")?;
+    let run = Sandbox::new(world, checkout, &stage, &bounds, &[])?.run(ProofGround::Change, "exit 0", None)?.run;
     if run.ending == ProofEnding::Passed {
         return Ok(());
     }

@@ -7,6 +7,8 @@ use crate::base::paths;
 pub enum Mount {
     /// Empty, writable, of limited size, and gone with the sandbox.
     Writable,
+    /// That folder, which is itself of limited size and gone with the sandbox, to write in.
+    Layered(String),
     /// Empty, to cover a part of what is readable.
     Hidden,
     /// This path of the machine, to read.
@@ -36,6 +38,11 @@ impl Mounts {
         self.0.iter().filter(|(_, mount)| is_seen(mount)).map(|(path, _)| path.clone()).collect()
     }
 
+    /// Whether anything is mounted at this path or under it.
+    pub fn uses(&self, path: &str) -> bool {
+        self.0.keys().any(|mounted| paths::under(path, mounted).is_some())
+    }
+
     pub fn shows(&self, path: &str) -> bool {
         matches!(self.around(path), Some((_, Mount::Readable(_))))
     }
@@ -57,6 +64,7 @@ impl Mounts {
             }
             match (mount, around) {
                 (Mount::Writable, _) => words.extend(["--perms", "0777", "--size", &size, "--tmpfs", path]),
+                (Mount::Layered(source), _) => words.extend(["--bind", source, path]),
                 (Mount::Hidden, Some((_, Mount::Readable(_)))) => words.extend(["--size", "4096", "--tmpfs", path]),
                 (Mount::Hidden, _) | (Mount::Readable(_) | Mount::Link(_), Some((_, Mount::Readable(_)))) => {}
                 (Mount::Readable(source) | Mount::Covered(source), _) => words.extend(["--ro-bind", source, path]),

@@ -107,6 +107,9 @@ pub struct Toolchains<'a> {
     world: &'a dyn World,
     checkout: &'a str,
     home: String,
+    /// For a linked worktree, the main checkout. What is installed only there is used from there.
+    main: Option<String>,
+    borrows: bool,
     pub mounts: Mounts,
     pub variables: BTreeMap<String, String>,
     /// The folders of the test's PATH.
@@ -118,8 +121,19 @@ impl<'a> Toolchains<'a> {
         let home = world.variable("HOME").filter(|home| home.starts_with('/')).map(|home| paths::normalize(&home));
         let home = home.filter(|home| home != "/").unwrap_or_else(|| "/home/test".into());
         let variables = BTreeMap::from([("HOME".into(), home.clone())]);
-        let mut found =
-            Self { world, checkout, home: home.clone(), mounts: Mounts::default(), variables, programs: Vec::new() };
+        let common = world.open(checkout).ok().map(|repository| repository.common);
+        let main = common.as_deref().and_then(|common| common.strip_suffix("/.git")).filter(|main| *main != checkout);
+        let main = main.map(String::from);
+        let mut found = Self {
+            world,
+            checkout,
+            home: home.clone(),
+            main,
+            borrows: false,
+            mounts: Mounts::default(),
+            variables,
+            programs: Vec::new(),
+        };
         for folder in [checkout, &home, "/tmp", "/dev/shm"] {
             found.mounts.add(folder, Mount::Writable);
         }
@@ -287,9 +301,14 @@ impl<'a> Toolchains<'a> {
     /// Makes a path of the checkout readable, unless a link leads to it: the change could have made that link.
     pub fn add_dependency(&mut self, relative: &str) {
         let path = paths::join(self.checkout, relative);
-        if !paths::is_contained(relative) || self.world.resolve(&path).ok().as_ref() != Some(&path) {
+        let in_main = self.main.as_ref().map(|main| paths::join(main, relative));
+        let is_there = |path: &String| self.world.resolve(path).ok().as_ref() == Some(path);
+        let Some(source) = [path.clone()].into_iter().chain(in_main).find(is_there) else { return };
+        if !paths::is_contained(relative) {
             return;
         }
+        let place = path;
+        let path = source;
         let is_environment = self.world.exists(&paths::join(&path, "pyvenv.cfg")) == Ok(true);
         if is_environment && let Ok(python) = self.world.resolve(&format!("{path}/bin/python")) {
             self.add_home_of(&python);
@@ -307,6 +326,19 @@ impl<'a> Toolchains<'a> {
             }
         }
         self.mounts.add(&path, Mount::Readable(path.clone()));
+        self.borrows |= place != path;
+        self.mounts.add(&place, Mount::Readable(path));
+    }
+
+    /// An editable install in the main checkout names that checkout's files, and has to find the copy's there.
+    pub fn lead_main_checkout_to_copy(&mut self) {
+        let Some(main) = self.main.clone().filter(|_| self.borrows) else { return };
+        for name in self.world.entries(self.checkout).unwrap_or_default() {
+            let path = paths::join(&main, &name);
+            if !self.mounts.uses(&path) {
+                self.mounts.add(&path, Mount::Link(paths::join(self.checkout, &name)));
+            }
+        }
     }
 
     /// A path that the project's configuration names.
