@@ -140,6 +140,9 @@ answer!(
         /// Other tests that reproduced it. It is fixed only when these pass too.
         #[serde(default, skip_serializing_if = "Vec::is_empty")]
         further_proofs: Vec<FindingProof>,
+        /// The tests of its other claims in this review, which reproduced nothing.
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        other_proofs: Vec<FindingProof>,
         /// Its reports in their own words, the earliest first. Of earlier reviews, one for each point is kept.
         reports: Vec<Report>,
     }

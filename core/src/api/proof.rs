@@ -15,7 +15,7 @@ request!(
     ApplyRequest {
         /// A name, a folder or a record file.
         dialogue: String,
-        /// The finding, as in `F1`.
+        /// The finding, as in `F1`; or several, as in `F1,F2`.
         id: String,
         /// Paths to write although they could run by themselves or set policy, or are ignored by Git.
         allow: Vec<String>,
@@ -119,6 +119,8 @@ choices!(
         Fix,
         /// What the change starts from.
         Base,
+        /// The control that passed, with the changed files made unloadable. A test that passes there runs none of them.
+        Unloadable,
     }
 );
 
@@ -129,11 +131,13 @@ choices!(
         Passed,
         /// It exited otherwise.
         Failed,
+        /// It exited 0, and its output says that it was skipped, or that no test ran.
+        Skipped,
         /// It was stopped at its deadline.
         TimedOut,
         /// It met the limit on memory, processes, disk or output.
         OverLimit,
-        /// Its files or its fix did not fit, or its command was not found.
+        /// Its files or its fix did not fit, its command was not found, or it needs a file that the copy lacks.
         NotStarted,
     }
 );
@@ -145,6 +149,8 @@ answer!(
         ok: bool,
         /// Each test that reproduced a finding which is not dismissed.
         results: Vec<Rechecked>,
+        /// The ids of the open findings that no test has reproduced, and so were not looked at.
+        not_run: Vec<String>,
     }
 );
 
@@ -167,6 +173,8 @@ answer!(
         dry_run: bool,
         /// The test, the fix, and what came of running them.
         proof: FindingProof,
+        /// The same for each further finding that was named.
+        further: Vec<FindingProof>,
         /// The files that differ for it. Empty if all of it was there already.
         files: Vec<String>,
         /// What else to know.

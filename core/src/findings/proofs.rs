@@ -2,9 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::api::{FindingProof, ProofEnding, ProofGround, ProofResult, ProofRun, ProofTest, Turn, display};
+use crate::api::{Finding, FindingProof, ProofEnding, ProofGround, ProofResult, ProofRun, ProofTest, Turn, display};
 use crate::base::refusal::{Code, Result};
 use crate::base::{digest, json};
+
+/// How many tests a finding keeps. Every later review runs each again.
+const MOST_KEPT: usize = 8;
 
 /// One of `proof.onrecord.tests` in a turn's evidence.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -33,7 +36,12 @@ impl TestRecord {
 /// The result, and the reason for it.
 pub fn judge(runs: &[ProofRun]) -> (ProofResult, String) {
     use ProofEnding::{Failed, Passed};
-    let (on_change, controls): (Vec<_>, Vec<_>) = runs.iter().partition(|run| run.on == ProofGround::Change);
+    let (unloadable, runs): (Vec<_>, Vec<_>) = runs.iter().partition(|run| run.on == ProofGround::Unloadable);
+    if unloadable.iter().any(|run| run.ending == Passed) {
+        let reason = "it does not run the changed code: it also passes with those files made unloadable";
+        return (ProofResult::Inconclusive, reason.into());
+    }
+    let (on_change, controls): (Vec<_>, Vec<_>) = runs.into_iter().partition(|run| run.on == ProofGround::Change);
     let trouble = |runs: &[&ProofRun]| {
         runs.iter().find(|run| ![Passed, Failed].contains(&run.ending)).map(|run| display::run(run))
     };
@@ -99,5 +107,18 @@ pub fn telling(proofs: &[&FindingProof]) -> (Option<FindingProof>, Vec<FindingPr
     let what_runs = |proof: &FindingProof| proof.test.as_ref().map(|test| (test.files.clone(), test.run.clone()));
     let mut seen = std::collections::BTreeSet::from_iter(lead.map(what_runs));
     let further = proofs.iter().copied().filter(|proof| proof.is_reproduced() && seen.insert(what_runs(proof)));
-    (lead.cloned(), further.cloned().collect())
+    (lead.cloned(), further.take(MOST_KEPT - 1).cloned().collect())
+}
+
+/// Puts first the test of the claim that a finding leads with, and keeps the tests of its other claims that reproduced nothing.
+pub fn lead_with(finding: &mut Finding, proofs: &[&FindingProof]) {
+    let is_of_title = |proof: &FindingProof| proof.claim.as_ref() == Some(&finding.title);
+    if let Some(lead) = finding.proof.as_mut().filter(|lead| !is_of_title(lead))
+        && let Some(own) = finding.further_proofs.iter_mut().find(|proof| is_of_title(proof))
+    {
+        std::mem::swap(lead, own);
+    }
+    let mut claims = std::collections::BTreeSet::from_iter(finding.proofs().map(|proof| proof.claim.clone()));
+    let others = proofs.iter().rev().filter(|proof| !proof.is_reproduced() && claims.insert(proof.claim.clone()));
+    finding.other_proofs = others.take(MOST_KEPT).map(|proof| (*proof).clone()).collect();
 }

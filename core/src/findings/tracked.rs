@@ -46,6 +46,8 @@ pub enum Stance {
 pub struct Tracked {
     pub id: String,
     pub edition: Edition,
+    /// The feature `proof-rules-2`.
+    pub leads_with_proof: bool,
     pub inherited: Option<Inherited>,
     /// Those of this review, a tool's among them, each with its id.
     pub reports: Vec<(Option<String>, Report)>,
@@ -137,13 +139,20 @@ impl Tracked {
         let Some(worst) = current.iter().copied().min_by_key(|report| report.severity) else {
             return Report::new(Severity::Minor, String::new());
         };
+        let proofs = Vec::from_iter(self.proofs.iter().chain(self.continued().into_iter().flat_map(Finding::proofs)));
+        let is_reproduced = |report: &&Report| {
+            proofs.iter().any(|proof| proof.is_reproduced() && proof.claim.as_ref() == Some(&report.title))
+        };
+        let reproduced = current.iter().copied().filter(is_reproduced).min_by_key(|report| report.severity);
+        let severity = worst.severity;
+        let worst = reproduced.filter(|_| self.leads_with_proof).unwrap_or(worst);
         // A dismissal names a wording at a place, so that place must not be another point's.
         if self.edition == Edition::Third {
             current.retain(|report| worst.file.is_none() || point::is_same_point(report, worst));
         }
         let places = [worst].into_iter().chain(current);
         let place = places.min_by_key(|report| (report.file.is_none(), report.anchor.unwrap_or(Anchor::Line)));
-        Report { id: Some(self.id.clone()), ..worst.clone().at(place.unwrap_or(worst)) }
+        Report { id: Some(self.id.clone()), severity, ..worst.clone().at(place.unwrap_or(worst)) }
     }
 
     fn is_escalated(&self, earlier: &Finding) -> bool {
@@ -274,6 +283,9 @@ impl Tracked {
         }
         tests.extend(&self.proofs);
         (finding.proof, finding.further_proofs) = proofs::telling(&tests);
+        if self.leads_with_proof {
+            proofs::lead_with(&mut finding, &tests);
+        }
         finding
     }
 }
@@ -308,6 +320,7 @@ pub fn alone(id: String, report: Report) -> Finding {
         answers: Vec::new(),
         proof: None,
         further_proofs: Vec::new(),
+        other_proofs: Vec::new(),
         reports: vec![report],
     }
 }

@@ -17,6 +17,7 @@ pub struct Tracker {
     /// The review's name, which leads the id of each of its reports.
     name: String,
     edition: Edition,
+    leads_with_proof: bool,
     follows: Option<Follows>,
     edits: Vec<Edits>,
     /// `F1` is the first.
@@ -45,9 +46,18 @@ impl Tracker {
         tracker
     }
 
+    pub fn leading_with_proofs(mut self, is_on: bool) -> Self {
+        self.leads_with_proof = is_on;
+        for fault in &mut self.faults {
+            fault.leads_with_proof = is_on;
+        }
+        self
+    }
+
     fn add(&mut self, fault: Tracked) {
         let id = format!("F{}", self.faults.len() + 1);
-        self.faults.push(Tracked { edition: self.edition, ..fault }.with_id(id));
+        self.faults
+            .push(Tracked { edition: self.edition, leads_with_proof: self.leads_with_proof, ..fault }.with_id(id));
     }
 
     pub fn knows(&self, id: &str) -> bool {

@@ -183,7 +183,8 @@ impl Ledger {
                 &definition.protocol_id,
                 definition.edition().unwrap_or_default(),
                 definition.tracking.as_ref(),
-            ),
+            )
+            .leading_with_proofs(definition.has_proof_rules()),
             skipped_turns: 0,
             decision_reason: String::new(),
             definition,

@@ -1,28 +1,78 @@
 //! `apply`: puts a reviewer's test and fix into the working tree.
 
 use super::guarded::Guarded;
-use super::recheck;
 use crate::agents::copy::{Copy, LARGEST_FILE};
-use crate::api::{Applied, ApplyRequest, ProofEnding, ProofGround, ProofTest, display};
+use crate::api::{Applied, ApplyRequest, Finding, FindingProof, ProofEnding, ProofGround, ProofTest, display};
 use crate::base::refusal::{Code, Doing, Refusal, Result};
+use crate::base::text::secrets::Scanner;
 use crate::base::{paths, repository, text, unified};
+use crate::dialogue::history::archive;
+use crate::dialogue::history::record::Record;
 use crate::dialogue::steps::ruling;
+use crate::review::subject::source::Source;
 use crate::world::{FileKind, Repository, World, WriteMode};
 
 /// Each file's new content; `None` to delete it.
 type Writes = Vec<(String, Option<String>)>;
 
+/// One finding's test, with the fix unless that is known to fail.
+struct Chosen {
+    proof: FindingProof,
+    test: ProofTest,
+}
+
 pub fn apply(world: &dyn World, request: &ApplyRequest) -> Result<Applied> {
-    let id = ruling::read_ids(std::slice::from_ref(&request.id))?.join(",");
-    let finding = recheck::findings_of(world, &request.dialogue)?.into_iter().find(|finding| finding.id == id);
+    let ids = ruling::read_ids(std::slice::from_ref(&request.id))?;
+    archive::open(world, &request.dialogue, |source, place| {
+        let record = Record::read(source, place)?;
+        let findings = record.ledger.findings().findings;
+        let mut warnings = Vec::new();
+        let chosen = ids.iter().map(|id| choose(&findings, id, &mut warnings)).collect::<Result<Vec<_>>>()?;
+        let scanner = Scanner::new(world, []);
+        let reviewed = Source::of_record(&record, &scanner);
+        let repository = repository::current(world)?;
+        let guarded = Guarded::of(world, &repository)?;
+        let root = repository.worktree()?;
+        let checkout = Checkout { world, root, guarded, allowed: &request.allow, reviewed: reviewed.as_ref() };
+        let writes = match checkout.plan(&chosen) {
+            // To look at a test must always be possible.
+            Err(refusal) if request.dry_run => {
+                warnings.push(format!("it could not be applied: {refusal}"));
+                Writes::new()
+            }
+            Err(refusal) if refusal.is(Code::Forbidden) => return Err(refusal),
+            Err(refusal) if chosen.iter().any(|one| !one.proof.is_reproduced()) => {
+                return Err(refusal.and_hint(warnings.join("\n")));
+            }
+            planned => planned.map_err(|refusal| {
+                refusal.and_hint("If the fault is fixed already, --dry-run prints its test for you to keep.")
+            })?,
+        };
+        if !request.dry_run {
+            checkout.write_all(&repository, &writes)?;
+            warnings.extend(checkout.make_known(&writes).err().map(|refusal| refusal.message));
+        }
+        let mut proofs = chosen.into_iter().map(|one| one.proof);
+        let files = writes.into_iter().map(|(path, _)| path).collect();
+        Ok(Applied {
+            dry_run: request.dry_run,
+            proof: proofs.next().unwrap_or_default(),
+            further: proofs.collect(),
+            files,
+            warnings,
+        })
+    })
+}
+
+fn choose(findings: &[Finding], id: &str, warnings: &mut Vec<String>) -> Result<Chosen> {
+    let finding = findings.iter().find(|finding| finding.id == id);
     let finding = finding.ok_or_else(|| Code::BadRequest.refuse(format!("this review has no finding {id}")))?;
-    let Some((test, proof)) = finding.proof.and_then(|proof| Some((proof.test.clone()?, proof))) else {
+    let Some((test, proof)) = finding.proof.clone().and_then(|proof| Some((proof.test.clone()?, proof))) else {
         return Err(Code::NotFound
             .refuse(format!("{id} came with no test"))
             .hint("Reviewers are asked for tests by onrecord review --prove, and may still give none."));
     };
-    let mut warnings =
-        Vec::from_iter((!proof.is_reproduced()).then(|| format!("{id} is {}: {}", proof.result, proof.reason)));
+    warnings.extend((!proof.is_reproduced()).then(|| format!("{id} is {}: {}", proof.result, proof.reason)));
     warnings.extend(finding.further_proofs.iter().map(|other| {
         format!("a test by {} reproduced it too, which recheck also runs and the export shows", other.by)
     }));
@@ -32,25 +82,8 @@ pub fn apply(world: &dyn World, request: &ApplyRequest) -> Result<Applied> {
     if test.fix.is_some() && tried.is_none() {
         warnings.push("the fix has never been run".into());
     }
-    let repository = repository::current(world)?;
-    let guarded = Guarded::of(world, &repository)?;
-    let checkout = Checkout { world, root: repository.worktree()?, guarded, allowed: &request.allow };
-    let writes = match checkout.plan(&ProofTest { fix: test.fix.filter(|_| failed.is_none()), ..test }) {
-        // To look at a test must always be possible.
-        Err(refusal) if request.dry_run => {
-            warnings.push(format!("it could not be applied: {refusal}"));
-            Writes::new()
-        }
-        Err(refusal) if refusal.is(Code::Forbidden) => return Err(refusal),
-        Err(refusal) if !proof.is_reproduced() => return Err(refusal.and_hint(warnings.join("\n"))),
-        planned => planned.map_err(|refusal| {
-            refusal.and_hint("If the fault is fixed already, --dry-run prints its test for you to keep.")
-        })?,
-    };
-    if !request.dry_run {
-        checkout.write_all(&repository, &writes)?;
-    }
-    Ok(Applied { dry_run: request.dry_run, proof, files: writes.into_iter().map(|(path, _)| path).collect(), warnings })
+    let test = ProofTest { fix: test.fix.filter(|_| failed.is_none()), ..test };
+    Ok(Chosen { proof, test })
 }
 
 struct Checkout<'a> {
@@ -59,6 +92,8 @@ struct Checkout<'a> {
     guarded: Guarded<'a>,
     /// The guarded paths that the user has named.
     allowed: &'a [String],
+    /// The files as the fixes were written against them.
+    reviewed: Option<&'a Source<'a>>,
 }
 
 fn conflict(message: String) -> Refusal {
@@ -66,34 +101,52 @@ fn conflict(message: String) -> Refusal {
 }
 
 impl Checkout<'_> {
-    fn plan(&self, test: &ProofTest) -> Result<Writes> {
+    fn plan(&self, chosen: &[Chosen]) -> Result<Writes> {
         let mut writes = Writes::new();
+        for Chosen { test, .. } in chosen {
+            self.add(test, &mut writes)?;
+        }
+        self.check_guarded(&writes).map(|()| writes)
+    }
+
+    /// A file as it will be after `writes`.
+    fn planned(&self, writes: &Writes, path: &str) -> Result<Option<String>> {
+        writes.iter().find(|(own, _)| own == path).map_or_else(|| self.read(path), |(_, text)| Ok(text.clone()))
+    }
+
+    fn add(&self, test: &ProofTest, writes: &mut Writes) -> Result<()> {
         for (path, text) in &test.files {
-            match self.read(path)? {
+            match self.planned(writes, path)? {
                 None => writes.push((path.clone(), Some(text.clone()))),
                 Some(present) if present == *text => {}
                 Some(_) => return Err(conflict(format!("{path} is there already, with other content"))),
             }
         }
-        let patches = test
-            .fix
-            .as_deref()
-            .map(|fix| unified::parse_fix(fix, |path| test.files.contains_key(path)))
-            .transpose()
-            .map_err(|problem| conflict(format!("the fix cannot be read: {problem}")))?;
-        for patch in patches.unwrap_or_default() {
-            let planned = writes.iter().position(|(path, _)| *path == patch.path).map(|place| writes.remove(place).1);
-            let before = planned.map_or_else(|| self.read(&patch.path), Ok)?;
-            if patch.is_in(before.as_deref()) {
-                continue;
-            }
+        let Some(fix) = &test.fix else { return Ok(()) };
+        let patches = unified::parse_fix(fix, |path| test.files.contains_key(path));
+        for patch in patches.map_err(|problem| conflict(format!("the fix cannot be read: {problem}")))? {
+            let before = self.planned(writes, &patch.path)?;
+            let original = self.reviewed.and_then(|source| source.reviewed(&patch.path).ok()).flatten();
             // What it replaces must be there word for word, so no edit of the user's is lost.
-            let after = patch
-                .apply(before.as_deref())
-                .map_err(|problem| conflict(format!("the fix does not apply: {problem}")))?;
-            writes.push((patch.path, after));
+            let after = patch.apply_since(original.as_deref(), before.as_deref());
+            let after = after.map_err(|problem| conflict(format!("the fix does not apply: {problem}")))?;
+            if after != before {
+                writes.retain(|(path, _)| *path != patch.path);
+                writes.push((patch.path, after));
+            }
         }
-        self.check_guarded(&writes).map(|()| writes)
+        Ok(())
+    }
+
+    /// An untracked test would be left out of the next review, and to commit it later would lose that review's approval.
+    fn make_known(&self, writes: &Writes) -> Result<()> {
+        let written = Vec::from_iter(writes.iter().map(|(path, _)| path.clone()));
+        if written.is_empty() {
+            return Ok(());
+        }
+        let dirty = self.world.dirty(self.root, &written).doing("list uncommitted files")?;
+        let new = Vec::from_iter(dirty.into_iter().filter(|file| !file.tracked).map(|file| file.path));
+        if new.is_empty() { Ok(()) } else { self.world.intend(self.root, &new).doing("tell Git of the new files") }
     }
 
     fn check_guarded(&self, writes: &Writes) -> Result<()> {

@@ -1,27 +1,35 @@
-//! Runs tests on one tree and on variants of it. Each run gets a fresh copy, in memory, inside its sandbox.
+//! Runs commands on one tree and on variants of it. Each run starts from that variant alone, and writes only to memory.
 
-use std::collections::BTreeMap;
+use std::cell::RefCell;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::tree::{Content, File, Tree};
-use crate::agents::confine::{Bounds, PREPARE, STAGE, Sandbox};
+use super::{lacking, tally};
+use crate::agents::confine::{Bounds, PREPARE, Ran, SOURCE, STAGE, Sandbox};
 use crate::agents::copy;
-use crate::agents::copy::LARGEST_FILE;
 use crate::agents::scratch::Scratch;
-use crate::api::{ProofEnding, ProofGround, ProofRun, ProofTest};
+use crate::api::{FindingProof, ProofEnding, ProofGround, ProofRun, ProofTest};
 use crate::base::refusal::{Doing, Result};
-use crate::base::{paths, text};
-use crate::dialogue::rules::definition::Subject;
+use crate::base::{digest, paths, text};
 use crate::world::{LINK_MODE, PROGRAM_MODE, World, WriteMode};
 
-const SOURCE: &str = "source";
 const VARIANT: &str = "variant";
+/// Fewer files are copied sooner than they are mounted.
+const WORTH_LAYERS: usize = 500;
 
 pub struct Bench<'w> {
-    world: &'w dyn World,
-    git: String,
-    tree: Tree,
+    pub world: &'w dyn World,
+    pub git: String,
+    pub tree: Tree,
+    /// The files that hold only a pointer of LFS.
+    pub pointers: RefCell<BTreeSet<String>>,
+    readable: Vec<String>,
     sandbox: Sandbox<'w>,
     stage: String,
+    /// Each run, by the digest of its tree and its command.
+    done: RefCell<BTreeMap<(String, String), Ran>>,
+    /// By the name of a cache: the paths that differed from `tree` when its products were built.
+    built_with: RefCell<BTreeMap<String, BTreeSet<String>>>,
     _scratch: Scratch<'w>,
 }
 
@@ -29,94 +37,140 @@ pub fn not_started(on: ProofGround, why: String) -> ProofRun {
     ProofRun { on, ending: ProofEnding::NotStarted, exit_code: None, output: why, duration_ms: 0, tree_sha256: None }
 }
 
+/// A tree that is ready to be run on.
+pub struct Variant {
+    /// What differs from the bench's own tree; `None` where a file is gone.
+    differences: BTreeMap<String, Option<File>>,
+    links: Vec<(String, File)>,
+    sha256: String,
+}
+
 impl<'w> Bench<'w> {
     pub fn new(world: &'w dyn World, git: &str, tree: Tree, bounds: &Bounds) -> Result<Self> {
         let scratch = Scratch::new(world, git, &world.random_hex(8))?;
         let stage = paths::join(&scratch.path, "stage");
-        let sandbox = Sandbox::new(world, git, &stage, bounds, &tree.dependencies())?;
-        let bench = Self { world, git: git.into(), tree, sandbox, stage, _scratch: scratch };
-        bench.write(SOURCE, bench.tree.0.iter())?;
+        let mut bench = Self {
+            sandbox: Sandbox::new(world, git, &stage, bounds, &tree.dependencies())?,
+            world,
+            git: git.into(),
+            tree,
+            pointers: RefCell::default(),
+            readable: bounds.readable.clone(),
+            stage,
+            done: RefCell::default(),
+            built_with: RefCell::default(),
+            _scratch: scratch,
+        };
+        bench.write(SOURCE, bench.tree.0.iter().map(|(path, file)| (&**path, &**file)))?;
+        if bench.tree.0.len() >= WORTH_LAYERS || bench.is_compiled() {
+            world.put(&paths::join(&bench.stage, PREPARE), b"", WriteMode::Replace)?;
+            bench.sandbox.try_layers()?;
+        }
         Ok(bench)
     }
 
-    /// Runs a test that has been run before.
-    pub fn recheck(&self, test: &ProofTest) -> Result<ProofRun> {
-        self.run(ProofGround::Change, self.tree.clone(), test)
+    fn is_compiled(&self) -> bool {
+        self.tree.0.contains_key("Cargo.toml") && !self.tree.has("target")
     }
 
-    /// Runs a test on the change, and if it fails there, again and on each control until one passes.
-    pub fn prove(&self, test: &ProofTest, subject: Option<&Subject>) -> Result<Vec<ProofRun>> {
-        if let Some(path) = test.files.keys().find(|path| self.tree.has(path)) {
-            return Ok(vec![not_started(
-                ProofGround::Change,
-                format!("{path} would replace a file of the project; a test brings only new files"),
-            )]);
+    pub fn variant(&self, tree: &Tree) -> Variant {
+        let mut differences = BTreeMap::new();
+        for (path, file) in tree.differences(&self.tree) {
+            differences.insert(path.to_owned(), file.cloned());
         }
-        let mut runs = Vec::new();
-        for _ in 0..2 {
-            runs.push(self.recheck(test)?);
-            if runs.iter().any(|run| run.ending != ProofEnding::Failed) {
-                return Ok(runs);
+        let links = tree.0.iter().filter(|(_, file)| file.mode == LINK_MODE);
+        let links = links.map(|(path, file)| (path.to_string(), File::clone(file))).collect();
+        Variant { differences, links, sha256: tree.sha256() }
+    }
+
+    /// Runs a test that has been run before, on `tree` with the test's files as the record has them.
+    pub fn recheck(&self, tree: &Tree, test: &ProofTest, proof: &FindingProof) -> Result<ProofRun> {
+        let variant = self.variant(&tree.clone().with_files(&test.files));
+        self.test(ProofGround::Change, &variant, test, proof.runs.first(), true)
+    }
+
+    /// `failed` is the run that showed the fault. With `may_recall`, a run of the same command on the same tree stands for this one.
+    pub fn test(
+        &self,
+        on: ProofGround,
+        variant: &Variant,
+        test: &ProofTest,
+        failed: Option<&ProofRun>,
+        may_recall: bool,
+    ) -> Result<ProofRun> {
+        let cache = digest::sha256(serde_json::json!([test.files, test.run]).to_string());
+        let Ran { mut run, output } = self.run(variant, &test.run, &cache, may_recall)?;
+        run.on = on;
+        if run.ending == ProofEnding::Passed && tally::was_skipped(&output, failed.map(|run| run.output.as_str())) {
+            run.ending = ProofEnding::Skipped;
+        }
+        if run.ending == ProofEnding::Failed && on == ProofGround::Change {
+            let pointers = self.pointers.borrow();
+            if let Some(cause) = lacking::cause(self.world, &self.git, &self.tree, &pointers, &self.readable, &output)?
+            {
+                run.ending = ProofEnding::NotStarted;
+                run.output += &format!("\n{cause}");
             }
         }
-        if let Some(fix) = &test.fix {
-            runs.push(match self.tree.clone().with_fix(self.world, &self.git, fix, &test.files)? {
-                Ok(fixed) => self.run(ProofGround::Fix, fixed, test)?,
-                Err(why) => not_started(ProofGround::Fix, why),
-            });
-        }
-        if runs.iter().all(|run| run.ending != ProofEnding::Passed) {
-            runs.extend(subject.map(|subject| self.on_base(test, subject)).transpose()?.flatten());
-        }
-        Ok(runs)
+        Ok(run)
     }
 
-    /// The base is no control for a copy that lacks part of the change: a test could fail for that alone.
-    fn on_base(&self, test: &ProofTest, subject: &Subject) -> Result<Option<ProofRun>> {
-        let Some(base) = subject.base_commit.as_deref() else { return Ok(None) };
-        let mut changed = subject.change.iter().flat_map(|change| &change.files).filter(|file| file.after.is_some());
-        if let Some(file) = changed.find(|file| !self.tree.0.contains_key(&file.path)) {
-            let why = format!("the test's copy lacks {} of the change, so the base is no control", file.path);
-            return Ok(Some(not_started(ProofGround::Base, why)));
-        }
-        self.run(ProofGround::Base, Tree::of_commit(self.world, &self.git, Some(base), BTreeMap::new())?, test)
-            .map(Some)
+    /// Runs a command of the project's own.
+    pub fn command(&self, tree: &Tree, command: &str) -> Result<Ran> {
+        self.run(&self.variant(tree), command, "project", true)
     }
 
-    fn run(&self, on: ProofGround, tree: Tree, test: &ProofTest) -> Result<ProofRun> {
-        let world = self.world;
-        let tree = tree.with_files(&test.files);
-        let added = Vec::from_iter(tree.0.iter().filter(|(path, file)| self.tree.0.get(*path) != Some(file)));
-        let gone = self.tree.0.keys().filter(|path| !tree.0.contains_key(*path));
-        let cleared =
-            Vec::from_iter(gone.chain(added.iter().map(|(path, _)| *path)).map(|path| text::shell_word(path)));
-        let mut script = format!("cp -R {STAGE}/{SOURCE}/. .\n");
+    /// Only runs under one `cache` name share a build's products, so no test can spoil them for another.
+    fn run(&self, variant: &Variant, command: &str, cache: &str, may_recall: bool) -> Result<Ran> {
+        let key = (variant.sha256.clone(), command.to_owned());
+        if let Some(ran) = self.done.borrow().get(&key).filter(|_| may_recall) {
+            return Ok(ran.clone());
+        }
+        let mut differences = variant.differences.clone();
+        // A compiler goes by the times of files, so each that may differ from what it built is written anew.
+        let mut built_with = self.built_with.borrow_mut();
+        let written = built_with.entry(cache.into()).or_default();
+        written.extend(differences.keys().cloned());
+        for path in written.iter() {
+            differences
+                .entry(path.clone())
+                .or_insert_with(|| self.tree.0.get(path.as_str()).map(|file| File::clone(file)));
+        }
+        self.write(VARIANT, differences.iter().filter_map(|(path, file)| Some((path.as_str(), file.as_ref()?))))?;
+        let script = self.script(&differences, &variant.links)?;
+        self.world.put(&paths::join(&self.stage, PREPARE), script.as_bytes(), WriteMode::Replace)?;
+        let mut ran = self.sandbox.run(ProofGround::Change, command, self.is_compiled().then_some(cache))?;
+        ran.run.tree_sha256 = Some(variant.sha256.clone());
+        self.done.borrow_mut().insert(key, ran.clone());
+        Ok(ran)
+    }
+
+    /// What fills the checkout, inside the sandbox.
+    fn script(&self, differences: &BTreeMap<String, Option<File>>, links: &[(String, File)]) -> Result<String> {
+        let mut script = if self.sandbox.is_layered { String::new() } else { format!("cp -R {STAGE}/{SOURCE}/. .\n") };
+        let cleared = Vec::from_iter(differences.keys().map(|path| text::shell_word(path)));
         script.extend(cleared.chunks(200).map(|paths| format!("rm -rf -- {}\n", paths.join(" "))));
         script += &format!("cp -R {STAGE}/{VARIANT}/. .\n");
         // Links are made only in there, so that nothing is ever written through one out here.
-        for (path, file) in tree.0.iter().filter(|(_, file)| file.mode == LINK_MODE) {
-            let target = match &file.content {
-                Content::Committed(entry) => {
-                    world.object(&self.git, &entry.id, LARGEST_FILE)?.map(|blob| blob.bytes).unwrap_or_default()
-                }
-                Content::Given(bytes) => bytes.clone(),
-            };
+        for (path, file) in links {
+            let target = file.bytes(self.world, &self.git)?;
             let [folder, target, path] =
                 [paths::folders(path).last().unwrap_or("."), &String::from_utf8_lossy(&target), path]
                     .map(text::shell_word);
             script += &format!("mkdir -p -- {folder} && ln -s -- {target} {path} || :\n");
         }
-        self.write(VARIANT, added.into_iter())?;
-        world.put(&paths::join(&self.stage, PREPARE), script.as_bytes(), WriteMode::Replace)?;
-        Ok(ProofRun { tree_sha256: Some(tree.sha256()), ..self.sandbox.run(on, &test.run)? })
+        Ok(script)
     }
 
-    fn write<'f>(&self, folder: &str, files: impl Iterator<Item = (&'f String, &'f File)>) -> Result<()> {
+    fn write<'f>(&self, folder: &str, files: impl Iterator<Item = (&'f str, &'f File)>) -> Result<()> {
         let world = self.world;
         let folder = paths::join(&self.stage, folder);
         world.delete(&folder)?;
         world.make_directory(&folder, false).doing("make the test's directory")?;
         let put = |path: &str, mode, bytes: &[u8]| {
+            if bytes.starts_with(lacking::LFS_POINTER) {
+                self.pointers.borrow_mut().insert(path.into());
+            }
             copy::put(
                 world,
                 &folder,

@@ -1,17 +1,21 @@
 //! Runs the tests in a turn, once that turn is safe on disk, and adds what came of them to its evidence.
 
 pub mod apply;
-mod bench;
-mod guarded;
+pub mod bench;
+mod controls;
+pub mod guarded;
+mod lacking;
+pub mod preflight;
 pub mod recheck;
-mod tree;
+pub mod tally;
+pub mod tree;
 
 use serde_json::{Value, json};
 
 use self::bench::{Bench, not_started};
 use self::tree::Tree;
 use crate::agents::confine::BUBBLEWRAP;
-use crate::api::{Event, ProofGround};
+use crate::api::{Event, ProofGround, ProofRun, ProofTest};
 use crate::base::json::Lookup;
 use crate::base::refusal::Result;
 use crate::base::text::secrets::Scanner;
@@ -29,11 +33,13 @@ pub struct Prover<'a, 'w> {
     record: &'a Record<'w>,
     scanner: &'a Scanner,
     bench: Option<Bench<'w>>,
+    /// Seats often give the same test.
+    proved: Vec<(ProofTest, Vec<ProofRun>)>,
 }
 
 impl<'a, 'w> Prover<'a, 'w> {
     pub fn new(record: &'a Record<'w>, scanner: &'a Scanner) -> Self {
-        Self { record, scanner, bench: None }
+        Self { record, scanner, bench: None, proved: Vec::new() }
     }
 
     /// The turn with its results; `None` if it has no test that is still to be run.
@@ -62,8 +68,19 @@ impl<'a, 'w> Prover<'a, 'w> {
                 MOST_IN_A_TURN.. => {
                     vec![not_started(ProofGround::Change, format!("only {MOST_IN_A_TURN} tests of a turn are run"))]
                 }
-                _ => self.bench()?.prove(test, ledger.definition.subject.as_ref())?,
+                _ => match self.proved.iter().find(|(known, _)| known == test) {
+                    Some((_, runs)) => runs.clone(),
+                    None => controls::prove(
+                        self.bench()?,
+                        test,
+                        ledger.definition.subject.as_ref(),
+                        finding.file.as_deref(),
+                    )?,
+                },
             };
+            if records.len() < MOST_IN_A_TURN {
+                self.proved.push((test.clone(), runs.clone()));
+            }
             let (result, reason) = proofs::judge(&runs);
             world.report(&Event::Proved { title, result, reason });
             records.push(TestRecord::new(index, test, BUBBLEWRAP, runs));

@@ -5,7 +5,9 @@ use super::tree::Tree;
 use crate::agents::confine;
 use crate::agents::confine::Bounds;
 use crate::agents::copy::Copy;
-use crate::api::{Event, Finding, FindingStatus, ProofEnding, ProofTest, Recheck, RecheckRequest, Rechecked};
+use crate::api::{
+    Event, Finding, FindingProof, FindingStatus, ProofEnding, ProofTest, Recheck, RecheckRequest, Rechecked,
+};
 use crate::base::refusal::{Code, Doing, Result};
 use crate::base::text::secrets::Scanner;
 use crate::base::{paths, repository, text};
@@ -30,12 +32,12 @@ pub fn settings(world: &dyn World, repository: &Repository) -> Result<Proofs> {
     Ok(Defaults::of_project(world, repository, Some(&Range::of(world, repository, &base, None)?))?.prove)
 }
 
-pub fn findings_of(world: &dyn World, dialogue: &str) -> Result<Vec<Finding>> {
+fn findings_of(world: &dyn World, dialogue: &str) -> Result<Vec<Finding>> {
     archive::open(world, dialogue, |source, place| Ok(ranked(Record::read(source, place)?.ledger.findings().findings)))
 }
 
-fn reproducing_tests(finding: &Finding) -> impl Iterator<Item = &ProofTest> {
-    finding.proofs().filter(|proof| proof.is_reproduced()).flat_map(|proof| &proof.test)
+pub fn reproducing_tests(finding: &Finding) -> impl Iterator<Item = (&ProofTest, &FindingProof)> {
+    finding.proofs().filter(|proof| proof.is_reproduced()).filter_map(|proof| Some((proof.test.as_ref()?, proof)))
 }
 
 pub fn recheck(world: &dyn World, request: &RecheckRequest) -> Result<Recheck> {
@@ -49,12 +51,18 @@ pub fn recheck(world: &dyn World, request: &RecheckRequest) -> Result<Recheck> {
         let root = repository.worktree()?;
         confine::check(world, root, &[])?;
         let bench = Bench::new(world, root, working_tree(world, root)?, &settings(world, &repository)?.bounds)?;
-        for (Finding { id, title, .. }, test) in tests {
+        for (Finding { id, title, .. }, (test, proof)) in tests {
             world.report(&Event::Proving { title: text::excerpt(title, 100) });
-            results.push(Rechecked { id: id.clone(), title: title.clone(), run: bench.recheck(test)? });
+            results.push(Rechecked {
+                id: id.clone(),
+                title: title.clone(),
+                run: bench.recheck(&bench.tree, test, proof)?,
+            });
         }
     }
-    Ok(Recheck { ok: results.iter().all(|result| result.run.ending == ProofEnding::Passed), results })
+    let untested = findings.iter().filter(|finding| finding.is_open() && !finding.is_reproduced());
+    let not_run = untested.map(|finding| finding.id.clone()).collect();
+    Ok(Recheck { ok: results.iter().all(|result| result.run.ending == ProofEnding::Passed), results, not_run })
 }
 
 /// With the untracked files that Git does not ignore, since a fix may bring a new one.
@@ -75,8 +83,8 @@ fn working_tree(world: &dyn World, root: &str) -> Result<Tree> {
     let programs = Vec::from_iter(overlay.keys().filter(is_program).cloned());
     let mut tree = Tree::of_commit(world, root, world.commit_id(root, "HEAD")?.as_deref(), overlay)?;
     for path in &programs {
-        if let Some(file) = tree.0.get_mut(path) {
-            file.mode = PROGRAM_MODE;
+        if let Some(file) = tree.0.get_mut(path.as_str()) {
+            std::rc::Rc::make_mut(file).mode = PROGRAM_MODE;
         }
     }
     Ok(tree)
@@ -116,7 +124,7 @@ pub fn inherited(
     let (overlay, mut lacking) =
         subject::copy::overlay(world, git, &gathered.subject, contents, &Scanner::new(world, []));
     let is_of_a_test = |path: &&String| {
-        due.iter().flat_map(|finding| reproducing_tests(finding)).any(|test| test.files.contains_key(*path))
+        due.iter().flat_map(|finding| reproducing_tests(finding)).any(|(test, _)| test.files.contains_key(*path))
     };
     lacking
         .extend(gathered.untracked.iter().filter(|path| !is_of_a_test(path)).map(|path| format!("{path}: untracked")));
@@ -124,7 +132,7 @@ pub fn inherited(
     for finding in due {
         world.report(&Event::Proving { title: text::excerpt(&finding.title, 100) });
         for proof in finding.proof.iter_mut().chain(&mut finding.further_proofs) {
-            proof.recheck = proof.test.as_ref().map(|test| bench.recheck(test)).transpose()?;
+            proof.recheck = proof.test.as_ref().map(|test| bench.recheck(&bench.tree, test, proof)).transpose()?;
             if proof.recheck.as_ref().is_some_and(|run| run.ending != ProofEnding::Passed) {
                 finding.status = FindingStatus::Open;
                 let lacks = text::some_of(&std::mem::take(&mut lacking), 3);

@@ -1,6 +1,7 @@
 //! The files that a test runs on. Unlike a seat's copy they keep their modes and links, and leave no settings out.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 
 use sha2::{Digest, Sha256};
 
@@ -24,8 +25,27 @@ pub struct File {
     pub content: Content,
 }
 
+impl File {
+    pub fn given(mode: u32, bytes: impl Into<Vec<u8>>) -> Rc<Self> {
+        Rc::new(Self { mode, content: Content::Given(bytes.into()) })
+    }
+
+    pub fn bytes(&self, world: &dyn World, git: &str) -> Result<Vec<u8>> {
+        match &self.content {
+            Content::Committed(entry) => {
+                Ok(world.object(git, &entry.id, LARGEST_FILE)?.map(|blob| blob.bytes).unwrap_or_default())
+            }
+            Content::Given(bytes) => Ok(bytes.clone()),
+        }
+    }
+}
+
+/// A syntax error in any language. It stands first, since a shell reads no further than it has run.
+const UNLOADABLE: &str = "<?php )]} this file was made unloadable\n";
+
+/// Its variants share their files with it, since each run has one.
 #[derive(Clone, Default)]
-pub struct Tree(pub BTreeMap<String, File>);
+pub struct Tree(pub BTreeMap<Rc<str>, Rc<File>>);
 
 impl Tree {
     pub fn of_commit(world: &dyn World, git: &str, commit: Option<&str>, overlay: Overlay) -> Result<Self> {
@@ -42,7 +62,8 @@ impl Tree {
             let mode = modes.get(&path).copied().unwrap_or(FILE_MODE);
             Some((path, File { mode, content: Content::Given(bytes?) }))
         });
-        Ok(Self(committed.chain(given).filter(|(path, _)| paths::is_contained(path)).collect()))
+        let files = committed.chain(given).filter(|(path, _)| paths::is_contained(path));
+        Ok(Self(files.map(|(path, file)| (path.into(), file.into())).collect()))
     }
 
     /// What is reviewed, with the modes that the record gives its uncommitted files.
@@ -55,47 +76,88 @@ impl Tree {
             .filter_map(|file| Some((&file.path, file.after.as_ref()?)));
         for (path, version) in changed.chain(&subject.versions) {
             let mode = version.split(' ').next().and_then(|mode| u32::from_str_radix(mode, 8).ok());
-            if let Some((file, mode)) = tree.0.get_mut(path).zip(mode) {
-                file.mode = mode;
+            if let Some((file, mode)) = tree.0.get_mut(path.as_str()).zip(mode) {
+                Rc::make_mut(file).mode = mode;
             }
         }
         Ok(tree)
     }
 
     /// The files at a path, under it, or in place of one of its folders. Letter case is not counted.
-    fn in_the_way<'t>(&'t self, path: &str) -> impl Iterator<Item = &'t String> + use<'t> {
-        let path = path.to_lowercase();
-        self.0.keys().filter(move |other| {
-            let other = other.to_lowercase();
-            paths::under(&path, &other).or(paths::under(&other, &path)).is_some()
-        })
+    fn in_the_way(&self, path: &str) -> Vec<Rc<str>> {
+        let lower = path.to_lowercase();
+        let is_in_the_way = |other: &&Rc<str>| {
+            // Nearly all differ in their first letters, which is quick to see.
+            let mut letters = other.bytes().zip(path.bytes()).take_while(|(one, two)| one.is_ascii() && two.is_ascii());
+            letters.all(|(one, two)| one.eq_ignore_ascii_case(&two)) && {
+                let other = other.to_lowercase();
+                paths::under(&lower, &other).or(paths::under(&other, &lower)).is_some()
+            }
+        };
+        self.0.keys().filter(is_in_the_way).cloned().collect()
     }
 
     pub fn has(&self, path: &str) -> bool {
-        self.in_the_way(path).next().is_some()
+        !self.in_the_way(path).is_empty()
+    }
+
+    /// Each path at which it differs from `other`, with its own file if it has one.
+    pub fn differences<'t>(&'t self, other: &'t Self) -> impl Iterator<Item = (&'t str, Option<&'t File>)> {
+        let mut theirs = other.0.iter().peekable();
+        let mut found = Vec::new();
+        for (path, file) in &self.0 {
+            while let Some((gone, _)) =
+                theirs.next_if(|(their_path, _)| !Rc::ptr_eq(their_path, path) && *their_path < path)
+            {
+                found.push((&**gone, None));
+            }
+            let same_path = theirs.next_if(|(their_path, _)| Rc::ptr_eq(their_path, path) || *their_path == path);
+            if same_path.is_none_or(|(_, their_file)| !Rc::ptr_eq(their_file, file) && their_file != file) {
+                found.push((&**path, Some(&**file)));
+            }
+        }
+        found.into_iter().chain(theirs.map(|(gone, _)| (&**gone, None)))
+    }
+
+    /// `None` if it has no such file, or that is no UTF-8.
+    pub fn text(&self, world: &dyn World, git: &str, path: &str) -> Result<Option<String>> {
+        let bytes = self.0.get(path).map(|file| file.bytes(world, git)).transpose()?;
+        Ok(bytes.and_then(|bytes| String::from_utf8(bytes).ok()))
     }
 
     /// With a test's files, in place of any that are in their way.
     pub fn with_files(mut self, files: &BTreeMap<String, String>) -> Self {
         for (path, text) in files {
-            for other in &Vec::from_iter(self.in_the_way(path).cloned()) {
-                self.0.remove(other);
+            for other in self.in_the_way(path) {
+                self.0.remove(&other);
             }
-            self.0.insert(
-                path.clone(),
-                File { mode: crate::world::PROGRAM_MODE, content: Content::Given(text.clone().into()) },
-            );
+            self.0.insert(path.as_str().into(), File::given(crate::world::PROGRAM_MODE, text.clone()));
         }
         self
     }
 
+    /// These files keep their text, so a command that only searches or reads them gives the same result.
+    pub fn with_unloadable(mut self, world: &dyn World, git: &str, paths: &[String]) -> Result<Self> {
+        for path in paths {
+            let (mode, bytes) = match self.0.get(path.as_str()) {
+                Some(file) => (file.mode, file.bytes(world, git)?),
+                None if self.has(path) => continue,
+                None => (FILE_MODE, Vec::new()),
+            };
+            self.0.insert(path.as_str().into(), File::given(mode, [UNLOADABLE.as_bytes(), &bytes].concat()));
+        }
+        Ok(self)
+    }
+
     /// With a reviewer's fix, or why that is none. It must change the project, and leave the test alone.
+    /// `original` gives a file as the fix was written against it, if it may have been edited since.
     pub fn with_fix(
         mut self,
         world: &dyn World,
         git: &str,
         fix: &str,
         test_files: &BTreeMap<String, String>,
+        original: &dyn Fn(&str) -> Result<Option<String>>,
     ) -> Result<Result<Self, String>> {
         let patches = match unified::parse_fix(fix, |path| test_files.contains_key(path)) {
             Ok(patches) if patches.iter().any(|patch| test_files.contains_key(&patch.path)) => {
@@ -108,20 +170,18 @@ impl Tree {
             Err(problem) => return Ok(Err(format!("the fix cannot be read: {problem}"))),
         };
         for patch in patches {
-            let file = self.0.remove(&patch.path);
-            let before = match file.as_ref().map(|file| &file.content) {
-                Some(Content::Committed(entry)) => world.object(git, &entry.id, LARGEST_FILE)?.map(|blob| blob.bytes),
-                Some(Content::Given(bytes)) => Some(bytes.clone()),
-                None if self.has(&patch.path) => {
-                    return Ok(Err(format!("the fix does not apply: another file is in the way of {}", patch.path)));
-                }
-                None => None,
-            };
+            let before = self.text(world, git, &patch.path)?;
+            let file = self.0.remove(patch.path.as_str());
+            if file.is_none() && self.has(&patch.path) {
+                return Ok(Err(format!("the fix does not apply: another file is in the way of {}", patch.path)));
+            }
             let mode = file.map_or(FILE_MODE, |file| file.mode);
-            match patch.apply(before.and_then(|bytes| String::from_utf8(bytes).ok()).as_deref()) {
-                Ok(after) => {
-                    self.0.extend(after.map(|text| (patch.path, File { mode, content: Content::Given(text.into()) })))
-                }
+            let after = match original(&patch.path)? {
+                Some(original) => patch.apply_since(Some(&original), before.as_deref()),
+                None => patch.apply(before.as_deref()),
+            };
+            match after {
+                Ok(after) => self.0.extend(after.map(|text| (patch.path.into(), File::given(mode, text)))),
                 Err(problem) => return Ok(Err(format!("the fix does not apply: {problem}"))),
             }
         }
@@ -141,20 +201,23 @@ impl Tree {
                 .extend(folders.chain([""]).flat_map(|folder| names.iter().map(move |name| paths::join(folder, name))));
         }
         let is_tracked = |path: &String| {
-            self.0.contains_key(path)
-                || self.0.range(format!("{path}/")..).next().is_some_and(|(next, _)| paths::under(path, next).is_some())
+            let mut under = self.0.range(Rc::<str>::from(format!("{path}/"))..);
+            self.0.contains_key(path.as_str())
+                || under.next().is_some_and(|(next, _)| paths::under(path, next).is_some())
         };
         found.into_iter().filter(|path| !is_tracked(path)).collect()
     }
 
     pub fn sha256(&self) -> String {
         let mut hasher = Sha256::new();
-        for (path, File { mode, content }) in &self.0 {
-            let id = match content {
-                Content::Committed(entry) => entry.id.clone(),
-                Content::Given(bytes) => digest::sha256(bytes),
-            };
-            hasher.update(format!("{mode:o} {id} {path}\0"));
+        for (path, file) in &self.0 {
+            hasher.update(file.mode.to_be_bytes());
+            match &file.content {
+                Content::Committed(entry) => hasher.update(&entry.id),
+                Content::Given(bytes) => hasher.update(digest::sha256(bytes)),
+            }
+            hasher.update(path.as_bytes());
+            hasher.update([0]);
         }
         digest::hex(&hasher.finalize())
     }

@@ -1,0 +1,73 @@
+//! What a test runner's output says that it ran. Words can take a pass away, and never give one.
+
+use std::collections::BTreeSet;
+
+use regex_lite::Regex;
+
+/// As pytest, Cargo, Jest, Vitest, Mocha, unittest and Node's own runner count them.
+const PASSED: &str = r"(?m)\b(\d+) (?:passed|passing)\b|^\S+ pass (\d+)$";
+const SKIPPED: &str = r"(?m)\b(\d+) (?:skipped|ignored|pending|xfailed|todo)\b|(?:skipped|expected failures)=(\d+)|^\S+ (?:skipped|todo) (\d+)$";
+const RAN: &str = r"(?m)^Ran (\d+) tests? in";
+/// The line that names a test which failed, with the name in its first group that matches.
+const FAILURE: &str = r"(?m)^(?:FAILED|ERROR) (\S+)|^(?:FAIL|ERROR): (.+)$|^test (\S+) \.\.\. FAILED|^(\S+) --- FAILED|^\s*not ok \d+ - (.+)$|^\s*--- FAIL: (\S+)|^\s*(?:●|✖|×) (.+?)(?: \([\d.]+ ?ms\))?$";
+
+fn found<'o>(pattern: &str, output: &'o str) -> Vec<&'o str> {
+    let Ok(pattern) = Regex::new(pattern) else { return Vec::new() };
+    let groups = pattern.captures_iter(output).filter_map(|groups| groups.iter().skip(1).flatten().next());
+    groups.map(|group| group.as_str()).collect()
+}
+
+/// `None` if the output has no such count.
+fn sum(pattern: &str, output: &str) -> Option<u64> {
+    found(pattern, output).iter().filter_map(|number| number.parse().ok()).reduce(u64::saturating_add)
+}
+
+fn skipped(output: &str) -> u64 {
+    sum(SKIPPED, output).unwrap_or_default().saturating_add(output.matches("--- SKIP: ").count() as u64)
+}
+
+/// Whether a run that exited 0 ran no test, or skipped more than the run that `failed` did.
+pub fn was_skipped(output: &str, failed: Option<&str>) -> bool {
+    let skipped_now = skipped(output);
+    let passed = sum(PASSED, output).or(sum(RAN, output).map(|ran| ran.saturating_sub(skipped_now)));
+    let ran_nothing = passed.map_or(skipped_now > 0 || output.contains("[no tests to run]"), |passed| passed == 0);
+    // Cargo stops at the first program that fails, so a pass may also count the ignored tests of later ones.
+    let is_comparable = |failed: &&str| found(PASSED, failed).len() + 1 >= found(PASSED, output).len();
+    ran_nothing || failed.filter(is_comparable).is_some_and(|failed| skipped_now > skipped(failed))
+}
+
+/// The names of the tests that an output says have failed.
+pub fn failures(output: &str) -> BTreeSet<&str> {
+    found(FAILURE, output).into_iter().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_skip_is_told_from_a_pass() {
+        for output in [
+            "Ran 1 test in 0.000s\n\nOK (skipped=1)",
+            "Ran 0 tests in 0.000s\n\nOK",
+            "== 1 skipped in 0.01s ==",
+            "test result: ok. 0 passed; 0 failed; 1 ignored",
+            "# pass 0\n# skipped 1",
+        ] {
+            assert!(was_skipped(output, None), "{output}");
+        }
+        for output in
+            ["", "Ran 2 tests in 0s\nOK", "3 passed, 1 skipped", "ok. 1 passed; 0 ignored\nok. 0 passed; 0 ignored"]
+        {
+            assert!(!was_skipped(output, None), "{output}");
+        }
+        assert!(was_skipped("3 passed, 1 skipped", Some("1 failed, 3 passed")));
+        assert!(!was_skipped("4 passed, 1 skipped", Some("1 failed, 3 passed, 1 skipped")));
+    }
+
+    #[test]
+    fn failures_are_named() {
+        let output = "FAILED a.py::b - x\nFAIL: test_c (m.T)\ntest d::e ... FAILED\nnot ok 3 - f\ntest g ... ok";
+        assert_eq!(Vec::from_iter(failures(output)), ["a.py::b", "d::e", "f", "test_c (m.T)"]);
+    }
+}
