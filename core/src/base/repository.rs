@@ -1,6 +1,7 @@
 //! Finds the Git repository that a path lies in.
 
 use super::paths;
+use super::refusal::Doing;
 use super::refusal::{Code, Result};
 use crate::world::{FaultKind, Repository, World};
 
@@ -32,4 +33,11 @@ impl Repository {
             .as_deref()
             .ok_or_else(|| Code::NoRepository.refuse("this needs a Git worktree, and the repository has none here"))
     }
+}
+
+/// The branch that is checked out here.
+pub fn current_branch(world: &dyn World, repository: &Repository) -> Result<Option<String>> {
+    let branches = world.references(repository.home(), &["refs/heads".into()]).doing("list branches")?;
+    let current = branches.iter().find(|branch| branch.worktree.is_some() && branch.worktree == repository.root);
+    Ok(current.and_then(|branch| branch.name.strip_prefix("refs/heads/")).map(String::from))
 }

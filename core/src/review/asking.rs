@@ -109,7 +109,7 @@ struct Earlier<'a> {
 
 /// Newest first.
 fn earlier<'a>(world: &dyn World, repository: &Repository, mut cards: Vec<&'a Card>) -> Result<Vec<Earlier<'a>>> {
-    cards.retain(|card| card.branch.name.starts_with("refs/heads/"));
+    cards.retain(|card| card.is_local());
     let states = catalog::states(world, repository, &Vec::from_iter(cards.iter().map(|card| &*card.branch.commit)))?;
     let mut reviews = Vec::new();
     for (card, state) in cards.into_iter().zip(states).filter_map(|(card, state)| Some((card, state?))) {

@@ -41,7 +41,8 @@ pub fn take_over(
     let world = shelf.world;
     let git = shelf.repository.home();
     let source = Source::of_gathered(world, git, gathered, scanner);
-    let after = request.after.as_ref().map(|label| Record::find(world, label)).transpose()?;
+    let find = |label: &String| Record::named(world, &shelf.repository, label).or_else(|_| Record::find(world, label));
+    let after = request.after.as_ref().map(find).transpose()?;
     let way_out = |refusal: Refusal| {
         refusal.within("cannot carry findings forward").and_hint("To start without them, add: --fresh")
     };

@@ -1,9 +1,9 @@
 //! What `review` takes when it is told nothing: the default branch, and the installed CLIs.
 
-use super::subject;
 use crate::agents::survey;
 use crate::api::{Event, InstalledRuntime, ModelBasis};
 use crate::base::refusal::{Code, Doing, Refusal, Result};
+use crate::base::repository;
 use crate::world::{Reference, Repository, World};
 
 /// Names of a default branch, for a repository whose remote does not say.
@@ -17,7 +17,7 @@ pub fn base(world: &dyn World, repository: &Repository, head: Option<&str>) -> R
     let branches = world.references(git, &[LOCAL.into(), ORIGIN.into()]).doing("list branches")?;
     let current = match head {
         Some(head) => Some(head.to_owned()),
-        None => subject::current_branch(world, repository)?,
+        None => repository::current_branch(world, repository)?,
     };
     let Some(default) = default_branch(&branches).or(current.as_deref()) else { return Ok("HEAD".into()) };
     let local = commit(&branches, LOCAL, default);

@@ -10,7 +10,7 @@ use crate::api::{
 use crate::base::refusal::{Code, Result};
 use crate::base::text::secrets::Scanner;
 use crate::dialogue::history::archive;
-use crate::dialogue::history::place::Place;
+use crate::dialogue::history::lookup;
 use crate::dialogue::history::record::Record;
 use crate::dialogue::steps::Dialect;
 use crate::dialogue::steps::locked::LockedDialogue;
@@ -94,7 +94,7 @@ pub fn answer(world: &dyn World, request: &AnswerFindingRequest) -> Result<Findi
 
 fn rule(world: &dyn World, dialogue: &str, proposed: Proposed<'_>, allow_secrets: &[String]) -> Result<FindingList> {
     let mut session =
-        LockedDialogue::open(world, &Reviewing, Place::find(world, dialogue)?, Dialect::Onrecord, allow_secrets)?;
+        LockedDialogue::open(world, &Reviewing, lookup::find(world, dialogue)?, Dialect::Onrecord, allow_secrets)?;
     let is_answer = proposed.action == RulingAction::Answer;
     let known = session.record.ledger.findings().findings.len();
     session.rule(proposed)?;

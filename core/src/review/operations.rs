@@ -3,7 +3,7 @@
 use super::assess::{Assessed, Gate};
 use super::related::trust;
 use super::staging::Reviewing;
-use super::standing::{self, Assessor};
+use super::standing::Assessor;
 use super::subject;
 use super::subject::Gathered;
 use super::subject::drift;
@@ -16,6 +16,7 @@ use crate::api::{
 use crate::base::refusal::{Code, Result};
 use crate::base::repository;
 use crate::base::text::secrets::Scanner;
+use crate::dialogue::history::lookup;
 use crate::dialogue::history::place::Place;
 use crate::dialogue::history::record::Record;
 use crate::dialogue::history::{archive, place};
@@ -54,7 +55,7 @@ pub fn run(world: &dyn World, request: &RunRequest) -> Result<RunReport> {
     if request.timeout_seconds == Some(0) {
         return Err(Code::BadRequest.refuse("a timeout is 1 second or more"));
     }
-    let place = Place::find(world, &request.dialogue)?;
+    let place = lookup::find(world, &request.dialogue)?;
     if !request.launch {
         let record = Record::read(world, place)?;
         let planned = run::plan(&record, request)?;
@@ -68,13 +69,20 @@ pub fn run(world: &dyn World, request: &RunRequest) -> Result<RunReport> {
 }
 
 fn report(record: &Record<'_>, committed: Vec<String>) -> Result<RunReport> {
-    let Assessed { assessment, summary } = standing::of(record.world, record)?;
-    let status = view::status(record)?;
+    let assessor = Assessor::near(record.world, record, None)?;
+    let Assessed { assessment, summary } = assessor.assess(record, Gate::Reviewers)?;
+    let mut status = view::status(record)?;
+    assessor.add_next_step(record, &assessment, &mut status)?;
     Ok(RunReport { tripped: false, dry_run: false, planned: Vec::new(), committed, status, assessment, summary })
 }
 
 pub fn status(world: &dyn World, request: &StatusRequest) -> Result<Status> {
-    view::status(&Record::find(world, &request.dialogue)?)
+    let record = Record::find(world, &request.dialogue)?;
+    let is_of_change = record.ledger.definition.subject.as_ref().is_some_and(|subject| subject.change.is_some());
+    if is_of_change && record.ledger.phase() != Phase::Open {
+        return Ok(report(&record, Vec::new())?.status);
+    }
+    view::status(&record)
 }
 
 pub fn list(world: &dyn World, request: &ListRequest) -> Result<Listing> {
@@ -93,7 +101,7 @@ pub fn show(world: &dyn World, request: &ShowRequest) -> Result<Show> {
 
 pub fn absent(world: &dyn World, request: &AbsentRequest) -> Result<RunReport> {
     let mut session =
-        LockedDialogue::open(world, &Reviewing, Place::find(world, &request.dialogue)?, Dialect::Onrecord, &[])?;
+        LockedDialogue::open(world, &Reviewing, lookup::find(world, &request.dialogue)?, Dialect::Onrecord, &[])?;
     let committed = session.absent(request.actor.as_deref(), &request.reason, request.remaining)?;
     report(&session.record, committed)
 }

@@ -2,6 +2,7 @@
 
 use super::assess::{self, Assessed, Case, Gate, Policy, Relation, Review};
 use super::defaults::Defaults;
+use super::next_step;
 use super::related::files::Files;
 use super::related::kinship::Version;
 use super::related::{self, Found, Shelf, trust};
@@ -9,10 +10,11 @@ use super::subject::change::range::Range;
 use super::subject::drift;
 use super::subject::source::Source;
 use crate::api::Listed;
-use crate::api::{Obstacle, ObstacleKind, Show};
+use crate::api::{Assessment, Obstacle, ObstacleKind, Show, Status};
 use crate::base::refusal::{Code, Result};
 use crate::base::repository;
 use crate::base::text::secrets::Scanner;
+use crate::dialogue::history::lookup;
 use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::acts::Decided;
 use crate::dialogue::rules::layout::{self, CHANGE};
@@ -91,7 +93,19 @@ impl<'w> Assessor<'w> {
 
     pub fn show(&self, record: &Record<'_>, gate: Gate<'_>) -> Result<Show> {
         let Assessed { assessment, summary } = self.assess(record, gate)?;
-        view::show(record, summary, assessment)
+        let mut show = view::show(record, summary, assessment)?;
+        self.add_next_step(record, &show.assessment, &mut show.status)?;
+        Ok(show)
+    }
+
+    pub fn add_next_step(&self, record: &Record<'_>, assessment: &Assessment, status: &mut Status) -> Result<()> {
+        let is_of_change = record.ledger.definition.subject.as_ref().is_some_and(|subject| subject.change.is_some());
+        if let Some(shelf) = self.shelf.as_ref().filter(|_| is_of_change) {
+            let newest = lookup::newest(self.world, &shelf.repository, &shelf.cards, None)?;
+            let step = next_step::of(status, assessment, newest.as_ref() == Some(&status.dialogue));
+            status.next_command = step.or(status.next_command.take());
+        }
+        Ok(())
     }
 
     /// What `verify` would refuse of a change although an allowed key made this decision.

@@ -3,6 +3,7 @@
 //! Reading one gives a world whose only content is that history, so the code that checks
 //! a repository checks the file. Trees and blob ids are worked out here, never read.
 
+use super::lookup;
 use std::collections::BTreeMap;
 
 use base64ct::{Base64, Encoding};
@@ -112,7 +113,7 @@ pub fn write(record: &Record<'_>) -> Result<String> {
 pub fn open<T>(world: &dyn World, label: &str, read: impl FnOnce(&dyn World, Place) -> Result<T>) -> Result<T> {
     let is_file =
         || world.real_path(&world.absolute(label)).and_then(|path| world.kind_of(&path)) == Ok(Some(FileKind::File));
-    match Place::find(world, label) {
+    match lookup::find(world, label) {
         Ok(place) => read(world, place),
         Err(refusal) if label.is_empty() || !is_file() => Err(refusal),
         Err(_) => {

@@ -96,6 +96,10 @@ impl Outline {
 }
 
 impl Card {
+    pub fn is_local(&self) -> bool {
+        self.branch.name.starts_with("refs/heads/")
+    }
+
     /// Whether it is no branch's tip, and lies under other commits.
     pub fn is_buried(&self) -> bool {
         self.branch.name == self.branch.commit
@@ -135,6 +139,13 @@ pub fn states(
     commits: &[&str],
 ) -> Result<Vec<Option<State<serde::de::IgnoredAny>>>> {
     files(world, repository, commits, STATE, |bytes| state::parse(bytes).ok())
+}
+
+/// The one that began last. Within one second, `topic-10` comes after `topic-9`.
+pub fn newest<'c>(world: &dyn World, repository: &Repository, cards: &[&'c Card]) -> Result<Option<&'c Card>> {
+    let states = states(world, repository, &Vec::from_iter(cards.iter().map(|card| &*card.branch.commit)))?;
+    let dated = cards.iter().zip(states).filter_map(|(card, state)| Some((state?.created_at, *card)));
+    Ok(dated.max_by_key(|(began, card)| (began.clone(), card.name.len(), &card.name)).map(|(_, card)| card))
 }
 
 /// What `read` makes of one file in each of these commits.

@@ -6,6 +6,7 @@ pub mod catalog;
 pub mod folder;
 pub mod journal;
 pub mod lineage;
+pub mod lookup;
 pub mod made_here;
 pub mod place;
 pub mod publish;

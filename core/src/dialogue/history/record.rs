@@ -1,5 +1,6 @@
 //! A dialogue as it is committed: the replayed ledger, and its files.
 
+use super::lookup;
 use std::collections::BTreeMap;
 
 use super::place::Place;
@@ -10,7 +11,7 @@ use crate::base::refusal::{Code, Result};
 use crate::base::{limits, paths};
 use crate::dialogue::rules::layout;
 use crate::dialogue::rules::ledger::Ledger;
-use crate::world::World;
+use crate::world::{Repository, World};
 
 pub struct Record<'w> {
     pub world: &'w dyn World,
@@ -29,7 +30,11 @@ impl<'w> Record<'w> {
     }
 
     pub fn find(world: &'w dyn World, label: &str) -> Result<Self> {
-        Self::read(world, Place::find(world, label)?)
+        Self::read(world, lookup::find(world, label)?)
+    }
+
+    pub fn named(world: &'w dyn World, repository: &Repository, name: &str) -> Result<Self> {
+        Self::read(world, Place::find_named(world, repository.clone(), name)?)
     }
 
     /// The content of each file of the subject, in their order.
