@@ -330,6 +330,9 @@ pub struct ReviewReport {
     pub dry_run: bool,
     /// Whether its standing is one that `fail_on` names.
     pub tripped: bool,
+    /// Whether it is an earlier review: one that had stopped and was carried on, or one that `if_changed` found.
+    #[serde(default)]
+    pub reused: bool,
     /// What goes where.
     pub plan: ReviewPlan,
     /// The finished dialogue; absent in a dry run.

@@ -13,6 +13,9 @@ answer!(
         branch: Option<String>,
         /// Whether it has edits from the working tree on top of `head`.
         uncommitted: bool,
+        /// Whether only the edits in the index were taken.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        staged: bool,
         /// Oldest first.
         commits: Vec<ReviewedCommit>,
         /// Every file that it changes, by path. Those of a submodule that is checked out are among them.

@@ -1,4 +1,5 @@
-//! What can be asked. A `dialogue` is a name or a folder; paths start from the host's directory.
+//! What can be asked. A `dialogue` is a name or a folder, or a branch for its newest review; left out, it is the current branch.
+//! Paths start from the host's directory.
 
 use std::collections::BTreeMap;
 
@@ -258,6 +259,10 @@ request!(
         mesh: Option<String>,
         /// Take the files or the change from this revision instead of the working tree.
         branch: Option<String>,
+        /// Take the change up to the index, and leave out the edits that are not staged.
+        staged: bool,
+        /// Give a finished review of the same change by the same seats, if there is one, in place of a new one.
+        if_changed: bool,
         /// The seats, each `RUNTIME[:MODEL]`. By default the project's, else your own, else two installed CLIs.
         with: Vec<String>,
         /// The dialogue's name. By default, the next free one for this subject.

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::coverage::earlier::{Basis, Terms};
+use super::coverage::earlier::{Basis, Terms, is_same_seat};
 use super::defaults::Defaults;
 use super::panel::{Member, Preset};
 use super::prompt::diffs::QUOTED_BYTES;
@@ -11,7 +11,7 @@ use super::subject::change::range::Range;
 use super::{choice, coverage, panel, trusted};
 use crate::api::{FileRole, ReviewRequest};
 use crate::base::refusal::Result;
-use crate::dialogue::rules::definition::{Actor, Draft};
+use crate::dialogue::rules::definition::{Actor, Definition, Draft};
 use crate::dialogue::steps::init;
 use crate::world::{Repository, World};
 
@@ -77,6 +77,22 @@ impl Protocol {
         let actors = serde_json::from_value(actors).unwrap_or_default();
         let checks = name.trim().eq_ignore_ascii_case("code");
         Ok(Self { draft, seats_from, panel: Some(Panel { members, actors, preset, checks }) })
+    }
+
+    /// Whether a review was asked the same, of the same seats. A protocol of the user's own is like no other.
+    pub fn is_like(&self, request: &ReviewRequest, then: &Definition) -> bool {
+        let Some(Panel { members, actors, preset, .. }) = &self.panel else { return false };
+        let later_rounds = then.schedule.iter().filter(|slot| slot.duty.is_none()).count() / members.len().max(1);
+        let rounds = later_rounds + usize::from(then.coverage.is_some());
+        actors.len() == then.actors.len()
+            && actors.iter().zip(&then.actors).all(|(one, other)| is_same_seat(one, other))
+            && then.question.as_deref() == Some(request.question.as_deref().unwrap_or(preset.question))
+            && then.schedule.first().is_some_and(|slot| slot.word_limit == request.word_limit)
+            && request.rounds.is_none_or(|asked| asked as usize == rounds)
+            && then.asks_for_proofs() == (request.prove == Some(true))
+            && then.owner_keys == request.owner_keys
+            && then.require_served == request.require_served
+            && then.require_distinct_models == request.require_distinct_models
     }
 
     /// Shares a change among the turns. `basis` is the review that this one follows.

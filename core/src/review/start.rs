@@ -1,10 +1,11 @@
 //! `review`: from a subject and a list of runtimes to a finished dialogue.
 
+use crate::dialogue::history::record::Record;
 use serde_json::json;
 
 use super::defaults::{self, Defaults};
 use super::follow::holders::Seats;
-use super::proofs::recheck;
+use super::proofs::{preflight, recheck};
 use super::protocol::Protocol;
 use super::related::Shelf;
 use super::staging::Reviewing;
@@ -12,11 +13,13 @@ use super::standing;
 use super::subject::change::range;
 use super::subject::change::range::Range;
 use super::subject::gather::Gatherer;
-use super::{asking, carry, choice, naming, panel};
+use super::{again, asking, carry, choice, naming, panel};
+use crate::agents::checks;
 use crate::agents::copy::Copy;
 use crate::agents::pool::Pool;
-use crate::agents::{checks, confine};
-use crate::api::{Event, FindingStatus, PlannedSeat, ReviewPlan, ReviewReport, ReviewRequest, RunRequest, display};
+use crate::api::{
+    Event, FindingStatus, Phase, PlannedSeat, ReviewPlan, ReviewReport, ReviewRequest, RunRequest, display,
+};
 use crate::base::effects::Held;
 use crate::base::refusal::{Code, Result};
 use crate::base::text::secrets::Scanner;
@@ -33,9 +36,13 @@ use crate::world::{Repository, World};
 
 pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> {
     check_request(given)?;
+    review_in(world, &repository::current(world)?, given)
+}
+
+pub fn review_in(world: &dyn World, repository: &Repository, given: &ReviewRequest) -> Result<ReviewReport> {
     let given = &completed(world, given)?;
     let (base, head) = range::ends(given.diff.as_deref(), given.branch.as_deref())?;
-    let repository = repository::current(world)?;
+    let repository = repository.clone();
     if let Some(directory) = &given.asked_in
         && repository::open(world, directory)?.common != repository.common
     {
@@ -52,6 +59,10 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
         named => named.map(String::from),
     };
     let range = base.as_ref().map(|base| Range::of(world, &repository, base, head)).transpose()?;
+    let range = range.map(|range| Range { is_staged: given.staged, ..range });
+    if given.staged && range.as_ref().is_none_or(|range| !range.is_working) {
+        return Err(Code::BadRequest.refuse("only the change in this working tree can be taken from the index"));
+    }
     let personal = Defaults::personal(world)?;
     let project = match given.asked_by {
         Some(_) => {
@@ -86,11 +97,23 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
     if queue.is_some() {
         asking::check_caps(&shelf, (&request, &gathered, &namesakes), &project.agents)?;
     }
+    if let Some(record) = again::repeated(&shelf, &request, &gathered, &protocol)? {
+        let plan = plan(world, &record.place, &record.ledger.definition, gathered.untracked, protocol.seats_from)?;
+        let (done, doing) =
+            if record.ledger.phase() == Phase::Open { ("stopped", "carried on") } else { ("finished", "not repeated") };
+        world.report(&Event::Warning {
+            message: format!("{} is a {done} review of exactly this, so it is {doing}", plan.name),
+        });
+        let run = RunRequest::default().limits(given.limits.clone()).timeout_seconds(given.timeout_seconds);
+        let record =
+            if record.ledger.phase() == Phase::Open { finish(world, record.place, &request, run)? } else { record };
+        return Ok(ReviewReport { reused: true, ..report(&record, &request, plan)? });
+    }
     let name = request.name.clone().filter(|_| queue.is_none()).unwrap_or(next_name);
     let proof_settings =
         || if range.is_some() { Ok(project.prove.clone()) } else { recheck::settings(world, &repository) };
     if request.prove == Some(true) && !request.dry_run {
-        confine::check(world, repository.home(), &proof_settings()?.bounds.readable)?;
+        preflight::check(world, repository.home(), gathered.subject.source_commit.as_deref(), &proof_settings()?)?;
     }
     let seats = Seats(protocol.draft.models());
     let (taken_over, basis) =
@@ -127,7 +150,13 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
     let mut plan = plan(world, &place, &opening.frozen.definition, untracked, seats_from)?;
     plan.warnings.extend(project.warning);
     if request.dry_run {
-        return opening.check_free().map(|_| ReviewReport { dry_run: true, tripped: false, plan, record: None });
+        return opening.check_free().map(|_| ReviewReport {
+            dry_run: true,
+            tripped: false,
+            reused: false,
+            plan,
+            record: None,
+        });
     }
     world.report(&Event::Planned { plan: plan.clone().into() });
     // The installed CLIs were checked as they were chosen.
@@ -140,15 +169,18 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
     if !unseen.is_empty() {
         world.report(&Event::Warning { message: format!("no reviewer will be shown {}", text::some_of(&unseen, 5)) });
     }
-    let (record, _) = run::launch(
-        world,
-        &Reviewing,
-        place,
-        &RunRequest::default().all(true).timeout_seconds(given.timeout_seconds).allow_secrets(request.allow_secrets),
-    )?;
-    let record = standing::show(world, &record)?;
+    let record = finish(world, place, &request, RunRequest::default().timeout_seconds(given.timeout_seconds))?;
+    report(&record, &request, plan)
+}
+
+fn finish<'w>(world: &'w dyn World, place: Place, request: &ReviewRequest, run: RunRequest) -> Result<Record<'w>> {
+    Ok(run::launch(world, &Reviewing, place, &run.all(true).allow_secrets(request.allow_secrets.clone()))?.0)
+}
+
+fn report(record: &Record<'_>, request: &ReviewRequest, plan: ReviewPlan) -> Result<ReviewReport> {
+    let record = standing::show(record.world, record)?;
     let tripped = request.fail_on.is_some_and(|fail_on| fail_on.trips_on(&record.assessment));
-    Ok(ReviewReport { dry_run: false, tripped, plan, record: Some(record) })
+    Ok(ReviewReport { dry_run: false, tripped, reused: false, plan, record: Some(record) })
 }
 
 fn check_request(given: &ReviewRequest) -> Result<()> {

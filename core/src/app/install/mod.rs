@@ -1,6 +1,7 @@
 //! `setup AGENT`: puts the review tools and a skill into an agent CLI's own settings, or takes them out.
 
 mod clients;
+mod pre_push;
 mod settings;
 
 use std::ops::ControlFlow;
@@ -41,6 +42,9 @@ struct Plan<'a> {
 
 pub fn install(world: &dyn World, request: &InstallRequest) -> Result<Installation> {
     agents::check_outside_turn(world)?;
+    if request.agents == [pre_push::NAME] {
+        return pre_push::install(world, request);
+    }
     listed(&request.with).try_for_each(|seat| agents::parse_seat(seat).map(drop))?;
     let home = world.variable("HOME").ok_or_else(|| Code::BadRequest.refuse("HOME is not set"))?;
     let mut plans: Vec<Plan<'_>> = Vec::new();

@@ -12,7 +12,6 @@ use crate::dialogue::history::place::Place;
 use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::definition::{Definition, Subject};
 use crate::dialogue::steps::validate::Drift;
-use crate::review::subject;
 use crate::world::{FaultKind, FileKind, Repository, SUBMODULE_MODE, Version, World};
 
 /// Compares the subject with the working tree, as Git does where the record lists its files.
@@ -37,7 +36,14 @@ pub fn moved_on(world: &dyn World, record: &Record<'_>) -> Option<String> {
     let subject =
         record.ledger.definition.subject.as_ref().filter(|subject| subject.files.len() > subject.outside.len())?;
     let moved = match &subject.change {
-        Some(change) => repository::current(world).and_then(|repository| moved_in_change(world, &repository, change)),
+        Some(change) => {
+            let here = if record.place.is_record_file() {
+                repository::current(world)
+            } else {
+                Ok(record.place.repository.clone())
+            };
+            here.and_then(|repository| moved_in_change(world, &repository, change))
+        }
         None => of_working_tree(world, &record.place, &record.ledger.definition).map(|drift| differing(drift.files)),
     };
     match moved {
@@ -56,7 +62,7 @@ fn differing(files: Vec<WorkingFile>) -> Vec<String> {
 
 fn moved_in_change(world: &dyn World, repository: &Repository, change: &ReviewedChange) -> Result<Vec<String>> {
     let git = repository.home();
-    let is_elsewhere = change.branch.is_some() && change.branch != subject::current_branch(world, repository)?;
+    let is_elsewhere = change.branch.is_some() && change.branch != repository::current_branch(world, repository)?;
     let tip = change.branch.as_deref().filter(|_| is_elsewhere).unwrap_or("HEAD");
     let Some(tip) = world.commit_id(git, tip)? else { return Ok(Vec::new()) };
     let has_head = world.commit_id(git, &change.head)?.is_some();
@@ -104,7 +110,11 @@ fn versions(listings: &[Listing]) -> BTreeMap<String, Option<String>> {
 
 fn of_change(world: &dyn World, git: &str, change: &ReviewedChange, head: &str, working: bool) -> Result<Drift> {
     let base = change.base.as_ref().map_or(Ok(None), |base| world.commit_id(git, base))?;
-    let listings = listing::between(world, git, base.as_deref(), head, working)?;
+    let listings = if working && change.staged {
+        listing::up_to_index(world, git, base.as_deref(), head)?
+    } else {
+        listing::between(world, git, base.as_deref(), head, working)?
+    };
     let mut now = versions(&listings);
     let closed =
         listings.iter().flat_map(|listing| listing.unreadable.keys().map(|path| format!("{}{path}", listing.prefix)));

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::base::paths;
 use crate::base::refusal::{Doing, Result};
-use crate::world::{Difference, SUBMODULE_MODE, Version, World};
+use crate::world::{Difference, SUBMODULE_MODE, Snapshot, Version, World};
 
 /// What differs in one repository. Its paths start at that repository's own root.
 pub struct Listing {
@@ -24,6 +24,22 @@ pub struct Listing {
 /// From `base` to `head`, and with `working` on to the working tree. The outermost repository comes first.
 pub fn between(world: &dyn World, git: &str, base: Option<&str>, head: &str, working: bool) -> Result<Vec<Listing>> {
     let snapshot = working.then(|| world.capture(git, &[]).doing("read the working tree")).transpose()?;
+    up_to(world, git, base, head, snapshot)
+}
+
+/// From `base` to `head`, and on to the index.
+pub fn up_to_index(world: &dyn World, git: &str, base: Option<&str>, head: &str) -> Result<Vec<Listing>> {
+    let tree = world.staged(git).doing("read the index")?;
+    up_to(world, git, base, head, Some(Snapshot { tree, unsettled: Vec::new() }))
+}
+
+fn up_to(
+    world: &dyn World,
+    git: &str,
+    base: Option<&str>,
+    head: &str,
+    snapshot: Option<Snapshot>,
+) -> Result<Vec<Listing>> {
     let compare = |before, after| world.compare(git, before, after).doing("work out the change");
     let mut listing = Listing {
         git: git.into(),

@@ -21,7 +21,7 @@ mod transplant;
 use std::collections::BTreeMap;
 
 use crate::api::{NotShown, SubjectFile};
-use crate::base::refusal::{Code, Doing, Refusal, Result};
+use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::{digest, limits, paths, text};
 use crate::dialogue::rules::definition::Subject;
 use crate::dialogue::steps::init::SubjectFiles;
@@ -114,11 +114,4 @@ pub fn inside(world: &dyn World, repository: &Repository, from: &str, typed: &st
             .refuse(format!("{typed} lies outside this repository's files, or is a link that leads out"))
             .hint("To review a file from elsewhere, name it by its own path, with no --diff or --branch.")
     })
-}
-
-/// The branch that is checked out here.
-pub fn current_branch(world: &dyn World, repository: &Repository) -> Result<Option<String>> {
-    let branches = world.references(repository.home(), &["refs/heads".into()]).doing("list branches")?;
-    let current = branches.iter().find(|branch| branch.worktree.is_some() && branch.worktree == repository.root);
-    Ok(current.and_then(|branch| branch.name.strip_prefix("refs/heads/")).map(String::from))
 }

@@ -49,7 +49,7 @@ pub fn gather(
 
 fn no_change(range: &Range, gathered: &Gathered) -> Refusal {
     let refusal =
-        Code::InvalidSubject.refuse(format!("nothing to review: there is no change since {}", range.base_name));
+        Code::InvalidSubject.on("change", format!("nothing to review: there is no change since {}", range.base_name));
     match gathered.untracked.as_slice() {
         [] => refusal.hint("For the last commit: onrecord review --diff HEAD~1"),
         files => refusal.hint(format!(
@@ -72,7 +72,11 @@ impl ChangeReader<'_> {
     fn add_by_file(&self, span: &Span, gathered: &mut Gathered) -> Result<Vec<String>> {
         let Self { world, git, range, .. } = *self;
         world.prefetch(git, &Vec::from_iter(span.base.iter().chain([&range.head]).cloned()))?;
-        let listings = listing::between(world, git, span.base.as_deref(), &range.head, range.is_working)?;
+        let listings = if range.is_staged {
+            listing::up_to_index(world, git, span.base.as_deref(), &range.head)?
+        } else {
+            listing::between(world, git, span.base.as_deref(), &range.head, range.is_working)?
+        };
         let mut entries = Vec::new();
         for listing in &listings {
             entries.extend(entries::of(world, listing, &listing.differences, self.narrowed)?);
@@ -95,6 +99,7 @@ impl ChangeReader<'_> {
             head: range.head.clone(),
             branch: range.branch.clone(),
             uncommitted: uncommitted || has_overlays,
+            staged: range.is_staged,
             commits: range::commits(world, git, self.scanner, &span.commits, gathered)?,
             files,
             narrowed: if left_out > 0 { self.narrowed.into() } else { Vec::new() },

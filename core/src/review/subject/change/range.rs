@@ -3,6 +3,7 @@
 use crate::api::ReviewedCommit;
 use crate::base::commit::Commit;
 use crate::base::refusal::{Code, Doing, Refusal, Result};
+use crate::base::repository;
 use crate::base::text;
 use crate::base::text::secrets::Scanner;
 use crate::review::subject;
@@ -25,6 +26,8 @@ pub struct Range {
     pub branch: Option<String>,
     /// Whether the working tree's edits are part of the change.
     pub is_working: bool,
+    /// Whether only those in the index are.
+    pub is_staged: bool,
     pub span: Span,
     pub warning: Option<String>,
 }
@@ -40,10 +43,19 @@ impl Range {
             world.between(git, base_tip.as_ref().map(|_| base), &head_id).map_err(|fault| unrelated(fault, base))?;
         let branch = match head.filter(|head| *head != "HEAD") {
             Some(head) => is_branch(world, git, head)?.then(|| head.into()),
-            None => subject::current_branch(world, repository)?,
+            None => repository::current_branch(world, repository)?,
         };
         let is_working = head.is_none() && repository.root.is_some();
-        let range = Self { base_name: base.into(), base_tip, head: head_id, branch, is_working, span, warning: None };
+        let range = Self {
+            base_name: base.into(),
+            base_tip,
+            head: head_id,
+            branch,
+            is_working,
+            is_staged: false,
+            span,
+            warning: None,
+        };
         range.narrowed(world, repository)
     }
 
@@ -58,6 +70,7 @@ impl Range {
             head,
             branch: None,
             is_working: false,
+            is_staged: false,
             span,
             warning: None,
         })
