@@ -7,6 +7,7 @@ use super::subject::drift;
 use crate::api::{DecideRequest, Obstacle, Status};
 use crate::base::refusal::{Code, Result};
 use crate::base::{paths, text};
+use crate::dialogue::history::lookup;
 use crate::dialogue::history::place::Place;
 use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::acts::Decided;
@@ -17,8 +18,12 @@ use crate::dialogue::steps::{Dialect, view};
 use crate::world::World;
 
 pub fn decide(world: &dyn World, request: &DecideRequest) -> Result<Status> {
+    decide_at(world, lookup::find(world, &request.dialogue)?, request)
+}
+
+pub fn decide_at(world: &dyn World, place: Place, request: &DecideRequest) -> Result<Status> {
     if request.dry_run {
-        let record = Record::find(world, &request.dialogue)?;
+        let record = Record::read(world, place)?;
         let accepted = accepted(&record, request)?;
         let decisions = &record.ledger.definition.owner_decisions;
         let value = request.value.as_ref().map(|typed| decision::choose(typed, decisions)).transpose()?;
@@ -29,7 +34,7 @@ pub fn decide(world: &dyn World, request: &DecideRequest) -> Result<Status> {
         (Some(value), None, message) => Given::Value { value, message: message.as_deref() },
         (None, Some(file), None) => Given::File(file),
         (None, None, _) => {
-            let Record { ledger, place, .. } = Record::find(world, &request.dialogue)?;
+            let Record { ledger, place, .. } = Record::read(world, place)?;
             ledger.require_ready()?;
             let refusal = Code::BadRequest
                 .refuse(format!("a decision needs a value: {}", ledger.definition.owner_decisions.join(", ")));
@@ -37,7 +42,6 @@ pub fn decide(world: &dyn World, request: &DecideRequest) -> Result<Status> {
         }
         _ => return Err(Code::BadRequest.refuse("a decision is either a value with an optional message, or a file")),
     };
-    let place = Place::find(world, &request.dialogue)?;
     let mut session = LockedDialogue::open(world, &Reviewing, place, Dialect::Onrecord, &request.allow_secrets)?;
     let accepted = accepted(&session.record, request)?;
     session.decide(&given, &accepted, request.sign.as_deref())?;

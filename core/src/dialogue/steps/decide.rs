@@ -1,5 +1,7 @@
 //! Records the owner's decision.
 
+use super::signer::Signer;
+use crate::dialogue::history::publish::NewFile;
 use std::ops::ControlFlow;
 
 use super::locked::LockedDialogue;
@@ -12,13 +14,12 @@ use crate::base::refusal::{Code, Result};
 use crate::base::{digest, json, limits, paths, text};
 use crate::dialogue::history::journal::Intent;
 use crate::dialogue::history::publish;
-use crate::dialogue::rules::keys::NAMESPACE;
 use crate::dialogue::rules::layout::DECISION;
 use crate::dialogue::rules::message::{Message, Trailers};
 use crate::dialogue::rules::signature::{self, Statement};
 use crate::dialogue::rules::state::{DecisionRecord, OwnerProof};
 use crate::dialogue::rules::{decision, ledger};
-use crate::world::{Command, NewFile, WriteMode};
+use crate::world::{Command, WriteMode};
 
 const PATIENCE_MS: u64 = 120_000;
 const MOST_OUTPUT: usize = 64 * 1024;
@@ -192,12 +193,20 @@ impl LockedDialogue<'_> {
     }
 
     pub(super) fn sign(&self, key: &str, statement: &[u8]) -> Result<Vec<u8>> {
-        let path = self.world().absolute(key);
-        if !self.world().exists(&path)? {
-            return Err(Code::FileNotFound.refuse(format!("the key {key} does not exist")));
-        }
-        let argv = ["ssh-keygen", "-q", "-Y", "sign", "-n", NAMESPACE, "-f", &path].map(String::from);
-        self.run_for_owner(Code::CannotSign, "ssh-keygen", &argv, statement)
+        let world = self.world();
+        let signer = Signer::of(world, self.record.place.git(), key)?;
+        let scratch = Scratch::new(world, self.record.place.git(), &world.random_hex(8))?;
+        let mut argv = signer.argv(world, &scratch)?;
+        let Some(program) = &signer.program else {
+            return self.run_for_owner(Code::CannotSign, "ssh-keygen", &argv, statement);
+        };
+        // Such a program is written for Git, which names a file and reads the signature from beside it.
+        let file = paths::join(&scratch.path, "statement");
+        world.put(&file, statement, WriteMode::Scratch)?;
+        argv.push(file.clone());
+        self.run_for_owner(Code::CannotSign, program, &argv, &[])?;
+        let signature = world.read_if_present(&format!("{file}.sig"), MOST_OUTPUT as u64)?;
+        signature.ok_or_else(|| Code::CannotSign.refuse(format!("{program} wrote no signature")))
     }
 
     /// Runs a command as the owner would type it, free to use a key agent or ask in the terminal. Gives its stdout.

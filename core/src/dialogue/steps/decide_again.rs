@@ -7,12 +7,12 @@ use crate::base::json;
 use crate::base::refusal::{Code, Result};
 use crate::dialogue::history::journal::Intent;
 use crate::dialogue::history::publish;
+use crate::dialogue::history::publish::NewFile;
 use crate::dialogue::rules::acts::Decided;
 use crate::dialogue::rules::message::Message;
 use crate::dialogue::rules::signature::statements;
 use crate::dialogue::rules::state::FurtherDecisionRecord;
 use crate::dialogue::rules::{decision, keys, layout, signature};
-use crate::world::NewFile;
 
 impl LockedDialogue<'_> {
     /// `has_landed` says that an interrupted run got as far as the commit of one.

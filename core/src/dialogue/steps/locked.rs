@@ -1,5 +1,6 @@
 //! A dialogue held for writing: the record, the journal and a folder's working state, in step.
 
+use crate::dialogue::history::publish::NewFile;
 use std::cell::{Ref, RefCell};
 use std::collections::BTreeMap;
 
@@ -28,7 +29,7 @@ use crate::dialogue::rules::message::Message;
 use crate::dialogue::rules::state::{State, TurnRecord};
 use crate::dialogue::rules::{layout, summary};
 use crate::turn::budget::Budget;
-use crate::world::{NewFile, World};
+use crate::world::World;
 
 pub struct LockedDialogue<'w> {
     pub record: Record<'w>,

@@ -18,6 +18,7 @@ mod room;
 pub mod ruling;
 pub mod run;
 pub mod seat;
+pub mod signer;
 pub mod staging;
 pub mod validate;
 pub mod view;

@@ -270,7 +270,7 @@ pub fn pending(world: &dyn World, only_own: bool) -> Result<Vec<(Listed, Pending
     let followed = BTreeSet::from_iter(rows.iter().flat_map(|row| row.parents.clone()));
     rows.retain(|row| row.digest.as_ref().is_none_or(|digest| !followed.contains(digest)));
     if only_own && rows.iter().any(|row| !row.is_local) {
-        let user = world.author(repository.home()).ok();
+        let user = world.author(repository.home(), false).ok();
         rows.retain(|row| row.is_local || user.as_ref().is_none_or(|user| *user == row.listed.author));
     }
     let mut waiting = Vec::new();

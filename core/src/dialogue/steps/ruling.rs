@@ -6,11 +6,11 @@ use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::{json, text};
 use crate::dialogue::history::journal::Intent;
 use crate::dialogue::history::publish;
+use crate::dialogue::history::publish::NewFile;
 use crate::dialogue::rules::layout;
 use crate::dialogue::rules::message::Message;
 use crate::dialogue::rules::state::RulingRecord;
 use crate::findings::reply;
-use crate::world::NewFile;
 
 /// In characters. Every later reviewer is given it.
 const LONGEST_REASON: usize = 4000;
@@ -26,7 +26,7 @@ pub fn read_ids(typed: &[String]) -> Result<Vec<String>> {
             ids.push(id);
         }
     }
-    if ids.is_empty() { Err(Code::BadRequest.refuse("a ruling needs a finding's id, such as F1")) } else { Ok(ids) }
+    if ids.is_empty() { Err(Code::BadRequest.refuse("a finding's id is needed, such as F1")) } else { Ok(ids) }
 }
 
 pub(super) fn check_length(reason: &str) -> Result<()> {
