@@ -80,6 +80,8 @@ operations! {
     "app.answer": api::AnswerFindingRequest => api::FindingList = review::findings::answer;
     "app.recheck": api::RecheckRequest => api::Recheck = review::proofs::recheck::recheck;
     "app.apply": api::ApplyRequest => api::Applied = review::proofs::apply::apply;
+    "app.fix": api::FixRequest => api::Fixes = review::fix::fix;
+    "app.approve": api::ApproveRequest => api::Approval = review::approve::approve;
     "app.stats": api::StatsRequest => api::Stats = review::stats::stats;
     "app.verify": api::VerifyRequest => api::Verification = review::merge::verify::verify;
     "app.find": api::FindRequest => api::Coverage = review::merge::find::find;

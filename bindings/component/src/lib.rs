@@ -116,10 +116,12 @@ impl Git for Component {
         fn signatures(repository: &str, commits: &[String]) -> Effect<Vec<Signature>>;
         fn dirty(repository: &str, paths: &[String]) -> Effect<Vec<DirtyPath>>;
         fn config(repository: &str, keys: &[String]) -> Effect<Vec<Option<String>>>;
-        fn author(repository: &str) -> Effect<String>;
-        fn commit(repository: &str, parent: Option<&str>, files: &[NewFile], message: &str) -> Effect<String>;
+        fn author(repository: &str, is_users: bool) -> Effect<String>;
+        fn commit(repository: &str, parent: Option<&str>, files: &[NewFile], message: &str, is_users: bool) -> Effect<String>;
         fn advance(repository: &str, reference: &str, expected: Option<&str>, commit: &str) -> Effect<()>;
         fn stage(repository: &str, entries: &[TreeEntry]) -> Effect<()>;
+        fn intend(repository: &str, paths: &[String]) -> Effect<()>;
+        fn forward(repository: &str, commit: &str) -> Effect<()>;
     }
 
     imports! { changes:
@@ -128,6 +130,7 @@ impl Git for Component {
         fn log(repository: &str, tip: &str, most: u32) -> Effect<Vec<Revision>>;
         fn fetch(repository: &str, commits: &[String]) -> Effect<()>;
         fn capture(repository: &str, also: &[String]) -> Effect<Snapshot>;
+        fn staged(repository: &str) -> Effect<String>;
         fn compare(repository: &str, before: Option<&str>, after: &str) -> Effect<Vec<Difference>>;
         fn attributes(repository: &str, commit: Option<&str>, paths: &[String], names: &[String]) -> Effect<Vec<Vec<String>>>;
     }
@@ -171,7 +174,7 @@ macro_rules! exports {
 
 exports! {
     app: new, run, review, findings, dismiss, reopen, stats, verify, find, sync, demo, export, doctor, setup, inbox,
-        answer, install, recheck, apply;
+        answer, install, recheck, apply, fix, approve;
     conformance: run, adapt;
     guard: check, submit, watch, status, log, bind, enact, notify;
     mail: send, reply, close, wait, inbox, thread, read, gates, join, leave, channels, agents, register, set_agent,

@@ -15,6 +15,8 @@ pub struct Resume<'a> {
     pub id: Option<String>,
     /// Whether no turn of that session has ended well, so that the CLI may never have stored it.
     pub is_unproven: bool,
+    /// Whether a later turn may resume it. Only then is it kept among the user's own sessions.
+    pub is_lasting: bool,
     pub sandbox: Sandbox,
     pub workspace: &'a str,
     /// A folder of this channel's own, for a CLI that cannot share the user's sessions.
@@ -73,6 +75,10 @@ impl Resume<'_> {
 impl Call<'_> {
     pub fn sandbox(&self) -> Sandbox {
         self.session.map_or(Sandbox::ReadOnly, |session| session.sandbox)
+    }
+
+    pub fn has_lasting_session(&self) -> bool {
+        self.session.is_some_and(|session| session.is_lasting)
     }
 
     pub fn resume(&self) -> Option<&str> {

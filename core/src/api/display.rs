@@ -163,7 +163,11 @@ pub fn notes(finding: &Finding) -> Vec<String> {
     let why = finding.counts_as_open.as_ref().map(|why| format!("It counts as open: {why}")).or(finding.why.clone());
     let others = finding.reports.iter().rev().filter(|report| is_current && titles.insert(report.title.to_lowercase()));
     let others = others.take(5).map(|report| format!("{} put it: {}", report.actor_id, report.title));
-    let tested = finding.proofs().filter(|_| is_current).map(proof);
+    let of_claim = |test: &FindingProof| match test.claim.as_ref().filter(|claim| **claim != finding.title) {
+        Some(claim) => format!("On \"{}\", which is {}. {}", excerpt(claim, 100), test.result, proof(test)),
+        None => proof(test),
+    };
+    let tested = finding.proofs().chain(&finding.other_proofs).filter(|_| is_current).map(of_claim);
     tested
         .chain(finding.dispute.iter().flat_map(dispute))
         .chain(finding.answers.last().map(ruling))
@@ -209,16 +213,32 @@ pub fn proof(proof: &FindingProof) -> String {
     format!("The test by {}: {}{}", proof.by, proof.reason, again.unwrap_or_default())
 }
 
+/// "fixed in 3f2a1b9c0d, and its test passes".
+pub fn fixed(outcome: &super::FixedFinding) -> String {
+    let commit = outcome.commit.as_deref().map(|commit| format!(" in {}", short(commit))).unwrap_or_default();
+    match (outcome.fixed, outcome.is_open) {
+        (None, true) => "still open".into(),
+        (None, false) => "closed by the next review".into(),
+        (Some(_), true) => format!("changed{commit}, and no review has closed it"),
+        (Some(super::FixGround::Test), false) => format!("fixed{commit}, and its test passes"),
+        (Some(super::FixGround::ModelsWord), false) => {
+            format!("fixed{commit} on a model's word, and the next review agrees")
+        }
+    }
+}
+
 /// "it passes with the reviewer's fix".
 pub fn run(run: &ProofRun) -> String {
     let ground = match run.on {
         ProofGround::Change => "on the change",
         ProofGround::Fix => "with the reviewer's fix",
         ProofGround::Base => "on the base",
+        ProofGround::Unloadable => "with the changed files made unloadable",
     };
     match run.ending {
         ProofEnding::Passed => format!("it passes {ground}"),
         ProofEnding::Failed => format!("it fails {ground}"),
+        ProofEnding::Skipped => format!("it was skipped {ground}"),
         ProofEnding::TimedOut => format!("it timed out {ground}"),
         ProofEnding::OverLimit => format!("it met a limit on memory, processes, disk or output {ground}"),
         ProofEnding::NotStarted => {

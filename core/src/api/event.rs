@@ -42,6 +42,8 @@ pub enum Event {
     Proving { title: String },
     /// It has been, with this result.
     Proved { title: String, result: super::ProofResult, reason: String },
+    /// What `fix` has done about a finding.
+    Fixing { id: String, message: String },
     /// These turns became part of the record.
     Committed { round_ids: Vec<String>, commit: String },
     /// A mail hook failed, with this message.

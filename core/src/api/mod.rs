@@ -47,6 +47,7 @@ macro_rules! choices {
 }
 
 mod answers;
+mod approve;
 mod assessment;
 mod change;
 pub mod conformance;
@@ -55,6 +56,7 @@ mod coverage;
 pub mod display;
 mod event;
 mod findings;
+mod fix;
 pub mod guard;
 mod install;
 pub mod madp;
@@ -73,11 +75,13 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 pub use self::answers::*;
+pub use self::approve::*;
 pub use self::assessment::*;
 pub use self::change::*;
 pub use self::coverage::*;
 pub use self::event::*;
 pub use self::findings::*;
+pub use self::fix::*;
 pub use self::install::*;
 pub use self::merge::*;
 pub use self::pending::*;

@@ -156,6 +156,15 @@ pub struct Spent {
 }
 
 impl Spent {
+    /// Counts launches that ran after these.
+    pub(crate) fn add_all(&mut self, later: &Self) {
+        self.usage = self.usage.plus(later.usage);
+        self.duration_ms = self.duration_ms.saturating_add(later.duration_ms);
+        self.failed_attempts += later.failed_attempts;
+        self.unknown_tokens += later.unknown_tokens;
+        self.unknown_cost += later.unknown_cost;
+    }
+
     /// Counts one launch that ran on its own.
     pub(crate) fn add(&mut self, usage: Usage, duration_ms: u64) {
         self.usage = self.usage.plus(usage);

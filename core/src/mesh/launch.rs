@@ -144,6 +144,7 @@ impl<'a> Recorder<'a> for Logged<'a> {
         Ok(Some(Resume {
             id: session.id.clone(),
             is_unproven: session.is_unproven,
+            is_lasting: true,
             sandbox,
             workspace: &mesh.workspace.root,
             store: format!("{}.sessions", mesh.workspace.room(&launch.channel.name)),

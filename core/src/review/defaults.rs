@@ -165,6 +165,11 @@ impl Defaults {
         self.limits = self.limits.or(&personal.limits).or(&usual_limits());
     }
 
+    /// The project's limits, and the person's where it has none.
+    pub(super) fn limits_for(world: &dyn World, repository: &Repository) -> Result<Limits> {
+        Ok(Self::of_project(world, repository, None)?.limits.or(&Self::personal(world)?.limits))
+    }
+
     /// Takes each limit of `others` that is lower.
     pub(super) fn tighten(&mut self, others: &Self) {
         self.limits = Limits {

@@ -1,5 +1,7 @@
 //! `onrecord review`: builds the change, seats a panel, holds the dialogue and exports its record.
 
+mod again;
+pub mod approve;
 mod asking;
 pub mod assess;
 mod carry;
@@ -9,9 +11,11 @@ pub mod decide;
 pub mod defaults;
 pub mod export;
 pub mod findings;
+pub mod fix;
 mod follow;
 pub mod merge;
 mod naming;
+mod next_step;
 pub mod operations;
 mod panel;
 pub mod prompt;

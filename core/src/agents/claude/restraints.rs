@@ -76,7 +76,7 @@ fn chosen(call: &Call<'_>) -> Chosen {
     if chosen.clouds.is_empty() && KEYS.iter().all(|key| call.users_variable(key).is_none()) {
         chosen.login_expires_ms = users_file(call, ".credentials.json").count_at("/claudeAiOauth/expiresAt");
     }
-    if call.session.is_some() {
+    if call.has_lasting_session() {
         chosen.shared = sessions(call);
     }
     chosen

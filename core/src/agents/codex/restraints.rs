@@ -44,7 +44,7 @@ fn chosen(call: &Call<'_>) -> Chosen {
     for path in ["/model_catalog_json", "/model_instructions_file"].into_iter().filter_map(setting) {
         chosen.files.push(if path.starts_with('~') { path.into() } else { paths::join(&folder, path) });
     }
-    if call.session.is_some() {
+    if call.has_lasting_session() {
         let real = paths::join(&folder, "sessions");
         chosen.shared.push(Shared { inside: Some(".codex/sessions".into()), real, obeyed: None });
     }

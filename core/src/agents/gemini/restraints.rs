@@ -62,7 +62,7 @@ fn chosen(call: &Call<'_>) -> Chosen {
         chosen.clouds.push(&GOOGLE);
         chosen.files = needs::named_in(&kept, r#"GOOGLE_APPLICATION_CREDENTIALS\s*=\s*["']?([^"'\r\n]+)"#);
     }
-    if call.session.is_some() {
+    if call.has_lasting_session() {
         // It names a directory's folder after that directory, in lower case.
         let name = paths::name(&call.places.work).to_ascii_lowercase();
         let parts = name.split(|c: char| !c.is_ascii_alphanumeric()).filter(|part| !part.is_empty());

@@ -47,7 +47,7 @@ fn chosen(call: &Call<'_>) -> Chosen {
     let more = call.users_variable("OPENCODE_CONFIG_DIR");
     chosen.files.extend(more.iter().flat_map(|folder| CONFIGURATION_FILES.map(|name| paths::join(folder, name))));
     let data = paths::join(&call.users_folder("XDG_DATA_HOME", ".local/share"), "opencode");
-    if call.session.is_some() || has_login_in_database(call, &data) {
+    if call.has_lasting_session() || has_login_in_database(call, &data) {
         chosen.shared.push(Shared { inside: Some(".local/share/opencode".into()), real: data, obeyed: Some("bin") });
     }
     chosen

@@ -2,7 +2,7 @@
 
 pub mod earlier;
 mod hunks;
-mod packing;
+pub mod packing;
 
 use std::collections::BTreeSet;
 

@@ -52,7 +52,7 @@ fn words(name: &str) -> Vec<String> {
     name.split(['.', '_', '-']).filter(|word| !word.is_empty()).map(String::from).collect()
 }
 
-fn is_test(path: &str) -> bool {
+pub fn is_test(path: &str) -> bool {
     path.split('/').flat_map(words).any(|word| TEST_WORDS.contains(&word.as_str()))
 }
 

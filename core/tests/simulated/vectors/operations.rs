@@ -35,6 +35,8 @@ pub fn all() -> Vec<(String, Vector)> {
         Stage::ready().record("app.stats", json!({ "since": "30d" })),
         scripted().record("app.demo", json!({})),
         export("markdown"),
+        Stage::approved().record("app.fix", json!({})),
+        Stage::approved().record("app.approve", json!({ "sign": "/in/owner", "dry_run": true })),
         Stage::approved().record("app.verify", json!({ "diff": "main" })),
         Stage::approved().record("app.find", json!({ "revision": "HEAD" })),
         Stage::approved().record("app.sync", json!({})),

@@ -1,0 +1,63 @@
+//! The review that judges the fixes: the last one's seats and question, within what is left of the budget.
+
+use crate::agents::{self, Settings};
+use crate::api::{FixRequest, Limits, ReviewRequest, ReviewedChange, SeatOptions, Spent};
+use crate::dialogue::history::record::Record;
+use crate::dialogue::rules::definition::{Actor, Definition};
+
+/// Each seat that is an agent CLI, as `--with` names it. Nothing else is taken from a record, since a definition can name programs.
+pub fn seats(definition: &Definition) -> Vec<(String, &Actor)> {
+    let mut seats = Vec::new();
+    for actor in definition.actors.iter().filter(|actor| definition.seats().contains(&actor.actor_id.as_str())) {
+        let Some(agent) = agents::by_transport(&actor.transport).and_then(|runtime| runtime.agent.as_ref()) else {
+            continue;
+        };
+        let model = actor.expected_model.as_ref().map(|model| format!(":{model}")).unwrap_or_default();
+        seats.push((format!("{}{model}", agent.name), actor));
+    }
+    seats
+}
+
+/// `side` is the branch that holds the fixes, if the user's does not.
+pub fn request(last: &Record<'_>, change: &ReviewedChange, given: &FixRequest, side: Option<String>) -> ReviewRequest {
+    let definition = &last.ledger.definition;
+    let mut request = ReviewRequest::default()
+        .diff(change.base_name.clone())
+        .branch(side)
+        .after(last.place.label.clone())
+        .if_changed(true)
+        .question(definition.question.clone())
+        .message(definition.subject.as_ref().and_then(|subject| subject.message.clone()))
+        .prove(definition.asks_for_proofs())
+        .owner_keys(definition.owner_keys.clone())
+        .require_served(definition.require_served)
+        .require_distinct_models(definition.require_distinct_models)
+        .timeout_seconds(given.timeout_seconds)
+        .definition(given.definition.clone());
+    // A base such as `HEAD~1` has moved with the fixes.
+    if change.base_name.starts_with("HEAD") || change.base_name.starts_with('@') {
+        request.diff = change.base.clone().or(request.diff);
+    }
+    for (seat, actor) in seats(definition).into_iter().filter(|_| given.definition.is_none()) {
+        let settings = Settings(&actor.settings);
+        let options = SeatOptions::default()
+            .instructions(actor.instructions.clone())
+            .model_aliases(actor.model_aliases.clone())
+            .effort(settings.text("effort").unwrap_or_default())
+            .drop_env(settings.list("drop_env").unwrap_or_default());
+        if options != SeatOptions::default() {
+            request.seats.insert(actor.actor_id.clone(), options);
+        }
+        request.with.push(seat);
+    }
+    request
+}
+
+pub fn left(limits: &Limits, spent: &Spent) -> Limits {
+    let dollars = spent.usage.cost_micro_usd.unwrap_or_default() as f64 / 1e6;
+    Limits {
+        max_tokens: limits.max_tokens.map(|most| most.saturating_sub(spent.usage.tokens().unwrap_or_default())),
+        max_cost_usd: limits.max_cost_usd.map(|most| most - dollars),
+        max_seconds: limits.max_seconds.map(|most| most.saturating_sub(spent.duration_ms / 1000)),
+    }
+}
