@@ -1,4 +1,4 @@
-//! `demo`: a whole dialogue on scripted runtimes, with two refusals on the way.
+//! `demo`: the daily loop, and then a whole dialogue on scripted runtimes, with two refusals on the way.
 
 use serde_json::{Value, json};
 
@@ -67,19 +67,24 @@ pub fn demo(world: &dyn World, request: &DemoRequest) -> Result<Demo> {
     let directory = world.real_path(&request.directory.as_ref().map_or_else(default, |path| world.absolute(path)))?;
     let definition = definition(world)?;
     scratch_repository::check_empty(world, &directory)?;
-    let identity =
-        [("user.name", "onrecord demo"), ("user.email", "demo@example.invalid"), ("commit.gpgsign", "false")];
+    let identity = [
+        ("user.name", "onrecord demo"),
+        ("gpg.ssh.program", "ssh-keygen"),
+        ("onrecord.gpgsign", "false"),
+        ("user.email", "demo@example.invalid"),
+        ("commit.gpgsign", "false"),
+    ];
     let place = Place::named(scratch_repository::create(world, &directory, &identity)?, "demo");
     world.put(&paths::join(&directory, "design.md"), SUBJECT.as_bytes(), WriteMode::Create)?;
     world.put(&paths::join(&directory, "demo.json"), json::pretty(&definition).as_bytes(), WriteMode::Create)?;
 
-    let mut steps = Vec::new();
+    let mut steps = super::demo_loop::steps(world, &directory)?;
     let mut step = |title: &str, command: &str, result: String, refusal| {
         steps.push(DemoStep { title: title.into(), command: format!("onrecord {command}"), result, refusal });
     };
     operations::start(world, &place, Draft::of(definition)?, &[])?;
     step(
-        "Freeze the protocol",
+        "Any dialogue is held to a frozen protocol",
         "init --definition demo.json --name demo",
         "committed to the branch onrecord/demo".into(),
         None,
@@ -116,7 +121,6 @@ pub fn demo(world: &dyn World, request: &DemoRequest) -> Result<Demo> {
     let verdict =
         validation.errors.first().map_or_else(|| "the record is valid".into(), |problem| problem.error.message.clone());
     step("Anyone can check it", "validate demo", verdict, None);
-    steps.extend(super::demo_proof::steps(world, &directory)?);
     Ok(Demo { directory, steps, record, ok: validation.ok })
 }
 

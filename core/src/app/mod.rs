@@ -1,7 +1,7 @@
 //! The operations that span areas.
 
 pub mod demo;
-mod demo_proof;
+mod demo_loop;
 pub mod doctor;
 pub mod enact;
 pub mod guard;

@@ -84,7 +84,9 @@ fn answer(briefing: &str, words: &Words) -> String {
             .map(|(severity, title)| json!({ "severity": severity, "title": title }));
         let block =
             json!({ "verdict": words.get("--verdict").unwrap_or("approve"), "findings": findings.collect::<Vec<_>>() });
-        text += &format!("\n```json\n{}\n```\n", words.get("--block").unwrap_or(&block.to_string()));
+        let is_over = words.get("--unless-there-is").is_some_and(|path| std::path::Path::new(path).exists());
+        let given = words.get("--block").filter(|_| !is_over);
+        text += &format!("\n```json\n{}\n```\n", given.unwrap_or(&block.to_string()));
     }
     text
 }
