@@ -8,7 +8,7 @@ use crate::commands::*;
 #[derive(Parser)]
 #[command(name = "onrecord", version = crate::render::setup::version(), max_term_width = 100)]
 #[command(
-    after_help = "Start with: onrecord review, on a branch. With no agent CLI: onrecord demo\n\nExit codes: 0 done, 1 refused or invalid, 2 usage, 3 a runtime failed, 4 --fail-on or recheck."
+    after_help = "Start with: onrecord review, on a branch. With no agent CLI: onrecord demo\n\nExit codes: 0 done, 1 refused or invalid, 2 usage, 3 a runtime failed, 4 --fail-on, fix or recheck."
 )]
 pub struct Arguments {
     #[command(subcommand)]
@@ -25,11 +25,15 @@ pub struct Arguments {
 pub enum Command {
     /// Have agent CLIs review this branch, another change, or files
     Review(Box<review::Review>),
-    /// Show a dialogue's summary and turns
+    /// Fix the grave findings, commit what the tests bear out, and review again
+    Fix(fix::Fix),
+    /// Rule on what stands in the way, and sign an approval with Git's key
+    Approve(approve::Approve),
+    /// Show a review's summary and turns
     Show(show::Show),
     /// List a review's findings, most important first
     Findings(findings::Findings),
-    /// Show a finding's test and fix, and put them into the working tree
+    /// Show findings' tests and fixes, and put them into the working tree
     Apply(apply::Apply),
     /// Run the reproduced tests on the working tree; exit 4 while any fails
     Recheck(recheck::Recheck),
@@ -45,16 +49,16 @@ pub enum Command {
     Sync(sync::Sync),
     /// Show what each model has found and cost
     Stats(stats::Stats),
-    /// Record your decision, which closes the dialogue; or add your signature to another's
+    /// Record any decision, such as a rejection; or add your signature to another's
     #[command(visible_alias = "owner-decide")]
     Decide(decide::Decide),
-    /// Replay a dialogue's history and check every rule again
+    /// Replay a record's history and check every rule again
     Validate(validate::Validate),
-    /// Write a dialogue for people, for GitHub, as SARIF or as a record file; "-" is stdout
+    /// Write a review for people, for GitHub, as SARIF or as a record file; "-" is stdout
     Export(export::Export),
-    /// Say where a dialogue stands, and what to type next
+    /// Say where a review stands, and what to type next
     Status(status::Status),
-    /// List this repository's dialogues, newest first
+    /// List this repository's reviews and dialogues, newest first
     List(list::List),
     /// Take a dialogue's next turn, or show what that would start
     Run(run::Run),
@@ -64,7 +68,7 @@ pub enum Command {
     New(new::New),
     /// Check a definition, freeze it and commit it
     Init(init::Init),
-    /// Run a whole dialogue on scripted runtimes, with no key or agent CLI
+    /// Run review, fix and approve on scripted runtimes, with no key or agent CLI
     Demo(demo::Demo),
     /// Check your agent CLIs and write onrecord.toml; or let one of them ask for reviews
     Setup(setup::Setup),

@@ -45,6 +45,8 @@ pub fn run(onrecord: Onrecord, words: &[OsString]) -> Exit {
 fn dispatch(runner: Runner, command: Command) -> Result<Exit, Refusal> {
     match command {
         Command::Review(given) => commands::review::run(runner, *given),
+        Command::Fix(given) => commands::fix::run(runner, given),
+        Command::Approve(given) => commands::approve::run(runner, given),
         Command::Show(given) => commands::show::run(runner, given),
         Command::Findings(given) => commands::findings::run(runner, given),
         Command::Apply(given) => commands::apply::run(runner, given),

@@ -5,7 +5,13 @@ use clap::CommandFactory;
 use crate::arguments::Arguments;
 
 const GROUPS: &[(&str, &[&str])] = &[
-    ("Review", &["review", "show", "findings", "apply", "recheck", "dismiss", "reopen", "decide", "list", "inbox"]),
+    (
+        "Review",
+        &[
+            "review", "fix", "approve", "show", "findings", "apply", "recheck", "dismiss", "reopen", "decide", "list",
+            "inbox",
+        ],
+    ),
     ("Merge, share and check", &["verify", "sync", "find", "validate", "export", "stats"]),
     ("Get started", &["setup", "doctor", "demo", "completions"]),
     ("Carry on a review, or hold a dialogue of your own", &["status", "run", "absent", "new", "init"]),

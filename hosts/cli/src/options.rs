@@ -5,8 +5,29 @@ use onrecord::api::{self, Limits};
 
 #[derive(Args)]
 pub struct Target {
-    /// The dialogue's name or folder; for show, validate and export, also a record file
+    /// A review, a branch or a dialogue; to read, also a record file [default: this branch's newest review]
+    #[arg(value_name = "REVIEW", default_value = "", hide_default_value = true)]
     pub dialogue: String,
+}
+
+#[derive(Args)]
+pub struct Chosen {
+    /// A review or a branch [default: this branch's newest review], and then the findings, as in F1
+    #[arg(value_name = "[REVIEW] ID")]
+    words: Vec<String>,
+}
+
+impl Chosen {
+    /// The review and the ids. `F1` is an id, and so is a bare number that stands alone.
+    pub fn split(mut self) -> (String, Vec<String>) {
+        let is_alone = self.words.len() == 1;
+        let is_id = |word: &str| {
+            let digits = word.strip_prefix(['F', 'f']).or(is_alone.then_some(word));
+            digits.is_some_and(|digits| digits.parse::<u32>().is_ok())
+        };
+        let names_review = self.words.first().is_some_and(|first| !first.split([',', ' ']).next().is_some_and(is_id));
+        (if names_review { self.words.remove(0) } else { String::new() }, self.words)
+    }
 }
 
 #[derive(Args)]

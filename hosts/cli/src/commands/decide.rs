@@ -24,7 +24,7 @@ pub struct Decide {
     /// Take the decision from a file with a "Decision:" line
     #[arg(long, visible_alias = "decision", conflicts_with_all = ["value", "message"])]
     file: Option<String>,
-    /// Sign with this SSH key; a .pub file signs through your agent
+    /// Sign with this SSH key, or with "git" for Git's own; a .pub file signs through your agent
     #[arg(long, value_name = "KEYFILE")]
     sign: Option<String>,
     /// Accept this file, although no seat saw it
@@ -39,7 +39,13 @@ pub struct Decide {
 
 pub fn run(runner: Runner, given: Decide) -> Result<Exit, Refusal> {
     let Decide { target, value, message, file, sign, unseen, set_aside, secrets } = given;
-    let request = api::DecideRequest::default().dialogue(target.dialogue).value(value).message(message).file(file);
+    // `decide REJECT` is of this branch's newest review.
+    let is_value = |word: &str| ["APPROVE", "REJECT", "NEED_MORE_EVIDENCE"].contains(&word.to_uppercase().as_str());
+    let (dialogue, value) = match (target.dialogue, value) {
+        (only, None) if is_value(&only) && file.is_none() => (String::new(), Some(only)),
+        both => both,
+    };
+    let request = api::DecideRequest::default().dialogue(dialogue).value(value).message(message).file(file);
     let mut request = request.sign(sign).unseen(unseen).set_aside(set_aside).allow_secrets(secrets.allow_secret);
     // If it cannot be shown, or is not ready, deciding gives the reason.
     let show = api::ShowRequest::default().dialogue(&*request.dialogue).compare(true);

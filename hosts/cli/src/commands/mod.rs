@@ -2,6 +2,7 @@
 
 pub mod absent;
 pub mod apply;
+pub mod approve;
 pub mod decide;
 pub mod demo;
 pub mod dismiss;
@@ -9,6 +10,7 @@ pub mod doctor;
 pub mod export;
 pub mod find;
 pub mod findings;
+pub mod fix;
 pub mod init;
 pub mod list;
 pub mod new;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use clap::Args;
-use onrecord::Refusal;
 use onrecord::api::{ReviewRequest, SeatOptions};
+use onrecord::{Code, Refusal};
 
 use crate::exit::Exit;
 use crate::options::{Budget, FailOn, Secrets, for_any_seat, for_seat};
@@ -25,7 +25,13 @@ pub struct Review {
     /// Take the files or the change from this branch, without checking it out
     #[arg(long, value_name = "REVISION")]
     branch: Option<String>,
-    /// The dialogue's name [default: the next free one for this subject]
+    /// Review the change up to the index, without the edits that are not staged
+    #[arg(long, conflicts_with = "branch")]
+    staged: bool,
+    /// Show the last review instead if it is of this very change; exit 0 if there is nothing to review
+    #[arg(long, conflicts_with = "fresh")]
+    if_changed: bool,
+    /// The review's name [default: the next free one for this subject]
     #[arg(long)]
     name: Option<String>,
     /// What the reviewers should answer
@@ -65,7 +71,7 @@ pub struct Review {
     #[arg(long, value_name = "OUTCOME", ignore_case = true)]
     fail_on: Option<FailOn>,
     /// Follow on from this review, with its findings and rulings [default: the last one of this change]
-    #[arg(long, value_name = "DIALOGUE", conflicts_with = "fresh")]
+    #[arg(long, value_name = "REVIEW", conflicts_with = "fresh")]
     after: Option<String>,
     /// Carry no findings forward
     #[arg(long)]
@@ -132,6 +138,8 @@ impl Review {
             .with(self.with)
             .diff(self.diff)
             .branch(self.branch)
+            .staged(self.staged)
+            .if_changed(self.if_changed)
             .name(self.name)
             .question(self.question)
             .message(self.message)
@@ -164,9 +172,20 @@ pub fn run(runner: Runner, given: Review) -> Result<Exit, Refusal> {
 }
 
 pub fn launch(runner: Runner, request: &ReviewRequest) -> Result<Exit, Refusal> {
-    runner.launching().answer(request, |page, report| {
+    let json = runner.json;
+    let outcome = runner.launching().answer(request, |page, report| {
         let Some(record) = &report.record else { return done(render::setup::plan)(page, &report.plan) };
         render::dialogue::reviewed(page, record, &report.plan);
         if report.tripped { Exit::Tripped } else { Exit::Done }
-    })
+    });
+    match outcome {
+        Err(refusal)
+            if request.if_changed && refusal.is(Code::InvalidSubject) && refusal.field.as_deref() == Some("change") =>
+        {
+            let answer = serde_json::json!({ "nothing_to_review": true });
+            let words = if json { terminal::json(&answer, true) } else { "There is nothing to review.\n".into() };
+            Ok(Exit::refused_unless(terminal::print(&words)))
+        }
+        outcome => outcome,
+    }
 }

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use onrecord::api::{AnswerFindingRequest, FindingsRequest, ListRequest, ReviewRequest, ShowRequest};
+use onrecord::api::{
+    AnswerFindingRequest, ApplyRequest, FindingsRequest, ListRequest, RecheckRequest, ReviewRequest, ShowRequest,
+};
 use onrecord::{Code, Onrecord, Refusal};
 use rmcp::model::Tool;
 use serde::Deserialize;
@@ -26,7 +28,7 @@ pub struct Tools {
     roots: Mutex<BTreeMap<String, String>>,
 }
 
-/// The arguments of all four tools.
+/// The arguments of all the tools.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Given {
@@ -84,6 +86,18 @@ impl Toolbox for Tools {
                 "name",
             ),
             (
+                "review_test",
+                "Give the test that came with a finding, and the reviewer's fix as a diff. Both are a model's code.",
+                json!({ "name": name, "id": typed("string", "The finding, as in F1.") }),
+                "name id",
+            ),
+            (
+                "review_recheck",
+                "Run the tests that reproduced findings on the working tree, confined. It is free, and records nothing.",
+                json!({ "name": name }),
+                "name",
+            ),
+            (
                 "review_answer",
                 "Answer a finding as the author: what you changed, or why it is no fault. The user and the next reviewers see it. \
                  The finding stays open.",
@@ -92,7 +106,7 @@ impl Toolbox for Tools {
             ),
         ];
         let describe = |(name, description, properties, required): (&'static str, &str, Value, &str)| {
-            let only_reads = ["review_result", "review_findings"].contains(&name);
+            let only_reads = ["review_result", "review_findings", "review_test", "review_recheck"].contains(&name);
             let mut tool = toolbox::tool(name, description.into(), properties, required, only_reads);
             // A review sends the code to another vendor's model.
             tool.annotations = tool.annotations.map(|hints| hints.open_world(name == "review_start"));
@@ -122,6 +136,17 @@ impl Toolbox for Tools {
                 let list = self.onrecord.call(&FindingsRequest::default().dialogue(&*name))?;
                 let warnings = Vec::from_iter(list.warnings.iter().take(6).map(|warning| result::cut(warning, 250)));
                 Ok(result::with_findings(json!({ "name": name, "warnings": warnings }), &list.findings, given.offset))
+            }
+            ("review_test", Some(name)) => {
+                let applied =
+                    self.onrecord.call(&ApplyRequest::default().dialogue(&*name).id(given.id).dry_run(true))?;
+                let proof = applied.proof;
+                Ok(json!({ "name": name, "result": proof.result, "reason": proof.reason, "test": proof.test }))
+            }
+            ("review_recheck", Some(name)) => {
+                let root = self.roots.lock().unwrap_or_else(PoisonError::into_inner).get(&name).cloned();
+                let there = root.iter().fold(self.onrecord.clone(), Onrecord::directory);
+                Ok(result::rechecked(&there.call(&RecheckRequest::default().dialogue(name))?))
             }
             (_, Some(name)) => {
                 let request = AnswerFindingRequest::default().dialogue(&*name).id(&*given.id).message(given.answer);

@@ -50,8 +50,18 @@ pub fn list(page: &mut Page, list: &FindingList, dialogue: &str) {
     super::proofs::pointer(page, dialogue, &list.findings);
 }
 
+/// In the form of a compiler's errors. A path starts at the repository's root.
+pub fn for_editor(page: &mut Page, list: &FindingList) {
+    for finding in list.findings.iter().filter(|finding| finding.is_open()) {
+        let file = display::excerpt(finding.file.as_deref().unwrap_or("."), 1000);
+        let kind = if finding.severity == Severity::Minor { "warning" } else { "error" };
+        let words = format!("{} ({}, {})", display::excerpt(&finding.title, 500), finding.id, finding.severity.name());
+        page.command("", &format!("{file}:{}: {kind}: {words}", finding.line.unwrap_or(1)));
+    }
+}
+
 /// Those that the last ruling was on, and what is still open.
-pub fn ruled(page: &mut Page, list: &FindingList, typed: &[String]) {
+pub fn ruled(page: &mut Page, list: &FindingList, dialogue: &str, typed: &[String]) {
     let numbers = Vec::from_iter(typed.iter().flat_map(|ids| ids.split(|c: char| !c.is_ascii_digit())));
     let was_named = |found: &&Finding| numbers.contains(&found.id.trim_start_matches('F'));
     for found in list.findings.iter().filter(was_named) {
@@ -68,6 +78,9 @@ pub fn ruled(page: &mut Page, list: &FindingList, typed: &[String]) {
     } else {
         format!("Still open: {}", display::some_of(&open, 20))
     });
+    if list.assessment.as_ref().is_some_and(|assessment| assessment.is_clear()) {
+        page.command("Next: ", &super::on("approve", dialogue));
+    }
 }
 
 pub fn stats(page: &mut Page, stats: &Stats) {

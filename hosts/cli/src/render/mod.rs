@@ -1,8 +1,10 @@
 //! Answers as text for a person: wrapped, and with colour only where the reader wants it.
 
 pub mod access;
+pub mod approval;
 pub mod dialogue;
 pub mod findings;
+pub mod fixes;
 pub mod guard;
 pub mod mail;
 pub mod merge;
@@ -187,6 +189,13 @@ fn aligned<const N: usize>(rows: &[[String; N]]) -> impl Iterator<Item = (String
     rows.iter()
         .filter_map(|row| row.split_last())
         .map(move |(last, cells)| (cells.iter().zip(widths).map(padded).collect(), last))
+}
+
+/// A command on a review, which is not named if the user named none.
+fn on(verb: &str, review: &str) -> String {
+    let name =
+        if review.is_empty() { String::new() } else { format!(" {}", onrecord::api::display::shell_word(review)) };
+    format!("onrecord {verb}{name}")
 }
 
 pub fn refusal(refusal: &Refusal) -> String {

@@ -1,6 +1,6 @@
 //! A finding's test, and what came of running it.
 
-use onrecord::api::display::{self, shell_word};
+use onrecord::api::display;
 use onrecord::api::{Applied, Finding, FindingProof, ProofEnding, ProofRun, Recheck, Rechecked};
 
 use super::{Page, Tone};
@@ -32,12 +32,11 @@ pub fn pointer(page: &mut Page, dialogue: &str, findings: &[Finding]) {
     if let Some(tested) =
         findings.iter().find(|finding| finding.proof.as_ref().is_some_and(|proof| proof.test.is_some()))
     {
-        page.command("To read a test: ", &format!("onrecord apply {} {} --dry-run", shell_word(dialogue), tested.id));
+        page.command("To read a test: ", &format!("{} {} --dry-run", super::on("apply", dialogue), tested.id));
     }
 }
 
-pub fn applied(page: &mut Page, applied: &Applied, dialogue: &str) {
-    let proof = &applied.proof;
+fn in_full(page: &mut Page, proof: &FindingProof) {
     for (path, text) in proof.test.iter().flat_map(|test| &test.files) {
         page.heading(path);
         code(page, 4, text);
@@ -54,6 +53,12 @@ pub fn applied(page: &mut Page, applied: &Applied, dialogue: &str) {
     if let Some(run) = proof.runs.first() {
         output(page, 2, run);
     }
+}
+
+pub fn applied(page: &mut Page, applied: &Applied, dialogue: &str) {
+    for proof in [&applied.proof].into_iter().chain(&applied.further) {
+        in_full(page, proof);
+    }
     page.gap();
     for warning in &applied.warnings {
         page.warning(warning);
@@ -65,7 +70,7 @@ pub fn applied(page: &mut Page, applied: &Applied, dialogue: &str) {
         (false, true) => page.text("All of it is in the working tree already."),
         (false, false) => {
             page.text(&format!("Wrote {files}. A model wrote this code, so read it before you run it unconfined."));
-            page.command("Next: ", &format!("onrecord recheck {}", shell_word(dialogue)));
+            page.command("Next: ", &super::on("recheck", dialogue));
         }
     }
 }
@@ -87,5 +92,11 @@ pub fn rechecked(page: &mut Page, recheck: &Recheck) {
         if run.ending != ProofEnding::Passed {
             output(page, 13, run);
         }
+    }
+    if !recheck.not_run.is_empty() {
+        page.warning(&format!("open, with no test to run: {}", display::some_of(&recheck.not_run, 20)));
+    }
+    if recheck.ok && !recheck.results.is_empty() {
+        page.command("Next: ", "onrecord review");
     }
 }

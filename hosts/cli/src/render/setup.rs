@@ -172,7 +172,11 @@ pub fn installed(page: &mut Page, installation: &Installation, request: &Install
         }
         (_, _, true) => page.text("Removed."),
         _ => {
-            page.text("Done. In a new session, ask for a second opinion on a plan or a change.");
+            page.text(if agents == "pre-push" {
+                "Done. A push now stops while its review is blocked."
+            } else {
+                "Done. In a new session, ask for a second opinion on a plan or a change."
+            });
             page.command("To undo it: ", &format!("onrecord setup {agents} --remove"));
         }
     }

@@ -60,7 +60,7 @@ pub fn findings_and_verdicts(page: &mut Page, summary: &Summary) {
     }
     let (critical, others): (Vec<_>, Vec<_>) =
         display::sections(summary).into_iter().partition(|(_, findings)| findings.iter().all(is_alarming));
-    sections(page, &critical);
+    sections(page, &critical, &summary.reviewers);
     page.heading(if summary.outcome.is_some() { "Verdicts" } else { "Seats" });
     page.table("  ", &summary.reviewers.iter().map(reviewer).collect::<Vec<_>>());
     if !summary.disagreements.is_empty() {
@@ -83,7 +83,7 @@ pub fn findings_and_verdicts(page: &mut Page, summary: &Summary) {
             ),
         );
     }
-    sections(page, &others);
+    sections(page, &others, &summary.reviewers);
 }
 
 /// What stands above the verdicts: a critical finding that is open, or that its author gave up.
@@ -93,16 +93,33 @@ fn is_alarming(finding: &Finding) -> bool {
     is_open || (finding.status == FindingStatus::Withdrawn && was_critical)
 }
 
-fn sections(page: &mut Page, sections: &[(&str, Vec<Finding>)]) {
+fn sections(page: &mut Page, sections: &[(&str, Vec<Finding>)], reviewers: &[Reviewer]) {
     for (title, findings) in sections {
         page.heading(title);
         for found in findings.iter().take(MOST_FINDINGS) {
-            finding(page, found, false);
+            finding(page, &by_model(found, reviewers), false);
         }
         if findings.len() > MOST_FINDINGS {
             page.aside(2, &format!("and {} more, which onrecord findings lists", findings.len() - MOST_FINDINGS));
         }
     }
+}
+
+/// With each seat called by its model, unless two seats have one model.
+fn by_model(finding: &Finding, reviewers: &[Reviewer]) -> Finding {
+    let mut finding = finding.clone();
+    let disputer = finding.dispute.as_mut().map(|dispute| &mut dispute.by);
+    let testers = finding.proof.iter_mut().chain(&mut finding.further_proofs).map(|proof| &mut proof.by);
+    let reporters = finding.reports.iter_mut().map(|report| &mut report.actor_id);
+    for seat in finding.seats.iter_mut().chain(&mut finding.agreed).chain(disputer).chain(testers).chain(reporters) {
+        let model = reviewers.iter().find(|reviewer| reviewer.actor_id == *seat).and_then(|own| own.model.as_ref());
+        let is_telling =
+            |model: &&String| reviewers.iter().filter(|other| other.model.as_ref() == Some(model)).count() == 1;
+        if let Some(model) = model.filter(is_telling) {
+            seat.clone_from(model);
+        }
+    }
+    finding
 }
 
 pub fn not_shown(page: &mut Page, files: &[NotShown]) {

@@ -1,7 +1,9 @@
 //! A review as an agent is told of it: short enough for any client, and plain about what it is not.
 
 use onrecord::api::display::{self, excerpt};
-use onrecord::api::{Activity, Finding, FindingStatus, Phase, ReviewedChange, Show, SubjectFile};
+use onrecord::api::{
+    Activity, Finding, FindingStatus, Phase, ProofEnding, Recheck, Rechecked, ReviewedChange, Show, SubjectFile,
+};
 use serde_json::{Value, json};
 
 use crate::terminal;
@@ -118,6 +120,17 @@ pub fn with_findings(mut head: Value, findings: &[Finding], offset: usize) -> Va
     head
 }
 
+/// Only a test that does not pass comes with the end of its output.
+pub fn rechecked(recheck: &Recheck) -> Value {
+    let brief = |Rechecked { id, run, .. }: &Rechecked| {
+        let start =
+            run.output.ceil_char_boundary(run.output.len().saturating_sub(MOST_BYTES / 2 / recheck.results.len()));
+        let output = run.output.get(start..).filter(|_| run.ending != ProofEnding::Passed);
+        json!({ "id": id, "ending": run.ending, "output": output })
+    };
+    json!({ "ok": recheck.ok, "results": Vec::from_iter(recheck.results.iter().map(brief)), "not_run": recheck.not_run })
+}
+
 fn brief(finding: &Finding) -> Value {
     let mut brief = json!({
         "id": finding.id,
@@ -130,6 +143,7 @@ fn brief(finding: &Finding) -> Value {
         "seats": finding.seats,
         "disputed": finding.dispute.as_ref().map(|dispute| cut(&display::dispute(dispute).join(" "), 500)),
         "proof": finding.proof.as_ref().map(|proof| &proof.result),
+        "test": finding.proof.as_ref().and_then(|proof| proof.test.as_ref()).map(|_| "review_test gives it, with any fix"),
         "answer": finding.answers.last().map(|answer| cut(&answer.reason, 200)),
         "ruling": finding.ruling.as_ref().map(|ruling| cut(&display::ruling(ruling), 200)),
     });
