@@ -11,7 +11,7 @@ HOSTS := -p onrecord -p onrecord-cli -p onrecord-node -p onrecord-python
 CLIPPY := cargo clippy --release --locked --all-targets
 
 .PHONY: build demo dist web test test-core test-hosts test-cli test-packages test-agents test-runtimes test-upstream lint format
-.PHONY: prepare generate reference bench bench-coverage bench-guard bench-hosts bench-mail bench-mesh bench-reviews bench-safety bench-scale bench-server
+.PHONY: prepare generate reference bench bench-coverage bench-guard bench-hosts bench-mail bench-mesh bench-proofs bench-reviews bench-safety bench-scale bench-server
 
 # The script comes first so that a missing WebAssembly target is an error, and not a natively linked core.
 build:
@@ -117,6 +117,9 @@ bench-reviews: build
 # FASTIFY is a clone of fastify, and PEER the program of open-code-review.
 bench-coverage: build
 	scripts/isolated python3 bench/coverage.py target/release $(FASTIFY) $(PEER)
+
+bench-proofs: build
+	python3 bench/proofs.py target/release
 
 bench-safety: build
 	python3 bench/safety.py target/release

@@ -27,7 +27,14 @@ def test_an_agent_gets_findings_answers_them_and_cannot_rule(project):
     with client(project) as agent:
         agent.ask("tools/list", {})
         tools = {tool["name"]: tool["inputSchema"] for tool in agent.receive()["tools"]}
-        assert list(tools) == ["review_start", "review_result", "review_findings", "review_answer"]
+        assert list(tools) == [
+            "review_start",
+            "review_result",
+            "review_findings",
+            "review_test",
+            "review_recheck",
+            "review_answer",
+        ]
         for schema in tools.values():
             jsonschema.Draft202012Validator.check_schema(schema)
         result = reviewed(agent, files='["docs/design.md"]', question="Is it sound?")
