@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from support.project import Project
+from support.project import Project, need
 from support.proofs import faulty, prove
 from support.team import commit
 from support.users import Unprivileged
@@ -78,15 +78,16 @@ def test_a_test_reads_no_key_reaches_no_listener_and_leaves_nothing(work):
 
 
 def test_a_test_passes_no_limit(work):
+    """A program that is refused memory, a process or space fails as any other does, and so on its control too."""
     hog = "import time; held = b'x' * 120_000_000; time.sleep(2)"
     cases = [
         ({"run": "sleep 60"}, "timed-out"),
-        (python("held = b'x' * 400_000_000"), "over-limit"),
+        (python("held = b'x' * 400_000_000"), "failed"),
         ({"files": {"t.py": hog}, "run": "python3 t.py & python3 t.py & python3 t.py & wait"}, "over-limit"),
-        (python("import subprocess\nfor _ in range(100): subprocess.Popen(['sleep', '2'])"), "over-limit"),
+        (python("import subprocess\nfor _ in range(100): subprocess.Popen(['sleep', '2'])"), "failed"),
         ({"run": "head -c 50M /dev/zero > big"}, "over-limit"),
         *(
-            ({"run": f"for n in 1 2 3; do head -c 9M /dev/zero > {folder}/$n || exit; done"}, "over-limit")
+            ({"run": f"for n in 1 2 3; do head -c 9M /dev/zero > {folder}/$n || exit; done"}, "failed")
             for folder in (".", "/tmp", "~", "/dev/shm")
         ),
         ({"run": "yes"}, "over-limit"),
@@ -96,6 +97,18 @@ def test_a_test_passes_no_limit(work):
         ("inconclusive", ending) for _, ending in cases
     ]
     assert max(len(proof["runs"][0]["output"]) for proof in proofs) <= 2000
+
+
+def test_in_a_large_tree_no_run_sees_what_another_wrote_and_the_disk_is_still_limited(work):
+    need(shutil.which("unshare"), "unshare")
+    (work.bin / "unshare").symlink_to(shutil.which("unshare"))
+    commit(work, {f"many/{number}.txt": "x\n" for number in range(600)})
+    writes = "grep -q overlay /proc/mounts && [ ! -e seen ] && : >seen && echo y >many/1.txt && rm -r docs"
+    fills = "for n in 1 2 3; do head -c 9M /dev/zero >big$n || exit 0; done; exit 1"
+    is_powerless = "grep -q 'CapEff:.0*$' /proc/self/status && [ $(id -u) != 0 ]"
+    commands = writes, f"grep -qx x many/1.txt && [ -d docs ] && {writes}", fills, is_powerless
+    assert [proof["result"] for proof in prove(work, *({"run": run} for run in commands))] == ["not-reproduced"] * 4
+    assert list((work.base / "tmp").iterdir()) == []
 
 
 def test_output_is_scanned_and_only_the_base_makes_a_path_readable(project):

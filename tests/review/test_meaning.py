@@ -1,11 +1,9 @@
 """A proof's result means what it says."""
 
-import shutil
 import sys
 
 import pytest
 
-from support.project import need
 from support.proofs import BAD, FIX, GOOD, PROOF, TEST, faulty, finding, prove
 from support.team import commit, reply
 
@@ -79,15 +77,3 @@ def test_a_finding_leads_with_the_claim_that_was_reproduced(project):
     assert [(other["claim"], other["result"]) for other in merged["other_proofs"]] == [
         (graver["title"], "not-reproduced")
     ]
-
-
-def test_in_a_large_tree_no_run_sees_what_another_wrote_and_the_disk_is_still_limited(project):
-    need(shutil.which("unshare"), "unshare")
-    (project.bin / "unshare").symlink_to(shutil.which("unshare"))
-    commit(project, {f"many/{number}.txt": "x\n" for number in range(600)})
-    faulty(project, "[prove]\ndisk_mb = 8\n")
-    writes = "grep -q overlay /proc/mounts && [ ! -e seen ] && : >seen && echo y >many/1.txt && rm -r docs"
-    fills = "for n in 1 2 3; do head -c 4000000 /dev/zero >big$n || exit 0; done; exit 1"
-    proofs = {"run": writes}, {"run": f"grep -qx x many/1.txt && [ -d docs ] && {writes}"}, {"run": fills}, PROOF
-    assert results(project, *proofs) == ["not-reproduced"] * 3 + ["reproduced"]
-    assert list((project.base / "tmp").iterdir()) == []

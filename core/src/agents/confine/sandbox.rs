@@ -248,7 +248,10 @@ fn without_last_words(mut command: &str) -> &str {
 
 /// A command that ends in `| tail` would pass whatever its test did. Any other pipe may be meant as it is.
 fn with_own_status(command: &str) -> String {
-    let command = without_last_words(command);
+    let test = without_last_words(command);
+    if let Some(last_words) = command.strip_prefix(test).filter(|rest| !rest.is_empty()) {
+        return format!("{}\nstatus=$?\n( (exit $status) {last_words}\n)\nexit $status", with_own_status(test));
+    }
     let last = command.rsplit_once('|').map_or("", |(_, last)| last);
     match Vec::from_iter(last.split_whitespace()).as_slice() {
         ["cat" | "cut" | "head" | "sed" | "sort" | "tail" | "tee", ..] | ["grep", "-v", ..] => {
