@@ -94,6 +94,7 @@ MAY_LOOK = {
     "dialogue/rules/verdict.rs": "reads a verdict",
     "findings/": "reads a verdict, and says which findings it was over",
     "api/assessment.rs": "names a standing as an outcome",
+    "review/approve.rs": "picks the value of a decision that approves",
     "review/decide.rs": "asks for a forecast after an approval",
     "review/export/headline.rs": "words what one reviewer said, and colours a decision under a clear assessment",
     "review/export/html/mod.rs": "colours a verdict, and an approving one only under a clear assessment",

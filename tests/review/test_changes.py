@@ -117,7 +117,7 @@ def test_a_submodule_that_is_not_checked_out_is_named(project):
     assert (done.not_shown, done.outcome) == ({"lib": "a submodule that is not checked out"}, "inconclusive")
 
 
-def test_source_gets_the_prompts_room_and_every_other_diff_is_a_file(project):
+def test_a_long_change_is_quoted_in_parts(project):
     branch(project)
     lock = json.dumps({f"part-{number}": "1.0.0" for number in range(4000)}, indent=1)
     large = "".join(f"line_{number} = {number}\n" for number in range(9000))
@@ -125,9 +125,9 @@ def test_source_gets_the_prompts_room_and_every_other_diff_is_a_file(project):
         {"package-lock.json": lock, "src/large.py": large, "src/middle.py": large[:40_000], "src/pay.py": AFTER}
     )
     done = review(project)
-    assert GUARD in done.prompt and "src/middle.py\n" in done.prompt and "part-3999" not in done.prompt
-    assert "package-lock.json (lock); NOT quoted, read: _onrecord/diffs/" in done.prompt
-    assert "part-3999" in done.given and "line_8999" in done.given and "too long to quote" in done.warnings
+    assert GUARD in done.given and "part-3999" in done.given and "line_8999" in done.given
+    assert all("package-lock.json (lock); part " in prompt and len(prompt) < 110_000 for prompt in done.prompts)
+    assert len(done.prompts) == done.record["summary"]["coverage"]["parts"] + 1 and done.outcome == "approve"
 
 
 def test_a_narrowed_review_says_what_it_leaves_out(project):

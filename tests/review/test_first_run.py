@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 
 import pytest
 import tomllib
@@ -86,6 +87,7 @@ def test_setup_writes_a_file_whose_every_comment_can_be_switched_on(project, fla
     text = re.sub(r"(?m)^# (\[|\w+ = )", r"\1", path.read_text())
     path.write_text(text)
     confine(project)
+    (project.bin / "pytest").symlink_to(shutil.which("true"))
 
     assert not project.json("setup", *flags)["written"] and path.read_text() == text
     project.write("src/upload.py", "RETRIES = 3\n")

@@ -192,7 +192,7 @@ def test_approve_asks_for_each_ruling_and_enter_gives_none(work):
     assert in_a_terminal(work, "No order is empty.\nno\n", "approve").returncode == 1
     assert in_a_terminal(work, "yes\n", "approve").returncode == 0
     assert work.json("findings")["findings"][0]["ruling"]["reason"] == "No order is empty."
-    work.run("verify", cwd=work.clone())
+    work.run("verify", "--diff", "origin/main", cwd=work.clone())
 
 
 def test_approve_refuses_work_that_has_moved_on_even_in_a_terminal(work):

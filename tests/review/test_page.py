@@ -44,7 +44,7 @@ def test_the_first_screen_answers_and_each_finding_has_its_code_and_its_test(pag
     expect(page.locator("#F1 ins.at")).to_have_text("    return total / len(items)")
     expect(page.locator("#F2")).to_contain_text("Dismissed by Owner: The client sets one.")
     expect(page.locator("#files .at + .mark").first).to_contain_text("F1")
-    expect(page.locator("#turns h3")).to_have_text(["Round 1, independently", "Round 2, having read the earlier turns"])
+    expect(page.locator("#turns h3")).to_have_text(["Round 1, independently", "The check"])
     page.locator("#F1 summary").press("Enter")
     expect(page.locator("#F1").get_by_text("ZeroDivisionError").first).to_be_visible()
     page.evaluate("document.querySelectorAll('details').forEach((part) => { part.open = true; })")

@@ -134,7 +134,7 @@ def test_cost_is_capped_and_a_missing_one_is_unknown(project):
         ["--max-budget-usd", "0.250000"],
     ]
     project.script(claude={"cost": 0})
-    assert "cost unknown" in project.run("review", "docs/design.md", "--with", "claude").stdout
+    assert "cost unknown" in project.run("review", "docs/design.md", "--with", "claude", "--name", "anew").stdout
     assert project.json("show", "design-2")["summary"]["spent"]["usage"]["cost_micro_usd"] is None
 
 

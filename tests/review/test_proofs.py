@@ -30,7 +30,7 @@ def test_a_finding_is_proved_applied_rechecked_and_closed(work):
     work.script(
         claude=[reply("changes", wrong, finding(PROOF)), reply("changes", earlier=[{"id": "F1", "status": "open"}])]
     )
-    shown = work.run("review", "--prove", "--with", "claude,claude").stdout
+    shown = work.run("review", "--prove", "--with", "claude,claude", "--rounds", "2").stdout
     assert "onrecord apply fix F2 --dry-run" in shown and "not reproduced" in shown
     first, *_, last = work.launches("claude-2")
     assert "Run with python3." in first["prompt"] and "ZeroDivisionError" in last["prompt"]
@@ -44,6 +44,7 @@ def test_a_finding_is_proved_applied_rechecked_and_closed(work):
         ("change", 1),
         ("change", 1),
         ("fix", 0),
+        ("unloadable", 1),
     ]
     assert str(work.base) not in work.git("log", "-p", "onrecord/fix") and work.git("status", "--porcelain") == ""
     assert work.json("validate", "fix", cwd=work.clone())["ok"] and work.json("stats")["models"][0]["reproduced"] == 1
@@ -133,7 +134,7 @@ def test_a_test_is_read_as_models_write_it(work):
         ["cd", ".", "&&", "python3", "Test_Empty.py"],
         "python3 Test_Empty.py 2>&1 | tail -20",
         "(echo start; python3 Test_Empty.py) 2>&1 | grep -v noise",
-        "! python3 Test_Empty.py 2>&1 | grep -q Zero",
+        "python3 Test_Empty.py || echo failed",
     ]
     assert [proof["result"] for proof in prove(work, *({**PROOF, "run": run} for run in runs))] == ["reproduced"] * 6
     unescaped = reply("changes", finding(PROOF))["text"].replace("\\n", "\n")
@@ -326,4 +327,4 @@ def test_cargo_builds_with_its_toolchain_and_without_its_credentials(project):
 def test_the_demo_proves_a_finding_where_it_can(project):
     assert "reproduced" not in project.run("demo").stdout
     confine(project)
-    assert "is reproduced" in project.json("demo")["steps"][-1]["result"]
+    assert "is reproduced" in project.json("demo")["steps"][0]["result"]

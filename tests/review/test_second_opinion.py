@@ -200,12 +200,7 @@ def test_an_agent_in_a_worktree_gets_a_review_of_that_worktree(project):
     project.git("init", stranger)
     with client(project) as agent:
         agent.ask("tools/list", {})
-        assert [tool["annotations"]["openWorldHint"] for tool in agent.receive()["tools"]] == [
-            True,
-            False,
-            False,
-            False,
-        ]
+        assert [tool["annotations"]["openWorldHint"] for tool in agent.receive()["tools"]] == [True] + [False] * 5
         result = reviewed(agent, diff="main", directory=str(worktree))
         assert (result["root"], result["subject"]) == (str(worktree), {"branch": "feature", "files": "src/upload.py"})
         assert "RETRIES = 3" in project.launches()[0]["prompt"] and not any("changed" in w for w in result["warnings"])

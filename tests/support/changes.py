@@ -14,6 +14,7 @@ IMAGE = b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4
 class Reviewed:
     record: dict
     launch: dict
+    prompts: list
 
     @property
     def prompt(self):
@@ -21,9 +22,8 @@ class Reviewed:
 
     @property
     def given(self):
-        """The prompt and the material, without the copy of the source."""
-        material = (text for path, text in self.launch["files"].items() if path.startswith("_onrecord/diffs/"))
-        return "\n".join([self.prompt, *material])
+        """What was quoted in any part."""
+        return "\n".join(self.prompts)
 
     @property
     def outcome(self):
@@ -49,8 +49,10 @@ def branch(project, base=None):
 
 
 def review(project, *words, **options):
+    earlier = len(project.launches())
     record = project.json("review", *(words or ("--diff", "main")), "--with", "claude:model-a", **options)
-    return Reviewed(record, project.launches()[-1])
+    launches = project.launches()[earlier:]
+    return Reviewed(record, launches[-1], [launch["prompt"] for launch in launches])
 
 
 def is_stored(project, text):
