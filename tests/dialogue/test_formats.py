@@ -42,6 +42,8 @@ def test_stored_ledgers_validate_and_show_what_they_did(project, fixture):
         now = project.json("show", dialogue)
         withdrawn = {finding["title"] for finding in now["summary"]["findings"] if finding["status"] == "withdrawn"}
         assert {report["title"] for report in shown["summary"].pop("withdrawn_findings", [])} <= withdrawn
+        # It is advice, and no part of the record.
+        shown.pop("next_command", None)
         assert holds(now, shown), dialogue
 
 
