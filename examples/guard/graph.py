@@ -15,6 +15,7 @@ from onrecord.types import Move
 
 PROTOCOL = Path(__file__).with_name("haggle.toml")
 STORE = sys.argv[1] if len(sys.argv) > 1 else ":memory:"
+MOST_BLOCKS = 3
 
 
 class State(TypedDict, total=False):
@@ -22,6 +23,7 @@ class State(TypedDict, total=False):
     proposal: Move
     price: float
     correction: str | None
+    blocks: int
     next: str
 
 
@@ -45,7 +47,10 @@ def judge(state: State) -> State:
     print(judged["outcome"], judged["role"], judged["message"], judged.get("reason") or move["payload"])
     # The protocol says whose turn it is. After a block that is the same agent, if it has a move at all.
     following = END if judged["complete"] else judged["enabled"][0]["role"]
-    update: State = {"next": following, "correction": judged.get("correction")}
+    blocks = state.get("blocks", 0) + 1 if judged["outcome"] == "blocked" else 0
+    if blocks > MOST_BLOCKS:
+        raise RuntimeError(f"{judged['role']} is still blocked: {judged.get('correction')}")
+    update: State = {"next": following, "correction": judged.get("correction"), "blocks": blocks}
     if judged["outcome"] == "accepted" and "price" in move["payload"]:
         update["price"] = move["payload"]["price"]
     return update

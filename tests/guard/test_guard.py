@@ -317,3 +317,10 @@ def test_an_unbound_channel_takes_any_mail_and_can_be_bound_again(office):
     assert office.error("guard", "unbind", "market")["code"] == "conflict"
     bind(office)
     assert mail(office, OFFER)["guarded"]
+
+
+def test_a_correction_keeps_to_the_enactment_that_was_named(project):
+    offer = say("Seller", "OFFER", price=4321) | {"enactment": "alice"}
+    _, blocked = watch(project, MACHINE, offer, say("Buyer", "REJECT") | {"enactment": "bob"})
+    assert blocked["outcome"] == "blocked" and "alice" not in json.dumps(blocked)
+    assert [form["message"] for form in blocked["enabled"]] == ["OFFER"]
