@@ -115,6 +115,10 @@ choices!(
         UntrustedSigner,
         /// Fewer people have signed than `signers` asks for.
         TooFewSigners,
+        /// The policy asks for `not_author`, and only an author of the change approves it.
+        OwnChange,
+        /// The review's question or instructions are not the project's.
+        OtherQuestion,
         /// One of the policy's `seats` has not answered.
         MissingSeat,
         /// The policy asks for `distinct_models`, and the review lacks them.

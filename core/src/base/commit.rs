@@ -11,9 +11,15 @@ pub struct Commit {
     pub parents: Vec<String>,
     /// In seconds since the Unix epoch. An amend or a rebase keeps it.
     pub authored_at: Option<u64>,
+    /// The addresses of its author and of each `Co-authored-by`, in lower case. They are the commit's own claims.
+    pub authors: Vec<String>,
     /// Whether it carries a Git signature, good or not.
     pub is_signed: bool,
     pub message: String,
+}
+
+fn address_in(identity: &str) -> Option<String> {
+    Some(identity.split_once('<')?.1.split_once('>')?.0.trim().to_lowercase())
 }
 
 impl Commit {
@@ -24,9 +30,17 @@ impl Commit {
         for (name, value) in headers.lines().filter_map(|line| line.split_once(' ')) {
             match name {
                 "parent" => commit.parents.push(value.into()),
-                "author" => commit.authored_at = value.rsplit(' ').nth(1).and_then(|seconds| seconds.parse().ok()),
+                "author" => {
+                    commit.authored_at = value.rsplit(' ').nth(1).and_then(|seconds| seconds.parse().ok());
+                    commit.authors.extend(address_in(value));
+                }
                 "gpgsig" | "gpgsig-sha256" => commit.is_signed = true,
                 _ => {}
+            }
+        }
+        for (name, value) in message.lines().filter_map(|line| line.split_once(':')) {
+            if name.trim().eq_ignore_ascii_case("co-authored-by") {
+                commit.authors.extend(address_in(value));
             }
         }
         commit

@@ -1,22 +1,51 @@
 //! `approve`: signs an approval once nothing stands in its way.
 
+use super::defaults::Defaults;
+use super::subject::change::range::Range;
+use super::subject::drift;
+use super::subject::sameness::Work;
 use crate::dialogue::history::place::Place;
 use std::collections::BTreeMap;
 
 use super::related::trust;
-use super::{decide, defaults, standing};
-use crate::api::{Approval, ApproveRequest, DecideRequest, Obstacle, ObstacleEffect, ObstacleKind, Show};
+use super::{choice, decide, defaults, standing, start};
+use crate::api::{
+    Approval, ApproveRequest, DecideRequest, Obstacle, ObstacleEffect, ObstacleKind, ReviewRequest, Show,
+};
 use crate::base::refusal::{Code, Doing, Result};
-use crate::base::{json, text};
+use crate::base::{json, repository, text};
 use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::decision;
 use crate::dialogue::steps::signer::{GITS_KEY, Signer};
-use crate::world::World;
+use crate::world::{Repository, World};
 
+const SPARED: &str = "the policy lets these paths go unreviewed";
 const SIGNERS: &str = "allowed_signers";
 
 pub fn approve(world: &dyn World, request: &ApproveRequest) -> Result<Approval> {
-    approve_record(&Record::find(world, &request.dialogue)?, request)
+    let found = Record::find(world, &request.dialogue);
+    let repository = repository::current(world)?;
+    let base = if request.dialogue.is_empty() && !request.dry_run { spared_base(world, &repository)? } else { None };
+    let is_reviewed = found.as_ref().is_ok_and(|record| drift::moved_on(world, record).is_none());
+    let Some(base) = base.filter(|_| !is_reviewed) else { return approve_record(&found?, request) };
+    Signer::of(world, repository.home(), request.sign.as_deref().unwrap_or(GITS_KEY))?;
+    // A record needs a seat, and this one is never started.
+    let review = ReviewRequest::default()
+        .diff(base)
+        .with(["claude".into()])
+        .prove(false)
+        .allow_secrets(request.allow_secrets.clone());
+    let name = start::without_seats(world, &repository, &review, SPARED)?.plan.name;
+    approve_record(&Record::named(world, &repository, &name)?, request)
+}
+
+/// The default branch, if its policy lets every path of the work here go unreviewed.
+fn spared_base(world: &dyn World, repository: &Repository) -> Result<Option<String>> {
+    let base = choice::base(world, repository, None)?;
+    let Ok(range) = Range::of(world, repository, &base, None) else { return Ok(None) };
+    let policy = Defaults::of_base(world, repository, &range)?.policy()?;
+    let work = Work::between(world, repository.home(), range.span.base.as_deref(), &range.head, range.is_working)?;
+    Ok((!work.is_empty() && work.all_paths().all(|path| policy.spares(path))).then_some(base))
 }
 
 pub fn approve_record(record: &Record<'_>, request: &ApproveRequest) -> Result<Approval> {
@@ -68,6 +97,8 @@ fn obstacles(show: &Show, refused: Vec<Obstacle>, request: &ApproveRequest) -> V
         ObstacleKind::Unreadable => {
             show.change.is_some() || obstacle.review.iter().any(|name| request.set_aside.contains(name))
         }
+        // The forecast holds it to the policy, whatever the reason says.
+        ObstacleKind::Absent | ObstacleKind::NothingShown => show.turns.is_empty() && show.change.is_some(),
         _ => false,
     };
     obstacles.retain(|obstacle| obstacle.effect != ObstacleEffect::Notes && !is_accepted(obstacle));

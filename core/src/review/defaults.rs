@@ -53,6 +53,9 @@ const SHAPE: Kind = Record(&[
             Field::optional("confined", Flag),
             Field::optional("worst_open", Choice(&["any", "critical", "major", "minor", "none"])),
             Field::optional("signers", Count),
+            Field::optional("not_author", Flag),
+            Field::optional("any_question", Flag),
+            Field::optional("unreviewed", List(&Text)),
         ]),
     ),
     Field::optional(
@@ -116,7 +119,7 @@ fn lower<T: PartialOrd>(one: Option<T>, other: Option<T>) -> Option<T> {
 
 impl Defaults {
     /// A change's are read from its base, so that it cannot choose its own reviewers.
-    pub(super) fn of_project(world: &dyn World, repository: &Repository, range: Option<&Range>) -> Result<Self> {
+    pub fn of_project(world: &dyn World, repository: &Repository, range: Option<&Range>) -> Result<Self> {
         let path = repository.root.as_ref().map(|root| paths::join(root, FILE));
         let Some(range) = range else { return Self::of_file(world, path, FILE) };
         let git = repository.home();
@@ -180,7 +183,7 @@ impl Defaults {
     }
 
     pub fn policy(&self) -> Result<Policy> {
-        Policy::of(&self.verify, &self.review.with, &self.seats)
+        Policy::of(&self.verify, &self.review, &self.seats, super::panel::usual_words())
     }
 
     pub fn names_seats(&self) -> bool {
@@ -195,7 +198,7 @@ impl Defaults {
             .map_err(|error| unreadable(&error))?;
         // As on the command line: with = "claude,codex".
         fields::forgive(&mut node, &SHAPE);
-        for (table, key) in [("review", "with"), ("verify", "seats")] {
+        for (table, key) in [("review", "with"), ("verify", "seats"), ("verify", "unreviewed")] {
             if let Some(seats) =
                 node.get_mut(table).and_then(|table| table.get_mut(key)).filter(|seats| seats.text().is_some())
             {

@@ -41,6 +41,16 @@ pub fn is_usual_question(question: &str) -> bool {
     PRESETS.iter().filter_map(|name| preset(name).ok()).any(|preset| preset.question == question)
 }
 
+/// A record holds these words, and `verify` compares them. So one that is reworded must stay known here.
+pub fn usual_words() -> Vec<&'static str> {
+    let mut words = vec![BETWEEN];
+    for preset in PRESETS.iter().filter_map(|name| preset(name).ok()) {
+        words.extend([preset.question, preset.opening, preset.later]);
+        words.extend(preset.proposer.into_iter().flatten());
+    }
+    words
+}
+
 pub fn preset(name: &str) -> Result<Preset> {
     Ok(match name.trim().to_lowercase().as_str() {
         "design" => Preset {

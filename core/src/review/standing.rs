@@ -118,10 +118,7 @@ impl<'w> Assessor<'w> {
         let policy = project.policy().unwrap_or_else(|_| Policy::default());
         let mut case = Case { supposed: Some((record.ledger.digest.clone(), decided)), ..self.case(record)? };
         // A merge is checked in another clone, which has no reason to trust this one.
-        for review in &mut case.reviews {
-            review.is_own = false;
-            review.own_rulings.clear();
-        }
+        case.distrust_this_clone();
         Ok(assess::forecast(&case, shown(&case, record)?, &policy, is_signed))
     }
 }

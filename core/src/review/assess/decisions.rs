@@ -72,7 +72,8 @@ pub fn standing_approvals<'a>(
 ) -> Vec<(&'a Decided, DecisionSignature)> {
     let mut standing = Vec::new();
     for word in words(&review.name, &review.tip, &review.ledger) {
-        if word.approves() && rejections.iter().all(|rejection| word.is_after(rejection)) {
+        let is_vouched = case.is_vouched(word.decided.key.as_ref(), &word.decided.at);
+        if word.approves() && is_vouched && rejections.iter().all(|rejection| word.is_after(rejection)) {
             standing.extend(case.signer_of(word.decided).map(|signature| (word.decided, signature)));
         }
     }
@@ -104,7 +105,7 @@ pub fn rejection_of(case: &Case<'_>, shown: &Review) -> Option<Obstacle> {
 /// Why a review has no approval by an allowed key, if no signed rejection is the cause.
 pub fn why_unapproved(case: &Case<'_>, review: &Review) -> Obstacle {
     let ledger = &review.ledger;
-    let sign = format!("{} APPROVE --sign KEYFILE", command("decide", &review.name));
+    let sign = command("approve", &review.name);
     let Some(last) = ledger.decided.last() else {
         let next = if ledger.require_ready().is_ok() {
             sign
@@ -115,6 +116,12 @@ pub fn why_unapproved(case: &Case<'_>, review: &Review) -> Obstacle {
     };
     if !ledger.decided.iter().any(|decided| decision::approves(&decided.value)) {
         return ObstacleKind::Rejected.because(format!("its decision is {}", last.value));
+    }
+    if ledger.decided.iter().any(|decided| decision::approves(&decided.value) && case.signer_of(decided).is_some()) {
+        let message = "it is approved only by someone who wrote a commit of it, or by a key with no address";
+        return ObstacleKind::OwnChange
+            .because(message)
+            .hint(format!("Another signer types: {}", command("approve", &review.name)));
     }
     let is_signed = ledger.decided.iter().any(|decided| decided.key.is_some());
     let kind = if is_signed { ObstacleKind::UntrustedSigner } else { ObstacleKind::Unsigned };

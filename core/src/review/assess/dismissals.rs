@@ -20,7 +20,7 @@ pub struct Dismissal {
 pub struct Trusted(Vec<(Dismissal, Report)>);
 
 fn is_signed(case: &Case<'_>, ruled: &Ruled) -> bool {
-    ruled.key.as_ref().is_some_and(|key| case.signers.vouch(key, &ruled.ruling.at).is_ok())
+    case.is_vouched(ruled.key.as_ref(), &ruled.ruling.at)
 }
 
 /// The dismissals of one review that were made here, are signed by an allowed key, or stand in a decision that is.

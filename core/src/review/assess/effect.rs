@@ -52,6 +52,8 @@ pub fn effect(kind: ObstacleKind, severity: Option<Severity>, gate: Gate<'_>) ->
         ObstacleKind::Unsigned => [Notes, Notes, Blocks],
         ObstacleKind::UntrustedSigner => [Notes, Notes, Blocks],
         ObstacleKind::TooFewSigners => [Notes, Notes, Blocks],
+        ObstacleKind::OwnChange => [Notes, Notes, Blocks],
+        ObstacleKind::OtherQuestion => [Notes, Notes, Blocks],
         ObstacleKind::MissingSeat => [Notes, Notes, Blocks],
         ObstacleKind::SameModel => [Notes, Notes, Blocks],
         ObstacleKind::WeakEvidence => [Notes, Notes, Blocks],

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use ssh_key::PublicKey;
+
 use crate::api::Finding;
 use crate::api::{DecisionSignature, NotShown, ReviewedChange};
 use crate::base::refusal::Refusal;
@@ -20,6 +22,8 @@ pub struct Case<'a> {
     pub reviews: Vec<Review>,
     pub damaged: Vec<Damaged>,
     pub signers: &'a Signers,
+    /// Under `not_author`: the addresses of those who wrote the work. They can reject it, and vouch for nothing.
+    pub authors: Vec<String>,
     /// For a forecast: a decision to take as signed by an allowed key, with its review's definition digest.
     pub supposed: Option<(String, Decided)>,
 }
@@ -147,8 +151,26 @@ impl Case<'_> {
         self.signers.vouch(decided.key.as_ref()?, &decided.at).ok()
     }
 
+    /// Whether an allowed key signed it at that time, and one that can vouch for this work.
+    pub fn is_vouched(&self, key: Option<&PublicKey>, at: &str) -> bool {
+        key.is_some_and(|key| self.signers.vouch(key, at).is_ok() && !self.signers.could_be_of(key, &self.authors))
+    }
+
+    /// What this clone has made counts no more than what any other has.
+    pub fn distrust_this_clone(&mut self) {
+        for review in &mut self.reviews {
+            review.is_own = false;
+            review.own_rulings.clear();
+        }
+    }
+
     pub fn signed_decisions<'l>(&'l self, ledger: &'l Ledger) -> Vec<&'l Decided> {
         let supposed = self.supposed.iter().filter(|(digest, _)| *digest == ledger.digest).map(|(_, decided)| decided);
-        ledger.decided.iter().filter(|decided| self.signer_of(decided).is_some()).chain(supposed).collect()
+        ledger
+            .decided
+            .iter()
+            .filter(|decided| self.is_vouched(decided.key.as_ref(), &decided.at))
+            .chain(supposed)
+            .collect()
     }
 }

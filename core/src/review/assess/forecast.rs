@@ -20,11 +20,13 @@ pub fn obstacles(
     let summary = crate::dialogue::rules::summary::summarize(&shown.ledger);
     let approvals = shown.ledger.decided.iter().filter(|decided| decided.key.is_some());
     let supposed = case.supposed.iter().map(|(_, decided)| decided);
-    let accepted = BTreeSet::from_iter(approvals.chain(supposed).flat_map(|decided| &decided.unseen));
+    let accepted =
+        BTreeSet::from_iter(approvals.chain(supposed).flat_map(|decided| &decided.unseen).chain(policy.spared(shown)));
     let mut obstacles = others::of_findings(judged, shown, false);
     obstacles.extend(seats::obstacles(shown, &summary, &[]));
     obstacles.extend(seats::unseen(shown, &accepted));
     obstacles.extend(policy.obstacles(&shown.ledger));
+    policy.excuse(shown, &mut obstacles);
     obstacles.extend(others::of_damaged(case, Some(shown)));
     let narrowed = shown.change().is_some_and(|change| !change.narrowed.is_empty());
     if narrowed {
@@ -34,7 +36,7 @@ pub fn obstacles(
     }
     // A project that has no signers may not use `verify` at all.
     if !is_signed && !case.signers.is_empty() {
-        let hint = format!("To sign it, now or later: {} APPROVE --sign KEYFILE", command("decide", &shown.name));
+        let hint = format!("To sign it, now or later: {}", command("approve", &shown.name));
         obstacles.push(ObstacleKind::Unsigned.because("the decision is not signed").hint(hint));
     }
     obstacles.retain(|obstacle| obstacle.stops(Gate::Merge(policy)));

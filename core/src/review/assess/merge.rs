@@ -14,6 +14,8 @@ use crate::dialogue::rules::decision;
 use crate::dialogue::rules::summary::summarize;
 
 pub struct Answer {
+    /// If no one review is of the whole change: those of its parts, the lowest first.
+    pub stack: Vec<String>,
     pub assessment: Assessment,
     /// The review that approves it, or else the one that comes nearest.
     pub review: Option<String>,
@@ -47,9 +49,11 @@ impl<'a> Candidate<'a> {
             obstacles.push(decisions::why_unapproved(case, review));
         }
         obstacles.extend(seats::obstacles(review, &summarize(&review.ledger), &seats::still_asking(review, judged)));
-        let accepted = BTreeSet::from_iter(approvals.iter().flat_map(|(decided, _)| &decided.unseen));
+        let accepted =
+            BTreeSet::from_iter(approvals.iter().flat_map(|(decided, _)| &decided.unseen).chain(policy.spared(review)));
         obstacles.extend(seats::unseen(review, &accepted));
         obstacles.extend(policy.obstacles(&review.ledger));
+        policy.excuse(review, &mut obstacles);
         for obstacle in &mut obstacles {
             obstacle.review = Some(review.name.clone());
             if obstacle.stops(Gate::Merge(policy)) {
@@ -68,7 +72,13 @@ impl<'a> Candidate<'a> {
 /// For a change that no review is of, or that cannot be compared with any.
 pub fn refuse(obstacle: Obstacle, policy: &Policy) -> Answer {
     let review = obstacle.review.clone();
-    Answer { assessment: conclude(vec![obstacle], None, policy, None), review, summary: None, signers: Vec::new() }
+    Answer {
+        stack: Vec::new(),
+        assessment: conclude(vec![obstacle], None, policy, None),
+        review,
+        summary: None,
+        signers: Vec::new(),
+    }
 }
 
 fn conclude(obstacles: Vec<Obstacle>, earned: Option<Earned>, policy: &Policy, shown: Option<&str>) -> Assessment {
@@ -105,6 +115,7 @@ pub fn may_merge(case: &Case<'_>, policy: &Policy) -> Answer {
     let Some(nearest) = nearest else {
         let review = obstacles.first().and_then(|obstacle| obstacle.review.clone());
         return Answer {
+            stack: Vec::new(),
             assessment: conclude(obstacles, None, policy, None),
             review,
             summary: None,
@@ -130,6 +141,7 @@ pub fn may_merge(case: &Case<'_>, policy: &Policy) -> Answer {
     let summary = overlay::summary(case, &judged, rejecting.unwrap_or(shown));
     let review = rejection.map_or(&*shown.name, |word| word.name);
     Answer {
+        stack: Vec::new(),
         assessment,
         review: Some(review.into()),
         summary: Some(summary).filter(|_| rejection.is_none() || rejecting.is_some()),
@@ -139,7 +151,7 @@ pub fn may_merge(case: &Case<'_>, policy: &Policy) -> Answer {
 
 fn too_few(policy: &Policy, people: usize, shown: &Review) -> Obstacle {
     let message = format!("the policy needs the signatures of {} different people, and has {people}", policy.signers());
-    let hint = format!("Another adds theirs with: {} APPROVE --sign KEYFILE", command("decide", &shown.name));
+    let hint = format!("Another adds theirs with: {}", command("approve", &shown.name));
     ObstacleKind::TooFewSigners.because(message).hint(hint).in_review(&shown.name)
 }
 

@@ -2,6 +2,7 @@
 //!
 //! It has no effects and is never stored, so an old record is assessed by today's rules. docs/what-blocks.md gives them.
 
+mod asked;
 mod decisions;
 mod dismissals;
 mod effect;
@@ -18,6 +19,7 @@ mod reviewers;
 mod seats;
 #[cfg(feature = "schema")]
 pub mod table;
+mod unreviewed;
 
 pub use self::effect::Gate;
 pub use self::facts::{Case, Damaged, Relation, Review};

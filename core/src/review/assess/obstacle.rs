@@ -45,7 +45,7 @@ impl Obstacle {
             ObstacleKind::NoReview | ObstacleKind::MovedOn => Code::SubjectChanged,
             ObstacleKind::Incomparable => Code::InvalidSubject,
             ObstacleKind::Undecided | ObstacleKind::Unsigned | ObstacleKind::TooFewSigners => Code::Unsigned,
-            ObstacleKind::UntrustedSigner => Code::UntrustedSigner,
+            ObstacleKind::UntrustedSigner | ObstacleKind::OwnChange => Code::UntrustedSigner,
             ObstacleKind::SameModel => Code::SameModel,
             ObstacleKind::WeakEvidence => Code::WeakEvidence,
             _ => Code::NotApproved,

@@ -1,11 +1,16 @@
 //! What a project asks of an approval, under `[verify]` in its `onrecord.toml`.
 
+use super::asked::Asked;
+use super::facts::Review;
+use super::unreviewed::Unreviewed;
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
 use crate::agents::{self, model};
-use crate::api::{ModelBasis, Obstacle, ObstacleKind, SeatOptions, Severity, Turn, Verdict};
+use crate::api::{
+    ModelBasis, Obstacle, ObstacleKind, ReviewRequest, ReviewedFile, SeatOptions, Severity, Turn, Verdict,
+};
 use crate::base::refusal::{Code, Result};
 use crate::dialogue::rules::ledger::{self, Ledger};
 use crate::dialogue::rules::summary;
@@ -24,6 +29,10 @@ pub struct Rules {
     confined: bool,
     worst_open: WorstOpen,
     signers: Option<usize>,
+    not_author: bool,
+    any_question: bool,
+    /// Patterns, as in `.gitignore`.
+    unreviewed: Vec<String>,
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]
@@ -42,12 +51,19 @@ pub struct Policy {
     rules: Rules,
     /// Each `RUNTIME[:MODEL]` that must have answered, with the substitute that the project allows for it.
     seats: Vec<(String, Option<String>)>,
+    asked: Asked,
+    unreviewed: Unreviewed,
 }
 
 impl Policy {
-    /// `panel` and `options` are the project's `[review] with` and `[seats]`.
-    pub fn of(rules: &Rules, panel: &[String], options: &BTreeMap<String, SeatOptions>) -> Result<Self> {
-        let named = rules.seats.as_deref().unwrap_or(panel);
+    /// `review` and `options` are the project's `[review]` and `[seats]`. `usual` has the words of the presets.
+    pub fn of(
+        rules: &Rules,
+        review: &ReviewRequest,
+        options: &BTreeMap<String, SeatOptions>,
+        usual: Vec<&'static str>,
+    ) -> Result<Self> {
+        let named = rules.seats.as_deref().unwrap_or(&review.with);
         let mut seats = Vec::new();
         let mut counts = BTreeMap::<&str, usize>::new();
         for seat in named.iter().flat_map(|list| list.split(',')).map(str::trim).filter(|seat| !seat.is_empty()) {
@@ -61,7 +77,43 @@ impl Policy {
         }
         // A seat that names its model chooses first, so that one which takes any does not use its reviewer up.
         seats.sort_by_key(|(seat, _)| !seat.contains(':'));
-        Ok(Self { rules: rules.clone(), seats })
+        let unreviewed = Unreviewed::of(&rules.unreviewed, [&rules.allowed_signers, &rules.revoked_keys]);
+        Ok(Self { rules: rules.clone(), seats, asked: Asked::of(review, options, usual), unreviewed })
+    }
+
+    pub fn excludes_authors(&self) -> bool {
+        self.rules.not_author
+    }
+
+    /// Whether one signature may be too few.
+    pub fn needs_another_person(&self) -> bool {
+        self.rules.not_author || self.signers() > 1
+    }
+
+    /// Whether no seat has to see this path.
+    pub fn spares(&self, path: &str) -> bool {
+        self.unreviewed.covers(path)
+    }
+
+    /// Takes out of one review's obstacles what they say of files that no seat has to see.
+    pub(super) fn excuse(&self, review: &Review, obstacles: &mut Vec<Obstacle>) {
+        use ObstacleKind::{MissingSeat, NoRealAnswer, OtherQuestion, SameModel, Unconfined, WeakEvidence};
+        let files = review.change().map_or(&[][..], |change| &change.files);
+        if !files.is_empty() && files.iter().all(|file| self.spares_file(file)) {
+            let about_seats = [MissingSeat, NoRealAnswer, OtherQuestion, SameModel, Unconfined, WeakEvidence];
+            obstacles.retain(|obstacle| !about_seats.contains(&obstacle.kind));
+        }
+    }
+
+    /// The paths of a review's change that no seat has to see.
+    pub(super) fn spared<'r>(&self, review: &'r Review) -> impl Iterator<Item = &'r String> {
+        let files = review.change().into_iter().flat_map(|change| &change.files);
+        files.filter(|file| self.spares_file(file)).map(|file| &file.path)
+    }
+
+    /// To move code into a folder of docs takes it out of the program.
+    fn spares_file(&self, file: &ReviewedFile) -> bool {
+        file.old_path.iter().chain([&file.path]).all(|path| self.spares(path))
     }
 
     pub(super) fn signers(&self) -> usize {
@@ -95,6 +147,9 @@ impl Policy {
                         .because(format!("the policy needs an answer from the seat {seat}, and it has none")),
                 ),
             }
+        }
+        if !self.rules.any_question {
+            obstacles.extend(self.asked.obstacle(&ledger.definition));
         }
         if self.rules.distinct_models && !(are_several && summary::summarize(ledger).distinct_models) {
             let message = "the policy needs distinct models, in two seats or more, and it does not have them";

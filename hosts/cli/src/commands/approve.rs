@@ -33,9 +33,10 @@ pub struct Approve {
 pub fn run(runner: Runner, given: Approve) -> Result<Exit, Refusal> {
     let request = ApproveRequest::default().dialogue(given.target.dialogue).message(given.message).sign(given.sign);
     let mut request = request.unseen(given.unseen).allow_secrets(given.secrets.allow_secret);
-    if !runner.json {
-        let look = |request: &ApproveRequest| runner.onrecord.call(&request.clone().dry_run(true));
-        let mut seen = look(&request)?;
+    let look = |request: &ApproveRequest| runner.onrecord.call(&request.clone().dry_run(true));
+    // With no review of the work as it is, there is nothing to rule on. The call itself says why, unless no seat has to see it.
+    let is_current = |seen: &Approval| seen.obstacles.iter().all(|obstacle| obstacle.kind != ObstacleKind::MovedOn);
+    if let Some(mut seen) = (!runner.json).then(|| look(&request).ok()).flatten().filter(is_current) {
         // What is signed is what was shown, even if another review has begun meanwhile.
         request.dialogue.clone_from(&seen.record.status.dialogue);
         let mut page = Page::for_stdout();

@@ -1,7 +1,6 @@
 //! What came of `approve`.
 
 use onrecord::api::Approval;
-use onrecord::api::display::signer;
 
 use super::{Page, Tone};
 
@@ -21,7 +20,9 @@ pub fn approval(page: &mut Page, approval: &Approval) {
     page.item("Approved: ", Tone::Good, &status.dialogue);
     if let Some(decision) = &status.decision {
         let last = decision.further.last().map(|further| &further.signature).or(decision.countersignatures.last());
-        page.aside(2, &signer(last.or(decision.signature.as_ref())));
+        if let Some(signature) = last.or(decision.signature.as_ref()) {
+            page.aside(2, &format!("Signed with the key {}.", signature.fingerprint));
+        }
     }
     if !approval.to_commit.is_empty() {
         page.heading(

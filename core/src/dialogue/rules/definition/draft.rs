@@ -110,7 +110,7 @@ impl Draft {
         let mut has_verdicts = false;
         for (index, slot) in self.each("schedule").iter_mut().enumerate() {
             slot.set_default("round_id", &format!("R{:02}", index + 1));
-            slot.set_default("purpose", &"Give your view, and answer what the others have said.");
+            slot.set_default("purpose", &super::USUAL_PURPOSE);
             slot.set_default("artifact_kind", &"review");
             last = slot.get("round_id").and_then(Node::text).map(String::from);
             has_verdicts |= slot.get("verdict").is_some_and(|asked| matches!(asked.value, Json::Bool(true)));

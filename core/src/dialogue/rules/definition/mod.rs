@@ -140,6 +140,8 @@ pub struct Actor {
     pub instructions: Option<String>,
 }
 
+pub const USUAL_PURPOSE: &str = "Give your view, and answer what the others have said.";
+
 /// One turn of the schedule.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]

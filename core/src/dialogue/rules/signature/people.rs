@@ -40,6 +40,13 @@ impl Person {
         !self.patterns.is_empty()
     }
 
+    /// A name that is no address may be short for any.
+    pub fn could_have(&self, address: &str) -> bool {
+        self.names.contains(address)
+            || self.names.iter().all(|name| !name.contains('@'))
+            || self.patterns.iter().any(|pattern| WildMatch::new(pattern).matches(address))
+    }
+
     pub fn could_be(&self, other: &Self) -> bool {
         let fits = |one: &Self, other: &Self| {
             one.patterns.iter().any(|pattern| other.names.iter().any(|name| WildMatch::new(pattern).matches(name)))

@@ -156,11 +156,23 @@ impl Signers {
         Err(problem)
     }
 
+    fn everyone(&self) -> Vec<Person> {
+        people::join(self.lines.iter().map(|Signer { principals, key, .. }| {
+            Person::of_line(keys::fingerprint(key), principals.as_deref(), passkey::is_passkey(key))
+        }))
+    }
+
+    /// Whether a key's holder has one of these addresses, or may have: a key with no name could be anyone's.
+    pub fn could_be_of(&self, key: &PublicKey, addresses: &[String]) -> bool {
+        let holder =
+            || self.everyone().into_iter().find(|person| person.fingerprints.contains(&keys::fingerprint(key)));
+        !addresses.is_empty()
+            && holder().is_none_or(|holder| addresses.iter().any(|address| holder.could_have(address)))
+    }
+
     /// One signature for each person who is surely not one of the others.
     pub fn people(&self, signatures: &[DecisionSignature]) -> Vec<DecisionSignature> {
-        let everyone = people::join(self.lines.iter().map(|Signer { principals, key, .. }| {
-            Person::of_line(keys::fingerprint(key), principals.as_deref(), passkey::is_passkey(key))
-        }));
+        let everyone = self.everyone();
         let mut signed = Vec::new();
         for signature in signatures {
             let holder = everyone.iter().find(|person| person.fingerprints.contains(&signature.fingerprint));
