@@ -32,6 +32,8 @@ answer!(
         head: String,
         /// The review that approves it, or else the one that comes nearest.
         dialogue: Option<String>,
+        /// If no one review is of the whole change: those that together approve it, the lowest first.
+        stack: Vec<String>,
         /// The files in which the change differs from what that review saw.
         differing: Vec<String>,
         /// The files of the change that no reviewer was shown.

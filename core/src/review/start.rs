@@ -1,6 +1,7 @@
 //! `review`: from a subject and a list of runtimes to a finished dialogue.
 
 use crate::dialogue::history::record::Record;
+use crate::dialogue::steps::locked::LockedDialogue;
 use serde_json::json;
 
 use super::defaults::{self, Defaults};
@@ -13,7 +14,7 @@ use super::standing;
 use super::subject::change::range;
 use super::subject::change::range::Range;
 use super::subject::gather::Gatherer;
-use super::{again, asking, carry, choice, naming, panel};
+use super::{again, asking, carry, choice, naming, panel, stack};
 use crate::agents::checks;
 use crate::agents::copy::Copy;
 use crate::agents::pool::Pool;
@@ -40,6 +41,26 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
 }
 
 pub fn review_in(world: &dyn World, repository: &Repository, given: &ReviewRequest) -> Result<ReviewReport> {
+    hold(world, repository, given, None)
+}
+
+/// Records a change with every seat absent, so that a person can sign it and no model is called.
+pub fn without_seats(
+    world: &dyn World,
+    repository: &Repository,
+    given: &ReviewRequest,
+    reason: &str,
+) -> Result<ReviewReport> {
+    hold(world, repository, given, Some(reason))
+}
+
+/// `absence` is the reason why no seat is asked, if none is.
+fn hold(
+    world: &dyn World,
+    repository: &Repository,
+    given: &ReviewRequest,
+    absence: Option<&str>,
+) -> Result<ReviewReport> {
     let given = &completed(world, given)?;
     let (base, head) = range::ends(given.diff.as_deref(), given.branch.as_deref())?;
     let repository = repository.clone();
@@ -59,6 +80,9 @@ pub fn review_in(world: &dyn World, repository: &Repository, given: &ReviewReque
         named => named.map(String::from),
     };
     let range = base.as_ref().map(|base| Range::of(world, &repository, base, head)).transpose()?;
+    let with_parent =
+        |range| if given.diff.is_none() { stack::from_parent(world, &repository, range, head) } else { Ok(range) };
+    let range = range.map(with_parent).transpose()?;
     let range = range.map(|range| Range { is_staged: given.staged, ..range });
     if given.staged && range.as_ref().is_none_or(|range| !range.is_working) {
         return Err(Code::BadRequest.refuse("only the change in this working tree can be taken from the index"));
@@ -97,14 +121,14 @@ pub fn review_in(world: &dyn World, repository: &Repository, given: &ReviewReque
     if queue.is_some() {
         asking::check_caps(&shelf, (&request, &gathered, &namesakes), &project.agents)?;
     }
-    if let Some(record) = again::repeated(&shelf, &request, &gathered, &protocol)? {
+    if let Some(record) = again::repeated(&shelf, &request, &gathered, &protocol)?.filter(|_| absence.is_none()) {
         let plan = plan(world, &record.place, &record.ledger.definition, gathered.untracked, protocol.seats_from)?;
         let (done, doing) =
             if record.ledger.phase() == Phase::Open { ("stopped", "carried on") } else { ("finished", "not repeated") };
         world.report(&Event::Warning {
             message: format!("{} is a {done} review of exactly this, so it is {doing}", plan.name),
         });
-        let run = RunRequest::default().limits(given.limits.clone()).timeout_seconds(given.timeout_seconds);
+        let run = RunRequest::default().limits(request.limits.clone()).timeout_seconds(given.timeout_seconds);
         let record =
             if record.ledger.phase() == Phase::Open { finish(world, record.place, &request, run)? } else { record };
         return Ok(ReviewReport { reused: true, ..report(&record, &request, plan)? });
@@ -157,6 +181,14 @@ pub fn review_in(world: &dyn World, repository: &Repository, given: &ReviewReque
             plan,
             record: None,
         });
+    }
+    if let Some(reason) = absence {
+        opening.commit()?;
+        let mut session = LockedDialogue::open(world, &Reviewing, place, Dialect::Onrecord, &request.allow_secrets)?;
+        while session.record.ledger.phase() == Phase::Open {
+            session.absent(None, reason, true)?;
+        }
+        return report(&session.record, &request, plan);
     }
     world.report(&Event::Planned { plan: plan.clone().into() });
     // The installed CLIs were checked as they were chosen.

@@ -50,6 +50,7 @@ pub fn find(world: &dyn World, request: &FindRequest) -> Result<Coverage> {
         changes,
         tip,
         rebased: BTreeMap::new(),
+        tried: BTreeSet::new(),
         reviews: BTreeMap::new(),
         assessor: None,
         warnings: Vec::new(),
@@ -101,6 +102,8 @@ struct Finder<'a> {
     tip: Option<String>,
     /// The changes, by their indexes, that each commit is known to be a rebased part of.
     rebased: BTreeMap<String, BTreeSet<usize>>,
+    /// Each commit and change whose run has been looked for.
+    tried: BTreeSet<(String, usize)>,
     /// By the index of its change; `None` if it is invalid.
     reviews: BTreeMap<usize, Option<CoveringReview>>,
     assessor: Option<Assessor<'a>>,
@@ -134,7 +137,7 @@ impl<'a> Finder<'a> {
             let mut is_squash = false;
             if change.commits.iter().any(|reviewed| reviewed.id == commit.id) {
                 // Uncommitted edits may have undone it before the reviewers' eyes, and never have been committed.
-                let is_whole = !change.uncommitted || !self.rebased_run(commit, change)?.is_empty();
+                let is_whole = !change.uncommitted || !self.rebased_run(commit, change, index)?.is_empty();
                 found.insert(index, if is_whole { CoveredBy::Commit } else { CoveredBy::Edited });
                 continue;
             }
@@ -145,12 +148,11 @@ impl<'a> Finder<'a> {
             let was_copied = |reviewed: &ReviewedCommit| {
                 reviewed.authored_at == commit.stamp.0 && stamp_of(reviewed) == commit.stamp
             };
-            if !is_squash
-                && !self.is_rebased(commit, index)
-                && change.commits.iter().any(was_copied)
-                && (change.commits.len() > 1 || shares_a_file())
-            {
-                for id in self.rebased_run(commit, change)? {
+            let could_hold_edits = || change.uncommitted && commit.parents == [change.head.clone()] && shares_a_file();
+            let is_part = || change.commits.iter().any(was_copied) && (change.commits.len() > 1 || shares_a_file());
+            let is_known = self.tried.contains(&(commit.id.clone(), index));
+            if !is_squash && !is_known && !self.is_rebased(commit, index) && (is_part() || could_hold_edits()) {
+                for id in self.rebased_run(commit, change, index)? {
                     self.rebased.entry(id).or_default().insert(index);
                 }
             }
@@ -168,10 +170,10 @@ impl<'a> Finder<'a> {
     }
 
     /// The run of commits around this one that together make exactly the change; none if there is no such run.
-    fn rebased_run(&self, commit: &Commit, change: &ReviewedChange) -> Result<Vec<String>> {
+    fn rebased_run(&mut self, commit: &Commit, change: &ReviewedChange, index: usize) -> Result<Vec<String>> {
         let stamps = BTreeSet::from_iter(change.commits.iter().map(stamp_of));
         let mut run = vec![commit.clone()];
-        while run.len() < change.commits.len() {
+        while run.len() < change.commits.len() + usize::from(change.uncommitted) {
             let parent = run.first().and_then(|first| first.parents.first()).map_or(&[][..], std::slice::from_ref);
             let Some(parent) = self.read(parent)?.pop().filter(|parent| stamps.contains(&parent.stamp)) else { break };
             run.insert(0, parent);
@@ -188,6 +190,10 @@ impl<'a> Finder<'a> {
                 break;
             };
             run.push((*child).clone());
+        }
+        // A run of many commits that was amended would else be cut anew for each of them.
+        if run.len() > MOST_RUNS {
+            self.tried.extend(run.iter().map(|commit| (commit.id.clone(), index)));
         }
         let cuts = (0..=own).flat_map(|start| (own..run.len()).rev().map(move |end| start..=end));
         for cut in cuts.take(MOST_RUNS).filter_map(|cut| run.get(cut)) {

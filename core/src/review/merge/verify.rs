@@ -1,16 +1,17 @@
 //! `verify`: finds the reviews of exactly this change and of its other versions, and asks `assess` whether it may merge.
 
+use crate::base::commit::Commit;
 use std::collections::BTreeSet;
 
 use crate::api::{Obstacle, ObstacleEffect, ObstacleKind, Verification, VerifyRequest};
-use crate::base::refusal::Result;
+use crate::base::refusal::{Doing, Result};
 use crate::base::text::readable;
 use crate::base::text::secrets::Scanner;
 use crate::base::{repository, text};
 use crate::dialogue::history::catalog::Card;
 use crate::dialogue::rules::signature::Signers;
 use crate::review::assess::merge::{self, Answer};
-use crate::review::assess::{Policy, Relation};
+use crate::review::assess::{Case, Policy, Relation};
 use crate::review::defaults::Defaults;
 use crate::review::related::files::Files;
 use crate::review::related::{Found, Shelf, trust};
@@ -20,25 +21,40 @@ use crate::review::subject::sameness::Work;
 use crate::review::{choice, standing};
 use crate::world::World;
 
+/// How many of the latest cuts a piece of a stack may start from.
+const MOST_STARTS: usize = 8;
+
 pub fn verify(world: &dyn World, request: &VerifyRequest) -> Result<Verification> {
     let repository = repository::current(world)?;
     let (base, head) = range::ends(request.diff.as_deref(), request.branch.as_deref())?;
     let base = base.map_or_else(|| choice::base(world, &repository, head), |base| Ok(base.into()))?;
     let range = Range::of(world, &repository, &base, head)?;
+    let mut shelf = Shelf::open(world, repository.clone())?;
+    let verification = of_range(&shelf, &range, request.allowed_signers.as_deref())?;
+    // A buried record can only stand in the way, so none is looked for while something else does.
+    if verification.ok && shelf.unbury()? {
+        return of_range(&shelf, &range, request.allowed_signers.as_deref());
+    }
+    Ok(verification)
+}
+
+/// By the policy and the signers of the range's base. `allowed_signers` takes the place of the policy's.
+pub fn of_range(shelf: &Shelf<'_>, range: &Range, allowed_signers: Option<&str>) -> Result<Verification> {
+    let Shelf { world, ref repository, .. } = *shelf;
     let span = &range.span;
-    let project = Defaults::of_base(world, &repository, &range)?;
+    let project = Defaults::of_base(world, repository, range)?;
     let policy = project.policy()?;
-    let signers = trust::of_base(world, &repository, &range, &project, request.allowed_signers.as_deref())?;
+    let signers = trust::of_base(world, repository, range, &project, allowed_signers)?;
     world.prefetch(repository.home(), &Vec::from_iter(span.base.iter().chain([&range.head]).cloned()))?;
     let work = Work::between(world, repository.home(), span.base.as_deref(), &range.head, range.is_working)?;
-
     let mut warnings = Vec::from_iter(range.warning.iter().chain(&signers.warnings).cloned());
     if work.has_uncommitted_edits {
         warnings.push("the working tree has uncommitted edits, which count as part of the change".into());
     }
-    let Answer { assessment, review, summary, signers } = match why_incomparable(&work, &range) {
+    let gate = Gate { shelf, policy: &policy, signers: &signers };
+    let Answer { assessment, review, summary, signers, stack } = match why_incomparable(&work, range) {
         Some(obstacle) => merge::refuse(obstacle, &policy),
-        None => ask(&mut Shelf::open(world, repository.clone())?, &work, &range, &policy, &signers)?,
+        None => gate.ask(&work, range)?,
     };
     let mut errors = Vec::new();
     let mut differing = Vec::new();
@@ -60,6 +76,7 @@ pub fn verify(world: &dyn World, request: &VerifyRequest) -> Result<Verification
         base: span.base.clone(),
         head: range.head.clone(),
         dialogue: review,
+        stack,
         differing,
         not_shown: summary.iter().flat_map(|summary| summary.not_shown.clone()).collect(),
         signers,
@@ -67,56 +84,124 @@ pub fn verify(world: &dyn World, request: &VerifyRequest) -> Result<Verification
     })
 }
 
-fn ask(shelf: &mut Shelf<'_>, work: &Work<'_>, range: &Range, policy: &Policy, signers: &Signers) -> Result<Answer> {
-    let answer = ask_once(shelf, work, range, policy, signers)?;
-    // A buried record can only stand in the way, so none is looked for while something else does.
-    if answer.assessment.is_clear() && shelf.unbury()? {
-        return ask_once(shelf, work, range, policy, signers);
-    }
-    Ok(answer)
+struct Gate<'a> {
+    shelf: &'a Shelf<'a>,
+    policy: &'a Policy,
+    signers: &'a Signers,
 }
 
-fn ask_once(shelf: &Shelf<'_>, work: &Work<'_>, range: &Range, policy: &Policy, signers: &Signers) -> Result<Answer> {
-    let mut exact = Vec::new();
-    let mut others = Vec::new();
-    let mut is_masked = false;
-    for card in &shelf.cards {
-        let Some(change) = card.outline.change().filter(|change| work.could_be(change)) else { continue };
-        let is_same = work.differences(change)?.is_empty();
-        // Edits in the working tree could hide what a later commit does.
-        if is_same && work.has_uncommitted_edits && change.head != range.head {
-            is_masked = true;
-            others.push((card, change));
-        } else if is_same {
-            exact.push(card);
-        } else {
-            others.push((card, change));
+impl Gate<'_> {
+    fn ask(&self, work: &Work<'_>, range: &Range) -> Result<Answer> {
+        if let Some(answer) = self.ask_of_whole(work, range)? {
+            return Ok(answer);
         }
+        if !work.has_uncommitted_edits
+            && let Some(answer) = self.ask_of_stack(range)?
+        {
+            return Ok(answer);
+        }
+        Ok(merge::refuse(no_review(&self.shelf.cards, work, range)?, self.policy))
     }
-    if exact.is_empty() {
-        let obstacle = if is_masked { uncommitted() } else { no_review(&shelf.cards, work, range)? };
-        return Ok(merge::refuse(obstacle, policy));
-    }
-    let mut found = Found::default();
-    for card in exact {
-        found.read(shelf, card, Relation::Exact)?;
-    }
-    found.drop_branches_behind();
-    let records = Vec::from_iter(found.reviews.iter().map(|review| shelf.record_of(review)));
-    for (card, change) in others {
-        if work.repeats(change)? {
+
+    /// `None` if no review is of exactly this work.
+    fn ask_of_whole(&self, work: &Work<'_>, range: &Range) -> Result<Option<Answer>> {
+        let shelf = self.shelf;
+        let mut found = Found::default();
+        let mut masked = Vec::new();
+        for card in &shelf.cards {
+            let Some(change) = card.outline.change().filter(|change| work.could_be(change)) else { continue };
+            if !work.differences(change)?.is_empty() {
+                continue;
+            }
+            // Edits in the working tree could hide what a later commit does.
+            if work.has_uncommitted_edits && change.head != range.head {
+                masked.push(card);
+            } else {
+                found.read(shelf, card, Relation::Exact)?;
+            }
+        }
+        if found.reviews.is_empty() && found.damaged.is_empty() {
+            return Ok((!masked.is_empty()).then(|| merge::refuse(uncommitted(), self.policy)));
+        }
+        found.drop_branches_behind();
+        let records = Vec::from_iter(found.reviews.iter().map(|review| shelf.record_of(review)));
+        for card in masked {
             found.read(shelf, card, Relation::Same)?;
         }
+        shelf.complete(&mut found, &Vec::from_iter(records.iter().filter_map(standing::version_of)), Vec::new())?;
+        let scanner = Scanner::new(shelf.world, []);
+        let text = |path: &str| {
+            let text =
+                work.content(&range.head, path)?.and_then(|bytes| readable::of(&bytes)).map(|readable| readable.text);
+            Ok(text.map(|text| masking::masked(&scanner, &text).unwrap_or(text)))
+        };
+        let files = Files { touched: work.paths(), text: Box::new(text) };
+        let mut case = found.into_case(Some(&files), self.signers)?;
+        if self.policy.excludes_authors() {
+            case.authors = authors(shelf, range, &case)?;
+            case.distrust_this_clone();
+        }
+        Ok(Some(merge::may_merge(&case, self.policy)))
     }
-    shelf.complete(&mut found, &Vec::from_iter(records.iter().filter_map(standing::version_of)), Vec::new())?;
-    let scanner = Scanner::new(shelf.world, []);
-    let text = |path: &str| {
-        let text =
-            work.content(&range.head, path)?.and_then(|bytes| readable::of(&bytes)).map(|readable| readable.text);
-        Ok(text.map(|text| masking::masked(&scanner, &text).unwrap_or(text)))
-    };
-    let files = Files { touched: work.paths(), text: Box::new(text) };
-    Ok(merge::may_merge(&found.into_case(Some(&files), signers)?, policy))
+
+    /// Cuts the change where reviews end, so that each piece is approved on its own. All are held to the one policy.
+    fn ask_of_stack(&self, range: &Range) -> Result<Option<Answer>> {
+        let Shelf { world, ref repository, ref cards, .. } = *self.shelf;
+        let git = repository.home();
+        let mut cuts = Vec::from_iter(range.span.base.clone().map(|base| (base, Vec::new())));
+        let changes = Vec::from_iter(cards.iter().filter_map(|card| card.outline.change()));
+        let ids = BTreeSet::from_iter(changes.iter().flat_map(|change| change.base.iter().chain([&change.head])));
+        let times = BTreeSet::from_iter(changes.iter().filter_map(|change| change.commits.last()?.authored_at));
+        let mut ends = Commit::read_all(world, git, &range.span.commits)?;
+        ends.retain(|commit| {
+            commit.id == range.head
+                || ids.contains(&commit.id)
+                || commit.authored_at.is_some_and(|at| times.contains(&at))
+        });
+        for end in ends.iter().filter(|_| ends.len() > 1) {
+            let mut reached = None;
+            for (start, below) in cuts.iter().rev().take(MOST_STARTS) {
+                let work = Work::between(world, git, Some(start), &end.id, false)?;
+                if !changes.iter().any(|change| work.could_be(change)) {
+                    continue;
+                }
+                let Ok(span) = world.between(git, Some(start), &end.id) else { continue };
+                let piece = Range { head: end.id.clone(), is_working: false, span, ..range.clone() };
+                let answer = self.ask_of_whole(&work, &piece)?.filter(|answer| answer.assessment.is_clear());
+                if let Some(answer) = answer.filter(|_| why_incomparable(&work, &piece).is_none()) {
+                    reached = Some(Answer { stack: below.iter().chain(&answer.review).cloned().collect(), ..answer });
+                    break;
+                }
+            }
+            match reached {
+                Some(answer) if end.id == range.head => return Ok(Some(answer)),
+                Some(answer) => cuts.push((end.id.clone(), answer.stack)),
+                None => {}
+            }
+        }
+        Ok(None)
+    }
+}
+
+/// Of the commits that are to be merged, and of those that were reviewed if the clone has them, since a squash names one author.
+/// Whoever only merges two lines of work writes nothing of either.
+fn authors(shelf: &Shelf<'_>, range: &Range, case: &Case<'_>) -> Result<Vec<String>> {
+    let exact =
+        case.reviews.iter().filter(|review| review.relation == Relation::Exact).filter_map(|review| review.change());
+    let reviewed = exact.flat_map(|change| &change.commits).map(|commit| &commit.id);
+    let ids = Vec::from_iter(range.span.commits.iter().chain(reviewed).cloned());
+    let git = shelf.repository.home();
+    let mut commits = Commit::read_all(shelf.world, git, &ids)?;
+    if commits.iter().any(|commit| commit.parents.len() < 2) {
+        commits.retain(|commit| commit.parents.len() < 2);
+    }
+    let mut authors = Vec::from_iter(commits.into_iter().flat_map(|commit| commit.authors));
+    if range.is_working && shelf.world.dirty(git, &[]).doing("list uncommitted files")?.iter().any(|file| file.tracked)
+    {
+        let own = shelf.world.config(git, &["user.email".into()]).doing("read Git's settings")?;
+        authors.extend(own.into_iter().flatten().map(|address| address.to_lowercase()));
+    }
+    Ok(authors)
 }
 
 fn why_incomparable(work: &Work<'_>, range: &Range) -> Option<Obstacle> {
@@ -153,7 +238,10 @@ fn no_review(cards: &[Card], work: &Work<'_>, range: &Range) -> Result<Obstacle>
     let obstacle = match rated.max_by_key(|(rating, ..)| *rating) {
         Some((_, Card { name, .. }, change)) => {
             let files = work.differences(change)?;
-            let listed = text::some_of(&files, 20);
+            let mut listed = text::some_of(&files, 20);
+            if let Some(first) = files.first() {
+                listed += &format!(" ({first}: {})", work.why_different(change, first)?);
+            }
             let message = format!("no review is of exactly this change; the nearest, {name}, differs in {listed}");
             Obstacle { files, ..ObstacleKind::NoReview.because(message).in_review(name) }
         }

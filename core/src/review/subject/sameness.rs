@@ -112,25 +112,50 @@ impl<'a> Work<'a> {
 
     /// Whether [`Self::differences`] could find none.
     pub fn could_be(&self, change: &ReviewedChange) -> bool {
-        !self.is_empty() && change.files.len() * 2 >= self.edits.len() && self.resemblance(change).0 == self.edits.len()
+        // Nearly all reviews are of other files, which is quick to see.
+        let has = |edit: &Difference| {
+            let is_it = |file: &ReviewedFile| {
+                let has_result =
+                    edit.after.as_ref().zip(file.after.as_ref()).is_some_and(|(own, label)| label.ends_with(&own.id));
+                has_result || file.path == edit.path || file.old_path.as_ref() == Some(&edit.path)
+            };
+            change.files.iter().any(is_it)
+        };
+        let may_be_alike = self.edits.first().is_some_and(|(edit, print)| {
+            has(edit) || (print.is_some() && change.files.iter().any(|file| file.edit_print == *print))
+        });
+        may_be_alike && change.files.len() * 2 >= self.edits.len() && self.resemblance(change).0 == self.edits.len()
     }
 
-    /// The paths at which it is not that change.
-    ///
-    /// An edit is followed only to a base that has grown out of the reviewed one. On any other, it may mean something else.
+    /// The paths at which it is not that change. Its base may be any: a restack's and a release branch's are no descendants.
     pub fn differences(&self, change: &ReviewedChange) -> Result<Vec<String>> {
         let exactly = self.compare(change, false)?;
-        let Some((old, new)) = change.base.as_deref().zip(self.base.as_deref()).filter(|_| !exactly.is_empty()) else {
-            return Ok(exactly);
-        };
-        let has_grown =
-            old != new && self.world.between(self.git, Some(new), old).is_ok_and(|span| span.commits.is_empty());
-        if has_grown { self.compare(change, true) } else { Ok(exactly) }
+        let is_on_another_base = change.base.as_ref().zip(self.base.as_ref()).is_some_and(|(old, new)| old != new);
+        if exactly.is_empty() || !is_on_another_base { Ok(exactly) } else { self.compare(change, true) }
     }
 
-    /// Whether it makes the same edits, on any base at all. That is enough for a rejection to apply.
-    pub fn repeats(&self, change: &ReviewedChange) -> Result<bool> {
-        Ok(self.could_be(change) && self.compare(change, true)?.is_empty())
+    /// Why a file's edit is not the one that was reviewed, for a person.
+    pub fn why_different(&self, change: &ReviewedChange, path: &str) -> Result<&'static str> {
+        let then = change.files.iter().find(|file| file.path == path);
+        let now = self.edits.iter().find(|(edit, _)| edit.path == path);
+        let (then, (now, print)) = match (then, now) {
+            (None, _) => return Ok("it was not in the review"),
+            (_, None) => return Ok("its reviewed edit is missing"),
+            (Some(then), Some(now)) => (then, now),
+        };
+        let old_base = as_difference(then).before;
+        Ok(match old_base {
+            _ if print.is_none() || *print != then.edit_print || old_base == now.before => "it is edited otherwise",
+            Some(old) if self.world.object(self.git, &old.id, 0)?.is_none() => {
+                "this clone lacks the version that its review started from, so fetch that base"
+            }
+            _ => "the same lines are edited, but the base has changed at or next to them",
+        })
+    }
+
+    /// With both names of a file that is renamed.
+    pub fn all_paths(&self) -> impl Iterator<Item = &String> {
+        self.edits.iter().flat_map(|(edit, _)| [&edit.old_path, &edit.path])
     }
 
     /// Without `follows`, each file must have been, and have become, the very same.

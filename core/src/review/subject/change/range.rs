@@ -18,6 +18,7 @@ const LONGEST_MESSAGE: usize = 4000;
 /// Of more commits than this, only each message's first line is kept.
 const MOST_MESSAGES: usize = 100;
 
+#[derive(Clone)]
 pub struct Range {
     pub base_name: String,
     /// The commit that `base_name` names. `None` stands for the time before the first commit.
