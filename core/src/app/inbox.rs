@@ -6,6 +6,7 @@ use crate::base::refusal::{Code, Result};
 use crate::dialogue::steps::overview;
 use crate::mail::{Caller, Engine, Page, render};
 use crate::mesh;
+use crate::review::merge::waiting;
 use crate::review::standing;
 use crate::world::World;
 
@@ -15,6 +16,10 @@ pub fn inbox(world: &dyn World, request: &InboxRequest) -> Result<Inbox> {
     let principal = request.principal.clone().or_else(|| world.variable("ONRECORD_AS"));
     let is_person = principal.is_none_or(|who| who.starts_with("human:"));
     let (mut inbox, is_in_workspace) = outside_mail(world, is_person, true)?;
+    if is_person {
+        // Outside a repository, or with a policy that cannot be read, nothing waits for a signature.
+        inbox.pending.extend(waiting::for_a_signature(world).unwrap_or_default());
+    }
     let store = match mail_store::store_path(world, request.store.as_deref()) {
         Err(refusal) if refusal.is(Code::NoRepository) && is_in_workspace => return Ok(inbox),
         store => store?,

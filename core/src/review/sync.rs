@@ -40,7 +40,8 @@ pub fn sync(world: &dyn World, request: &SyncRequest) -> Result<Synced> {
     for (name, ours) in syncer.branches(LOCAL)? {
         let their_copy = theirs.get(&name);
         let settled = syncer.settle(&name, &ours, their_copy).and_then(|(new_name, furthest)| {
-            let known = their_copy.filter(|_| new_name == name).map(|theirs| theirs.commit.as_str());
+            let is_sibling = new_name.strip_prefix(&name).is_some_and(|suffix| suffix.starts_with("-s"));
+            let known = their_copy.filter(|_| new_name == name || is_sibling).map(|theirs| theirs.commit.as_str());
             let may_go =
                 known == Some(&furthest) || syncer.may_push(&name, &furthest, known, asked_for.contains(&name))?;
             let ours = if new_name == name { ours } else { syncer.rename(&name, &new_name, &ours)? };
@@ -150,19 +151,29 @@ impl Syncer<'_> {
             self.repository,
             &Vec::from_iter(both.iter().map(|(_, branch)| branch.commit.as_str())),
         )?;
-        let beginnings =
-            Vec::from_iter(states.into_iter().flatten().map(|state| state.definition_digest + &state.created_at));
-        match beginnings.as_slice() {
-            [own, other] if own != other && ours.worktree.is_none() => {
-                // The same in every clone that has this record, so that it is not pushed under two names.
-                let start = name.get(..name.floor_char_boundary(90)).unwrap_or(name);
-                let new_name = format!("{start}-r{}", digest::sha256(own).get(..6).unwrap_or_default());
-                Ok((new_name, ours.commit.clone()))
+        let states = Vec::from_iter(states.into_iter().flatten());
+        let [own, other] = states.as_slice() else { return Err(divergence) };
+        let beginnings = [own, other].map(|state| format!("{}{}", state.definition_digest, state.created_at));
+        // After the last turn only people add to a record, and every branch of one counts. So both are kept, side by side.
+        let are_finished = own.status != Phase::Open && other.status != Phase::Open;
+        let suffix = match &beginnings {
+            _ if ours.worktree.is_some() => return Err(divergence),
+            // The same in every clone that has this record, so that it is not pushed under two names.
+            [own, other] if own != other => format!("r{}", digest::sha256(own).get(..6).unwrap_or_default()),
+            _ if are_finished && self.have_same_turns(&both)? => {
+                format!("s{}", ours.commit.get(..6).unwrap_or_default())
             }
-            _ => Err(divergence.and_hint(
-                "If you both decided it, do that, and then repeat your decision with --sign to sign theirs.",
-            )),
-        }
+            _ => return Err(divergence),
+        };
+        Ok((format!("{}-{suffix}", name.get(..name.floor_char_boundary(90)).unwrap_or(name)), ours.commit.clone()))
+    }
+
+    fn have_same_turns(&self, branches: &[(String, Reference)]) -> Result<bool> {
+        let names = Vec::from_iter(branches.iter().map(|(_, branch)| format!("{}:turns", branch.commit)));
+        let folders = self.world.objects(self.repository.home(), &names, 0).doing("read from Git")?;
+        Ok(
+            matches!(folders.as_slice(), [one, other] if one.as_ref().map(|one| &one.id) == other.as_ref().map(|other| &other.id)),
+        )
     }
 
     fn rename(&mut self, name: &str, new_name: &str, branch: &Reference) -> Result<Reference> {

@@ -6,5 +6,6 @@ mod detours;
 mod histories;
 mod model;
 mod obstacles;
+mod rules;
 mod steps;
 mod team;
