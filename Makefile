@@ -11,7 +11,7 @@ HOSTS := -p onrecord -p onrecord-cli -p onrecord-node -p onrecord-python
 CLIPPY := cargo clippy --release --locked --all-targets
 
 .PHONY: build demo dist web test test-core test-hosts test-cli test-packages test-agents test-runtimes test-upstream lint format
-.PHONY: prepare generate reference bench bench-coverage bench-guard bench-hosts bench-mail bench-mesh bench-proofs bench-reviews bench-safety bench-scale bench-server
+.PHONY: prepare generate reference bench bench-audit bench-coverage bench-guard bench-hosts bench-mail bench-mesh bench-proofs bench-reviews bench-safety bench-scale bench-server
 
 # The script comes first so that a missing WebAssembly target is an error, and not a natively linked core.
 build:
@@ -59,6 +59,7 @@ test-packages: dist
 # The real agent CLIs run only inside scripts/isolated.
 test-agents: build $(INSTALLED)
 	scripts/install-agent-clis
+	scripts/install-gitea
 	scripts/isolated $(PYTEST) tests/real --ignore=tests/real/test_failures.py
 
 # Other projects' test sets, which are not in this repository. It fails unless they are in ../shared.
@@ -117,6 +118,9 @@ bench-reviews: build
 # FASTIFY is a clone of fastify, and PEER the program of open-code-review.
 bench-coverage: build
 	scripts/isolated python3 bench/coverage.py target/release $(FASTIFY) $(PEER)
+
+bench-audit: build
+	python3 bench/audit.py target/release $(COMMITS)
 
 bench-proofs: build
 	python3 bench/proofs.py target/release

@@ -86,7 +86,7 @@ def size(prompts: list[str]) -> int:
 
 
 def share(diff: str, prompts: list[str]) -> float:
-    """Of the lines that a file gains or loses. One that only moves is left out, since two differs may disagree on that."""
+    """Of the lines that a file gains or loses. Two differs may disagree on one that only moves."""
     changed: list[str] = []
     for file in diff.split("\ndiff --git "):
         lines = file.partition("\n@@")[2].split("\n")

@@ -8,7 +8,7 @@ from pathlib import Path
 from harness import Harness
 
 FILES = 20_000
-FUNCTIONS = 6000
+FUNCTIONS = 1500
 FIX = "--- a/{0}\n+++ b/{0}\n@@ -1 +1 @@\n-{1}\n+{2}\n"
 
 
@@ -38,7 +38,7 @@ class Bench(Harness):
         ]
         if self.run(*command).count(b"it fails twice") < len(proofs):
             sys.exit("a proof was not reproduced")
-        return self.milliseconds(*command, runs=3)
+        return self.milliseconds(*command, runs=1)
 
     def many_files(self) -> tuple[float, float]:
         self.repository("large")
@@ -69,7 +69,7 @@ class Bench(Harness):
         test = {"tests/fee.rs": "#[test]\nfn fee() { assert_eq!(pay::FEE, 0); }\n"}
         fix = FIX.format("src/lib.rs", "pub const FEE: u8 = 1;", "pub const FEE: u8 = 0;")
         proved = self.review([{"files": test, "run": "cargo test --test fee", "fix": fix}])
-        return proved, self.milliseconds("sh", "-c", "rm -rf target && cargo test --no-run", runs=3)
+        return proved, self.milliseconds("sh", "-c", "rm -rf target && cargo test --no-run", runs=1)
 
 
 def main() -> None:

@@ -1,4 +1,7 @@
-//! What a merge can depend on: `verify` before it, and `find` after.
+//! What a merge can depend on: `verify` before it, and `find` and `audit` after.
 
+pub mod audit;
+mod audit_page;
 pub mod find;
 pub mod verify;
+pub mod waiting;
