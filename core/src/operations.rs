@@ -85,6 +85,8 @@ operations! {
     "app.stats": api::StatsRequest => api::Stats = review::stats::stats;
     "app.verify": api::VerifyRequest => api::Verification = review::merge::verify::verify;
     "app.find": api::FindRequest => api::Coverage = review::merge::find::find;
+    "app.audit": api::AuditRequest => api::Audit = review::merge::audit::audit;
+    "app.post": api::PostRequest => api::Posted = review::post::post;
     "app.sync": api::SyncRequest => api::Synced = review::sync::sync;
     "app.demo": api::DemoRequest => api::Demo = app::demo::demo;
     "app.export": api::ExportRequest => api::Export = review::export::export;

@@ -45,6 +45,10 @@ pub enum Command {
     Verify(verify::Verify),
     /// Find the reviews that cover a commit, or the commits of a range that have none
     Find(find::Find),
+    /// Hold each change of a range to the policy of its own base; exit 1 if any falls short
+    Audit(audit::Audit),
+    /// Put a review on its pull request, on GitHub, GitLab, Gitea or Forgejo
+    Post(post::Post),
     /// Fetch and push the records, never by force
     Sync(sync::Sync),
     /// Show what each model has found and cost

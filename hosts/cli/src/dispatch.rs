@@ -55,6 +55,8 @@ fn dispatch(runner: Runner, command: Command) -> Result<Exit, Refusal> {
         Command::Reopen(given) => commands::reopen::run(runner, given),
         Command::Verify(given) => commands::verify::run(runner, given),
         Command::Find(given) => commands::find::run(runner, given),
+        Command::Audit(given) => commands::audit::run(runner, given),
+        Command::Post(given) => commands::post::run(runner, given),
         Command::Sync(given) => commands::sync::run(runner, given),
         Command::Stats(given) => commands::stats::run(runner, given),
         Command::Decide(given) => commands::decide::run(runner, given),

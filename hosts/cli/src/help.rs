@@ -12,7 +12,7 @@ const GROUPS: &[(&str, &[&str])] = &[
             "inbox",
         ],
     ),
-    ("Merge, share and check", &["verify", "sync", "find", "validate", "export", "stats"]),
+    ("Merge, share and check", &["verify", "sync", "post", "audit", "find", "validate", "export", "stats"]),
     ("Get started", &["setup", "doctor", "demo", "completions"]),
     ("Carry on a review, or hold a dialogue of your own", &["status", "run", "absent", "new", "init"]),
     ("Mail, protocols and channels", &["mail", "mcp", "guard", "mesh", "serve", "token", "peer"]),

@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::Contents;
 use super::markdown::{list, plain, quoted};
@@ -16,30 +16,54 @@ use crate::base::{json, text};
 const LONGEST_BODY: usize = 60_000;
 const LONGEST_DETAIL: usize = 4000;
 /// More in one request may trip GitHub's limit on creating content.
-const MOST_COMMENTS: usize = 30;
+pub const MOST_COMMENTS: usize = 30;
 /// GitHub shows no diff of a file past 500 kB or 20,000 lines, and so takes no comment on one.
 const LARGEST_DIFF: usize = 400_000;
 const LONGEST_DIFF: usize = 15_000;
 
+/// A comment on one line of the change.
+pub struct Inline {
+    pub id: String,
+    pub path: String,
+    pub line: u64,
+    pub body: String,
+}
+
 pub fn render(contents: &Contents<'_>, diff: &[u8]) -> String {
+    let findings = &contents.show.summary.findings;
+    // One that the last review left open has had its comment.
+    let has_had_one =
+        |id: &str| findings.iter().any(|one| one.id == id && one.earlier_status == Some(FindingStatus::Open));
+    let mut inline = inline(contents, diff);
+    inline.retain(|comment| !has_had_one(&comment.id));
+    inline.truncate(MOST_COMMENTS);
+    let body = summary(contents, &|id| has_had_one(id) || inline.iter().any(|comment| comment.id == id));
+    let comments =
+        inline.iter().map(|one| json!({ "path": one.path, "line": one.line, "side": "RIGHT", "body": one.body }));
+    let mut request = json!({ "event": "COMMENT", "body": body, "comments": Vec::from_iter(comments) });
+    if let Some(change) = &contents.show.change {
+        json::extend(&mut request, json!({ "commit_id": change.head }));
+    }
+    json::pretty(&request)
+}
+
+/// One for each open finding that lies where a forge is sure to take a comment.
+pub fn inline(contents: &Contents<'_>, diff: &[u8]) -> Vec<Inline> {
+    let lines = commentable(contents, diff);
+    let open = contents.show.summary.findings.iter().filter(|finding| finding.is_open() && !finding.elsewhere);
+    open.filter_map(|finding| comment(finding, &lines)).collect()
+}
+
+/// It gives the detail of each open finding that has no comment of its own.
+pub fn summary(contents: &Contents<'_>, has_comment: &dyn Fn(&str) -> bool) -> String {
     let show = &contents.show;
     let summary = &contents.show.summary;
-    let lines = commentable(contents, diff);
-    let mut comments = Vec::new();
     let mut listed = Vec::new();
     for finding in summary.findings.iter().filter(|finding| finding.is_open()) {
-        // One that the last review left open has had its comment.
-        let is_new =
-            finding.earlier_status != Some(FindingStatus::Open) && !finding.elsewhere && comments.len() < MOST_COMMENTS;
-        let comment = is_new.then(|| comment(finding, &lines)).flatten();
-        let detail = finding.detail.as_ref().filter(|_| comment.is_none() && is_new);
-        listed.push(
-            headline(finding)
-                + &detail.map(|detail| format!(" {}", plain(&text::sentences(detail, 600)))).unwrap_or_default(),
-        );
-        comments.extend(comment);
+        let detail = finding.detail.as_ref().filter(|_| !has_comment(&finding.id) && !finding.elsewhere);
+        let detail = detail.map(|detail| format!(" {}", plain(&text::sentences(detail, 600))));
+        listed.push(headline(finding) + &detail.unwrap_or_default());
     }
-
     let outcome = if contents.validation.ok {
         display::outcome(summary, &show.assessment)
     } else {
@@ -63,14 +87,19 @@ pub fn render(contents: &Contents<'_>, diff: &[u8]) -> String {
         ))
     });
     blocks.push(format!("Reviewers:\n\n{}", fitting(seats.collect(), LONGEST_BODY / 8)));
+    if let Some(decision) = &show.status.decision {
+        let value = decision.further.last().map_or(&decision.value, |last| &last.value);
+        let signatures =
+            usize::from(decision.signature.is_some()) + decision.countersignatures.len() + decision.further.len();
+        let signed = text::count(signatures, "signature");
+        blocks.push(plain(&format!(
+            "Last decision: {value}. The record has {signed}; onrecord verify says whose count."
+        )));
+    }
     blocks.push(plain(&format!("For all of it: onrecord sync, and then onrecord show {}", show.status.dialogue)));
     blocks.retain(|block| !block.is_empty());
 
-    let mut request = json!({ "event": "COMMENT", "body": text::harmless(&blocks.join("\n\n")), "comments": comments });
-    if let Some(change) = &show.change {
-        json::extend(&mut request, json!({ "commit_id": change.head }));
-    }
-    json::pretty(&request)
+    text::harmless(&blocks.join("\n\n"))
 }
 
 /// A list of as many items as fit, and how many do not.
@@ -90,7 +119,7 @@ fn headline(finding: &Finding) -> String {
     format!("**{} {}** {} ({facts})", finding.id, finding.severity.name(), plain(&text::excerpt(&finding.title, 300)))
 }
 
-fn comment(finding: &Finding, lines: &BTreeMap<&str, BTreeSet<u64>>) -> Option<Value> {
+fn comment(finding: &Finding, lines: &BTreeMap<&str, BTreeSet<u64>>) -> Option<Inline> {
     // With no code, its line is one that the change removes, or one that could not be checked.
     let (path, line) = finding
         .file
@@ -100,9 +129,8 @@ fn comment(finding: &Finding, lines: &BTreeMap<&str, BTreeSet<u64>>) -> Option<V
     lines.get(path.as_str())?.get(&line)?;
     let detail =
         finding.detail.as_ref().map(|detail| format!("\n\n{}", quoted(&text::sentences(detail, LONGEST_DETAIL))));
-    Some(
-        json!({ "path": path, "line": line, "side": "RIGHT", "body": text::harmless(&(headline(finding) + &detail.unwrap_or_default())) }),
-    )
+    let body = text::harmless(&(headline(finding) + &detail.unwrap_or_default()));
+    Some(Inline { id: finding.id.clone(), path: path.clone(), line, body })
 }
 
 /// The lines of each file that GitHub's diff is sure to show. It refuses a whole review for a comment on any other.

@@ -1,11 +1,11 @@
 //! `export`: a record for people, for other programs, or as one file that can be checked.
 
-mod github;
+pub mod github;
 mod headline;
 mod html;
 mod listing;
 mod markdown;
-mod overwrite;
+pub mod overwrite;
 mod sarif;
 
 use super::assess::{self, Gate};
@@ -24,6 +24,7 @@ use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::definition::{Definition, Slot};
 use crate::dialogue::rules::layout;
 use crate::dialogue::rules::layout::CHANGE;
+use crate::dialogue::rules::signature::Signers;
 use crate::dialogue::steps::validate;
 use crate::dialogue::steps::validate::Demands;
 use crate::world::{World, WriteMode};
@@ -48,24 +49,7 @@ pub fn export(world: &dyn World, request: &ExportRequest) -> Result<Export> {
         let record = valid.map_or_else(|| Record::read(source, place), Ok)?;
         let allowed = request.allow_secrets.iter().chain(&record.ledger.definition.allowed_secrets);
         let scanner = Scanner::new(world, allowed);
-        let contents = || {
-            let mut show = Assessor::near(world, &record, signers)?.show(&record, Gate::Reviewers)?;
-            if let Some(problem) = validation.errors.first() {
-                show.assessment = assess::of_invalid(&problem.error, show.assessment);
-            }
-            // An older record may hold a kind that was not known then. A format's escapes would hide it from the scan.
-            let mut value = json::value_of(&show);
-            if scanner.mask_within(&mut value) {
-                show = serde_json::from_value(value).map_err(|error| Code::Internal.refuse(error.to_string()))?;
-            }
-            let definition = &record.ledger.definition;
-            Ok::<_, crate::Refusal>(Contents {
-                show,
-                definition,
-                first_digest: record.ledger.first_digest(),
-                validation,
-            })
-        };
+        let contents = || Contents::of(world, &record, validation, signers, &scanner);
         let text = match request.format {
             ExportFormat::Sarif => sarif::render(&contents()?),
             ExportFormat::Github => {
@@ -97,15 +81,34 @@ pub fn export(world: &dyn World, request: &ExportRequest) -> Result<Export> {
 }
 
 /// All that an export for people shows.
-struct Contents<'a> {
-    show: Show,
+pub struct Contents<'a> {
+    pub show: Show,
     definition: &'a Definition,
     /// The definition digest of the change's first review.
-    first_digest: &'a str,
+    pub first_digest: &'a str,
     validation: Validation,
 }
 
-impl Contents<'_> {
+impl<'a> Contents<'a> {
+    pub fn of(
+        world: &dyn World,
+        record: &'a Record<'_>,
+        validation: Validation,
+        signers: Option<Signers>,
+        scanner: &Scanner,
+    ) -> Result<Self> {
+        let mut show = Assessor::near(world, record, signers)?.show(record, Gate::Reviewers)?;
+        if let Some(problem) = validation.errors.first() {
+            show.assessment = assess::of_invalid(&problem.error, show.assessment);
+        }
+        // An older record may hold a kind that was not known then. A format's escapes would hide it from the scan.
+        let mut value = json::value_of(&show);
+        if scanner.mask_within(&mut value) {
+            show = serde_json::from_value(value).map_err(|error| Code::Internal.refuse(error.to_string()))?;
+        }
+        Ok(Self { show, definition: &record.ledger.definition, first_digest: record.ledger.first_digest(), validation })
+    }
+
     /// With those that this machine knows of, and no commit has yet.
     fn failed_attempts(&self) -> impl Iterator<Item = &FailedAttempt> {
         let recent =

@@ -25,7 +25,7 @@ fn is_export(text: &str) -> bool {
     let is_markdown = text.starts_with("# ") && text.ends_with("`onrecord validate` checks the record.");
     let is_page = text.starts_with("<!DOCTYPE html>")
         && text.ends_with("</footer></main></body></html>")
-        && text.contains("<code>onrecord validate</code> checks the record itself");
+        && text.contains("This page is not the proof: <code>onrecord ");
     if text.is_empty() || is_markdown || is_page {
         return true;
     }

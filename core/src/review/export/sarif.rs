@@ -64,6 +64,14 @@ fn result(contents: &Contents<'_>, finding: &Finding) -> Value {
             json::extend(&mut place, json!({ "region": { "startLine": line, "endLine": line + further } }));
         }
         json::extend(&mut result, json!({ "locations": [{ "physicalLocation": place }] }));
+    } else {
+        // GitHub refuses a whole file for one result that has no location.
+        let changed = contents.show.change.iter().flat_map(|change| &change.files).filter(|file| file.after.is_some());
+        let first = changed.map(|file| &file.path).chain(contents.show.subject.iter().map(|file| &file.path)).next();
+        let uri = utf8_percent_encode(first.map_or(".", String::as_str), IN_A_PATH).to_string();
+        let place = json!({ "artifactLocation": { "uri": uri }, "region": { "startLine": 1 } });
+        let note = message("The finding has no place of its own.");
+        json::extend(&mut result, json!({ "locations": [{ "physicalLocation": place, "message": note }] }));
     }
     if let Some(ruling) = finding.ruling.as_ref().filter(|_| !finding.is_open()) {
         let suppression = json!({ "kind": "external", "status": "accepted", "justification": text::harmless(&display::ruling(ruling)) });

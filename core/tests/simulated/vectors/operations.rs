@@ -39,6 +39,8 @@ pub fn all() -> Vec<(String, Vector)> {
         Stage::approved().record("app.approve", json!({ "sign": "/in/owner", "dry_run": true })),
         Stage::approved().record("app.verify", json!({ "diff": "main" })),
         Stage::approved().record("app.find", json!({ "revision": "HEAD" })),
+        Stage::approved().record("app.audit", json!({ "range": "main..topic" })),
+        Stage::approved().record("app.post", json!({})),
         Stage::approved().record("app.sync", json!({})),
         Stage::new().record("app.doctor", json!({})),
         Stage::new().record("app.setup", json!({})),

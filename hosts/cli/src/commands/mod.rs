@@ -3,6 +3,7 @@
 pub mod absent;
 pub mod apply;
 pub mod approve;
+pub mod audit;
 pub mod decide;
 pub mod demo;
 pub mod dismiss;
@@ -14,6 +15,7 @@ pub mod fix;
 pub mod init;
 pub mod list;
 pub mod new;
+pub mod post;
 pub mod recheck;
 pub mod reopen;
 pub mod review;

@@ -19,7 +19,7 @@ pub struct Setup {
 
 #[derive(Args)]
 struct AgentSetup {
-    /// Give these the review tools and a skill: claude, codex, gemini or opencode. Or pre-push, for a Git hook
+    /// Give these the review tools and a skill: claude, codex, gemini or opencode. Or pre-push, pre-receive or gate
     #[arg(value_name = "AGENT")]
     agents: Vec<String>,
     /// The reviewers that they get [default: the configuration's, else the other installed CLIs]

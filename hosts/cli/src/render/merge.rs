@@ -1,13 +1,18 @@
 //! Whether a change may be merged, which reviews cover a commit, and what a sync did.
 
 use onrecord::api::display::{count, name, shell_word, short, signer, some_of};
-use onrecord::api::{Coverage, CoveredBy, CoveringReview, Synced, Verification};
+use onrecord::api::{Audit, Coverage, CoveredBy, CoveringReview, Posted, Synced, Verification};
 
 use super::{Page, Tone, summary};
 
 pub fn verification(page: &mut Page, verification: &Verification) {
     let Verification { head, dialogue, summary, .. } = verification;
     match dialogue.as_ref().filter(|_| verification.ok) {
+        Some(_) if verification.stack.len() > 1 => page.item(
+            "approved: ",
+            Tone::Good,
+            &format!("the change up to {}, in the reviews {}", short(head), verification.stack.join(", ")),
+        ),
         Some(dialogue) => {
             page.item("approved: ", Tone::Good, &format!("the change up to {}, in the review {dialogue}", short(head)))
         }
@@ -26,6 +31,51 @@ pub fn verification(page: &mut Page, verification: &Verification) {
     if let Some(derived) = summary {
         summary::findings_and_verdicts(page, derived);
     }
+}
+
+pub fn audit(page: &mut Page, audit: &Audit) {
+    for change in &audit.changes {
+        let last = change.commits.last().map_or("", |commit| short(commit));
+        let more = if change.commits.len() > 1 {
+            format!(" ({})", count(change.commits.len(), "commit"))
+        } else {
+            String::new()
+        };
+        page.item(
+            &format!("{last}  "),
+            if change.ok { Tone::Good } else { Tone::Bad },
+            &format!("{}{more}", change.subject),
+        );
+        for problem in &change.problems {
+            page.searchable("  - ", Tone::Bad, problem);
+        }
+        let people =
+            Vec::from_iter(change.signers.iter().map(|one| one.principals.as_ref().unwrap_or(&one.fingerprint)));
+        match (change.ok, change.reviews.is_empty()) {
+            (true, true) => page.aside(2, "it changes nothing"),
+            (true, false) => {
+                page.aside(2, &format!("approved in {} by {}", change.reviews.join(", "), some_of(&people, 10)))
+            }
+            (false, _) => {}
+        }
+    }
+    page.gap();
+    let short = audit.changes.iter().filter(|change| !change.ok).count();
+    page.text(&format!("Of {}, {short} fell short.", count(audit.changes.len(), "change")));
+    page.hints((short > 0).then_some("If a review was made in another clone: onrecord sync"));
+}
+
+pub fn posted(page: &mut Page, posted: &Posted) {
+    page.text(if posted.summary_changed { "The summary is posted." } else { "The summary is up to date." });
+    for (label, ids) in [("Commented: ", &posted.commented), ("Resolved:  ", &posted.resolved)] {
+        if !ids.is_empty() {
+            page.item(label, Tone::Faint, &ids.join(", "));
+        }
+    }
+    for warning in &posted.warnings {
+        page.warning(warning);
+    }
+    page.command("Read: ", &posted.url);
 }
 
 pub fn coverage(page: &mut Page, coverage: &Coverage) {

@@ -172,10 +172,13 @@ pub fn installed(page: &mut Page, installation: &Installation, request: &Install
         }
         (_, _, true) => page.text("Removed."),
         _ => {
-            page.text(if agents == "pre-push" {
-                "Done. A push now stops while its review is blocked."
-            } else {
-                "Done. In a new session, ask for a second opinion on a plan or a change."
+            page.text(match agents.as_str() {
+                "gate" => return page.text("Done. It counts once these files are committed on the default branch."),
+                "pre-push" => "Done. A push now stops while its review is blocked.",
+                "pre-receive" => {
+                    "Done. The default branch now takes only approved changes, and no record can be rewritten."
+                }
+                _ => "Done. In a new session, ask for a second opinion on a plan or a change.",
             });
             page.command("To undo it: ", &format!("onrecord setup {agents} --remove"));
         }

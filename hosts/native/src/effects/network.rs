@@ -1,4 +1,4 @@
-//! The built-in hooks `resolve` and `fetch`, by which the core reaches A2A peers.
+//! The built-in hooks `resolve` and `fetch`, by which the core reaches A2A peers and forges.
 
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::sync::{Arc, LazyLock};
@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use onrecord_core::world::Effect;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 use ureq::Agent;
 use ureq::config::Config;
 use ureq::http::{Request, Uri};
@@ -98,13 +98,20 @@ pub fn fetch(call: Value) -> Effect<String> {
     };
     let mut response = response.map_err(failed)?;
     let bytes = response.body_mut().with_config().limit(limit).read_to_vec().map_err(failed)?;
-    Ok(json!({ "status": response.status().as_u16(), "body": String::from_utf8_lossy(&bytes) }).to_string())
+    let mut answer = serde_json::Map::new();
+    answer.insert("status".into(), response.status().as_u16().into());
+    answer.insert("body".into(), String::from_utf8_lossy(&bytes).into());
+    let pause = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse::<u64>().ok());
+    answer.extend(pause.map(|seconds| ("retry_after".into(), seconds.into())));
+    Ok(Value::from(answer).to_string())
 }
 
 #[cfg(test)]
 mod tests {
     use std::io::{BufRead, BufReader, Write};
     use std::net::TcpListener;
+
+    use serde_json::json;
 
     use super::*;
 
