@@ -70,7 +70,11 @@ runs:
       run: |
         if git rev-parse --quiet --verify "refs/heads/onrecord/$ONRECORD_REVIEW" >/dev/null; then
           onrecord export "$ONRECORD_REVIEW" --github "$RUNNER_TEMP/review.json"
-          git push --quiet origin "refs/heads/onrecord/$ONRECORD_REVIEW"
+          # The review is paid for, so it is posted and kept even if the push is refused.
+          if ! git push --quiet origin "refs/heads/onrecord/$ONRECORD_REVIEW"; then
+            onrecord export "$ONRECORD_REVIEW" --record "$RUNNER_TEMP/onrecord-record.json"
+            echo "::warning::The record could not be pushed. It is in $RUNNER_TEMP/onrecord-record.json."
+          fi
           gh api "repos/$GITHUB_REPOSITORY/pulls/$NUMBER/reviews" --input "$RUNNER_TEMP/review.json" --silent
         fi
         exit "$ONRECORD_STATUS"

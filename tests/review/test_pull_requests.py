@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -9,9 +10,11 @@ from pathlib import Path
 
 import jsonschema
 import pytest
+import yaml
 
-from support.project import ROOT, need
-from support.team import PAY, branch, commit, reply
+from support.forge import Forge
+from support.project import ONRECORD, ROOT, need
+from support.team import PAY, branch, commit, keys, reply
 
 CHECKS = ROOT / ".tools/github"
 OLD = "".join(f"step_{number}()\n" for number in range(1, 41))
@@ -53,6 +56,7 @@ def test_sarif_fits_its_schema_and_a_reader_shows_each_finding_at_its_line(revie
     jsonschema.validate(log, schema("sarif-2.1.0.schema.json"))
     results = log["runs"][0]["results"]
     assert [result.get("suppressions", [{}])[0].get("status") for result in results] == [None] * 4 + ["accepted"]
+    assert all(result["locations"] for result in results)
     path = reviewed.write("../review.sarif", log)
     reviewed.execute(Path(sys.executable).with_name("sarif"), "csv", path, "--output", path.with_suffix(".csv"))
     rows = csv.DictReader(path.with_suffix(".csv").read_text().splitlines(keepends=True))
@@ -92,6 +96,78 @@ def test_a_flood_of_findings_stays_within_githubs_limits(project):
     request = exported(project, "--github")
     assert len(request["comments"]) == 30 and "more" in request["body"]
     assert max(len(part["body"].encode()) for part in [request, *request["comments"]]) <= 65_536
+
+
+def conforms_to_githubs_description(requests):
+    paths = schema("api.github.com.json")["paths"]
+    for method, path, body in requests:
+        if path != "/api/graphql":
+            fits = (one for one in paths if re.fullmatch(re.sub(r"\{.*?}", "[^/]+", one), path.removeprefix("/api/v3")))
+            operation = paths[max(fits, key=lambda one: -one.count("{"))][method.lower()]
+            if body:
+                jsonschema.validate(body, operation["requestBody"]["content"]["application/json"]["schema"])
+
+
+@pytest.mark.parametrize(("kind", "variable"), [("github", "GH_ENTERPRISE_TOKEN"), ("gitlab", "GITLAB_TOKEN")])
+def test_post_repeats_nothing_through_pages_throttling_and_refusals(project, kind, variable):
+    branch(project, "fix", {"old.py": OLD})
+    titles = [SHOUT, "/merge", "Rounding loses cents", "The currency is ignored"]
+    project.script(
+        claude=reply("changes", *(finding("major", title, "old.py", n) for n, title in enumerate(titles, 1)))
+    )
+    project.run("review")
+    forge = Forge(project.git("rev-parse", "HEAD"))
+    project.git("remote", "add", "origin", forge.url)
+    project.env["GITHUB_TOKEN"] = "for-another-host"
+    assert "what kind of forge" in project.error("post", exit=2)["message"]
+    assert "no token" in project.error("post", "--forge", kind, exit=2)["message"] and forge.requests == []
+    project.git("config", "onrecord.forge", kind)
+    project.env[variable] = "the-token"
+    forge.refused_lines, forge.loses_an_answer = {4}, True
+    assert project.run("post", exit=None).returncode != 0
+    posted = project.json("post")
+    assert (len(posted["commented"]), len(posted["warnings"]), len(forge.threads)) == (2, 1, 3)
+    assert not project.json("post")["summary_changed"]
+    [rounding] = [one["id"] for one in project.json("findings")["findings"] if one["line"] == 3]
+    project.run("dismiss", rounding, "-m", "Cents do not matter.")
+    assert project.json("post")["resolved"] == [rounding]
+    assert all(thread["resolved"] == ("Rounding" in thread["body"]) for thread in forge.threads)
+    *others, summary = (comment["body"] for comment in forge.comments)
+    assert others[-1] == "<!-- onrecord summary -->" and len(others) == 3
+    assert "The currency is ignored" in summary and "Rounding" not in summary and "@everyone" not in summary
+    assert not any(line.startswith("/") for line in summary.splitlines())
+    if kind == "github":
+        conforms_to_githubs_description(forge.requests)
+
+    commit(project, {"unpushed.py": "x = 1\n"})
+    project.run("review")
+    assert project.error("post")["code"] == "not-found"
+    forge.server.shutdown()
+
+
+def test_the_required_check_follows_a_signature_and_a_rejection(project):
+    ana, signers = keys(project, "ana")
+    commit(project, {"signers": signers, "onrecord.toml": '[verify]\nallowed_signers = "signers"\n'})
+    branch(project, "fix", {"pay.py": PAY})
+    project.run("review")
+    runner, head = project.clone(), project.git("rev-parse", "HEAD")
+    for tool in (ONRECORD, shutil.which("grep")):
+        (project.bin / Path(tool).name).symlink_to(tool)
+    gh = f"""
+import sys
+if "--silent" in sys.argv: print(*sys.argv[3:], file=open({str(project.stage / "statuses")!r}, "a"))
+elif sys.argv[3].endswith("/pulls"): print("main {head}")
+"""
+    project.program("gh", gh)
+    step = yaml.safe_load((ROOT / "examples/github-verify.yml").read_text())["jobs"]["verify"]["steps"][-1]
+    for value, queue in ((None, ""), ("APPROVE", ""), (None, head), ("REJECT", "")):
+        if value:
+            project.run("decide", value, "--sign", ana, "-m", "Because.")
+        env = {"GITHUB_REPOSITORY": "team/shop", "QUEUE_HEAD": queue, "QUEUE_BASE": "refs/heads/main"}
+        project.execute(shutil.which("bash"), "-eo", "pipefail", "-c", step["run"], cwd=runner, env=env)
+    status = f"repos/team/shop/statuses/{head} -f context=onrecord/verify into main -f state="
+    states = ["failure", "success", "success", "failure"]
+    assert (project.stage / "statuses").read_text().splitlines() == [status + state for state in states]
 
 
 def test_actionlint_passes_on_every_workflow():

@@ -1,7 +1,8 @@
 //! `setup AGENT`: puts the review tools and a skill into an agent CLI's own settings, or takes them out.
 
 mod clients;
-mod pre_push;
+mod gate;
+mod git_hooks;
 mod settings;
 
 use std::ops::ControlFlow;
@@ -42,8 +43,11 @@ struct Plan<'a> {
 
 pub fn install(world: &dyn World, request: &InstallRequest) -> Result<Installation> {
     agents::check_outside_turn(world)?;
-    if request.agents == [pre_push::NAME] {
-        return pre_push::install(world, request);
+    if let Some(hook) = git_hooks::HOOKS.iter().find(|hook| request.agents == [hook.name]) {
+        return git_hooks::install(world, hook, request);
+    }
+    if request.agents == [gate::NAME] {
+        return gate::install(world, request);
     }
     listed(&request.with).try_for_each(|seat| agents::parse_seat(seat).map(drop))?;
     let home = world.variable("HOME").ok_or_else(|| Code::BadRequest.refuse("HOME is not set"))?;

@@ -1,8 +1,8 @@
 //! Which key and which program sign: as the user says, or as Git is set up.
 
 use crate::agents::scratch::Scratch;
-use crate::base::paths;
 use crate::base::refusal::{Code, Doing, Result};
+use crate::base::{limits, paths};
 use crate::dialogue::rules::keys;
 use crate::world::{World, WriteMode};
 
@@ -45,6 +45,20 @@ impl Signer {
             return Err(Code::CannotSign.refuse("Git's user.signingkey is neither an SSH key nor a file").hint(hint));
         }
         Ok(Self { program, key: Key::File(paths::join(git, &set)) })
+    }
+
+    /// As a line of the allowed signers has it.
+    pub fn public_key(&self, world: &dyn World) -> Result<String> {
+        let line = match &self.key {
+            Key::Literal(key) => key.clone(),
+            Key::File(path) => {
+                let path = format!("{}.pub", path.trim_end_matches(".pub"));
+                String::from_utf8_lossy(&world.read_input("public key", &path, limits::MIB, true)?).into()
+            }
+        };
+        let key = keys::public_key(&line).and_then(|key| key.to_openssh().ok());
+        key.map(|key| key.trim().into())
+            .ok_or_else(|| Code::CannotSign.refuse("Git's user.signingkey has no SSH public key"))
     }
 
     /// The program's arguments, as Git gives them, less the file to sign.

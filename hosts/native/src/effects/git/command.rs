@@ -64,7 +64,11 @@ pub fn as_configured(repository: &str, arguments: &[&str]) -> Command {
     ]);
     command.args(arguments);
     command.envs([("GIT_GRAFT_FILE", ""), ("GIT_TERMINAL_PROMPT", "0"), ("LC_ALL", "C")]);
-    IGNORED_VARIABLES.iter().fold(&mut command, |command, name| command.env_remove(name));
+    // In a pre-receive hook, the objects of the push are only in the folders that these two name.
+    let is_in_quarantine = std::env::var_os("GIT_QUARANTINE_PATH").is_some();
+    for name in IGNORED_VARIABLES.iter().filter(|name| !(is_in_quarantine && name.contains("OBJECT_DIRECTOR"))) {
+        command.env_remove(name);
+    }
     command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
     command
 }

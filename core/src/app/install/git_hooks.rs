@@ -1,15 +1,27 @@
-//! `setup pre-push`: a Git hook that has each pushed branch reviewed.
+//! `setup pre-push` and `setup pre-receive`: Git hooks that review what is pushed, and that gate what is received.
 
 use crate::api::{InstallRequest, Installation, SettingChange};
 use crate::base::refusal::{Code, Doing, Result};
 use crate::base::{limits, paths, repository, text};
 use crate::world::{World, WriteMode};
 
-pub const NAME: &str = "pre-push";
-const SCRIPT: &str = include_str!("pre_push.sh");
-const MARK: &str = "# Written by onrecord setup pre-push.";
+pub struct Hook {
+    pub name: &'static str,
+    script: &'static str,
+    purpose: &'static str,
+}
 
-pub fn install(world: &dyn World, request: &InstallRequest) -> Result<Installation> {
+pub const HOOKS: [Hook; 2] = [
+    Hook { name: "pre-push", script: include_str!("pre_push.sh"), purpose: "reviews each pushed branch" },
+    Hook {
+        name: "pre-receive",
+        script: include_str!("pre_receive.sh"),
+        purpose: "takes only approved changes on protected branches",
+    },
+];
+const MARK: &str = "# Written by onrecord setup ";
+
+pub fn install(world: &dyn World, hook: &Hook, request: &InstallRequest) -> Result<Installation> {
     if !request.with.is_empty() || request.plan_hook.is_some() {
         return Err(Code::BadRequest.refuse("the hook takes its seats from onrecord.toml, and has no other setting"));
     }
@@ -17,22 +29,25 @@ pub fn install(world: &dyn World, request: &InstallRequest) -> Result<Installati
     let git = repository.home();
     let moved = world.config(git, &["core.hooksPath".into()]).doing("read Git's settings")?.pop().flatten();
     let folder = moved.map_or_else(|| paths::join(&repository.common, "hooks"), |folder| paths::join(git, &folder));
-    let path = paths::join(&folder, NAME);
+    // Gitea and GitLab own the hook itself, and run each file of this folder.
+    let shared = paths::join(&folder, &format!("{}.d", hook.name));
+    let path = if world.exists(&shared)? { paths::join(&shared, "onrecord") } else { paths::join(&folder, hook.name) };
     let present = world.read_if_present(&path, limits::MIB)?.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
     if present.as_ref().is_some_and(|text| !text.contains(MARK)) {
         let refusal = Code::AlreadyExists.refuse(format!("{path} is another program's hook, and was left as it is"));
         return Err(
-            refusal.hint("To review from there, add: onrecord review --if-changed --fail-on changes </dev/null")
+            refusal.hint(format!("Have it run each file of {shared}, make that folder, and repeat this command."))
         );
     }
     // A Git client with a window of its own may have a shorter PATH.
     let executable = world.describe().executable.into_iter().next().unwrap_or_default();
     let own_folder = paths::split(&executable).map_or("/usr/local/bin", |(folder, _)| folder);
-    let wanted = (!request.remove).then(|| SCRIPT.replace("FOLDER", &text::shell_word(own_folder)));
+    let wanted = (!request.remove).then(|| hook.script.replace("FOLDER", &text::shell_word(own_folder)));
     let mut changes = Vec::new();
     if present != wanted {
-        let change = if request.remove { "delete the hook" } else { "write a hook that reviews each pushed branch" };
-        changes.push(SettingChange { agent: "git".into(), path: path.clone(), change: change.into() });
+        let change =
+            if request.remove { "delete the hook".into() } else { format!("write a hook that {}", hook.purpose) };
+        changes.push(SettingChange { agent: "git".into(), path: path.clone(), change });
     }
     if !request.dry_run && present != wanted {
         world.delete(&path)?;
