@@ -26,6 +26,7 @@ export const FIELDS = new Map([
   ["freshUserMessage", "fresh_user_message"],
   ["idempotencyKey", "idempotency_key"],
   ["idleTimeoutS", "idle_timeout_s"],
+  ["ifChanged", "if_changed"],
   ["mamsChannel", "mams_channel"],
   ["mamsChannelDescription", "mams_channel_description"],
   ["mamsChannels", "mams_channels"],

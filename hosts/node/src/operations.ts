@@ -24,13 +24,51 @@ export interface ApplyOptions extends CallOptions {
   allow?: readonly string[] | undefined;
   /** Only give them, and say what would be written. */
   dryRun?: boolean | undefined;
-  /** The finding, as in `F1`. */
+  /** The finding, as in `F1`; or several, as in `F1,F2`. */
   id?: string | undefined;
 }
 
 /** Puts a finding's test and fix into the working tree: all of it, or nothing. */
 export function apply(dialogue: string, options?: ApplyOptions): Promise<types.Applied> {
   return call("app.apply", { dialogue }, options);
+}
+
+/** The options of {@link approve}. */
+export interface ApproveOptions extends CallOptions {
+  /** Fingerprints of false alarms from the credential scan. */
+  allowSecrets?: readonly string[] | undefined;
+  /** Kinds of obstacle to approve in spite of. Only those that are a matter of judgement can be named. */
+  despite?: readonly types.ObstacleKind[] | undefined;
+  /** Record nothing, and only give the obstacles. */
+  dryRun?: boolean | undefined;
+  /** The reasons. */
+  message?: string | null | undefined;
+  /** Records of the same change that cannot be read, and that the approval goes past. */
+  setAside?: readonly string[] | undefined;
+  /** An SSH key's file. By default, Git's `user.signingkey`. */
+  sign?: string | null | undefined;
+  /** Files that no seat saw, and that the approval accepts all the same. */
+  unseen?: readonly string[] | undefined;
+}
+
+/** Signs an approval, unless something stands in its way that the request does not rule on. */
+export function approve(dialogue: string, options?: ApproveOptions): Promise<types.Approval> {
+  return call("app.approve", { dialogue }, options);
+}
+
+/** The options of {@link audit}. */
+export interface AuditOptions extends CallOptions {
+  /** An OpenSSH allowed-signers file, in place of each policy's. */
+  allowedSigners?: string | null | undefined;
+  /** Also write one page for an auditor to this file. */
+  html?: string | null | undefined;
+  /** `OLDER..NEWER`. */
+  range?: string | undefined;
+}
+
+/** Holds each change on a range's first-parent line to the policy and the signers of its own base. */
+export function audit(options?: AuditOptions): Promise<types.Audit> {
+  return call("app.audit", {}, options);
 }
 
 /** The options of {@link demo}. */
@@ -102,6 +140,25 @@ export function findings(dialogue?: string, options?: FindingsOptions): Promise<
   return call("app.findings", { dialogue }, options);
 }
 
+/** The options of {@link fix}. */
+export interface FixOptions extends CallOptions {
+  /** A protocol of your own for the next reviews. By default they have the seats of the last. */
+  definition?: string | null | undefined;
+  /** The findings, as in `F1`. By default, all that are open and major or critical. */
+  ids?: readonly string[] | undefined;
+  /** What the fixer and the next reviews may spend together. */
+  limits?: types.LimitsOptions | undefined;
+  /** The deadline for each turn. */
+  timeoutSeconds?: number | null | undefined;
+  /** The fixer, as `RUNTIME[:MODEL]`. By default, the review's first seat. */
+  with?: string | null | undefined;
+}
+
+/** Fixes findings on a confined copy, commits each fix that its tests bear out, and has the commits reviewed. */
+export function fix(dialogue: string, options?: FixOptions): Promise<types.Fixes> {
+  return call("app.fix", { dialogue }, options);
+}
+
 /** The options of {@link inbox}. */
 export interface InboxOptions extends MailOptions {
   /** Treat a person as one who may not answer gates or read others' mail. */
@@ -153,6 +210,21 @@ export function newDefinition(options?: NewDefinitionOptions): Promise<types.Tem
   return call("app.new", {}, options);
 }
 
+/** The options of {@link post}. */
+export interface PostOptions extends CallOptions {
+  /** What kind of forge that is. By default its host says, or else Git's `onrecord.forge`. */
+  forge?: types.ForgeKind | null | undefined;
+  /** The pull request's number. By default, the open one whose head is the reviewed commit. */
+  pull?: number | null | undefined;
+  /** The remote whose forge has the pull request; `origin` by default. */
+  remote?: string | null | undefined;
+}
+
+/** Posts a review's summary and inline comments, or brings those that are there up to date. */
+export function post(dialogue: string, options?: PostOptions): Promise<types.Posted> {
+  return call("app.post", { dialogue }, options);
+}
+
 /** Runs a review's reproduced tests on the working tree, confined. It makes no model call, and records nothing. */
 export function recheck(dialogue: string, options?: CallOptions): Promise<types.Recheck> {
   return call("app.recheck", { dialogue }, options);
@@ -195,6 +267,8 @@ export interface ReviewOptions extends CallOptions {
   failOn?: types.FailOn | null | undefined;
   /** Carry no findings forward. */
   fresh?: boolean | undefined;
+  /** Give a finished review of the same change by the same seats, if there is one, in place of a new one. */
+  ifChanged?: boolean | undefined;
   /** SARIF files whose results the seats are to confirm or refute. */
   imports?: readonly string[] | undefined;
   /** What the review may spend. */
@@ -221,6 +295,8 @@ export interface ReviewOptions extends CallOptions {
   rounds?: number | null | undefined;
   /** Options by seat. */
   seats?: Record<string, types.SeatOptions> | undefined;
+  /** Take the change up to the index, and leave out the edits that are not staged. */
+  staged?: boolean | undefined;
   /** Skip the later rounds if the first leaves nothing to discuss. */
   stopEarly?: boolean | null | undefined;
   /** A text to review, such as a plan. Its first line names the review. */

@@ -18,6 +18,9 @@ export type ExportFormat = "markdown" | "html" | "record" | "sarif" | "github";
 /** The standings that a caller counts as a failure. */
 export type FailOn = "changes" | "inconclusive";
 
+/** The API that a forge speaks. */
+export type ForgeKind = "github" | "gitlab" | "gitea";
+
 /** What may be spent, failed attempts included. */
 export interface LimitsOptions {
   /** Estimated cost, where the runtime reports one. */
@@ -158,10 +161,24 @@ export interface Applied {
   dry_run: boolean;
   /** The files that differ for it. Empty if all of it was there already. */
   files: string[];
+  /** The same for each further finding that was named. */
+  further: FindingProof[];
   /** The test, the fix, and what came of running them. */
   proof: FindingProof;
   /** What else to know. */
   warnings: string[];
+}
+
+/** An approval, or what stands in the way of one. */
+export interface Approval {
+  /** Whether it was signed and recorded. */
+  approved: boolean;
+  /** What stands in the way. Empty if it was approved. */
+  obstacles: Obstacle[];
+  /** The review, as it now stands. */
+  record: Show;
+  /** If the project has no signers yet: the lines to add to each file and commit on its default branch. */
+  to_commit: Record<string, string>;
 }
 
 /** Where a review or a change stands, by today's rules and with every other review of that change. It is never stored. */
@@ -172,6 +189,30 @@ export interface Assessment {
   standing: Standing;
   /** The same in a few words, for a person. */
   words: string;
+}
+
+/** What was merged in a range, and on whose approval. */
+export interface Audit {
+  /** Oldest first. Every commit of the line is in one. */
+  changes: AuditedChange[];
+  /** Whether each change was approved. */
+  ok: boolean;
+}
+
+/** One commit of the first-parent line, or a run of them that one review is of. */
+export interface AuditedChange {
+  /** Their ids, oldest first. */
+  commits: string[];
+  /** Whether it was approved, or changes nothing. */
+  ok: boolean;
+  /** Why it falls short. */
+  problems: string[];
+  /** The reviews that approve it, or else the one that comes nearest. */
+  reviews: string[];
+  /** Who approved it. */
+  signers: DecisionSignature[];
+  /** The first line of the last one's message. */
+  subject: string;
 }
 
 /** The result of waiting. */
@@ -654,6 +695,7 @@ export type Event =
   | TurnFailedEvent
   | ProvingEvent
   | ProvedEvent
+  | FixingEvent
   | CommittedEvent
   | HookFailedEvent
   | AdapterLogEvent;
@@ -732,6 +774,8 @@ export interface Finding {
   late: boolean;
   /** The line in that file. */
   line: number | null;
+  /** The tests of its other claims in this review, which reproduced nothing. */
+  other_proofs?: FindingProof[];
   /** The most telling test of it; null if no reviewer gave one. */
   proof: FindingProof | null;
   /** Whether it is dismissed, and a seat of this review has raised it nonetheless. */
@@ -788,6 +832,53 @@ export interface FindingProof {
 
 /** Where a finding stands. */
 export type FindingStatus = "open" | "fixed" | "withdrawn" | "dismissed";
+
+/** Why `fix` ended. */
+export type FixEnding = "done" | "stalled" | "undone" | "out-of-rounds" | "out-of-budget";
+
+/** What a fix rests on. */
+export type FixGround = "test" | "models-word";
+
+/** What became of one finding. */
+export interface FixedFinding {
+  /** The commit of its last fix that was kept. */
+  commit: string | null;
+  /** What shows that it is fixed; null if it is not. */
+  fixed: FixGround | null;
+  /** As in `F1`. */
+  id: string;
+  /** Whether the last review has it open. */
+  is_open: boolean;
+  /** Why each fix was not kept, and what to look at in one that was. */
+  notes: string[];
+  /** Its title. */
+  title: string;
+}
+
+/** What came of `fix`. */
+export interface Fixes {
+  /** Why it ended. */
+  ending: FixEnding;
+  /** Each finding that it worked on. */
+  findings: FixedFinding[];
+  /** Whether nothing blocks in the last review. */
+  ok: boolean;
+  /** The last review. */
+  record: Show;
+  /** The branch that holds the commits, if they could not go on yours. */
+  side_branch: string | null;
+  /** By the fixer and the next reviews. */
+  spent: Spent;
+  /** What else to know. */
+  warnings: string[];
+}
+
+/** What `fix` has done about a finding. */
+export interface FixingEvent {
+  event: "fixing";
+  id: string;
+  message: string;
+}
 
 /** Something that is wrong with a protocol. */
 export interface Flaw {
@@ -1404,6 +1495,8 @@ export type ObstacleKind =
   | "unsigned"
   | "untrusted-signer"
   | "too-few-signers"
+  | "own-change"
+  | "other-question"
   | "missing-seat"
   | "same-model"
   | "weak-evidence"
@@ -1539,6 +1632,22 @@ export interface Position {
   verdict: Verdict;
 }
 
+/** What `post` did. */
+export interface Posted {
+  /** The findings that got an inline comment. */
+  commented: string[];
+  /** The pull request's number. */
+  pull: number;
+  /** Those whose threads were resolved. */
+  resolved: string[];
+  /** Whether the summary was written or changed. */
+  summary_changed: boolean;
+  /** Its page. */
+  url: string;
+  /** What the forge refused. */
+  warnings: string[];
+}
+
 /** A rule that a record breaks. */
 export interface Problem {
   /** A stable name for the rule or failure. */
@@ -1579,10 +1688,10 @@ export interface Progress {
 }
 
 /** How a run of a test ended. Only the first two say anything of the code. */
-export type ProofEnding = "passed" | "failed" | "timed-out" | "over-limit" | "not-started";
+export type ProofEnding = "passed" | "failed" | "skipped" | "timed-out" | "over-limit" | "not-started";
 
 /** What a test is run on. */
-export type ProofGround = "change" | "fix" | "base";
+export type ProofGround = "change" | "fix" | "base" | "unloadable";
 
 /** What the runs of a test show, from least to most. */
 export type ProofResult = "inconclusive" | "not-reproduced" | "reproduced";
@@ -1702,6 +1811,8 @@ export interface PushHook {
 
 /** Whether the reproduced findings are still there. */
 export interface Recheck {
+  /** The ids of the open findings that no test has reproduced, and so were not looked at. */
+  not_run: string[];
   /** Whether every test passes. */
   ok: boolean;
   /** Each test that reproduced a finding which is not dismissed. */
@@ -1901,6 +2012,8 @@ export interface ReviewReport {
   question?: string | null;
   /** Failed attempts since the last commit. */
   recent_failures?: FailedAttempt[];
+  /** Whether it is an earlier review: one that had stopped and was carried on, or one that `if_changed` found. */
+  reused: boolean;
   /** The commit whose files they could read. */
   source_commit?: string | null;
   /** Its stage. */
@@ -1941,6 +2054,8 @@ export interface ReviewedChange {
   head: string;
   /** The paths that it was narrowed to, if that left any changed file out. */
   narrowed?: string[];
+  /** Whether only the edits in the index were taken. */
+  staged?: boolean;
   /** Whether it has edits from the working tree on top of `head`. */
   uncommitted: boolean;
 }
@@ -2718,6 +2833,8 @@ export interface Verification {
   ok: boolean;
   /** The allowed signers who approve it, one for each person. */
   signers: DecisionSignature[];
+  /** If no one review is of the whole change: those that together approve it, the lowest first. */
+  stack: string[];
   /** That review's summary, if it is of this change and is valid. */
   summary: Summary | null;
   /** What else to know. */

@@ -13,6 +13,8 @@ __all__ = [
     "absent",
     "answer",
     "apply",
+    "approve",
+    "audit",
     "decide",
     "demo",
     "dismiss",
@@ -20,11 +22,13 @@ __all__ = [
     "export_dialogue",
     "find",
     "findings",
+    "fix",
     "inbox",
     "init",
     "install",
     "list_dialogues",
     "new_definition",
+    "post",
     "recheck",
     "reopen",
     "review",
@@ -92,7 +96,7 @@ def apply(
         dialogue: A name, a folder or a record file.
         allow: Paths to write although they could run by themselves or set policy, or are ignored by Git.
         dry_run: Only give them, and say what would be written.
-        id: The finding, as in `F1`.
+        id: The finding, as in `F1`; or several, as in `F1,F2`.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.
@@ -103,6 +107,94 @@ def apply(
         call(
             "app.apply",
             {"allow": allow, "dialogue": dialogue, "dry_run": dry_run, "id": id},
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+        ),
+    )
+
+
+def approve(
+    dialogue: StrPath,
+    *,
+    allow_secrets: Sequence[str] = (),
+    despite: Sequence[onrecord.types.ObstacleKind] = (),
+    dry_run: bool = False,
+    message: str | None = None,
+    set_aside: Sequence[str] = (),
+    sign: StrPath | None = None,
+    unseen: Sequence[str] = (),
+    cwd: StrPath | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> onrecord.types.Approval:
+    """Signs an approval, unless something stands in its way that the request does not rule on.
+
+    Args:
+        dialogue: A review or a branch. By default, the newest review of this branch.
+        allow_secrets: Fingerprints of false alarms from the credential scan.
+        despite: Kinds of obstacle to approve in spite of. Only those that are a matter of judgement can be
+            named.
+        dry_run: Record nothing, and only give the obstacles.
+        message: The reasons.
+        set_aside: Records of the same change that cannot be read, and that the approval goes past.
+        sign: An SSH key's file. By default, Git's `user.signingkey`.
+        unseen: Files that no seat saw, and that the approval accepts all the same.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast(
+        "onrecord.types.Approval",
+        call(
+            "app.approve",
+            {
+                "allow_secrets": allow_secrets,
+                "despite": despite,
+                "dialogue": dialogue,
+                "dry_run": dry_run,
+                "message": message,
+                "set_aside": set_aside,
+                "sign": sign,
+                "unseen": unseen,
+            },
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+        ),
+    )
+
+
+def audit(
+    *,
+    allowed_signers: StrPath | None = None,
+    html: str | None = None,
+    range: str | None = None,
+    cwd: StrPath | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> onrecord.types.Audit:
+    """Holds each change on a range's first-parent line to the policy and the signers of its own base.
+
+    Args:
+        allowed_signers: An OpenSSH allowed-signers file, in place of each policy's.
+        html: Also write one page for an auditor to this file.
+        range: `OLDER..NEWER`.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast(
+        "onrecord.types.Audit",
+        call(
+            "app.audit",
+            {"allowed_signers": allowed_signers, "html": html, "range": range},
             cwd,
             on_event,
             cancel,
@@ -279,6 +371,53 @@ def findings(
     )
 
 
+def fix(
+    dialogue: StrPath,
+    *,
+    definition: StrPath | None = None,
+    ids: Sequence[str] = (),
+    limits: onrecord.types.Limits | None = None,
+    timeout_seconds: int | None = None,
+    with_: str | None = None,
+    cwd: StrPath | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> onrecord.types.Fixes:
+    """Fixes findings on a confined copy, commits each fix that its tests bear out, and has the commits reviewed.
+
+    Args:
+        dialogue: A review or a branch. By default, the newest review of this branch.
+        definition: A protocol of your own for the next reviews. By default they have the seats of the last.
+        ids: The findings, as in `F1`. By default, all that are open and major or critical.
+        limits: What the fixer and the next reviews may spend together.
+        timeout_seconds: The deadline for each turn.
+        with_: The fixer, as `RUNTIME[:MODEL]`. By default, the review's first seat.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast(
+        "onrecord.types.Fixes",
+        call(
+            "app.fix",
+            {
+                "definition": definition,
+                "dialogue": dialogue,
+                "ids": ids,
+                "limits": limits,
+                "timeout_seconds": timeout_seconds,
+                "with": with_,
+            },
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+        ),
+    )
+
+
 def inbox(
     *,
     cannot_decide: bool = False,
@@ -393,6 +532,42 @@ def new_definition(
     )
 
 
+def post(
+    dialogue: StrPath,
+    *,
+    forge: onrecord.types.ForgeKind | None = None,
+    pull: int | None = None,
+    remote: str | None = None,
+    cwd: StrPath | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> onrecord.types.Posted:
+    """Posts a review's summary and inline comments, or brings those that are there up to date.
+
+    Args:
+        dialogue: A review or a branch. By default, the newest review of this branch.
+        forge: What kind of forge that is. By default its host says, or else Git's `onrecord.forge`.
+        pull: The pull request's number. By default, the open one whose head is the reviewed commit.
+        remote: The remote whose forge has the pull request; `origin` by default.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast(
+        "onrecord.types.Posted",
+        call(
+            "app.post",
+            {"dialogue": dialogue, "forge": forge, "pull": pull, "remote": remote},
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+        ),
+    )
+
+
 def recheck(
     dialogue: StrPath,
     *,
@@ -466,6 +641,7 @@ def review(
     dry_run: bool = False,
     fail_on: onrecord.types.FailOn | None = None,
     fresh: bool = False,
+    if_changed: bool = False,
     imports: Sequence[str] = (),
     limits: onrecord.types.Limits | None = None,
     mesh: str | None = None,
@@ -479,6 +655,7 @@ def review(
     require_served: bool = False,
     rounds: int | None = None,
     seats: Mapping[str, onrecord.types.SeatOptions] | None = None,
+    staged: bool = False,
     stop_early: bool | None = None,
     text: str | None = None,
     timeout_seconds: int | None = None,
@@ -507,6 +684,8 @@ def review(
         dry_run: Only say what would go where.
         fail_on: Set `tripped` on this standing.
         fresh: Carry no findings forward.
+        if_changed: Give a finished review of the same change by the same seats, if there is one, in place of a
+            new one.
         imports: SARIF files whose results the seats are to confirm or refute.
         limits: What the review may spend.
         mesh: A mesh's workspace. Its last plan, that plan's approval and the review of the work become the
@@ -522,6 +701,7 @@ def review(
         require_served: Refuse a turn whose records do not show the served model.
         rounds: Hold this many full rounds. By default a change gets one and a check, and files get two.
         seats: Options by seat.
+        staged: Take the change up to the index, and leave out the edits that are not staged.
         stop_early: Skip the later rounds if the first leaves nothing to discuss.
         text: A text to review, such as a plan. Its first line names the review.
         timeout_seconds: The deadline for each turn.
@@ -552,6 +732,7 @@ def review(
                 "fail_on": fail_on,
                 "files": files,
                 "fresh": fresh,
+                "if_changed": if_changed,
                 "imports": imports,
                 "limits": limits,
                 "mesh": mesh,
@@ -565,6 +746,7 @@ def review(
                 "require_served": require_served,
                 "rounds": rounds,
                 "seats": seats,
+                "staged": staged,
                 "stop_early": stop_early,
                 "text": text,
                 "timeout_seconds": timeout_seconds,

@@ -101,10 +101,25 @@ class Applied(TypedDict):
     """Whether nothing was written."""
     files: list[str]
     """The files that differ for it. Empty if all of it was there already."""
+    further: list[FindingProof]
+    """The same for each further finding that was named."""
     proof: FindingProof
     """The test, the fix, and what came of running them."""
     warnings: list[str]
     """What else to know."""
+
+
+class Approval(TypedDict):
+    """An approval, or what stands in the way of one."""
+
+    approved: bool
+    """Whether it was signed and recorded."""
+    obstacles: list[Obstacle]
+    """What stands in the way. Empty if it was approved."""
+    record: Show
+    """The review, as it now stands."""
+    to_commit: dict[str, str]
+    """If the project has no signers yet: the lines to add to each file and commit on its default branch."""
 
 
 class Assessment(TypedDict):
@@ -117,6 +132,32 @@ class Assessment(TypedDict):
     """Only `clear` is an approval."""
     words: str
     """The same in a few words, for a person."""
+
+
+class Audit(TypedDict):
+    """What was merged in a range, and on whose approval."""
+
+    changes: list[AuditedChange]
+    """Oldest first. Every commit of the line is in one."""
+    ok: bool
+    """Whether each change was approved."""
+
+
+class AuditedChange(TypedDict):
+    """One commit of the first-parent line, or a run of them that one review is of."""
+
+    commits: list[str]
+    """Their ids, oldest first."""
+    ok: bool
+    """Whether it was approved, or changes nothing."""
+    problems: list[str]
+    """Why it falls short."""
+    reviews: list[str]
+    """The reviews that approve it, or else the one that comes nearest."""
+    signers: list[DecisionSignature]
+    """Who approved it."""
+    subject: str
+    """The first line of the last one's message."""
 
 
 class _Awaited(TypedDict):
@@ -696,6 +737,8 @@ class Finding(_Finding, total=False):
     """Whether only tools report it, on something that the change does not touch. It blocks nothing."""
     further_proofs: list[FindingProof]
     """Other tests that reproduced it. It is fixed only when these pass too."""
+    other_proofs: list[FindingProof]
+    """The tests of its other claims in this review, which reproduced nothing."""
     same_as: str | None
     """The finding that the seat which checked it takes for the same fault. Each is still closed on its own."""
 
@@ -733,6 +776,50 @@ class FindingProof(_FindingProof, total=False):
 
     claim: str | None
     """The title of the report that it came with."""
+
+
+class FixedFinding(TypedDict):
+    """What became of one finding."""
+
+    commit: str | None
+    """The commit of its last fix that was kept."""
+    fixed: FixGround | None
+    """What shows that it is fixed; null if it is not."""
+    id: str
+    """As in `F1`."""
+    is_open: bool
+    """Whether the last review has it open."""
+    notes: list[str]
+    """Why each fix was not kept, and what to look at in one that was."""
+    title: str
+    """Its title."""
+
+
+class Fixes(TypedDict):
+    """What came of `fix`."""
+
+    ending: FixEnding
+    """Why it ended."""
+    findings: list[FixedFinding]
+    """Each finding that it worked on."""
+    ok: bool
+    """Whether nothing blocks in the last review."""
+    record: Show
+    """The last review."""
+    side_branch: str | None
+    """The branch that holds the commits, if they could not go on yours."""
+    spent: Spent
+    """By the fixer and the next reviews."""
+    warnings: list[str]
+    """What else to know."""
+
+
+class FixingEvent(TypedDict):
+    """What `fix` has done about a finding."""
+
+    event: Literal["fixing"]
+    id: str
+    message: str
 
 
 class Flaw(TypedDict):
@@ -1478,6 +1565,23 @@ class Position(TypedDict):
     """The verdict."""
 
 
+class Posted(TypedDict):
+    """What `post` did."""
+
+    commented: list[str]
+    """The findings that got an inline comment."""
+    pull: int
+    """The pull request's number."""
+    resolved: list[str]
+    """Those whose threads were resolved."""
+    summary_changed: bool
+    """Whether the summary was written or changed."""
+    url: str
+    """Its page."""
+    warnings: list[str]
+    """What the forge refused."""
+
+
 class _Problem(TypedDict):
     code: str
     """A stable name for the rule or failure."""
@@ -1648,6 +1752,8 @@ class PushHook(TypedDict):
 class Recheck(TypedDict):
     """Whether the reproduced findings are still there."""
 
+    not_run: list[str]
+    """The ids of the open findings that no test has reproduced, and so were not looked at."""
     ok: bool
     """Whether every test passes."""
     results: list[Rechecked]
@@ -1822,6 +1928,9 @@ class _ReviewReport(TypedDict):
     """Whether nothing was committed or started."""
     plan: ReviewPlan
     """What goes where."""
+    reused: bool
+    """Whether it is an earlier review: one that had stopped and was carried on, or one that `if_changed`
+    found."""
     tripped: bool
     """Whether its standing is one that `fail_on` names."""
 
@@ -1912,6 +2021,8 @@ class ReviewedChange(_ReviewedChange, total=False):
 
     narrowed: list[str]
     """The paths that it was narrowed to, if that left any changed file out."""
+    staged: bool
+    """Whether only the edits in the index were taken."""
 
 
 class _ReviewedCommit(TypedDict):
@@ -2728,6 +2839,8 @@ class Verification(TypedDict):
     """Whether its standing is `clear`."""
     signers: list[DecisionSignature]
     """The allowed signers who approve it, one for each person."""
+    stack: list[str]
+    """If no one review is of the whole change: those that together approve it, the lowest first."""
     summary: Summary | None
     """That review's summary, if it is of this change and is valid."""
     warnings: list[str]
@@ -2850,6 +2963,7 @@ Event = (
     | TurnFailedEvent
     | ProvingEvent
     | ProvedEvent
+    | FixingEvent
     | CommittedEvent
     | HookFailedEvent
     | AdapterLogEvent
@@ -2871,8 +2985,17 @@ FileStatus = Literal["added", "modified", "deleted", "renamed"]
 FindingStatus = Literal["open", "fixed", "withdrawn", "dismissed"]
 """Where a finding stands."""
 
+FixEnding = Literal["done", "stalled", "undone", "out-of-rounds", "out-of-budget"]
+"""Why `fix` ended."""
+
+FixGround = Literal["test", "models-word"]
+"""What a fix rests on."""
+
 FlawKind = Literal["clash", "incomplete", "ambiguous", "unreachable", "dead-end", "unbounded-loop"]
 """A kind of flaw."""
+
+ForgeKind = Literal["github", "gitlab", "gitea"]
+"""The API that a forge speaks."""
 
 GuardEntryKind = Literal["accepted", "repeat", "blocked", "plan", "launch", "reply", "failure", "wait", "note", "event"]
 """What a log entry is."""
@@ -2950,6 +3073,8 @@ ObstacleKind = Literal[
     "unsigned",
     "untrusted-signer",
     "too-few-signers",
+    "own-change",
+    "other-question",
     "missing-seat",
     "same-model",
     "weak-evidence",
@@ -2975,10 +3100,10 @@ Phase = Literal["OPEN", "CLAIMED", "READY_FOR_OWNER", "OWNER_DECIDED", "BLOCKED"
 Profile = Literal["core", "dispatch"]
 """One of DMP's profiles."""
 
-ProofEnding = Literal["passed", "failed", "timed-out", "over-limit", "not-started"]
+ProofEnding = Literal["passed", "failed", "skipped", "timed-out", "over-limit", "not-started"]
 """How a run of a test ended. Only the first two say anything of the code."""
 
-ProofGround = Literal["change", "fix", "base"]
+ProofGround = Literal["change", "fix", "base", "unloadable"]
 """What a test is run on."""
 
 ProofResult = Literal["inconclusive", "not-reproduced", "reproduced"]

@@ -40,7 +40,7 @@ pub fn all() -> Vec<(String, Vector)> {
         Stage::approved().record("app.verify", json!({ "diff": "main" })),
         Stage::approved().record("app.find", json!({ "revision": "HEAD" })),
         Stage::approved().record("app.audit", json!({ "range": "main..topic" })),
-        Stage::approved().record("app.post", json!({})),
+        on_github().record("app.post", json!({ "pull": 7 })),
         Stage::approved().record("app.sync", json!({})),
         Stage::new().record("app.doctor", json!({})),
         Stage::new().record("app.setup", json!({})),
@@ -84,4 +84,17 @@ pub fn all() -> Vec<(String, Vector)> {
             .map(|vector| ("", vector)),
     );
     all.map(|(variant, vector)| (vector.operation.clone() + variant, vector)).collect()
+}
+
+/// An approved change, whose pull request has no comment yet.
+fn on_github() -> Stage {
+    let stage = Stage::approved().with(|machine| {
+        machine.repository.config.insert("remote.origin.url".into(), "git@github.com:team/shop.git".into());
+        machine.variables.insert("GH_TOKEN".into(), "hush".into());
+    });
+    let head = stage.0.machine().repository.resolve("HEAD");
+    let replies =
+        [json!({ "number": 7, "head": { "sha": head } }), json!({ "login": "ana" }), json!({}), json!([]), json!({})];
+    crate::peers::replying(&stage.0, replies.map(|body| Some((200, body))).into());
+    stage
 }
