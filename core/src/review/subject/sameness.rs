@@ -203,13 +203,17 @@ impl<'a> Work<'a> {
     }
 
     /// What the base has gained since a review's, as far as this clone can tell.
+    ///
+    /// It is nothing unless the base has grown out of that one. A side branch can rename any file to a harmless name,
+    /// and an approval must not follow that name back.
     fn since(&self, old_base: Option<&str>) -> Result<Vec<Difference>> {
-        match (old_base, &self.base) {
-            (Some(old), Some(new)) if old != new && self.world.commit_id(self.git, old)?.is_some() => {
-                self.world.compare(self.git, Some(old), new).doing("compare the two bases")
-            }
-            _ => Ok(Vec::new()),
+        let Some((old, new)) = old_base.zip(self.base.as_deref()) else { return Ok(Vec::new()) };
+        let has_grown =
+            old != new && self.world.between(self.git, Some(new), old).is_ok_and(|span| span.commits.is_empty());
+        if !has_grown {
+            return Ok(Vec::new());
         }
+        self.world.compare(self.git, Some(old), new).doing("compare the two bases")
     }
 
     /// Takes out of both lists each edit that they share.
