@@ -155,10 +155,10 @@ def test_completion_follows_private_keys(project):
     assert [each["complete"] for each in watch(project, protocol, *moves)] == [False, False, True]
 
 
-def test_a_correction_looks_past_a_finished_enactment_and_a_key_keeps_its_type(project):
+def test_a_correction_shows_nothing_of_another_enactment_and_a_key_keeps_its_type(project):
     first = [changed(move, deal=1) for move in (OFFER, ACCEPT, REJECT)]
     *_, late, retyped = watch(project, HAGGLE, OFFER, *first, changed(OFFER, deal="1"))
-    assert '"deal":"d"' in late["correction"] and outcomes([retyped]) == ["invalid-value deal"]
+    assert '"deal":"d"' not in late["correction"] and outcomes([retyped]) == ["invalid-value deal"]
     assert project.error("guard", "log", "Hagle")["hint"] == "Did you mean Haggle?"
 
 

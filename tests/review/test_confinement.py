@@ -85,7 +85,7 @@ def test_a_test_passes_no_limit(work):
         (python("held = b'x' * 400_000_000"), "failed"),
         ({"files": {"t.py": hog}, "run": "python3 t.py & python3 t.py & python3 t.py & wait"}, "over-limit"),
         (python("import subprocess\nfor _ in range(100): subprocess.Popen(['sleep', '2'])"), "failed"),
-        ({"run": "head -c 50M /dev/zero > big"}, "over-limit"),
+        ({"run": "head -c 50M /dev/zero > big"}, "failed"),
         *(
             ({"run": f"for n in 1 2 3; do head -c 9M /dev/zero > {folder}/$n || exit; done"}, "failed")
             for folder in (".", "/tmp", "~", "/dev/shm")

@@ -135,7 +135,7 @@ def test_cost_is_capped_and_a_missing_one_is_unknown(project):
     ]
     project.script(claude={"cost": 0})
     assert "cost unknown" in project.run("review", "docs/design.md", "--with", "claude", "--name", "anew").stdout
-    assert project.json("show", "design-2")["summary"]["spent"]["usage"]["cost_micro_usd"] is None
+    assert project.json("show", "anew")["summary"]["spent"]["usage"]["cost_micro_usd"] is None
 
 
 def test_the_time_limit_stops_a_running_turn(project):

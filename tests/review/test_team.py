@@ -110,8 +110,9 @@ def test_two_reviews_of_one_name_both_survive_and_nothing_is_forced(team):
     ana.run("decide", "fix", "APPROVE")
     bo.run("decide", "fix", "REJECT")
     ana.run("sync")
-    assert "diverged" in bo.json("sync", exit=1)["errors"][0]["message"]
-    bo.git("push", "--force", "origin", "onrecord/fix")
+    sibling = bo.json("sync")["renamed"]["fix"]
+    assert bo.json("status", sibling)["decision"]["value"] == "REJECT"
+    bo.git("push", "--force", "origin", f"onrecord/{sibling}:onrecord/fix")
     assert "rewritten" in ana.json("sync", exit=1)["errors"][0]["message"]
     assert ana.json("status", "fix")["decision"]["value"] == "APPROVE"
     assert "no remote called upstream" in ana.error("sync", "upstream")["message"]

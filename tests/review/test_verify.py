@@ -62,7 +62,7 @@ LATER_EDITS = {
 def test_a_later_edit_loses_the_approval_and_is_named(approved, path):
     LATER_EDITS[path](approved)
     commit(approved, {})
-    assert missing(approved).endswith(f"differs in {path}")
+    assert f"differs in {path} (" in missing(approved)
 
 
 def test_a_submodule_and_an_uncommitted_edit_count(approved):
@@ -70,7 +70,7 @@ def test_a_submodule_and_an_uncommitted_edit_count(approved):
     assert "differs in pay.py" in missing(approved)
     approved.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},vendor")
     approved.git("commit", "-m", "Add a submodule")
-    assert missing(approved, "--branch", "fix").endswith("differs in vendor")
+    assert "differs in vendor (" in missing(approved, "--branch", "fix")
 
 
 def test_an_unrelated_change_is_not_covered_by_citing_a_review(approved):
