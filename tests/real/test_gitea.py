@@ -98,7 +98,8 @@ def gitea(project):
         wait_for(lambda: forge.call("ana", "GET version")[0] == 200, 60)
         yield forge
     finally:
-        forge.server.terminate()
+        # Asked to stop, it would wait a minute for the browser to leave.
+        forge.server.kill()
         forge.server.wait()
 
 
@@ -130,8 +131,8 @@ def test_two_people_take_a_pull_request_to_its_merge(project, gitea, browser):
     assert not gitea.merge()
     page = browser.new_page(viewport={"width": 1100, "height": 1000})
     page.goto(f"http://{gitea.address}/ana/shop/pulls/1")
-    expect(page.get_by_text(found["detail"])).to_be_visible()
-    expect(page.get_by_text("onrecord: changes requested")).to_be_visible()
+    expect(page.get_by_text(found["detail"], exact=True)).to_be_visible()
+    expect(page.get_by_text("onrecord: changes requested").first).to_be_visible()
     photograph(page, "gitea")
     page.close()
 
