@@ -27,7 +27,8 @@ class Onrecord < Formula
   end
 
   def install
-    bin.install "onrecord", "madp"
+    bin.install "onrecord"
+    bin.install_symlink "onrecord" => "madp"
     generate_completions_from_executable(bin/"onrecord", "completions")
   end
 

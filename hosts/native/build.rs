@@ -35,14 +35,26 @@ fn main() -> Result<()> {
     }
     let component = std::fs::read(build_component(&root, &out)?)?;
     let mut config = wasmtime::Config::new();
-    config.target(&env::var("TARGET")?)?.generate_address_map(false).native_unwind_info(false);
-    std::fs::write(out.join("onrecord.cwasm"), wasmtime::Engine::new(&config)?.precompile_component(&component)?)?;
-
-    // As src/precompiled.rs has it. Few processes load this one, so it is packed.
-    config.memory_reservation(0).memory_guard_size(0).memory_init_cow(false);
-    let frugal = wasmtime::Engine::new(&config)?.precompile_component(&component)?;
-    std::fs::write(out.join("frugal.cwasm.deflate"), miniz_oxide::deflate::compress_to_vec(&frugal, 4))?;
+    config.target(&env::var("TARGET")?)?.generate_address_map(false).native_unwind_info(false).debug_symbols(false);
+    let code = wasmtime::Engine::new(&config)?.precompile_component(&component)?;
+    println!("cargo::rustc-env=COPY_ON_WRITE_FLAG={}", copy_on_write_flag(&code, config)?);
+    std::fs::write(out.join("onrecord.cwasm"), code)?;
     Ok(())
+}
+
+/// Where the compiled file says that its memory starts as a copy-on-write image. `src/limited.rs` has the use of it.
+///
+/// It is the one byte in which two compilations of an empty component differ, with that setting and without it.
+fn copy_on_write_flag(code: &[u8], mut config: wasmtime::Config) -> Result<usize> {
+    const EMPTY_COMPONENT: &[u8] = b"\0asm\x0d\0\x01\0";
+    const CONTEXT_BYTES: usize = 64;
+    let with = wasmtime::Engine::new(&config)?.precompile_component(EMPTY_COMPONENT)?;
+    let without = wasmtime::Engine::new(config.memory_init_cow(false))?.precompile_component(EMPTY_COMPONENT)?;
+    let differing = Vec::from_iter((0..with.len()).filter(|&index| with.get(index) != without.get(index)));
+    let [flag] = differing[..] else { return Err("wasmtime no longer stores that setting as one byte".into()) };
+    let context = with.get(flag.saturating_sub(CONTEXT_BYTES)..flag).ok_or("the setting lies outside the file")?;
+    let start = code.windows(context.len()).position(|bytes| bytes == context);
+    Ok(start.ok_or("the component was compiled with other settings")? + context.len())
 }
 
 fn build_component(root: &Path, out: &Path) -> Result<PathBuf> {

@@ -32,7 +32,7 @@ use signal_hook::consts::{SIGINT, SIGTERM};
 
 /// Which command line to read.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Program {
+enum Program {
     /// `onrecord`.
     Onrecord,
     /// `madp`.
@@ -40,12 +40,12 @@ pub enum Program {
 }
 
 /// Runs this process's own command line. A link named `madp` is that program.
-pub fn main(program: Program) -> ExitCode {
+pub fn main() -> ExitCode {
     let mut arguments = std::env::args_os();
     let is_madp = arguments.next().is_some_and(|name| Path::new(&name).file_name().is_some_and(|name| name == "madp"));
     let executable = std::env::current_exe().ok().and_then(|path| path.into_os_string().into_string().ok());
-    run(if is_madp { Program::Madp } else { program }, &arguments.collect::<Vec<_>>(), executable.into_iter().collect())
-        .into()
+    let program = if is_madp { Program::Madp } else { Program::Onrecord };
+    run(program, &arguments.collect::<Vec<_>>(), executable.into_iter().collect()).into()
 }
 
 /// Runs `onrecord` as the main job of an interpreter, whose own handling of signals is given up.

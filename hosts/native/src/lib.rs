@@ -21,6 +21,8 @@ mod effects;
 #[cfg_attr(not(linked), path = "component.rs")]
 mod engine;
 #[cfg(not(linked))]
+mod limited;
+#[cfg(not(linked))]
 mod precompiled;
 
 use std::collections::BTreeMap;

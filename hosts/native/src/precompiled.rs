@@ -3,6 +3,8 @@
 use wasmtime::component::Component;
 use wasmtime::{Config, Enabled, Engine, PoolingAllocationConfig};
 
+use crate::limited;
+
 /// On a page boundary for every page size in use, so that the code can run where it lies.
 #[repr(C, align(65536))]
 struct Aligned<Bytes: ?Sized>(Bytes);
@@ -15,7 +17,7 @@ const POOLED: u32 = 20;
 /// The code that it gives is as build.rs has it.
 fn config(pooled: bool) -> Config {
     let mut config = Config::new();
-    config.generate_address_map(false).native_unwind_info(false);
+    config.generate_address_map(false).native_unwind_info(false).debug_symbols(false);
     if pooled {
         // Each instance is still fresh. Where the kernel can say which pages a call changed, only those are reset.
         let resident = if PoolingAllocationConfig::is_pagemap_scan_available() { 4 << 20 } else { 0 };
@@ -30,30 +32,10 @@ fn config(pooled: bool) -> Config {
     config
 }
 
-/// Whether `ulimit` rules out the usual code, which reserves over 4 GiB of addresses for each call in place of checking
-/// each access, and keeps its first memory in a file.
-fn is_limited() -> bool {
-    use rustix::process::{Resource, getrlimit};
-    let is_under = |resource, least: u64| getrlimit(resource).current.is_some_and(|limit| limit < least);
-    is_under(Resource::As, 256 << 30) || is_under(Resource::Fsize, 16 << 20)
-}
-
-/// Slower code that needs neither.
-fn load_frugal() -> wasmtime::Result<Component> {
-    let packed = include_bytes!(concat!(env!("OUT_DIR"), "/frugal.cwasm.deflate"));
-    let code = miniz_oxide::inflate::decompress_to_vec(packed).map_err(|error| wasmtime::format_err!("{error}"))?;
-    let mut config = config(false);
-    config.memory_reservation(0).memory_guard_size(0).memory_init_cow(false).memory_reservation_for_growth(64 << 20);
-    #[allow(unsafe_code, reason = "the bytes are this build's own output")]
-    unsafe {
-        Component::deserialize(&Engine::new(&config)?, code)
-    }
-}
-
 pub fn load(pooled: bool) -> wasmtime::Result<Component> {
-    if is_limited() {
+    if limited::applies() {
         wasmtime::ensure!(!pooled, "a pool needs more addresses than this process may have");
-        return load_frugal();
+        return limited::load(config(false), &CODE.0);
     }
     // Wasmtime takes the code at one address only once.
     #[cfg(target_os = "linux")]

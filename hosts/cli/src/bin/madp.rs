@@ -1,8 +1,13 @@
-//! The `madp` command: the same as `onrecord madp`.
+//! The `madp` command of a source install, where Cargo can make no link. It becomes the `onrecord` beside it.
 
-mod resolver;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, ExitCode};
 
-fn main() -> std::process::ExitCode {
-    resolver::use_built_in_lookups();
-    onrecord_cli::main(onrecord_cli::Program::Madp)
+fn main() -> ExitCode {
+    let error = match std::env::current_exe() {
+        Ok(own) => Command::new(own.with_file_name("onrecord")).arg0("madp").args(std::env::args_os().skip(1)).exec(),
+        Err(error) => error,
+    };
+    eprintln!("error: madp needs the onrecord command in its own folder: {error}");
+    ExitCode::FAILURE
 }

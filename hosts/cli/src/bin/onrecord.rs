@@ -4,5 +4,5 @@ mod resolver;
 
 fn main() -> std::process::ExitCode {
     resolver::use_built_in_lookups();
-    onrecord_cli::main(onrecord_cli::Program::Onrecord)
+    onrecord_cli::main()
 }

@@ -1,6 +1,6 @@
 //! How a statically linked command looks up hosts and users.
 //!
-//! It is compiled into each command, since only that last step of the build knows that the link is static.
+//! It is compiled into the command, since only that last step of the build knows that the link is static.
 
 /// Keeps a static glibc to the lookups that are built into it.
 ///
