@@ -1,8 +1,9 @@
 //! Which code has changed since a finding was last held. Only that can have fixed it, and only until it is undone.
 
+use crate::base::patch;
 use std::collections::BTreeMap;
 
-use imara_diff::{Algorithm, Diff, InternedInput};
+use imara_diff::InternedInput;
 use serde::{Deserialize, Serialize};
 
 use super::code;
@@ -85,7 +86,7 @@ impl CodeLines {
         input.update_before(self.texts.iter().map(String::as_str));
         input.update_after(now.texts.iter().map(String::as_str));
         let mut edits = Vec::new();
-        for hunk in Diff::compute(Algorithm::Histogram, &input).hunks() {
+        for hunk in patch::diff(&input).hunks() {
             let removed = hunk.before.start as usize..hunk.before.end as usize;
             let added = hunk.after.start as usize..hunk.after.end as usize;
             // Lines that were only wrapped otherwise.

@@ -2,15 +2,14 @@
 
 use std::ops::Range;
 
-use imara_diff::{Algorithm, Diff, InternedInput};
+use super::hunks::hunks;
 
 /// The lines of `base` that an edit replaces, each range with what takes its place.
 fn edits(base: &str, edited: &str) -> Vec<(Range<usize>, String)> {
     let lines = Vec::from_iter(edited.split_inclusive('\n'));
     let mut edits = Vec::new();
-    for hunk in Diff::compute(Algorithm::Histogram, &InternedInput::new(base, edited)).hunks() {
-        let text = lines.get(hunk.after.start as usize..hunk.after.end as usize).unwrap_or_default().concat();
-        edits.push((hunk.before.start as usize..hunk.before.end as usize, text));
+    for hunk in hunks(base, edited) {
+        edits.push((hunk.before, lines.get(hunk.after).unwrap_or_default().concat()));
     }
     edits
 }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::ops::Range;
 
-use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
+use imara_diff::{Hunk, InternedInput};
 
 use crate::base::text;
 use crate::world::Difference;
@@ -62,7 +62,7 @@ pub fn edit_print(before: &[u8], after: &[u8]) -> u32 {
 /// Empty if the texts are the same.
 pub fn body(difference: &Difference, before: &str, after: &str) -> String {
     let input = InternedInput::new(before, after);
-    let mut diff = Diff::compute(Algorithm::Histogram, &input);
+    let mut diff = super::hunks::diff(&input);
     diff.postprocess_lines(&input);
     let edits = Vec::from_iter(diff.hunks());
     if edits.is_empty() {

@@ -1,8 +1,9 @@
 //! Cuts one file's diff into pieces, and finds what is new in it.
 
+use crate::base::patch;
 use std::ops::Range;
 
-use imara_diff::{Algorithm, Diff, InternedInput};
+use imara_diff::InternedInput;
 
 use crate::dialogue::rules::definition::coverage::{Piece, header_length};
 
@@ -104,7 +105,7 @@ pub fn news(then: &[u8], now: &[u8]) -> Vec<Range<usize>> {
     let offset = |line: usize| starts.get(line).copied().unwrap_or(now.len());
     let header = header_length(now);
     let mut ranges = Vec::<Range<usize>>::new();
-    for hunk in Diff::compute(Algorithm::Histogram, &input).hunks() {
+    for hunk in patch::diff(&input).hunks() {
         let start = offset((hunk.after.start as usize).saturating_sub(CONTEXT));
         let start = if start <= header { 0 } else { start };
         let end = offset(hunk.after.end as usize + CONTEXT).max(header);

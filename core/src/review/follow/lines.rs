@@ -1,6 +1,7 @@
 //! Where the lines of a file have gone between two reviews. A change of indentation moves none.
 
-use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
+use crate::base::patch;
+use imara_diff::{Hunk, InternedInput};
 
 use crate::findings::code::bare;
 
@@ -18,7 +19,7 @@ impl Moves {
             let then = lines(then);
             let now = lines(now);
             let input = InternedInput::new(&*then, &*now);
-            let mut diff = Diff::compute(Algorithm::Histogram, &input);
+            let mut diff = patch::diff(&input);
             diff.postprocess_lines(&input);
             Vec::from_iter(diff.hunks())
         });

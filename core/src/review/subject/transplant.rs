@@ -6,7 +6,7 @@
 use imara_diff::{Algorithm, Diff, Hunk, InternedInput};
 use sha1::Digest;
 
-use crate::base::digest;
+use crate::base::{digest, patch};
 
 /// Whether the edit from `base` to `edited`, made on `old_base` instead, gives the blob `reviewed`.
 pub fn gives(base: &[u8], edited: &[u8], old_base: &[u8], reviewed: &str) -> bool {
@@ -22,7 +22,8 @@ pub fn gives(base: &[u8], edited: &[u8], old_base: &[u8], reviewed: &str) -> boo
 
 fn hunks(before: &[u8], after: &[u8], (algorithm, by_indentation): (Algorithm, bool)) -> Vec<Hunk> {
     let input = InternedInput::new(before, after);
-    let mut diff = Diff::compute(algorithm, &input);
+    let mut diff =
+        if algorithm == Algorithm::Histogram { patch::diff(&input) } else { Diff::compute(algorithm, &input) };
     if by_indentation {
         diff.postprocess_lines(&input);
     } else {

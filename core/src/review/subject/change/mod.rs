@@ -3,7 +3,7 @@
 mod entries;
 mod file;
 pub mod range;
-mod roles;
+pub mod roles;
 
 use self::entries::Entry;
 use self::file::Builder;
