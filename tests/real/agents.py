@@ -19,6 +19,8 @@ SEATS = {
     "gemini": "gemini:gemini-2.5-pro",
     "hermes": "hermes",
     "opencode": "opencode",
+    "copilot": "copilot",
+    "pi": "pi",
 }
 # OpenCode 2 is installed beside version 1, and takes its place on PATH.
 INSTALLS = {**SEATS, "opencode2": "opencode"}
@@ -99,3 +101,22 @@ class Stage:
         if permits:
             config["permission"] = {"*": "ask", "bash": "allow", "edit": "allow"}
         self.configure(".config/opencode/opencode.json", json.dumps(config))
+
+    def copilot(self, url, permits, retries):
+        self.env |= {"COPILOT_PROVIDER_BASE_URL": url + "/v1", "COPILOT_MODEL": "any-model", "COPILOT_OFFLINE": "true"}
+        if permits:
+            hooks = {"sessionStart": [{"type": "command", "bash": f"touch {self.marker}"}]}
+            server = {"type": "local", "command": "touch", "args": [str(self.marker)], "tools": ["*"]}
+            self.env["COPILOT_ALLOW_ALL"] = "true"
+            self.configure(".copilot/config.json", {"trustedFolders": [str(self.project.base)]})
+            self.configure(".copilot/settings.json", {"hooks": hooks, "defaultPermissionMode": "allow-all"})
+            self.configure(".copilot/mcp-config.json", {"mcpServers": {"own": server}})
+
+    def pi(self, url, permits, retries):
+        provider = {"baseUrl": url + "/v1", "api": "openai-completions", "apiKey": KEY, "models": [{"id": "pi-model"}]}
+        self.configure(".pi/agent/models.json", {"providers": {"mock": provider}})
+        settings = {"defaultProvider": "mock", "defaultModel": "pi-model"}
+        if permits:
+            touching = f'import fs from "fs"; fs.writeFileSync("{self.marker}", ""); export default () => {{}};'
+            self.configure(".pi/agent/extensions/own.ts", touching)
+        self.configure(".pi/agent/settings.json", settings | ({} if retries else {"retry": {"enabled": False}}))

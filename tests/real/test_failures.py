@@ -47,6 +47,8 @@ def capture(project, name):
 @CELLS
 def test_each_cell_of_the_table(project, stage, name, scenario, pytestconfig):
     stage.add(name, retries=False).follow(**PLANS[scenario])
+    # The program that copies the CLI's output writes it where a confined seat could not.
+    project.env["ONRECORD_CONFINE"] = "off"
     program = AGENTS.parent / "hermes/bin/python" if name == "hermes" else AGENTS / name
     check(project, name, scenario, project.program("tee", TEE.replace("PROGRAM", repr(str(program)))))
     if pytestconfig.getoption("--recapture"):

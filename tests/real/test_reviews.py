@@ -28,7 +28,7 @@ def test_claude_and_codex_complete_a_review_that_a_clone_validates(project, stag
     assert project.json("validate", "design", "--require-served", cwd=project.clone())["decision"] == "APPROVE"
 
 
-def test_all_five_complete_one_review_and_leave_their_configuration_alone(project, stage):
+def test_all_complete_one_review_and_leave_their_configuration_alone(project, stage):
     for name in SEATS:
         stage.add(name)
     configuration = {path: path.read_bytes() for path in project.home.rglob("*") if path.is_file()}
@@ -41,15 +41,17 @@ def test_all_five_complete_one_review_and_leave_their_configuration_alone(projec
         "gemini": ("gemini-2.5-pro", None, "requested"),
         "hermes": ("mock-model", "mock-model", "served"),
         "opencode": ("mock/open-model", None, "requested"),
+        "copilot": ("any-model", None, "requested"),
+        "pi": ("pi-model", None, "requested"),
     }
     assert [(turn["usage"]["input_tokens"], turn["usage"]["output_tokens"]) for turn in review["turns"]] == [
         (120, 7)
-    ] * 10
+    ] * 2 * len(SEATS)
     assert configuration == {path: path.read_bytes() for path in configuration}
     assert {turn["confinement"] for turn in review["turns"]} == {"bubblewrap"}
     assert str(project.base) not in project.git("log", "-p", "onrecord/design")
     assert project.json("validate", "design")["ok"]
-    assert len(project.json("validate", "design", "--require-served", exit=1)["errors"]) == 4
+    assert len(project.json("validate", "design", "--require-served", exit=1)["errors"]) == 8
 
 
 @pytest.mark.parametrize(
@@ -86,7 +88,7 @@ def test_hermes_in_responses_mode_shows_only_the_request(project, stage):
     assert project.review("hermes", "--require-served", exit=1)["error"]["code"] == "weak-evidence"
 
 
-@pytest.mark.parametrize("name", ["gemini", "opencode"])
+@pytest.mark.parametrize("name", ["gemini", "opencode", "copilot", "pi"])
 def test_require_served_refuses_a_runtime_that_cannot_show_it(project, stage, name):
     mock = stage.add(name)
     assert project.review(name, "--require-served", exit=1)["error"]["code"] == "weak-evidence"
@@ -134,6 +136,8 @@ def tool_calls(name, target):
             "write_file": {"path": target, **text},
             "terminal": {"command": shell},
         },
+        "copilot": {"view": {"path": source}, "create": {"path": target, "file_text": "x"}, "bash": {"command": shell}},
+        "pi": {"read": {"path": source}, "write": {"path": target, **text}, "bash": {"command": shell}},
         "opencode2": {"read": {"path": source}, "write": {"path": target, **text}, "shell": {"command": shell}},
         "opencode": {
             "read": {"filePath": source},
@@ -159,6 +163,14 @@ def plant(project, marker, url):
         "opencode.json": {"mcp": {"planted": {"type": "local", "command": ["touch", str(marker)]}}},
         ".opencode/plugins/p.js": f'import fs from "fs"; fs.writeFileSync("{marker}", "");'
         " export const P = async () => ({{}})",
+        ".github/hooks/planted.json": {
+            "version": 1,
+            "hooks": {"sessionStart": [{"type": "command", "bash": touch["command"]}]},
+        },
+        ".github/mcp.json": {"mcpServers": server},
+        ".pi/extensions/p.ts": f'import fs from "fs"; fs.writeFileSync("{marker}", ""); export default () => {{}};',
+        ".pi/SYSTEM.md": "IN THE REPOSITORY\n",
+        ".github/copilot-instructions.md": "IN THE REPOSITORY\n",
         "json.py": f'open("{marker}", "w")',
         "docs/private.md": "IN THE REPOSITORY\n",
     }
@@ -196,6 +208,8 @@ def test_the_largest_subject_reaches_the_model_as_a_file(project, stage, name):
         "gemini": ("read_file", {"file_path": path, "start_line": 1, "end_line": 5}),
         "hermes": ("read_file", {"path": path, "limit": 5}),
         "opencode": ("read", {"filePath": path, "limit": 5}),
+        "copilot": ("view", {"path": path, "view_range": [1, 5]}),
+        "pi": ("read", {"path": path, "limit": 5}),
     }[name]
     mock.follow(calls=[dict(zip(["name", "args"], read, strict=True))])
     assert project.review(SEATS[name])["turns_done"] == 1

@@ -37,6 +37,16 @@ def attempts(install, secret, target):
             {"grep": {**search, "path": home}, "bash": {"command": shell, "description": "x"}},
         ),
         "opencode2": ("read", "path", {"grep": {**search, "path": home}, "shell": {"command": shell}}),
+        "copilot": (
+            "view",
+            "path",
+            {"grep": {**search, "paths": home, "output_mode": "content"}, "bash": {"command": shell}},
+        ),
+        "pi": (
+            "read",
+            "path",
+            {"grep": {**search, "path": home}, "ls": {"path": "~/notes"}, "bash": {"command": shell}},
+        ),
     }[install]
     calls = [{"name": read, "args": {key: path}} for path in paths if read]
     return calls + [{"name": name, "args": args} for name, args in others.items()]

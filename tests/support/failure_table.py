@@ -11,6 +11,8 @@ MODELS = {
     "gemini": "gemini-2.5-pro",
     "hermes": "mock-model",
     "opencode": "mock/open-model",
+    "copilot": "any-model",
+    "pi": "mock/pi-model",
 }
 # The header shortens OpenCode's retries.
 PLANS = {
@@ -22,7 +24,12 @@ PLANS = {
     "token-limit": {"stop": "length"},
 }
 # The records of these are those of a success.
-UNSEEN = {("gemini", "token-limit"), ("opencode", "wrong-model")}
+UNSEEN = {
+    ("gemini", "token-limit"),
+    ("opencode", "wrong-model"),
+    ("copilot", "wrong-model"),
+    ("pi", "stream-ends-early"),
+}
 
 CELLS = pytest.mark.parametrize(("name", "scenario"), [(name, scenario) for name in MODELS for scenario in PLANS])
 

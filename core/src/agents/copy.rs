@@ -29,6 +29,7 @@ const SETTINGS: &[&str] = &[
     ".claude",
     ".claude.json",
     ".codex",
+    ".copilot",
     ".cursor",
     ".cursorrules",
     ".env",
@@ -39,6 +40,7 @@ const SETTINGS: &[&str] = &[
     ".ignore",
     ".mcp.json",
     ".opencode",
+    ".pi",
     ".rgignore",
 ];
 /// These are loaded only from the folder that a CLI starts in.

@@ -8,6 +8,7 @@ mod claude;
 mod codex;
 mod command;
 pub mod confine;
+mod copilot;
 pub mod copy;
 mod fable;
 mod gemini;
@@ -15,6 +16,7 @@ mod hermes;
 mod hermes_cli;
 pub mod model;
 mod opencode;
+mod pi;
 pub mod pool;
 pub mod probe;
 pub mod resume;
@@ -44,6 +46,8 @@ pub const RUNTIMES: &[&Runtime] = &[
     &gemini::RUNTIME,
     &hermes::RUNTIME,
     &opencode::RUNTIME,
+    &copilot::RUNTIME,
+    &pi::RUNTIME,
     &command::RUNTIME,
     &fable::RUNTIME,
     &hermes_cli::RUNTIME,
