@@ -1,0 +1,134 @@
+//! The commits of a repository that could be a fix with its test, or a quiet change.
+
+use crate::api::FileRole;
+use crate::base::commit::Commit;
+use crate::base::refusal::{Code, Doing, Result};
+use crate::base::{paths, text};
+use crate::review::coverage::packing;
+use crate::review::subject::change::roles;
+use crate::world::{Revision, SUBMODULE_MODE, World};
+
+/// How many of the latest commits are searched for cases.
+pub const SEARCHED: usize = 600;
+/// How far back the faulty lines are followed.
+const FOLLOWED: u32 = 3000;
+/// A commit that edits more files of code than this is more than one fix.
+const MOST_SOURCE_FILES: usize = 6;
+
+const PROSE_ENDINGS: [&str; 5] = [".adoc", ".md", ".mdx", ".rst", ".txt"];
+const PROSE_FOLDERS: [&str; 4] = ["doc", "docs", "example", "examples"];
+/// How the words start by which a message says that it mends something.
+const FIXING_WORDS: [&str; 12] = [
+    "broke",
+    "bug",
+    "correct",
+    "crash",
+    "fix",
+    "hotfix",
+    "incorrect",
+    "panic",
+    "regress",
+    "repair",
+    "restore",
+    "wrong",
+];
+
+pub struct History {
+    /// Newest first, and no merge among them.
+    pub revisions: Vec<Revision>,
+    /// Those of the latest that edit a few files of code.
+    pub candidates: Vec<Candidate>,
+}
+
+#[derive(Clone)]
+pub struct Candidate {
+    pub id: String,
+    pub parent: String,
+    /// Its place among the revisions.
+    pub index: usize,
+    pub subject: String,
+    pub day: String,
+    pub calls_itself_a_fix: bool,
+    pub source: Vec<String>,
+    pub tests: Vec<String>,
+    /// Such as a changelog.
+    pub others: Vec<String>,
+}
+
+impl History {
+    pub fn read(world: &dyn World, git: &str, head: &str) -> Result<Self> {
+        let revisions = world.log(git, head, FOLLOWED).doing("read the history")?;
+        check_whole(world, git, &revisions)?;
+        let latest = Vec::from_iter(revisions.iter().take(SEARCHED).map(|revision| revision.id.clone()));
+        let commits = Commit::read_all(world, git, &latest)?;
+        let mut candidates = Vec::new();
+        for (index, (revision, commit)) in revisions.iter().zip(&commits).enumerate() {
+            candidates.extend(Candidate::of(index, revision, commit));
+        }
+        Ok(Self { revisions, candidates })
+    }
+}
+
+/// In a shallow clone every old line seems to come from the oldest commit.
+fn check_whole(world: &dyn World, git: &str, revisions: &[Revision]) -> Result<()> {
+    let roots = revisions.iter().filter(|revision| revision.parents.is_empty());
+    let roots = Commit::read_all(world, git, &Vec::from_iter(roots.map(|revision| revision.id.clone())))?;
+    if roots.iter().all(|commit| commit.parents.is_empty()) {
+        return Ok(());
+    }
+    let refusal = Code::ShallowHistory.refuse("this clone is shallow, and a trial needs the history of its bugs");
+    Err(refusal.hint("Fetch the history with: git fetch --unshallow"))
+}
+
+impl Candidate {
+    fn of(index: usize, revision: &Revision, commit: &Commit) -> Option<Self> {
+        let subject = commit.message.lines().next().unwrap_or_default();
+        let written = text::timestamp(commit.authored_at.unwrap_or_default().saturating_mul(1000));
+        let mut candidate = Self {
+            id: revision.id.clone(),
+            parent: revision.parents.first()?.clone(),
+            index,
+            subject: text::excerpt(subject, 100),
+            day: written.get(..10).unwrap_or_default().into(),
+            calls_itself_a_fix: calls_itself_a_fix(&commit.message),
+            source: Vec::new(),
+            tests: Vec::new(),
+            others: Vec::new(),
+        };
+        for change in revision.changes.iter().filter(|change| change.mode != SUBMODULE_MODE) {
+            let list = match &change.path {
+                path if is_test(path) => &mut candidate.tests,
+                path if is_code(path) => &mut candidate.source,
+                _ => &mut candidate.others,
+            };
+            list.push(change.path.clone());
+        }
+        (1..=MOST_SOURCE_FILES).contains(&candidate.source.len()).then_some(candidate)
+    }
+
+    /// Rust keeps most tests in the file that they test.
+    pub fn may_have_a_test(&self) -> bool {
+        !self.tests.is_empty() || self.source.iter().any(|path| path.ends_with(".rs"))
+    }
+}
+
+fn calls_itself_a_fix(message: &str) -> bool {
+    let lower = message.to_lowercase();
+    let mut words = lower.split(|c: char| !c.is_alphabetic()).filter(|word| !word.starts_with("fixture"));
+    words.any(|word| FIXING_WORDS.iter().any(|start| word.starts_with(start)))
+}
+
+/// A library's own `testing.py` is code like any other.
+fn is_test(path: &str) -> bool {
+    match paths::name(path).strip_prefix("testing.") {
+        Some(_) => paths::folders(path).any(packing::is_test),
+        None => packing::is_test(path),
+    }
+}
+
+fn is_code(path: &str) -> bool {
+    let lower = path.to_lowercase();
+    let top = lower.split('/').next().unwrap_or_default();
+    let is_prose = PROSE_ENDINGS.iter().any(|ending| lower.ends_with(ending)) || PROSE_FOLDERS.contains(&top);
+    !is_prose && !top.starts_with('.') && roles::of_path(path) == FileRole::Source
+}
