@@ -83,6 +83,7 @@ operations! {
     "app.fix": api::FixRequest => api::Fixes = review::fix::fix;
     "app.approve": api::ApproveRequest => api::Approval = review::approve::approve;
     "app.stats": api::StatsRequest => api::Stats = review::stats::stats;
+    "app.trial": api::TrialRequest => api::Trial = review::trial::trial;
     "app.verify": api::VerifyRequest => api::Verification = review::merge::verify::verify;
     "app.find": api::FindRequest => api::Coverage = review::merge::find::find;
     "app.audit": api::AuditRequest => api::Audit = review::merge::audit::audit;

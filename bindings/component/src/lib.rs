@@ -174,7 +174,7 @@ macro_rules! exports {
 
 exports! {
     app: new, run, review, findings, dismiss, reopen, stats, verify, find, sync, demo, export, doctor, setup, inbox,
-        answer, install, recheck, apply, fix, approve, audit, post;
+        answer, install, recheck, apply, fix, approve, audit, post, trial;
     conformance: run, adapt;
     guard: check, submit, watch, status, log, bind, enact, notify;
     mail: send, reply, close, wait, inbox, thread, read, gates, join, leave, channels, agents, register, set_agent,

@@ -44,6 +44,8 @@ pub enum Event {
     Proved { title: String, result: super::ProofResult, reason: String },
     /// What `fix` has done about a finding.
     Fixing { id: String, message: String },
+    /// How far a trial has come.
+    Trying { message: String },
     /// These turns became part of the record.
     Committed { round_ids: Vec<String>, commit: String },
     /// A mail hook failed, with this message.

@@ -70,6 +70,7 @@ mod proof;
 mod requests;
 pub mod server;
 mod summary;
+mod trial;
 mod turn;
 mod validation;
 
@@ -92,6 +93,7 @@ pub use self::post::*;
 pub use self::proof::*;
 pub use self::requests::*;
 pub use self::summary::*;
+pub use self::trial::*;
 pub use self::turn::*;
 pub use self::validation::*;
 

@@ -53,6 +53,8 @@ pub enum Command {
     Sync(sync::Sync),
     /// Show what each model has found and cost
     Stats(stats::Stats),
+    /// Try reviewers on this repository's own past bugs, to see which earn their cost
+    Trial(trial::Trial),
     /// Record any decision, such as a rejection; or add your signature to another's
     #[command(visible_alias = "owner-decide")]
     Decide(decide::Decide),

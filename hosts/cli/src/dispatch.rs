@@ -59,6 +59,7 @@ fn dispatch(runner: Runner, command: Command) -> Result<Exit, Refusal> {
         Command::Post(given) => commands::post::run(runner, given),
         Command::Sync(given) => commands::sync::run(runner, given),
         Command::Stats(given) => commands::stats::run(runner, given),
+        Command::Trial(given) => commands::trial::run(runner, given),
         Command::Decide(given) => commands::decide::run(runner, given),
         Command::Validate(given) => commands::validate::run(runner, given),
         Command::Export(given) => commands::export::run(runner, given),

@@ -51,6 +51,7 @@ impl Progress {
             Event::Proving { title } => page.item("test ", Tone::Faint, title),
             Event::Proved { result, reason, .. } => page.item("     ", Tone::Faint, &format!("{result}: {reason}")),
             Event::Fixing { id, message } => page.item(&format!("{id} "), Tone::Faint, message),
+            Event::Trying { message } => page.item("trial ", Tone::Faint, message),
             Event::Warning { message } => page.warning(message),
             Event::TurnStarted { round_id, actor_id, number, total, repair } => {
                 let doing = format!(

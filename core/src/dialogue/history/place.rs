@@ -8,6 +8,8 @@ use crate::world::{Reference, Repository, World};
 
 pub const BRANCH_PREFIX: &str = "onrecord/";
 const LOCAL: &str = "refs/heads/onrecord/";
+/// Not among the branches, so that nothing lists, assesses or pushes what is kept there.
+pub const OUT_OF_SIGHT: &str = "refs/onrecord/trial/";
 const REMOTE: &str = "refs/remotes/*/onrecord/";
 
 #[derive(Clone)]
@@ -79,6 +81,15 @@ impl Place {
             behind: None,
             divergence: None,
         }
+    }
+
+    /// For a review that is no record of any work, as that of a trial.
+    pub fn out_of_sight(repository: Repository, name: &str) -> Self {
+        Self { reference: format!("{OUT_OF_SIGHT}{name}"), ..Self::named(repository, name) }
+    }
+
+    fn is_out_of_sight(&self) -> bool {
+        self.reference.starts_with(OUT_OF_SIGHT)
     }
 
     /// A folder, which need not exist yet. Links in its path are resolved once, here.
@@ -172,7 +183,7 @@ impl Place {
     /// The ref that a commit moves. For a dialogue read from a remote's branch, it is absent or behind.
     pub fn target(&self) -> String {
         match (&self.name, &self.folder) {
-            (Some(name), None) => format!("{LOCAL}{name}"),
+            (Some(name), None) if !self.is_out_of_sight() => format!("{LOCAL}{name}"),
             _ => self.reference.clone(),
         }
     }
@@ -184,6 +195,9 @@ impl Place {
     /// A file of this machine's own notes on the dialogue, inside Git's directory.
     pub fn local(&self, file: &str) -> String {
         match (&self.name, &self.folder) {
+            (Some(name), None) if self.is_out_of_sight() => {
+                format!("{}/onrecord/trial/running/{name}/{file}", self.repository.common)
+            }
             (Some(name), None) => format!("{}/onrecord/names/{name}/{file}", self.repository.common),
             _ => format!(
                 "{}/onrecord/folders/{}/{file}",

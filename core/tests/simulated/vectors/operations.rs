@@ -40,6 +40,7 @@ pub fn all() -> Vec<(String, Vector)> {
         Stage::approved().record("app.verify", json!({ "diff": "main" })),
         Stage::approved().record("app.find", json!({ "revision": "HEAD" })),
         Stage::approved().record("app.audit", json!({ "range": "main..topic" })),
+        Stage::mended().record("app.trial", json!({ "with": ["claude:m-1"], "dry_run": true })),
         on_github().record("app.post", json!({ "pull": 7 })),
         Stage::approved().record("app.sync", json!({})),
         Stage::new().record("app.doctor", json!({})),

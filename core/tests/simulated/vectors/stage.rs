@@ -82,6 +82,25 @@ impl Stage {
             .then("app.review", json!({ "files": ["design.md"], "with": ["claude"], "name": "d", "prove": true }))
     }
 
+    /// With a bug, and a fix whose test fails in the second run alone: the one on the commit before that fix.
+    pub fn mended() -> Self {
+        let runs = std::cell::Cell::new(0);
+        let bwrap = move |_: Launch<'_>| {
+            runs.set(runs.get() + 1);
+            Ending { stderr: "onrecord: the test starts\n".into(), status: i32::from(runs.get() == 2), ..printing("") }
+        };
+        Self::new().install("claude", |_| printing("1.0.0\n")).install("bwrap", bwrap).with(|machine| {
+            machine.variables.insert("ONRECORD_CONFINE".into(), "off".into());
+            let settings = b"[prove]\ntest = \"sh tests/pay.sh\"\n";
+            machine.commit("Pay", &[("pay.sh", b"echo $((1 + 1))\n"), ("onrecord.toml", settings)]);
+            machine.commit("Tidy", &[("pay.sh", b"echo $((1 - 1))\n")]);
+            machine.commit(
+                "Fix the sum",
+                &[("pay.sh", b"echo $((1 + 1))\n"), ("tests/pay.sh", b"test $(sh pay.sh) = 2\n")],
+            );
+        })
+    }
+
     /// With a decision by the key `/in/owner`.
     pub fn signed() -> Self {
         Self::ready()

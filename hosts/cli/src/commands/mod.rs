@@ -25,5 +25,6 @@ pub mod show;
 pub mod stats;
 pub mod status;
 pub mod sync;
+pub mod trial;
 pub mod validate;
 pub mod verify;

@@ -12,6 +12,7 @@ pub mod mesh;
 pub mod proofs;
 pub mod setup;
 mod summary;
+pub mod trial;
 
 use console::{Style, Term};
 use onrecord::{Refusal, RefusalKind};
