@@ -23,6 +23,8 @@ request!(
         message: String,
         /// Sign it with this SSH key, so that it counts in other clones too.
         sign: Option<String>,
+        /// Also write the ruling into `REVIEW.md`, for you to commit. Reviewers of later changes are then given it.
+        always: bool,
         /// Fingerprints of false alarms from the credential scan.
         allow_secrets: Vec<String>,
     }
@@ -114,6 +116,9 @@ answer!(
         /// The finding that the seat which checked it takes for the same fault. Each is still closed on its own.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         same_as: Option<String>,
+        /// The ruling in `REVIEW.md` that it seems to fall under. That is a guess, and closes nothing.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        resembles: Option<StandingRuling>,
         /// The id of each report of it: `REVIEW/ROUND/NUMBER`, or a SARIF result's `properties.id`.
         sources: Vec<String>,
         /// The tools whose results it came from.
@@ -145,6 +150,18 @@ answer!(
         other_proofs: Vec<FindingProof>,
         /// Its reports in their own words, the earliest first. Of earlier reviews, one for each point is kept.
         reports: Vec<Report>,
+    }
+);
+
+answer!(
+    /// A dismissal that the project keeps in `REVIEW.md`.
+    StandingRuling {
+        /// The title of the finding that was dismissed.
+        title: String,
+        /// The files that it is about, as patterns. With none, it is about any.
+        paths: Vec<String>,
+        /// Why that is no fault.
+        reason: String,
     }
 );
 
@@ -316,6 +333,8 @@ answer!(
         dismissed: usize,
         /// Those that a test reproduced.
         reproduced: usize,
+        /// What dropping it would have lost: the titles of those that it alone raised, and that were fixed or reproduced.
+        would_lose: Vec<String>,
         /// Its time, tokens and cost, with its failed attempts.
         spent: Spent,
     }

@@ -48,7 +48,7 @@ request!(
         author: Option<String>,
         /// Only those that changed since this date, or within a span such as `30d`.
         since: Option<String>,
-        /// Part of its name, its question, a commit's message or a file's path.
+        /// Words that all stand in its name, question, commits, paths or findings.
         text: Option<String>,
     }
 );
@@ -217,6 +217,15 @@ impl Limits {
             max_tokens: self.max_tokens.or(others.max_tokens),
             max_cost_usd: self.max_cost_usd.or(others.max_cost_usd),
             max_seconds: self.max_seconds.or(others.max_seconds),
+        }
+    }
+
+    pub(crate) fn left_after(&self, spent: &super::Spent) -> Self {
+        let dollars = spent.usage.cost_micro_usd.unwrap_or_default() as f64 / 1e6;
+        Self {
+            max_tokens: self.max_tokens.map(|most| most.saturating_sub(spent.usage.tokens().unwrap_or_default())),
+            max_cost_usd: self.max_cost_usd.map(|most| most - dollars),
+            max_seconds: self.max_seconds.map(|most| most.saturating_sub(spent.duration_ms / 1000)),
         }
     }
 

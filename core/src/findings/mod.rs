@@ -13,6 +13,7 @@ mod pointer;
 pub mod proofs;
 pub mod reply;
 mod split;
+pub mod standing;
 pub mod state;
 mod terms;
 mod tracked;

@@ -309,6 +309,7 @@ pub fn alone(id: String, report: Report) -> Finding {
         agreed: Vec::new(),
         dispute: None,
         same_as: None,
+        resembles: None,
         sources: Vec::new(),
         imported_from: Vec::new(),
         late: false,

@@ -28,7 +28,12 @@ const USUAL_IN_A_DAY: usize = 20;
 /// The agent CLI that a client's own name for itself stands for, or else that name.
 pub fn caller(client: &str) -> String {
     let client = text::excerpt(client, 60).to_lowercase();
-    let known = agents::agents().map(|(_, agent)| agent.name).find(|name| client.contains(name));
+    // Many a name has the letters of a short one in it, as "api" has those of "pi".
+    let is_named = |name: &&str| match name.len() {
+        ..4 => client.split(|c: char| !c.is_alphanumeric()).any(|word| word == *name),
+        _ => client.contains(name),
+    };
+    let known = agents::agents().map(|(_, agent)| agent.name).find(is_named);
     known.map_or_else(|| if client.is_empty() { "an agent".into() } else { client.clone() }, String::from)
 }
 

@@ -2,12 +2,14 @@
 
 use super::assess::Assessed;
 use super::staging::Reviewing;
+use super::standing_rulings::{self, Rulebook};
 use super::{sarif, standing};
 use crate::api::{
     AnswerFindingRequest, DismissRequest, FindingList, FindingsRequest, ObstacleEffect, ObstacleKind, ReopenRequest,
     RulingAction, ShortfallKind,
 };
 use crate::base::refusal::{Code, Result};
+use crate::base::repository;
 use crate::base::text::secrets::Scanner;
 use crate::dialogue::history::archive;
 use crate::dialogue::history::lookup;
@@ -19,6 +21,9 @@ use crate::findings::state::Edition;
 use crate::findings::tracking::Tracking;
 use crate::findings::{Tracker, ranked};
 use crate::world::World;
+
+/// Each takes a search of the earlier reviews.
+const MOST_SUGGESTED: usize = 3;
 
 pub fn findings(world: &dyn World, request: &FindingsRequest) -> Result<FindingList> {
     match (request.dialogue.as_str(), request.merge.as_slice()) {
@@ -60,10 +65,26 @@ fn merge(world: &dyn World, files: &[String]) -> Result<FindingList> {
 }
 
 pub fn dismiss(world: &dyn World, request: &DismissRequest) -> Result<FindingList> {
-    let DismissRequest { dialogue, ids, message, sign, allow_secrets } = request;
+    let DismissRequest { dialogue, ids, message, sign, always, allow_secrets } = request;
     let ids = &ruling::read_ids(ids)?;
+    let rulebook = always.then(|| Rulebook::open(world, &repository::current(world)?)).transpose()?;
     let proposed = Proposed { action: RulingAction::Dismiss, ids, reason: message, by: None, key: sign.as_deref() };
-    rule(world, dialogue, proposed, allow_secrets)
+    let (mut list, record) = rule(world, dialogue, proposed, allow_secrets)?;
+    let dismissed = Vec::from_iter(list.findings.iter().filter(|finding| ids.contains(&finding.id)));
+    let file = standing_rulings::FILE;
+    if let Some(rulebook) = rulebook {
+        rulebook.add(world, &dismissed, message)?;
+        list.warnings
+            .push(format!("the ruling is in {file}, for you to commit. It counts for a change whose base has it"));
+        return Ok(list);
+    }
+    for finding in dismissed.into_iter().filter(|finding| finding.file.is_some()).take(MOST_SUGGESTED) {
+        if let Some(earlier) = standing_rulings::dismissed_before(&record, finding)? {
+            let id = &finding.id;
+            list.warnings.push(format!("a finding like {id} was dismissed in {earlier} too. To keep the ruling in {file}, repeat this with --always"));
+        }
+    }
+    Ok(list)
 }
 
 pub fn reopen(world: &dyn World, request: &ReopenRequest) -> Result<FindingList> {
@@ -76,6 +97,7 @@ pub fn reopen(world: &dyn World, request: &ReopenRequest) -> Result<FindingList>
         Proposed { action: RulingAction::Reopen, ids, reason, by: None, key: sign.as_deref() },
         allow_secrets,
     )
+    .map(|(list, _)| list)
 }
 
 pub fn answer(world: &dyn World, request: &AnswerFindingRequest) -> Result<FindingList> {
@@ -90,9 +112,15 @@ pub fn answer(world: &dyn World, request: &AnswerFindingRequest) -> Result<Findi
         Proposed { action: RulingAction::Answer, ids, reason: &request.message, by, key: None },
         &[],
     )
+    .map(|(list, _)| list)
 }
 
-fn rule(world: &dyn World, dialogue: &str, proposed: Proposed<'_>, allow_secrets: &[String]) -> Result<FindingList> {
+fn rule<'w>(
+    world: &'w dyn World,
+    dialogue: &str,
+    proposed: Proposed<'_>,
+    allow_secrets: &[String],
+) -> Result<(FindingList, Record<'w>)> {
     let mut session =
         LockedDialogue::open(world, &Reviewing, lookup::find(world, dialogue)?, Dialect::Onrecord, allow_secrets)?;
     let is_answer = proposed.action == RulingAction::Answer;
@@ -118,5 +146,5 @@ fn rule(world: &dyn World, dialogue: &str, proposed: Proposed<'_>, allow_secrets
             warnings.push(obstacle.message.clone());
         }
     }
-    Ok(FindingList { findings: summary.findings, warnings, assessment: Some(assessment) })
+    Ok((FindingList { findings: summary.findings, warnings, assessment: Some(assessment) }, session.record))
 }

@@ -9,7 +9,7 @@ use super::prompt::diffs::QUOTED_BYTES;
 use super::subject::Gathered;
 use super::subject::change::range::Range;
 use super::{choice, coverage, panel, trusted};
-use crate::api::{FileRole, ReviewRequest};
+use crate::api::{FileRole, ReviewRequest, StandingRuling};
 use crate::base::refusal::Result;
 use crate::dialogue::rules::definition::{Actor, Definition, Draft};
 use crate::dialogue::steps::init;
@@ -96,7 +96,14 @@ impl Protocol {
     }
 
     /// Shares a change among the turns. `basis` is the review that this one follows.
-    pub fn cover(&mut self, request: &ReviewRequest, gathered: &mut Gathered, basis: Option<&Basis>) -> Result<()> {
+    pub fn cover(
+        &mut self,
+        request: &ReviewRequest,
+        gathered: &mut Gathered,
+        basis: Option<&Basis>,
+        rulings: &[StandingRuling],
+    ) -> Result<()> {
+        self.draft.merge(panel::compact(json!({ "standing_rulings": rulings })), true);
         let Some(Panel { members, actors, preset, checks }) =
             self.panel.as_ref().filter(|panel| panel.preset.takes_parts())
         else {
@@ -116,7 +123,7 @@ impl Protocol {
         let keys = json!({
             "schedule": panel::schedule_in_parts(members, preset, &plan, rounds, request.word_limit)?,
             "coverage": plan.coverage,
-            "checks": rounds.is_none() && members.len() > 1,
+            "checks": rounds.is_none() && (members.len() > 1 || !rulings.is_empty()),
         });
         self.draft.merge(panel::compact(keys), true);
         Ok(())

@@ -14,7 +14,7 @@ use super::standing;
 use super::subject::change::range;
 use super::subject::change::range::Range;
 use super::subject::gather::Gatherer;
-use super::{again, asking, carry, choice, naming, panel, stack};
+use super::{again, asking, carry, choice, naming, panel, stack, standing_rulings};
 use crate::agents::checks;
 use crate::agents::copy::Copy;
 use crate::agents::pool::Pool;
@@ -142,7 +142,8 @@ fn hold(
     let seats = Seats(protocol.draft.models());
     let (taken_over, basis) =
         carry::take_over(&shelf, &scanner, &request, &mut gathered, &namesakes, &seats, &proof_settings)?;
-    protocol.cover(&request, &mut gathered, basis.as_ref())?;
+    let rulings = standing_rulings::for_subject(world, repository.home(), &gathered.subject, &scanner)?;
+    protocol.cover(&request, &mut gathered, basis.as_ref(), &rulings)?;
     let Protocol { mut draft, seats_from, .. } = protocol;
     let rules = |request: &ReviewRequest| {
         panel::compact(json!({
@@ -258,7 +259,7 @@ fn wait_in_queue<'w>(world: &'w dyn World, repository: &Repository) -> Result<He
 }
 
 /// Refuses, before any seat is paid for, if one of them could not take its turn and has no substitute.
-fn check_ready(world: &dyn World, place: &Place, definition: &Definition) -> Result<()> {
+pub(super) fn check_ready(world: &dyn World, place: &Place, definition: &Definition) -> Result<()> {
     let pool = Pool::new(world);
     for seat in Seat::first_of_each(world, definition)?.iter().filter(|seat| seat.slot.substitute_actor_ids.is_empty())
     {

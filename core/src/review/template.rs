@@ -58,6 +58,7 @@ fn same_panel(parent: &Record<'_>) -> Result<Value> {
         "seed",
         "carried",
         "tracking",
+        "standing_rulings",
         "asked_by",
         "review_rules",
         "continuation",

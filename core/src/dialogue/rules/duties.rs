@@ -53,8 +53,11 @@ impl Ledger {
             return;
         }
         let (duty, purpose, group, asked) = match self.definition.schedule.last().and_then(|slot| slot.duty) {
-            Some(Duty::Part | Duty::Between) => (Duty::Check, CHECK, "check", self.to_check()),
-            Some(Duty::Check) => (Duty::Answer, ANSWER, "answer", self.to_answer()),
+            Some(Duty::Part | Duty::Between) if !self.to_check().is_empty() => {
+                (Duty::Check, CHECK, "check", self.to_check())
+            }
+            // Where every seat holds a finding that a standing ruling speaks against, they only answer that.
+            Some(Duty::Part | Duty::Between | Duty::Check) => (Duty::Answer, ANSWER, "answer", self.to_answer()),
             Some(Duty::Answer) | None => return,
         };
         let mut added = Vec::new();
@@ -98,7 +101,9 @@ impl Ledger {
             let by_holder = self.taken().find(|taken| finding.seats.contains(&taken.view.actor_id));
             let Some(holder) = by_holder.map(|taken| taken.view.scheduled_actor_id.as_str()) else { continue };
             let after_holder = seats.iter().chain(&seats).skip_while(|seat| **seat != holder);
-            if let Some(checker) = after_holder.copied().find(|seat| *seat != holder && able.contains(seat)) {
+            let may_check =
+                |seat: &&str| *seat != holder && able.contains(seat) && !finding.seats.iter().any(|own| own == seat);
+            if let Some(checker) = after_holder.copied().find(may_check) {
                 asked.entry(checker.into()).or_default().push(finding.id);
             }
         }
@@ -109,8 +114,8 @@ impl Ledger {
         let able = self.able_seats();
         let mut asked = BTreeMap::<String, Vec<String>>::new();
         for finding in self.findings().findings {
-            let is_due = finding.dispute.is_some() && needs_a_check(&finding);
-            if let Some(holder) = finding.seats.first().filter(|holder| is_due && able.contains(&holder.as_str())) {
+            let is_due = (finding.dispute.is_some() || finding.resembles.is_some()) && needs_a_check(&finding);
+            for holder in finding.seats.iter().filter(|holder| is_due && able.contains(&holder.as_str())) {
                 asked.entry(holder.clone()).or_default().push(finding.id.clone());
             }
         }
@@ -167,11 +172,11 @@ impl super::definition::Definition {
     }
 }
 
-/// It is new and grave, and only one seat's word stands behind it.
+/// It is new and grave, and only one seat's word stands behind it, or a standing ruling speaks against it.
 fn needs_a_check(finding: &Finding) -> bool {
     finding.is_open_and_grave()
         && finding.earlier_status.is_none()
-        && finding.seats.len() == 1
+        && (finding.seats.len() == 1 || finding.resembles.is_some())
         && finding.imported_from.is_empty()
         && !finding.is_reproduced()
         && finding.reports.iter().any(|report| !report.unread)

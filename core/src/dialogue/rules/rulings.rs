@@ -44,6 +44,9 @@ impl Ledger {
             tracker.to_mut().absorb(&mut Vec::from_iter(kept.iter().map(abstaining)), unread);
         }
         let mut tally = Tally::of(&tracker, &turns, &self.unread);
+        for finding in tally.findings.iter_mut().filter(|finding| finding.status == FindingStatus::Open) {
+            finding.resembles = crate::findings::standing::nearest(&definition.standing_rulings, finding);
+        }
         if let Some(ruling) = self.decision_as_ruling() {
             for finding in tally.findings.iter_mut().filter(|finding| finding.status == FindingStatus::Open) {
                 let was_reopened = finding.ruling.as_ref().is_some_and(|last| last.action == RulingAction::Reopen);

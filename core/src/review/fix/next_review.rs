@@ -1,7 +1,7 @@
-//! The review that judges the fixes: the last one's seats and question, within what is left of the budget.
+//! The review that judges the fixes: the last one's seats and question.
 
 use crate::agents::{self, Settings};
-use crate::api::{FixRequest, Limits, ReviewRequest, ReviewedChange, SeatOptions, Spent};
+use crate::api::{FixRequest, ReviewRequest, ReviewedChange, SeatOptions};
 use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::definition::{Actor, Definition};
 
@@ -51,13 +51,4 @@ pub fn request(last: &Record<'_>, change: &ReviewedChange, given: &FixRequest, s
         request.with.push(seat);
     }
     request
-}
-
-pub fn left(limits: &Limits, spent: &Spent) -> Limits {
-    let dollars = spent.usage.cost_micro_usd.unwrap_or_default() as f64 / 1e6;
-    Limits {
-        max_tokens: limits.max_tokens.map(|most| most.saturating_sub(spent.usage.tokens().unwrap_or_default())),
-        max_cost_usd: limits.max_cost_usd.map(|most| most - dollars),
-        max_seconds: limits.max_seconds.map(|most| most.saturating_sub(spent.duration_ms / 1000)),
-    }
 }

@@ -21,7 +21,7 @@ const MOST_OTHERS: usize = 5;
 const CHECK: &str =
     "Check these findings in your copy of the project. To refute one, quote the code that disproves it.";
 const CHECK_FORM: &str = r#"{"verdict": "changes, or approve if none stands", "findings": [], "earlier": [{"id": "F1", "status": "confirmed or refuted", "why": "", "file": "", "quote": "", "same_as": "an id, if any"}]}"#;
-const ANSWER: &str = "Another reviewer refutes these findings of yours. Read that code in your copy of the project, and withdraw only for evidence.";
+const ANSWER: &str = "Another reviewer, or a ruling of the owner's, speaks against these findings of yours. Read that code in your copy of the project, and withdraw only for evidence.";
 const ANSWER_FORM: &str = r#"{"verdict": "changes, or approve if none stands", "findings": [], "earlier": [{"id": "F1", "status": "open or withdrawn", "why": ""}]}"#;
 
 pub fn material(record: &Record<'_>, slot: &Slot, scanner: &Scanner) -> Result<Material> {
@@ -38,7 +38,8 @@ pub fn material(record: &Record<'_>, slot: &Slot, scanner: &Scanner) -> Result<M
         if let Some(source) = &source {
             list += &code(source, finding)?;
         }
-        for words in finding.dispute.iter().flat_map(display::dispute) {
+        let ruled = finding.resembles.iter().map(display::resemblance);
+        for words in finding.dispute.iter().flat_map(display::dispute).chain(ruled) {
             let _ = writeln!(list, "{words}");
         }
     }

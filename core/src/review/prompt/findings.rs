@@ -89,6 +89,7 @@ fn entry(finding: &Finding, is_edited: bool) -> String {
         line("also reported under this id", Some(format!("{} ({})", other.title, other.severity.name())));
     }
     line("disputed", finding.dispute.as_ref().map(|dispute| display::dispute(dispute).join("\n")));
+    line("note", finding.resembles.as_ref().map(display::resemblance));
     line("held by", Some(finding.seats.join(", ")));
     line("to confirm or refute, from the tool", Some(finding.imported_from.join(", ")));
     line(

@@ -20,6 +20,9 @@ pub struct Dismiss {
     /// Sign it with this SSH key, or with "git" for Git's own, so that it counts in other clones too
     #[arg(long, value_name = "KEYFILE")]
     sign: Option<String>,
+    /// Also write the ruling into REVIEW.md, for you to commit, so that reviewers of other changes are given it
+    #[arg(long)]
+    always: bool,
 }
 
 pub fn run(runner: Runner, given: Dismiss) -> Result<Exit, Refusal> {
@@ -29,6 +32,7 @@ pub fn run(runner: Runner, given: Dismiss) -> Result<Exit, Refusal> {
         .ids(ids)
         .message(given.message)
         .sign(given.sign)
+        .always(given.always)
         .allow_secrets(given.secrets.allow_secret);
     runner
         .changing()

@@ -88,12 +88,33 @@ pub fn stats(page: &mut Page, stats: &Stats) {
     for warning in &stats.warnings {
         page.warning(warning);
     }
-    for ModelStats { model, reviews, turns, raised, shared, alone, fixed, dismissed, reproduced, spent, .. } in
-        &stats.models
+    for ModelStats {
+        model,
+        reviews,
+        turns,
+        raised,
+        shared,
+        alone,
+        fixed,
+        dismissed,
+        reproduced,
+        would_lose,
+        spent,
+        ..
+    } in &stats.models
     {
         page.heading(&format!("{model}: {} in {}", display::count(*turns, "turn"), display::count(*reviews, "review")));
         page.item("  Raised: ", Tone::Faint, &format!("{raised} ({shared} shared, {alone} alone)"));
         page.item("  Since:  ", Tone::Faint, &format!("{fixed} fixed, {dismissed} dismissed, {reproduced} reproduced"));
+        let lost = match would_lose.len() {
+            0 => "dropping it would have lost nothing that was then fixed or reproduced".into(),
+            lost => format!(
+                "dropping it would have lost {}: {}",
+                display::count(lost, "finding"),
+                display::some_of(would_lose, 3)
+            ),
+        };
+        page.item("  Worth:  ", Tone::Faint, &lost);
         page.item("  Spent:  ", Tone::Faint, &display::spent(spent));
     }
 }

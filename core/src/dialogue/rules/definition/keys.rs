@@ -39,6 +39,7 @@ pub const DEFINITION: Kind = Record(&[
     Field::feature("stop_early", Flag, "stop-early"),
     Field::feature("coverage", Object, "coverage"),
     Field::feature("checks", Flag, "checks"),
+    Field::feature("standing_rulings", List(&Object), "standing-rulings"),
     Field::feature("proof_rules", Count, "proof-rules-2"),
     Field::feature("asked_by", Text, "asked-by"),
     Field::feature("answers", Flag, "answers"),

@@ -16,7 +16,7 @@ pub use self::draft::Draft;
 use crate::agents::confine::Bounds;
 use crate::agents::model::{self, Expectation};
 use crate::agents::{self, Runtime, Settings};
-use crate::api::{Duty, Limits, Report, SubjectFile};
+use crate::api::{Duty, Limits, Report, StandingRuling, SubjectFile};
 use crate::api::{NotShown, ReviewedChange, ReviewedFile};
 pub use crate::base::fields::Flaw;
 use crate::base::json::{self, Node, Strictness};
@@ -75,6 +75,9 @@ pub struct Definition {
     /// Whether a check, and an answer to it, are added to the schedule for grave findings that only one seat holds.
     #[serde(default)]
     pub checks: bool,
+    /// The dismissals that the base's `REVIEW.md` keeps for the subject's files.
+    #[serde(default)]
+    pub standing_rulings: Vec<StandingRuling>,
     /// The agent that asked for the review, if no person did.
     pub asked_by: Option<String>,
     /// Whether the author may answer findings on the record.
