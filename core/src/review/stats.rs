@@ -3,13 +3,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use crate::api::{Finding, FindingStatus, ModelStats, Stats, StatsRequest};
-use crate::base::refusal::Result;
+use crate::base::refusal::{Code, Result};
 use crate::base::repository;
 use crate::base::text::since;
-use crate::dialogue::history::catalog;
+use crate::dialogue::history::place::{self, Place};
 use crate::dialogue::history::record::Record;
+use crate::dialogue::history::skim;
 use crate::dialogue::rules::ledger::Ledger;
 use crate::world::World;
+
+/// Records read at once.
+const PAGE: usize = 250;
 
 /// A finding among all: the first review of its change, and its id.
 type Key = (String, String);
@@ -28,37 +32,57 @@ pub fn stats(world: &dyn World, request: &StatsRequest) -> Result<Stats> {
     let since =
         request.since.as_ref().map(|typed| since::read(typed, world.wall_ms())).transpose()?.unwrap_or_default();
     let repository = repository::current(world)?;
-    let cards = catalog::all(world, &repository)?;
-    let states =
-        catalog::states(world, &repository, &Vec::from_iter(cards.iter().map(|card| card.branch.commit.as_str())))?;
-    let mut wanted = Vec::from_iter(cards.iter().zip(states).filter_map(|(card, state)| Some((card, state?))));
-    wanted.retain(|(_, state)| state.created_at >= since);
-    // One record may be on several branches, of which the furthest counts.
-    wanted.sort_by_key(|(_, state)| std::cmp::Reverse(state.revision));
     let mut seen = BTreeSet::new();
-    let mut ledgers = Vec::new();
+    let mut branches = place::branches(world, &repository)?;
+    branches.retain(|(_, branch)| seen.insert(branch.commit.clone()));
+
     let mut warnings = Vec::new();
-    for (card, _) in wanted.iter().filter(|(_, state)| seen.insert((&state.definition_digest, &state.created_at))) {
-        match Record::read(world, card.place(&repository)) {
-            Ok(record) => ledgers
-                .extend(record.ledger.definition.schedule.iter().any(|slot| slot.verdict).then_some(record.ledger)),
-            Err(refusal) => warnings.push(format!("{} is left out: {refusal}", card.name)),
+    // One record may be on several branches, of which the furthest counts.
+    let mut furthest = BTreeMap::<(String, String), Ledger>::new();
+    for page in branches.chunks(PAGE) {
+        let commits = Vec::from_iter(page.iter().map(|(_, branch)| branch.commit.as_str()));
+        for ((name, branch), skimmed) in page.iter().zip(skim::ledgers(world, repository.home(), &commits)?) {
+            let place = || Place { reference: branch.commit.clone(), ..Place::named(repository.clone(), name) };
+            let ledger = match skimmed.map_or_else(|| Record::read(world, place()).map(|record| record.ledger), Ok) {
+                Ok(ledger) => ledger,
+                // It is an ordinary branch.
+                Err(refusal) if refusal.is(Code::Uncommitted) => continue,
+                Err(refusal) => {
+                    warnings.push(format!("{name} is left out: {refusal}"));
+                    continue;
+                }
+            };
+            let key = (ledger.digest.clone(), ledger.state.created_at.clone());
+            let length = |ledger: &Ledger| ledger.entries.len() + ledger.state.rulings.len();
+            let is_wanted = ledger.state.created_at >= since && ledger.definition.asks_for_verdicts();
+            if is_wanted && furthest.get(&key).is_none_or(|known| length(known) < length(&ledger)) {
+                furthest.insert(key, ledger);
+            }
         }
     }
-    let follows = BTreeMap::from_iter(
-        ledgers.iter().filter_map(|ledger| Some((&ledger.digest, &ledger.definition.follows()?.definition_digest))),
-    );
-    let depth = |digest| {
-        std::iter::successors(Some(digest), |digest| follows.get(digest).copied()).take(follows.len() + 1).count()
-    };
-    let mut counter = Counter {
-        depths: ledgers.iter().map(|ledger| (ledger.digest.clone(), depth(&ledger.digest))).collect(),
-        ..Counter::default()
-    };
-    for ledger in &ledgers {
+
+    let mut counter = Counter { depths: depths(furthest.values()), ..Counter::default() };
+    for ledger in furthest.values() {
         counter.add(ledger);
     }
-    Ok(Stats { reviews: ledgers.len(), models: counter.finish(), warnings })
+    Ok(Stats { reviews: furthest.len(), models: counter.finish(), warnings })
+}
+
+/// For each review, how many of its change came before it. Each link is followed once.
+fn depths<'l>(ledgers: impl Iterator<Item = &'l Ledger>) -> BTreeMap<String, usize> {
+    let link = |ledger: &'l Ledger| Some((&ledger.digest, &ledger.definition.follows()?.definition_digest));
+    let mut follows = BTreeMap::from_iter(ledgers.filter_map(link));
+    let mut depths = BTreeMap::new();
+    while let Some((digest, mut earlier)) = follows.pop_first() {
+        let mut chain = vec![digest];
+        while let Some(still_earlier) = follows.remove(earlier) {
+            chain.push(earlier);
+            earlier = still_earlier;
+        }
+        let start = depths.get(earlier).copied().unwrap_or(0);
+        depths.extend(chain.into_iter().rev().cloned().zip(start + 1..));
+    }
+    depths
 }
 
 fn model_of(ledger: &Ledger, actor_id: &str) -> String {
@@ -101,7 +125,7 @@ impl Counter {
                 .map(|index| definition.group(index).start)
         };
         let first = definition.follows().map_or(&ledger.digest, |follows| &follows.first);
-        let depth = self.depths.get(&ledger.digest).copied();
+        let depth = self.depths.get(&ledger.digest).copied().unwrap_or(0);
         for finding in ledger.findings().findings {
             let key = (first.clone(), finding.id.clone());
             if finding.earlier_status.is_none() {
@@ -111,8 +135,8 @@ impl Counter {
                 let seats = BTreeSet::from_iter(unprompted.map(|report| &report.actor_id));
                 self.raised.insert(key.clone(), seats.into_iter().map(|seat| model_of(ledger, seat)).collect());
             }
-            if self.latest.get(&key).is_none_or(|(known, _)| Some(*known) <= depth) {
-                self.latest.insert(key, (depth.unwrap_or(0), finding));
+            if self.latest.get(&key).is_none_or(|(known, _)| *known <= depth) {
+                self.latest.insert(key, (depth, finding));
             }
         }
     }
@@ -128,6 +152,9 @@ impl Counter {
                 model.fixed += usize::from(finding.status == FindingStatus::Fixed);
                 model.dismissed += usize::from(finding.status == FindingStatus::Dismissed);
                 model.reproduced += usize::from(finding.is_reproduced());
+                if models.len() == 1 && (finding.status == FindingStatus::Fixed || finding.is_reproduced()) {
+                    model.would_lose.push(finding.title.clone());
+                }
             }
         }
         self.models.into_values().collect()
