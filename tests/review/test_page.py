@@ -1,5 +1,6 @@
 """The exported page, as a reader sees it."""
 
+import re
 import sys
 
 import pytest
@@ -9,6 +10,8 @@ from support.pages import fits_a_phone, photograph, review_of_a_change, serious_
 from support.project import verdict
 from support.signing import allow, make_key
 from support.team import reply
+
+FAILURE = re.compile(r"claude-2 in R04: \w+ \w+.* \(runtime-failed\)")
 
 
 @pytest.fixture
@@ -45,7 +48,7 @@ def test_the_first_screen_answers_and_each_finding_has_its_code_and_its_test(pag
     expect(page.locator("#F2")).to_contain_text("Dismissed by Owner: The client sets one.")
     expect(page.locator("#files .at + .mark").first).to_contain_text("F1")
     expect(page.locator("#turns h3")).to_have_text(["Round 1, independently", "The check"])
-    page.locator("#F1 summary").press("Enter")
+    page.locator("#F1 .test > summary").press("Enter")
     expect(page.locator("#F1").get_by_text("ZeroDivisionError").first).to_be_visible()
     page.evaluate("document.querySelectorAll('details').forEach((part) => { part.open = true; })")
     for scheme in ("light", "dark"):
@@ -66,13 +69,13 @@ def test_it_is_truthful_about_a_troubled_review(page, project):
     project.review(exit=3)
     export(page, project, "design")
     expect(page.locator("#outcome h2")).to_contain_text("Unfinished")
-    expect(page.locator("#turns")).to_contain_text("claude has taken R03")
-    expect(page.locator("#outcome")).to_contain_text("claude-2 in R04 (runtime-failed)")
+    expect(page.locator("#turns")).to_contain_text("A reply for R03 has come")
+    expect(page.locator("#outcome")).to_contain_text(FAILURE)
     project.run("run", "design", "--launch")
     project.run("decide", "design", "APPROVE")
     export(page, project, "design", "--allowed-signers", project.write("../none", ""), exit=1)
     expect(page.get_by_text("This record is not valid")).to_be_in_viewport()
-    expect(page.get_by_text("claude-2 in R04 (runtime-failed)")).to_be_in_viewport()
+    expect(page.get_by_text(FAILURE)).to_be_in_viewport()
     expect(page.locator("#decision h2")).to_contain_text("APPROVE, unverified")
     expect(page.locator(".good")).to_have_count(0)
     expect(page.locator(".finding .status")).to_have_text(["open"])
@@ -88,5 +91,5 @@ def test_a_wide_table_widens_no_phone_and_loses_no_column_on_paper(page, project
     assert page.evaluate("document.querySelector('.prose td:last-child').getBoundingClientRect().right") <= 700
     assert page.evaluate("document.querySelector('.prose td:last-child').checkVisibility()")
     page.emulate_media(media="screen")
-    page.locator("#turn-1 summary").click()
+    page.locator("#turn-1 > summary").click()
     assert fits_a_phone(page) and serious_faults(page) == []

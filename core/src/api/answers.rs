@@ -110,6 +110,9 @@ pub struct NextTurn {
     pub substitution_reasons: Vec<String>,
     /// Whether it is done already, and waits on this machine to be committed.
     pub kept: bool,
+    /// If what is kept is the seat's absence, the reason for it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub absent: Option<String>,
 }
 
 /// The owner's decision.

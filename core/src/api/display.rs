@@ -152,15 +152,6 @@ pub fn facts(finding: &Finding) -> String {
 pub fn notes(finding: &Finding) -> Vec<String> {
     let mut titles = std::collections::BTreeSet::from([finding.title.to_lowercase()]);
     let is_current = finding.is_open() || finding.status == FindingStatus::Dismissed;
-    let last_word = finding.ruling.as_ref().map(|last| {
-        let is_void = finding.is_open() && last.action == RulingAction::Dismiss;
-        if is_void {
-            format!("A dismissal by {}, which does not count: {}", last.by, last.reason)
-        } else {
-            ruling(last)
-        }
-    });
-    let why = finding.counts_as_open.as_ref().map(|why| format!("It counts as open: {why}")).or(finding.why.clone());
     let others = finding.reports.iter().rev().filter(|report| is_current && titles.insert(report.title.to_lowercase()));
     let others = others.take(5).map(|report| format!("{} put it: {}", report.actor_id, report.title));
     let of_claim = |test: &FindingProof| match test.claim.as_ref().filter(|claim| **claim != finding.title) {
@@ -170,11 +161,48 @@ pub fn notes(finding: &Finding) -> Vec<String> {
     let tested = finding.proofs().chain(&finding.other_proofs).filter(|_| is_current).map(of_claim);
     tested
         .chain(finding.dispute.iter().flat_map(dispute))
+        .chain(finding.resembles.iter().map(resemblance))
         .chain(finding.answers.last().map(ruling))
-        .chain(last_word)
-        .chain(why)
+        .chain(fate(finding))
         .chain(others)
         .collect()
+}
+
+/// The last ruling on a finding, and why it stands as it does.
+pub fn fate(finding: &Finding) -> Vec<String> {
+    let last_word = finding.ruling.as_ref().map(|last| {
+        let is_void = finding.is_open() && last.action == RulingAction::Dismiss;
+        if is_void {
+            format!("A dismissal by {}, which does not count: {}", last.by, last.reason)
+        } else {
+            ruling(last)
+        }
+    });
+    let why = finding.counts_as_open.as_ref().map(|why| format!("It counts as open: {why}")).or(finding.why.clone());
+    last_word.into_iter().chain(why).collect()
+}
+
+/// What a run printed, with no colours and from the start of a line, which an older record did not see to.
+pub fn printed(run: &ProofRun) -> String {
+    let whole_lines = crate::base::text::last_lines(&run.output, crate::base::limits::TEST_OUTPUT);
+    crate::base::text::without_colours(&whole_lines).trim().into()
+}
+
+/// What a failed attempt's code means, as part of a sentence.
+pub fn cause(code: &str) -> String {
+    let known = crate::base::refusal::Code::ALL.iter().find(|(name, ..)| *name == code);
+    let meaning = match known {
+        Some((.., meaning)) => meaning.trim_end_matches('.'),
+        None if code == "interrupted" => "The run was stopped before it ended",
+        None => return code.into(),
+    };
+    let (first, rest) = meaning.split_at(meaning.ceil_char_boundary(1));
+    format!("{}{rest} ({code})", first.to_lowercase())
+}
+
+/// "REVIEW.md dismisses ... because: ...".
+pub fn resemblance(ruling: &super::StandingRuling) -> String {
+    format!("REVIEW.md dismisses a finding like it, \"{}\", because: {}", ruling.title, ruling.reason)
 }
 
 /// The refutation, and the answer to it.

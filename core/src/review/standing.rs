@@ -56,6 +56,10 @@ impl<'w> Assessor<'w> {
         Ok(Self { world, shelf: Some(Shelf::open(world, repository)?), signers })
     }
 
+    pub fn signers(&self) -> &Signers {
+        &self.signers
+    }
+
     pub fn unbury(&mut self) -> Result<()> {
         self.shelf.iter_mut().try_for_each(|shelf| shelf.unbury().map(drop))
     }

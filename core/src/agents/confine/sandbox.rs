@@ -25,7 +25,6 @@ const SYSTEM_PATH: &str = "/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin";
 const STARTED: &str = "onrecord: the test starts\n";
 /// The scan needs more than is kept, to know a credential whose start is cut off.
 const SCANNED_BYTES: usize = 64 * 1024;
-const KEPT_CHARACTERS: usize = 2000;
 /// Above the ids that systemd and containers hand out.
 const FIRST_SPARE_USER: u32 = 0x7800_0000;
 const VARIABLES: [(&str, &str); 9] = [
@@ -186,6 +185,7 @@ impl<'w> Sandbox<'w> {
         let began = self.world.monotonic_ms();
         let ended = pool.finish(pool.run(&command, &[], patience, &mut sink));
         let output = String::from_utf8_lossy(&output);
+        let output = text::without_colours(&output);
         let (ending, exit_code) = match ended {
             Ok(Ending::Exited(status)) => (ending_of(status, has_started.get()), Some(status)),
             Ok(Ending::TimedOut | Ending::Lingered) => (ProofEnding::TimedOut, None),
@@ -216,10 +216,8 @@ impl<'w> Sandbox<'w> {
     fn for_the_record(&self, output: &str) -> String {
         let redacted = self.scanner.redact(&text::harmless(output));
         let placed = self.private_paths.iter().fold(redacted, |text, (path, stand_in)| text.replace(path, stand_in));
-        let whole = placed.trim();
-        let start = whole.char_indices().rev().nth(KEPT_CHARACTERS - 1).map_or(0, |(at, _)| at);
         // A cut can leave what looks like a credential of its own.
-        self.scanner.redact(whole.split_at(start).1)
+        self.scanner.redact(&text::last_lines(placed.trim(), crate::base::limits::TEST_OUTPUT))
     }
 }
 

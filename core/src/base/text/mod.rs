@@ -57,6 +57,27 @@ pub fn harmless(text: &str) -> String {
     text.replace("\r\n", "\n").replace(is_dangerous, "\u{fffd}")
 }
 
+/// A program's output less its colours and cursor movements. In a record, [`harmless`] may have replaced their first character.
+pub fn without_colours(output: &str) -> Cow<'_, str> {
+    if !output.contains(['\u{1b}', '\u{fffd}']) {
+        return Cow::Borrowed(output);
+    }
+    let sequence = regex_lite::Regex::new("[\u{1b}\u{fffd}](\\[[0-9;:?]*[A-Za-z]|\\(B)");
+    sequence.map_or(Cow::Borrowed(output), |sequence| sequence.replace_all(output, ""))
+}
+
+/// The end of a text, in fewer than `most` characters. It starts at a line where it can, and says that it was cut.
+pub fn last_lines(text: &str, most: usize) -> Cow<'_, str> {
+    const CUT: &str = "[…]\n";
+    if text.chars().count() < most {
+        return Cow::Borrowed(text);
+    }
+    let room = most.saturating_sub(CUT.len());
+    let start = text.char_indices().rev().nth(room).map_or(0, |(at, _)| at);
+    let end = text.split_at(start).1;
+    Cow::Owned(format!("{CUT}{}", end.split_once('\n').map_or(end, |(_, whole_lines)| whole_lines)))
+}
+
 /// Text on one line, with no control characters.
 pub fn one_line(text: &str) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());

@@ -41,6 +41,10 @@ pub fn status(record: &Record<'_>) -> Result<Status> {
         substitute_actor_ids: slot.substitute_actor_ids.clone(),
         substitution_reasons: slot.substitution_reasons.clone(),
         kept: journal.ready(&slot.round_id).is_some(),
+        absent: match journal.ready(&slot.round_id) {
+            Some(journal::Kept::Absent(absence)) => Some(absence.reason.clone()),
+            _ => None,
+        },
     };
     Ok(Status {
         dialogue: place.label.clone(),

@@ -66,6 +66,14 @@ pub fn fingerprints(text: &str) -> Vec<String> {
     found.iter().filter(|block| fields::is_verdict_block(&block.object)).map(Block::fingerprint).collect()
 }
 
+/// What the verdict blocks of a text say in prose, such as a summary.
+pub fn remarks(text: &str) -> String {
+    let found = blocks::find(text).blocks;
+    let own =
+        found.iter().filter(|block| fields::is_verdict_block(&block.object) && !fields::is_the_form(&block.object));
+    own.map(|block| fields::remarks(&block.object)).collect()
+}
+
 pub fn read(text: &str, context: &Context<'_>) -> Result<Opinion> {
     let found = blocks::find(text);
     let mut chosen: Option<(&Block, Opinion)> = None;

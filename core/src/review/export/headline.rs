@@ -1,9 +1,8 @@
 //! What a reader needs first: what was reviewed, what came of it, and who decided. The page and Markdown share it.
 
 use super::Contents;
-use crate::api::{Report, Severity, Show, Standing, Trust, Verdict, display};
+use crate::api::{Reviewer, Severity, Show, Standing, Verdict, display};
 use crate::base::text;
-use crate::dialogue::rules::decision;
 
 /// How a statement should strike the reader. Its name is a class of the page.
 #[derive(Clone, Copy, PartialEq)]
@@ -93,7 +92,13 @@ impl Contents<'_> {
         let summary = &self.show.summary;
         let open = Vec::from_iter(summary.findings.iter().filter(|finding| finding.is_open() && !finding.elsewhere));
         if open.is_empty() {
-            return summary.outcome.filter(|_| self.show.status.turns_done > 0).map(|_| "No finding is open.".into());
+            let has_judged = self.show.turns.iter().any(|turn| turn.has_judged());
+            let words = if has_judged {
+                "No finding is open."
+            } else {
+                "No reviewer has judged it, so nothing is known of it."
+            };
+            return summary.outcome.map(|_| words.into());
         }
         let severities = [Severity::Critical, Severity::Major, Severity::Minor].into_iter().filter_map(|severity| {
             let count = open.iter().filter(|finding| finding.severity == severity).count();
@@ -110,38 +115,15 @@ impl Contents<'_> {
         ))
     }
 
-    pub(super) fn decision(&self) -> Headline {
-        let Some(decided) = &self.show.status.decision else {
-            let details = vec![format!("It is for {} to decide.", self.definition.owner)];
-            return Headline { words: "None yet".into(), tone: Tone::Plain, details };
-        };
-        let tone = match decided.value.as_str() {
-            value if decision::approves(value) => self.good(),
-            "REJECT" => Tone::Bad,
-            _ => Tone::Plain,
-        };
-        // Reports of one fault are one finding.
-        let ids = decided.open_findings.iter().enumerate().map(|(place, Report { id, .. })| id.as_ref().ok_or(place));
-        let open = text::count(std::collections::BTreeSet::from_iter(ids).len(), "finding");
-        let when = decided.decided_at.replacen('T', " at ", 1).replace('Z', " UTC");
-        let mut details = vec![format!("{}, {when}, with {open} open.", display::decider(decided))];
-        details.extend(display::accepted(&decided.unseen));
-        details.extend(decided.further.iter().map(display::further_decision));
-        let doubt = if self.validation.ok { "" } else { ", unverified" };
-        Headline { words: format!("{}{doubt}", decided.value), tone, details }
-    }
-
-    /// `None` until there is a decision.
-    pub(super) fn signature(&self) -> Option<(String, Tone)> {
-        let decided = self.show.status.decision.as_ref()?;
-        let signature = self.validation.decision_signature.as_ref();
-        let is_vouched = signature.is_some_and(|signed| signed.trust == Trust::AllowedSigners);
-        let others = match decided.countersignatures.len() {
-            0 => String::new(),
-            count => format!(" It has {} too.", text::count(count, "further signature")),
-        };
-        let tone = if is_vouched && self.validation.uncovered.is_empty() { self.good() } else { Tone::Plain };
-        Some((display::signer(signature) + &others, tone))
+    /// Who answered in a seat, and a note if that was only a substitute.
+    pub(super) fn holder<'s>(&'s self, seat: &'s Reviewer) -> (&'s str, Option<String>) {
+        let turns = Vec::from_iter(self.show.turns.iter().filter(|turn| turn.scheduled_actor_id == seat.actor_id));
+        let has_answered = turns.iter().any(|turn| turn.actor_id == seat.actor_id);
+        match turns.last().filter(|last| last.actor_id != seat.actor_id) {
+            None => (&seat.actor_id, None),
+            Some(last) if has_answered => (&last.actor_id, Some(format!("in place of {}, who began", seat.actor_id))),
+            Some(last) => (&last.actor_id, Some(format!("in place of {}, who gave no answer", seat.actor_id))),
+        }
     }
 
     pub(super) fn facts(&self) -> Vec<Fact> {
@@ -173,12 +155,14 @@ impl Contents<'_> {
             ));
         }
         facts.push(("Not shown", some_of(summary.not_shown.iter().map(display::not_shown).collect()), true));
-        let positions =
-            summary.disagreements.iter().map(|side| format!("{}: {}", side.actor_ids.join(", "), side.verdict.name()));
+        let positions = summary.disagreements.iter().map(|side| {
+            let seats = summary.reviewers.iter().filter(|seat| side.actor_ids.contains(&seat.actor_id));
+            format!("{}: {}", Vec::from_iter(seats.map(|seat| self.holder(seat).0)).join(", "), side.verdict.name())
+        });
         facts.push(("They disagree", Vec::from_iter(positions).join("; "), true));
         let failed = self
             .failed_attempts()
-            .map(|failed| format!("{} in {} ({})", failed.actor_id, failed.round_id, failed.code));
+            .map(|failed| format!("{} in {}: {}", failed.actor_id, failed.round_id, display::cause(&failed.code)));
         facts.push(("Failed attempts", some_of(failed.collect()), true));
         facts.push(("Spent", display::spent(&summary.spent), false));
         facts.retain(|(_, value, _)| !value.is_empty());

@@ -49,15 +49,14 @@ fn finding(finding: &Finding) -> String {
     blocks.extend(finding.code.as_deref().map(quoted));
     blocks.extend(display::notes(finding).iter().map(|note| sentence(note)));
     for (proof, test) in finding.proofs().filter_map(|proof| Some((proof, proof.test.as_ref()?))) {
-        let files = test.files.iter().map(|(path, content)| (path.clone(), content));
-        let fix = test.fix.iter().map(|fix| ("The reviewer's fix".into(), fix));
-        let runs = super::runs(proof).map(|(words, run)| (words, &run.output));
-        let parts = [("Run as".into(), &test.run)].into_iter().chain(files).chain(fix).chain(runs);
+        let fix = test.fix.iter().map(|fix| ("The reviewer's fix".into(), fix.clone()));
+        let command = ("Run as".into(), test.run.clone());
+        let parts = [command].into_iter().chain(test.files.clone()).chain(fix).chain(super::runs(proof));
         let parts = Vec::from_iter(parts.map(|(label, content)| {
             if content.trim().is_empty() {
                 sentence(&label)
             } else {
-                format!("{}\n\n{}", sentence(&label), quoted(content))
+                format!("{}\n\n{}", sentence(&label), quoted(&content))
             }
         }));
         blocks.push(folded("The test", &parts.join("\n\n")));
@@ -101,14 +100,17 @@ pub fn render(contents: &Contents<'_>) -> String {
     }
     let rows = summary.reviewers.iter().map(|seat| {
         let model = plain(seat.model.as_deref().unwrap_or("-"));
-        format!("\n| {} | {model} | {} |", plain(&seat.actor_id), display::verdicts(seat))
+        let (holder, note) = contents.holder(seat);
+        let holder = plain(&note.map_or_else(|| holder.into(), |note| format!("{holder}, {note}")));
+        format!("\n| {holder} | {model} | {} |", display::verdicts(seat))
     });
     let seats = format!("| Seat | Model | Verdicts |\n|---|---|---|{}", rows.collect::<String>());
     section("Outcome", format!("{}\n\n{seats}", headline(&contents.outcome())));
-    let signer = contents.signature().map(|(signer, _)| format!(" {}", plain(&signer))).unwrap_or_default();
+    let signer = String::from_iter(contents.signatures().iter().map(|(signer, _)| format!(" {}", plain(signer))));
     let reasons = Some(contents.reasons()).filter(|reasons| !reasons.is_empty());
     let reasons = reasons.map(|reasons| format!("\n\n{}", quoted(reasons))).unwrap_or_default();
     section("Decision", format!("{}{signer}{reasons}", headline(&contents.decision())));
+    section("To merge", contents.merge().as_ref().map(headline).unwrap_or_default());
     section("Subject", list(contents.facts().iter().map(|(label, value, _)| format!("{label}: {}", plain(value)))));
     section("Shortfalls", list(contents.caveats().iter().map(|caveat| plain(caveat))));
     for (title, findings) in contents.sections() {

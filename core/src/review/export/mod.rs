@@ -7,13 +7,16 @@ mod listing;
 mod markdown;
 pub mod overwrite;
 mod sarif;
+mod signatures;
 
 use super::assess::{self, Gate};
+use super::merge::verify;
 use super::related::trust;
 use super::standing::Assessor;
+use super::subject::drift;
 use crate::api::{Duty, ObstacleKind};
 use crate::api::{
-    Export, ExportFormat, ExportRequest, FailedAttempt, Finding, FindingProof, ProofRun, Show, Turn, Validation,
+    Export, ExportFormat, ExportRequest, FailedAttempt, Finding, FindingProof, Show, Turn, Validation, Verification,
     display,
 };
 use crate::base::refusal::{Code, Doing, Result};
@@ -21,6 +24,7 @@ use crate::base::text::secrets::Scanner;
 use crate::base::{json, text};
 use crate::dialogue::history::archive;
 use crate::dialogue::history::record::Record;
+use crate::dialogue::rules::decision;
 use crate::dialogue::rules::definition::{Definition, Slot};
 use crate::dialogue::rules::layout;
 use crate::dialogue::rules::layout::CHANGE;
@@ -28,6 +32,7 @@ use crate::dialogue::rules::signature::Signers;
 use crate::dialogue::steps::validate;
 use crate::dialogue::steps::validate::Demands;
 use crate::world::{World, WriteMode};
+use std::collections::BTreeMap;
 
 pub fn export(world: &dyn World, request: &ExportRequest) -> Result<Export> {
     let real = |path: &String| world.real_path(&world.absolute(path));
@@ -68,8 +73,11 @@ pub fn export(world: &dyn World, request: &ExportRequest) -> Result<Export> {
                 };
                 return Ok((ok, scanner.pass("the record", archive::write(&record)?).map_err(refused)?));
             }
-            ExportFormat::Markdown => text::harmless(&markdown::render(&contents()?)),
-            ExportFormat::Html => text::harmless(&html::render(&contents()?, &listing::files(&record)?)),
+            ExportFormat::Markdown => text::harmless(&markdown::render(&contents()?.with_surroundings(world, &record))),
+            ExportFormat::Html => {
+                let contents = contents()?.with_surroundings(world, &record);
+                text::harmless(&html::render(&contents, &listing::files(&record)?))
+            }
         };
         Ok((ok, scanner.pass_masked(&text)))
     })?;
@@ -87,6 +95,14 @@ pub struct Contents<'a> {
     /// The definition digest of the change's first review.
     pub first_digest: &'a str,
     validation: Validation,
+    /// Each decision and each further signature, oldest first.
+    signed: Vec<signatures::Signed>,
+    /// The text of each reply that could not be read, by its attempt's id.
+    unread: BTreeMap<String, String>,
+    /// That the work is no longer what was reviewed. An assessment says so only if nothing else stands in the way.
+    moved_on: Option<String>,
+    /// What `verify` says of an approved change that has yet to be merged.
+    verification: Option<Verification>,
 }
 
 impl<'a> Contents<'a> {
@@ -97,7 +113,8 @@ impl<'a> Contents<'a> {
         signers: Option<Signers>,
         scanner: &Scanner,
     ) -> Result<Self> {
-        let mut show = Assessor::near(world, record, signers)?.show(record, Gate::Reviewers)?;
+        let assessor = Assessor::near(world, record, signers)?;
+        let mut show = assessor.show(record, Gate::Reviewers)?;
         if let Some(problem) = validation.errors.first() {
             show.assessment = assess::of_invalid(&problem.error, show.assessment);
         }
@@ -106,7 +123,34 @@ impl<'a> Contents<'a> {
         if scanner.mask_within(&mut value) {
             show = serde_json::from_value(value).map_err(|error| Code::Internal.refuse(error.to_string()))?;
         }
-        Ok(Self { show, definition: &record.ledger.definition, first_digest: record.ledger.first_digest(), validation })
+        let mut unread = BTreeMap::new();
+        for reply in &show.summary.unread_replies {
+            unread
+                .insert(reply.attempt_id.clone(), scanner.redact(&String::from_utf8_lossy(&record.file(&reply.file)?)));
+        }
+        Ok(Self {
+            show,
+            definition: &record.ledger.definition,
+            first_digest: record.ledger.first_digest(),
+            validation,
+            signed: signatures::of(&record.ledger, assessor.signers()),
+            unread,
+            moved_on: None,
+            verification: None,
+        })
+    }
+
+    /// Adds what only the repository around a record can tell.
+    fn with_surroundings(self, world: &dyn World, record: &Record<'_>) -> Self {
+        if record.place.is_record_file() || !record.ledger.definition.asks_for_verdicts() {
+            return self;
+        }
+        let is_known = self.show.assessment.is_clear()
+            || self.show.assessment.obstacles.iter().any(|obstacle| obstacle.kind == ObstacleKind::MovedOn);
+        let moved_on = if is_known { None } else { drift::moved_on(world, record) };
+        let is_approved = self.signed.iter().any(|signed| decision::approves(&signed.value));
+        let verification = if is_approved { verify::of_record(record) } else { None };
+        Self { moved_on, verification, ..self }
     }
 
     /// With those that this machine knows of, and no commit has yet.
@@ -123,7 +167,8 @@ impl<'a> Contents<'a> {
         let obstacles = obstacles
             .filter(|obstacle| obstacle.kind != ObstacleKind::Invalid)
             .map(|obstacle| obstacle.message.clone());
-        obstacles.chain(summary.shortfalls.iter().map(|shortfall| shortfall.message.clone())).collect()
+        let shortfalls = summary.shortfalls.iter().map(|shortfall| shortfall.message.clone());
+        self.moved_on.iter().cloned().chain(obstacles).chain(shortfalls).collect()
     }
 
     /// Every finding once, under its heading.
@@ -213,17 +258,26 @@ fn evidence(turn: &Turn) -> Vec<(&'static str, String)> {
 }
 
 fn failure(FailedAttempt { actor_id, round_id, code, duration_ms, .. }: &FailedAttempt) -> String {
-    format!("An attempt by {actor_id} at {round_id} failed after {}: {code}.", display::duration(*duration_ms))
+    let duration = display::duration(*duration_ms);
+    format!("An attempt by {actor_id} at {round_id} failed after {duration}: {}.", display::cause(code))
 }
 
 /// A finding's code follows its line from one review to the next.
 const AFTER_THE_FIX: &str = "Its line now reads:";
 
-/// Each run of a test, with a sentence on it.
-fn runs(proof: &FindingProof) -> impl Iterator<Item = (String, &ProofRun)> {
+/// Each run of a test: a sentence on it, and what it printed unless an earlier run printed just that.
+fn runs(proof: &FindingProof) -> Vec<(String, String)> {
     let first = proof.runs.iter().map(|run| ("When it was reported", run));
-    first.chain(proof.recheck.iter().map(|run| ("In a later review", run))).map(|(when, run)| {
+    let mut runs = Vec::<(String, String)>::new();
+    for (when, run) in first.chain(proof.recheck.iter().map(|run| ("In a later review", run))) {
         let exit = run.exit_code.map(|code| format!(" (exit {code})")).unwrap_or_default();
-        (format!("{when}: {}{exit}", display::run(run)), run)
-    })
+        let sentence = format!("{when}: {}{exit}", display::run(run));
+        let output = display::printed(run);
+        if !output.is_empty() && runs.iter().any(|(_, earlier)| *earlier == output) {
+            runs.push((format!("{sentence}, and prints what it did before"), String::new()));
+        } else {
+            runs.push((sentence, output));
+        }
+    }
+    runs
 }

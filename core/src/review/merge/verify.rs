@@ -38,6 +38,23 @@ pub fn verify(world: &dyn World, request: &VerifyRequest) -> Result<Verification
     Ok(verification)
 }
 
+/// For the change that a record saw, against the default branch. `None` if that is merged, or the project has no signers.
+pub fn of_record(record: &crate::dialogue::history::record::Record<'_>) -> Option<Verification> {
+    let world = record.world;
+    let repository = &record.place.repository;
+    let change = record.ledger.definition.subject.as_ref()?.change.as_ref()?;
+    let base = choice::base(world, repository, Some("")).ok()?;
+    let is_here = change.branch == repository::current_branch(world, repository).ok()?;
+    let head = if change.uncommitted && is_here { None } else { Some(change.head.as_str()) };
+    let range = Range::of(world, repository, &base, head).ok()?;
+    if range.span.commits.is_empty() && head.is_some() {
+        return None;
+    }
+    let mut shelf = Shelf::open(world, repository.clone()).ok()?;
+    let verification = of_range(&shelf, &range, None).ok()?;
+    if verification.ok && shelf.unbury().ok()? { of_range(&shelf, &range, None).ok() } else { Some(verification) }
+}
+
 /// By the policy and the signers of the range's base. `allowed_signers` takes the place of the policy's.
 pub fn of_range(shelf: &Shelf<'_>, range: &Range, allowed_signers: Option<&str>) -> Result<Verification> {
     let Shelf { world, ref repository, .. } = *shelf;

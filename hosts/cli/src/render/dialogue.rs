@@ -55,8 +55,11 @@ fn pending(page: &mut Page, status: &Status) {
         } else {
             format!(" (or {})", turn.substitute_actor_ids.join(", "))
         };
-        let (label, note) =
-            if turn.kept { ("  kept    ", ", waiting for its commit") } else { ("  due     ", spares.as_str()) };
+        let (label, note) = match (&turn.absent, turn.kept) {
+            (Some(reason), _) => ("  absent  ", format!(": {reason}")),
+            (None, true) => ("  kept    ", ", waiting for its commit".into()),
+            (None, false) => ("  due     ", spares),
+        };
         page.item(label, Tone::Faint, &format!("{} by {}{note}", turn.round_id, turn.actor_id));
     }
     for attempt in &status.recent_failures {

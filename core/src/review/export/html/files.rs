@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 
-use super::{chips, is_placed};
+use super::{chips, is_placed, spot};
 use crate::api::Finding;
 use crate::base::patch::LineKind;
 use crate::base::text;
@@ -22,6 +22,11 @@ const READ_AT_ONCE: usize = 1500;
 /// By its place in the list, since a path could hold anything.
 pub fn anchor(place: usize) -> String {
     format!("file-{}", place + 1)
+}
+
+/// Where a finding stands among its file's lines.
+pub fn mark_of(finding: &Finding) -> String {
+    format!("{}-in-file", finding.id)
 }
 
 pub fn section(contents: &Contents<'_>, listed: &[Listed]) -> Markup {
@@ -60,8 +65,8 @@ fn summary(file: &Listed, findings: usize) -> Markup {
     html! {
         summary {
             code { (file.path) } " " span.faint { (file.status) }
-            @if added > 0 { " " span.tally.good { "+" (added) } }
-            @if removed > 0 { " " span.tally.bad { "−" (removed) } }
+            @if added > 0 { " " span.tally.added { "+" (added) } }
+            @if removed > 0 { " " span.tally.removed { "−" (removed) } }
             @if findings > 0 { " " span.chip.plain { (text::count(findings, "finding")) } }
             @if let Some(reason) = &file.not_shown { " " span.chip.wary { "not shown: " (reason) } }
         }
@@ -72,13 +77,13 @@ fn lines(file: &Listed, shown: usize, found: &[&Finding]) -> Markup {
     // A finding whose line is not among those shown stands first.
     let mut after = BTreeMap::<Option<usize>, Vec<&Finding>>::new();
     for finding in found {
-        let place = finding.line.and_then(|number| file.place_of(number)).filter(|place| *place < shown);
+        let place = spot::of(finding, file).map(|spot| *spot.lines.start()).filter(|place| *place < shown);
         after.entry(place).or_default().push(finding);
     }
     let marks = |place| {
         html! {
             @for finding in after.get(&place).into_iter().flatten() {
-                p.mark { a href={ "#" (finding.id) } { (finding.id) } " " (chips(finding)) " " (finding.title) }
+                p.mark id=(mark_of(finding)) tabindex="-1" { a href={ "#" (finding.id) } { (finding.id) } " " (chips(finding)) " " (finding.title) }
             }
         }
     };

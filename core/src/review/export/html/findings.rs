@@ -2,15 +2,16 @@
 
 use maud::{Markup, html};
 
-use super::{chips, files, is_placed, prose, turns};
-use crate::api::{Finding, FindingProof, FindingStatus, display};
+use super::{chips, claims, files, is_placed, spot, turns};
+use crate::api::{Dispute, Finding, FindingStatus, display};
 use crate::base::patch::LineKind;
+use crate::base::text;
 use crate::review::export::listing::Listed;
-use crate::review::export::{AFTER_THE_FIX, Contents, runs};
+use crate::review::export::{AFTER_THE_FIX, Contents};
 
 /// The lines that are shown before and after a finding's own, and the most of those.
 const AROUND: usize = 2;
-const MOST_LINES: u64 = 12;
+const MOST_LINES: usize = 12;
 
 pub fn section(contents: &Contents<'_>, listed: &[Listed]) -> Markup {
     let sections = contents.sections();
@@ -28,19 +29,26 @@ pub fn section(contents: &Contents<'_>, listed: &[Listed]) -> Markup {
 
 fn finding(contents: &Contents<'_>, finding: &Finding, listed: &[Listed]) -> Markup {
     let file = listed.iter().position(|file| Some(&file.path) == finding.file.as_ref());
+    let in_file = file.map(|place| if is_placed(finding) { files::mark_of(finding) } else { files::anchor(place) });
     let is_from_here = finding.earlier_status.is_none() && !finding.seats.is_empty();
     let is_open = finding.is_open();
+    let claims = claims::of(finding);
+    let is_anothers = |detail: &&String| finding.reports.iter().any(|report| report.detail.as_ref() == Some(*detail));
     html! {
         article class={ "finding " (if is_open { finding.severity.name() } else { "closed" }) } id=(finding.id)
             data-status=(display::name(&finding.status)) tabindex="-1" {
             h3 { span.id { (finding.id) } " " (finding.title) }
             p.about { (chips(finding)) " " (display::facts(&Finding { proof: None, ..finding.clone() })) }
-            @if let Some(detail) = &finding.detail { .prose { (prose::render(detail)) } }
+            @if let Some(own) = claims.first() { (own.explanations(finding.detail.as_ref().filter(|detail| !is_anothers(detail)))) }
             (code(finding, file.and_then(|place| listed.get(place))))
-            @for note in display::notes(finding) { p.note { (note) } }
-            @for proof in finding.proofs() { (test(proof)) }
+            @if let Some(own) = claims.first() { (own.tested()) }
+            @for other in claims.iter().skip(1) { (other.whole(is_open)) }
+            @if let Some(refutation) = &finding.dispute { (dispute(refutation)) }
+            @if let Some(ruling) = &finding.resembles { p.note { (display::resemblance(ruling)) } }
+            @for answer in &finding.answers { p.note { (display::ruling(answer)) } }
+            @for note in display::fate(finding) { p.note { (note) } }
             p.links {
-                @if let Some(place) = file { a href={ "#" (files::anchor(place)) } { "In the file" } " " }
+                @if let Some(anchor) = in_file { a href={ "#" (anchor) } { "In the file" } " " }
                 @if let Some(last) = finding.reports.last().filter(|last| is_from_here && !last.unread) {
                     a href={ "#" (turns::anchor(contents, &last.round_id)) } { (last.actor_id) " in " (last.round_id) }
                 }
@@ -51,38 +59,54 @@ fn finding(contents: &Contents<'_>, finding: &Finding, listed: &[Listed]) -> Mar
 
 /// Its lines among their neighbours, or else as the record quotes them.
 fn code(finding: &Finding, file: Option<&Listed>) -> Markup {
-    let excerpt = || {
-        let file = file.filter(|_| is_placed(finding))?;
-        let first = finding.line?;
-        let last = finding.end_line.unwrap_or(first).clamp(first, first.saturating_add(MOST_LINES));
-        let start = file.place_of(first)?;
-        let end = (file.place_of(last).unwrap_or(start) + AROUND + 1).min(file.lines.len());
-        let lines =
-            file.lines.get(start.saturating_sub(AROUND)..end)?.iter().filter(|line| line.kind != LineKind::Remark);
-        Some(
-            html! { .lines { @for line in lines { (files::line(line, file.number_of(line).is_some_and(|at| (first..=last).contains(&at)))) } } },
-        )
+    let Some((file, spot)) = file.and_then(|file| Some((file, spot::of(finding, file)?))) else {
+        return quoted(finding);
     };
-    excerpt().unwrap_or_else(|| {
-        html! { @if let Some(code) = &finding.code {
-        @if finding.status == FindingStatus::Fixed { p.note { (AFTER_THE_FIX) } }
-        pre { code { (code) } } } }
-    })
+    let start = *spot.lines.start();
+    let end = (*spot.lines.end()).min(start + MOST_LINES - 1);
+    let near = file.lines.iter().enumerate().take(end + AROUND + 1).skip(start.saturating_sub(AROUND));
+    let near = Vec::from_iter(near.filter(|(_, line)| line.kind != LineKind::Remark));
+    let marked = near.iter().filter(|(place, line)| spot.holds(file, *place, line)).count();
+    let own = file.lines.iter().enumerate().filter(|(place, line)| spot.holds(file, *place, line)).count();
+    html! {
+        .lines { @for (place, line) in near { (files::line(line, spot.holds(file, place, line))) } }
+        @if spot.is_removed { p.note { "It is about code that the change removes." } }
+        (left_out(if spot.is_removed { own } else { length(finding) }, marked))
+    }
 }
 
-/// One step away, since a test can fail for the wrong reason.
-fn test(proof: &FindingProof) -> Markup {
-    let Some(test) = &proof.test else { return html! {} };
+fn quoted(finding: &Finding) -> Markup {
+    let quote = spot::quoting(finding).and_then(|report| report.quote.as_ref());
     html! {
-        details.test {
-            summary { "The test" @if test.fix.is_some() { ", the fix" } " and what it printed" }
-            p.note { "Run as " code { (test.run) } @if let Some(means) = &proof.confinement { ", confined by " (means) } }
-            @for (path, content) in &test.files { p.note { code { (path) } } pre { code { (content) } } }
-            @if let Some(fix) = &test.fix { p.note { "The reviewer's fix" } pre { code { (fix) } } }
-            @for (words, run) in runs(proof) {
-                p.note { (words) }
-                @if !run.output.trim().is_empty() { pre { code { (run.output) } } }
-            }
+        @if let Some(code) = &finding.code {
+            @if finding.status == FindingStatus::Fixed { p.note { (AFTER_THE_FIX) } }
+            pre { code { (code) } }
+            @if finding.status != FindingStatus::Fixed { (left_out(length(finding), code.lines().count())) }
+        } @else if let Some(quote) = quote {
+            p.note { "The reviewer quotes this, which is not in the file as it was reviewed:" }
+            pre { code { (quote) } }
+        }
+    }
+}
+
+/// How many lines it is about.
+fn length(finding: &Finding) -> usize {
+    let further = finding.end_line.zip(finding.line).map_or(0, |(end, start)| end.saturating_sub(start));
+    usize::try_from(further).unwrap_or(usize::MAX).saturating_add(1)
+}
+
+fn left_out(all: usize, shown: usize) -> Markup {
+    html! { @if shown < all { p.note { "It is about " (text::count(all, "line")) ", of which these are the first " (shown) "." } } }
+}
+
+fn dispute(Dispute { by, why, file, line, code, answer }: &Dispute) -> Markup {
+    html! {
+        .claim {
+            h4 { (by) " refutes it" }
+            @if let Some(why) = why { p.words { (why) } }
+            @if let Some(file) = file { p.note { (file) @if let Some(line) = line { ":" (line) } } }
+            pre { code { (code) } }
+            @if let Some(answer) = answer { p.words { "Its holder answers: " (answer) } }
         }
     }
 }

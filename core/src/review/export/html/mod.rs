@@ -1,8 +1,11 @@
 //! A record as one page that needs no network and holds no script. The check page and the inbox show its `.review`.
 
+mod claims;
 mod files;
 mod findings;
+mod proofs;
 mod prose;
+mod spot;
 mod turns;
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
@@ -11,7 +14,7 @@ use super::Contents;
 use super::headline::Headline;
 use super::listing::Listed;
 use crate::api::ShortfallKind;
-use crate::api::{Anchor, Finding, FindingStatus, Verdict, display};
+use crate::api::{Anchor, Finding, FindingStatus, Obstacle, ObstacleEffect, Verdict, display};
 use crate::base::text;
 
 const STYLE: &str = include_str!("../page.css");
@@ -75,23 +78,33 @@ fn first_screen(contents: &Contents<'_>, listed: &[Listed]) -> Markup {
                 (headline("Outcome", &contents.outcome()))
                 ul.seats aria-label="Reviewers" {
                     @for seat in &summary.reviewers {
+                        @let (holder, note) = contents.holder(seat);
                         li {
-                            span class={ "chip " (seat.final_verdict.map_or("plain", |verdict| tone(contents, verdict))) } { (seat.actor_id) }
+                            span class={ "chip " (seat.final_verdict.map_or("plain", |verdict| tone(contents, verdict))) } { (holder) }
                             " " (display::verdicts(seat))
                             @if let Some(model) = &seat.model { span.faint { " (" (model) ")" } }
+                            @if let Some(note) = note { ", " (note) }
                         }
                     }
                 }
                 @for (label, value, _) in doubts { p.doubt { (label) ": " (value) } }
+                (obstacles(&show.assessment.obstacles))
             }
             section id="decision" tabindex="-1" {
                 (headline("Decision", &contents.decision()))
-                .prose { (prose::render(contents.reasons())) }
-                @if let Some((signer, tone)) = contents.signature() { p class={ "signer " (tone.name()) } { (signer) } }
+                @if !contents.reasons().is_empty() { p.words.reasons { (contents.reasons()) } }
+                @for (signer, tone) in contents.signatures() { p class={ "signer " (tone.name()) } { (signer) } }
+                @if let Some(Headline { words, tone, details }) = contents.merge() {
+                    .signer id="merge" {
+                        strong class=(tone.name()) { (words) }
+                        @if !details.is_empty() { ul { @for detail in details { li { (detail) } } } }
+                    }
+                }
             }
         }
         dl.facts {
             @if let Some(question) = show.question.as_ref().filter(|question| *question != contents.title()) { dt { "Asked" } dd { (question) } }
+            @if let Some(message) = &show.message { dt { "Its author says" } dd.words { (message) } }
             @for (label, value, _) in facts { dt { (label) } dd { (value) } }
         }
         @if !shortfalls.is_empty() {
@@ -100,6 +113,30 @@ fn first_screen(contents: &Contents<'_>, listed: &[Listed]) -> Markup {
         nav aria-label="Parts of the review" {
             @for (id, name, count) in [("findings", "Findings", summary.findings.len()), ("files", "Files", listed.len()), ("turns", "Turns", show.turns.len())] {
                 @if count > 0 { a href={ "#" (id) } { (name) " " span.faint { (count) } } }
+            }
+        }
+    }
+}
+
+/// All that the assessment rests on.
+fn obstacles(obstacles: &[Obstacle]) -> Markup {
+    html! {
+        @if !obstacles.is_empty() {
+            details.test id="obstacles" {
+                summary { "What this rests on" }
+                ul {
+                    @for obstacle in obstacles {
+                        @let (class, effect) = match obstacle.effect {
+                            ObstacleEffect::Blocks => ("bad", "blocks"),
+                            ObstacleEffect::Doubts => ("wary", "in doubt"),
+                            ObstacleEffect::Notes => ("plain", "note"),
+                        };
+                        li.note {
+                            span class={ "chip " (class) } { (effect) } " " (obstacle.message)
+                            @if let Some(hint) = &obstacle.hint { p.words { (hint) } }
+                        }
+                    }
+                }
             }
         }
     }
@@ -132,11 +169,19 @@ fn is_placed(finding: &Finding) -> bool {
 
 fn chips(finding: &Finding) -> Markup {
     let is_open = finding.is_open();
+    let status = match finding.status {
+        FindingStatus::Dismissed if is_open => "open, dismissal proposed".into(),
+        _ if is_open => "open".into(),
+        status => display::name(&status),
+    };
+    let claims = claims::of(finding);
+    let own_test = claims.first().and_then(|claim| claim.tests.iter().max_by_key(|test| test.result));
+    let is_proved = own_test.is_some_and(|test| test.is_reproduced());
     html! {
         span class={ "chip " (if is_open { finding.severity.name() } else { "plain" }) } { (finding.severity.name()) }
-        " " span.chip.status { (display::name(&finding.status)) }
-        @if let Some(proof) = &finding.proof {
-            " " span.chip.plain.proved[is_open && proof.is_reproduced()] { (proof.result) }
-        }
+        " " span.chip.status { (status) }
+        @if let Some(test) = own_test { " " span.chip.plain.proved[is_open && is_proved] { (test.result) } }
+        @if finding.is_reproduced() && !is_proved { " " span.chip.plain { "another claim is reproduced" } }
+        @if is_open && finding.dispute.is_some() { " " span.chip.wary { "disputed" } }
     }
 }

@@ -2,6 +2,7 @@
 
 use maud::{Markup, PreEscaped};
 use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
+use std::ops::Range;
 
 pub fn render<'m>(markdown: &'m str) -> Markup {
     // For each open link or image, the address to show in its place, unless it stays a link.
@@ -42,7 +43,9 @@ pub fn render<'m>(markdown: &'m str) -> Markup {
     let mut html = String::new();
     pulldown_cmark::html::push_html(
         &mut html,
-        Parser::new_ext(markdown, Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH)
+        Parser::new_ext(markdown, Options::ENABLE_TABLES)
+            .into_offset_iter()
+            .map(|(event, range)| keep_names_whole(markdown, event, range))
             .map(harmless)
             .flat_map(framed),
     );
@@ -82,5 +85,20 @@ mod tests {
                 );
             }
         });
+    }
+}
+
+/// In words about code, `__init__` and `a*b*c` are far likelier than emphasis that is written so.
+fn keep_names_whole<'m>(markdown: &'m str, event: Event<'m>, range: Range<usize>) -> Event<'m> {
+    let marks = match event {
+        Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis) => 1,
+        Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) => 2,
+        _ => return event,
+    };
+    let (before, own) = markdown.split_at(range.start);
+    let is_in_a_word = before.ends_with(|c: char| c.is_alphanumeric() || "/.".contains(c));
+    match own.get(..marks) {
+        Some(written) if own.starts_with('_') || is_in_a_word => Event::Text(written.into()),
+        _ => event,
     }
 }

@@ -6,6 +6,7 @@ mod detours;
 mod histories;
 mod model;
 mod obstacles;
+mod pages;
 mod rules;
 mod steps;
 mod team;

@@ -100,6 +100,11 @@ impl Team {
         self.work(|machine| drop(machine.commit("Work", files)));
     }
 
+    /// In Ana's clone alone.
+    pub fn install(&mut self, name: &str, program: impl Fn(Launch<'_>) -> Ending + 'static) {
+        self.clones[0] = Stage(self.clones[0].clone()).install(name, program).0;
+    }
+
     pub fn script(&self, script: impl Fn(&str, &str) -> String + 'static) {
         *self.script.borrow_mut() = Rc::new(script);
     }
