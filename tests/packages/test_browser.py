@@ -52,7 +52,7 @@ def test_it_accepts_an_honest_record_and_says_who_vouches(page, project, record)
     page.set_input_files("#record-file", record)
     expect(page.locator("#result")).to_contain_text("Valid, but nobody you trust vouches for it")
     page.evaluate(DROP, ["allowed_signers", allow(project, project.base / "owner").read_text()])
-    expect(page.locator("#result h2")).to_have_text("Valid, and signed by owner@example.com")
+    expect(page.locator("#result h2")).to_have_text("Valid, and signed by owner@example.com: APPROVE")
     expect(page.locator("#record .turn")).to_have_count(4)
 
 
@@ -83,7 +83,7 @@ def test_hostile_text_does_nothing(page, project, shown_by):
         html = project.run("export", "design", "--html", "-").stdout
         html = html if shown_by == "export" else html.replace("Content-Security-Policy", "x")
         page.goto(project.write("../page.html", html).as_uri())
-    turn = page.locator(".turn > .prose")
+    turn = page.locator(".turn > .prose").first
     expect(turn).to_contain_text(hostile.ATTACKS[0])
     expect(turn.locator("strong")).to_have_text("Still bold.")
     assert page.locator("main :is(script, img, iframe, svg, link, meta, a:not([href^='#']))").count() == 0
@@ -95,8 +95,8 @@ def test_the_export_fits_a_phone_a_keyboard_and_both_schemes(page, project, reco
     page.set_viewport_size({"width": 320, "height": 600})
     page.goto((project.path / "page.html").as_uri())
     assert page.evaluate("document.documentElement.scrollWidth") <= 320
-    page.locator("#turn-1 summary").press("Enter")
-    expect(page.get_by_text("Do not ship.")).to_be_visible()
+    page.locator("#turn-1 > summary").press("Enter")
+    expect(page.get_by_text("Do not ship.").first).to_be_visible()
     backgrounds = []
     for media, scheme in (("screen", "light"), ("screen", "dark"), ("print", "dark")):
         page.emulate_media(media=media, color_scheme=scheme)
@@ -120,7 +120,7 @@ def test_a_result_is_only_ever_for_what_was_just_dropped(page, project, record, 
     signers = ["allowed_signers", allow(project, project.base / "owner").read_text()]
     page.goto(CHECKER.as_uri())
     page.evaluate(DROP, ["record.json", record.read_text(), *signers])
-    expect(page.locator("#result .good")).to_contain_text("record.json, against allowed_signers")
+    expect(page.locator("#result")).to_contain_text("record.json, against allowed_signers")
     page.evaluate(DROP, [record.read_text() if word is None else word for word in wrong])
     expect(page.locator("#result .bad")).to_contain_text(wrong[0])
     page.evaluate(DROP, signers)
@@ -144,6 +144,69 @@ def test_what_was_added_to_a_signed_record_is_never_green(page, project, record,
     expect(page.locator("#result .good, .signer.good")).to_have_count(0)
 
 
+def drop_decided(page, project, *decisions, change=lambda record: None):
+    """Drops a review in which nothing is open, with `owner` as the one allowed key. Gives the banner."""
+    keys = {name: make_key(project, name) for name in ("owner", "other")}
+    project.review("claude", "--rounds", "2")
+    for value, name in decisions:
+        project.run("decide", "design", value, *(["--sign", keys[name]] if name else []))
+    record = json.loads(project.run("export", "design", "--record", "-").stdout)
+    change(record)
+    page.goto(CHECKER.as_uri())
+    page.evaluate(DROP, ["r.json", json.dumps(record), "signers", allow(project, keys["owner"]).read_text()])
+    return page.locator("#result .notice")
+
+
+@pytest.mark.parametrize(
+    ("decisions", "tone", "words"),
+    [
+        ([("APPROVE", "owner")], "good", ": APPROVE"),
+        ([("REJECT", "owner")], "bad", ": REJECT"),
+        ([("APPROVE", "owner"), ("REJECT", "owner")], "bad", ": REJECT"),
+        ([("REJECT", "owner"), ("APPROVE", "other")], "bad", ": REJECT"),
+        ([("APPROVE", None)], "bad", "Not valid"),
+    ],
+)
+def test_the_banner_is_green_only_for_a_trusted_approval(page, project, decisions, tone, words):
+    banner = drop_decided(page, project, *decisions)
+    expect(banner).to_have_class(f"notice {tone}")
+    expect(banner.locator("h2")).to_contain_text(words)
+    page.get_by_role("button", name="Remove the signers").click()
+    expect(banner).to_contain_text("nobody you trust vouches for it")
+    expect(page.locator("#result .good, #decision .good")).to_have_count(0)
+
+
+def test_a_signature_by_a_key_that_is_not_allowed_does_not_count(page, project):
+    drop_decided(page, project, ("APPROVE", "owner"), ("APPROVE", "other"))
+    expect(page.locator(".signer.good")).to_have_count(1)
+    expect(page.locator(".signer.wary")).to_contain_text("This does not count")
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda state: state["onrecord_result"].update(outcome="changes"),
+        lambda state: state.update(updated_at="2020-01-01T00:00:00Z"),
+        lambda state: state.update(revision=9),
+        lambda state: state.update(blocked_reason="Security approves."),
+    ],
+)
+def test_an_earlier_state_that_was_altered_is_never_green(page, project, edit):
+    def alter(record):
+        text = b""
+        for number, commit in enumerate(record["commits"]):
+            kept, rest = commit["files"]["state.json"]["amended"]
+            text = text[:kept] + rest.encode()
+            state = json.loads(text)
+            if number == 1:
+                edit(state)
+            commit["files"]["state.json"] = {"text": json.dumps(state) if number == 1 else text.decode()}
+
+    banner = drop_decided(page, project, ("APPROVE", "owner"), change=alter)
+    expect(banner).to_contain_text("which was altered")
+    expect(page.locator("#result .good, #decision .good")).to_have_count(0)
+
+
 def passkeys_record():
     return ((ROOT / "tests/fixtures/format-4" / name).read_text() for name in ("record.json", "allowed_signers"))
 
@@ -152,7 +215,7 @@ def test_it_checks_a_passkeys_signature(page):
     record, signers = passkeys_record()
     page.goto(CHECKER.as_uri())
     page.evaluate(DROP, ["record.json", record, "allowed_signers", signers])
-    expect(page.locator("#result h2")).to_have_text("Valid, and signed by owner")
+    expect(page.locator("#result h2")).to_contain_text("Valid, and signed by owner:")
     assert serious_faults(page) == []
     page.evaluate(DROP, ["record.json", record.replace("human:owner", "human:other")])
     expect(page.locator("#result")).to_contain_text("is for another record")

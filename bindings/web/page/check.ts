@@ -65,9 +65,13 @@ function ask<Answer>(folder: Folder, operation: "validate" | "export" | "check",
   return answer;
 }
 
-function announceValidation(validation: Validation, files: string): void {
-  const { ok, errors, warnings, uncovered, turns_done, turns_total, decision_signature: signed } = validation;
+/** `review` is the record as the core shows it. The banner is never greener than the decision there. */
+function announceValidation(validation: Validation, files: string, review?: Element): void {
+  const { ok, errors, warnings, uncovered, turns_done, turns_total, decision, decision_signature: signed } = validation;
   const replayed = `Every rule holds in ${files}, over ${turns_done} of ${turns_total} turns.`;
+  const decided = review?.querySelector("#decision h2 strong");
+  const tone = (["good", "bad"] as const).find((name) => decided?.classList.contains(name)) ?? "wary";
+  const outcome = `The review's outcome: ${review?.querySelector("#outcome h2 strong")?.textContent}.`;
   if (!ok) {
     announce(
       "bad",
@@ -77,13 +81,15 @@ function announceValidation(validation: Validation, files: string): void {
   } else if (uncovered) {
     announce("wary", "Valid, but it holds things that nobody signed", [replayed, ...warnings]);
   } else if (signed?.trust === "allowed-signers") {
-    announce("good", `Valid, and signed by ${signed.principals ?? "an allowed signer"}`, [replayed, ...warnings]);
+    const title = `Valid, and signed by ${signed.principals ?? "an allowed signer"}: ${decision}`;
+    announce(tone, title, [replayed, outcome, ...warnings]);
   } else {
     const doubt = signed
       ? `It is signed with the key ${signed.fingerprint}, which came from the record itself. Add your allowed signers to check whose it is.`
       : "It carries no signature, so a forgery that is consistent throughout would pass too.";
     const unfinished = turns_done < turns_total ? "Unfinished. " : "";
-    announce("wary", `${unfinished}Valid, but nobody you trust vouches for it`, [replayed, doubt, ...warnings]);
+    const says = decision ? `It says ${decision}.` : "It has no decision.";
+    announce("wary", `${unfinished}Valid, but nobody you trust vouches for it`, [replayed, says, doubt, ...warnings]);
   }
 }
 
@@ -115,12 +121,13 @@ function check(): void {
     folder.add(record.name, record.bytes);
     const request = { dialogue: record.name, allowed_signers };
     const validation = ask<Validation>(folder, "validate", request);
-    announceValidation(validation, signers ? `${record.name}, against ${signers.name}` : record.name);
     if (validation.ok) {
       const { text } = ask<{ text: string }>(folder, "export", { ...request, format: "html" });
       const page = new DOMParser().parseFromString(text, "text/html");
       byId("record").replaceChildren(...page.querySelectorAll(".review"));
     }
+    const files = signers ? `${record.name}, against ${signers.name}` : record.name;
+    announceValidation(validation, files, byId("record").children[0]);
   } finally {
     folder.free();
   }
@@ -137,6 +144,7 @@ function roleOf(bytes: Uint8Array): Role | undefined {
 function choose(role: Role, file?: Chosen): void {
   chosen[role] = file;
   byId(`${role}-name`).textContent = file?.name ?? PROMPTS[role];
+  byId("forget").hidden = !chosen.signers;
 }
 
 /** Counts the drops, so that a slow one cannot show its result after a later one. */
@@ -182,6 +190,11 @@ for (const role of ROLES) {
     input.value = "";
   });
 }
+
+byId("forget").addEventListener("click", () => {
+  choose("signers");
+  take([]);
+});
 
 for (const name of ["dragover", "dragleave", "drop"] as const) {
   document.addEventListener(name, (event) => {

@@ -3,6 +3,7 @@
 pub mod anchor;
 pub mod archive;
 pub mod catalog;
+mod earlier_state;
 pub mod folder;
 pub mod journal;
 pub mod lineage;
@@ -12,3 +13,4 @@ pub mod place;
 pub mod publish;
 pub mod record;
 pub mod replay;
+pub mod skim;

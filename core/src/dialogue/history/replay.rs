@@ -58,10 +58,19 @@ fn guarded_paths(place: &Place) -> Vec<String> {
 }
 
 pub fn replay(world: &dyn World, place: &Place, tip: &str) -> Result<Replay> {
+    run(world, place, tip, false)
+}
+
+/// Also notes each earlier `state.json` that was edited, which takes a summary for each event.
+pub fn replay_closely(world: &dyn World, place: &Place, tip: &str) -> Result<Replay> {
+    run(world, place, tip, true)
+}
+
+fn run(world: &dyn World, place: &Place, tip: &str, checks_earlier_states: bool) -> Result<Replay> {
     let revisions = world.history(place.git(), tip, &guarded_paths(place)).doing("read the history")?;
     let found = Replay::default();
     let (page, trees, positions, states, events) = Default::default();
-    let mut replayer = Replayer { world, place, page, trees, positions, states, events, found };
+    let mut replayer = Replayer { world, place, checks_earlier_states, page, trees, positions, states, events, found };
     'history: for page in revisions.chunks(PAGE) {
         replayer.fetch(page)?;
         for revision in page {
@@ -138,6 +147,7 @@ struct Event {
 struct Replayer<'a> {
     world: &'a dyn World,
     place: &'a Place,
+    checks_earlier_states: bool,
     /// The objects of the current page, by the names that they were asked for.
     page: BTreeMap<String, Object>,
     trees: BTreeMap<String, Tree>,
@@ -338,6 +348,7 @@ impl Replayer<'_> {
             self.blame(revision, refusal);
         }
 
+        let checks_earlier_states = self.checks_earlier_states;
         let ledger = self.ledger()?;
         let signed: &[&str] = if event == Some("owner-decision") { &signature::TRAILERS } else { &[] };
         // Once the statement is signed, nothing more may enter the ledger but what is signed too.
@@ -354,8 +365,13 @@ impl Replayer<'_> {
         }
         ledger.check_state(&state, ledger.events())?;
         Code::InvalidState.require("state.json's status", ledger.phase().name(), state.status.name())?;
-        ledger.adopt(state);
         ledger.failed_attempts.extend(failed);
+        if checks_earlier_states {
+            for field in super::earlier_state::misstated(ledger, event, &state) {
+                ledger.extras.push(format!("the {field} in the {STATE} of commit {}, which was altered", revision.id));
+            }
+        }
+        ledger.adopt(state);
         ledger.commits.push((revision.id.clone(), files.clone()));
         if event == Some("owner-decision") {
             signature::take(ledger, &bytes, &trailers)?;

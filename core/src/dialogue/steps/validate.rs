@@ -35,7 +35,7 @@ impl Inspection {
     /// Replays the history, and verifies the commits that are signed.
     pub fn of_history(world: &dyn World, place: &Place) -> Result<Self> {
         let mut inspection = Self { tip: place.tip(world)?, ..Self::default() };
-        let replayed = inspection.tip.as_ref().map(|tip| replay::replay(world, place, tip)).transpose()?;
+        let replayed = inspection.tip.as_ref().map(|tip| replay::replay_closely(world, place, tip)).transpose()?;
         let Some(replayed) = replayed.filter(|found| found.ledger.is_some() || !found.problems.is_empty()) else {
             inspection.add(replay::not_committed(place), None);
             return Ok(inspection);
