@@ -50,12 +50,12 @@ pub fn outside_mail(world: &dyn World, with_mesh: bool, only_own: bool) -> Resul
 
 pub fn add_mail(inbox: &mut Inbox, engine: &Engine<'_>, caller: &Caller) -> Result<()> {
     let questions = engine.open_questions(caller, true, Page::FULL)?;
-    let unread = engine.inbox(caller, None, &[], Page::new(Some(MOST_UNREAD), None)?, false)?;
+    let unread = engine.unread_news(caller, Page::new(Some(MOST_UNREAD), None)?)?;
     inbox.pending.extend(questions.entries.iter().map(render::pending));
     inbox.pending.sort_by_key(|pending| pending.kind);
     inbox.more = questions.cursor.or(unread.cursor).is_some();
     inbox.questions = questions.entries;
-    inbox.unread = unread.entries.into_iter().filter(|entry| !entry.open).collect();
+    inbox.unread = unread.entries;
     inbox.waking = engine.waking()?;
     Ok(())
 }

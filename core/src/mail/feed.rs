@@ -137,7 +137,9 @@ impl Engine<'_> {
                 transaction.rows(&sql, cells![limited_to(&reader), page.cursor.unwrap_or(u64::MAX), MOST_SEARCHED])?;
             for (searched, row) in (1..).zip(&rows) {
                 let message: Message = row.json(1)?;
-                let text = format!("{} {} {}", message.from, message.to.join(" "), message.body).to_lowercase();
+                let Message { id, from, to, body, choice, .. } = &message;
+                let choice = choice.as_deref().unwrap_or_default();
+                let text = format!("{id} {from} {} {body} {choice}", to.join(" ")).to_lowercase();
                 if words.split_whitespace().all(|word| text.contains(word)) {
                     entries.push(self.entry(transaction, message, None)?);
                 }

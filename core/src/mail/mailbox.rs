@@ -15,6 +15,14 @@ const POLL_MS: u64 = 100;
 const UNREAD: [DeliveryState; 4] =
     [DeliveryState::Held, DeliveryState::Sending, DeliveryState::Pushed, DeliveryState::Notified];
 
+/// Which of a mailbox's messages are listed.
+#[derive(Clone, Copy)]
+struct Listed<'a> {
+    recipient: Option<&'a str>,
+    states: &'a [DeliveryState],
+    has_open_questions: bool,
+}
+
 #[derive(Clone, Copy)]
 pub struct Page {
     pub(super) limit: u64,
@@ -112,7 +120,6 @@ impl Engine<'_> {
         Ok(Entries { entries: rows.into_iter().map(entry).collect::<Result<_>>()?, cursor })
     }
 
-    /// Each state is one short walk of an index, so a page costs the same in a mailbox of any size.
     pub fn inbox(
         &self,
         caller: &Caller,
@@ -121,6 +128,19 @@ impl Engine<'_> {
         page: Page,
         marks_read: bool,
     ) -> Result<Entries> {
+        self.list_mail(caller, Listed { recipient, states, has_open_questions: true }, page, marks_read)
+    }
+
+    /// The caller's unread mail, less the open questions, which have a list of their own.
+    pub fn unread_news(&self, caller: &Caller, page: Page) -> Result<Entries> {
+        self.list_mail(caller, Listed { recipient: None, states: &[], has_open_questions: false }, page, false)
+    }
+
+    /// Each state is one short walk of an index, so a page costs the same in a mailbox of any size.
+    fn list_mail(&self, caller: &Caller, listed: Listed<'_>, page: Page, marks_read: bool) -> Result<Entries> {
+        let Listed { recipient, states, has_open_questions } = listed;
+        let settled = "AND NOT EXISTS (SELECT 1 FROM mail_questions q WHERE q.id = d.message AND q.answer IS NULL)";
+        let settled = if has_open_questions { "" } else { settled };
         // Given `state = ?2`, PostgreSQL would walk all deliveries by number, and pass over everyone else's.
         // SQLite would not seek by a pair.
         let before = if crate::base::store::location::is_postgres(&self.location) {
@@ -130,7 +150,7 @@ impl Engine<'_> {
         };
         let sql = format!(
             "SELECT {DELIVERY}, d.number, m.envelope FROM mail_deliveries d JOIN mail_messages m ON m.id = d.message \
-             WHERE d.recipient = ?1 AND {before} ORDER BY d.state DESC, d.number DESC LIMIT ?4"
+             WHERE d.recipient = ?1 AND {before} {settled} ORDER BY d.state DESC, d.number DESC LIMIT ?4"
         );
         let states = std::collections::BTreeSet::from_iter(
             if states.is_empty() { &UNREAD[..] } else { states }.iter().map(name),

@@ -24,7 +24,7 @@ pub fn decide(world: &dyn World, request: &DecideRequest) -> Result<Status> {
 pub fn decide_at(world: &dyn World, place: Place, request: &DecideRequest) -> Result<Status> {
     if request.dry_run {
         let record = Record::read(world, place)?;
-        let accepted = accepted(&record, request)?;
+        let accepted = accepted(&record, &request.unseen, &request.set_aside, request.sign.is_some())?;
         let decisions = &record.ledger.definition.owner_decisions;
         let value = request.value.as_ref().map(|typed| decision::choose(typed, decisions)).transpose()?;
         let approves = value.is_none_or(|value| decision::approves(value));
@@ -43,7 +43,7 @@ pub fn decide_at(world: &dyn World, place: Place, request: &DecideRequest) -> Re
         _ => return Err(Code::BadRequest.refuse("a decision is either a value with an optional message, or a file")),
     };
     let mut session = LockedDialogue::open(world, &Reviewing, place, Dialect::Onrecord, &request.allow_secrets)?;
-    let accepted = accepted(&session.record, request)?;
+    let accepted = accepted(&session.record, &request.unseen, &request.set_aside, request.sign.is_some())?;
     session.decide(&given, &accepted, request.sign.as_deref())?;
     let approves = session.record.ledger.decided.last().is_some_and(|decided| decision::approves(&decided.value));
     status(&session.record, approves.then_some(accepted), request.sign.is_some())
@@ -71,11 +71,11 @@ pub fn forecast(
 }
 
 /// Each name must be of something that stands in the way, so that a slip of the pen does not pass for an acceptance.
-fn accepted(record: &Record<'_>, request: &DecideRequest) -> Result<Accepted> {
-    if request.unseen.is_empty() && request.set_aside.is_empty() {
+pub fn accepted(record: &Record<'_>, unseen: &[String], set_aside: &[String], is_signed: bool) -> Result<Accepted> {
+    if unseen.is_empty() && set_aside.is_empty() {
         return Ok(Accepted::default());
     }
-    if request.sign.is_none() {
+    if !is_signed {
         let refusal = Code::BadRequest.refuse("only a signed decision can accept a file or set a record aside");
         return Err(refusal.hint("Add: --sign KEYFILE"));
     }
@@ -83,10 +83,10 @@ fn accepted(record: &Record<'_>, request: &DecideRequest) -> Result<Accepted> {
     assessor.unbury()?;
     let case = assessor.case(record)?;
     let mut accepted = Accepted::default();
-    for typed in &request.unseen {
+    for typed in unseen {
         accepted.unseen.push(unseen_file(record, case.reviews.first(), typed)?);
     }
-    for name in &request.set_aside {
+    for name in set_aside {
         accepted.set_aside.extend(damaged_tips(&case, name)?);
     }
     for list in [&mut accepted.unseen, &mut accepted.set_aside] {

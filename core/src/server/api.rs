@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::call::{Call, ok, respond, stream};
-use crate::api::PendingList;
 use crate::api::guard::{LogRequest, StatusRequest};
 use crate::api::mail::*;
 use crate::api::server::Handled;
+use crate::api::{Listed, Pending};
 use crate::app::{guard, inbox};
 use crate::base::json;
 use crate::base::refusal::{Code, Refusal, Result};
@@ -27,6 +27,13 @@ macro_rules! body {
 }
 
 pub(super) use body;
+
+body!(Waiting {
+    /// Dialogues first, then mail, then the mesh.
+    pending: Vec<Pending>,
+    /// The dialogues among those that are undecided.
+    dialogues: Vec<Listed>,
+});
 
 body!(Closing {
     /// Why. An A2A client whose question this is will read it.
@@ -143,6 +150,10 @@ pub fn mailbox(call: &Call<'_>) -> Result<Handled> {
     })?)
 }
 
+pub fn unread(call: &Call<'_>) -> Result<Handled> {
+    ok(&call.engine.unread_news(&call.caller(), call.page(50)?)?)
+}
+
 pub fn read(call: &Call<'_>) -> Result<Handled> {
     ok(&call.engine.read_delivery(&call.caller(), call.parameter())?)
 }
@@ -223,7 +234,9 @@ pub fn search(call: &Call<'_>) -> Result<Handled> {
 pub fn pending(call: &Call<'_>) -> Result<Handled> {
     let (mut waiting, _) = inbox::outside_mail(call.world, true, false)?;
     inbox::add_mail(&mut waiting, &call.engine, &call.caller())?;
-    ok(&PendingList { pending: waiting.pending })
+    // Outside a repository, or with a policy that cannot be read, nothing waits for a signature.
+    let unsigned = crate::review::merge::waiting::for_a_signature(call.world).unwrap_or_default();
+    ok(&Waiting { pending: [unsigned, waiting.pending].concat(), dialogues: waiting.dialogues })
 }
 
 pub fn me(call: &Call<'_>) -> Result<Handled> {

@@ -5,6 +5,7 @@ mod api;
 mod call;
 #[cfg(feature = "schema")]
 pub mod openapi;
+mod passkeys;
 mod reviews;
 mod routes;
 

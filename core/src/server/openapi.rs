@@ -4,11 +4,12 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
 use super::a2a::ROOT as A2A;
-use super::api::{Approval, Closing, Membership, NewPeer, Registered, Registration, Staging};
-use super::reviews::{Challenge, Deciding, NewPasskey, Overruling, Passkeys};
+use super::api::{Approval, Closing, Membership, NewPeer, Registered, Registration, Staging, Waiting};
+use super::passkeys::{NewPasskey, Passkeys};
+use super::reviews::{Challenge, Deciding, Dialogues, Forecast, Overruling};
 use super::routes::{Access, ROUTES, Route};
+use crate::api::guard;
 use crate::api::mail::*;
-use crate::api::{Listing, PendingList, guard};
 use crate::base::json::{Lookup, extend};
 
 fn named(name: &str) -> Value {
@@ -32,8 +33,9 @@ fn schemas() -> Map<String, Value> {
         Items,
         Peers,
         Token,
-        Listing,
-        PendingList,
+        Dialogues,
+        Forecast,
+        Waiting,
         guard::GuardStatus,
         guard::GuardLog
     );

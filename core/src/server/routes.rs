@@ -1,7 +1,7 @@
 //! Every route, with who may use it. The OpenAPI document is made from this table.
 
 use super::call::{Call, decode};
-use super::{a2a, api, reviews};
+use super::{a2a, api, passkeys, reviews};
 use crate::api::server::Handled;
 use crate::base::refusal::Result;
 
@@ -48,6 +48,7 @@ routes! {
     GET "/api/threads" Member api::threads, ["limit cursor", "", "Threads", "The threads that the caller may read, latest first."];
     GET "/api/threads/{id}" Member api::thread, ["limit cursor", "", "Entries", "The thread of a message, oldest first."];
     GET "/api/mailbox" Member api::mailbox, ["address state limit cursor", "", "Entries", "Unread mail, newest first; or that in the states listed."];
+    GET "/api/unread" Member api::unread, ["limit cursor", "", "Entries", "Unread mail that is no open question, newest first."];
     POST "/api/deliveries/{id}/read" Member api::read, ["", "", "Delivery", "Marks one of the caller's deliveries read."];
     GET "/api/channels" Member api::channels, ["", "", "Channels", "The channels and their members."];
     POST "/api/channels/{name}/members" Member api::join, ["member", "Membership", "Channels", "Adds the caller; a person who decides may name another."];
@@ -61,7 +62,7 @@ routes! {
     GET "/api/decisions/open" Decider api::decisions, ["limit cursor", "", "Entries", "The open gates and blocking questions, oldest first."];
     GET "/api/questions" Member api::questions, ["limit cursor", "", "Entries", "The open questions and gates that the caller could answer, oldest first."];
     GET "/api/search" Member api::search, ["q limit cursor", "", "Entries", "The caller's messages that hold every word of q, newest first."];
-    GET "/api/pending" Decider api::pending, ["", "", "PendingList", "All that waits for the caller, in dialogues, mail and the mesh."];
+    GET "/api/pending" Decider api::pending, ["", "", "Waiting", "All that waits for the caller, in dialogues, mail and the mesh."];
     GET "/api/me" Member api::me, ["", "", "Token", "The caller's token."];
     GET "/api/events" Member api::events, ["after", "", "stream", "Live events, for the messages that the caller takes part in."];
     GET "/ws" Member api::events, ["after", "", "socket", "The same events on a WebSocket."];
@@ -72,15 +73,16 @@ routes! {
     DELETE "/api/peers/{alias}" Decider api::remove_peer, ["", "", "Peer", "Forgets a peer."];
     GET "/api/guard/systems" Member api::systems, ["system", "", "GuardStatus", "The guarded systems. An agent sees its own roles."];
     GET "/api/guard/log" Decider api::guard_log, ["system after before limit", "", "GuardLog", "The guard's latest entries, or those after or before a number."];
-    GET "/api/dialogues" Decider reviews::list, ["q", "", "Listing", "The dialogues of the server's repository, or those that hold some words."];
+    GET "/api/dialogues" Decider reviews::list, ["q name limit cursor", "", "Dialogues", "The repository's dialogues, or those that hold every word of q. With a limit, the latest first."];
     GET "/api/dialogues/{name}/report" Decider reviews::report, ["", "", "page", "A dialogue as one HTML page."];
     GET "/api/dialogues/{name}/status" Decider reviews::status, ["", "", "Status", "Where a dialogue stands."];
+    GET "/api/dialogues/{name}/forecast" Decider reviews::forecast, ["", "", "Forecast", "What `verify` would refuse although an allowed key approved it now."];
     POST "/api/dialogues/{name}/dismiss" Decider reviews::dismiss, ["", "Overruling", "Status", "Dismisses findings. 409 if the record has moved on."];
     POST "/api/dialogues/{name}/reopen" Decider reviews::reopen, ["", "Overruling", "Status", "Opens findings again. 409 if the record has moved on."];
     POST "/api/dialogues/{name}/challenge" Decider reviews::challenge, ["", "Deciding", "Challenge", "What a passkey has to sign for a decision. It changes nothing."];
-    POST "/api/dialogues/{name}/decide" Decider reviews::decide, ["", "Deciding", "Status", "Records a decision. 409 if the record has moved on."];
-    GET "/api/passkeys" Decider reviews::passkeys, ["", "", "Passkeys", "The caller's passkeys."];
-    POST "/api/passkeys" Decider reviews::enrol, ["", "NewPasskey", "Passkeys", "Keeps a passkey's public key for the caller."];
+    POST "/api/dialogues/{name}/decide" Decider reviews::decide, ["", "Deciding", "Status", "Records a decision, or with a passkey a further one. 409 if the record has moved on."];
+    GET "/api/passkeys" Decider passkeys::list, ["", "", "Passkeys", "The caller's passkeys, and whether the project allows each."];
+    POST "/api/passkeys" Decider passkeys::enrol, ["", "NewPasskey", "Passkeys", "Keeps a passkey's public key for the caller."];
     GET "/health" Anyone api::health, ["", "", "", "200 if the store works, or else 503."];
     GET "/.well-known/agent-card.json" Anyone a2a::card, ["", "", "", "The A2A agent card."];
     POST "/a2a/v1/message:send" Client a2a::send, ["", "A2A", "", "A2A SendMessage."];

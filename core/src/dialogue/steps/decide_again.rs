@@ -25,19 +25,7 @@ impl LockedDialogue<'_> {
     ) -> Result<()> {
         let ledger = &self.record.ledger;
         let bytes = self.bytes_of(given)?;
-        let (value, text) = decision::read(&bytes, &ledger.definition.owner_decisions)?;
-        self.scanner.check("the decision", text.as_bytes())?;
-        let record = FurtherDecisionRecord {
-            decision: value.clone(),
-            reason: decision::reason_in_full(&text),
-            by: publish::check_committable(self.world(), &self.record.place)?,
-            at: self.world().timestamp(),
-            unseen: accepted.unseen.clone(),
-            set_aside: accepted.set_aside.clone(),
-            vouches: ledger.dismissal_digests(),
-            signature: String::new(),
-        };
-        ruling::check_length(&record.reason)?;
+        let record = self.draft_further(&bytes, accepted)?;
         let has_no_words = record.reason.is_empty();
         let only_agrees = has_no_words && ledger.decided.iter().all(|earlier| adds_nothing(&record, earlier));
         if only_agrees && signature::takes_more(ledger) && ledger.further_signers.is_empty() {
@@ -60,7 +48,26 @@ impl LockedDialogue<'_> {
         self.add_decision(FurtherDecisionRecord { signature: String::from_utf8_lossy(&signed).into(), ..record })
     }
 
-    fn add_decision(&mut self, record: FurtherDecisionRecord) -> Result<()> {
+    /// A further decision that is not yet signed.
+    pub(super) fn draft_further(&self, bytes: &[u8], accepted: &Accepted) -> Result<FurtherDecisionRecord> {
+        let ledger = &self.record.ledger;
+        let (value, text) = decision::read(bytes, &ledger.definition.owner_decisions)?;
+        self.scanner.check("the decision", text.as_bytes())?;
+        let reason = decision::reason_in_full(&text);
+        ruling::check_length(&reason)?;
+        Ok(FurtherDecisionRecord {
+            decision: value.clone(),
+            reason,
+            by: publish::check_committable(self.world(), &self.record.place)?,
+            at: self.world().timestamp(),
+            unseen: accepted.unseen.clone(),
+            set_aside: accepted.set_aside.clone(),
+            vouches: ledger.dismissal_digests(),
+            signature: String::new(),
+        })
+    }
+
+    pub(super) fn add_decision(&mut self, record: FurtherDecisionRecord) -> Result<()> {
         let mut next = self.successor();
         let bytes = json::pretty(&record).into_bytes();
         let message = Message::further_decision(&next, &record.decision, &bytes);

@@ -17,6 +17,7 @@ mod recovery;
 mod room;
 pub mod ruling;
 pub mod run;
+mod search;
 pub mod seat;
 pub mod signer;
 pub mod staging;

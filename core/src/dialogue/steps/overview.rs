@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
-use super::view;
+use super::{search, view};
 use crate::api::{Activity, ListRequest, Listed, Listing, Pending, PendingKind, Phase, Status};
 use crate::api::{ReviewedChange, ReviewedFile};
 use crate::base::digest;
@@ -26,7 +26,7 @@ use crate::world::{Reference, Repository, World, WriteMode};
 /// A record without `review_rules` does not note its outcome. This many of the newest are replayed for it.
 const MOST_REPLAYED: usize = 50;
 /// Under Git's common directory. Give it a new name whenever a row changes.
-const CACHE: &str = "onrecord/list-cache-2.json";
+const CACHE: &str = "onrecord/list-cache-3.json";
 const WORTH_CACHING: usize = 50;
 const STATES: [&str; 8] = ["open", "ready", "decided", "blocked", "diverged", "approve", "changes", "inconclusive"];
 
@@ -38,6 +38,9 @@ struct Row {
     /// Whether its own notes on this machine show that no run has failed or died.
     #[serde(skip)]
     is_calm: bool,
+    /// Its last commit, if it has a branch of its own.
+    #[serde(skip)]
+    commit: Option<String>,
     digest: Option<String>,
     /// The definition digests of the reviews that it takes over from.
     parents: Vec<String>,
@@ -47,17 +50,29 @@ struct Row {
     words: String,
 }
 
+impl Row {
+    fn sought(&self) -> search::Sought<'_> {
+        let Listed { dialogue, subject, .. } = &self.listed;
+        let commit = self.commit.as_deref();
+        let outline = format!("{dialogue}\n{subject}\n{}\n{}", self.words, commit.unwrap_or_default());
+        search::Sought { name: dialogue, commit, outline }
+    }
+}
+
 pub fn list(world: &dyn World, request: &ListRequest) -> Result<Listing> {
     let since = request.since.as_ref().map(|typed| since::read(typed, world.wall_ms())).transpose()?;
-    let mut rows = rows(world, &repository::current(world)?)?;
+    let repository = repository::current(world)?;
+    let mut rows = rows(world, &repository)?;
     name_later_reviews(&mut rows);
     let has = |text: &str, wanted: &Option<String>| {
         wanted.as_ref().is_none_or(|wanted| text.to_lowercase().contains(&wanted.trim().to_lowercase()))
     };
-    rows.retain(|Row { listed, words, .. }| {
-        let searched = format!("{}\n{}\n{words}", listed.dialogue, listed.subject);
-        listed.updated_at >= since && has(&listed.author, &request.author) && has(&searched, &request.text)
-    });
+    rows.retain(|Row { listed, .. }| listed.updated_at >= since && has(&listed.author, &request.author));
+    if let Some(typed) = &request.text {
+        let sought = Vec::from_iter(rows.iter().map(Row::sought));
+        let mut found = search::holding(world, &repository, &sought, typed)?.into_iter();
+        rows.retain(|_| found.next() == Some(true));
+    }
     let mut dialogues = Vec::from_iter(rows.into_iter().map(|row| row.listed));
     let mut unknown =
         Vec::from_iter(dialogues.iter_mut().filter(|listed| listed.spent.is_none() && listed.status != Phase::Blocked));
@@ -140,7 +155,8 @@ fn rows(world: &dyn World, repository: &Repository) -> Result<Vec<Row>> {
         let branch = place.branch();
         let diverged = lineage.divergence.is_some();
         let listed = Listed { dialogue: (*name).clone(), branch, diverged, ..row.listed };
-        rows.push(Row { listed, is_local: lineage.first.name.starts_with("refs/heads/"), is_calm, ..row });
+        let commit = Some(lineage.furthest.commit.clone());
+        rows.push(Row { listed, is_local: lineage.first.name.starts_with("refs/heads/"), is_calm, commit, ..row });
     }
     let (Some(root), Some(head)) = (&repository.root, world.commit_id(repository.home(), "HEAD")?) else {
         return Ok(rows);
@@ -200,7 +216,7 @@ fn row(outline: Outline, state: Option<State<IgnoredAny>>) -> Row {
             let words = change
                 .commits
                 .iter()
-                .map(|commit| commit.message.as_str())
+                .flat_map(|commit| [commit.id.as_str(), commit.message.as_str()])
                 .chain(change.branch.as_deref())
                 .chain(paths.iter().copied());
             (first.map_or_else(|| text::some_of(&paths, 2), String::from), Vec::from_iter(words))
@@ -246,6 +262,7 @@ fn row(outline: Outline, state: Option<State<IgnoredAny>>) -> Row {
         listed,
         is_local: true,
         is_calm: false,
+        commit: None,
         change: outline.change().map(edits_digest).zip(state.as_ref().map(|state| state.created_at.clone())),
         digest: state.map(|state| state.definition_digest),
         parents: outline.parents().into_iter().map(String::from).collect(),

@@ -62,3 +62,10 @@ pub fn of_default_branch(world: &dyn World, repository: &Repository) -> Signers 
     };
     read().unwrap_or_default()
 }
+
+/// The default branch, and the file of signers that its policy names.
+pub fn whereabouts(world: &dyn World, repository: &Repository) -> Option<(String, Option<String>)> {
+    let branch = choice::base(world, repository, Some("")).ok()?;
+    let project = Defaults::of_base(world, repository, &Range::at(world, repository, &branch).ok()?).ok()?;
+    Some((branch, project.verify.allowed_signers))
+}
