@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from support.guard import MACHINE, say, watch
+from support.guard import HAGGLE, MACHINE, say, watch
 from support.pages import fits_a_phone, photograph, serious_faults
 from support.server import handing_off, state
 
@@ -183,3 +183,86 @@ def test_mail_that_may_get_nowhere_says_so_and_work_shows_its_state(page, team):
         page.once("dialog", lambda dialog, agrees=agrees: dialog.accept() if agrees else dialog.dismiss())
         idle.get_by_role("button", name="Drop").click()
         expect(idle.locator(".badge").first).to_have_text(status)
+
+
+def unread(team):
+    return [entry["message"]["body"] for entry in team.owner.call("GET /api/unread?limit=1000")["entries"]]
+
+
+def test_unread_mail_behind_many_questions_is_shown_and_only_what_was_shown_is_marked(page, team):
+    page.get_by_role("link", name="Work").click()
+    for number in range(60):
+        team.scout.mail("human:owner", f"Note {number}.")
+    for number in range(54):
+        team.scout.mail("human:owner", f"Question {number}?", kind="question")
+    assert len(team.project.json("inbox")["unread"]) == 50
+    page.get_by_role("link", name="Waiting").click()
+    button = page.get_by_role("button", name="Mark these read, and show older ones")
+    button.scroll_into_view_if_needed()
+    team.scout.mail("human:owner", "Out of sight.")
+    expect(page.get_by_text("Out of sight.")).to_be_attached()
+    button.press("Enter")
+    expect(page.get_by_text("Note 0.")).to_be_attached()
+    assert unread(team) == ["Out of sight.", *(f"Note {number}." for number in range(10, -1, -1))]
+
+    page.get_by_label("Search").fill("note")
+    page.keyboard.press("Enter")
+    page.get_by_role("link", name="Search older mail").click()
+    expect(page.locator("article")).to_have_count(10)
+
+
+def test_an_opening_move_begins_a_new_enactment_and_ones_turn_is_under_waiting(page, team):
+    team.project.run("guard", "bind", "sale", MACHINE, "--role", "Seller=human:owner", "--role", "Buyer=agent:scout")
+    team.owner.mail("channel:sale", data={"message": "OFFER", "payload": {"price": 100}})
+    team.scout.mail("channel:sale", data={"message": "COUNTER_OFFER", "payload": {"price": 80}})
+    expect(page.locator("article", has_text="As Seller in sale").first).to_contain_text("enactment 1")
+    expect(page).to_have_title("(1) onrecord")
+    page.get_by_role("link", name="Guard").click()
+    opening = page.locator("article", has_text="to begin")
+    opening.get_by_label("price").fill("12345678901234567")
+    opening.get_by_role("button").press("Enter")
+    expect(opening).to_contain_text("cannot send 12345678901234567 without rounding it")
+    opening.get_by_label("price").fill("5")
+    opening.get_by_role("button").press("Enter")
+    expect(page.get_by_text("2 open, 0 complete")).to_be_visible()
+
+
+@pytest.mark.parametrize(
+    ("typed", "sent"), [("1.20", "1.20"), ("12345678901234567", "12345678901234567"), ("1.5", 1.5)]
+)
+def test_a_blank_with_no_type_goes_as_it_was_typed(page, team, typed, sent):
+    team.project.run("guard", "bind", "sale", HAGGLE, "--role", "Seller=human:owner", "--role", "Buyer=agent:scout")
+    page.get_by_role("link", name="Guard").click()
+    page.get_by_label("deal").fill("d1")
+    page.get_by_label("ask").fill(typed)
+    page.get_by_role("button", name="Send offer").press("Enter")
+    expect(page.get_by_text("1 open, 0 complete")).to_be_visible()
+    [entry] = team.scout.call("GET /api/mailbox")["entries"]
+    assert entry["message"]["data"]["payload"] == {"deal": "d1", "ask": sent}
+
+
+def test_mending_one_address_sends_nothing_again_to_the_others(page, team):
+    bo = team.caller("human:bo")
+    page.get_by_role("link", name="Threads").click()
+    to = page.get_by_label("To", exact=True)
+    to.fill("human:bo, agent:scuot")
+    page.get_by_label("A new message").fill("Hello?")
+    page.get_by_role("button", name="Send").press("Enter")
+    expect(to).to_have_value("agent:scuot")
+    to.fill("agent:scout")
+    page.get_by_role("button", name="Send").press("Enter")
+    expect(page.get_by_label("A new message")).to_have_value("")
+    assert [len(who.call("GET /api/mailbox")["entries"]) for who in (bo, team.scout)] == [1, 1]
+
+
+@pytest.mark.parametrize("in_thread", [False, True])
+def test_a_card_that_someone_else_has_answered_keeps_the_draft_and_no_button(page, team, in_thread):
+    question = team.scout.mail("human:owner", "Ship?", kind="question", blocking=True, choices=["yes", "no"])
+    if in_thread:
+        page.goto(f"{team.url}/#threads/{question}")
+        expect(page.get_by_label("To agent:scout")).to_be_visible()
+    page.get_by_label("Your reasons").fill("Half typed")
+    team.caller("human:bo").answer(question, "no")
+    expect(page.get_by_text("This was dealt with meanwhile")).to_be_visible()
+    expect(page.get_by_role("button", name="yes")).to_have_count(0)
+    expect(page.get_by_label("Your reasons")).to_have_value("Half typed")

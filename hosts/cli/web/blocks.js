@@ -16,6 +16,14 @@ export const section = (title, list, ifEmpty) => [
   ...(list.length > 0 ? list : [fixed(ifEmpty, () => element("p", { class: "faint" }, ifEmpty))]),
 ];
 
+/** A link to the next page, if there is one. @param {string} label @param {string | false | null} href */
+export const next = (label, href) =>
+  blocks(
+    href ? [href] : [],
+    () => label,
+    (to) => element("a", { href: to }, label),
+  );
+
 /** @param {HTMLElement} node */
 const hasDraft = (node) =>
   [...node.querySelectorAll("textarea, input:not([type=checkbox])")].some(
@@ -38,13 +46,17 @@ export function show(view, place, list) {
   for (const block of list) {
     const [key, facts] = [JSON.stringify(block.key), JSON.stringify(block.facts)];
     const before = old.get(key);
-    drawn.set(
-      key,
-      before && (before.facts === facts || hasDraft(before.node)) ? before : { facts, node: block.draw() },
-    );
+    const stays = before && (before.facts === facts || hasDraft(before.node));
+    const shown = stays ? before : { facts, node: block.draw() };
+    retire(shown.node, block.isSettled === true && shown.facts !== facts);
+    drawn.set(key, shown);
   }
   const wanted = [...drawn.values()].map(({ node }) => node);
-  for (const [key, gone] of old) if (isSamePlace && !drawn.has(key) && hasDraft(gone.node)) drawn.set(key, gone);
+  for (const [key, gone] of old) {
+    if (!isSamePlace || drawn.has(key) || !hasDraft(gone.node)) continue;
+    retire(gone.node, true);
+    drawn.set(key, gone);
+  }
   const kept = new Set([...drawn.values()].map(({ node }) => node));
   for (const node of [...view.children]) if (!kept.has(/** @type {HTMLElement} */ (node))) node.remove();
   // A node that is moved loses the focus, so only new ones are placed, and those that are out of order.
@@ -57,6 +69,16 @@ export function show(view, place, list) {
   }
   if (!isSamePlace) return;
   for (const button of view.querySelectorAll("button")) if (tops.get(button) !== top(button)) settle(button);
+}
+
+/** A block that is only kept for what is typed in it takes no action. @param {HTMLElement} node @param {boolean} isOver */
+function retire(node, isOver) {
+  if (node.classList.contains("retired") === isOver) return;
+  node.classList.toggle("retired", isOver);
+  for (const button of node.querySelectorAll("button")) button.hidden = isOver;
+  const words = "This was dealt with meanwhile. What you typed stays here until you clear it.";
+  if (isOver) node.append(element("p", { class: "wary over", role: "alert" }, words));
+  else node.querySelector(".over")?.remove();
 }
 
 /** @param {HTMLElement} node */

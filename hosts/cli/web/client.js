@@ -10,6 +10,27 @@ export class Refused extends Error {
   }
 }
 
+/** No answer came, which leaves open whether the request was carried out. */
+export class Unanswered extends Error {
+  /** @param {boolean} mayHaveActed */
+  constructor(mayHaveActed) {
+    const doubt = " This may have been stored all the same, so look before you repeat it.";
+    super(`The server did not answer.${mayHaveActed ? doubt : ""}`);
+  }
+}
+
+/** @param {string} address @param {RequestInit} options */
+const reach = (address, options) =>
+  fetch(address, options).catch(() => {
+    throw new Unanswered(options.method === "POST");
+  });
+
+/** @param {Response} response @param {boolean} mayHaveActed */
+const read = (response, mayHaveActed) =>
+  response.json().catch(() => {
+    throw new Unanswered(mayHaveActed);
+  });
+
 export const hasToken = () => sessionStorage.getItem(KEY) !== null;
 
 /** @param {string | null} token */
@@ -21,18 +42,19 @@ export function keepToken(token) {
 /** @param {string} path @param {RequestInit} [options] */
 export async function request(path, options) {
   const headers = { authorization: `Bearer ${sessionStorage.getItem(KEY)}`, "content-type": "application/json" };
-  const response = await fetch(`/api/${path}`, { headers, ...options });
+  const response = await reach(`/api/${path}`, { headers, ...options });
   if (response.ok) return response;
   const said = await response.json().catch(() => ({}));
-  throw new Refused(response.status, said.error ?? `The server gave the status ${response.status}.`);
+  const words = [said.error ?? `The server gave the status ${response.status}`, said.hint].filter(Boolean);
+  throw new Refused(response.status, words.join(". "));
 }
 
 /** @template T @param {string} path @returns {Promise<T>} */
-export const get = async (path) => (await request(path)).json();
+export const get = async (path) => read(await request(path), false);
 
 /** @param {string} path @param {object} [body] */
 export const post = async (path, body = {}) =>
-  (await request(path, { method: "POST", body: JSON.stringify(body) })).json();
+  read(await request(path, { method: "POST", body: JSON.stringify(body) }), true);
 
 /** All the entries of a paged list. @param {string} path */
 export async function everyPage(path) {
@@ -49,8 +71,8 @@ export async function everyPage(path) {
 
 /** Trades the code of a link from `serve --open` for a token. @param {string} code */
 export async function enter(code) {
-  const response = await fetch("/enter", { method: "POST", body: code });
-  const said = await response.json();
+  const response = await reach("/enter", { method: "POST", body: code });
+  const said = await read(response, false);
   if (!response.ok) throw new Refused(response.status, said.error);
   keepToken(said.token);
 }

@@ -1,49 +1,10 @@
 // The guard's systems, the moves that the person may make in them, and its log.
-import { blocks, section } from "./blocks.js";
-import { get, newKey, post } from "./client.js";
-import { badge, decides, element, form, time } from "./elements.js";
+import { blocks, next, section } from "./blocks.js";
+import { get } from "./client.js";
+import { badge, decides, element, time } from "./elements.js";
+import { ownMoves } from "./moves.js";
 
 const PAGE = 50;
-
-/** A blank is text if its schema says so. Otherwise it is JSON if it reads as that. @param {string} typed @param {unknown} type */
-function readBlank(typed, type) {
-  try {
-    return type === "string" ? typed : JSON.parse(typed);
-  } catch {
-    return typed;
-  }
-}
-
-/** @param {{ system: string, move: Enabled }} offered */
-function moving({ system, move: { role, message, enactment, known, blanks, schema } }) {
-  const names = [...new Set([...blanks, ...Object.keys(schema?.properties ?? {})])];
-  const fields = names.map((name) => ({ name, input: element("input", { "aria-label": name, placeholder: name }) }));
-  let key = newKey();
-  const send = async () => {
-    const filled = fields.filter(({ input }) => input.value !== "");
-    const typed = filled.map(({ name, input }) => [name, readBlank(input.value, schema?.properties?.[name]?.type)]);
-    const data = { role, message, enactment, payload: { ...known, ...Object.fromEntries(typed) } };
-    await post("messages", { to: [`channel:${system}`], body: message, data, idempotencyKey: key });
-    for (const { input } of fields) input.value = "";
-    key = newKey();
-  };
-  const given = Object.keys(known).length > 0 && element("code", {}, JSON.stringify(known));
-  return element(
-    "article",
-    { class: "card gate" },
-    element(
-      "div",
-      { class: "row" },
-      element("strong", {}, `As ${role} in ${system}`),
-      enactment ? `enactment ${enactment}` : "to begin",
-      given,
-    ),
-    form(
-      fields.map(({ input }) => input),
-      [[`Send ${message}`, send]],
-    ),
-  );
-}
 
 /** @param {GuardedSystem} system */
 function standing({ name, protocol, complete, incomplete, enactments }) {
@@ -64,7 +25,7 @@ function standing({ name, protocol, complete, incomplete, enactments }) {
         { class: "row" },
         id && element("code", {}, id),
         state && badge(state, "wary"),
-        `Next: ${moves}`,
+        moves ? `Next: ${moves}` : "Nobody can send anything more.",
       );
     }),
   );
@@ -95,29 +56,15 @@ export async function guard(viewer, before) {
     get("guard/systems"),
     decides(viewer) ? get(`guard/log?limit=${PAGE}&before=${encodeURIComponent(before)}`) : { entries: [] },
   ]);
-  const own = systems.flatMap(({ name, roles, opening, enactments }) =>
-    [...enactments.flatMap(({ enabled }) => enabled), ...opening]
-      .filter(({ role }) => roles[role] === viewer.address)
-      .map((move) => ({ system: name, move })),
-  );
-  const older = entries.length === PAGE ? entries.slice(0, 1) : [];
+  const { due, opening } = ownMoves(systems, viewer);
+  const own = [...due, ...opening];
   const log = [
     ...blocks(entries.toReversed(), ({ number }) => number, logged),
-    ...blocks(
-      older,
-      () => "older",
-      ({ number }) => element("a", { href: `#guard/${number}` }, "Older"),
-    ),
+    ...next("Older", entries.length === PAGE && `#guard/${entries[0]?.number}`),
   ];
   if (before) return section("Earlier messages", log, "There is nothing earlier.");
   return [
-    ...(own.length > 0
-      ? section(
-          "Your moves",
-          blocks(own, (offered) => offered, moving),
-          "",
-        )
-      : []),
+    ...(own.length > 0 ? section("Your moves", own, "") : []),
     ...section(
       "Enactments",
       blocks(systems, ({ name }) => ["system", name], standing),

@@ -4,15 +4,26 @@ import { fixed, show } from "./blocks.js";
 import { enter, get, hasToken, keepToken, listen, Refused } from "./client.js";
 import { decides, element, form } from "./elements.js";
 import { guard } from "./guard.js";
+import { keys } from "./keys.js";
 import { threads } from "./mail.js";
 import { dialogues } from "./reviews.js";
-import { allPending, search, waiting } from "./waiting.js";
+import { keepPlace } from "./scrolling.js";
+import { search } from "./search.js";
+import { allPending, waiting } from "./waiting.js";
 import { work } from "./work.js";
 
-const VIEWS = { waiting, dialogues, threads, work, guard, search };
+const VIEWS = { waiting, dialogues, threads, work, guard, keys, search };
 /** @type {Record<string, string>} */
-const TABS = { waiting: "Waiting", dialogues: "Reviews", threads: "Threads", work: "Work", guard: "Guard" };
-const FOR_DECIDERS = ["work", "dialogues"];
+const TABS = {
+  waiting: "Waiting",
+  dialogues: "Reviews",
+  threads: "Threads",
+  work: "Work",
+  guard: "Guard",
+  keys: "Keys",
+};
+const FOR_DECIDERS = ["work", "dialogues", "keys"];
+const ENTRANCE = "#enter/";
 const PAUSE_MS = 250;
 /** Reviews are in Git, which sends no event. */
 const LOOK_AGAIN_MS = 5000;
@@ -33,7 +44,8 @@ function signOut() {
 /** @param {Viewer} viewer */
 async function load(viewer) {
   const place = location.hash;
-  const [named, subject = ""] = place.slice(1).split("/");
+  if (place.startsWith(ENTRANCE)) return;
+  const [named, subject = "", page = ""] = place.slice(1).split("/");
   const views = Object.entries(VIEWS).filter(([name]) => decides(viewer) || !FOR_DECIDERS.includes(name));
   const [current, view] = views.find(([name]) => name === named) ?? ["waiting", waiting];
   if (part("tabs").children.length === 0) {
@@ -43,11 +55,11 @@ async function load(viewer) {
   for (const tab of part("tabs").children) tab.ariaCurrent = tab.getAttribute("href") === `#${current}` ? "page" : null;
   try {
     const [blocks] = await Promise.all([
-      view(viewer, decodeURIComponent(subject)),
+      view(viewer, decodeURIComponent(subject), page),
       view === waiting || allPending(viewer),
     ]);
     // The person may have gone elsewhere meanwhile.
-    if (place === location.hash) show(part("view"), place, blocks);
+    if (place === location.hash) keepPlace(() => show(part("view"), place, blocks));
     const isBarred = FOR_DECIDERS.includes(named ?? "") && !decides(viewer);
     complain(isBarred ? new Refused(403, "That view is only for a token that decides.") : null);
   } catch (error) {
@@ -113,8 +125,10 @@ function askForToken() {
 }
 
 async function arrive() {
-  const code = location.hash.match(/^#enter\/(.*)/)?.[1];
-  if (code !== undefined) {
+  // A browser does not load a page again for a link that differs only after its "#".
+  addEventListener("hashchange", () => location.hash.startsWith(ENTRANCE) && location.reload());
+  if (location.hash.startsWith(ENTRANCE)) {
+    const code = location.hash.slice(ENTRANCE.length);
     history.replaceState(null, "", "/");
     await enter(code).catch(complain);
   }

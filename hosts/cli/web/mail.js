@@ -1,5 +1,5 @@
 // Messages: their cards, the threads, and writing one.
-import { blocks, fixed, section } from "./blocks.js";
+import { blocks, fixed, next, section } from "./blocks.js";
 import { everyPage, get, newKey, post } from "./client.js";
 import { badge, decides, element, form, textBox, time } from "./elements.js";
 
@@ -10,6 +10,7 @@ function doubts({ message, deliveries, unknown, gates }) {
   const waking = gates.length > 0 ? "Waking it needs your approval, under Waiting." : "See Work for whether it wakes.";
   return [
     unknown.length > 0 && `Nobody is known at ${unknown.join(", ")}, so nobody may ever read this. Is it mistyped?`,
+    unknown.length > 0 && deliveries.length > unknown.length && "The others have it, and will not get it again.",
     items.length > 0 && `It is held until ${items.join(", ")} takes a turn.`,
     items.length > 0 && message.kind === "question" && waking,
     deliveries.length === 0 && "It reached nobody.",
@@ -40,8 +41,10 @@ function sender(fields, text, inputs) {
       body: text.value,
       idempotencyKey: key,
     });
-    // The text stays, for the right address.
-    if (sent.unknown.length === 0) text.value = "";
+    // The text stays for the right address, and only the addresses that need mending stay with it.
+    const [to] = fields;
+    if (sent.unknown.length > 0 && to) to.value = sent.unknown.join(", ");
+    else text.value = "";
     key = newKey();
     return doubts(sent);
   };
@@ -110,7 +113,7 @@ export const cards = (entries, viewer, linksThread = true) =>
     entries.map((entry) => ({ ...entry, delivery: null })),
     (entry) => entry.message.id,
     (entry) => card(entry, viewer, linksThread),
-  );
+  ).map((block, place) => ({ ...block, isSettled: !entries[place]?.open }));
 
 function composer() {
   const to = element("input", { "aria-label": "To", placeholder: "To: agent:NAME, task:ID, channel:NAME" });
@@ -170,10 +173,6 @@ export async function threads(viewer, subject) {
   return [
     fixed("composer", composer),
     ...section("Threads", rows, "There is no mail yet."),
-    ...blocks(
-      page.cursor ? [page.cursor] : [],
-      () => "older",
-      (cursor) => element("a", { href: `#threads/${cursor}` }, "Older"),
-    ),
+    ...next("Older", page.cursor !== null && `#threads/${page.cursor}`),
   ];
 }

@@ -20,11 +20,19 @@ export function obstacle() {
   return window.PublicKeyCredential ? "" : "This browser offers no passkeys here. They need HTTPS, or localhost.";
 }
 
-/** Those that work at this host. @returns {Promise<Passkey[]>} */
-export const ownPasskeys = async () =>
-  /** @type {{ passkeys: Passkey[] }} */ (await get("passkeys")).passkeys.filter(
-    ({ host }) => host === location.hostname,
-  );
+/** With only the passkeys that work at this host. @returns {Promise<Keyring>} */
+export async function keyring() {
+  /** @type {Keyring} */
+  const all = await get("passkeys");
+  return { ...all, passkeys: all.passkeys.filter(({ host }) => host === location.hostname) };
+}
+
+/** @param {unknown} error @returns {never} */
+function explain(error) {
+  const isKnown = error instanceof DOMException && error.name === "InvalidStateError";
+  const stopped = "The passkey was not used, so nothing was stored. The request was cancelled, or it timed out.";
+  throw new Error(isKnown ? "This device has one of your passkeys already." : stopped);
+}
 
 /** @param {Passkey[]} passkeys @returns {PublicKeyCredentialDescriptor[]} */
 const descriptors = (passkeys) => passkeys.map(({ id }) => ({ type: "public-key", id: decoded(id) }));
@@ -32,18 +40,20 @@ const descriptors = (passkeys) => passkeys.map(({ id }) => ({ type: "public-key"
 /** @param {Viewer} viewer */
 export async function enrol(viewer) {
   const random = () => crypto.getRandomValues(new Uint8Array(32));
-  const made = await navigator.credentials.create({
-    publicKey: {
-      rp: { id: location.hostname, name: "onrecord" },
-      // A new id each time, since a second passkey with the same one would replace the first.
-      user: { id: random(), name: viewer.address, displayName: viewer.address },
-      challenge: random(),
-      // ES256, the only kind that OpenSSH takes from WebAuthn.
-      pubKeyCredParams: [{ type: "public-key", alg: -7 }],
-      authenticatorSelection: { userVerification: "required", residentKey: "preferred" },
-      excludeCredentials: descriptors(await ownPasskeys()),
-    },
-  });
+  const made = await navigator.credentials
+    .create({
+      publicKey: {
+        rp: { id: location.hostname, name: "onrecord" },
+        // A new id each time, since a second passkey with the same one would replace the first.
+        user: { id: random(), name: viewer.address, displayName: viewer.address },
+        challenge: random(),
+        // ES256, the only kind that OpenSSH takes from WebAuthn.
+        pubKeyCredParams: [{ type: "public-key", alg: -7 }],
+        authenticatorSelection: { userVerification: "required", residentKey: "preferred" },
+        excludeCredentials: descriptors((await keyring()).passkeys),
+      },
+    })
+    .catch(explain);
   const { id, response } = /** @type {PublicKeyCredential & { response: AuthenticatorAttestationResponse }} */ (made);
   const spki = response.getPublicKey() ?? new ArrayBuffer(0);
   const key = await crypto.subtle.importKey("spki", spki, { name: "ECDSA", namedCurve: "P-256" }, true, ["verify"]);
@@ -52,9 +62,15 @@ export async function enrol(viewer) {
 
 /** @param {{ challenge: string, decided_at: string }} asked @param {Passkey[]} passkeys */
 export async function sign({ challenge, decided_at }, passkeys) {
-  const answer = await navigator.credentials.get({
-    publicKey: { challenge: decoded(challenge), allowCredentials: descriptors(passkeys), userVerification: "required" },
-  });
+  const answer = await navigator.credentials
+    .get({
+      publicKey: {
+        challenge: decoded(challenge),
+        allowCredentials: descriptors(passkeys),
+        userVerification: "required",
+      },
+    })
+    .catch(explain);
   const { id, response } = /** @type {PublicKeyCredential & { response: AuthenticatorAssertionResponse }} */ (answer);
   return {
     id,

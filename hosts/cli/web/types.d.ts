@@ -86,6 +86,28 @@ interface Passkey {
   id: string;
   host: string;
   line: string;
+  is_allowed: boolean;
+}
+
+interface Keyring {
+  passkeys: Passkey[];
+  branch: string | null;
+  signers_file: string | null;
+}
+
+interface Obstacle {
+  kind: string;
+  message: string;
+  files: string[];
+}
+
+/** What the deciding form needs of the review that it stands in. */
+interface ShownReview {
+  viewer: Viewer;
+  path: string;
+  commit: string;
+  reasons: HTMLTextAreaElement;
+  acted(id: string, box: HTMLTextAreaElement): Promise<string>;
 }
 
 interface Status {
@@ -126,6 +148,11 @@ interface Dialogue {
   decision: string | null;
 }
 
+interface Dialogues {
+  dialogues: Dialogue[];
+  cursor: number | null;
+}
+
 interface Viewer {
   address: string;
   tier: string;
@@ -135,11 +162,13 @@ interface Viewer {
 interface Block {
   key: unknown;
   facts: unknown;
+  /** Whether it takes no action any more, even if a draft keeps it as it was drawn. */
+  isSettled?: boolean;
   draw: () => HTMLElement;
 }
 
-/** It loads what it shows. `subject` is what follows the view's name in the URL. */
-type View = (viewer: Viewer, subject: string) => Promise<Block[]>;
+/** It loads what it shows. `subject` and `page` are what follows the view's name in the URL. */
+type View = (viewer: Viewer, subject: string, page: string) => Promise<Block[]>;
 
 /** A button's label, its act and its class. Text that the act gives is shown as a warning. */
 type Action = [string, () => Promise<unknown>, string?];
