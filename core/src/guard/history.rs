@@ -48,6 +48,22 @@ struct ByValue {
     places: BTreeMap<Option<String>, Vec<usize>>,
 }
 
+impl Index {
+    /// The fact must be the last that it has taken in.
+    fn forget(&mut self, place: usize, fact: &Fact) {
+        self.length = place;
+        fact.id.as_ref().and_then(|id| self.by_id.get_mut(id)?.pop());
+        let of_message = self.by_message.entry(fact.index).or_default();
+        of_message.pop();
+        for (key, by_value) in self.by_key.entry(fact.index).or_default() {
+            if by_value.length > of_message.len() {
+                by_value.length = of_message.len();
+                by_value.places.get_mut(&fact.payload.get(key).and_then(values::as_id)).and_then(Vec::pop);
+            }
+        }
+    }
+}
+
 impl std::ops::Deref for History {
     type Target = [Fact];
 
@@ -59,6 +75,18 @@ impl std::ops::Deref for History {
 impl History {
     pub fn push(&mut self, fact: Fact) {
         self.facts.push(fact);
+    }
+
+    /// Takes back the latest facts, and keeps the indexes of the others.
+    pub fn truncate(&mut self, length: usize) {
+        let index = self.index.get_mut();
+        while self.facts.len() > length {
+            let Some(fact) = self.facts.pop() else { break };
+            let place = self.facts.len();
+            if place < index.length {
+                index.forget(place, &fact);
+            }
+        }
     }
 
     /// For any other change than a push.

@@ -30,6 +30,9 @@ pub struct Said<'a> {
     pub reason: Option<BlockReason>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub text: Option<&'a str>,
+    /// Tells this entry of a long history from any other that might come to have its number.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mark: Option<&'a str>,
 }
 
 /// An entry's kind, enactment and JSON.

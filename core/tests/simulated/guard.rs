@@ -74,3 +74,71 @@ fn a_run_carries_on_from_any_failure_and_counts_every_launch() {
         },
     );
 }
+
+const CHAT: &str = r#"{"name": "Chat", "roles": ["A", "B"], "initial": "on", "final": ["off"], "transitions": [
+    {"from": "on", "to": "on", "message": "SAY", "max": 90}, {"from": "on", "to": "off", "message": "BYE"},
+    {"from": "on", "to": "lost", "message": "STRAY"}]}"#;
+const ITEMS: &str = "Items { roles A, B parameters out order key, out item key, out done
+    A -> B: open[out order]\n A -> B: add[in order, out item]\n B -> A: pack[in order, in item, out done] }";
+
+/// Each call takes up the history that the last one kept. Two stores take turns, and each must ignore the other's.
+#[test]
+fn messages_that_come_singly_are_judged_as_in_one_batch() {
+    use proptest::prelude::RngExt;
+    use proptest::test_runner::{RngAlgorithm, TestRng};
+
+    for (seed, text) in [(1, CHAT), (2, ITEMS), (3, CHAT), (4, ITEMS)] {
+        let mut random = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed; 32]);
+        let mut story = || {
+            let mut moves = vec![json!({ "role": "A", "message": "open", "payload": { "order": 1 } })];
+            for _ in 0..160 {
+                let number = random.random_range(0..if text == CHAT { 400 } else { 60 });
+                moves.push(match (text == CHAT, random.random_bool(0.6)) {
+                    (true, is_one) => {
+                        json!({ "role": "A", "message": "SAY", "id": number, "payload": { "n": is_one } })
+                    }
+                    (false, true) => {
+                        json!({ "role": "A", "message": "add", "payload": { "order": 1, "item": number } })
+                    }
+                    _ => {
+                        json!({ "role": "B", "message": "pack", "payload": { "order": 1, "item": number, "done": 1 } })
+                    }
+                });
+            }
+            moves
+        };
+        let stories = [story(), story()];
+        let submit = |world: &Simulation, moves: &[Value]| {
+            let request = json!({ "text": text, "messages": moves, "independent": true });
+            world.call("guard.submit", &request).unwrap()["judgements"].as_array().unwrap().clone()
+        };
+        let worlds = [Stage::new().0, Stage::new().0];
+        // Or the two would draw the same random marks.
+        worlds[1].machine().draws = 1000;
+        let mut singly = [Vec::new(), Vec::new()];
+        for stretch in 0..=16 {
+            for ((world, moves), judged) in worlds.iter().zip(&stories).zip(&mut singly) {
+                for one in moves.iter().skip(10 * stretch).take(10) {
+                    judged.extend(submit(world, std::slice::from_ref(one)));
+                }
+            }
+        }
+        for (moves, judged) in stories.iter().zip(singly) {
+            assert!(judged.iter().filter(|one| one["outcome"] == "accepted").count() > 60);
+            assert_eq!(judged, submit(&Stage::new().0, moves), "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn a_dead_end_is_named_in_the_correction_and_in_the_status() {
+    let world = Stage::new().0;
+    let say = |message, enactment| json!({ "role": "A", "message": message, "enactment": enactment });
+    let moves = [say("STRAY", "stuck"), say("BYE", "over"), say("SAY", "stuck"), say("SAY", "over")];
+    let judged = world.call("guard.submit", &json!({ "text": CHAT, "messages": moves, "independent": true })).unwrap();
+    let is_told = |place: usize| judged["judgements"][place]["correction"].as_str().unwrap().contains("dead end");
+    assert_eq!([is_told(2), is_told(3)], [true, false]);
+    let status = world.call("guard.status", &json!({})).unwrap();
+    let stuck = json!({ "id": "stuck", "complete": false, "dead_end": true, "state": "lost", "enabled": [] });
+    assert_eq!(status["systems"][0]["enactments"], json!([stuck]));
+}

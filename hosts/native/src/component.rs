@@ -1,8 +1,9 @@
 //! Loads the embedded component, serves its imports from a world, and calls its exports.
 
+use std::cell::RefCell;
 use std::rc::Rc;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, OnceLock};
 
 use onrecord_core::world::{Command, NewFile, Query, Statement, TreeEntry, World, WriteMode};
 use onrecord_core::{Code, Refusal};
@@ -17,9 +18,57 @@ fn interface(name: &str) -> String {
     format!("onrecord:core/{name}@0.1.0")
 }
 
-/// Each call gets a fresh instance, so that none can see or spoil another's memory.
+thread_local! {
+    /// The worlds of this thread's calls, the innermost last, since a hook may make a call itself.
+    static SERVING: RefCell<Vec<Host>> = const { RefCell::new(Vec::new()) };
+}
+
+/// Has a world serve this thread's imports until it is dropped. A store holds none, so that it can outlast its call.
+struct Serving;
+
+impl Serving {
+    fn begin(host: Host) -> Self {
+        SERVING.with_borrow_mut(|hosts| hosts.push(host));
+        Self
+    }
+
+    fn world() -> wasmtime::Result<Host> {
+        SERVING.with_borrow(|hosts| hosts.last().cloned()).ok_or_else(|| wasmtime::format_err!("no call is under way"))
+    }
+}
+
+impl Drop for Serving {
+    fn drop(&mut self) {
+        drop(SERVING.with_borrow_mut(Vec::pop));
+    }
+}
+
+struct Loaded {
+    linked: &'static InstancePre<()>,
+    store: Store<()>,
+    instance: Instance,
+}
+
+/// These use one instance again, which keeps long histories so that each message need not read its own anew.
+const JUDGING: [&str; 2] = ["guard.submit", "guard.watch"];
+static JUDGE: Mutex<Option<Loaded>> = Mutex::new(None);
+
+/// Any other call gets a fresh instance, so that none can see or spoil another's memory.
 pub fn call(host: Host, operation: &str, request: &str) -> Result<String, Refusal> {
-    let (linked, mut store, instance) = instantiate(host)?;
+    let _serving = Serving::begin(host);
+    let judge = || JUDGE.try_lock().ok().filter(|_| JUDGING.contains(&operation));
+    let kept = judge().and_then(|mut judge| judge.take());
+    let mut loaded = kept.map_or_else(instantiate, Ok)?;
+    let answer = call_export(&mut loaded, operation, request)?;
+    if let Some(mut judge) = judge() {
+        *judge = Some(loaded);
+    }
+    answer
+}
+
+/// The outer error leaves the instance unfit for use.
+fn call_export(loaded: &mut Loaded, operation: &str, request: &str) -> Result<Result<String, Refusal>, Refusal> {
+    let Loaded { linked, store, instance } = loaded;
     let export = operation.split_once('.').and_then(|(area, function)| {
         let area = linked.component().get_export_index(None, interface(area))?;
         linked.component().get_export_index(Some(&area), function)
@@ -28,31 +77,33 @@ pub fn call(host: Host, operation: &str, request: &str) -> Result<String, Refusa
         export.ok_or_else(|| Code::BadRequest.refuse(format!("there is no operation called {operation:?}")))?;
     // The core bounds what it reads; `show` on 500 large turns passes wasmtime's default.
     store.set_hostcall_fuel(usize::MAX);
-    let function = instance.get_typed_func::<(&str,), (Result<String, Refusal>,)>(&mut store, export);
-    function.and_then(|function| function.call(&mut store, (request,))).map_err(|trap| crate::bug(trap.root_cause()))?.0
+    let function = instance.get_typed_func::<(&str,), (Result<String, Refusal>,)>(&mut *store, export);
+    let called = function.and_then(|function| function.call(store, (request,)));
+    Ok(called.map_err(|trap| crate::bug(trap.root_cause()))?.0)
 }
 
 /// A pool makes instances faster, but costs time and address space to set up, and has few places.
 /// So only a process that makes many calls has one, and a call that finds it full does without.
-fn instantiate(host: Host) -> Result<(&'static InstancePre<Host>, Store<Host>, Instance), Refusal> {
-    type Loaded = OnceLock<wasmtime::Result<InstancePre<Host>>>;
-    static PLAIN: Loaded = OnceLock::new();
-    static POOLED: Loaded = OnceLock::new();
+fn instantiate() -> Result<Loaded, Refusal> {
+    type Linked = OnceLock<wasmtime::Result<InstancePre<()>>>;
+    static PLAIN: Linked = OnceLock::new();
+    static POOLED: Linked = OnceLock::new();
     static CALLS: AtomicU64 = AtomicU64::new(0);
 
-    let attempt = |loaded: &'static Loaded, pooled| {
-        let linked = loaded.get_or_init(|| load(pooled)).as_ref().map_err(|error| format!("{error:#}"))?;
-        let mut store = Store::new(linked.engine(), Rc::clone(&host));
+    let attempt = |linked: &'static Linked, pooled| {
+        let linked = linked.get_or_init(|| load(pooled)).as_ref().map_err(|error| format!("{error:#}"))?;
+        let mut store = Store::new(linked.engine(), ());
         let instance = linked.instantiate(&mut store).map_err(|error| format!("{error:#}"))?;
-        Ok::<_, String>((linked, store, instance))
+        Ok::<_, String>(Loaded { linked, store, instance })
     };
-    let pooled = (CALLS.fetch_add(1, Ordering::Relaxed) >= 100).then(|| attempt(&POOLED, true).ok()).flatten();
+    let is_busy = CALLS.fetch_add(1, Ordering::Relaxed) >= 100;
+    let pooled = is_busy.then(|| attempt(&POOLED, true).ok()).flatten();
     pooled
         .map_or_else(|| attempt(&PLAIN, false), Ok)
         .map_err(|error| Code::Internal.refuse(format!("cannot load the component: {error}")))
 }
 
-fn load(pooled: bool) -> wasmtime::Result<InstancePre<Host>> {
+fn load(pooled: bool) -> wasmtime::Result<InstancePre<()>> {
     let component = crate::precompiled::load(pooled)?;
     let mut linker = Linker::new(component.engine());
     link_effects(&mut linker)?;
@@ -64,13 +115,13 @@ fn load(pooled: bool) -> wasmtime::Result<InstancePre<Host>> {
 macro_rules! serve {
     ($linker:ident, $interface:literal: $($method:ident($($argument:ident: $type:ty = $passed:expr),*);)*) => {
         let mut instance = $linker.instance(&interface($interface))?;
-        $(instance.func_wrap(&stringify!($method).replace('_', "-"), |store, ($($argument,)*): ($($type,)*)| {
-            Ok((store.data().$method($($passed),*),))
+        $(instance.func_wrap(&stringify!($method).replace('_', "-"), |_, ($($argument,)*): ($($type,)*)| {
+            Ok((Serving::world()?.$method($($passed),*),))
         })?;)*
     };
 }
 
-fn link_effects(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
+fn link_effects(linker: &mut Linker<()>) -> wasmtime::Result<()> {
     serve! { linker, "env":
         describe();
         variables();
@@ -135,12 +186,12 @@ fn link_effects(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
         remove(path: String = &path);
         lock(path: String = &path, lasting: bool = lasting);
     }
-    linker.instance(&interface("files"))?.func_wrap("unlock", |store, (handle,): (u32,)| {
-        store.data().unlock(handle);
+    linker.instance(&interface("files"))?.func_wrap("unlock", |_, (handle,): (u32,)| {
+        Serving::world()?.unlock(handle);
         Ok(())
     })?;
-    linker.instance(&interface("events"))?.func_wrap("emit", |store, (event,): (String,)| {
-        store.data().emit(&event);
+    linker.instance(&interface("events"))?.func_wrap("emit", |_, (event,): (String,)| {
+        Serving::world()?.emit(&event);
         Ok(())
     })
 }
@@ -152,16 +203,16 @@ struct Datetime {
     nanoseconds: u32,
 }
 
-fn link_wasi(linker: &mut Linker<Host>) -> wasmtime::Result<()> {
-    linker.instance("wasi:clocks/wall-clock@0.2.6")?.func_wrap("now", |store, (): ()| {
-        let now = std::time::Duration::from_millis(store.data().wall_ms());
+fn link_wasi(linker: &mut Linker<()>) -> wasmtime::Result<()> {
+    linker.instance("wasi:clocks/wall-clock@0.2.6")?.func_wrap("now", |_, (): ()| {
+        let now = std::time::Duration::from_millis(Serving::world()?.wall_ms());
         Ok((Datetime { seconds: now.as_secs(), nanoseconds: now.subsec_nanos() },))
     })?;
     linker
         .instance("wasi:clocks/monotonic-clock@0.2.6")?
-        .func_wrap("now", |store, (): ()| Ok((store.data().monotonic_ms() * 1_000_000,)))?;
-    linker.instance("wasi:random/random@0.2.6")?.func_wrap("get-random-bytes", |store, (length,): (u64,)| {
-        let bytes = store.data().random(length);
+        .func_wrap("now", |_, (): ()| Ok((Serving::world()?.monotonic_ms() * 1_000_000,)))?;
+    linker.instance("wasi:random/random@0.2.6")?.func_wrap("get-random-bytes", |_, (length,): (u64,)| {
+        let bytes = Serving::world()?.random(length);
         wasmtime::ensure!(bytes.len() as u64 == length, "the system gave no random bytes");
         Ok((bytes,))
     })

@@ -234,7 +234,7 @@ answer!(
         complete: u64,
         /// How many are not.
         incomplete: u64,
-        /// The latest 100 in which something may be sent, or the one that was asked for.
+        /// The latest 100 in which something may be sent and the latest 100 dead ends, or the one that was asked for.
         enactments: Vec<Enactment>,
         /// The public `in` parameters, which a move with the action `supply` has to give first.
         inputs: Vec<String>,
@@ -250,6 +250,9 @@ answer!(
         id: String,
         /// Whether it is complete.
         complete: bool,
+        /// Whether it is not, and nobody can send anything more in it.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        dead_end: bool,
         /// A state machine's state.
         state: Option<String>,
         /// What may be sent in it.

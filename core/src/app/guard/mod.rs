@@ -72,6 +72,7 @@ fn judge(
     }
     let mut judge = Judge::new(&system, &store);
     judge.checks = checks;
+    judge.mark = Some(world.random_hex(8));
     let judgements = judge.judge(batches, world.wall_ms())?;
     drop(judge);
     store.commit()?;
@@ -153,7 +154,7 @@ pub fn status_for(
     let describe = |system: &System| {
         let is_shown = |role: &str| holds(system, role) && request.role.as_ref().is_none_or(|wanted| wanted == role);
         let mut status = system.status(&store, request.enactment.as_deref(), &is_shown)?;
-        status.enactments.retain(|enactment| own.is_none() || !enactment.enabled.is_empty());
+        status.enactments.retain(|enactment| own.is_none() || enactment.dead_end || !enactment.enabled.is_empty());
         Ok(status)
     };
     Ok(GuardStatus { systems: systems.iter().map(describe).collect::<Result<_>>()? })

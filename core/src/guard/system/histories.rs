@@ -1,5 +1,6 @@
 //! The histories that one transaction has read, and what it has added to them.
 
+use super::remembered::{self, Mark, Remembered};
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
@@ -7,10 +8,12 @@ use serde::Deserialize;
 use super::System;
 use crate::api::guard::{EnabledMessage, Move, MoveAction};
 use crate::base::refusal::{Code, Result};
-use crate::base::store::{Parameter, Transaction, cells};
+use crate::base::store::{Parameter, Row, Transaction, cells};
 use crate::guard::history::History;
 use crate::guard::protocol::Fact;
 use crate::guard::values::Payload;
+
+const ACCEPTED: &str = "SELECT enactment, entry, number FROM guard_log WHERE kind = 'accepted' AND system = ?1";
 
 #[derive(Default)]
 struct Kept {
@@ -19,6 +22,8 @@ struct Kept {
     stored: usize,
     /// How many at the start are copies of the common history.
     common: usize,
+    /// That of its last entry in the log, if that has one.
+    mark: Option<Mark>,
 }
 
 pub struct Histories<'a> {
@@ -26,6 +31,8 @@ pub struct Histories<'a> {
     store: &'a Transaction<'a>,
     by_id: BTreeMap<String, Kept>,
     empty: History,
+    /// Whether the facts are no longer as the store has them.
+    is_masked: bool,
 }
 
 #[derive(Deserialize)]
@@ -37,41 +44,76 @@ struct Logged {
     action: MoveAction,
     id: Option<String>,
     mail: Option<String>,
+    mark: Option<String>,
 }
 
 impl<'a> Histories<'a> {
     pub fn new(system: &'a System, store: &'a Transaction<'a>) -> Self {
-        Self { system, store, by_id: BTreeMap::new(), empty: History::default() }
+        Self { system, store, by_id: BTreeMap::new(), empty: History::default(), is_masked: false }
     }
 
     pub fn load<'i>(&mut self, ids: impl IntoIterator<Item = &'i String>) -> Result<()> {
         let ids = ids.into_iter().map(String::as_str).chain(self.system.protocol.has_common_history().then_some(""));
         let wanted = Vec::from_iter(BTreeSet::from_iter(ids.filter(|id| !self.by_id.contains_key(*id))));
         self.by_id.extend(wanted.iter().map(|id| ((*id).into(), Kept::default())));
-        for ids in wanted.chunks(100) {
+        let mut unknown = Vec::new();
+        for id in wanted {
+            if !self.recall(id)? {
+                unknown.push(id);
+            }
+        }
+        for ids in unknown.chunks(100) {
             let places = Vec::from_iter((2..ids.len() + 2).map(|place| format!("?{place}"))).join(", ");
-            let sql = format!(
-                "SELECT enactment, entry FROM guard_log WHERE kind = 'accepted' AND system = ?1 AND enactment IN ({places}) \
-                 ORDER BY enactment, number"
-            );
+            let sql = format!("{ACCEPTED} AND enactment IN ({places}) ORDER BY enactment, number");
             for row in self.store.rows(&sql, [&*self.system.name].iter().chain(ids).map(Parameter::cell).collect())? {
-                let history = self.by_id.entry(row.text(0)).or_default();
-                let Logged { role, message, payload, action, id, mail } = row.json(1)?;
-                let said = Move { role, message, payload, action, id, enactment: None };
-                let index = self.system.protocol.recall(&history.facts, &said);
-                let index = index.ok_or_else(|| {
-                    Code::Io.refuse(format!("the log of {} does not fit its protocol", self.system.name))
-                })?;
-                history.facts.push(Fact { index, role: said.role, action, payload: said.payload, id: said.id, mail });
-                history.stored += 1;
+                self.add(&row)?;
             }
         }
         self.share();
         Ok(())
     }
 
+    /// Takes up a history from an earlier call, and reads only what has come since. Gives whether it could.
+    fn recall(&mut self, id: &str) -> Result<bool> {
+        let Some(Remembered { facts, mark, .. }) = remembered::take(&self.system.name, id) else { return Ok(false) };
+        let sql = format!("{ACCEPTED} AND enactment = ?2 AND number >= ?3 ORDER BY number");
+        let rows = self.store.rows(&sql, cells![self.system.name, id, mark.number])?;
+        let Some((known, later)) = rows.split_first() else { return Ok(false) };
+        if known.number(2) != mark.number || known.json::<Logged>(1)?.mark.as_ref() != Some(&mark.random) {
+            return Ok(false);
+        }
+        self.by_id.insert(id.into(), Kept { stored: facts.len(), facts, common: 0, mark: Some(mark) });
+        later.iter().try_for_each(|row| self.add(row)).map(|()| true)
+    }
+
+    fn add(&mut self, row: &Row) -> Result<()> {
+        let history = self.by_id.entry(row.text(0)).or_default();
+        let Logged { role, message, payload, action, id, mail, mark } = row.json(1)?;
+        let said = Move { role, message, payload, action, id, enactment: None };
+        let index = self.system.protocol.recall(&history.facts, &said);
+        let index = index
+            .ok_or_else(|| Code::Io.refuse(format!("the log of {} does not fit its protocol", self.system.name)))?;
+        history.facts.push(Fact { index, role: said.role, action, payload: said.payload, id: said.id, mail });
+        history.stored += 1;
+        history.mark = mark.map(|random| Mark { number: row.number(2), random });
+        Ok(())
+    }
+
+    /// Keeps the long ones for a later call, as the store had them when this one began.
+    pub fn remember(&mut self) {
+        if self.is_masked || self.system.protocol.has_common_history() {
+            return;
+        }
+        for (enactment, Kept { mut facts, stored, mark, .. }) in std::mem::take(&mut self.by_id) {
+            let Some(mark) = mark else { continue };
+            facts.truncate(stored);
+            remembered::keep(Remembered { system: self.system.name.clone(), enactment, facts, mark });
+        }
+    }
+
     /// A log from before credentials were masked may hold one that a new message repeats.
     pub fn mask_credentials(&mut self) {
+        self.is_masked = true;
         for fact in self.by_id.values_mut().flat_map(|history| history.facts.edit()) {
             super::credentials::mask(&mut fact.payload);
         }
@@ -120,6 +162,28 @@ impl<'a> Histories<'a> {
             |(id, history): &(&String, &Kept)| !self.system.protocol.enabled(&history.facts, id, None).is_empty();
         let unsaved = Vec::from_iter(unsaved.filter(is_active).map(|(id, _)| id.clone()).take(most as usize));
         Ok([ids, unsaved].concat())
+    }
+
+    /// The latest enactments that are not complete, and in which nothing may be sent now. Oldest first.
+    pub fn idle(&self, most: u64) -> Result<Vec<String>> {
+        let sql = "SELECT id FROM guard_enactments WHERE system = ?1 AND active = 0 AND complete = 0 \
+            ORDER BY last DESC, id DESC LIMIT ?2";
+        Ok(self.store.texts(sql, cells![self.system.name, most])?.into_iter().rev().collect())
+    }
+
+    /// Whether it can never be complete. Only a role that has had a part in it is told.
+    pub fn is_dead_end(&self, id: &str, may_know: &dyn Fn(&str) -> bool) -> bool {
+        let protocol = &self.system.protocol;
+        let history = self.get(id);
+        if !self.has(id) || protocol.is_complete(history, None) || !protocol.enabled(history, id, None).is_empty() {
+            return false;
+        }
+        let with = |action| history.iter().filter(move |fact| fact.action == action);
+        let deliveries: usize = with(MoveAction::Send).map(|fact| protocol.describe(fact).1.len()).sum();
+        let is_in_transit = deliveries > with(MoveAction::Receive).count();
+        let lacks_input = !protocol.inputs().is_empty() && with(MoveAction::Supply).next().is_none();
+        let has_part = |fact: &Fact| may_know(&fact.role) || protocol.describe(fact).1.iter().any(|to| may_know(to));
+        !is_in_transit && !lacks_input && history.iter().any(has_part)
     }
 
     pub fn get(&self, id: &str) -> &History {

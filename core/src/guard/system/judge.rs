@@ -19,6 +19,9 @@ const LARGEST_PAYLOAD: usize = 64 << 10;
 /// How many open enactments a correction draws on, where the message's own gives its role no move.
 const MOST_SUGGESTED: u64 = 20;
 
+const DEAD_END: &str = "This enactment is at a dead end: it is not complete, and no role can send anything more in it. \
+    That is a fault of the protocol, so tell whoever runs it.";
+
 /// Messages that go whole or not at all, or why there are none.
 pub type Batch<'m> = Result<&'m [Move], (&'m Move, Breach)>;
 
@@ -51,6 +54,8 @@ pub struct Judge<'a> {
     /// The id of the mail that carries the message. After a repeat, that of the mail that first did.
     pub mail: Option<String>,
     pub checks: PayloadChecks,
+    /// Random, for the entries of long histories, which a later call can then take up.
+    pub mark: Option<String>,
 }
 
 impl<'a> Judge<'a> {
@@ -63,6 +68,7 @@ impl<'a> Judge<'a> {
             judgements: Vec::new(),
             mail: None,
             checks: PayloadChecks::default(),
+            mark: None,
         }
     }
 
@@ -92,6 +98,7 @@ impl<'a> Judge<'a> {
             }
         }
         self.histories.save(log::append(self.store, &self.system.name, now_ms, std::mem::take(&mut self.lines))?);
+        self.histories.remember();
         Ok(std::mem::take(&mut self.judgements))
     }
 
@@ -139,10 +146,11 @@ impl<'a> Judge<'a> {
             to.clear();
             self.mail = self.mail.take().and_then(|_| history.get(place)?.mail.clone());
         }
+        let mark = self.mark.as_deref().filter(|_| !history.is_short());
         self.lines.push(log::line(
             kind,
             id,
-            &Said { message: name, to: &to, mail: self.mail.as_deref(), ..logged(said) },
+            &Said { message: name, to: &to, mail: self.mail.as_deref(), mark, ..logged(said) },
         ));
         let enabled = protocol.enabled(history, id.unwrap_or_default(), Some(&said.payload));
         let is_said_again =
@@ -183,6 +191,8 @@ impl<'a> Judge<'a> {
         }
         enabled.extend(self.histories.opening());
         let needs_name = named.is_some() && protocol.state(&[]).is_some();
+        let is_stuck = named.as_ref().is_some_and(|id| self.histories.is_dead_end(id, &|role| role == said.role));
+        let breach = if is_stuck { Breach { cause: format!("{} {DEAD_END}", breach.cause), ..breach } } else { breach };
         let [role, message] = [&said.role, &said.message].map(|name| text::excerpt(name, 200));
         let nothing = values::Payload::new();
         let short_id = said.id.as_deref().map(|id| text::excerpt(id, 200));
@@ -246,5 +256,16 @@ fn is_oversized(said: &Move) -> bool {
 
 fn logged(Move { role, message, payload, action, id, .. }: &Move) -> Said<'_> {
     let action = Some(*action).filter(|action| *action != MoveAction::Exchange);
-    Said { role, message, payload, action, id: id.as_deref(), to: &[], mail: None, reason: None, text: None }
+    Said {
+        role,
+        message,
+        payload,
+        action,
+        id: id.as_deref(),
+        to: &[],
+        mail: None,
+        reason: None,
+        text: None,
+        mark: None,
+    }
 }

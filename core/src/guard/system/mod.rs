@@ -3,6 +3,7 @@
 mod credentials;
 mod histories;
 mod judge;
+mod remembered;
 
 use std::collections::BTreeMap;
 
@@ -88,15 +89,21 @@ impl System {
         is_shown: &dyn Fn(&str) -> bool,
     ) -> Result<GuardedSystem> {
         let mut histories = Histories::new(self, store);
-        let ids = enactment.map_or_else(|| histories.active(MOST_SHOWN), |id| Ok(vec![id.into()]))?;
-        histories.load(&ids)?;
+        let (mut ids, mut idle) = match enactment {
+            Some(id) => (vec![id.into()], Vec::new()),
+            None => (histories.active(MOST_SHOWN)?, histories.idle(MOST_SHOWN)?),
+        };
+        histories.load(ids.iter().chain(&idle))?;
+        idle.retain(|id| histories.is_dead_end(id, is_shown));
+        ids.extend(idle);
         let describe = |id: String| {
             let history = histories.get(&id);
             let mut enabled = self.protocol.enabled(history, &id, None);
             enabled.retain(|form| is_shown(&form.role));
             let complete = self.protocol.is_complete(history, None);
             let state = self.protocol.state(history);
-            histories.has(&id).then_some(Enactment { id, complete, state, enabled })
+            let dead_end = histories.is_dead_end(&id, is_shown);
+            histories.has(&id).then_some(Enactment { id, complete, dead_end, state, enabled })
         };
         let counts =
             store.row("SELECT count(*), sum(complete) FROM guard_enactments WHERE system = ?1", cells![self.name])?;

@@ -3,7 +3,6 @@
 use std::io::{self, BufRead, BufReader, Read};
 use std::sync::mpsc::{self, Receiver};
 
-use onrecord::api::display::decode;
 use onrecord::api::guard::WatchRequest;
 use onrecord::{Code, Onrecord, Refusal};
 
@@ -11,7 +10,7 @@ use super::arguments::Watch;
 use crate::exit::Exit;
 use crate::terminal;
 
-/// Each call reads its enactments anew, so a long backlog goes in few.
+/// Each call is one commit, so a long backlog goes in few.
 const MOST_LINES: usize = 10_000;
 const MOST_BYTES: usize = 4 << 20;
 const LONGEST_LINE: u64 = 16 << 20;
@@ -54,10 +53,8 @@ fn text(stdin: io::Stdin) -> io::Result<Box<dyn Read>> {
     if !matches!(stdin.lock().fill_buf()?, [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
         return Ok(Box::new(stdin));
     }
-    let mut bytes = Vec::new();
-    stdin.lock().read_to_end(&mut bytes)?;
-    let text = decode(&bytes).map_err(|error| io::Error::other(error.to_string()))?;
-    Ok(Box::new(io::Cursor::new(String::from(text))))
+    let text = terminal::read_stdin("UTF-16", 64).map_err(|refusal| io::Error::other(refusal.message))?;
+    Ok(Box::new(io::Cursor::new(text)))
 }
 
 /// Waits for one line, and takes those that are there with it. None means that the input has ended.

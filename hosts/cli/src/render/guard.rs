@@ -67,7 +67,11 @@ fn system(page: &mut Page, system: &GuardedSystem) {
     for enactment in &system.enactments {
         let state = enactment.state.as_ref().map(|state| format!(", at {state}")).unwrap_or_default();
         let complete = if enactment.complete { ", complete" } else { "" };
-        let next = if enactment.enabled.is_empty() { "nothing may be sent" } else { "next" };
+        let next = match (enactment.dead_end, enactment.enabled.is_empty()) {
+            (true, _) => "a dead end, since it is not complete and nothing may be sent",
+            (false, true) => "nothing may be sent",
+            (false, false) => "next",
+        };
         page.aside(2, &format!("Enactment {}{state}{complete}; {next}", json!(enactment.id)));
         enabled(page, &enactment.enabled);
     }
