@@ -281,7 +281,8 @@ def test_a_channel_that_may_not_write_is_refused_while_another_does(mesh, projec
     project.script(worker={"until": "go"})
     running = mesh.start(EXECUTE, "worker", PLAN)
     wait_for(lambda: project.launches("worker"))
-    assert mesh.error(EXECUTE, "reviewer", PLAN, "--timeout-s", "5")["code"] == "over-ceiling"
+    error = mesh.error(EXECUTE, "reviewer", PLAN, "--timeout-s", "5")
+    assert error["code"] == "over-ceiling" and "person" in error["hint"] and "configure" not in error["hint"]
     (project.stage / "go").touch()
     running.communicate()
     mesh.grant("worker", "--ceiling", "read-only")

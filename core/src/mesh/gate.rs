@@ -33,8 +33,10 @@ pub fn check_ceiling(workspace: &Workspace<'_>, state: &mut State<'_>, ask: &Ask
     let ChannelState { ceiling, is_granted, .. } = state.standing(&ask.channel).clone();
     // Only another grant undoes a grant.
     let is_held_down = is_granted && ceiling == Sandbox::ReadOnly;
-    let patch = serde_json::json!({ "mams_channels": [{ "name": name, "can_mutate": true }] }).to_string();
-    let configure = format!("To let it write: echo {} | onrecord mesh configure", text::shell_word(&patch));
+    // The caller is an agent, and could run any command that it were given.
+    let configure = "Have a channel that can mutate execute it, or show this to the user. \
+        Only a person should decide that another channel may write."
+        .to_owned();
     let (cause, hint) = match state.config.channel(name) {
         None => (format!("there is no channel {name:?}, and only a configured one can mutate"), configure),
         Some(channel) if !channel.can_mutate && !is_held_down => (format!("{name} has can_mutate: false"), configure),
