@@ -204,3 +204,12 @@ def test_the_examples_run(project, name, turns):
     project.execute("sh", ROOT / "examples/run.sh", name, project.base / "example", env={"ONRECORD": ONRECORD})
     validation = project.json("validate", "dialogue", cwd=project.base / "example")
     assert (validation["turns_done"], validation["decision"]) == (turns, "APPROVE")
+
+
+def test_a_plain_validate_needs_no_git(project):
+    project.madp_init(madp_definition())
+    finish(project)
+    (project.bin / "git").unlink()
+    report = project.madp("validate", "d")
+    assert (report["ok"], report["provenance"]["committed"]) == (True, False) and "unknown" in report["warnings"][0]
+    assert "git" in project.madp_error("validate", "d", "--require-git")

@@ -56,7 +56,14 @@ pub fn validate(world: &dyn World, request: &ValidateRequest) -> Result<Value> {
     }
     let folder = Folder::open(world, &request.dialogue)?;
     let audit = folder.audit(folder.definition()?);
-    let standing = Standing::of(world, &request.dialogue)?;
+    let mut not_backed = "the dialogue is not inside a Git repository".to_owned();
+    let standing = match Standing::of(world, &request.dialogue) {
+        Err(refusal) if !request.require_git && (refusal.is(Code::Unsupported) || refusal.is(Code::Io)) => {
+            not_backed = format!("whether the dialogue is committed is unknown: {}", refusal.message);
+            None
+        }
+        standing => standing?,
+    };
     let mut provenance = match &standing {
         Some(Standing { place, tracked, dirty }) => {
             json!({ "git_backed": true, "git_root": place.git(), "tracked": tracked, "clean": dirty.is_empty(), "committed": *tracked && dirty.is_empty() })
@@ -93,14 +100,7 @@ pub fn validate(world: &dyn World, request: &ValidateRequest) -> Result<Value> {
         errors.splice(..0, findings.problems.into_iter().map(|problem| problem.error));
         warnings.extend(findings.warnings);
     } else if provenance.at("/committed") != true {
-        warnings.push(
-            if standing.is_some() {
-                "the dialogue has uncommitted changes"
-            } else {
-                "the dialogue is not inside a Git repository"
-            }
-            .into(),
-        );
+        warnings.push(if standing.is_some() { "the dialogue has uncommitted changes".into() } else { not_backed });
     }
     errors.extend(surroundings);
     let state = audit.ok().map(|audit| audit.state);
