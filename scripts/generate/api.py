@@ -67,6 +67,10 @@ class Operation:
     request: Schema
     answer: str | None
 
+    def takes_machine(self, field: str) -> bool:
+        """Whether the field may also be a protocol as an object, which the host turns into text."""
+        return self.name.startswith("guard.") and "protocol" in self.fields and field in ("file", "text")
+
     @property
     def namespace(self) -> str | None:
         area = self.name.split(".")[0]

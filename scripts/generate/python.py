@@ -91,6 +91,8 @@ def function(operation: Operation) -> str:
     def parameter(name: str) -> str:
         schema = operation.fields[name]
         hint = annotation(schema, argument=True, text="StrPath" if name in PATHS else "str")
+        if operation.takes_machine(name):
+            hint = f"Mapping[str, Any] | {hint}"
         if operation.is_required(name):
             return f"{name}: {hint}"
         if default := {"boolean": "False", "array": "()"}.get(str(schema.get("type"))):
@@ -119,6 +121,8 @@ def function(operation: Operation) -> str:
 
 
 def module(operations: list[Operation]) -> str:
+    written = ["machine"] if any(operation.takes_machine("file") for operation in operations) else []
+    imports = "".join(f"from ._{name} import {name}\n" for name in written)
     return f"""\"\"\"One function for each operation. {NOTICE}\"\"\"
 
 from __future__ import annotations
@@ -129,8 +133,8 @@ from typing import Any, cast
 import onrecord
 
 from ._call import CancelEvent, RunProcess, StrPath, call
-
-__all__ = {json.dumps(sorted(operation.function for operation in operations))}
+{imports}
+__all__ = {json.dumps(sorted([*written, *(operation.function for operation in operations)]))}
 
 """ + "".join(map(function, operations))
 

@@ -5,6 +5,7 @@ import json
 from api import NOTICE, Api, Operation, Schema, alternatives, is_any, pascal, referred
 
 SOURCE = "hosts/node/src"
+OBJECT_FORMS = "Machine | Transitions | "
 SCALARS = {"string": "string", "integer": "number", "number": "number", "boolean": "boolean", "null": "null"}
 
 
@@ -76,10 +77,13 @@ class Writer:
         if operation.options:
             options = f"{pascal(operation.function)}Options"
             body = self.members({"properties": operation.options}, True, "types.")
+            for field in filter(operation.takes_machine, operation.options):
+                body = body.replace(f"{field}?: ", f"{field}?: {OBJECT_FORMS}")
             interface = comment(f"The options of {{@link {name}}}.")
             interface += f"export interface {options} extends {base} {body}\n\n"
         parameters = "".join(
             f"{camel(field)}{'?' * (not operation.is_required(field))}: "
+            f"{OBJECT_FORMS * operation.takes_machine(field)}"
             f"{self.annotation(operation.fields[field], True, 'types.')}, "
             for field in operation.positional
         )
@@ -103,6 +107,9 @@ class Writer:
         names = ["type CallOptions", "call", "type MailOptions"]
         used = ", ".join(name for name in names if name.removeprefix("type ") in functions)
         imports = f'import {{ {used} }} from "./call.js";\n'
+        if OBJECT_FORMS in functions:
+            imports += 'import type { Machine, Transitions } from "./machine.js";\n'
+            functions = 'export { type Machine, machine, type Transitions } from "./machine.js";\n\n' + functions
         imports += 'import type * as types from "./types.js";\n' * ("types." in functions)
         return f"{imports}\n{functions}"
 

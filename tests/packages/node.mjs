@@ -238,6 +238,17 @@ const scenarios = {
     assert.ok(open() < before + 10);
   },
 
+  async aProtocolMayBeAnObjectOrStatesAndAFunction() {
+    const states = ["OFFER", "COUNTER_OFFER", "ACCEPT", "REJECT"];
+    const validateTransition = (from, to) => from === "OFFER" && ["ACCEPT", "COUNTER_OFFER"].includes(to);
+    const form = { roles: ["Seller", "Buyer"], states, validateTransition, final: ["ACCEPT", "REJECT"] };
+    for (const given of [form, onrecord.guard.machine(form)]) {
+      const [{ flaws }] = (await onrecord.guard.check(given)).protocols;
+      assert.deepEqual(flaws.map(({ kind }) => kind).sort(), ["dead-end", "unreachable"]);
+    }
+    await assert.rejects(onrecord.guard.check({ states, validateTransition }), /name who takes part/);
+  },
+
   async aWorkerThreadMayEndInTheMiddleOfACall() {
     script({ claude: [{ until: "go" }] });
     const call = 'review(["docs/design.md"], { with: ["claude"], rounds: 1, onEvent() {} })';

@@ -230,6 +230,28 @@ def test_a_langgraph_graph_is_guarded(installed, project):
     assert project.json("guard", "status", "--store", "g.db")["systems"][0]["complete"] == 1
 
 
+def test_twenty_graphs_on_one_store_are_each_blocked_once(installed, project):
+    def graph(_):
+        done = project.execute(sys.executable, EXAMPLES / "graph.py", "g.db", env={"PYTHONPATH": str(installed.site)})
+        return done.stdout.count("blocked")
+
+    with ThreadPoolExecutor(20) as pool:
+        assert list(pool.map(graph, range(20))) == [1] * 20
+    assert project.json("guard", "status", "--store", "g.db")["systems"][0]["complete"] == 20
+
+
+def test_a_protocol_may_be_a_dictionary_or_states_and_a_function(onrecord):
+    allowed = {("OFFER", "ACCEPT"), ("OFFER", "COUNTER_OFFER")}
+    form = {"states": ["OFFER", "COUNTER_OFFER", "ACCEPT", "REJECT"], "roles": ["Seller", "Buyer"]}
+    form |= {"validateTransition": lambda one, other: (one, other) in allowed, "final": ["ACCEPT", "REJECT"]}
+    [report] = onrecord.guard.check(form)["protocols"]
+    assert {flaw["kind"] for flaw in report["flaws"]} == {"unreachable", "dead-end"}
+    machine = onrecord.guard.machine(["OFFER", "ACCEPT"], lambda *pair: pair in allowed, roles=["Seller", "Buyer"])
+    moves = [say("Buyer", "ACCEPT"), say("Seller", "OFFER"), say("Buyer", "ACCEPT")]
+    judged = onrecord.guard.submit(moves, text=machine, independent=True, store=":memory:form")["judgements"]
+    assert [each["outcome"] for each in judged] == ["blocked", "accepted", "accepted"]
+
+
 def test_a_plan_is_reviewed_and_executed_on_channels(onrecord, project):
     Mesh.scripted(project)
     with pytest.raises(onrecord.Refused, match="no approval"):

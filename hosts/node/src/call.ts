@@ -3,6 +3,7 @@ import { addon, executable, type Message } from "./addon.js";
 import { OnrecordError } from "./error.js";
 import { FIELDS, VERBATIM } from "./fields.js";
 import { type Hooks, HookTable } from "./hooks.js";
+import { withText } from "./machine.js";
 import { Delegates, type RunProcess } from "./process.js";
 import type { Event, Refusal } from "./types.js";
 
@@ -29,7 +30,8 @@ export async function call<Answer>(operation: string, given: object, options: Ma
     throw new TypeError("the options must be an object");
   }
   const { cwd, signal, onEvent, runProcess, hooks, ...fields } = options;
-  const request = JSON.stringify(asFields({ ...fields, ...given }));
+  const all = { ...fields, ...given };
+  const request = JSON.stringify(asFields(operation.startsWith("guard.") ? withText(all) : all));
   return JSON.parse(await start(operation, request, { cwd, signal, onEvent, runProcess, hooks }));
 }
 

@@ -1,7 +1,10 @@
 // Generated from schemas/ by `make generate`.
 
 import { type CallOptions, call, type MailOptions } from "./call.js";
+import type { Machine, Transitions } from "./machine.js";
 import type * as types from "./types.js";
+
+export { type Machine, machine, type Transitions } from "./machine.js";
 
 /** The options of {@link bind}. */
 export interface BindOptions extends CallOptions {
@@ -14,7 +17,7 @@ export interface BindOptions extends CallOptions {
   /** The database: a file or a PostgreSQL URL. By default `ONRECORD_STORE`, or else the repository's own. */
   store?: string | null | undefined;
   /** The file's text, in its place. */
-  text?: string | null | undefined;
+  text?: Machine | Transitions | string | null | undefined;
   /** Make it an ordinary channel again, with the same members. Its log stays. No protocol or role is needed. */
   unbind?: boolean | undefined;
   /** Bind it even if it does not pass `check`. */
@@ -22,7 +25,11 @@ export interface BindOptions extends CallOptions {
 }
 
 /** Holds a mail channel to a protocol. Only for a person who decides. */
-export function bind(channel: string, file?: string | null, options?: BindOptions): Promise<types.GuardedSystem> {
+export function bind(
+  channel: string,
+  file?: Machine | Transitions | string | null,
+  options?: BindOptions,
+): Promise<types.GuardedSystem> {
   return call("guard.bind", { channel, file }, options);
 }
 
@@ -35,11 +42,14 @@ export interface CheckOptions extends CallOptions {
   /** Which of the file's protocols, where it has several. */
   protocol?: string | null | undefined;
   /** The file's text, in its place. */
-  text?: string | null | undefined;
+  text?: Machine | Transitions | string | null | undefined;
 }
 
 /** Checks that a file's protocols are safe and live. */
-export function check(file?: string | null, options?: CheckOptions): Promise<types.ProtocolCheck> {
+export function check(
+  file?: Machine | Transitions | string | null,
+  options?: CheckOptions,
+): Promise<types.ProtocolCheck> {
   return call("guard.check", { file }, options);
 }
 
@@ -130,7 +140,7 @@ export interface StatusOptions extends CallOptions {
   /** Only this enactment. By default, the latest 100 in which something may be sent. */
   enactment?: string | null | undefined;
   /** The protocol's file: BSPL, or a state machine in TOML or JSON. */
-  file?: string | null | undefined;
+  file?: Machine | Transitions | string | null | undefined;
   /** Who asks. An agent sees only the roles that it holds on a channel. */
   principal?: string | null | undefined;
   /** Which of the file's protocols, where it has several. */
@@ -142,7 +152,7 @@ export interface StatusOptions extends CallOptions {
   /** The name that the histories are kept under. */
   system?: string | null | undefined;
   /** The file's text, in its place. */
-  text?: string | null | undefined;
+  text?: Machine | Transitions | string | null | undefined;
 }
 
 /** Says what may be sent now. With no file and no system, it covers every system. */
@@ -153,7 +163,7 @@ export function status(options?: StatusOptions): Promise<types.GuardStatus> {
 /** The options of {@link submit}. */
 export interface SubmitOptions extends CallOptions {
   /** The protocol's file: BSPL, or a state machine in TOML or JSON. */
-  file?: string | null | undefined;
+  file?: Machine | Transitions | string | null | undefined;
   /** Accept the others even if one is blocked. */
   independent?: boolean | undefined;
   /** Which of the file's protocols, where it has several. */
@@ -163,7 +173,7 @@ export interface SubmitOptions extends CallOptions {
   /** The name that the histories are kept under; by default the protocol's. A known one needs no file. */
   system?: string | null | undefined;
   /** The file's text, in its place. */
-  text?: string | null | undefined;
+  text?: Machine | Transitions | string | null | undefined;
 }
 
 /** Accepts or blocks messages, each against those before it, and logs them. They go whole or not at all. */
@@ -174,7 +184,7 @@ export function submit(messages: readonly types.Move[], options?: SubmitOptions)
 /** The options of {@link watch}. */
 export interface WatchOptions extends CallOptions {
   /** The protocol's file: BSPL, or a state machine in TOML or JSON. */
-  file?: string | null | undefined;
+  file?: Machine | Transitions | string | null | undefined;
   /** Which of the file's protocols, where it has several. */
   protocol?: string | null | undefined;
   /** The database file, or `:memory:NAME`. By default `ONRECORD_STORE`, or else the repository's own. */
@@ -182,7 +192,7 @@ export interface WatchOptions extends CallOptions {
   /** The name that the histories are kept under; by default the protocol's. A known one needs no file. */
   system?: string | null | undefined;
   /** The file's text, in its place. */
-  text?: string | null | undefined;
+  text?: Machine | Transitions | string | null | undefined;
 }
 
 /** As `submit`, for JSON lines. Each line is a message, or a list that goes whole or not at all. */

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from . import _native
 from ._errors import from_refusal
+from ._machine import with_text
 
 if TYPE_CHECKING:
     from .types import Event
@@ -92,6 +93,8 @@ def call(
             raised.append(error)
             raise
 
+    if operation.startswith("guard."):
+        fields = with_text(fields)
     request = _encode({name: value for name, value in fields.items() if value is not None})
     listen = None if on_event is None else lambda event: on_event(json.loads(event))
     callbacks = {name: _as_callback(hook) for name, hook in hooks.items()} if hooks else {}

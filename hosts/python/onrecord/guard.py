@@ -8,19 +8,20 @@ from typing import Any, cast
 import onrecord
 
 from ._call import CancelEvent, RunProcess, StrPath, call
+from ._machine import machine
 
-__all__ = ["bind", "check", "enact", "log", "notify", "status", "submit", "watch"]
+__all__ = ["bind", "check", "enact", "log", "machine", "notify", "status", "submit", "watch"]
 
 
 def bind(
     channel: str,
-    file: StrPath | None = None,
+    file: Mapping[str, Any] | StrPath | None = None,
     *,
     principal: str | None = None,
     protocol: str | None = None,
     roles: Mapping[str, str] | None = None,
     store: StrPath | None = None,
-    text: str | None = None,
+    text: Mapping[str, Any] | str | None = None,
     unbind: bool = False,
     unchecked: bool = False,
     cwd: StrPath | None = None,
@@ -71,12 +72,12 @@ def bind(
 
 
 def check(
-    file: StrPath | None = None,
+    file: Mapping[str, Any] | StrPath | None = None,
     *,
     budget: int | None = None,
     mermaid: bool = False,
     protocol: str | None = None,
-    text: str | None = None,
+    text: Mapping[str, Any] | str | None = None,
     cwd: StrPath | None = None,
     on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
@@ -289,13 +290,13 @@ def notify(
 def status(
     *,
     enactment: str | None = None,
-    file: StrPath | None = None,
+    file: Mapping[str, Any] | StrPath | None = None,
     principal: str | None = None,
     protocol: str | None = None,
     role: str | None = None,
     store: StrPath | None = None,
     system: str | None = None,
-    text: str | None = None,
+    text: Mapping[str, Any] | str | None = None,
     cwd: StrPath | None = None,
     on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
@@ -342,12 +343,12 @@ def status(
 def submit(
     messages: Sequence[onrecord.types.Move],
     *,
-    file: StrPath | None = None,
+    file: Mapping[str, Any] | StrPath | None = None,
     independent: bool = False,
     protocol: str | None = None,
     store: StrPath | None = None,
     system: str | None = None,
-    text: str | None = None,
+    text: Mapping[str, Any] | str | None = None,
     cwd: StrPath | None = None,
     on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
@@ -393,11 +394,11 @@ def submit(
 def watch(
     lines: Sequence[str],
     *,
-    file: StrPath | None = None,
+    file: Mapping[str, Any] | StrPath | None = None,
     protocol: str | None = None,
     store: StrPath | None = None,
     system: str | None = None,
-    text: str | None = None,
+    text: Mapping[str, Any] | str | None = None,
     cwd: StrPath | None = None,
     on_event: Callable[[onrecord.types.Event], object] | None = None,
     cancel: CancelEvent | None = None,
