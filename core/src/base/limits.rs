@@ -24,3 +24,8 @@ pub const RESULTS: usize = 10_000;
 pub fn too_large(what: &str, limit: u64) -> Refusal {
     Code::TooLarge.refuse(format!("{what} is over the limit of {} MiB", limit.div_ceil(MIB)))
 }
+
+/// The characters that a record keeps of what a test printed.
+pub const TEST_OUTPUT: usize = 2000;
+/// The findings of one reply.
+pub const FINDINGS: usize = 1000;

@@ -160,7 +160,8 @@ impl Likeness {
     /// The pairs of different voices that are alike, the most alike first.
     pub fn pairs(&self) -> Vec<(usize, usize)> {
         let mut with_term = vec![Vec::<(usize, f64)>::new(); self.is_compound.len()];
-        let mut with_title = BTreeMap::<usize, Vec<usize>>::new();
+        // In runs of one voice, so that a voice which repeats one title passes over its own at once.
+        let mut with_title = BTreeMap::<usize, Vec<(usize, Vec<usize>)>>::new();
         let mut sums = vec![0.0; self.texts.len()];
         let mut pairs = Vec::new();
         for (index, text) in self.texts.iter().enumerate() {
@@ -174,10 +175,13 @@ impl Likeness {
                 }
             };
             let same_title = with_title.entry(text.title).or_default();
-            for other in same_title.iter() {
+            for other in same_title.iter().filter(|(voice, _)| *voice != text.voice).flat_map(|(_, run)| run) {
                 add(*other, 1.0);
             }
-            same_title.push(index);
+            match same_title.last_mut().filter(|(voice, _)| *voice == text.voice) {
+                Some((_, run)) => run.push(index),
+                None => same_title.push((text.voice, vec![index])),
+            }
             for (term, weight) in &text.weights {
                 if let Some(others) = with_term.get_mut(*term).filter(|others| others.len() <= COMMON) {
                     for (other, other_weight) in others.iter() {

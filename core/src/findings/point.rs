@@ -6,7 +6,7 @@ use crate::api::Report;
 use crate::base::text;
 
 /// A title less its letter case, its spacing, its markup and its full stop. An operator in it still counts.
-fn wording(title: &str) -> String {
+pub fn wording(title: &str) -> String {
     let bare = title.replace(['`', '"', '\'', '“', '”', '‘', '’'], "").replace("**", "");
     text::one_line(&bare).trim_end_matches(['.', '!']).to_lowercase()
 }
@@ -25,7 +25,7 @@ pub fn is_same_point(one: &Report, other: &Report) -> bool {
     let are_in_two_files = one.file.is_some() && other.file.is_some() && one.file != other.file;
     let are_apart =
         lines(one).zip(lines(other)).is_some_and(|(one, other)| one.end() < other.start() || other.end() < one.start());
-    is_same_wording(one, other) && !are_in_two_files && !are_apart
+    !are_in_two_files && !are_apart && is_same_wording(one, other)
 }
 
 /// Whether a report says what a known one said, and of no line that the known one was not about.
@@ -34,7 +34,7 @@ pub fn repeats(report: &Report, known: &Report) -> bool {
         (Some(own), Some(known)) => known.contains(own.start()) && known.contains(own.end()),
         (own, known) => own == known,
     };
-    is_same_wording(report, known) && report.file == known.file && is_within
+    is_within && report.file == known.file && is_same_wording(report, known)
 }
 
 /// The worst report of each point, worst first.

@@ -129,14 +129,15 @@ impl Tracker {
 
     /// A report that repeats a known point is of that finding, whatever id it gives. No other joins a dismissed one.
     fn cite_repeats(&self, reports: &mut [NewReport]) {
-        let mut by_file = BTreeMap::<_, Vec<_>>::new();
+        let key = |report: &Report| (report.file.clone(), report.rule.clone(), point::wording(&report.title));
+        let mut by_words = BTreeMap::<_, Vec<_>>::new();
         for (index, fault) in self.faults.iter().enumerate() {
             for known in fault.points() {
-                by_file.entry(known.file.clone()).or_default().push((index, known));
+                by_words.entry(key(&known)).or_default().push((index, known));
             }
         }
         for report in reports {
-            let mut known = by_file.get(&report.finding.file).into_iter().flatten();
+            let mut known = by_words.get(&key(&report.finding)).into_iter().flatten();
             let repeated = known.find(|(_, known)| point::repeats(&report.finding, known));
             let cited = report.cites.and_then(|index| self.faults.get(index));
             if let Some((index, _)) = repeated {

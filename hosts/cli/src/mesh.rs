@@ -205,6 +205,5 @@ pub fn run(runner: Runner, mesh: Mesh) -> Result<Exit, Refusal> {
 }
 
 fn stdin() -> Result<String, Refusal> {
-    // Enough past the limit, also in UTF-16, for the core to refuse it.
-    terminal::read_stdin(20 << 20)
+    terminal::read_stdin("the input", 8)
 }

@@ -2,10 +2,12 @@
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::time::Duration;
 
 use onrecord::api::Operation;
 use onrecord::{Cancellation, Onrecord, Refusal};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
 
 use crate::exit::Exit;
 use crate::progress::Progress;
@@ -55,14 +57,29 @@ pub fn done<T>(describe: impl FnOnce(&mut Page, &T)) -> impl FnOnce(&mut Page, &
     checked(describe, |_| true)
 }
 
+/// A call sees a signal only when it waits for something. One that is computing is ended as a second signal would end it.
+fn end_if_unheeded(mut signals: Signals, cancellation: Cancellation) -> std::io::Result<()> {
+    const PATIENCE: Duration = Duration::from_millis(700);
+    let watch = move || {
+        signals.forever().next();
+        std::thread::sleep(PATIENCE);
+        if cancellation.is_pending() {
+            terminal::complain("interrupted\n");
+            signal_hook::low_level::exit(Exit::Interrupted as i32);
+        }
+    };
+    std::thread::Builder::new().stack_size(64 << 10).spawn(watch).map(drop)
+}
+
 /// The first signal winds the call down. A second one ends the process, which the journal survives.
 pub fn interruptible(onrecord: Onrecord) -> Onrecord {
     let install = || {
         let cancellation = Cancellation::new()?;
         let signalled = Arc::new(AtomicBool::new(false));
-        for signal in
-            [SIGINT, SIGTERM, SIGHUP].into_iter().filter(|signal| *signal != SIGHUP || terminal::is_attached())
-        {
+        let mut signals = vec![SIGINT, SIGTERM];
+        signals.extend(terminal::is_attached().then_some(SIGHUP));
+        end_if_unheeded(Signals::new(&signals)?, cancellation.clone())?;
+        for signal in signals {
             signal_hook::flag::register_conditional_shutdown(signal, Exit::Interrupted as i32, Arc::clone(&signalled))?;
             signal_hook::flag::register(signal, Arc::clone(&signalled))?;
             cancellation.on_signal(signal)?;

@@ -55,10 +55,14 @@ pub fn is_unread() -> bool {
     poll(&mut watched, Some(&Timespec::default())).is_ok_and(|ready| ready > 0)
 }
 
-/// At most this many bytes of stdin, as text.
-pub fn read_stdin(most: u64) -> Result<String, Refusal> {
+/// All of stdin, as text. It stops reading once that is over the limit, and so refuses an endless one at once.
+pub fn read_stdin(what: &str, most_mib: u64) -> Result<String, Refusal> {
     let unreadable = |cause: String| Code::InvalidInput.refuse(format!("cannot read stdin: {cause}"));
     let mut bytes = Vec::new();
-    io::stdin().take(most).read_to_end(&mut bytes).map_err(|error| unreadable(error.to_string()))?;
+    let most = most_mib << 20;
+    io::stdin().take(most + 1).read_to_end(&mut bytes).map_err(|error| unreadable(error.to_string()))?;
+    if bytes.len() as u64 > most {
+        return Err(Code::TooLarge.refuse(format!("{what} on stdin is over the limit of {most_mib} MiB")));
+    }
     decode(&bytes).map(Into::into).map_err(|error| unreadable(error.to_string()))
 }

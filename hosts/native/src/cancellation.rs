@@ -5,6 +5,8 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::net::UnixStream;
 use std::sync::Arc;
 
+use rustix::event::{PollFd, PollFlags, poll};
+
 /// Stops a call: its workers are ended, its finished turns are kept, and it refuses with `cancelled`.
 ///
 /// Each request stops one call, so give concurrent calls one each.
@@ -40,6 +42,12 @@ impl Cancellation {
     /// If the signal cannot be handled.
     pub fn on_signal(&self, signal: i32) -> io::Result<()> {
         signal_hook::low_level::pipe::register(signal, self.0.sender.try_clone()?).map(drop)
+    }
+
+    /// Whether it has been asked for, and no call has acted on that yet.
+    pub fn is_pending(&self) -> bool {
+        let mut watched = [PollFd::from_borrowed_fd(self.readable(), PollFlags::IN)];
+        poll(&mut watched, Some(&Default::default())).is_ok_and(|ready| ready > 0)
     }
 
     pub(crate) fn readable(&self) -> BorrowedFd<'_> {

@@ -123,7 +123,7 @@ impl Recorder<'_> for Journalled<'_> {
 
     fn judge(&mut self, call: &Call<'_>, attempt: &Attempt, reply: &Checked) -> Result<Judged<Taken>> {
         self.dialogue.versions.borrow_mut().extend(attempt.version.clone().map(|known| (call.actor_id.into(), known)));
-        let text = self.for_the_record(call, reply);
+        let text = self.for_the_record(call, reply).and_then(|text| self.check_count(&text).map(|()| text));
         let refusal = match text.clone().and_then(|text| self.offer(call, attempt, reply, text)) {
             Ok(taken) => return self.doubt(call, reply, true).map_or(Ok(Judged::Kept(taken)), Err),
             Err(refusal) => refusal,
@@ -154,6 +154,20 @@ impl Recorder<'_> for Journalled<'_> {
 }
 
 impl Journalled<'_> {
+    /// A reply with too many findings is not sent back, since its findings would then be kept all the same.
+    fn check_count(&self, text: &[u8]) -> Result<()> {
+        let count = || crate::findings::reply::glimpse::of_reply(&String::from_utf8_lossy(text)).findings.len();
+        let most = crate::base::limits::FINDINGS;
+        // No finding takes fewer bytes than this, and most replies are not read twice.
+        let could_be_over = self.seat.slot.verdict && text.len() > 10 * most;
+        match could_be_over.then(count) {
+            Some(count) if count > most => {
+                Err(Code::TooLarge.refuse(format!("the reply has {count} findings, over the limit of {most}")))
+            }
+            _ => Ok(()),
+        }
+    }
+
     fn unaccepted_models(&self, reply: &Checked) -> Vec<String> {
         let is_open = |name: &&String| !self.dialogue.is_accepted(&self.seat.actor.actor_id, name);
         reply.doubtful_models.iter().filter(is_open).cloned().collect()

@@ -21,13 +21,24 @@ enum Key {
     Literal(String),
 }
 
+impl Key {
+    /// The program that signs would read a file of any size.
+    fn of_file(world: &dyn World, path: String) -> Result<Self> {
+        let info = world.real_path(&path).ok().and_then(|real| world.inspect(&real).ok()?);
+        if info.is_some_and(|info| info.size > limits::MIB) {
+            return Err(limits::too_large(&format!("the key {path}"), limits::MIB));
+        }
+        Ok(Self::File(path))
+    }
+}
+
 impl Signer {
     pub fn of(world: &dyn World, git: &str, named: &str) -> Result<Self> {
         let settings = ["gpg.ssh.program", "user.signingkey"].map(String::from);
         let mut settings = world.config(git, &settings).doing("read Git's settings")?.into_iter();
         let program = settings.next().flatten().filter(|program| program != "ssh-keygen");
         if named != GITS_KEY && world.exists(&world.absolute(named))? {
-            return Ok(Self { program, key: Key::File(world.absolute(named)) });
+            return Ok(Self { program, key: Key::of_file(world, world.absolute(named))? });
         }
         if named != GITS_KEY {
             return Err(Code::FileNotFound.refuse(format!("the key {named} does not exist")));
@@ -44,7 +55,7 @@ impl Signer {
         if !world.exists(&paths::join(git, &set))? {
             return Err(Code::CannotSign.refuse("Git's user.signingkey is neither an SSH key nor a file").hint(hint));
         }
-        Ok(Self { program, key: Key::File(paths::join(git, &set)) })
+        Ok(Self { program, key: Key::of_file(world, paths::join(git, &set))? })
     }
 
     /// As a line of the allowed signers has it.

@@ -16,7 +16,7 @@ pub struct Review {
     /// Files or folders, committed or not; "-" is a text on stdin. With --diff, they narrow the change
     #[arg(value_name = "FILE")]
     files: Vec<String>,
-    /// The reviewers: claude, codex, gemini, hermes or opencode [default: the configuration's, else two that are installed]
+    /// The reviewers: claude, codex, gemini, hermes, opencode, copilot or pi [default: the configuration's, else two that are installed]
     #[arg(long, value_name = "RUNTIME[:MODEL],...")]
     with: Vec<String>,
     /// Review the change since BASE, uncommitted edits included; or BASE...BRANCH [default: the default branch]
@@ -114,8 +114,8 @@ pub struct Review {
     timeout: Option<u64>,
 }
 
-/// Enough past the limit of a subject, also in UTF-16, for the core to refuse it.
-const MOST_STDIN: u64 = 34 << 20;
+/// The limit of a subject.
+const MOST_STDIN_MIB: u64 = 16;
 
 impl Review {
     fn into_request(self) -> ReviewRequest {
@@ -167,7 +167,7 @@ impl Review {
 pub fn run(runner: Runner, given: Review) -> Result<Exit, Refusal> {
     let mut given = given;
     let has_text = given.files.extract_if(.., |file| file == "-").count() > 0;
-    let text = has_text.then(|| terminal::read_stdin(MOST_STDIN)).transpose()?;
+    let text = has_text.then(|| terminal::read_stdin("the subject", MOST_STDIN_MIB)).transpose()?;
     launch(runner, &given.into_request().text(text))
 }
 

@@ -125,8 +125,8 @@ impl Content {
         if self.body.as_deref() != Some("-") {
             return Ok(self.body.clone().or_else(|| self.message.clone()).unwrap_or_default());
         }
-        // Enough past the limit, also in UTF-16, for the engine to refuse it.
-        terminal::read_stdin(1 << 20)
+        // The engine has a lower limit of its own.
+        terminal::read_stdin("the body", 1)
     }
 
     fn wake(&self) -> Wake {

@@ -135,11 +135,7 @@ impl Process for Host {
 impl Host {
     /// Whether the call has been told to stop, or is about to be.
     pub(super) fn is_cancelled(&self) -> bool {
-        let is_pending = |cancellation: &Cancellation| {
-            let mut watched = [PollFd::from_borrowed_fd(cancellation.readable(), PollFlags::IN)];
-            rustix::event::poll(&mut watched, Some(&Default::default())).is_ok_and(|ready| ready > 0)
-        };
-        self.processes.borrow().was_stopped || self.options.cancellation.as_ref().is_some_and(is_pending)
+        self.processes.borrow().was_stopped || self.options.cancellation.as_ref().is_some_and(Cancellation::is_pending)
     }
 }
 
