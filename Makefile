@@ -11,7 +11,7 @@ HOSTS := -p onrecord -p onrecord-cli -p onrecord-node -p onrecord-python
 CLIPPY := cargo clippy --release --locked --all-targets
 
 .PHONY: build demo dist web test test-core test-hosts test-cli test-packages test-agents test-runtimes test-upstream lint format
-.PHONY: prepare generate reference bench bench-audit bench-coverage bench-guard bench-hosts bench-mail bench-mesh bench-proofs bench-reviews bench-safety bench-scale bench-server
+.PHONY: prepare generate reference bench bench-audit bench-coverage bench-growth bench-guard bench-hosts bench-mail bench-mesh bench-proofs bench-reviews bench-safety bench-scale bench-server
 
 # The script comes first so that a missing WebAssembly target is an error, and not a natively linked core.
 build:
@@ -86,6 +86,7 @@ lint: $(INSTALLED)
 	$(NODE_TOOLS)/tsc -p hosts/node --noEmit
 	$(NODE_TOOLS)/tsc -p bindings/web --noEmit
 	$(NODE_TOOLS)/tsc -p hosts/cli/web
+	$(NODE_TOOLS)/tsc -p core/src/agents/pi
 	$(TOOLS)/python scripts/generate --check
 
 format: $(INSTALLED)
@@ -121,6 +122,9 @@ bench-coverage: build
 
 bench-audit: build
 	python3 bench/audit.py target/release $(COMMITS)
+
+bench-growth: build
+	python3 bench/growth.py target/release
 
 bench-proofs: build
 	python3 bench/proofs.py target/release

@@ -64,7 +64,9 @@ def other_commits(count: int) -> str:
 
 class Bench:
     def __init__(self, programs: Path, peer: Path | None, base: Path) -> None:
-        self.onrecord, self.madp, self.base = programs / "onrecord", programs / "madp", base
+        self.onrecord, self.madp, self.base = programs / "onrecord", base / "madp", base
+        # As the archive has it.
+        self.madp.symlink_to(self.onrecord)
         self.peers = [peer] if peer else []
         self.missed = False
 
