@@ -86,6 +86,8 @@ export function demo(options?: DemoOptions): Promise<types.Demo> {
 export interface DismissOptions extends CallOptions {
   /** Fingerprints of false alarms from the credential scan. */
   allowSecrets?: readonly string[] | undefined;
+  /** Also write the ruling into `REVIEW.md`, for you to commit. Reviewers of later changes are then given it. */
+  always?: boolean | undefined;
   /** Sign it with this SSH key, so that it counts in other clones too. */
   sign?: string | null | undefined;
 }
@@ -389,6 +391,31 @@ export function sync(remote?: string | null, options?: SyncOptions): Promise<typ
   return call("app.sync", { remote }, options);
 }
 
+/** The options of {@link trial}. */
+export interface TrialOptions extends CallOptions {
+  /** The most bugs to try; 30 by default. Half as many quiet changes come on top. */
+  cases?: number | null | undefined;
+  /** Only list the cases and the expected cost. It runs tests, and calls no model. */
+  dryRun?: boolean | undefined;
+  /** Forget the test runs and the reviews that earlier trials have kept. */
+  fresh?: boolean | undefined;
+  /** Where to write the page. By default, under `.git/onrecord/trial`. */
+  html?: string | null | undefined;
+  /** What all its reviews may spend together, those of earlier runs included. */
+  limits?: types.LimitsOptions | undefined;
+  /** The date that parts the older cases from the newer. By default, that of the middle one. */
+  split?: string | null | undefined;
+  /** The deadline for each turn. */
+  timeoutSeconds?: number | null | undefined;
+  /** The seats, each `RUNTIME[:MODEL]`. By default, those of a review. */
+  with?: readonly string[] | undefined;
+}
+
+/** Finds past bugs, has each seat review the changes that brought them, and says which seats earn their cost. */
+export function trial(options?: TrialOptions): Promise<types.Trial> {
+  return call("app.trial", {}, options);
+}
+
 /** The options of {@link verify}. */
 export interface VerifyOptions extends CallOptions {
   /** An OpenSSH allowed-signers file, in place of the policy's. One in the repository is read from the base. */
@@ -463,7 +490,7 @@ export interface ListDialoguesOptions extends CallOptions {
   since?: string | null | undefined;
   /** `open`, `ready`, `decided`, `blocked` or `diverged`; a decision; or the outcome of one that has none. */
   state?: string | null | undefined;
-  /** Part of its name, its question, a commit's message or a file's path. */
+  /** Words that all stand in its name, question, commits, paths or findings. */
   text?: string | null | undefined;
 }
 

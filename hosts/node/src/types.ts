@@ -243,6 +243,12 @@ export type BlockReason =
   | "finished"
   | "batch";
 
+/** What the seats review of a bug. */
+export type CaseKind = "introduced" | "restored";
+
+/** What shows that a bug was caught, the weaker first. */
+export type Catch = "place" | "test";
+
 /** The lines that one file gained and lost. */
 export interface ChangedFile {
   /** Lines removed. */
@@ -420,6 +426,9 @@ export interface CopyingEvent {
   event: "copying";
   total: number;
 }
+
+/** What a cost is measured in. */
+export type CostUnit = "usd" | "tokens" | "seconds";
 
 /** Which commits were reviewed. */
 export interface Coverage {
@@ -631,6 +640,8 @@ export interface EnactReport {
 export interface Enactment {
   /** Whether it is complete. */
   complete: boolean;
+  /** Whether it is not, and nobody can send anything more in it. */
+  dead_end?: boolean;
   /** What may be sent in it. */
   enabled: EnabledMessage[];
   /** The value of the key that all its messages share; empty if the protocol has no such key. */
@@ -683,6 +694,16 @@ export interface Escalation {
   reason: string;
 }
 
+/** A figure with its 95% interval. */
+export interface Estimate {
+  /** The upper end. */
+  high: number;
+  /** The lower end. */
+  low: number;
+  /** What was measured. */
+  value: number;
+}
+
 /** Something that happened during a call. */
 export type Event =
   | CreatedEvent
@@ -696,6 +717,7 @@ export type Event =
   | ProvingEvent
   | ProvedEvent
   | FixingEvent
+  | TryingEvent
   | CommittedEvent
   | HookFailedEvent
   | AdapterLogEvent;
@@ -782,6 +804,8 @@ export interface Finding {
   raised_again: boolean;
   /** Its reports in their own words, the earliest first. Of earlier reviews, one for each point is kept. */
   reports: Report[];
+  /** The ruling in `REVIEW.md` that it seems to fall under. That is a guess, and closes nothing. */
+  resembles?: StandingRuling | null;
   /** The owner's last word on it. */
   ruling: Ruling | null;
   /** The finding that the seat which checked it takes for the same fault. Each is still closed on its own. */
@@ -973,7 +997,7 @@ export interface GuardStatus {
 export interface GuardedSystem {
   /** How many of its enactments are complete. */
   complete: number;
-  /** The latest 100 in which something may be sent, or the one that was asked for. */
+  /** The latest 100 in which something may be sent and the latest 100 dead ends, or the one that was asked for. */
   enactments: Enactment[];
   /** How many are not. */
   incomplete: number;
@@ -1011,6 +1035,14 @@ export interface Handled {
   status: number;
   /** How long a better body is worth waiting for; in a stream, the longest pause before it is repeated. */
   wait_seconds: number;
+}
+
+/** How many of some cases were caught. */
+export interface Haul {
+  /** Those that were caught. */
+  caught: number;
+  /** All of them. */
+  of: number;
 }
 
 /** One call of a hook. None is made while a transaction is open, so a hook may call the API. */
@@ -1399,6 +1431,8 @@ export interface ModelStats {
   spent: Spent;
   /** Turns that it took. */
   turns: number;
+  /** What dropping it would have lost: the titles of those that it alone raised, and that were fixed or reproduced. */
+  would_lose: string[];
 }
 
 /** What happens to a message. */
@@ -1406,6 +1440,8 @@ export type MoveAction = "exchange" | "send" | "receive" | "supply";
 
 /** A turn that is due. */
 export interface NextTurn {
+  /** If what is kept is the seat's absence, the reason for it. */
+  absent?: string | null;
   /** Whose turn it is. */
   actor_id: string;
   /** Whether it is done already, and waits on this machine to be committed. */
@@ -1807,6 +1843,16 @@ export interface PushHook {
   message: Message;
   session: string;
   text: string;
+}
+
+/** A change that no later fix has touched. It may still have a bug that nobody has found. */
+export interface QuietChange {
+  /** Its id. */
+  commit: string;
+  /** What each seat said. Empty until it is reviewed. */
+  said: SeatsWord[];
+  /** The first line of its message. */
+  subject: string;
 }
 
 /** Whether the reproduced findings are still there. */
@@ -2211,6 +2257,22 @@ export interface RuntimeCheck {
 /** What a turn may change, from least to most. */
 export type Sandbox = "read-only" | "workspace-write" | "danger-full-access";
 
+/** What one seat said of one case. */
+export interface SeatsWord {
+  /** How it caught the bug, if it did. */
+  caught: Catch | null;
+  /** Its findings, worst first. */
+  findings: TrialFinding[];
+  /** The model that answered. */
+  model: string | null;
+  /** The seat, as `--with` names it. */
+  seat: string;
+  /** What its turns took. */
+  spent: Spent;
+  /** Its worst verdict; null if it gave none that could be read. */
+  verdict: Verdict | null;
+}
+
 /** A message that is safely stored. */
 export interface Sent {
   /** Its deliveries, as they stand. */
@@ -2401,6 +2463,16 @@ export interface Spent {
 /** Where a review or a change stands. */
 export type Standing = "clear" | "blocked" | "in-doubt";
 
+/** A dismissal that the project keeps in `REVIEW.md`. */
+export interface StandingRuling {
+  /** The files that it is about, as patterns. With none, it is about any. */
+  paths: string[];
+  /** Why that is no fault. */
+  reason: string;
+  /** The title of the finding that was dismissed. */
+  title: string;
+}
+
 /** What each model has found and cost. */
 export interface Stats {
   /** By name. */
@@ -2563,8 +2635,126 @@ export interface Tokens {
   tokens: Token[];
 }
 
+/** What came of a trial. */
+export interface Trial {
+  /** The same for a person, with its grounds. */
+  advice: string;
+  /** The bugs, newest fix first. */
+  cases: TrialCase[];
+  /** Whether no model was called. */
+  dry_run: boolean;
+  /** The size of all its prompts, at four bytes a token. What a seat reads or writes comes on top. */
+  expected_tokens: number;
+  /** False if its budget ran out. The figures are then those of the cases that were reviewed. */
+  ok: boolean;
+  /** The page that was written. */
+  page: string | null;
+  /** Every panel that these seats can make, the cheapest first. */
+  panels: TrialPanel[];
+  /** The changes that no later fix has touched. */
+  quiet: QuietChange[];
+  /** The seats of the cheapest panel that loses nothing. Empty if the cases are too few to tell. */
+  recommended: string[];
+  /** Each seat's score. Empty in a dry run. */
+  seats: TrialSeat[];
+  /** By all its reviews. */
+  spent: Spent;
+  /** The day that parts the older cases from the newer. */
+  split: string | null;
+  /** What else to know. */
+  warnings: string[];
+}
+
+/** A bug that was shipped and fixed. */
+export interface TrialCase {
+  /** The commit that fixed it, with a test. */
+  fix: string;
+  /** The day on which the fix was written. */
+  fixed_on: string;
+  /** The commit that brought the faulty lines. For a `restored` case that is only blame's guess. */
+  introduced: string;
+  /** What the seats review. */
+  kind: CaseKind;
+  /** What each seat said. Empty until it is reviewed. */
+  said: SeatsWord[];
+  /** The first line of the fix's message. */
+  subject: string;
+}
+
+/** One finding in a trial. */
+export interface TrialFinding {
+  /** How it catches the bug, if it does. */
+  catches: Catch | null;
+  /** More about it. */
+  detail: string | null;
+  /** Its file and line. */
+  place: string | null;
+  /** How much it matters. */
+  severity: Severity;
+  /** One line. */
+  title: string;
+}
+
+/** What some of the seats would have caught together. */
+export interface TrialPanel {
+  /** The quiet changes that any of them would have blocked. */
+  blocked: number;
+  /** The same as a share. */
+  catch_rate: Estimate;
+  /** The bugs that any of them caught. */
+  caught: number;
+  /** Its cost for a review, in `unit`. */
+  cost: number;
+  /** Its seats, as `--with` names them. */
+  seats: string[];
+  /** The best measure that all seats of the trial report. */
+  unit: CostUnit;
+}
+
+/** One seat's score. */
+export interface TrialSeat {
+  /** The ones that no other seat caught. */
+  alone: number;
+  /** The share that it alone caught. */
+  alone_rate: Estimate;
+  /** Of those, the ones that its own test shows. */
+  by_test: number;
+  /** The share of the bugs that it caught. */
+  catch_rate: Estimate;
+  /** The bugs that it caught. */
+  caught: number;
+  /** Its cost for a review, in US dollars; null if its CLI does not say. */
+  cost_usd: Estimate | null;
+  /** Whether it would have blocked most quiet changes. A panel then counts only what its tests show. */
+  is_noisy: boolean;
+  /** The model that answered. */
+  model: string;
+  /** Of the rest, which a model is less likely to remember. */
+  newer: Haul;
+  /** Its major and critical findings on quiet changes. */
+  noise: number;
+  /** The share of the quiet changes that it would have blocked. */
+  noise_rate: Estimate;
+  /** Of the bugs that were fixed before the split. */
+  older: Haul;
+  /** The seat, as `--with` names it. */
+  seat: string;
+  /** Its time for a review. */
+  seconds: Estimate;
+  /** Its tokens for a review; null if its CLI does not say. */
+  tokens: Estimate | null;
+  /** The reviews in which it gave no verdict. */
+  unanswered: number;
+}
+
 /** Who says that a key is the owner's. */
 export type Trust = "allowed-signers" | "definition" | "record";
+
+/** How far a trial has come. */
+export interface TryingEvent {
+  event: "trying";
+  message: string;
+}
 
 /** A committed turn. */
 export interface Turn {

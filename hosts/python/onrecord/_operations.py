@@ -38,6 +38,7 @@ __all__ = [
     "stats",
     "status",
     "sync",
+    "trial",
     "validate",
     "verify",
 ]
@@ -229,6 +230,7 @@ def dismiss(
     message: str,
     *,
     allow_secrets: Sequence[str] = (),
+    always: bool = False,
     sign: StrPath | None = None,
     cwd: StrPath | None = None,
     on_event: Callable[[onrecord.types.Event], object] | None = None,
@@ -242,6 +244,8 @@ def dismiss(
         ids: The findings, as in `F1`.
         message: Why. Later reviewers are told.
         allow_secrets: Fingerprints of false alarms from the credential scan.
+        always: Also write the ruling into `REVIEW.md`, for you to commit. Reviewers of later changes are then
+            given it.
         sign: Sign it with this SSH key, so that it counts in other clones too.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
@@ -252,7 +256,14 @@ def dismiss(
         "onrecord.types.FindingList",
         call(
             "app.dismiss",
-            {"allow_secrets": allow_secrets, "dialogue": dialogue, "ids": ids, "message": message, "sign": sign},
+            {
+                "allow_secrets": allow_secrets,
+                "always": always,
+                "dialogue": dialogue,
+                "ids": ids,
+                "message": message,
+                "sign": sign,
+            },
             cwd,
             on_event,
             cancel,
@@ -900,6 +911,59 @@ def sync(
     )
 
 
+def trial(
+    *,
+    cases: int | None = None,
+    dry_run: bool = False,
+    fresh: bool = False,
+    html: str | None = None,
+    limits: onrecord.types.Limits | None = None,
+    split: str | None = None,
+    timeout_seconds: int | None = None,
+    with_: Sequence[str] = (),
+    cwd: StrPath | None = None,
+    on_event: Callable[[onrecord.types.Event], object] | None = None,
+    cancel: CancelEvent | None = None,
+    run_process: RunProcess | None = None,
+) -> onrecord.types.Trial:
+    """Finds past bugs, has each seat review the changes that brought them, and says which seats earn their cost.
+
+    Args:
+        cases: The most bugs to try; 30 by default. Half as many quiet changes come on top.
+        dry_run: Only list the cases and the expected cost. It runs tests, and calls no model.
+        fresh: Forget the test runs and the reviews that earlier trials have kept.
+        html: Where to write the page. By default, under `.git/onrecord/trial`.
+        limits: What all its reviews may spend together, those of earlier runs included.
+        split: The date that parts the older cases from the newer. By default, that of the middle one.
+        timeout_seconds: The deadline for each turn.
+        with_: The seats, each `RUNTIME[:MODEL]`. By default, those of a review.
+        cwd: Where paths start from, and whose repository holds the names.
+        on_event: Gets progress. If it raises, the call stops and raises that.
+        cancel: A `threading.Event` that stops the call once it is set.
+        run_process: Runs every process but Git, in place of onrecord.
+    """
+    return cast(
+        "onrecord.types.Trial",
+        call(
+            "app.trial",
+            {
+                "cases": cases,
+                "dry_run": dry_run,
+                "fresh": fresh,
+                "html": html,
+                "limits": limits,
+                "split": split,
+                "timeout_seconds": timeout_seconds,
+                "with": with_,
+            },
+            cwd,
+            on_event,
+            cancel,
+            run_process,
+        ),
+    )
+
+
 def verify(
     diff: str | None = None,
     *,
@@ -1082,7 +1146,7 @@ def list_dialogues(
         since: Only those that changed since this date, or within a span such as `30d`.
         state: `open`, `ready`, `decided`, `blocked` or `diverged`; a decision; or the outcome of one that has
             none.
-        text: Part of its name, its question, a commit's message or a file's path.
+        text: Words that all stand in its name, question, commits, paths or findings.
         cwd: Where paths start from, and whose repository holds the names.
         on_event: Gets progress. If it raises, the call stops and raises that.
         cancel: A `threading.Event` that stops the call once it is set.

@@ -581,9 +581,7 @@ class EnactReport(TypedDict):
     """What they used."""
 
 
-class Enactment(TypedDict):
-    """One pass through a protocol."""
-
+class _Enactment(TypedDict):
     complete: bool
     """Whether it is complete."""
     enabled: list[EnabledMessage]
@@ -592,6 +590,13 @@ class Enactment(TypedDict):
     """The value of the key that all its messages share; empty if the protocol has no such key."""
     state: str | None
     """A state machine's state."""
+
+
+class Enactment(_Enactment, total=False):
+    """One pass through a protocol."""
+
+    dead_end: bool
+    """Whether it is not, and nobody can send anything more in it."""
 
 
 class Entries(TypedDict):
@@ -640,6 +645,17 @@ class Escalation(TypedDict):
     """The question."""
     reason: str
     """Why it needs the user."""
+
+
+class Estimate(TypedDict):
+    """A figure with its 95% interval."""
+
+    high: float
+    """The upper end."""
+    low: float
+    """The lower end."""
+    value: float
+    """What was measured."""
 
 
 class Export(TypedDict):
@@ -739,6 +755,8 @@ class Finding(_Finding, total=False):
     """Other tests that reproduced it. It is fixed only when these pass too."""
     other_proofs: list[FindingProof]
     """The tests of its other claims in this review, which reproduced nothing."""
+    resembles: StandingRuling | None
+    """The ruling in `REVIEW.md` that it seems to fall under. That is a guess, and closes nothing."""
     same_as: str | None
     """The finding that the seat which checked it takes for the same fault. Each is still closed on its own."""
 
@@ -918,7 +936,8 @@ class GuardedSystem(TypedDict):
     complete: int
     """How many of its enactments are complete."""
     enactments: list[Enactment]
-    """The latest 100 in which something may be sent, or the one that was asked for."""
+    """The latest 100 in which something may be sent and the latest 100 dead ends, or the one that was asked
+    for."""
     incomplete: int
     """How many are not."""
     inputs: list[str]
@@ -959,6 +978,15 @@ class Handled(_Handled, total=False):
     """For a stream that needs no repeating until `tend` names this address. `*` is any change at all."""
     failure: str | None
     """Why the server failed. It is for the log, and not for the client."""
+
+
+class Haul(TypedDict):
+    """How many of some cases were caught."""
+
+    caught: int
+    """Those that were caught."""
+    of: int
+    """All of them."""
 
 
 class HookFailedEvent(TypedDict):
@@ -1347,6 +1375,9 @@ class ModelStats(TypedDict):
     """Its time, tokens and cost, with its failed attempts."""
     turns: int
     """Turns that it took."""
+    would_lose: list[str]
+    """What dropping it would have lost: the titles of those that it alone raised, and that were fixed or
+    reproduced."""
 
 
 class Move(TypedDict, total=False):
@@ -1366,9 +1397,7 @@ class Move(TypedDict, total=False):
     """Who sends it; for `receive`, who receives it."""
 
 
-class NextTurn(TypedDict):
-    """A turn that is due."""
-
+class _NextTurn(TypedDict):
     actor_id: str
     """Whose turn it is."""
     kept: bool
@@ -1379,6 +1408,13 @@ class NextTurn(TypedDict):
     """Who may stand in."""
     substitution_reasons: list[str]
     """The reasons for which they may."""
+
+
+class NextTurn(_NextTurn, total=False):
+    """A turn that is due."""
+
+    absent: str | None
+    """If what is kept is the seat's absence, the reason for it."""
 
 
 class NotShown(TypedDict):
@@ -1747,6 +1783,17 @@ class PushHook(TypedDict):
     message: Message
     session: str
     text: str
+
+
+class QuietChange(TypedDict):
+    """A change that no later fix has touched. It may still have a bug that nobody has found."""
+
+    commit: str
+    """Its id."""
+    said: list[SeatsWord]
+    """What each seat said. Empty until it is reviewed."""
+    subject: str
+    """The first line of its message."""
 
 
 class Recheck(TypedDict):
@@ -2202,6 +2249,23 @@ class SeatOptions(TypedDict, total=False):
     """A `RUNTIME[:MODEL]` that may stand in."""
 
 
+class SeatsWord(TypedDict):
+    """What one seat said of one case."""
+
+    caught: Catch | None
+    """How it caught the bug, if it did."""
+    findings: list[TrialFinding]
+    """Its findings, worst first."""
+    model: str | None
+    """The model that answered."""
+    seat: str
+    """The seat, as `--with` names it."""
+    spent: Spent
+    """What its turns took."""
+    verdict: Verdict | None
+    """Its worst verdict; null if it gave none that could be read."""
+
+
 class _Sent(TypedDict):
     deliveries: list[Delivery]
     """Its deliveries, as they stand."""
@@ -2383,6 +2447,17 @@ class Spent(TypedDict):
     """The sum of what is known."""
 
 
+class StandingRuling(TypedDict):
+    """A dismissal that the project keeps in `REVIEW.md`."""
+
+    paths: list[str]
+    """The files that it is about, as patterns. With none, it is about any."""
+    reason: str
+    """Why that is no fault."""
+    title: str
+    """The title of the finding that was dismissed."""
+
+
 class Stats(TypedDict):
     """What each model has found and cost."""
 
@@ -2550,6 +2625,130 @@ class Tokens(TypedDict):
 
     tokens: list[Token]
     """Oldest first."""
+
+
+class Trial(TypedDict):
+    """What came of a trial."""
+
+    advice: str
+    """The same for a person, with its grounds."""
+    cases: list[TrialCase]
+    """The bugs, newest fix first."""
+    dry_run: bool
+    """Whether no model was called."""
+    expected_tokens: int
+    """The size of all its prompts, at four bytes a token. What a seat reads or writes comes on top."""
+    ok: bool
+    """False if its budget ran out. The figures are then those of the cases that were reviewed."""
+    page: str | None
+    """The page that was written."""
+    panels: list[TrialPanel]
+    """Every panel that these seats can make, the cheapest first."""
+    quiet: list[QuietChange]
+    """The changes that no later fix has touched."""
+    recommended: list[str]
+    """The seats of the cheapest panel that loses nothing. Empty if the cases are too few to tell."""
+    seats: list[TrialSeat]
+    """Each seat's score. Empty in a dry run."""
+    spent: Spent
+    """By all its reviews."""
+    split: str | None
+    """The day that parts the older cases from the newer."""
+    warnings: list[str]
+    """What else to know."""
+
+
+class TrialCase(TypedDict):
+    """A bug that was shipped and fixed."""
+
+    fix: str
+    """The commit that fixed it, with a test."""
+    fixed_on: str
+    """The day on which the fix was written."""
+    introduced: str
+    """The commit that brought the faulty lines. For a `restored` case that is only blame's guess."""
+    kind: CaseKind
+    """What the seats review."""
+    said: list[SeatsWord]
+    """What each seat said. Empty until it is reviewed."""
+    subject: str
+    """The first line of the fix's message."""
+
+
+class TrialFinding(TypedDict):
+    """One finding in a trial."""
+
+    catches: Catch | None
+    """How it catches the bug, if it does."""
+    detail: str | None
+    """More about it."""
+    place: str | None
+    """Its file and line."""
+    severity: Severity
+    """How much it matters."""
+    title: str
+    """One line."""
+
+
+class TrialPanel(TypedDict):
+    """What some of the seats would have caught together."""
+
+    blocked: int
+    """The quiet changes that any of them would have blocked."""
+    catch_rate: Estimate
+    """The same as a share."""
+    caught: int
+    """The bugs that any of them caught."""
+    cost: float
+    """Its cost for a review, in `unit`."""
+    seats: list[str]
+    """Its seats, as `--with` names them."""
+    unit: CostUnit
+    """The best measure that all seats of the trial report."""
+
+
+class TrialSeat(TypedDict):
+    """One seat's score."""
+
+    alone: int
+    """The ones that no other seat caught."""
+    alone_rate: Estimate
+    """The share that it alone caught."""
+    by_test: int
+    """Of those, the ones that its own test shows."""
+    catch_rate: Estimate
+    """The share of the bugs that it caught."""
+    caught: int
+    """The bugs that it caught."""
+    cost_usd: Estimate | None
+    """Its cost for a review, in US dollars; null if its CLI does not say."""
+    is_noisy: bool
+    """Whether it would have blocked most quiet changes. A panel then counts only what its tests show."""
+    model: str
+    """The model that answered."""
+    newer: Haul
+    """Of the rest, which a model is less likely to remember."""
+    noise: int
+    """Its major and critical findings on quiet changes."""
+    noise_rate: Estimate
+    """The share of the quiet changes that it would have blocked."""
+    older: Haul
+    """Of the bugs that were fixed before the split."""
+    seat: str
+    """The seat, as `--with` names it."""
+    seconds: Estimate
+    """Its time for a review."""
+    tokens: Estimate | None
+    """Its tokens for a review; null if its CLI does not say."""
+    unanswered: int
+    """The reviews in which it gave no verdict."""
+
+
+class TryingEvent(TypedDict):
+    """How far a trial has come."""
+
+    event: Literal["trying"]
+    message: str
 
 
 class _Turn(TypedDict):
@@ -2940,6 +3139,15 @@ BlockReason = Literal[
 ]
 """Why a message was blocked."""
 
+CaseKind = Literal["introduced", "restored"]
+"""What the seats review of a bug."""
+
+Catch = Literal["place", "test"]
+"""What shows that a bug was caught, the weaker first."""
+
+CostUnit = Literal["usd", "tokens", "seconds"]
+"""What a cost is measured in."""
+
 CoveredBy = Literal["commit", "edited", "squash", "rebase"]
 """How a commit stands to a reviewed change."""
 
@@ -2964,6 +3172,7 @@ Event = (
     | ProvingEvent
     | ProvedEvent
     | FixingEvent
+    | TryingEvent
     | CommittedEvent
     | HookFailedEvent
     | AdapterLogEvent

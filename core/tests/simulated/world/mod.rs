@@ -47,7 +47,7 @@ pub struct Machine {
     pub mishap: Option<(usize, Mishap)>,
     crashed: bool,
     pub clock_ms: u64,
-    draws: u64,
+    pub draws: u64,
 }
 
 #[derive(Clone, Default)]
