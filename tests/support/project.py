@@ -1,5 +1,6 @@
 """A user's repository, with a home and an environment of its own and scripted agent CLIs."""
 
+import itertools
 import json
 import os
 import shutil
@@ -15,6 +16,8 @@ BIN = Path(os.environ.get("ONRECORD_BIN", ROOT / "target/release"))
 ONRECORD = str(BIN / "onrecord")
 # For `git submodule`, which is a shell script, and for a filter.
 GIT_NEEDS = ("basename", "sed", "uname", "tr")
+# Two commits with one message and one second pass for a commit and its rebased self, so each gets a second of its own.
+SECONDS = itertools.count(int(time.time()) - 86_400)
 DESIGN = "# Retries\n\nA failed upload is retried until it succeeds.\n"
 
 
@@ -137,8 +140,9 @@ class Project:
         assert exit is None or done.returncode == exit, f"{argv} exited {done.returncode}\n{done.stdout}{done.stderr}"
         return done
 
-    def git(self, *words, **options):
-        return self.execute("git", *words, **options).stdout.strip()
+    def git(self, *words, env=None, **options):
+        env = {"GIT_AUTHOR_DATE": f"{next(SECONDS)} +0000", **(env or {})}
+        return self.execute("git", *words, env=env, **options).stdout.strip()
 
     def run(self, *words, **options):
         return self.execute(ONRECORD, *words, **options)
