@@ -324,3 +324,10 @@ def test_a_correction_keeps_to_the_enactment_that_was_named(project):
     _, blocked = watch(project, MACHINE, offer, say("Buyer", "REJECT") | {"enactment": "bob"})
     assert blocked["outcome"] == "blocked" and "alice" not in json.dumps(blocked)
     assert [form["message"] for form in blocked["enabled"]] == ["OFFER"]
+
+
+def test_a_correction_shows_no_value_of_another_deal_to_one_who_names_a_deal_but_not_its_key(project):
+    stray = say("Buyer", "accept", reply="yes", outcome="sold") | {"enactment": "bob"}
+    _, blocked = watch(project, HAGGLE, changed(OFFER, deal="alice", ask=4321), stray)
+    assert blocked["outcome"] == "blocked"
+    assert "alice" not in json.dumps(blocked) and "4321" not in json.dumps(blocked)

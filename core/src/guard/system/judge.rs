@@ -180,8 +180,8 @@ impl<'a> Judge<'a> {
         let named = id.clone().filter(|id| self.histories.has(id));
         let mut enabled =
             named.as_ref().map(|id| protocol.enabled(self.histories.get(id), id, None)).unwrap_or_default();
-        // A state machine takes a message with no name for one of the first enactment. In BSPL the key is the name.
-        let names_one = if protocol.state(&[]).is_some() { said.enactment.is_some() } else { id.is_some() };
+        // A state machine takes a message with no name for one of the first enactment. In BSPL a key is a name too.
+        let names_one = said.enactment.is_some() || (protocol.state(&[]).is_none() && id.is_some());
         if !names_one && breach.reason != BlockReason::Batch && !enabled.iter().any(|form| form.role == said.role) {
             let mut others = self.histories.active(MOST_SUGGESTED)?;
             others.retain(|other| Some(other) != named.as_ref());
