@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from support.guard import HAGGLE, MACHINE, say, watch
 from support.pages import fits_a_phone, photograph, serious_faults
+from support.project import wait_for
 from support.server import handing_off, state
 
 MARKUP = "<img src=x onerror=\"document.title='ran'\"><script>document.title='ran'</script> **bold** <b>b</b>"
@@ -203,12 +204,19 @@ def test_unread_mail_behind_many_questions_is_shown_and_only_what_was_shown_is_m
     expect(page.get_by_text("Out of sight.")).to_be_attached()
     button.press("Enter")
     expect(page.get_by_text("Note 0.")).to_be_attached()
-    assert unread(team) == ["Out of sight.", *(f"Note {number}." for number in range(10, -1, -1))]
+    wait_for(lambda: unread(team) == ["Out of sight.", *(f"Note {number}." for number in range(10, -1, -1))])
 
     page.get_by_label("Search").fill("note")
     page.keyboard.press("Enter")
     page.get_by_role("link", name="Search older mail").click()
     expect(page.locator("article")).to_have_count(10)
+
+
+def test_ones_turn_in_an_old_enactment_is_counted_behind_a_hundred_newer_ones(page, team):
+    team.project.run("guard", "bind", "sale", MACHINE, "--role", "Seller=agent:scout", "--role", "Buyer=human:owner")
+    for number in range(103):
+        team.scout.mail("channel:sale", data={"message": "OFFER", "enactment": f"e{number}", "payload": {"price": 9}})
+    expect(page).to_have_title("(103) onrecord")
 
 
 def test_an_opening_move_begins_a_new_enactment_and_ones_turn_is_under_waiting(page, team):

@@ -313,6 +313,11 @@ pub fn systems(call: &Call<'_>) -> Result<Handled> {
     ok(&guard::status_for(call.world, &call.engine.location, &request, own)?)
 }
 
+pub fn turns(call: &Call<'_>) -> Result<Handled> {
+    let own = call.engine.own_addresses(&call.caller())?.unwrap_or_else(|| vec![call.address().into()]);
+    ok(&guard::status_for(call.world, &call.engine.location, &StatusRequest::default().all(true), Some(own))?)
+}
+
 pub fn guard_log(call: &Call<'_>) -> Result<Handled> {
     let request =
         LogRequest::default().system(call.query("system")).after(call.number("after")?).limit(call.number("limit")?);

@@ -72,6 +72,7 @@ routes! {
     POST "/api/peers" Decider api::add_peer, ["", "NewPeer", "Peer", "Adds a peer. Below the operator tier it must be at a public address."];
     DELETE "/api/peers/{alias}" Decider api::remove_peer, ["", "", "Peer", "Forgets a peer."];
     GET "/api/guard/systems" Member api::systems, ["system", "", "GuardStatus", "The guarded systems. An agent sees its own roles."];
+    GET "/api/guard/turns" Member api::turns, ["", "", "GuardStatus", "Every enactment in which the caller may send something."];
     GET "/api/guard/log" Decider api::guard_log, ["system after before limit", "", "GuardLog", "The guard's latest entries, or those after or before a number."];
     GET "/api/dialogues" Decider reviews::list, ["q name limit cursor", "", "Dialogues", "The repository's dialogues, or those that hold every word of q. With a limit, the latest first."];
     GET "/api/dialogues/{name}/report" Decider reviews::report, ["", "", "page", "A dialogue as one HTML page."];

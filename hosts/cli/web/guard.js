@@ -51,12 +51,13 @@ function logged({ at, system, enactment, kind, role, message, payload, text }) {
 
 /** @type {View} */
 export async function guard(viewer, before) {
-  /** @type {[{ systems: GuardedSystem[] }, { entries: GuardEntry[] }]} */
-  const [{ systems }, { entries }] = await Promise.all([
+  /** @type {[{ systems: GuardedSystem[] }, { systems: GuardedSystem[] }, { entries: GuardEntry[] }]} */
+  const [{ systems }, turns, { entries }] = await Promise.all([
     get("guard/systems"),
+    get("guard/turns"),
     decides(viewer) ? get(`guard/log?limit=${PAGE}&before=${encodeURIComponent(before)}`) : { entries: [] },
   ]);
-  const { due, opening } = ownMoves(systems, viewer);
+  const { due, opening } = ownMoves(turns.systems, viewer);
   const own = [...due, ...opening];
   const log = [
     ...blocks(entries.toReversed(), ({ number }) => number, logged),

@@ -12,7 +12,7 @@ export async function allPending(viewer) {
   const [{ pending, dialogues }, open, { systems }] = await Promise.all([
     decides(viewer) ? get("pending") : { pending: [], dialogues: [] },
     everyPage("questions"),
-    get("guard/systems"),
+    get("guard/turns"),
   ]);
   const others = pending.filter(({ kind }) => kind !== "gate" && kind !== "question");
   const questions = open.filter((entry) => mayAnswer(entry, viewer));

@@ -128,6 +128,8 @@ protocol_request!(
         system: Option<String>,
         /// Only this enactment. By default, the latest 100 in which something may be sent.
         enactment: Option<String>,
+        /// Every enactment in which something may be sent, however many there are.
+        all: bool,
         /// Only this role's messages.
         role: Option<String>,
         /// Who asks. An agent sees only the roles that it holds on a channel.

@@ -1,5 +1,6 @@
 //! One process's hold on a run: its lock, its log, and its calls of agent CLIs within the budget.
 
+use crate::guard::system::Which;
 use std::collections::BTreeMap;
 
 use serde_json::{Map, Value, json};
@@ -186,7 +187,7 @@ impl<'w> Run<'w> {
         let store = Transaction::begin(self.world, &self.location, false)?;
         self.plan
             .parts_in_use()
-            .map(|part| System::require(&store, &part.system)?.status(&store, None, &|_| true))
+            .map(|part| System::require(&store, &part.system)?.status(&store, Which::Latest, &|_| true))
             .collect()
     }
 

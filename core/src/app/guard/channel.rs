@@ -7,6 +7,7 @@ use crate::base::store::Transaction;
 use crate::guard::file::File;
 use crate::guard::protocol::{self};
 use crate::guard::system::System;
+use crate::guard::system::Which;
 use crate::world::World;
 
 pub fn bind(world: &dyn World, request: &BindRequest) -> Result<GuardedSystem> {
@@ -40,7 +41,7 @@ pub fn bind(world: &dyn World, request: &BindRequest) -> Result<GuardedSystem> {
                 return Err(refusal.hint(format!("Bind a new channel, or first: onrecord mail leave {name} {member}")));
             }
             system.save(store);
-            system.status(store, None, &|_| true)
+            system.status(store, Which::Latest, &|_| true)
         })
     })
 }
@@ -54,7 +55,7 @@ fn unbind(world: &dyn World, request: &BindRequest, name: &str) -> Result<Guarde
             return Err(Code::Conflict.on("channel", format!("channel:{name} is not bound")));
         }
         system.save(&store);
-        let status = system.status(&store, None, &|_| true)?;
+        let status = system.status(&store, Which::Latest, &|_| true)?;
         store.commit().map(|()| status)
     })
 }

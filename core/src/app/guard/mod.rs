@@ -2,6 +2,7 @@
 
 pub mod channel;
 
+use crate::guard::system::Which;
 use serde::Deserialize;
 
 use super::mail_store;
@@ -153,7 +154,8 @@ pub fn status_for(
     }
     let describe = |system: &System| {
         let is_shown = |role: &str| holds(system, role) && request.role.as_ref().is_none_or(|wanted| wanted == role);
-        let mut status = system.status(&store, request.enactment.as_deref(), &is_shown)?;
+        let unnamed = if request.all { Which::Active } else { Which::Latest };
+        let mut status = system.status(&store, request.enactment.as_deref().map_or(unnamed, Which::One), &is_shown)?;
         status.enactments.retain(|enactment| own.is_none() || enactment.dead_end || !enactment.enabled.is_empty());
         Ok(status)
     };

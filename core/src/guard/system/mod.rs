@@ -18,6 +18,15 @@ use crate::base::text::secrets::Scanner;
 
 const MOST_SHOWN: u64 = 100;
 
+/// The enactments that a status describes.
+pub enum Which<'a> {
+    One(&'a str),
+    /// The latest in which something may be sent, and the latest dead ends.
+    Latest,
+    /// All in which something may be sent.
+    Active,
+}
+
 pub struct System {
     pub name: String,
     pub text: String,
@@ -85,13 +94,14 @@ impl System {
     pub fn status(
         &self,
         store: &Transaction<'_>,
-        enactment: Option<&str>,
+        which: Which<'_>,
         is_shown: &dyn Fn(&str) -> bool,
     ) -> Result<GuardedSystem> {
         let mut histories = Histories::new(self, store);
-        let (mut ids, mut idle) = match enactment {
-            Some(id) => (vec![id.into()], Vec::new()),
-            None => (histories.active(MOST_SHOWN)?, histories.idle(MOST_SHOWN)?),
+        let (mut ids, mut idle) = match which {
+            Which::One(id) => (vec![id.into()], Vec::new()),
+            Which::Active => (histories.active(u32::MAX.into())?, Vec::new()),
+            Which::Latest => (histories.active(MOST_SHOWN)?, histories.idle(MOST_SHOWN)?),
         };
         histories.load(ids.iter().chain(&idle))?;
         idle.retain(|id| histories.is_dead_end(id, is_shown));
