@@ -247,6 +247,9 @@ const scenarios = {
       assert.deepEqual(flaws.map(({ kind }) => kind).sort(), ["dead-end", "unreachable"]);
     }
     await assert.rejects(onrecord.guard.check({ states, validateTransition }), /name who takes part/);
+    for (const wrong of [async () => false, () => ({ valid: false })]) {
+      assert.throws(() => onrecord.guard.machine({ ...form, validateTransition: wrong }), /true or false/);
+    }
   },
 
   async aWorkerThreadMayEndInTheMiddleOfACall() {

@@ -250,6 +250,8 @@ def test_a_protocol_may_be_a_dictionary_or_states_and_a_function(onrecord):
     moves = [say("Buyer", "ACCEPT"), say("Seller", "OFFER"), say("Buyer", "ACCEPT")]
     judged = onrecord.guard.submit(moves, text=machine, independent=True, store=":memory:form")["judgements"]
     assert [each["outcome"] for each in judged] == ["blocked", "accepted", "accepted"]
+    with pytest.raises(TypeError, match="True or False"):
+        onrecord.guard.machine(["OFFER"], lambda *_: {"valid": False}, roles=["Seller"])
 
 
 def test_a_plan_is_reviewed_and_executed_on_channels(onrecord, project):

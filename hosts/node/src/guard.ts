@@ -137,6 +137,8 @@ export function notify(name: string, text: string, options?: NotifyOptions): Pro
 
 /** The options of {@link status}. */
 export interface StatusOptions extends CallOptions {
+  /** Every enactment in which something may be sent, however many there are. */
+  all?: boolean | undefined;
   /** Only this enactment. By default, the latest 100 in which something may be sent. */
   enactment?: string | null | undefined;
   /** The protocol's file: BSPL, or a state machine in TOML or JSON. */

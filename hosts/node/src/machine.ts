@@ -28,7 +28,10 @@ export function machine(form: Transitions): Machine {
   for (const from of states) {
     for (const to of states) {
       const isAllowed = form.validateTransition(from, to);
-      if (isAllowed instanceof Promise) throw new TypeError("validateTransition must not be async");
+      // A promise or an object such as { valid: false } would count as true, and allow everything.
+      if (typeof isAllowed !== "boolean" && isAllowed !== undefined && isAllowed !== null) {
+        throw new TypeError("validateTransition must return true or false, and must not be async");
+      }
       if (isAllowed) transitions.push({ from, to, max });
     }
   }

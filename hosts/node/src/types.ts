@@ -2100,6 +2100,8 @@ export interface ReviewedChange {
   head: string;
   /** The paths that it was narrowed to, if that left any changed file out. */
   narrowed?: string[];
+  /** Whether its base is a lower branch of a stack, so that its rules are those of the default branch. */
+  stacked?: boolean;
   /** Whether only the edits in the index were taken. */
   staged?: boolean;
   /** Whether it has edits from the working tree on top of `head`. */
@@ -2269,6 +2271,8 @@ export interface SeatsWord {
   seat: string;
   /** What its turns took. */
   spent: Spent;
+  /** Whether it could have reached the repository, which holds the fix. */
+  unconfined: boolean;
   /** Its worst verdict; null if it gave none that could be read. */
   verdict: Verdict | null;
 }

@@ -33,7 +33,11 @@ def machine(
     if isinstance(states, str) or not states:
         raise TypeError("states must be a list of names")
     bound = {} if max is None else {"max": max}
-    allowed = [(one, other) for one in states for other in states if validate_transition(one, other)]
+    answers = {(one, other): validate_transition(one, other) for one in states for other in states}
+    # A coroutine or a dictionary such as {"valid": False} would count as true, and allow everything.
+    if not all(isinstance(answer, bool | None) for answer in answers.values()):
+        raise TypeError("validate_transition must return True or False, and must not be async")
+    allowed = [pair for pair, is_allowed in answers.items() if is_allowed]
     left = {one for one, _ in allowed}
     opening = {"from": START, "to": first or states[0]}
     return {

@@ -289,6 +289,7 @@ def notify(
 
 def status(
     *,
+    all: bool = False,
     enactment: str | None = None,
     file: Mapping[str, Any] | StrPath | None = None,
     principal: str | None = None,
@@ -305,6 +306,7 @@ def status(
     """Says what may be sent now. With no file and no system, it covers every system.
 
     Args:
+        all: Every enactment in which something may be sent, however many there are.
         enactment: Only this enactment. By default, the latest 100 in which something may be sent.
         file: The protocol's file: BSPL, or a state machine in TOML or JSON.
         principal: Who asks. An agent sees only the roles that it holds on a channel.
@@ -323,6 +325,7 @@ def status(
         call(
             "guard.status",
             {
+                "all": all,
                 "enactment": enactment,
                 "file": file,
                 "principal": principal,

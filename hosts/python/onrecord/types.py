@@ -2068,6 +2068,8 @@ class ReviewedChange(_ReviewedChange, total=False):
 
     narrowed: list[str]
     """The paths that it was narrowed to, if that left any changed file out."""
+    stacked: bool
+    """Whether its base is a lower branch of a stack, so that its rules are those of the default branch."""
     staged: bool
     """Whether only the edits in the index were taken."""
 
@@ -2262,6 +2264,8 @@ class SeatsWord(TypedDict):
     """The seat, as `--with` names it."""
     spent: Spent
     """What its turns took."""
+    unconfined: bool
+    """Whether it could have reached the repository, which holds the fix."""
     verdict: Verdict | None
     """Its worst verdict; null if it gave none that could be read."""
 
