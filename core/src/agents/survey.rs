@@ -42,7 +42,11 @@ async fn examine(
     let mut call = Call { id: &id, ..Call::new(world, pool, runtime, Settings(&settings), places)? };
     let path = call.locate(runtime.program).ok();
     let checks = if path.is_some() { checks::run(&mut call, depth == Depth::Full).await? } else { Vec::new() };
-    let is_tested = |number: &str| number == agent.tested_version || agent.also_tested.contains(&number);
+    let is_tested = |word: &str| {
+        // Copilot ends its line with a full stop.
+        let number = word.trim_end_matches('.');
+        number == agent.tested_version || agent.also_tested.contains(&number)
+    };
     let names_tested = |line: &String| line.split(|c: char| !c.is_ascii_digit() && c != '.').any(is_tested);
     Ok(InstalledRuntime {
         name: agent.name.into(),

@@ -30,8 +30,6 @@ pub const RUNTIME: Runtime = Runtime {
             "COPILOT_PROVIDER_API_KEY",
             "COPILOT_PROVIDER_BASE_URL",
             "COPILOT_PROVIDER_BEARER_TOKEN",
-            "GH_TOKEN",
-            "GITHUB_TOKEN",
         ],
         is_alias: |name| name == "auto",
         expands_mentions: false,
