@@ -24,6 +24,8 @@ pub struct Case<'a> {
     pub signers: &'a Signers,
     /// Under `not_author`: the addresses of those who wrote the work. They can reject it, and vouch for nothing.
     pub authors: Vec<String>,
+    /// For a merge: the paths that the work has now.
+    pub paths: Vec<String>,
     /// For a forecast: a decision to take as signed by an allowed key, with its review's definition digest.
     pub supposed: Option<(String, Decided)>,
 }

@@ -20,13 +20,14 @@ pub fn obstacles(
     let summary = crate::dialogue::rules::summary::summarize(&shown.ledger);
     let approvals = shown.ledger.decided.iter().filter(|decided| decided.key.is_some());
     let supposed = case.supposed.iter().map(|(_, decided)| decided);
-    let accepted =
-        BTreeSet::from_iter(approvals.chain(supposed).flat_map(|decided| &decided.unseen).chain(policy.spared(shown)));
+    let accepted = BTreeSet::from_iter(
+        approvals.chain(supposed).flat_map(|decided| &decided.unseen).chain(policy.spared(case, shown)),
+    );
     let mut obstacles = others::of_findings(judged, shown, false);
     obstacles.extend(seats::obstacles(shown, &summary, &[]));
     obstacles.extend(seats::unseen(shown, &accepted));
     obstacles.extend(policy.obstacles(&shown.ledger));
-    policy.excuse(shown, &mut obstacles);
+    policy.excuse(case, shown, &mut obstacles);
     obstacles.extend(others::of_damaged(case, Some(shown)));
     let narrowed = shown.change().is_some_and(|change| !change.narrowed.is_empty());
     if narrowed {

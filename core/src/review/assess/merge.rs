@@ -49,11 +49,12 @@ impl<'a> Candidate<'a> {
             obstacles.push(decisions::why_unapproved(case, review));
         }
         obstacles.extend(seats::obstacles(review, &summarize(&review.ledger), &seats::still_asking(review, judged)));
-        let accepted =
-            BTreeSet::from_iter(approvals.iter().flat_map(|(decided, _)| &decided.unseen).chain(policy.spared(review)));
+        let accepted = BTreeSet::from_iter(
+            approvals.iter().flat_map(|(decided, _)| &decided.unseen).chain(policy.spared(case, review)),
+        );
         obstacles.extend(seats::unseen(review, &accepted));
         obstacles.extend(policy.obstacles(&review.ledger));
-        policy.excuse(review, &mut obstacles);
+        policy.excuse(case, review, &mut obstacles);
         for obstacle in &mut obstacles {
             obstacle.review = Some(review.name.clone());
             if obstacle.stops(Gate::Merge(policy)) {

@@ -1,9 +1,9 @@
 //! What a project asks of an approval, under `[verify]` in its `onrecord.toml`.
 
 use super::asked::Asked;
-use super::facts::Review;
+use super::facts::{Case, Review};
 use super::unreviewed::Unreviewed;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
 
@@ -95,20 +95,30 @@ impl Policy {
         self.unreviewed.covers(path)
     }
 
+    /// No pattern covers this file of keys either. Its path is from the repository's root.
+    pub fn guard_keys(&mut self, path: &str) {
+        self.unreviewed.guard_keys(path);
+    }
+
     /// Takes out of one review's obstacles what they say of files that no seat has to see.
-    pub(super) fn excuse(&self, review: &Review, obstacles: &mut Vec<Obstacle>) {
+    pub(super) fn excuse(&self, case: &Case<'_>, review: &Review, obstacles: &mut Vec<Obstacle>) {
         use ObstacleKind::{MissingSeat, NoRealAnswer, OtherQuestion, SameModel, Unconfined, WeakEvidence};
-        let files = review.change().map_or(&[][..], |change| &change.files);
-        if !files.is_empty() && files.iter().all(|file| self.spares_file(file)) {
+        let files = review.change().map_or(0, |change| change.files.len());
+        if files > 0 && self.spared(case, review).len() == files {
             let about_seats = [MissingSeat, NoRealAnswer, OtherQuestion, SameModel, Unconfined, WeakEvidence];
             obstacles.retain(|obstacle| !about_seats.contains(&obstacle.kind));
         }
     }
 
     /// The paths of a review's change that no seat has to see.
-    pub(super) fn spared<'r>(&self, review: &'r Review) -> impl Iterator<Item = &'r String> {
-        let files = review.change().into_iter().flat_map(|change| &change.files);
-        files.filter(|file| self.spares_file(file)).map(|file| &file.path)
+    pub(super) fn spared<'r>(&self, case: &Case<'_>, review: &'r Review) -> Vec<&'r String> {
+        let files = review.change().map_or(&[][..], |change| &change.files);
+        let named = BTreeSet::from_iter(files.iter().flat_map(|file| file.old_path.iter().chain([&file.path])));
+        // An approval follows a file that the base renames, and that may have taken it out of the docs.
+        if case.paths.iter().any(|path| !named.contains(path) && !self.spares(path)) {
+            return Vec::new();
+        }
+        files.iter().filter(|file| self.spares_file(file)).map(|file| &file.path).collect()
     }
 
     /// To move code into a folder of docs takes it out of the program.
@@ -137,15 +147,36 @@ impl Policy {
         let are_several = answered
             .windows(2)
             .any(|pair| matches!(pair, [one, next] if one.scheduled_actor_id != next.scheduled_actor_id));
+        let earlier = ledger.definition.earlier_readers();
         let mut obstacles = Vec::new();
         for (seat, substitute) in &self.seats {
             let fits = |turn: &&&Turn| [seat].into_iter().chain(substitute).any(|seat| is_by(ledger, turn, seat));
-            match answered.iter().find(fits).map(|turn| turn.scheduled_actor_id.clone()) {
-                Some(used) => answered.retain(|turn| turn.scheduled_actor_id != used),
-                None => obstacles.push(
-                    ObstacleKind::MissingSeat
-                        .because(format!("the policy needs an answer from the seat {seat}, and it has none")),
-                ),
+            let Some(&used) = answered.iter().find(fits) else {
+                let message = format!("the policy needs an answer from the seat {seat}, and it has none");
+                obstacles.push(ObstacleKind::MissingSeat.because(message));
+                continue;
+            };
+            answered.retain(|turn| turn.scheduled_actor_id != used.scheduled_actor_id);
+            // Lines are left to an earlier review only where its seats themselves answered, and no substitute.
+            let own = ledger.definition.actor(&used.scheduled_actor_id).ok();
+            let was_by_it = |model: &String| {
+                let Some(own) = own else { return false };
+                let (actor_id, transport) = (own.actor_id.clone(), own.transport.clone());
+                fits(&&&Turn { actor_id, transport, model: model.clone(), ..used.clone() })
+            };
+            let models = earlier.map(|readers| readers.models.get(&used.scheduled_actor_id));
+            if models.is_some_and(|models| !models.is_some_and(|all| all.iter().all(was_by_it))) {
+                obstacles
+                    .push(in_earlier_review(ObstacleKind::MissingSeat, &format!("an answer from the seat {seat}")));
+            }
+        }
+        if let Some(readers) = earlier {
+            for (kind, is_lacking, what) in [
+                (ObstacleKind::SameModel, self.rules.distinct_models && !readers.distinct_models, "distinct models"),
+                (ObstacleKind::WeakEvidence, self.rules.served && !readers.served, "served evidence"),
+                (ObstacleKind::Unconfined, self.rules.confined && !readers.confined, "confined seats"),
+            ] {
+                obstacles.extend(is_lacking.then(|| in_earlier_review(kind, what)));
             }
         }
         if !self.rules.any_question {
@@ -172,6 +203,11 @@ impl Policy {
         }
         obstacles
     }
+}
+
+fn in_earlier_review(kind: ObstacleKind, lacking: &str) -> Obstacle {
+    let message = format!("the policy needs {lacking}, and it leaves lines to an earlier review that lacked that");
+    kind.because(message).hint("To have the whole change shown again: onrecord review")
 }
 
 /// The turns in which a model approved or asked for changes.

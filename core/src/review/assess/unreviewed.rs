@@ -25,6 +25,10 @@ impl Unreviewed {
         unreviewed
     }
 
+    pub fn guard_keys(&mut self, path: &str) {
+        self.keys.push(path.to_lowercase());
+    }
+
     pub fn covers(&self, path: &str) -> bool {
         let lower = path.to_lowercase();
         let holds_keys = self.keys.iter().any(|keys| paths::under(&lower, keys).is_some());

@@ -6,8 +6,10 @@ use std::ops::Range;
 use super::hunks;
 use crate::api::{Phase, ReviewedFile};
 use crate::base::paths;
+use crate::dialogue::rules::definition::coverage::Readers;
 use crate::dialogue::rules::definition::{Actor, Subject};
-use crate::dialogue::rules::ledger::Ledger;
+use crate::dialogue::rules::ledger::{self, Ledger};
+use crate::dialogue::rules::summary;
 use crate::findings::verdicts;
 
 /// The review that a new one follows.
@@ -92,6 +94,19 @@ impl Basis {
             && ledger.state.absences.is_empty()
             && ledger.unjudged_parts().is_empty()
             && of_parts.all(|turn| turn.has_judged() && turn.actor_id == turn.scheduled_actor_id)
+            && ledger.taken().all(|taken| taken.view.accepted_models.is_empty())
+    }
+
+    pub fn readers(&self) -> Readers {
+        let none_yet = Readers { models: BTreeMap::new(), distinct_models: true, served: true, confined: true };
+        let mut readers = self.ledger.definition.earlier_readers().cloned().unwrap_or(none_yet);
+        readers.distinct_models &= summary::summarize(&self.ledger).distinct_models;
+        for turn in self.ledger.taken().map(|taken| &taken.view) {
+            readers.models.entry(turn.actor_id.clone()).or_default().insert(turn.model.clone());
+            readers.served &= ledger::check_served(turn).is_ok();
+            readers.confined &= turn.confinement.is_some() && turn.unconfined.is_none();
+        }
+        readers
     }
 
     /// Only findings are carried on. An objection that is no finding would be lost if its code were not shown again.

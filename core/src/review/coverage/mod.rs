@@ -62,6 +62,7 @@ pub fn plan(gathered: &mut Gathered, basis: Option<&Basis>, terms: &Terms<'_>) -
         dialogue: basis.name.clone(),
         definition_digest: basis.ledger.digest.clone(),
         lines: lines_earlier,
+        readers: basis.readers(),
     });
     let since = basis.map_or(0, |basis| basis.since.len() as u64);
     let coverage = Parts { around_bytes: around_bytes(subject) + since, parts, lines, earlier, afresh };

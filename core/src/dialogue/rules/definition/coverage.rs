@@ -1,10 +1,10 @@
 //! Which bytes of a change's diff are quoted in which part. It is frozen, so that a reader can tell what each seat saw.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::Subject;
+use super::{Definition, Subject};
 use crate::api::ReviewedChange;
 use crate::base::digest;
 use crate::base::refusal::{Code, Result};
@@ -65,6 +65,35 @@ pub struct Earlier {
     pub definition_digest: String,
     /// The added and removed lines that are left to it.
     pub lines: u64,
+    /// A policy holds for those lines too, and the clone that merges may never get that record.
+    #[serde(default, skip_serializing_if = "Readers::is_unknown")]
+    pub readers: Readers,
+}
+
+/// Who answered in the earlier review, and in each that it adds to in turn.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(deny_unknown_fields)]
+pub struct Readers {
+    /// By a seat's id.
+    pub models: BTreeMap<String, BTreeSet<String>>,
+    /// Whether this held in all those reviews, as with the next two.
+    pub distinct_models: bool,
+    pub served: bool,
+    pub confined: bool,
+}
+
+impl Readers {
+    pub fn is_unknown(&self) -> bool {
+        self.models.is_empty()
+    }
+}
+
+impl Definition {
+    /// `None` unless some of its change is left to an earlier review.
+    pub fn earlier_readers(&self) -> Option<&Readers> {
+        Some(&self.coverage.as_ref()?.earlier.as_ref()?.readers)
+    }
 }
 
 /// The length of what stands before the first hunk of one file's diff.
