@@ -3,6 +3,8 @@
 # The default branch is protected. To protect more: git config --add onrecord.protect 'release/*'
 set -fu
 PATH=$PATH:FOLDER
+# Whoever can push can push a replacement, which would make a rewritten branch look as if it had grown.
+export GIT_NO_REPLACE_OBJECTS=1
 default=$(git symbolic-ref HEAD) || exit
 
 refuse() {
