@@ -8,6 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import graphql
 import jsonschema
 import pytest
 import yaml
@@ -100,8 +101,11 @@ def test_a_flood_of_findings_stays_within_githubs_limits(project):
 
 def conforms_to_githubs_description(requests):
     paths = schema("api.github.com.json")["paths"]
+    types = graphql.build_schema((CHECKS / "schema.graphql").read_text(), assume_valid=True)
     for method, path, body in requests:
-        if path != "/api/graphql":
+        if path == "/api/graphql":
+            assert graphql.validate(types, graphql.parse(body["query"])) == []
+        else:
             fits = (one for one in paths if re.fullmatch(re.sub(r"\{.*?}", "[^/]+", one), path.removeprefix("/api/v3")))
             operation = paths[max(fits, key=lambda one: -one.count("{"))][method.lower()]
             if body:
@@ -143,6 +147,26 @@ def test_post_repeats_nothing_through_pages_throttling_and_refusals(project, kin
     project.run("review")
     assert project.error("post")["code"] == "not-found"
     forge.server.shutdown()
+
+
+def test_a_thread_on_gitlab_names_an_unchanged_line_of_a_renamed_file_from_both_sides(project):
+    commit(project, {"before.py": OLD})
+    project.git("checkout", "-b", "fix")
+    project.git("mv", "before.py", "after.py")
+    commit(project, {"after.py": "import os\n" + OLD})
+    found = [finding("major", "It is never used", "after.py", 1), finding("major", "Cents are lost", "after.py", 2)]
+    project.script(claude=reply("changes", *found))
+    project.run("review")
+    forge = Forge(project.git("rev-parse", "HEAD"))
+    project.git("remote", "add", "origin", forge.url)
+    project.env["GITLAB_TOKEN"] = "the-token"
+    project.run("post", "--forge", "gitlab")
+    forge.server.shutdown()
+    positions = [body["position"] for _, _, body in forge.requests if body and "position" in body]
+    assert {(one["old_path"], one.get("old_line"), one["new_path"], one["new_line"]) for one in positions} == {
+        ("before.py", None, "after.py", 1),
+        ("before.py", 1, "after.py", 2),
+    }
 
 
 def test_the_required_check_follows_a_signature_and_a_rejection(project):

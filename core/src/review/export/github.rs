@@ -2,7 +2,7 @@
 //!
 //! It is always a comment. To approve is a person's to do.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde_json::json;
 
@@ -26,7 +26,18 @@ pub struct Inline {
     pub id: String,
     pub path: String,
     pub line: u64,
+    /// The same as `path`, unless the change renames the file.
+    pub old_path: String,
+    /// `None` if the change adds the line.
+    pub old_line: Option<u64>,
     pub body: String,
+}
+
+/// The lines of one file that take a comment.
+struct Commentable<'a> {
+    old_path: &'a str,
+    /// From a line's number after the change to its number before it.
+    lines: BTreeMap<u64, Option<u64>>,
 }
 
 pub fn render(contents: &Contents<'_>, diff: &[u8]) -> String {
@@ -49,9 +60,9 @@ pub fn render(contents: &Contents<'_>, diff: &[u8]) -> String {
 
 /// One for each open finding that lies where a forge is sure to take a comment.
 pub fn inline(contents: &Contents<'_>, diff: &[u8]) -> Vec<Inline> {
-    let lines = commentable(contents, diff);
+    let files = commentable(contents, diff);
     let open = contents.show.summary.findings.iter().filter(|finding| finding.is_open() && !finding.elsewhere);
-    open.filter_map(|finding| comment(finding, &lines)).collect()
+    open.filter_map(|finding| comment(finding, &files)).collect()
 }
 
 /// It gives the detail of each open finding that has no comment of its own.
@@ -119,22 +130,23 @@ fn headline(finding: &Finding) -> String {
     format!("**{} {}** {} ({facts})", finding.id, finding.severity.name(), plain(&text::excerpt(&finding.title, 300)))
 }
 
-fn comment(finding: &Finding, lines: &BTreeMap<&str, BTreeSet<u64>>) -> Option<Inline> {
+fn comment(finding: &Finding, files: &BTreeMap<&str, Commentable<'_>>) -> Option<Inline> {
     // With no code, its line is one that the change removes, or one that could not be checked.
     let (path, line) = finding
         .file
         .as_ref()
         .zip(finding.line)
         .filter(|_| finding.anchor != Anchor::Missing && finding.code.is_some())?;
-    lines.get(path.as_str())?.get(&line)?;
+    let file = files.get(path.as_str())?;
+    let old_line = *file.lines.get(&line)?;
     let detail =
         finding.detail.as_ref().map(|detail| format!("\n\n{}", quoted(&text::sentences(detail, LONGEST_DETAIL))));
     let body = text::harmless(&(headline(finding) + &detail.unwrap_or_default()));
-    Some(Inline { id: finding.id.clone(), path: path.clone(), line, body })
+    Some(Inline { id: finding.id.clone(), path: path.clone(), line, old_path: file.old_path.into(), old_line, body })
 }
 
 /// The lines of each file that GitHub's diff is sure to show. It refuses a whole review for a comment on any other.
-fn commentable<'a>(contents: &'a Contents<'_>, diff: &'a [u8]) -> BTreeMap<&'a str, BTreeSet<u64>> {
+fn commentable<'a>(contents: &'a Contents<'_>, diff: &'a [u8]) -> BTreeMap<&'a str, Commentable<'a>> {
     let subject = contents.definition.subject.as_ref();
     // Uncommitted edits are in no commit that GitHub has.
     let Some((subject, change)) =
@@ -143,7 +155,7 @@ fn commentable<'a>(contents: &'a Contents<'_>, diff: &'a [u8]) -> BTreeMap<&'a s
         return BTreeMap::new();
     };
     let is_submodule = |folder: &str| change.files.iter().any(|file| file.path == folder && file.after.is_some());
-    let mut lines = BTreeMap::new();
+    let mut files = BTreeMap::new();
     for (file, part) in subject.diffs(diff) {
         let part = String::from_utf8_lossy(part);
         // A note at its top says that it is shown otherwise than Git would.
@@ -152,18 +164,19 @@ fn commentable<'a>(contents: &'a Contents<'_>, diff: &'a [u8]) -> BTreeMap<&'a s
             && !subject.warnings.iter().any(|warning| warning.contains(&file.path));
         let is_small = part.len() <= LARGEST_DIFF && part.lines().count() <= LONGEST_DIFF;
         if is_plain && is_small && !crate::base::paths::folders(&file.path).any(is_submodule) {
-            lines.insert(file.path.as_str(), edited_lines(&part));
+            let old_path = file.old_path.as_ref().unwrap_or(&file.path);
+            files.insert(file.path.as_str(), Commentable { old_path, lines: edited_lines(&part) });
         }
     }
-    lines
+    files
 }
 
 /// The lines that a diff adds, and those next to an edit. Further off, GitHub's hunks may not be ours.
-fn edited_lines(diff: &str) -> BTreeSet<u64> {
+fn edited_lines(diff: &str) -> BTreeMap<u64, Option<u64>> {
     let is_edit = |line: &patch::Line<'_>| matches!(line.kind, LineKind::Added | LineKind::Removed);
-    let mut numbers = BTreeSet::new();
+    let mut numbers = BTreeMap::new();
     for pair in patch::lines(diff).windows(2).filter(|pair| pair.iter().any(is_edit)) {
-        numbers.extend(pair.iter().filter_map(|line| line.new));
+        numbers.extend(pair.iter().filter_map(|line| Some((line.new?, line.old))));
     }
     numbers
 }

@@ -8,6 +8,7 @@ use crate::api::ForgeKind::{Gitea, Github, Gitlab};
 use crate::base::json::Lookup;
 use crate::base::refusal::{Code, Result};
 use crate::base::text::secrets::Passed;
+use crate::review::export::github::Inline;
 
 const THREADS: &str = "query($owner: String!, $name: String!, $number: Int!, $after: String) { repository(owner: $owner, name: $name) { \
     pullRequest(number: $number) { reviewThreads(first: 100, after: $after) { pageInfo { hasNextPage endCursor } \
@@ -193,7 +194,8 @@ impl<'a> Pull<'a> {
         }
     }
 
-    pub fn begin_thread(&self, path: &str, line: u64, body: &Passed) -> Result<()> {
+    pub fn begin_thread(&self, place: &Inline, body: &Passed) -> Result<()> {
+        let Inline { path, line, old_path, old_line, .. } = place;
         let body = body.text();
         let head = self.found.at("/head/sha");
         let (folder, request) = match self.client.kind {
@@ -207,10 +209,18 @@ impl<'a> Pull<'a> {
             Gitlab => {
                 let [base, start, head] =
                     ["base", "start", "head"].map(|end| self.found.at(&format!("/diff_refs/{end}_sha")));
-                let position = json!({
+                // GitLab works these out after a merge request is opened.
+                if head.is_null() {
+                    return Err(Code::Forbidden.refuse("gitlab has no diff of it yet, so post again in a moment"));
+                }
+                let mut position = json!({
                     "position_type": "text", "base_sha": base, "start_sha": start, "head_sha": head,
-                    "old_path": path, "new_path": path, "new_line": line,
+                    "old_path": old_path, "new_path": path, "new_line": line,
                 });
+                // It knows a line that the change leaves as it was only by both of its numbers.
+                if let Some(old_line) = old_line {
+                    crate::base::json::extend(&mut position, json!({ "old_line": old_line }));
+                }
                 ("discussions", json!({ "body": body, "position": position }))
             }
         };

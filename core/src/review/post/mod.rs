@@ -48,7 +48,7 @@ pub fn post(world: &dyn World, request: &PostRequest) -> Result<Posted> {
     let inline = github::inline(&contents, &record.file(&layout::subject(CHANGE))?);
     for comment in inline.iter().filter(|comment| !has_had_thread(&comment.id)).take(github::MOST_COMMENTS) {
         let body = scanner.pass_masked(&format!("{}\n\n{}", comment.body, mark(&comment.id)));
-        match pull.begin_thread(&comment.path, comment.line, &body) {
+        match pull.begin_thread(comment, &body) {
             Ok(()) => posted.commented.push(comment.id.clone()),
             Err(refusal) if refusal.is(Code::Forbidden) => {
                 posted.warnings.push(format!("{} is only in the summary: {}", comment.id, refusal.message));
