@@ -56,6 +56,8 @@ def test_a_fix_whose_old_commit_no_longer_runs_is_taken_out_of_today_and_nothing
     commit(project, "Move on", {"run.py": planted.RUNNER})
     fixed = fix(project, 1)
     commit(project, "Reword", {"step_2.py": module(2, RIGHT, "Moves on.")})
+    project.git("mv", "tests/test_1.py", "tests/test_first.py")
+    commit(project, "Release", {"CHANGES.md": "The LATER step is mended.\n"})
     trial = project.json("trial", "--with", "claude:tester")
     assert pairs(trial)[fixed][0] == "restored" and trial["seats"][0]["by_test"] == 1
     [bug] = [launch for launch in project.launches() if "count - " in launch["prompt"]]
@@ -97,6 +99,36 @@ def test_it_keeps_to_the_budget_and_carries_on_after_an_outage(project):
     assert project.json("list")["dialogues"] == [] and project.git("branch", "--list", "onrecord/*") == ""
     (project.stage / "outage").unlink()
     assert project.json("trial", *seats)["ok"] and len(project.launches("tester")) == 3
+
+
+def test_a_case_that_a_seat_never_manages_is_passed_by_and_its_cost_counts(project):
+    planted.plant(project, 2)
+    seats = "--with", "claude:tester,claude:choker"
+    project.error("trial", *seats, exit=3)
+    trial = project.json("trial", *seats)
+    assert [bool(case["said"]) for case in trial["cases"]] == [False, True]
+    assert any("has failed again" in warning for warning in trial["warnings"])
+    assert trial["spent"]["usage"]["cost_micro_usd"] >= 3 * 300_000
+    assert "claude:tester was not fully confined, so it may have read the fixes" in trial["warnings"]
+
+
+def test_a_credential_in_a_reply_or_a_subject_is_kept_nowhere_and_costs_no_other_seat_its_case(project):
+    planted.start(project, 1)
+    commit(project, "Tidy", {"step_1.py": module(1, WRONG)})
+    fix(project, 1, f"Fix the step, for {planted.TOKEN}")
+    trial = project.json("trial", "--with", "claude:tester,claude:blurter")
+    assert [(seat["caught"], seat["unanswered"]) for seat in trial["seats"]] == [(1, 0), (0, 1)]
+    assert planted.TOKEN not in json.dumps(trial) and project.git("for-each-ref", "refs/onrecord") == ""
+
+
+def test_a_change_that_was_reverted_or_mended_widely_is_not_quiet(project):
+    planted.start(project, 9)
+    commit(project, "Tidy", {"step_1.py": module(1, WRONG)})
+    project.git("revert", "--no-edit", commit(project, "Tidy", {"step_2.py": module(2, WRONG)}))
+    commit(project, "Tidy", {"step_3.py": module(3, WRONG)})
+    commit(project, "Fix the crash", {f"step_{n}.py": module(n, RIGHT) + "# Checked.\n" for n in range(3, 10)})
+    fix(project, 1)
+    assert project.json("trial", "--dry-run")["quiet"] == []
 
 
 def test_what_stands_in_the_way_of_a_trial_is_named(project):

@@ -5,6 +5,7 @@ import sys
 from support.proofs import confine
 
 RIGHT, WRONG = "    return count + {}\n", "    return count - {}\n"
+TOKEN = "ghp" + "_a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
 # It reads the model's name as its character, and notes all that it could see.
 SEAT = r"""
@@ -21,6 +22,8 @@ if (stage / "outage").exists() and len(list(stage.glob(f"*.{model}.launch"))) > 
 number = int((re.findall(r"\+\+\+ b/step_(\d+)\.py", prompt) or [2])[0])
 path = f"step_{number}.py"
 is_bug = "count - " in files[path]
+if model == "choker" and is_bug and number == 2:
+    sys.exit("the prompt is too long")
 at = {"severity": "major", "title": "It counts the wrong way", "file": path, "line": 6}
 check = f"from step_{number} import step\nassert step(0) == {number}\n"
 test = {"files": {"check.py": check}, "run": "python3 check.py"}
@@ -32,6 +35,7 @@ findings = {
 }.get(model, [])
 block = json.dumps({"verdict": "changes" if findings else "approve", "findings": findings})
 text = "I have no view." if model == "mute" else f"```json\n{block}\n```"
+text += "\nghp" + "_a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8" if model == "blurter" else ""
 cost = {"tester": 0.3, "pointer": 0.1}.get(model, 0.01)
 print(json.dumps({"type": "assistant", "message": {"model": model}}))
 result = {"type": "result", "is_error": False, "session_id": str(uuid.uuid4())}

@@ -108,6 +108,8 @@ answer!(
         verdict: Option<Verdict>,
         /// How it caught the bug, if it did.
         caught: Option<Catch>,
+        /// Whether it could have reached the repository, which holds the fix.
+        unconfined: bool,
         /// Its findings, worst first.
         findings: Vec<TrialFinding>,
         /// What its turns took.

@@ -129,7 +129,7 @@ impl<'w> LockedDialogue<'w> {
     }
 
     /// By every launch, committed or not.
-    pub(super) fn spent(&self) -> Spent {
+    pub fn spent(&self) -> Spent {
         let ledger = &self.record.ledger;
         let others: Vec<_> = ledger.failed_attempts.iter().cloned().chain(self.journal().launches()).collect();
         summary::spent(ledger.taken().map(|taken| &taken.view), &others)

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::api::{Limits, Phase, ReviewRequest, RunRequest, TrialRequest};
+use crate::api::{Limits, Phase, ReviewRequest, RunRequest, Spent, TrialRequest};
 use crate::base::digest;
 use crate::base::refusal::{Code, Refusal, Result};
 use crate::base::text::secrets::Scanner;
@@ -112,6 +112,15 @@ impl<'a> Panel<'a> {
         Place::out_of_sight(self.repository.clone(), name)
     }
 
+    /// What a review that has stopped has cost. `None` if there is none.
+    pub fn spent_on(&self, name: &str) -> Result<Option<Spent>> {
+        let place = self.place(name);
+        if place.tip(self.world)?.is_none() {
+            return Ok(None);
+        }
+        Ok(Some(LockedDialogue::open(self.world, &Reviewing, place, Dialect::Onrecord, &[])?.spent()))
+    }
+
     /// Begins the review, or carries on one that had stopped.
     pub fn review(&self, name: &str, ends: &[String; 2], limits: Limits) -> Result<Record<'a>> {
         let world = self.world;
@@ -125,8 +134,10 @@ impl<'a> Panel<'a> {
         loop {
             match run::launch(world, &Reviewing, place.clone(), &run) {
                 Ok((record, _)) => return Ok(record),
-                Err(refusal) if !refusal.is(Code::MalformedTurn) => return Err(without_own_name(refusal, name)),
-                // A seat that cannot keep to the form of a reply has missed this case, as it would in a real review.
+                Err(refusal) if !refusal.is(Code::MalformedTurn) && !refusal.is(Code::SecretFound) => {
+                    return Err(without_own_name(refusal, name));
+                }
+                // A seat whose reply cannot be read or stored has missed this case, as it would in a real review.
                 Err(_) => {
                     let mut session = LockedDialogue::open(world, &Reviewing, place.clone(), Dialect::Onrecord, &[])?;
                     session.absent(None, "its reply could not be read", false)?;

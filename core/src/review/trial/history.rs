@@ -3,6 +3,7 @@
 use crate::api::FileRole;
 use crate::base::commit::Commit;
 use crate::base::refusal::{Code, Doing, Result};
+use crate::base::text::secrets::Scanner;
 use crate::base::{paths, text};
 use crate::review::coverage::packing;
 use crate::review::subject::change::roles;
@@ -14,11 +15,13 @@ pub const SEARCHED: usize = 600;
 const FOLLOWED: u32 = 3000;
 /// A commit that edits more files of code than this is more than one fix.
 const MOST_SOURCE_FILES: usize = 6;
+/// A commit of more files than this costs more to review than one case is worth.
+pub const MOST_FILES: usize = 40;
 
 const PROSE_ENDINGS: [&str; 5] = [".adoc", ".md", ".mdx", ".rst", ".txt"];
 const PROSE_FOLDERS: [&str; 4] = ["doc", "docs", "example", "examples"];
 /// How the words start by which a message says that it mends something.
-const FIXING_WORDS: [&str; 12] = [
+const FIXING_WORDS: [&str; 13] = [
     "broke",
     "bug",
     "correct",
@@ -30,6 +33,7 @@ const FIXING_WORDS: [&str; 12] = [
     "regress",
     "repair",
     "restore",
+    "revert",
     "wrong",
 ];
 
@@ -38,6 +42,8 @@ pub struct History {
     pub revisions: Vec<Revision>,
     /// Those of the latest that edit a few files of code.
     pub candidates: Vec<Candidate>,
+    /// The fixes that edit more. None is a case, but what they mend was no quiet change.
+    pub wide_fixes: Vec<Candidate>,
 }
 
 #[derive(Clone)]
@@ -61,11 +67,17 @@ impl History {
         check_whole(world, git, &revisions)?;
         let latest = Vec::from_iter(revisions.iter().take(SEARCHED).map(|revision| revision.id.clone()));
         let commits = Commit::read_all(world, git, &latest)?;
-        let mut candidates = Vec::new();
+        let scanner = Scanner::new(world, []);
+        let mut history = Self { revisions: Vec::new(), candidates: Vec::new(), wide_fixes: Vec::new() };
         for (index, (revision, commit)) in revisions.iter().zip(&commits).enumerate() {
-            candidates.extend(Candidate::of(index, revision, commit));
+            let Some(candidate) = Candidate::of(index, revision, commit, &scanner) else { continue };
+            if candidate.source.len() <= MOST_SOURCE_FILES {
+                history.candidates.push(candidate);
+            } else if candidate.calls_itself_a_fix {
+                history.wide_fixes.push(candidate);
+            }
         }
-        Ok(Self { revisions, candidates })
+        Ok(Self { revisions, ..history })
     }
 }
 
@@ -81,14 +93,14 @@ fn check_whole(world: &dyn World, git: &str, revisions: &[Revision]) -> Result<(
 }
 
 impl Candidate {
-    fn of(index: usize, revision: &Revision, commit: &Commit) -> Option<Self> {
+    fn of(index: usize, revision: &Revision, commit: &Commit, scanner: &Scanner) -> Option<Self> {
         let subject = commit.message.lines().next().unwrap_or_default();
         let written = text::timestamp(commit.authored_at.unwrap_or_default().saturating_mul(1000));
         let mut candidate = Self {
             id: revision.id.clone(),
             parent: revision.parents.first()?.clone(),
             index,
-            subject: text::excerpt(subject, 100),
+            subject: text::excerpt(&scanner.redact(subject), 100),
             day: written.get(..10).unwrap_or_default().into(),
             calls_itself_a_fix: calls_itself_a_fix(&commit.message),
             source: Vec::new(),
@@ -103,7 +115,7 @@ impl Candidate {
             };
             list.push(change.path.clone());
         }
-        (1..=MOST_SOURCE_FILES).contains(&candidate.source.len()).then_some(candidate)
+        (1..=MOST_FILES).contains(&candidate.source.len()).then_some(candidate)
     }
 
     /// Rust keeps most tests in the file that they test.
@@ -119,16 +131,21 @@ fn calls_itself_a_fix(message: &str) -> bool {
 }
 
 /// A library's own `testing.py` is code like any other.
-fn is_test(path: &str) -> bool {
+pub fn is_test(path: &str) -> bool {
     match paths::name(path).strip_prefix("testing.") {
         Some(_) => paths::folders(path).any(packing::is_test),
         None => packing::is_test(path),
     }
 }
 
-fn is_code(path: &str) -> bool {
+pub fn is_prose(path: &str) -> bool {
     let lower = path.to_lowercase();
     let top = lower.split('/').next().unwrap_or_default();
-    let is_prose = PROSE_ENDINGS.iter().any(|ending| lower.ends_with(ending)) || PROSE_FOLDERS.contains(&top);
-    !is_prose && !top.starts_with('.') && roles::of_path(path) == FileRole::Source
+    let has_ending =
+        PROSE_ENDINGS.iter().any(|ending| lower.ends_with(ending)) && paths::name(&lower) != "cmakelists.txt";
+    has_ending || PROSE_FOLDERS.contains(&top) || ["changelog", "changes", "news"].contains(&paths::name(&lower))
+}
+
+fn is_code(path: &str) -> bool {
+    !is_prose(path) && !path.starts_with('.') && roles::of_path(path) == FileRole::Source
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::blame::{Blamer, Suspect};
-use super::history::{Candidate, History};
+use super::history::{Candidate, History, MOST_FILES};
 use super::runs::{Failures, Runner};
 use super::trees::FixTrees;
 use crate::api::{CaseKind, Event, display};
@@ -11,8 +11,6 @@ use crate::base::refusal::Result;
 use crate::review::proofs::tree::Tree;
 use crate::world::World;
 
-/// A commit of more files than this costs more to review than one case is worth.
-const MOST_FILES: usize = 40;
 /// Each takes two runs of the tests.
 const MOST_TRIED: usize = 4;
 
@@ -158,7 +156,7 @@ impl<'a, 'r> Miner<'a, 'r> {
     pub fn quiet_changes(&mut self, bugs: &[Bug], most: usize) -> Result<Vec<Candidate>> {
         let is_fix = |one: &Candidate| one.calls_itself_a_fix || bugs.iter().any(|bug| bug.fix.id == one.id);
         let mut touched = BTreeSet::new();
-        for fix in self.history.candidates.iter().filter(|one| is_fix(one)) {
+        for fix in self.history.candidates.iter().filter(|one| is_fix(one)).chain(&self.history.wide_fixes) {
             touched.extend(self.blamer.suspects(fix)?.into_iter().map(|suspect| &suspect.revision.id));
         }
         let is_quiet = |one: &&Candidate| {

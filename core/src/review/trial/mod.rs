@@ -24,7 +24,7 @@ use self::runs::Runner;
 use self::scores::Scores;
 use self::sitting::Sitting;
 use super::defaults::{self, Defaults};
-use super::export::overwrite;
+use super::overwrite;
 use super::proofs::bench::Bench;
 use super::proofs::tree::Tree;
 use super::subject;
@@ -33,7 +33,7 @@ use crate::api::{Trial, TrialRequest};
 use crate::base::refusal::{Code, Doing, Refusal, Result};
 use crate::base::text::secrets::Scanner;
 use crate::base::text::since;
-use crate::base::{paths, repository};
+use crate::base::{paths, repository, text};
 use crate::world::{World, WriteMode};
 
 const USUAL_CASES: u32 = 30;
@@ -84,7 +84,7 @@ pub fn trial(world: &dyn World, request: &TrialRequest) -> Result<Trial> {
     if !request.dry_run {
         add_scores(&mut trial, panel.seats());
         let path = request.html.as_ref().map_or_else(|| kept.path("trial.html"), |path| world.absolute(path));
-        let page = Scanner::new(world, []).pass_masked(&page::render(&trial));
+        let page = Scanner::new(world, []).pass_masked(&text::harmless(&page::render(&trial)));
         world.write_passed(&path, &page, WriteMode::Replace).doing(format_args!("write {path}"))?;
         trial.page = Some(path);
     }
@@ -100,6 +100,10 @@ fn add_scores(trial: &mut Trial, seats: &[String]) {
         if seat.is_noisy {
             let warning = "would have blocked most quiet changes, so a panel counts only what its tests show";
             trial.warnings.push(format!("{} {warning}", seat.seat));
+        }
+        let mut words = trial.cases.iter().flat_map(|case| &case.said);
+        if words.any(|word| word.seat == seat.seat && word.unconfined) {
+            trial.warnings.push(format!("{} was not fully confined, so it may have read the fixes", seat.seat));
         }
         if seat.unanswered > 0 {
             trial.warnings.push(format!("{} gave no verdict in {} of its reviews", seat.seat, seat.unanswered));

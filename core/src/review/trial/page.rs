@@ -158,7 +158,7 @@ fn said(word: &SeatsWord) -> Markup {
                         Some(Catch::Place) => { " " mark { "On the lines that the fix changed; judge whether it is the bug" } }
                         None => {}
                     }
-                    @if let Some(detail) = &finding.detail { p.detail { (text::harmless(detail)) } }
+                    @if let Some(detail) = &finding.detail { p.detail { (detail) } }
                 }
             }
         }

@@ -186,6 +186,7 @@ mod tests {
             let mut spent = Spent::default();
             spent.add(Usage::new(Some(1), Some(1), Some(f64::from(cents) / 100.0)), 1000);
             SeatsWord {
+                unconfined: false,
                 seat: name.into(),
                 model: None,
                 verdict: None,

@@ -121,8 +121,10 @@ impl Sitting<'_> {
         }
     }
 
-    /// Empty if the budget does not reach this case.
+    /// Empty if the budget does not reach this case, or a seat has failed on it in two runs.
     fn said(&self, case: Case<'_>, ends: &[String; 2], trial: &mut Trial) -> Result<Vec<SeatsWord>> {
+        let name = self.review_name(case);
+        let had_stopped = self.panel.spent_on(&name)?.is_some();
         let said = match self.kept.read::<Vec<SeatsWord>>(&self.result_name(case)) {
             Some(said) => said,
             None if !trial.ok => Vec::new(),
@@ -130,6 +132,15 @@ impl Sitting<'_> {
                 Err(refusal) if refusal.is(Code::LimitReached) => {
                     trial.ok = false;
                     trial.warnings.push("the budget ran out, and the cases that are not reviewed do not count".into());
+                    Vec::new()
+                }
+                // An outage stops a trial. But a seat may never manage this one case, as when it is too long for the model.
+                Err(refusal)
+                    if had_stopped && (refusal.is(Code::RuntimeFailed) || refusal.is(Code::RuntimeTimeout)) =>
+                {
+                    let id = display::short(&case.commit().id);
+                    trial.warnings.push(format!("{id} has failed again, and does not count: {}", refusal.message));
+                    trial.spent.add_all(&self.panel.spent_on(&name)?.unwrap_or_default());
                     Vec::new()
                 }
                 said => said.map_err(|refusal| {

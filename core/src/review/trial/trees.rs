@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::blame::{self, Lines};
-use super::history::Candidate;
+use super::history::{self, Candidate};
 use crate::base::patch;
 use crate::base::refusal::Result;
 use crate::review::proofs::tree::{File, Tree};
@@ -112,10 +112,20 @@ impl<'a> FixTrees<'a> {
         self.carry_source([&self.after, &self.before], tree)
     }
 
-    /// The two ends of a change that takes the fix out of `today`. Neither has its tests, or its line in a changelog.
+    /// The two ends of a change that takes the fix out of `today`.
+    /// Tests and prose are as they were before the fix, since any later ones may tell of the bug.
     pub fn restoring(&self, today: &Tree) -> Result<Option<[Tree; 2]>> {
         let mut base = today.clone();
-        for path in self.fix.tests.iter().chain(&self.fix.others) {
+        for (path, _) in today.differences(&self.before) {
+            let is_new_at_top = !path.contains('/') && !self.before.0.contains_key(path);
+            if history::is_prose(path) && is_new_at_top {
+                // A build may read a file such as the README.
+                put(&mut base, path, Some(String::new()));
+            } else if history::is_prose(path) || history::is_test(path) {
+                copy(&mut base, &self.before, path);
+            }
+        }
+        for path in self.fix.others.iter().filter(|path| !history::is_prose(path)) {
             if !self.carry([&self.after, &self.before], &mut base, path)? {
                 base.0.remove(path.as_str());
             }
