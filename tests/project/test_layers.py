@@ -96,7 +96,8 @@ MAY_LOOK = {
     "api/assessment.rs": "names a standing as an outcome",
     "review/approve.rs": "picks the value of a decision that approves",
     "review/decide.rs": "asks for a forecast after an approval",
-    "review/export/headline.rs": "words what one reviewer said, and colours a decision under a clear assessment",
+    "review/export/headline.rs": "words what one reviewer said",
+    "review/export/signatures.rs": "colours a decision, and an approving one only if `verify` passes",
     "review/export/html/mod.rs": "colours a verdict, and an approving one only under a clear assessment",
 }
 

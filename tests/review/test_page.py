@@ -42,7 +42,7 @@ def test_the_first_screen_answers_and_each_finding_has_its_code_and_its_test(pag
         "logo.png (binary)",
         "claude-2: approve; claude: changes",
     ):
-        expect(page.get_by_text(words).first).to_be_in_viewport()
+        expect(page.get_by_text(words).filter(visible=True).first).to_be_in_viewport()
     expect(page.locator(".finding")).to_have_count(2)
     expect(page.locator("#F1 ins.at")).to_have_text("    return total / len(items)")
     expect(page.locator("#F2")).to_contain_text("Dismissed by Owner: The client sets one.")

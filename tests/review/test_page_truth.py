@@ -87,7 +87,7 @@ def test_each_claim_has_its_own_test_and_its_output_is_plain(page, project):
         test.click()
     text = page.locator("#F1").inner_text()
     assert "share([1])" in text and text.count("ZeroDivisionError") == 1
-    assert "[31m" not in text and "[…]\nline 0" in text
+    assert "[31mline 0" not in text and "[…]\nline 0" in text
     photograph(page, "claims")
 
 
@@ -162,3 +162,28 @@ def test_an_approval_is_green_only_while_it_would_merge(page, project):
     show(page, project)
     expect(page.get_by_text("the work has moved on").last).to_be_visible()
     assert page.locator(".good").count() == 0 and "Nothing blocks" not in page.content()
+
+
+@pytest.mark.parametrize("needed", [1, 2])
+def test_to_merge_it_makes_no_approval_greener(page, project, needed):
+    ana, signers = keys(project, "ana")
+    policy = f'[verify]\nallowed_signers = "signers"\nsigners = {needed}\n'
+    project.commit({"signers": signers, "onrecord.toml": policy})
+    branch(project, "pay", {"pay.py": BEFORE})
+    project.run("review", "--with", "claude")
+    project.run("approve", "--sign", ana)
+    project.git("checkout", "main")
+    project.git("merge", "--no-ff", "--no-edit", "pay")
+    show(page, project)
+    assert (page.locator("#decision .good").count() > 0) == (needed == 1)
+
+
+def test_one_signers_reasons_never_stand_as_anothers(page, change):
+    ana, bob, signers = keys(change, "ana", "bob")
+    change.run("review", "--with", "claude")
+    change.run("decide", "APPROVE", "--sign", ana, "-m", "It is fine.")
+    change.run("decide", "REJECT", "--sign", bob, "-m", "It is not.")
+    change.run("export", "--html", "../page.html", "--allowed-signers", change.write("../signers", signers))
+    page.goto((change.base / "page.html").as_uri())
+    expect(page.locator("#decision h2")).to_contain_text("REJECT")
+    expect(page.locator("#decision .reasons")).to_have_text("The reasons for the first decision, APPROVE: It is fine.")

@@ -17,6 +17,7 @@ pub mod merge;
 mod naming;
 mod next_step;
 pub mod operations;
+pub mod overwrite;
 mod panel;
 pub mod post;
 pub mod prompt;

@@ -42,8 +42,10 @@ export class Review {
 
   /** The address bar holds the view, so a link within the review only scrolls. @param {Event} click */
   follow(click) {
-    const id = /** @type {Element} */ (click.target).closest("a[href^='#']")?.getAttribute("href")?.slice(1);
-    if (id === undefined) return;
+    const link = /** @type {Element} */ (click.target).closest("a[href^='#']");
+    // The forms' clicks pass through the shadow too, and their links lead to other views.
+    if (link?.getRootNode() !== this.shadow) return;
+    const id = link.getAttribute("href")?.slice(1) ?? "";
     click.preventDefault();
     const target = this.shadow.getElementById(id);
     if (target instanceof HTMLDetailsElement) target.open = true;

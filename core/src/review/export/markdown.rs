@@ -108,7 +108,7 @@ pub fn render(contents: &Contents<'_>) -> String {
     section("Outcome", format!("{}\n\n{seats}", headline(&contents.outcome())));
     let signer = String::from_iter(contents.signatures().iter().map(|(signer, _)| format!(" {}", plain(signer))));
     let reasons = Some(contents.reasons()).filter(|reasons| !reasons.is_empty());
-    let reasons = reasons.map(|reasons| format!("\n\n{}", quoted(reasons))).unwrap_or_default();
+    let reasons = reasons.map(|reasons| format!("\n\n{}", quoted(&reasons))).unwrap_or_default();
     section("Decision", format!("{}{signer}{reasons}", headline(&contents.decision())));
     section("To merge", contents.merge().as_ref().map(headline).unwrap_or_default());
     section("Subject", list(contents.facts().iter().map(|(label, value, _)| format!("{label}: {}", plain(value)))));

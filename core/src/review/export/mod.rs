@@ -5,12 +5,12 @@ mod headline;
 mod html;
 mod listing;
 mod markdown;
-pub mod overwrite;
 mod sarif;
 mod signatures;
 
 use super::assess::{self, Gate};
 use super::merge::verify;
+use super::overwrite;
 use super::related::trust;
 use super::standing::Assessor;
 use super::subject::drift;
@@ -24,7 +24,6 @@ use crate::base::text::secrets::Scanner;
 use crate::base::{json, text};
 use crate::dialogue::history::archive;
 use crate::dialogue::history::record::Record;
-use crate::dialogue::rules::decision;
 use crate::dialogue::rules::definition::{Definition, Slot};
 use crate::dialogue::rules::layout;
 use crate::dialogue::rules::layout::CHANGE;
@@ -101,8 +100,8 @@ pub struct Contents<'a> {
     unread: BTreeMap<String, String>,
     /// That the work is no longer what was reviewed. An assessment says so only if nothing else stands in the way.
     moved_on: Option<String>,
-    /// What `verify` says of an approved change that has yet to be merged.
-    verification: Option<Verification>,
+    /// What `verify` says of an approved change, where the project has signers.
+    verification: Option<Result<Verification>>,
 }
 
 impl<'a> Contents<'a> {
@@ -148,8 +147,8 @@ impl<'a> Contents<'a> {
         let is_known = self.show.assessment.is_clear()
             || self.show.assessment.obstacles.iter().any(|obstacle| obstacle.kind == ObstacleKind::MovedOn);
         let moved_on = if is_known { None } else { drift::moved_on(world, record) };
-        let is_approved = self.signed.iter().any(|signed| decision::approves(&signed.value));
-        let verification = if is_approved { verify::of_record(record) } else { None };
+        let is_approved = self.signed.iter().any(signatures::Signed::approves);
+        let verification = if is_approved { verify::of_record(record).transpose() } else { None };
         Self { moved_on, verification, ..self }
     }
 
@@ -218,9 +217,15 @@ impl<'a> Contents<'a> {
     }
 
     /// The owner's words, less the line that only repeats the decision.
-    fn reasons(&self) -> &str {
-        let Some(decision) = &self.show.status.decision else { return "" };
-        decision.text.strip_prefix(&format!("Decision: {}", decision.value)).unwrap_or(&decision.text).trim()
+    fn reasons(&self) -> String {
+        let Some(decision) = &self.show.status.decision else { return String::new() };
+        let words =
+            decision.text.strip_prefix(&format!("Decision: {}", decision.value)).unwrap_or(&decision.text).trim();
+        // The headline may be a later decision, by someone else.
+        if words.is_empty() || decision.further.is_empty() {
+            return words.into();
+        }
+        format!("The reasons for the first decision, {}: {words}", decision.value)
     }
 }
 

@@ -24,6 +24,12 @@ enum Backing {
     Allowed,
 }
 
+impl Signed {
+    pub fn approves(&self) -> bool {
+        decision::approves(&self.value)
+    }
+}
+
 pub fn of(ledger: &Ledger, signers: &Signers) -> Vec<Signed> {
     let mut all = Vec::new();
     for decided in &ledger.decided {
@@ -50,10 +56,11 @@ impl Contents<'_> {
     /// An approval is good news only if an allowed key has signed all of it, and nothing stands in its way.
     fn tone_of(&self, signed: &Signed) -> Tone {
         let is_trusted = signed.backing == Backing::Allowed && self.validation.uncovered.is_empty();
-        let is_enough = self.verification.as_ref().is_none_or(|verification| verification.ok);
+        let is_enough =
+            self.verification.as_ref().is_none_or(|done| done.as_ref().is_ok_and(|verification| verification.ok));
         match signed.value.as_str() {
-            value if decision::approves(value) && is_trusted && is_enough => self.good(),
-            value if decision::approves(value) => Tone::Wary,
+            _ if signed.approves() && is_trusted && is_enough => self.good(),
+            _ if signed.approves() => Tone::Wary,
             value if value.eq_ignore_ascii_case("REJECT") => Tone::Bad,
             _ => Tone::Plain,
         }
@@ -95,7 +102,13 @@ impl Contents<'_> {
 
     /// What `verify` still asks for, such as another person's signature.
     pub(super) fn merge(&self) -> Option<Headline> {
-        let verification = self.verification.as_ref()?;
+        let verification = match self.verification.as_ref()? {
+            Ok(verification) => verification,
+            Err(refusal) => {
+                let details = vec![refusal.message.clone()];
+                return Some(Headline { words: "verify could not be run".into(), tone: Tone::Wary, details });
+            }
+        };
         let head = display::short(&verification.head);
         if verification.ok {
             return Some(Headline {

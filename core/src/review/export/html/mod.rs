@@ -8,6 +8,7 @@ mod prose;
 mod spot;
 mod turns;
 
+use crate::api::RulingAction;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::Contents;
@@ -169,8 +170,10 @@ fn is_placed(finding: &Finding) -> bool {
 
 fn chips(finding: &Finding) -> Markup {
     let is_open = finding.is_open();
+    let has_dismissal = finding.ruling.as_ref().is_some_and(|ruling| ruling.action == RulingAction::Dismiss);
     let status = match finding.status {
-        FindingStatus::Dismissed if is_open => "open, dismissal proposed".into(),
+        FindingStatus::Open if has_dismissal && finding.counts_as_open.is_some() => "open, dismissal proposed".into(),
+        FindingStatus::Dismissed if is_open => "open, despite its dismissal".into(),
         _ if is_open => "open".into(),
         status => display::name(&status),
     };
