@@ -74,3 +74,12 @@ def test_stats_names_what_dropping_a_seat_would_have_lost(project):
     project.run("review", *seats)
     lost = {model["model"]: model["would_lose"] for model in project.json("stats")["models"]}
     assert lost == {"finder": [TIMEOUT["title"]], "idler": []}
+
+
+def test_a_comma_in_a_files_name_does_not_end_its_path(project):
+    project.commit({"REVIEW.md": f"- Finding: {TIMEOUT['title']}\n  Paths: x.py, `a,b.py`\n  Reason: {REASON}\n"})
+    branch(project, "odd", {"a,b.py": "gateway.charge()\n"})
+    stands = reply("changes", earlier=[{"id": "F1", "status": "open"}])
+    project.script(claude=[reply("changes", TIMEOUT | {"file": "a,b.py"}), stands])
+    [finding] = project.json("review", "--with", "claude")["summary"]["findings"]
+    assert finding["resembles"]["paths"] == ["x.py", "a,b.py"]

@@ -55,10 +55,11 @@ fn parse(text: &str, folder: &str) -> Vec<StandingRuling> {
             }
             ("path" | "paths" | "file" | "files", Some(ruling)) => {
                 is_in_reason = false;
-                let listed = value
-                    .split([',', ';'])
-                    .map(|path| path.trim_matches([' ', '`', '"']))
-                    .filter(|path| !path.is_empty());
+                // Between backticks, a comma is part of the name.
+                let pieces = (0..).zip(value.split('`')).flat_map(|(number, piece): (u32, _)| {
+                    piece.split(move |c| number.is_multiple_of(2) && [',', ';'].contains(&c))
+                });
+                let listed = pieces.map(|path| path.trim_matches([' ', '"'])).filter(|path| !path.is_empty());
                 ruling.paths =
                     listed.map(|path| paths::tidy(&paths::join(folder, path.trim_start_matches('/')))).collect();
             }
