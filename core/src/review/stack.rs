@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::choice;
 use super::subject::change::range::Range;
 use crate::base::commit::Commit;
 use crate::base::refusal::{Doing, Result};
@@ -43,7 +44,14 @@ pub fn from_parent(world: &dyn World, repository: &Repository, range: Range, hea
     );
     Ok(Range {
         base_tip: range.base_tip.clone(),
+        is_stacked: true,
         warning: Some(warning),
         ..Range::of(world, repository, parent, head)?
     })
+}
+
+/// For a range whose base was named, and is known to be a lower branch that nobody may have approved.
+pub fn with_default_rules(world: &dyn World, repository: &Repository, range: Range) -> Result<Range> {
+    let default = Range::at(world, repository, &choice::base(world, repository, Some(""))?)?;
+    Ok(Range { base_tip: default.base_tip, is_stacked: true, ..range })
 }

@@ -8,18 +8,7 @@ use crate::world::{Repository, World};
 /// A file as the user named it. If Git tracks it, or a link on the way to it, it is read from the base.
 pub fn read(world: &dyn World, repository: &Repository, range: &Range, what: &str, typed: &str) -> Result<Vec<u8>> {
     let git = repository.home();
-    let absolute = paths::normalize(&world.absolute(typed));
-    // Links are resolved from the left, and only until the path is inside: one in there may be the change's own.
-    let mut inside = None;
-    for (end, _) in absolute.match_indices('/').skip(1).chain([(absolute.len(), "")]) {
-        let (start, rest) = absolute.split_at(end);
-        let real = world.real_path(start)? + rest;
-        inside = repository.root.as_ref().and_then(|root| paths::under(root, &real)).map(String::from);
-        if inside.is_some() {
-            break;
-        }
-    }
-    let Some(path) = inside.filter(|path| paths::is_contained(path)) else {
+    let Some(path) = path_inside(world, repository, typed)? else {
         return world.read_input(what, typed, limits::DEFINITION, true);
     };
     let names = paths::folders(&path)
@@ -37,6 +26,20 @@ pub fn read(world: &dyn World, repository: &Repository, range: &Range, what: &st
     } else {
         world.read_input(what, typed, limits::DEFINITION, true)
     }
+}
+
+/// The path from the repository's root, if the file lies in the working tree.
+pub fn path_inside(world: &dyn World, repository: &Repository, typed: &str) -> Result<Option<String>> {
+    let absolute = paths::normalize(&world.absolute(typed));
+    // Links are resolved from the left, and only until the path is inside: one in there may be the change's own.
+    for (end, _) in absolute.match_indices('/').skip(1).chain([(absolute.len(), "")]) {
+        let (start, rest) = absolute.split_at(end);
+        let real = world.real_path(start)? + rest;
+        if let Some(path) = repository.root.as_ref().and_then(|root| paths::under(root, &real)) {
+            return Ok(paths::is_contained(path).then(|| path.into()));
+        }
+    }
+    Ok(None)
 }
 
 /// `path` is from the repository's root.

@@ -1,14 +1,15 @@
 //! `verify`: finds the reviews of exactly this change and of its other versions, and asks `assess` whether it may merge.
 
-use crate::base::commit::Commit;
 use std::collections::BTreeSet;
 
-use crate::api::{Obstacle, ObstacleEffect, ObstacleKind, Verification, VerifyRequest};
+use crate::api::{Assessment, Obstacle, ObstacleEffect, ObstacleKind, Verification, VerifyRequest};
+use crate::base::commit::Commit;
 use crate::base::refusal::{Doing, Result};
 use crate::base::text::readable;
 use crate::base::text::secrets::Scanner;
 use crate::base::{repository, text};
 use crate::dialogue::history::catalog::Card;
+use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::signature::Signers;
 use crate::review::assess::merge::{self, Answer};
 use crate::review::assess::{Case, Policy, Relation};
@@ -17,42 +18,46 @@ use crate::review::related::files::Files;
 use crate::review::related::{Found, Shelf, trust};
 use crate::review::subject::change::range::{self, Range};
 use crate::review::subject::masking;
+use crate::review::subject::merges;
 use crate::review::subject::sameness::Work;
-use crate::review::{choice, standing};
+use crate::review::{choice, standing, trusted};
 use crate::world::World;
 
 /// How many of the latest cuts a piece of a stack may start from.
 const MOST_STARTS: usize = 8;
+/// How many reviewed commits are tried as the top of a stack that has since been merged or squashed.
+const MOST_TOPS: usize = 8;
 
 pub fn verify(world: &dyn World, request: &VerifyRequest) -> Result<Verification> {
     let repository = repository::current(world)?;
     let (base, head) = range::ends(request.diff.as_deref(), request.branch.as_deref())?;
     let base = base.map_or_else(|| choice::base(world, &repository, head), |base| Ok(base.into()))?;
     let range = Range::of(world, &repository, &base, head)?;
-    let mut shelf = Shelf::open(world, repository.clone())?;
-    let verification = of_range(&shelf, &range, request.allowed_signers.as_deref())?;
-    // A buried record can only stand in the way, so none is looked for while something else does.
-    if verification.ok && shelf.unbury()? {
-        return of_range(&shelf, &range, request.allowed_signers.as_deref());
-    }
-    Ok(verification)
+    with_buried(Shelf::open(world, repository)?, &range, request.allowed_signers.as_deref())
 }
 
-/// For the change that a record saw, against the default branch. `None` if that is merged, or the project has no signers.
-pub fn of_record(record: &crate::dialogue::history::record::Record<'_>) -> Option<Verification> {
+/// For the change that a record saw: against the default branch, or against its own base once that branch has it.
+/// `None` if it is of no change, or the project has no signers.
+pub fn of_record(record: &Record<'_>) -> Result<Option<Verification>> {
     let world = record.world;
     let repository = &record.place.repository;
-    let change = record.ledger.definition.subject.as_ref()?.change.as_ref()?;
-    let base = choice::base(world, repository, Some("")).ok()?;
-    let is_here = change.branch == repository::current_branch(world, repository).ok()?;
+    let change = record.ledger.definition.subject.as_ref().and_then(|subject| subject.change.as_ref());
+    let Some(change) = change.filter(|_| !trust::of_default_branch(world, repository).is_empty()) else {
+        return Ok(None);
+    };
+    let is_here = change.branch == repository::current_branch(world, repository)?;
     let head = if change.uncommitted && is_here { None } else { Some(change.head.as_str()) };
-    let range = Range::of(world, repository, &base, head).ok()?;
-    if range.span.commits.is_empty() && head.is_some() {
-        return None;
+    let mut range = Range::of(world, repository, &choice::base(world, repository, Some(""))?, head)?;
+    if let Some(base) = change.base.as_ref().filter(|_| range.span.commits.is_empty() && head.is_some()) {
+        range = Range::of(world, repository, base, head)?;
     }
-    let mut shelf = Shelf::open(world, repository.clone()).ok()?;
-    let verification = of_range(&shelf, &range, None).ok()?;
-    if verification.ok && shelf.unbury().ok()? { of_range(&shelf, &range, None).ok() } else { Some(verification) }
+    with_buried(Shelf::open(world, repository.clone())?, &range, None).map(Some)
+}
+
+/// A buried record can only stand in the way, so none is looked for while something else does.
+fn with_buried(mut shelf: Shelf<'_>, range: &Range, allowed_signers: Option<&str>) -> Result<Verification> {
+    let verification = of_range(&shelf, range, allowed_signers)?;
+    if verification.ok && shelf.unbury()? { of_range(&shelf, range, allowed_signers) } else { Ok(verification) }
 }
 
 /// By the policy and the signers of the range's base. `allowed_signers` takes the place of the policy's.
@@ -60,7 +65,12 @@ pub fn of_range(shelf: &Shelf<'_>, range: &Range, allowed_signers: Option<&str>)
     let Shelf { world, ref repository, .. } = *shelf;
     let span = &range.span;
     let project = Defaults::of_base(world, repository, range)?;
-    let policy = project.policy()?;
+    let mut policy = project.policy()?;
+    if let Some(path) =
+        allowed_signers.map(|typed| trusted::path_inside(world, repository, typed)).transpose()?.flatten()
+    {
+        policy.guard_keys(&path);
+    }
     let signers = trust::of_base(world, repository, range, &project, allowed_signers)?;
     world.prefetch(repository.home(), &Vec::from_iter(span.base.iter().chain([&range.head]).cloned()))?;
     let work = Work::between(world, repository.home(), span.base.as_deref(), &range.head, range.is_working)?;
@@ -113,7 +123,7 @@ impl Gate<'_> {
             return Ok(answer);
         }
         if !work.has_uncommitted_edits
-            && let Some(answer) = self.ask_of_stack(range)?
+            && let Some(answer) = self.ask_of_any_stack(work, range)?
         {
             return Ok(answer);
         }
@@ -154,11 +164,56 @@ impl Gate<'_> {
         };
         let files = Files { touched: work.paths(), text: Box::new(text) };
         let mut case = found.into_case(Some(&files), self.signers)?;
+        case.paths = work.all_paths().cloned().collect();
         if self.policy.excludes_authors() {
             case.authors = authors(shelf, range, &case)?;
             case.distrust_this_clone();
         }
         Ok(Some(merge::may_merge(&case, self.policy)))
+    }
+
+    /// A merge or a squash leaves no place to cut. The commits that went into it do, if together they are the same change.
+    fn ask_of_any_stack(&self, work: &Work<'_>, range: &Range) -> Result<Option<Answer>> {
+        let Shelf { world, ref repository, .. } = *self.shelf;
+        let git = repository.home();
+        if let Some(answer) = self.ask_of_stack(range)? {
+            return Ok(Some(answer));
+        }
+        let Some(base) = &range.span.base else { return Ok(None) };
+        for top in self.possible_tops(work, range)? {
+            let Some(span) = merges::since_parting(world, git, base, &top) else { continue };
+            if span.commits.len() < 2
+                || !work.stands_for(&Work::between(world, git, span.base.as_deref(), &top, false)?)?
+            {
+                continue;
+            }
+            if let Some(answer) = self.ask_of_stack(&Range { head: top, span, is_working: false, ..range.clone() })? {
+                return Ok(Some(answer));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The sides of a last merge, and then the ends of reviews that touch only files of this work, the likeliest first.
+    fn possible_tops(&self, work: &Work<'_>, range: &Range) -> Result<Vec<String>> {
+        let Shelf { world, ref repository, ref cards, .. } = *self.shelf;
+        let paths = BTreeSet::from_iter(work.all_paths());
+        let changes = Vec::from_iter(cards.iter().filter_map(|card| card.outline.change()));
+        let heads = BTreeSet::from_iter(changes.iter().map(|change| &change.head));
+        let mut rated = Vec::new();
+        for change in changes {
+            let is_upper = change.stacked || change.base.as_ref().is_some_and(|base| heads.contains(base));
+            if is_upper && change.head != range.head && change.files.iter().all(|file| paths.contains(&file.path)) {
+                let written = change.commits.last().and_then(|last| last.authored_at);
+                rated.push((work.resemblance(change), written, &change.head));
+            }
+        }
+        rated.sort();
+        rated.dedup();
+        let last = Commit::read_all(world, repository.home(), std::slice::from_ref(&range.head))?.pop();
+        let mut tops = last.map(|last| last.parents).filter(|parents| parents.len() == 2).unwrap_or_default();
+        tops.extend(rated.into_iter().rev().take(MOST_TOPS).map(|(_, _, head)| head.clone()));
+        Ok(tops)
     }
 
     /// Cuts the change where reviews end, so that each piece is approved on its own. All are held to the one policy.
@@ -184,10 +239,13 @@ impl Gate<'_> {
                 }
                 let Ok(span) = world.between(git, Some(start), &end.id) else { continue };
                 let piece = Range { head: end.id.clone(), is_working: false, span, ..range.clone() };
-                let answer = self.ask_of_whole(&work, &piece)?.filter(|answer| answer.assessment.is_clear());
-                if let Some(answer) = answer.filter(|_| why_incomparable(&work, &piece).is_none()) {
+                let Some(answer) = self.ask_of_whole(&work, &piece)? else { continue };
+                // What is rejected as a whole does not pass in smaller pieces.
+                if is_rejected(&answer.assessment) {
+                    reached = None;
+                }
+                if reached.is_none() && answer.assessment.is_clear() && why_incomparable(&work, &piece).is_none() {
                     reached = Some(Answer { stack: below.iter().chain(&answer.review).cloned().collect(), ..answer });
-                    break;
                 }
             }
             match reached {
@@ -200,19 +258,24 @@ impl Gate<'_> {
     }
 }
 
+pub(super) fn is_rejected(assessment: &Assessment) -> bool {
+    !assessment.is_clear() && assessment.obstacles.iter().any(|obstacle| obstacle.kind == ObstacleKind::Rejected)
+}
+
 /// Of the commits that are to be merged, and of those that were reviewed if the clone has them, since a squash names one author.
 /// Whoever only merges two lines of work writes nothing of either.
 fn authors(shelf: &Shelf<'_>, range: &Range, case: &Case<'_>) -> Result<Vec<String>> {
     let exact =
         case.reviews.iter().filter(|review| review.relation == Relation::Exact).filter_map(|review| review.change());
     let reviewed = exact.flat_map(|change| &change.commits).map(|commit| &commit.id);
-    let ids = Vec::from_iter(range.span.commits.iter().chain(reviewed).cloned());
+    let ids = Vec::from_iter(BTreeSet::from_iter(range.span.commits.iter().chain(reviewed).cloned()));
     let git = shelf.repository.home();
-    let mut commits = Commit::read_all(shelf.world, git, &ids)?;
-    if commits.iter().any(|commit| commit.parents.len() < 2) {
-        commits.retain(|commit| commit.parents.len() < 2);
+    let mut authors = Vec::new();
+    for commit in Commit::read_all(shelf.world, git, &ids)? {
+        if !merges::only_joins(shelf.world, git, &commit)? {
+            authors.extend(commit.authors);
+        }
     }
-    let mut authors = Vec::from_iter(commits.into_iter().flat_map(|commit| commit.authors));
     if range.is_working && shelf.world.dirty(git, &[]).doing("list uncommitted files")?.iter().any(|file| file.tracked)
     {
         let own = shelf.world.config(git, &["user.email".into()]).doing("read Git's settings")?;

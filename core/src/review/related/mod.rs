@@ -162,6 +162,13 @@ impl Found {
         }
         // What is wrong with a record of other work says nothing of this work.
         self.damaged.retain(|damaged| damaged.relation != Relation::Beside);
-        Ok(Case { reviews: self.reviews, damaged: self.damaged, signers, authors: Vec::new(), supposed: None })
+        Ok(Case {
+            reviews: self.reviews,
+            damaged: self.damaged,
+            signers,
+            authors: Vec::new(),
+            paths: Vec::new(),
+            supposed: None,
+        })
     }
 }

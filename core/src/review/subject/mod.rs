@@ -11,6 +11,7 @@ pub mod filters;
 pub mod gather;
 pub mod listing;
 pub mod masking;
+pub mod merges;
 pub mod outside;
 pub mod places;
 pub mod rules;

@@ -24,6 +24,13 @@ pub struct Work<'a> {
     pub has_uncommitted_edits: bool,
 }
 
+/// A change that some work is compared with.
+struct Known<'k> {
+    base: Option<&'k str>,
+    edits: Vec<Difference>,
+    is_uncommitted: bool,
+}
+
 impl<'a> Work<'a> {
     /// From `base` to `head`, and with `working` on to the working tree.
     pub fn between(world: &'a dyn World, git: &'a str, base: Option<&str>, head: &str, working: bool) -> Result<Self> {
@@ -129,8 +136,26 @@ impl<'a> Work<'a> {
 
     /// The paths at which it is not that change. Its base may be any: a restack's and a release branch's are no descendants.
     pub fn differences(&self, change: &ReviewedChange) -> Result<Vec<String>> {
+        let edits = change.files.iter().map(as_difference).collect();
+        self.differences_from(&Known { base: change.base.as_deref(), edits, is_uncommitted: change.uncommitted })
+    }
+
+    /// Whether it is the same change as other committed work.
+    pub fn makes_the_edits_of(&self, other: &Work<'_>) -> Result<bool> {
+        let edits = other.edits.iter().map(|(edit, _)| edit.clone()).collect();
+        let known = Known { base: other.base.as_deref(), edits, is_uncommitted: false };
+        Ok(self.unreadable_path().is_none() && self.differences_from(&known)?.is_empty())
+    }
+
+    /// The same, and to files of the same names, so that a rule about paths holds for both or for neither.
+    pub fn stands_for(&self, other: &Work<'_>) -> Result<bool> {
+        let paths = BTreeSet::from_iter(other.all_paths());
+        Ok(self.all_paths().all(|path| paths.contains(path)) && self.makes_the_edits_of(other)?)
+    }
+
+    fn differences_from(&self, change: &Known<'_>) -> Result<Vec<String>> {
         let exactly = self.compare(change, false)?;
-        let is_on_another_base = change.base.as_ref().zip(self.base.as_ref()).is_some_and(|(old, new)| old != new);
+        let is_on_another_base = change.base.zip(self.base.as_deref()).is_some_and(|(old, new)| old != new);
         if exactly.is_empty() || !is_on_another_base { Ok(exactly) } else { self.compare(change, true) }
     }
 
@@ -159,8 +184,8 @@ impl<'a> Work<'a> {
     }
 
     /// Without `follows`, each file must have been, and have become, the very same.
-    fn compare(&self, change: &ReviewedChange, follows: bool) -> Result<Vec<String>> {
-        let mut reviewed = Vec::from_iter(change.files.iter().map(as_difference));
+    fn compare(&self, change: &Known<'_>, follows: bool) -> Result<Vec<String>> {
+        let mut reviewed = change.edits.clone();
         // A submodule's commit settles its files, unless they had edits of their own.
         let is_submodule = |edit: &&Difference| edit.after.as_ref().is_some_and(|after| after.mode == SUBMODULE_MODE);
         let submodules = BTreeSet::from_iter(reviewed.iter().filter(is_submodule).map(|edit| edit.path.clone()));
@@ -171,7 +196,7 @@ impl<'a> Work<'a> {
         let is_settled =
             |edit: &Difference| paths::folders(&edit.path).any(|folder| submodules.contains(folder)) && is_inner(edit);
         let has_inner_edits = self.has_uncommitted_edits && !self.inner.is_empty()
-            || change.uncommitted && reviewed.iter().any(is_settled);
+            || change.is_uncommitted && reviewed.iter().any(is_settled);
         reviewed.retain(|edit| has_inner_edits || !is_settled(edit));
         let now = self.edits.iter().map(|(edit, _)| edit).chain(self.inner.iter().filter(|_| has_inner_edits));
 
@@ -179,7 +204,7 @@ impl<'a> Work<'a> {
         if follows {
             self.strike_out_pairs(&mut reviewed, &mut now)?;
         }
-        let upstream = if reviewed.is_empty() || !follows { Vec::new() } else { self.since(change.base.as_deref())? };
+        let upstream = if reviewed.is_empty() || !follows { Vec::new() } else { self.since(change.base)? };
         let renamed = BTreeMap::from_iter(upstream.iter().map(|edit| (&edit.old_path, &edit.path)));
         for edit in reviewed.iter_mut().filter(|edit| edit.path == edit.old_path && edit.before.is_some()) {
             let Some(&path) = renamed.get(&edit.path) else { continue };

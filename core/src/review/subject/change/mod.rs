@@ -100,6 +100,7 @@ impl ChangeReader<'_> {
             branch: range.branch.clone(),
             uncommitted: uncommitted || has_overlays,
             staged: range.is_staged,
+            stacked: range.is_stacked,
             commits: range::commits(world, git, self.scanner, &span.commits, gathered)?,
             files,
             narrowed: if left_out > 0 { self.narrowed.into() } else { Vec::new() },

@@ -29,6 +29,8 @@ pub struct Range {
     pub is_working: bool,
     /// Whether only those in the index are.
     pub is_staged: bool,
+    /// Whether the base is a lower branch of a stack. `base_tip` is then that of the default branch.
+    pub is_stacked: bool,
     pub span: Span,
     pub warning: Option<String>,
 }
@@ -54,6 +56,7 @@ impl Range {
             branch,
             is_working,
             is_staged: false,
+            is_stacked: false,
             span,
             warning: None,
         };
@@ -72,6 +75,7 @@ impl Range {
             branch: None,
             is_working: false,
             is_staged: false,
+            is_stacked: false,
             span,
             warning: None,
         })
