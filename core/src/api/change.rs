@@ -16,6 +16,9 @@ answer!(
         /// Whether only the edits in the index were taken.
         #[serde(default, skip_serializing_if = "std::ops::Not::not")]
         staged: bool,
+        /// Whether its base is a lower branch of a stack, so that its rules are those of the default branch.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        stacked: bool,
         /// Oldest first.
         commits: Vec<ReviewedCommit>,
         /// Every file that it changes, by path. Those of a submodule that is checked out are among them.

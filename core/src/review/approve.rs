@@ -68,11 +68,11 @@ pub fn approve_record(record: &Record<'_>, request: &ApproveRequest) -> Result<A
         .set_aside(request.set_aside.clone())
         .allow_secrets(request.allow_secrets.clone());
     let show = standing::show(world, record)?;
-    let obstacles = obstacles(
-        &show,
-        decide::decide_at(world, record.place.clone(), &decision.clone().dry_run(true))?.verify_will_refuse,
-        request,
-    );
+    let mut refused =
+        decide::decide_at(world, record.place.clone(), &decision.clone().dry_run(true))?.verify_will_refuse;
+    // An assessment looks at this only if it is clear, and here its other obstacles may be ruled on.
+    refused.extend(standing::moved_on(world, record).map(|obstacle| obstacle.in_review(&record.place.label)));
+    let obstacles = obstacles(&show, refused, request);
     if request.dry_run || !obstacles.is_empty() {
         return Ok(Approval { approved: false, obstacles, to_commit: BTreeMap::new(), record: show });
     }

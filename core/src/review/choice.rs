@@ -15,7 +15,7 @@ const ORIGIN: &str = "refs/remotes/origin/";
 pub fn base(world: &dyn World, repository: &Repository, head: Option<&str>) -> Result<String> {
     let git = repository.home();
     let branches = world.references(git, &[LOCAL.into(), ORIGIN.into()]).doing("list branches")?;
-    let current = match head {
+    let current = match head.filter(|head| *head != "HEAD") {
         Some(head) => Some(head.to_owned()),
         None => repository::current_branch(world, repository)?,
     };
@@ -23,7 +23,12 @@ pub fn base(world: &dyn World, repository: &Repository, head: Option<&str>) -> R
     let local = commit(&branches, LOCAL, default);
     let remote = commit(&branches, ORIGIN, default);
     let pushed = remote.map(|_| format!("origin/{default}"));
-    if current.as_deref() == Some(default) {
+    // A commit that the local branch has, under whatever name it is asked for, may still be waiting to be pushed.
+    let is_part_of_it = |head: &str| {
+        let differs = local.is_some() && remote.is_some() && local != remote;
+        differs && world.between(git, Some(default), head).is_ok_and(|span| span.commits.is_empty())
+    };
+    if current.as_deref() == Some(default) || head.is_some_and(|head| !head.is_empty() && is_part_of_it(head)) {
         let followed = world.between(git, Some(default), default).ok().and_then(|span| span.upstream);
         return Ok(followed.or(pushed).unwrap_or_else(|| "HEAD".into()));
     }

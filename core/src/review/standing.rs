@@ -84,8 +84,7 @@ impl<'w> Assessor<'w> {
         if !assessed.assessment.is_clear() || self.shelf.is_none() {
             return Ok(assessed);
         }
-        let Some(warning) = drift::moved_on(self.world, record) else { return Ok(assessed) };
-        let obstacle = ObstacleKind::MovedOn.because(warning).hint("To have it reviewed as it is now: onrecord review");
+        let Some(obstacle) = moved_on(self.world, record) else { return Ok(assessed) };
         Ok(assess::assess(&case, shown, gate, vec![obstacle]))
     }
 
@@ -125,6 +124,11 @@ impl<'w> Assessor<'w> {
         case.distrust_this_clone();
         Ok(assess::forecast(&case, shown(&case, record)?, &policy, is_signed))
     }
+}
+
+pub fn moved_on(world: &dyn World, record: &Record<'_>) -> Option<Obstacle> {
+    let warning = drift::moved_on(world, record)?;
+    Some(ObstacleKind::MovedOn.because(warning).hint("To have it reviewed as it is now: onrecord review"))
 }
 
 fn shown<'c>(case: &'c Case<'_>, record: &Record<'_>) -> Result<&'c Review> {

@@ -41,7 +41,12 @@ pub fn review(world: &dyn World, given: &ReviewRequest) -> Result<ReviewReport> 
 }
 
 pub fn review_in(world: &dyn World, repository: &Repository, given: &ReviewRequest) -> Result<ReviewReport> {
-    hold(world, repository, given, None)
+    hold(world, repository, given, Manner::default())
+}
+
+/// As [`review_in`], where the base that is named is a lower branch of a stack.
+pub fn review_stacked(world: &dyn World, repository: &Repository, given: &ReviewRequest) -> Result<ReviewReport> {
+    hold(world, repository, given, Manner { is_stacked: true, absence: None })
 }
 
 /// Records a change with every seat absent, so that a person can sign it and no model is called.
@@ -51,15 +56,21 @@ pub fn without_seats(
     given: &ReviewRequest,
     reason: &str,
 ) -> Result<ReviewReport> {
-    hold(world, repository, given, Some(reason))
+    hold(world, repository, given, Manner { is_stacked: false, absence: Some(reason) })
 }
 
-/// `absence` is the reason why no seat is asked, if none is.
+#[derive(Default)]
+struct Manner<'a> {
+    is_stacked: bool,
+    /// The reason why no seat is asked, if none is.
+    absence: Option<&'a str>,
+}
+
 fn hold(
     world: &dyn World,
     repository: &Repository,
     given: &ReviewRequest,
-    absence: Option<&str>,
+    Manner { is_stacked, absence }: Manner<'_>,
 ) -> Result<ReviewReport> {
     let given = &completed(world, given)?;
     let (base, head) = range::ends(given.diff.as_deref(), given.branch.as_deref())?;
@@ -80,8 +91,11 @@ fn hold(
         named => named.map(String::from),
     };
     let range = base.as_ref().map(|base| Range::of(world, &repository, base, head)).transpose()?;
-    let with_parent =
-        |range| if given.diff.is_none() { stack::from_parent(world, &repository, range, head) } else { Ok(range) };
+    let with_parent = |range| match given.diff {
+        None => stack::from_parent(world, &repository, range, head),
+        Some(_) if is_stacked => stack::with_default_rules(world, &repository, range),
+        Some(_) => Ok(range),
+    };
     let range = range.map(with_parent).transpose()?;
     let range = range.map(|range| Range { is_staged: given.staged, ..range });
     if given.staged && range.as_ref().is_none_or(|range| !range.is_working) {

@@ -194,8 +194,8 @@ impl Fixing<'_> {
         }
         let side = self.branch.is_ahead().then(|| self.branch.side.clone());
         let request = next_review::request(&self.record, &self.change, self.request, side);
-        let report = match start::review_in(self.world, self.repository, &request.limits(self.limits.left_after(spent)))
-        {
+        let review = if self.change.stacked { start::review_stacked } else { start::review_in };
+        let report = match review(self.world, self.repository, &request.limits(self.limits.left_after(spent))) {
             Err(refusal) if refusal.is(Code::LimitReached) => return Ok(Some(FixEnding::OutOfBudget)),
             report => {
                 report.map_err(|refusal| refusal.within("the fixes are committed, and their review has stopped"))?
