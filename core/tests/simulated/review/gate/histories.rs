@@ -75,11 +75,21 @@ impl History {
         let (worst_open, tolerated) = dice.pick(&[("", 2), ("", 2), ("", 2), ("major", 1), ("none", 3)]);
         let signers = if dice.one_in(5) { 2 } else { 1 };
         let mut policy = format!("signers = {signers}\n");
+        // Ana makes every commit.
+        let excluded = dice.one_in(5).then_some(Person::Ana);
+        if excluded.is_some() {
+            policy += "not_author = true\n";
+        }
+        let spares_binary = dice.one_in(4);
+        if spares_binary {
+            policy += "unreviewed = [\"helper\"]\n";
+        }
         if !worst_open.is_empty() {
             policy += &format!("worst_open = {worst_open:?}");
         }
         let team = Team::new(&policy, &FILES.map(|file| (file, b"def run(x):\n    return x\n".as_slice())));
-        let history = Self { team, model: Model { tolerated, signers, ..Model::default() }, dice, told: vec![policy] };
+        let model = Model { tolerated, signers, excluded, spares_binary, ..Model::default() };
+        let history = Self { team, model, dice, told: vec![policy] };
         history.commit();
         history
     }
@@ -140,8 +150,13 @@ impl History {
             }
             _ => After::All,
         };
+        let is_narrowed = dice.one_in(10);
+        if is_narrowed {
+            request["question"] = "Is the spelling right?".into();
+        }
         told.push(format!("{by:?} reviews {request}, raising {raised:?} and saying {words:?}"));
         model.review(by, after, &raised, words, is_finished);
+        model.reviews.last_mut().unwrap().is_narrowed = is_narrowed;
         let verdict = dice.pick(&["approve", "changes"]);
         let is_shouted = dice.one_in(4);
         team.script(move |_, prompt| reply(prompt, &raised, words, verdict, is_shouted));
@@ -156,7 +171,7 @@ impl History {
     /// The review is clear only if the model has nothing grave open, and each other surface says the same of it.
     fn check_surfaces(&mut self, by: Person, report: &Value) {
         let standing = &report["assessment"]["standing"];
-        let is_grave = self.model.worst_open(View { of: Some(by), lacks: None }, false).is_some_and(|rank| rank < 2);
+        let is_grave = self.model.worst_open(View::of(by), false).is_some_and(|rank| rank < 2);
         assert!(!is_grave || standing == "blocked", "{:#} after {:#?}", report["assessment"], self.told);
         let call = |operation, request: Value| self.team.call(by, operation, &request).unwrap();
         let dialogue = &report["dialogue"];
@@ -237,7 +252,7 @@ impl History {
 
     /// Runs `verify` in one clone, and gives whether it passes.
     fn check(&mut self) -> bool {
-        let mut view = View { of: None, lacks: None };
+        let mut view = View { of: None, lacks: None, excluded: None };
         let mut cut = None;
         let some_review = self.finished_review();
         match self.dice.below(8) {

@@ -78,6 +78,8 @@ pub struct Review {
     version: Version,
     /// A stopped review's only turn is on its author's machine, and nowhere else.
     pub is_finished: bool,
+    /// Whether its seats were asked something other than the project's question.
+    pub is_narrowed: bool,
     parents: Vec<usize>,
     /// The points that it took over, each with the review that had it.
     origins: Vec<(usize, usize)>,
@@ -94,6 +96,10 @@ pub struct Model {
     /// Findings of this rank or a higher number may stay open.
     pub tolerated: usize,
     pub signers: usize,
+    /// The author of the change, under `not_author`.
+    pub excluded: Option<Person>,
+    /// Whether `unreviewed` covers the program that nobody can read.
+    pub spares_binary: bool,
 }
 
 /// One clone: whose it is, and the record that it lacks.
@@ -101,6 +107,23 @@ pub struct Model {
 pub struct View {
     pub of: Option<Person>,
     pub lacks: Option<usize>,
+    /// Who vouches for nothing. Only a merge leaves anyone out.
+    pub excluded: Option<Person>,
+}
+
+impl View {
+    pub fn of(person: Person) -> Self {
+        Self { of: Some(person), lacks: None, excluded: None }
+    }
+
+    /// Where an author is left out, this clone could be theirs.
+    fn trusts_as_own(self, person: Person) -> bool {
+        self.of == Some(person) && self.excluded.is_none()
+    }
+
+    fn trusts_key_of(self, person: Person) -> bool {
+        person != Person::Mal && self.excluded != Some(person)
+    }
 }
 
 impl Model {
@@ -122,15 +145,15 @@ impl Model {
             .visible(view)
             .into_iter()
             .flat_map(|number| self.reviews[number].decisions.iter().map(move |made| (number, made)));
-        all.filter(|(_, decision)| decision.is_signed && decision.by != Person::Mal).collect()
+        all.filter(|(_, decision)| decision.is_signed && view.trusts_key_of(decision.by)).collect()
     }
 
     fn counts(&self, dismissal: &Dismissal, view: View) -> bool {
-        let is_trusted = view.of == Some(dismissal.by) || (dismissal.is_signed && dismissal.by != Person::Mal);
+        let is_trusted = view.trusts_as_own(dismissal.by) || (dismissal.is_signed && view.trusts_key_of(dismissal.by));
         let took_it_over = |number: &usize| {
             let review = &self.reviews[*number];
             let began = review.began_with.get(&dismissal.point);
-            view.of == Some(review.by) && matches!(began, Some(State::Dismissed(all)) if all[0].0 == *dismissal)
+            view.trusts_as_own(review.by) && matches!(began, Some(State::Dismissed(all)) if all[0].0 == *dismissal)
         };
         (is_trusted && view.lacks != Some(dismissal.review))
             || self.signed(view).iter().any(|(_, decision)| decision.vouches.contains(dismissal))
@@ -144,7 +167,7 @@ impl Model {
 
     /// Anyone who can push can write a record, so it takes its maker or a signer to believe one.
     fn is_witnessed(&self, number: usize, view: View) -> bool {
-        view.of == Some(self.reviews[number].by)
+        view.trusts_as_own(self.reviews[number].by)
             || self.signed(view).iter().any(|(signed, _)| self.descends(*signed, number, view))
     }
 
@@ -199,17 +222,19 @@ impl Model {
     }
 
     pub fn may_merge(&self, view: View) -> bool {
+        // An author can still reject.
         let mut decisions = self.signed(view);
+        let view = View { excluded: self.excluded, ..view };
         decisions.retain(|(number, _)| self.reviews[*number].version == self.version);
         let rejected_at = decisions.iter().filter(|(_, made)| !made.approves).map(|(_, made)| made.time).max();
+        decisions.retain(|(number, made)| view.trusts_key_of(made.by) && !self.reviews[*number].is_narrowed);
+        let needs_accepting = self.version.has_binary && !self.spares_binary;
         let standing =
             Vec::from_iter(decisions.iter().filter(|(_, made)| made.approves && Some(made.time) > rejected_at));
         let is_accepted =
             |review: usize| standing.iter().any(|(number, made)| *number == review && made.accepts_binary);
         let has_approved = |person: &&Person| {
-            standing
-                .iter()
-                .any(|(number, made)| made.by == **person && (!self.version.has_binary || is_accepted(*number)))
+            standing.iter().any(|(number, made)| made.by == **person && (!needs_accepting || is_accepted(*number)))
         };
         let people = [Person::Ana, Person::Bob].iter().filter(has_approved).count();
         people >= self.signers && self.worst_open(view, true).is_none_or(|rank| rank >= self.tolerated)
@@ -274,7 +299,7 @@ impl Model {
 
     pub fn review(&mut self, by: Person, after: After, raised: &[usize], words: [Word; 2], is_finished: bool) {
         let number = self.reviews.len();
-        let view = View { of: Some(by), lacks: None };
+        let view = View::of(by);
         let (parents, mut origins) = self.heritage(after, view);
         let mut began_with = BTreeMap::new();
         let mut points = BTreeMap::new();
@@ -307,6 +332,7 @@ impl Model {
             by,
             version,
             is_finished,
+            is_narrowed: false,
             parents,
             origins,
             began_with,

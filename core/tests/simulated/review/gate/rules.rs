@@ -6,6 +6,8 @@ use super::model::Person::{self, Ana, Bob};
 use super::steps::{FAULTY, FILE, MENDED, reporting, stands, team};
 use super::team::{Team, key};
 use crate::review::{approval, column};
+use crate::vectors::stage::printing;
+use crate::world::process::Launch;
 
 fn approve(team: &Team, by: Person) -> Result<Value, onrecord_core::Refusal> {
     let approval = team.call(by, "app.approve", &json!({ "sign": key(by) }))?;
@@ -112,4 +114,43 @@ fn two_people_who_decide_at_once_both_count() {
         team.share(Ana);
         assert_eq!(team.verify()["standing"], standing);
     }
+}
+
+#[test]
+fn a_stack_that_is_rejected_as_a_whole_does_not_pass_under_one_more_piece() {
+    let team = team("");
+    team.review("lower", &approval()).sign("lower");
+    for name in ["upper", "top"] {
+        if name == "top" {
+            team.review("both", &approval()).decide(Bob, "both", json!({ "value": "REJECT" }));
+        }
+        let base = tip(&team);
+        team.commit(&[(&format!("{name}.py"), name.as_bytes())]);
+        team.review_by(Ana, name, &approval(), json!({ "diff": base }));
+        assert_eq!(team.sign(name).verify()["standing"] == "clear", name == "upper");
+    }
+}
+
+#[test]
+fn the_policy_holds_for_the_lines_that_are_left_to_an_earlier_review() {
+    let mut team = team("seats = [\"claude:m-2\"]");
+    let review = |team: &mut Team, name: &str, model: &'static str| {
+        team.install("claude", move |Launch { command, number, .. }| {
+            if !command.argv.iter().any(|word| word == "--output-format") {
+                return printing("1.0.0\n");
+            }
+            let answer = json!({ "type": "assistant", "message": { "model": model } });
+            let session = format!("s{number}");
+            let result = json!({ "type": "result", "is_error": false, "session_id": session, "result": approval() });
+            printing(format!("{answer}\n{result}\n"))
+        });
+        team.call(Ana, "app.review", &json!({ "name": name, "with": ["claude"] })).unwrap();
+        team.sign(name).verify()
+    };
+    stands(&review(&mut team, "cheap", "m-1"), "blocked", &["missing-seat"]);
+    for name in ["second", "third"] {
+        team.commit(&[(name, b"x = 1\n")]);
+        stands(&review(&mut team, name, "m-2"), "blocked", &["missing-seat"]);
+    }
+    stands(&review(&mut team, "afresh", "m-2"), "clear", &[]);
 }
