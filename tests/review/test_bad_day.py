@@ -134,7 +134,7 @@ def test_a_long_list_is_the_same_from_its_cache(project):
         project.git("fast-export", "onrecord/design").replace("design", f"d{n:05}") + "\n\n" for n in range(60)
     )
     project.git("fast-import", "--quiet", input=copies)
-    first, cache = project.json("list"), project.path / ".git/onrecord/list-cache-2.json"
+    first, cache = project.json("list"), project.path / ".git/onrecord/list-cache-3.json"
     assert len(json.loads(cache.read_text())) == 61 and project.json("list") == first
     project.run("decide", "design", "REJECT")
     assert project.json("list", "--state", "reject")["dialogues"][0]["dialogue"] == "design"

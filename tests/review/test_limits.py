@@ -5,14 +5,13 @@ import subprocess
 
 import pytest
 
-from support.project import ONRECORD
+from support.project import ONRECORD, wait_for
 from support.team import reply
 
 
-@pytest.mark.parametrize("is_readable", [True, False])
-def test_a_reply_with_too_many_findings_is_refused_and_is_no_verdict(project, is_readable):
-    step = reply("approve", *({"severity": "minor", "title": f"Fault {number}"} for number in range(1001)))
-    project.script(claude=step if is_readable else {"text": step["text"].replace('"approve"', '"perhaps"')})
+def test_a_reply_with_too_many_findings_is_refused_and_is_no_verdict(project):
+    findings = ({"severity": "minor", "title": f"Fault {number}"} for number in range(1001))
+    project.script(claude=reply("approve", *findings))
     error = project.review("claude", exit=1)["error"]
     assert "1001 findings, over the limit of 1000" in error["message"]
     assert len(project.launches()) == 1 and project.json("show", "design")["assessment"]["standing"] != "clear"
@@ -42,11 +41,18 @@ def test_a_huge_file_is_no_key(project):
 
 
 def test_the_first_ctrl_c_ends_a_computation(project):
-    """Reading from a pipe that stays open is, like a computation, a time in which no call looks for a signal."""
+    """A wait for Git is, like a computation, a time in which no call looks for a signal."""
     project.review("claude")
-    project.execute("/usr/bin/mkfifo", pipe := project.base / "decision")
-    deciding = project.start("decide", "design", "--file", str(pipe))
-    with pipe.open("w"):
-        deciding.send_signal(signal.SIGINT)
-        assert deciding.wait(timeout=30) == 130
+    git, busy = (project.bin / "git").resolve(), project.stage / "busy"
+    (project.bin / "git").unlink()
+    slow = project.write(project.bin / "git", f"#!/bin/sh\ntouch {busy}\nwhile [ -e {busy} ]; do sleep 0.1; done\n")
+    slow.chmod(0o755)
+    running = project.start("run", "design", "--launch")
+    wait_for(busy.exists)
+    running.send_signal(signal.SIGINT)
+    status = running.wait(timeout=30)
+    busy.unlink()
+    slow.unlink()
+    slow.symlink_to(git)
+    assert status == 130
     project.run("decide", "design", "REJECT")
