@@ -95,7 +95,7 @@ format: $(INSTALLED)
 	$(NODE_TOOLS)/biome check --write
 
 generate: $(INSTALLED)
-	GENERATE=1 $(CORE_TESTS) generated
+	GENERATE=1 $(CORE_TESTS) --test simulated generated
 	$(TOOLS)/python scripts/generate
 
 reference: build $(INSTALLED)
