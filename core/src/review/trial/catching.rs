@@ -86,7 +86,7 @@ pub fn words(ledger: &Ledger, seats: &[String], truth: Option<&Truth<'_>>) -> Re
         words.push(SeatsWord {
             seat: seat.clone(),
             model: turns.last().map(|turn| turn.model.clone()),
-            verdict: verdicts::by_actor(&turns).into_iter().map(|(_, verdict)| verdict).next(),
+            verdict: verdicts::by_actor(&turns).into_values().next(),
             caught: findings.iter().filter_map(|finding| finding.catches).max(),
             unconfined: turns.iter().any(|turn| turn.confinement.is_none() || turn.unconfined.is_some()),
             findings,

@@ -52,6 +52,21 @@ pub fn render<'m>(markdown: &'m str) -> Markup {
     PreEscaped(html)
 }
 
+/// In words about code, `__init__` and `a*b*c` are far likelier than emphasis that is written so.
+fn keep_names_whole<'m>(markdown: &'m str, event: Event<'m>, range: Range<usize>) -> Event<'m> {
+    let marks = match event {
+        Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis) => 1,
+        Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) => 2,
+        _ => return event,
+    };
+    let (before, own) = markdown.split_at(range.start);
+    let is_in_a_word = before.ends_with(|c: char| c.is_alphanumeric() || "/.".contains(c));
+    match own.get(..marks) {
+        Some(written) if own.starts_with('_') || is_in_a_word => Event::Text(written.into()),
+        _ => event,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::render;
@@ -85,20 +100,5 @@ mod tests {
                 );
             }
         });
-    }
-}
-
-/// In words about code, `__init__` and `a*b*c` are far likelier than emphasis that is written so.
-fn keep_names_whole<'m>(markdown: &'m str, event: Event<'m>, range: Range<usize>) -> Event<'m> {
-    let marks = match event {
-        Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis) => 1,
-        Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) => 2,
-        _ => return event,
-    };
-    let (before, own) = markdown.split_at(range.start);
-    let is_in_a_word = before.ends_with(|c: char| c.is_alphanumeric() || "/.".contains(c));
-    match own.get(..marks) {
-        Some(written) if own.starts_with('_') || is_in_a_word => Event::Text(written.into()),
-        _ => event,
     }
 }
