@@ -3,7 +3,7 @@
 use crate::api::{InstallRequest, Installation, SettingChange};
 use crate::base::refusal::{Code, Doing, Result};
 use crate::base::{limits, paths, repository, text};
-use crate::world::{World, WriteMode};
+use crate::world::{Repository, World, WriteMode};
 
 pub struct Hook {
     pub name: &'static str,
@@ -28,6 +28,13 @@ pub fn install(world: &dyn World, hook: &Hook, request: &InstallRequest) -> Resu
     let repository = repository::current(world)?;
     let git = repository.home();
     let moved = world.config(git, &["core.hooksPath".into()]).doing("read Git's settings")?.pop().flatten();
+    if let Some(folder) = moved.as_ref().filter(|folder| !request.remove && !is_own(&repository, folder)) {
+        let message = format!("core.hooksPath is {folder}, where a hook would also run for other repositories");
+        let own = text::shell_word(&paths::join(&repository.common, "hooks"));
+        return Err(Code::BadRequest
+            .refuse(message)
+            .hint(format!("To give this one hooks of its own, in place of those: git config core.hooksPath {own}")));
+    }
     let folder = moved.map_or_else(|| paths::join(&repository.common, "hooks"), |folder| paths::join(git, &folder));
     // Gitea and GitLab own the hook itself, and run each file of this folder.
     let shared = paths::join(&folder, &format!("{}.d", hook.name));
@@ -54,4 +61,11 @@ pub fn install(world: &dyn World, hook: &Hook, request: &InstallRequest) -> Resu
         wanted.iter().try_for_each(|script| world.put(&path, script.as_bytes(), WriteMode::Program))?;
     }
     Ok(Installation { dry_run: request.dry_run, changes })
+}
+
+/// Git takes a leading `~` for a home, and `%(prefix)` for its own installation.
+fn is_own(repository: &Repository, folder: &str) -> bool {
+    let absolute = paths::normalize(&paths::join(repository.home(), folder));
+    let is_inside = [repository.home(), &repository.common].iter().any(|own| paths::under(own, &absolute).is_some());
+    is_inside && !folder.starts_with(['~', '%'])
 }
