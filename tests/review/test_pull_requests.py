@@ -169,6 +169,21 @@ def test_a_thread_on_gitlab_names_an_unchanged_line_of_a_renamed_file_from_both_
     }
 
 
+def test_post_tells_nothing_of_work_that_came_after_the_pull_request(project):
+    branch(project, "fix", {"old.py": OLD})
+    project.run("review")
+    forge = Forge(project.git("rev-parse", "HEAD"))
+    project.git("remote", "add", "origin", forge.url)
+    project.env["GITLAB_TOKEN"] = "the-token"
+    commit(project, {"takeover.py": "PRICE = 1\n"})
+    project.run("post", "--forge", "gitlab")
+    project.script(claude=reply("changes", finding("critical", "The takeover is underpriced", "takeover.py", 1)))
+    project.run("review")
+    project.run("post", "fix", "--forge", "gitlab")
+    forge.server.shutdown()
+    assert "onrecord summary" in str(forge.requests) and "takeover" not in str(forge.requests)
+
+
 def test_the_required_check_follows_a_signature_and_a_rejection(project):
     ana, signers = keys(project, "ana")
     commit(project, {"signers": signers, "onrecord.toml": '[verify]\nallowed_signers = "signers"\n'})

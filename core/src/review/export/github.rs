@@ -83,7 +83,8 @@ pub fn summary(contents: &Contents<'_>, has_comment: &dyn Fn(&str) -> bool) -> S
     let mut blocks = vec![format!("**onrecord: {}**", plain(outcome.as_ref().unwrap_or(&show.assessment.words)))];
     blocks.extend(summary.progress.iter().map(|progress| plain(&display::progress(progress))));
     let problems = contents.validation.errors.iter().map(|problem| &problem.error.message);
-    let caveats = contents.caveats();
+    let mut caveats = contents.caveats();
+    caveats.dedup();
     let warnings = problems.chain(&caveats);
     blocks.push(fitting(warnings.map(|warning| plain(&text::excerpt(warning, 2000))).collect(), LONGEST_BODY / 4));
     if !listed.is_empty() {

@@ -8,7 +8,7 @@ mod markdown;
 mod sarif;
 mod signatures;
 
-use super::assess::{self, Gate};
+use super::assess::{self, Assessed, Gate};
 use super::merge::verify;
 use super::overwrite;
 use super::related::trust;
@@ -28,8 +28,8 @@ use crate::dialogue::rules::definition::{Definition, Slot};
 use crate::dialogue::rules::layout;
 use crate::dialogue::rules::layout::CHANGE;
 use crate::dialogue::rules::signature::Signers;
-use crate::dialogue::steps::validate;
 use crate::dialogue::steps::validate::Demands;
+use crate::dialogue::steps::{validate, view};
 use crate::world::{World, WriteMode};
 use std::collections::BTreeMap;
 
@@ -53,7 +53,8 @@ pub fn export(world: &dyn World, request: &ExportRequest) -> Result<Export> {
         let record = valid.map_or_else(|| Record::read(source, place), Ok)?;
         let allowed = request.allow_secrets.iter().chain(&record.ledger.definition.allowed_secrets);
         let scanner = Scanner::new(world, allowed);
-        let contents = || Contents::of(world, &record, validation, signers, &scanner);
+        let gather = if request.format == ExportFormat::Github { Contents::for_a_forge } else { Contents::of };
+        let contents = || gather(world, &record, validation, signers, &scanner);
         let text = match request.format {
             ExportFormat::Sarif => sarif::render(&contents()?),
             ExportFormat::Github => {
@@ -113,7 +114,34 @@ impl<'a> Contents<'a> {
         scanner: &Scanner,
     ) -> Result<Self> {
         let assessor = Assessor::near(world, record, signers)?;
-        let mut show = assessor.show(record, Gate::Reviewers)?;
+        Self::showing(assessor.show(record, Gate::Reviewers)?, &assessor, record, validation, scanner)
+    }
+
+    /// For the pull request of the reviewed commits. What has come after them here may never have been pushed.
+    pub fn for_a_forge(
+        world: &dyn World,
+        record: &'a Record<'_>,
+        validation: Validation,
+        signers: Option<Signers>,
+        scanner: &Scanner,
+    ) -> Result<Self> {
+        let assessor = Assessor::near(world, record, signers)?;
+        let Assessed { mut assessment, summary } = assessor.assess_in_the_past(record)?;
+        for obstacle in &mut assessment.obstacles {
+            if obstacle.is_anothers || obstacle.review.as_ref().is_some_and(|name| *name != record.place.label) {
+                obstacle.message = "another review of this work has more to say, which onrecord show gives".into();
+            }
+        }
+        Self::showing(view::show(record, summary, assessment)?, &assessor, record, validation, scanner)
+    }
+
+    fn showing(
+        mut show: Show,
+        assessor: &Assessor<'_>,
+        record: &'a Record<'_>,
+        validation: Validation,
+        scanner: &Scanner,
+    ) -> Result<Self> {
         if let Some(problem) = validation.errors.first() {
             show.assessment = assess::of_invalid(&problem.error, show.assessment);
         }

@@ -31,7 +31,7 @@ pub fn post(world: &dyn World, request: &PostRequest) -> Result<Posted> {
     let (validation, valid) = validate::validate(world, place.clone(), &Default::default())?;
     let record = valid.map_or_else(|| Record::read(world, place), Ok)?;
     let scanner = Scanner::new(world, []);
-    let contents = Contents::of(world, &record, validation, None, &scanner)?;
+    let contents = Contents::for_a_forge(world, &record, validation, None, &scanner)?;
     let Some(change) = contents.show.change.as_ref().filter(|change| !change.uncommitted) else {
         let refusal = Code::BadRequest
             .refuse(format!("{} is no review of commits, so it has no pull request", record.place.label));
