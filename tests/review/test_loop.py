@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from support.project import ONRECORD, wait_for
+from support.project import ONRECORD, command_actor, madp_definition, wait_for
 from support.proofs import BAD, GOOD, PROOF, TEST, faulty, finding
 from support.team import branch, commit, keys, reply
 
@@ -289,3 +289,63 @@ def test_the_review_of_a_fix_takes_no_rule_from_a_lower_branch(project):
     project.run("review", "--with", "claude")
     project.run("fix")
     assert ["Never report" in launch["prompt"] for launch in project.launches()] == [False] * 3
+
+
+@pytest.mark.parametrize("folder", ["~/hooks", "../hooks", "{home}/hooks"])
+def test_no_hook_is_written_where_other_repositories_would_run_it(project, folder):
+    project.git("config", "--global", "core.hooksPath", folder.format(home=project.home))
+    assert "other repositories" in project.error("setup", "pre-push", exit=2)["message"]
+    assert list(project.base.rglob("pre-push")) == []
+    project.git("config", "core.hooksPath", project.path / ".git/hooks")
+    project.run("setup", "pre-push")
+
+
+def test_fix_never_guesses_at_seats_that_a_definition_gave(project):
+    faulty(project)
+    worker = project.program("local", f"import sys\nopen(sys.argv[1], 'w').write({FOUND['text']!r})")
+    definition = madp_definition(*(command_actor(name, worker, "{turn_file}") for name in "ab"))
+    definition["schedule"] = [slot | {"verdict": True} for slot in definition["schedule"]]
+    project.run("review", "--definition", project.write("../local.json", definition), "--prove")
+    head = project.git("rev-parse", "HEAD")
+    assert "--definition" in project.error("fix", exit=2)["hint"]
+    assert (project.launches(), project.git("rev-parse", "HEAD")) == ([], head)
+
+
+def test_fix_sends_no_uncommitted_edit(work):
+    work.script(claude=[FOUND, APPROVES])
+    work.run("review")
+    commit(work, {"pay.py": GOOD + "# Mended by hand.\n"})
+    work.write("src/upload.py", "PRIVATE = 1\n")
+    work.run("fix", exit=None)
+    assert ["PRIVATE" in launch["prompt"] for launch in work.launches()] == [False] * 2
+
+
+def test_fix_keeps_to_the_paths_that_the_review_was_narrowed_to(work):
+    commit(work, {"customers.csv": "PRIVATE,1\n"})
+    work.script(claude=[FOUND, APPROVES])
+    work.run("review", "--diff", "main", "pay.py")
+    assert work.json("fix", exit=None, cwd=work.path / "src")["ending"] == "done"
+    assert ["PRIVATE" in launch["prompt"] for launch in work.launches()] == [False] * 2
+
+
+@pytest.mark.parametrize(("option", "is_kept"), [("", True), ("-f", False)])
+def test_a_suite_that_was_red_bears_out_a_fix_only_if_it_runs_to_its_end(project, option, is_kept):
+    tests = " def test_a(self): self.fail()\n def test_b(self): pay.share(1, [])\n"
+    project.commit({"suite.py": f"import unittest, pay\nclass T(unittest.TestCase):\n{tests}"})
+    faulty(project, SETTINGS.replace("suite.py", f"-m unittest {option} suite"))
+    project.script(claude=[FOUND, APPROVES])
+    project.run("review")
+    [outcome] = project.json("fix", exit=None)["findings"]
+    assert bool(outcome["commit"]) == is_kept
+    assert ("so they show less" if is_kept else "the rest were not run") in outcome["notes"][0]
+
+
+def test_a_fix_whose_test_has_no_free_name_says_so(work):
+    commit(work, {"low.py": "LOW = 1\n"})
+    test = {"Test_Empty.py": "import low\nassert low.LOW == 0\n"}
+    proof = {"files": test, "run": PROOF["run"], "fix": "--- a/low.py\n+++ b/low.py\n@@ -1 +1 @@\n-LOW = 1\n+LOW = 0\n"}
+    low = finding(proof, "The lower bound is wrong", file="low.py", line=1)
+    work.script(claude=[reply("changes", finding(PROOF), low), APPROVES])
+    work.run("review")
+    first, second = (" ".join(outcome["notes"]) for outcome in work.json("fix", exit=None)["findings"])
+    assert first == "" and "its test is not in the commit" in second

@@ -91,6 +91,11 @@ impl Rules<'_> {
         Ok(None)
     }
 
+    pub fn project_tests_fail(&self, tree: &Tree) -> Result<bool> {
+        let Some((bench, command)) = self.bench.zip(self.project_tests) else { return Ok(false) };
+        Ok(bench.command(tree, command)?.run.ending != ProofEnding::Passed)
+    }
+
     fn of_project_tests(&self, before: &Tree, after: &Tree) -> Result<Option<String>> {
         let Some((bench, command)) = self.bench.zip(self.project_tests) else { return Ok(None) };
         let then = bench.command(before, command)?;
@@ -103,6 +108,10 @@ impl Rules<'_> {
         Ok(match (then.run.ending, now.run.ending) {
             _ if !broken.is_empty() => Some(format!("it breaks the project's tests: {}", text::some_of(&broken, 5))),
             (ProofEnding::Passed, _) => Some(format!("it breaks the project's tests: {}", last_words(&now.run))),
+            _ if tally::stopped_early(command, &now.output) => Some(format!(
+                "the project's tests stop at a failure that was there before, so the rest were not run: {}",
+                last_words(&now.run)
+            )),
             (ProofEnding::Failed, ProofEnding::Failed) if !failing.is_empty() => None,
             _ => Some(format!(
                 "the project's tests pass neither with nor without it, and do not say which fail: {}",

@@ -44,6 +44,13 @@ pub fn fix_record(repository: &Repository, record: Record<'_>, request: &FixRequ
         return Err(Code::Busy.refuse("another fix is at work on this working tree"));
     };
     let change = check_fit(&record, repository)?;
+    if let Some(seat) =
+        next_review::unrepeatable_seat(&record.ledger.definition).filter(|_| request.definition.is_none())
+    {
+        let refusal =
+            Code::BadRequest.refuse(format!("the seat {seat} has settings that only its definition can give"));
+        return Err(refusal.hint("Name that, for the review of the fixes: onrecord fix --definition FILE"));
+    }
     let limits = request.limits.or(&Defaults::limits_for(world, repository)?).or(&defaults::usual_limits());
     let ids = if request.ids.is_empty() { Vec::new() } else { ruling::read_ids(&request.ids)? };
     let show = standing::show(world, &record)?;
@@ -146,7 +153,7 @@ impl Fixing<'_> {
             bench = Some(Bench::new(world, root, tree.clone(), &settings.bounds)?);
         }
         let first = next_review::seats(&self.record.ledger.definition).into_iter().next();
-        let first = first.filter(|_| request.with.is_none());
+        let first = first.filter(|(_, actor)| request.with.is_none() && next_review::is_plain(actor));
         let seat = request.with.as_ref().or(first.as_ref().map(|(seat, _)| seat));
         let drop_env = first
             .as_ref()
@@ -186,14 +193,25 @@ impl Fixing<'_> {
         Ok(has_fixed)
     }
 
+    /// Empty for the whole change. A review that was narrowed to some paths gains only those that a fix has touched.
+    fn paths_to_review(&self) -> Result<Vec<String>> {
+        if self.change.narrowed.is_empty() {
+            return Ok(Vec::new());
+        }
+        let root = self.repository.worktree()?;
+        let all = self.change.narrowed.iter().chain(self.progress.fixed_paths());
+        Ok(all.map(|path| paths::join(root, path)).collect())
+    }
+
     /// Has the commits reviewed. Gives an ending if the budget does not allow that.
     fn review(&mut self) -> Result<Option<FixEnding>> {
+        let paths = self.paths_to_review()?;
         let spent = &mut self.progress.spent;
         if (Budget { limits: &self.limits, is_frozen: false }).allowance(spent).is_err() {
             return Ok(Some(FixEnding::OutOfBudget));
         }
-        let side = self.branch.is_ahead().then(|| self.branch.side.clone());
-        let request = next_review::request(&self.record, &self.change, self.request, side);
+        let head = if self.branch.is_ahead() { &self.branch.side } else { "HEAD" };
+        let request = next_review::request(&self.record, &self.change, self.request, head).files(paths);
         let review = if self.change.stacked { start::review_stacked } else { start::review_in };
         let report = match review(self.world, self.repository, &request.limits(self.limits.left_after(spent))) {
             Err(refusal) if refusal.is(Code::LimitReached) => return Ok(Some(FixEnding::OutOfBudget)),

@@ -5,6 +5,9 @@ use crate::api::{FixRequest, ReviewRequest, ReviewedChange, SeatOptions};
 use crate::dialogue::history::record::Record;
 use crate::dialogue::rules::definition::{Actor, Definition};
 
+/// Those that a review with no definition can give a seat.
+const PLAIN_SETTINGS: [&str; 3] = ["effort", "drop_env", "timeout_seconds"];
+
 /// Each seat that is an agent CLI, as `--with` names it. Nothing else is taken from a record, since a definition can name programs.
 pub fn seats(definition: &Definition) -> Vec<(String, &Actor)> {
     let mut seats = Vec::new();
@@ -18,12 +21,23 @@ pub fn seats(definition: &Definition) -> Vec<(String, &Actor)> {
     seats
 }
 
-/// `side` is the branch that holds the fixes, if the user's does not.
-pub fn request(last: &Record<'_>, change: &ReviewedChange, given: &FixRequest, side: Option<String>) -> ReviewRequest {
+pub fn is_plain(actor: &Actor) -> bool {
+    actor.settings.keys().all(|key| PLAIN_SETTINGS.contains(&key.as_str()))
+}
+
+/// A seat that `--with` cannot name as it was. To guess at another could send the change to a vendor whom nobody chose.
+pub fn unrepeatable_seat(definition: &Definition) -> Option<&str> {
+    let named = seats(definition);
+    let is_named = |id: &&str| named.iter().any(|(_, actor)| actor.actor_id == *id && is_plain(actor));
+    definition.seats().into_iter().find(|id| !is_named(id))
+}
+
+/// `head` holds the fixes. It is always named, so that no uncommitted edit is sent along.
+pub fn request(last: &Record<'_>, change: &ReviewedChange, given: &FixRequest, head: &str) -> ReviewRequest {
     let definition = &last.ledger.definition;
     let mut request = ReviewRequest::default()
         .diff(change.base_name.clone())
-        .branch(side)
+        .branch(head.to_owned())
         .after(last.place.label.clone())
         .if_changed(true)
         .question(definition.question.clone())

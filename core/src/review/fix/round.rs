@@ -27,6 +27,12 @@ pub struct Progress {
     pub ending: Option<FixEnding>,
 }
 
+impl Progress {
+    pub fn fixed_paths(&self) -> impl Iterator<Item = &String> {
+        self.kept.iter().flat_map(|(_, fix)| fix.0.keys())
+    }
+}
+
 pub struct Round<'a, 'b> {
     pub rules: Rules<'a>,
     /// `None` if the review has no seat that is an agent CLI.
@@ -189,9 +195,17 @@ impl Round<'_, '_> {
                 .notes
                 .push(format!("its fix changes a test of the project's, so read that: {}", text::some_of(&tests, 8)));
         }
+        self.tree = whole.applied_to(&self.tree);
+        for (path, text) in reproducing_tests(finding).flat_map(|(test, _)| &test.files) {
+            if self.tree.text(self.rules.world, self.rules.root, path)?.as_ref() != Some(text) {
+                outcome.notes.push(format!("its test is not in the commit, since another file is named {path}"));
+            }
+        }
+        if self.rules.project_tests_fail(&self.tree)? {
+            outcome.notes.push("the project's tests fail with it as they did without it, so they show less".into());
+        }
         outcome.fixed = Some(ground(finding));
         outcome.commit = Some(commit);
-        self.tree = whole.applied_to(&self.tree);
         self.progress.kept.push((finding.id.clone(), fix.clone()));
         Ok(true)
     }

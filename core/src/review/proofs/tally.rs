@@ -9,7 +9,11 @@ const PASSED: &str = r"(?m)\b(\d+) (?:passed|passing)\b|^\S+ pass (\d+)$";
 const SKIPPED: &str = r"(?m)\b(\d+) (?:skipped|ignored|pending|xfailed|todo)\b|(?:skipped|expected failures)=(\d+)|^\S+ (?:skipped|todo) (\d+)$";
 const RAN: &str = r"(?m)^Ran (\d+) tests? in";
 /// The line that names a test which failed, with the name in its first group that matches.
-const FAILURE: &str = r"(?m)^(?:FAILED|ERROR) (\S+)|^(?:FAIL|ERROR): (.+)$|^test (\S+) \.\.\. FAILED|^(\S+) --- FAILED|^\s*not ok \d+ - (.+)$|^\s*--- FAIL: (\S+)|^\s*(?:●|✖|×) (.+?)(?: \([\d.]+ ?ms\))?$";
+const FAILURE: &str = r"(?m)^(?:FAILED|ERROR) ([^\s(]\S*)|^(?:FAIL|ERROR): (.+)$|^test (\S+) \.\.\. FAILED|^(\S+) --- FAILED|^\s*not ok \d+ - (.+)$|^\s*--- FAIL: (\S+)|^\s*(?:●|✖|×) (.+?)(?: \([\d.]+ ?ms\))?$";
+/// As pytest and TAP runners say that they gave up.
+const GAVE_UP: &str = r"(?m)(stopping after \d+ failures?|errors? during collection|^Bail out!)";
+/// The options by which a runner stops at its first failure without saying so.
+const FAIL_FAST: &str = r"(-fail-?fast\b|--bail\b|\bunittest\b.* -f\b|\bmocha\b.* -b\b)";
 
 fn found<'o>(pattern: &str, output: &'o str) -> Vec<&'o str> {
     let Ok(pattern) = Regex::new(pattern) else { return Vec::new() };
@@ -34,6 +38,15 @@ pub fn was_skipped(output: &str, failed: Option<&str>) -> bool {
     // Cargo stops at the first program that fails, so a pass may also count the ignored tests of later ones.
     let is_comparable = |failed: &&str| found(PASSED, failed).len() + 1 >= found(PASSED, output).len();
     ran_nothing || failed.filter(is_comparable).is_some_and(|failed| skipped_now > skipped(failed))
+}
+
+/// Whether a run that failed left tests out because of that.
+pub fn stopped_early(command: &str, output: &str) -> bool {
+    // Cargo runs no further program after one has failed, unless it is told to.
+    if output.contains("error: test failed, to rerun pass") {
+        return !command.contains("--no-fail-fast");
+    }
+    !found(GAVE_UP, output).is_empty() || !found(FAIL_FAST, &command.replace("--no-fail-fast", "")).is_empty()
 }
 
 /// The names of the tests that an output says have failed.
@@ -66,8 +79,24 @@ mod tests {
     }
 
     #[test]
+    fn a_run_that_gave_up_is_told_from_a_whole_one() {
+        let cargo = "error: test failed, to rerun pass `--lib`";
+        for (command, output, stopped) in [
+            ("cargo test", cargo, true),
+            ("cargo test --no-fail-fast", cargo, false),
+            ("pytest", "!!! stopping after 1 failures !!!", true),
+            ("pytest", "!!! Interrupted: 2 errors during collection !!!", true),
+            ("pytest", "1 failed, 3 passed", false),
+            ("python -m unittest -f", "FAILED (failures=1)", true),
+            ("go test -failfast ./...", "--- FAIL: TestA", true),
+        ] {
+            assert_eq!(stopped_early(command, output), stopped, "{command}: {output}");
+        }
+    }
+
+    #[test]
     fn failures_are_named() {
-        let output = "FAILED a.py::b - x\nFAIL: test_c (m.T)\ntest d::e ... FAILED\nnot ok 3 - f\ntest g ... ok";
+        let output = "FAILED a.py::b - x\nFAIL: test_c (m.T)\ntest d::e ... FAILED\nnot ok 3 - f\ntest g ... ok\nFAILED (failures=1)";
         assert_eq!(Vec::from_iter(failures(output)), ["a.py::b", "d::e", "f", "test_c (m.T)"]);
     }
 }
