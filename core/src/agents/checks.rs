@@ -27,9 +27,10 @@ impl RuntimeCheck {
 /// The checks of a call's CLI, held as its turn would be. There are none where the caller's own code runs it.
 pub async fn run(call: &mut Call<'_>, asks_version: bool) -> Result<Vec<RuntimeCheck>> {
     let world = call.world;
-    let Some(agent) = call.runtime.agent.as_ref().filter(|_| !world.describe().delegated) else {
-        return Ok(Vec::new());
-    };
+    let Some(agent) = call.runtime.agent.as_ref() else { return Ok(Vec::new()) };
+    if world.describe().delegated {
+        return learn_version(call, asks_version).await.map(|()| Vec::new());
+    }
     let scratch = Scratch::new(world, &call.places.base, &world.random_hex(8))?;
     let stage = Places { exchange: scratch.path.clone(), work: scratch.path.clone(), ..call.places.clone() };
     let places = std::mem::replace(&mut call.places, stage);
@@ -39,6 +40,13 @@ pub async fn run(call: &mut Call<'_>, asks_version: bool) -> Result<Vec<RuntimeC
     checks
 }
 
+async fn learn_version(call: &mut Call<'_>, is_wanted: bool) -> Result<()> {
+    if is_wanted && call.version.is_none() {
+        call.version = probe::version(call).await?.as_ref().and_then(probe::version_line);
+    }
+    Ok(())
+}
+
 async fn run_held(call: &mut Call<'_>, agent: &Agent, asks_version: bool) -> Result<Vec<RuntimeCheck>> {
     match seat::begin(call).await {
         Err(refusal) if refusal.is(Code::NoConfinement) => {
@@ -46,9 +54,7 @@ async fn run_held(call: &mut Call<'_>, agent: &Agent, asks_version: bool) -> Res
         }
         begun => begun?,
     }
-    if asks_version && call.version.is_none() {
-        call.version = probe::version(call).await?.as_ref().and_then(probe::version_line);
-    }
+    learn_version(call, asks_version).await?;
     let mut checks = (agent.check)(call).await?;
     for failed in checks.iter_mut().filter(|check| check.name == "login" && check.ok == Some(false)) {
         if let Some(remedy) = failed.remedy.as_mut().filter(|_| call.hold.has_stand_in()) {
