@@ -54,7 +54,7 @@ const scenarios = {
 
   async optionsAreCamelCaseAtEveryDepth() {
     const options = { dryRun: true, limits: { maxTokens: 5 }, seats: { claude: { dropEnv: ["X"] } }, name: undefined };
-    assert.deepEqual((await review(options)).plan.limits, { max_tokens: 5 });
+    assert.deepEqual((await review(options)).plan.limits, { max_tokens: 5, max_cost_usd: 50 });
     await assert.rejects(review({ dryrun: true }), { code: "bad-request", kind: "usage", message: /`dryrun`/ });
     await assert.rejects(onrecord.validate("design", "strictly"), TypeError);
     assert.equal(launches(), 0);
@@ -71,7 +71,7 @@ const scenarios = {
   async eventsComeInOrderBeforeTheAnswer() {
     const events = [];
     await review({ onEvent: ({ event }) => events.push(event) });
-    assert.deepEqual(events, ["created", "turn-started", "turn-accepted", "committed"]);
+    assert.deepEqual(events, ["planned", "created", "turn-started", "turn-accepted", "committed"]);
   },
 
   async sixteenTurnsRunAtOnceWhileATimerFires() {

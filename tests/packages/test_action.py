@@ -52,7 +52,8 @@ def test_the_action_reviews_posts_and_pushes_and_repeats_no_comment(installed, p
         (project.bin / tool).symlink_to(shutil.which(tool))
     project.program("gh", GH)
     project.git("clone", "--bare", ".", project.base / "hub.git")
-    project.script(claude=[reply("changes", ZERO), reply("changes", ZERO), {}])
+    fixed = reply("approve", earlier=[{"id": "F1", "status": "fixed"}])
+    project.script(claude=[reply("changes", ZERO), reply("changes", ZERO), fixed])
     branch(project, "fix", {"pay.py": PAY})
     statuses = []
     for number, text in enumerate(["import os\n" + PAY, "import sys\n" + PAY, "import sys\n"]):

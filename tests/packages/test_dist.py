@@ -91,7 +91,7 @@ def test_the_examples_run(installed, project, example):
     command = [installed.python if example.endswith(".py") else "node", installed.base / example]
     project.script(claude={"text": verdict("changes", "major:No cap")})
     printed = project.execute(*command, "docs/design.md", "claude").stdout.lower()
-    assert printed.startswith("created\n") and printed.endswith("major: no cap\nvalid: true\n")
+    assert printed.startswith("planned\ncreated\n") and printed.endswith("major: no cap\nvalid: true\n")
     assert "No cap" in (project.path / "design.html").read_text()
     assert project.execute(*command, "missing.md", "claude", exit=1).stderr.startswith("file-not-found: ")
 

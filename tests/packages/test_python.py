@@ -107,7 +107,7 @@ def test_a_listener_that_raises_stops_the_call(project, review):
     assert project.launches() == []
     events = []
     review(on_event=events.append)
-    assert [event["event"] for event in events] == ["created", "turn-started", "turn-accepted", "committed"]
+    assert [event["event"] for event in events] == ["planned", "created", "turn-started", "turn-accepted", "committed"]
 
 
 def test_a_trap_is_an_ordinary_error(onrecord, review, trap):
