@@ -34,8 +34,8 @@ web: $(INSTALLED)
 
 # The end-to-end tests wait for much of their time, and the compiler gets what they leave.
 test: prepare
-	nice -n 19 $(MAKE) test-core lint & side=$$!; $(MAKE) test-cli test-agents; tested=$$?; wait $$side && exit $$tested
-	$(MAKE) test-hosts test-packages
+	nice -n 19 $(MAKE) lint test-core & side=$$!; \
+	$(MAKE) test-cli test-agents test-hosts test-packages; tested=$$?; wait $$side && exit $$tested
 
 # Side by side, since each leaves a core idle for much of its time.
 prepare:
@@ -77,7 +77,7 @@ lint: $(INSTALLED)
 	rustfmt --check --edition 2024 fuzz/protocol.rs
 	cargo clippy --locked --all-targets -p onrecord-core --features schema -- -D warnings
 	cargo clippy --locked --all-targets -p onrecord-web-glue -- -D warnings
-	$(CLIPPY) $(HOSTS) -- -D warnings
+	$(CLIPPY) $(HOSTS) -- --no-deps -D warnings
 	scripts/cargo-wasm clippy -p onrecord-component -p onrecord-web -- -D warnings
 	$(TOOLS)/ruff format --check
 	$(TOOLS)/ruff check
