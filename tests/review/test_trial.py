@@ -50,6 +50,21 @@ def test_a_test_and_not_blame_names_the_commit(project):
     assert pairs(project.json("trial", "--dry-run")) == expected
 
 
+def test_a_commit_that_only_moved_the_code_or_wrote_beside_it_did_not_bring_the_bug(project):
+    planted.start(project, 1)
+    commit(project, "Add steps", {"old.py": module(2, WRONG), "step_3.py": module(3, WRONG)})
+    commit(project, "Split", {"old.py": "", "step_2.py": module(2, WRONG)})
+    moved = fix(project, 2)
+    beside = commit(project, "Add a note", {"step_3.py": "# A note.\n" + module(3, WRONG)})
+    project.write("tests/test_3.py", "from step_3 import step\nassert step(0) == 3\n")
+    mended = commit(project, "Fix a step", {"step_3.py": "# Another note.\n" + module(3, RIGHT)})
+    commit(project, "Add a step", {"step_4.py": module(4, WRONG)})
+    fix(project, 4, "Count upwards (#7)\n\n* Count upwards\n\n* Fix a typo")
+    cases = pairs(project.json("trial", "--dry-run"))
+    assert set(cases) == {moved, mended} and cases[moved][0] == "restored"
+    assert cases[mended] != ("introduced", beside)
+
+
 def test_a_fix_whose_old_commit_no_longer_runs_is_taken_out_of_today_and_nothing_shows_it(project):
     planted.start(project, 2)
     commit(project, "Tidy", {"step_1.py": module(1, WRONG), "run.py": "import long_gone\n"})
@@ -144,3 +159,10 @@ def test_a_seat_that_is_not_installed_is_refused_before_mining_but_lists_cases(p
     refused = project.run("trial", "--with", "codex", exit=1).stderr
     assert "codex is not installed" in refused and "running its tests" not in refused
     assert len(project.json("trial", "--with", "codex", "--dry-run")["cases"]) == 1
+
+
+def test_a_command_that_always_fails_is_named_as_the_cause_of_no_case(project):
+    planted.plant(project, 1)
+    failing = "echo error: a package is missing; echo Try again.; exit 1"
+    commit(project, "Move on", {"onrecord.toml": f'[prove]\ntest = "{failing}"\n'})
+    assert "a package is missing" in project.error("trial", "--dry-run")["hint"]

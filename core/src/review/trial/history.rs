@@ -124,8 +124,10 @@ impl Candidate {
     }
 }
 
+/// A squash lists its commits with a star each, and a feature's own "Fix a typo" mends nothing that was shipped.
 fn calls_itself_a_fix(message: &str) -> bool {
-    let lower = message.to_lowercase();
+    let own = message.split("\n* ").next().unwrap_or_default();
+    let lower = own.to_lowercase();
     let mut words = lower.split(|c: char| !c.is_alphabetic()).filter(|word| !word.starts_with("fixture"));
     words.any(|word| FIXING_WORDS.iter().any(|start| word.starts_with(start)))
 }

@@ -104,6 +104,9 @@ impl<'a, 'r> Miner<'a, 'r> {
             if failing.is_empty() {
                 break;
             }
+            // If some of the fix's lines are older still, the fault may be in those.
+            let is_oldest = suspects.last().is_some_and(|oldest| oldest.revision.id == suspect.revision.id);
+            let suspect = &Suspect { revision: suspect.revision, wrote_them: suspect.wrote_them && is_oldest };
             if suspect.revision.changes.len() <= MOST_FILES && self.has_brought(&trees, suspect, &tree, &failing)? {
                 return Ok(Finding::BroughtBy(suspect.revision.id.clone()));
             }
@@ -138,6 +141,7 @@ impl<'a, 'r> Miner<'a, 'r> {
         }
         Ok(suspect.wrote_them
             && trees.fix.calls_itself_a_fix
+            && !trees.had_the_faulty_lines(&parent, suspect.revision)?
             && self.passes_on(trees, trees.mended(tree)?, failing)?
             && !self.passes_on(trees, trees.mended(&parent)?, failing)?)
     }

@@ -125,9 +125,8 @@ fn no_case(history: &History, trouble: Option<&str>) -> Refusal {
         and no such test was shown to fail on a bug and pass with its fix"
     ));
     match trouble {
-        Some(words) => {
-            refusal.hint(format!("Some runs of the tests did not start or load. The last one said: {words}"))
-        }
+        Some(words) => refusal
+            .hint(format!("Some runs of the tests did not start, load or name a test. The last one said: {words}")),
         None => refusal.hint("A case needs a fix and its test in one commit."),
     }
 }

@@ -81,6 +81,7 @@ impl<'a> Runner<'a> {
             ProofEnding::Passed => names.clear(),
             ProofEnding::Failed if !names.is_empty() && !says(&NOT_LOADED) => {}
             ProofEnding::Failed if !says(&NOT_LOADED) && !says(&NOT_IMPORTED) => {
+                self.last_trouble = Some(cause(&ran.run.output));
                 // It may well have failed for want of something that will be installed, so it is not remembered.
                 return Ok(Some(Failures([WHOLE_COMMAND.into()].into())));
             }
@@ -89,8 +90,7 @@ impl<'a> Runner<'a> {
                 return self.remember(key, None);
             }
             _ => {
-                self.last_trouble =
-                    Some(text::excerpt(ran.run.output.lines().last().unwrap_or("it printed nothing"), 200));
+                self.last_trouble = Some(cause(&ran.run.output));
                 return Ok(None);
             }
         }
@@ -102,6 +102,12 @@ impl<'a> Runner<'a> {
         self.kept.write(FILE, &self.known)?;
         Ok(failures)
     }
+}
+
+/// Cargo puts its error first and advice after it. Most others end with theirs.
+fn cause(output: &str) -> String {
+    let line = output.lines().find(|line| line.starts_with("error")).or(output.lines().last());
+    text::excerpt(line.unwrap_or("it printed nothing"), 200)
 }
 
 /// The command for only these files, where its runner is known to take them. Any other runs all the tests.

@@ -1,13 +1,13 @@
 //! A fix as the two trees around it, and the ways to carry it or its tests to another tree.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::blame::{self, Lines};
 use super::history::{self, Candidate};
 use crate::base::patch;
 use crate::base::refusal::Result;
 use crate::review::proofs::tree::{File, Tree};
-use crate::world::{FILE_MODE, World};
+use crate::world::{FILE_MODE, Revision, World};
 
 /// In Rust, a file's tests are what follows this line.
 const INLINE_TESTS: &str = "\n#[cfg(test)]\n";
@@ -132,6 +132,23 @@ impl<'a> FixTrees<'a> {
         }
         let Some(head) = self.unmended(&base)? else { return Ok(None) };
         Ok(Some([self.with_inline_tests_of(&head, &base)?, head]))
+    }
+
+    /// Whether they all stood in the files that `next` then changed, so that it has only moved them.
+    pub fn had_the_faulty_lines(&self, tree: &Tree, next: &Revision) -> Result<bool> {
+        let mut old_lines = BTreeSet::new();
+        for change in &next.changes {
+            let text = self.text(tree, &change.path)?.unwrap_or_default();
+            old_lines.extend(text.lines().map(|line| line.trim().to_owned()));
+        }
+        for (path, numbers) in self.faulty_lines(&self.before)? {
+            let text = self.text(&self.before, &path)?.unwrap_or_default();
+            let mut faulty = text.lines().enumerate().filter(|(number, _)| numbers.contains(number));
+            if faulty.any(|(_, line)| !old_lines.contains(line.trim())) {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     /// The lines that the fix changed, as `reviewed` has them, by path.
