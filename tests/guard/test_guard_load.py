@@ -1,11 +1,14 @@
 """Long histories, costly patterns, and what the log keeps."""
 
+import json
 import random
+import subprocess
 
 import pytest
 
 from support.guard import MACHINE, outcomes, say, watch
 from support.mail import query, store
+from support.project import ONRECORD
 
 ORDER = """Order { roles A, B parameters out order key, out item key, out address, out done private size
     A -> B: open[out order, out address]
@@ -123,3 +126,25 @@ def test_pruning_keeps_what_a_rule_still_needs(project):
     assert project.json("mail", "prune", "--older-than", "0", "--guard")["guard_entries"] == 3
     assert [entry["number"] for entry in project.json("guard", "log")["entries"]] == [4, 5]
     assert outcomes(watch(project, MACHINE, accept | {"enactment": "2"})) == ["accepted"]
+
+
+def test_a_long_deal_whose_messages_come_singly_is_complete_only_while_every_item_is_packed(project):
+    protocol = project.write("order.bspl", ORDER)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([ONRECORD, "guard", "watch", protocol], cwd=project.path, env=project.env, **pipes) as guard:
+
+        def send(role, message, **payload):
+            print(json.dumps(say(role, message, order=1, **payload)), file=guard.stdin, flush=True)
+            assert json.loads(guard.stdout.readline())["outcome"] == "accepted"
+
+        def is_complete():
+            return query(store(project), "SELECT complete FROM guard_enactments") == [(1,)]
+
+        send("A", "open", address="a")
+        for item in range(40):
+            send("A", "add", item=item, size=1)
+            if item != 30:
+                send("B", "pack", item=item, address="a", size=1, done=True)
+            assert is_complete() == (item < 30)
+        send("B", "pack", item=30, address="a", size=1, done=True)
+        assert is_complete()

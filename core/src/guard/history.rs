@@ -39,6 +39,8 @@ struct Index {
     by_id: BTreeMap<String, Vec<usize>>,
     /// By message and key, and then by that key's value.
     by_key: BTreeMap<usize, BTreeMap<String, ByValue>>,
+    /// Lengths at which the history was found to be complete, shortest first.
+    complete_at: Vec<usize>,
 }
 
 #[derive(Default)]
@@ -80,6 +82,7 @@ impl History {
     /// Takes back the latest facts, and keeps the indexes of the others.
     pub fn truncate(&mut self, length: usize) {
         let index = self.index.get_mut();
+        index.complete_at.truncate(index.complete_at.partition_point(|known| *known <= length));
         while self.facts.len() > length {
             let Some(fact) = self.facts.pop() else { break };
             let place = self.facts.len();
@@ -93,6 +96,17 @@ impl History {
     pub fn edit(&mut self) -> &mut Vec<Fact> {
         self.index.take();
         &mut self.facts
+    }
+
+    /// How many of its first facts are known to make a complete history. No later fact can undo what they have done.
+    pub fn known_complete(&self) -> usize {
+        self.index.borrow().complete_at.last().copied().unwrap_or_default()
+    }
+
+    pub fn note_complete(&self) {
+        if self.known_complete() < self.facts.len() {
+            self.index.borrow_mut().complete_at.push(self.facts.len());
+        }
     }
 
     pub fn is_short(&self) -> bool {

@@ -70,6 +70,10 @@ pub trait Protocol {
     /// A fact's exact name, and the roles that it goes to.
     fn describe(&self, fact: &Fact) -> (&str, Vec<String>);
     fn enabled(&self, history: &History, enactment: &str, about: Option<&Payload>) -> Vec<EnabledMessage>;
+    /// Whether any message is enabled.
+    fn is_active(&self, history: &History, enactment: &str) -> bool {
+        !self.enabled(history, enactment, None).is_empty()
+    }
     fn opening(&self) -> Vec<EnabledMessage>;
     fn is_complete(&self, history: &History, about: Option<&Payload>) -> bool;
     fn state(&self, history: &[Fact]) -> Option<String>;

@@ -25,7 +25,14 @@ pub fn form(message: &Message, enactment: Option<&str>, known: Payload) -> Enabl
     }
 }
 
-pub fn under(protocol: &Bspl, history: &History, enactment: &str, about: Option<&Payload>) -> Vec<EnabledMessage> {
+/// It stops looking once it has `enough`.
+pub fn under(
+    protocol: &Bspl,
+    history: &History,
+    enactment: &str,
+    about: Option<&Payload>,
+    enough: usize,
+) -> Vec<EnabledMessage> {
     let mut forms = Vec::new();
     for (index, message) in protocol.messages.iter().enumerate().filter(|(_, message)| !message.ins.is_empty()) {
         let opens = protocol.root.as_ref().is_some_and(|root| message.outs.contains(root));
@@ -57,6 +64,9 @@ pub fn under(protocol: &Bspl, history: &History, enactment: &str, about: Option<
             };
             let unsent = payloads(view, message, &keys).into_iter().filter(|known| !is_sent(known));
             forms.extend(unsent.map(|known| form(message, Some(enactment).filter(|_| !opens), known)));
+            if forms.len() >= enough {
+                return forms;
+            }
             if forms.len() >= start + MOST_FORMS {
                 break;
             }
@@ -151,7 +161,16 @@ pub fn is_complete(protocol: &Bspl, history: &History, about: Option<&Payload>) 
     if protocol.public_keys.len() == 1 && protocol.root.as_ref() == protocol.public_keys.first() {
         return history.iter().rfind(in_question).is_some_and(|fact| is_done(&fact.payload));
     }
-    let keys = about.map(|about| public_values(protocol, about)).unwrap_or_default();
+    let Some(about) = about else {
+        let known = history.known_complete();
+        let mut later = history.iter().skip(known).rev().filter(in_question).peekable();
+        let is_complete = (known > 0 || later.peek().is_some()) && later.all(|fact| is_done(&fact.payload));
+        if is_complete {
+            history.note_complete();
+        }
+        return is_complete;
+    };
+    let keys = public_values(protocol, about);
     let facts = Vec::from_iter(view.near(|_| true, &keys).map(|(_, fact)| fact).filter(in_question));
     // The latest first, since it is the likeliest to be unfinished.
     !facts.is_empty() && facts.iter().rev().all(|fact| is_done(&fact.payload))

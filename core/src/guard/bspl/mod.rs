@@ -147,7 +147,11 @@ impl Protocol for Bspl {
     }
 
     fn enabled(&self, history: &History, enactment: &str, about: Option<&Payload>) -> Vec<EnabledMessage> {
-        enabled::under(self, history, enactment, about)
+        enabled::under(self, history, enactment, about, usize::MAX)
+    }
+
+    fn is_active(&self, history: &History, enactment: &str) -> bool {
+        !enabled::under(self, history, enactment, None, 1).is_empty()
     }
 
     fn opening(&self) -> Vec<EnabledMessage> {

@@ -83,7 +83,10 @@ impl<'a> Histories<'a> {
             return Ok(false);
         }
         self.by_id.insert(id.into(), Kept { stored: facts.len(), facts, common: 0, mark: Some(mark) });
-        later.iter().try_for_each(|row| self.add(row)).map(|()| true)
+        later.iter().try_for_each(|row| self.add(row))?;
+        // What it learns of the stored facts outlasts this call, so the next one looks only at those after them.
+        self.system.protocol.is_complete(self.get(id), None);
+        Ok(true)
     }
 
     fn add(&mut self, row: &Row) -> Result<()> {
@@ -158,8 +161,7 @@ impl<'a> Histories<'a> {
         let mut ids = self.store.texts(sql, cells![self.system.name, most])?;
         ids.reverse();
         let unsaved = self.changed().filter(|(id, _)| !ids.contains(id));
-        let is_active =
-            |(id, history): &(&String, &Kept)| !self.system.protocol.enabled(&history.facts, id, None).is_empty();
+        let is_active = |(id, history): &(&String, &Kept)| self.system.protocol.is_active(&history.facts, id);
         let unsaved = Vec::from_iter(unsaved.filter(is_active).map(|(id, _)| id.clone()).take(most as usize));
         Ok([ids, unsaved].concat())
     }
@@ -175,7 +177,7 @@ impl<'a> Histories<'a> {
     pub fn is_dead_end(&self, id: &str, may_know: &dyn Fn(&str) -> bool) -> bool {
         let protocol = &self.system.protocol;
         let history = self.get(id);
-        if !self.has(id) || protocol.is_complete(history, None) || !protocol.enabled(history, id, None).is_empty() {
+        if !self.has(id) || protocol.is_complete(history, None) || protocol.is_active(history, id) {
             return false;
         }
         let with = |action| history.iter().filter(move |fact| fact.action == action);
@@ -200,11 +202,7 @@ impl<'a> Histories<'a> {
         let protocol = &self.system.protocol;
         let changed = self.changed();
         let rows = changed.map(|(id, Kept { facts, .. })| {
-            [
-                id.cell(),
-                protocol.is_complete(facts, None).cell(),
-                (!protocol.enabled(facts, id, None).is_empty()).cell(),
-            ]
+            [id.cell(), protocol.is_complete(facts, None).cell(), protocol.is_active(facts, id).cell()]
         });
         self.store.insert_all(
             "INSERT INTO guard_enactments (system, last, id, complete, active)",
