@@ -23,6 +23,12 @@ class Bench(Harness):
                 name = f"change{number}"
                 self.run(self.onrecord, "review", "--diff", "HEAD~1", "--with", "claude", "--name", name, "--fresh")
                 self.run(self.onrecord, "decide", name, "APPROVE", "--sign", self.home / "key", "--json")
+                # Each review would otherwise look through all those before it.
+                self.run("git", "update-ref", f"refs/parked/{name}", f"onrecord/{name}")
+                self.run("git", "update-ref", "-d", f"refs/heads/onrecord/{name}")
+        self.run("git", "fetch", "--quiet", ".", "refs/parked/*:refs/heads/onrecord/*")
+        parked = self.run("git", "for-each-ref", "--format=delete %(refname)", "refs/parked")
+        self.run("git", "update-ref", "--stdin", stdin=parked)
         self.run("git", "gc", "--quiet")
 
 

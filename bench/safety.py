@@ -12,7 +12,7 @@ MIB = 1 << 20
 # Each makes one of the scan's rules start again and again.
 FILLERS = {
     "source code": "    total = sum(item.price for item in order.items)  # see: https://example.com/a\n",
-    "prefixes of tokens": "sk-ghs_SG.eyJ.",
+    "prefixes of tokens": "sk-ghp_SG.eyJ.",
     "addresses": "a://b:",
     "settings": "password=abcdefghijklmnopqrstuvwxyz ",
 }
