@@ -12,7 +12,7 @@ MIB = 1 << 20
 # Each makes one of the scan's rules start again and again.
 FILLERS = {
     "source code": "    total = sum(item.price for item in order.items)  # see: https://example.com/a\n",
-    "prefixes of tokens": "sk-ghp_SG.eyJ.",
+    "prefixes of tokens": "sk-ghp_eyJ.",
     "addresses": "a://b:",
     "settings": "password=abcdefghijklmnopqrstuvwxyz ",
 }
@@ -35,7 +35,7 @@ def added_to_a_seat(bench: Harness, means: str) -> tuple[float, float]:
 
 def scan(bench: Harness, filler: str, size: int) -> float:
     (bench.folder / "large.txt").write_text(filler * (size // len(filler)))
-    return bench.milliseconds(bench.onrecord, "review", "large.txt", "--with", "claude", "--dry-run", runs=5)
+    return bench.milliseconds(bench.onrecord, "review", "large.txt", "--with", "claude", "--dry-run", runs=1)
 
 
 def main() -> None:
